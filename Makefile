@@ -1,0 +1,77 @@
+# The two commands are `make demo` and `make test`. See README.md.
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+C_STRICT := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Werror
+SHARED := -fPIC -shared -fvisibility=hidden -Wl,-z,relro,-z,noexecstack
+
+LIB := build/lib/commprof
+PROBE_SOURCES := $(wildcard collector/probe/*.c) build/obj/wrappers.c
+# No stack protector or fortified calls: they cost time on every call and raise the glibc floor.
+PROBE_FLAGS := $(C_STRICT) $(SHARED) -Icollector/probe -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt \
+	-Wl,-z,now,-z,nodelete -Wl,--no-as-needed -l:libdl.so.2 -Wl,--as-needed
+GENERATOR := $(wildcard internal/generate/*.go collector/probe/calls/*)
+GOLANGCI := build/tools/golangci-lint
+C_FILES = $(filter-out %_generated.h,$(wildcard collector/probe/*.[ch] spank/front/*.[ch] test/apps/*.c test/apps/*.cc test/apps/*.h test/bench/native/*.c))
+SHELL_FILES = .ci/run test/cluster/ctl $(wildcard scripts/* test/cluster/*.sh)
+
+.PHONY: build go-version command plugin generate install demo test lint clean
+.DELETE_ON_ERROR:
+
+build: command $(LIB)/libcommprof.so plugin
+
+go-version:
+	@scripts/check-go
+
+command: go-version
+	CGO_ENABLED=0 go build -trimpath -o build/bin/commprof ./cmd/commprof
+
+plugin: go-version $(LIB)/spank_commprof.so
+	CGO_ENABLED=1 go build -trimpath -buildmode=c-shared -o build/obj/libcommprof-step.so ./spank
+	install -C -m 644 build/obj/libcommprof-step.so $(LIB)/
+
+$(LIB)/spank_commprof.so: $(wildcard spank/front/*)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(C_STRICT) -fPIC -shared -Wl,--version-script=spank/front/exports.map -o $@ spank/front/*.c -ldl
+
+$(LIB)/libcommprof.so: $(PROBE_SOURCES) $(wildcard collector/probe/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -o $@ $(PROBE_SOURCES) $(PROBE_FLAGS)
+
+build/obj/wrappers.c: $(GENERATOR) | go-version
+	@mkdir -p $(@D)
+	go run ./internal/generate wrappers > $@
+
+generate: go-version
+	go run ./internal/generate layout > collector/probe/layout_generated.h
+	go run ./internal/generate options > spank/front/options_generated.h
+
+install: build
+	install -D -m 755 -t $(DESTDIR)$(PREFIX)/bin build/bin/commprof
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/commprof $(LIB)/*.so
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/commprof etc/*
+
+demo: go-version
+	@scripts/install-packages demo
+	@$(MAKE) --no-print-directory --silent build
+	@scripts/demo
+
+test: go-version
+	@scripts/install-packages test
+	$(MAKE) --no-print-directory -j2 build lint
+	go test -race -count=1 -p 1 -timeout 20m ./...
+
+lint: $(GOLANGCI)
+	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	go vet ./...
+	$(GOLANGCI) run
+	go run ./internal/generate layout | diff collector/probe/layout_generated.h -
+	go run ./internal/generate options | diff spank/front/options_generated.h -
+	clang-format --dry-run --Werror $(C_FILES)
+	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- $(C_STRICT) $$(pkg-config --cflags mpich)
+	shellcheck --external-sources $(SHELL_FILES)
+
+$(GOLANGCI): | go-version
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+clean:
+	rm -rf build dist

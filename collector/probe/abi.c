@@ -1,0 +1,139 @@
+#include "abi.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols.h"
+
+struct abi abi;
+struct pmpi pmpi;
+word (*abi_from_fortran[HANDLE_KINDS])(int handle);
+
+static void find_conversions(const char *suffix) {
+    static const char *const kinds[HANDLE_KINDS] = {
+        [HANDLE_COMM] = "Comm",       [HANDLE_TYPE] = "Type",       [HANDLE_OP] = "Op",
+        [HANDLE_REQUEST] = "Request", [HANDLE_SESSION] = "Session",
+    };
+    for (int kind = 0; kind < HANDLE_KINDS; kind++) {
+        char name[64];
+        snprintf(name, sizeof name, "PMPI_%s_%s", kinds[kind], suffix);
+        abi_from_fortran[kind] = symbol_next(name);
+    }
+}
+
+static void describe_open_mpi(void) {
+    word in_place = (word)symbol_global("mpi_fortran_in_place_");
+    abi = (struct abi){
+        .handle_mask = UINTPTR_MAX,
+        .comm_world = (word)symbol_global("ompi_mpi_comm_world"),
+        .comm_null = (word)symbol_global("ompi_mpi_comm_null"),
+        .op_no_op = (word)symbol_global("ompi_mpi_op_no_op"),
+        .in_place = 1,
+        .proc_null = -2,
+        .topology_cart = 1,
+        .topology_graph = 2,
+        .topology_dist_graph = 3,
+        .fortran_in_place = in_place,
+        .f08_in_place = in_place,
+    };
+    find_conversions("f2c");
+}
+
+// Intel MPI, MVAPICH and Cray MPICH share this ABI.
+static void describe_mpich(void) {
+    abi = (struct abi){
+        .handle_mask = UINT32_MAX,
+        .comm_world = 0x44000000,
+        .comm_null = 0x04000000,
+        .op_no_op = 0x5800000e,
+        .in_place = (word)-1,
+        .proc_null = -1,
+        .topology_cart = 2,
+        .topology_graph = 1,
+        .topology_dist_graph = 3,
+        .f08_in_place = (word)symbol_global("MPIR_F08_MPI_IN_PLACE"),
+        .fortran_in_place_pointer = symbol_global("MPIR_F_MPI_IN_PLACE"),
+    };
+}
+
+static void describe_standard(void) {
+    abi = (struct abi){
+        .handle_mask = UINTPTR_MAX,
+        .comm_world = 0x101,
+        .comm_null = 0x100,
+        .op_no_op = 0x3d,
+        .in_place = 1,
+        .proc_null = -3,
+        .topology_cart = 211,
+        .topology_graph = 212,
+        .topology_dist_graph = 213,
+        .f08_in_place = (word)symbol_global("MPIR_F08_MPI_IN_PLACE"),
+        .fortran_in_place_pointer = symbol_global("MPIR_F_MPI_IN_PLACE"),
+    };
+    find_conversions("fromint");
+}
+
+static bool speaks_standard_abi(void) {
+    int (*get_version)(int *, int *) = symbol_next("PMPI_Abi_get_version");
+    int major = 0;
+    int minor = 0;
+    return get_version && get_version(&major, &minor) == 0 && major == 1;
+}
+
+static bool find_functions(void) {
+    const struct symbol_slot required[] = {
+        {&pmpi.type_size, "PMPI_Type_size_x"},
+        {&pmpi.comm_rank, "PMPI_Comm_rank"},
+        {&pmpi.comm_size, "PMPI_Comm_size"},
+        {&pmpi.comm_remote_size, "PMPI_Comm_remote_size"},
+        {&pmpi.comm_test_inter, "PMPI_Comm_test_inter"},
+        {&pmpi.comm_group, "PMPI_Comm_group"},
+        {&pmpi.comm_remote_group, "PMPI_Comm_remote_group"},
+        {&pmpi.comm_create_keyval, "PMPI_Comm_create_keyval"},
+        {&pmpi.comm_free_keyval, "PMPI_Comm_free_keyval"},
+        {&pmpi.comm_set_attr, "PMPI_Comm_set_attr"},
+        {&pmpi.comm_get_attr, "PMPI_Comm_get_attr"},
+        {&pmpi.group_rank, "PMPI_Group_rank"},
+        {&pmpi.group_size, "PMPI_Group_size"},
+        {&pmpi.group_free, "PMPI_Group_free"},
+        {&pmpi.group_translate_ranks, "PMPI_Group_translate_ranks"},
+        {&pmpi.topo_test, "PMPI_Topo_test"},
+        {&pmpi.cartdim_get, "PMPI_Cartdim_get"},
+        {&pmpi.cart_shift, "PMPI_Cart_shift"},
+        {&pmpi.graph_neighbors_count, "PMPI_Graph_neighbors_count"},
+        {&pmpi.dist_graph_neighbors_count, "PMPI_Dist_graph_neighbors_count"},
+    };
+    pmpi.group_from_session_pset = symbol_next("PMPI_Group_from_session_pset");
+    return symbols_fill(required, LENGTH(required), symbol_next);
+}
+
+static void name_library(char *library, size_t size) {
+    enum { LONGEST_VERSION = 8192 }; // MPI_MAX_LIBRARY_VERSION_STRING in MPICH and the standard ABI
+    int (*get_version)(char *, int *) = symbol_next("PMPI_Get_library_version");
+    char *version = calloc(1, LONGEST_VERSION + 1);
+    int length = 0;
+    if (get_version && version && get_version(version, &length) == 0) {
+        snprintf(library, size, "%.*s", (int)strcspn(version, "\n"), version);
+    }
+    free(version);
+}
+
+// The version string proves nothing: translation layers such as MPItrampoline repeat that of the
+// library behind them while their handles differ. A symbol in the same file as the PMPI functions does.
+bool abi_detect(char *library, unsigned long size) {
+    if (!find_functions()) {
+        return false;
+    }
+    if (speaks_standard_abi()) {
+        describe_standard();
+    } else if (symbol_beside((void *)pmpi.comm_rank, "ompi_mpi_comm_world")) {
+        describe_open_mpi();
+    } else if (symbol_beside((void *)pmpi.comm_rank, "MPIR_Dup_fn")) {
+        describe_mpich();
+    } else {
+        return false;
+    }
+    name_library(library, size);
+    return true;
+}

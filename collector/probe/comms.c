@@ -1,0 +1,233 @@
+#include "comms.h"
+
+#include <stdlib.h>
+
+#include "segment.h"
+
+#define NO_HANDLE UINTPTR_MAX
+
+uint64_t comms_epoch = 1;
+word comms_world_handle = NO_HANDLE;
+
+static struct comm world;
+static struct comm unknown = {.index = UINT16_MAX};
+static word world_group;
+static int keyval;
+static uint32_t serials;
+static bool records_lock;
+
+// World ranks of recent destinations, a word each: serial, the rank's high bits, and the answer.
+// A table for each communicator would grow with the rank count.
+enum { CACHE_BITS = 15, ANSWER_BITS = 26, HIGH_RANK_BITS = ANSWER_BITS - CACHE_BITS };
+static uint64_t world_ranks[1 << CACHE_BITS];
+
+// The result of MPI_Comm_idup takes no attribute until its request completes, so its origin waits here.
+static struct {
+    word handle;
+    uint64_t origin;
+} promised[32];
+static unsigned promises;
+
+// How often each set of members has been assembled without a common parent.
+static struct {
+    uint64_t members, count;
+} assemblies[128];
+
+static int copy_nothing(word comm, int key, void *state, void *value, void *copy, int *copied) {
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return 0;
+}
+
+static int delete_record(word comm, int key, void *record, void *state) {
+    (void)comm, (void)key, (void)state;
+    FETCH_ADD(comms_epoch, 1);
+    free(record);
+    return 0;
+}
+
+void comms_use_world_group(word group, bool has_world) {
+    if (world_group) {
+        pmpi.group_free(&world_group);
+    } else {
+        pmpi.comm_create_keyval((void *)copy_nothing, (void *)delete_record, &keyval, NULL);
+    }
+    world_group = group;
+    pmpi.group_rank(group, &world.rank);
+    pmpi.group_size(group, &world.size);
+    world.targets = world.size;
+    world.id = 1;
+    STORE(comms_world_handle, has_world ? abi.comm_world : NO_HANDLE);
+}
+
+void comms_release(void) {
+    pmpi.group_free(&world_group);
+    pmpi.comm_free_keyval(&keyval);
+    world_group = 0;
+    FETCH_ADD(comms_epoch, 1);
+}
+
+static int32_t translate(word group, int rank) {
+    int translated = -1;
+    pmpi.group_translate_ranks(group, 1, &rank, world_group, &translated);
+    return translated < 0 ? PEER_OUTSIDE : translated;
+}
+
+// Size, first and last member tell apart the communicators that one call makes. Hashing every
+// member would cost the square of the size in Open MPI.
+static uint64_t hash_members(word handle, int (*get_group)(word, word *), int size) {
+    word group = 0;
+    get_group(handle, &group);
+    uint64_t hash = mix(mix((uint64_t)size, (uint64_t)translate(group, 0)), (uint64_t)translate(group, size - 1));
+    pmpi.group_free(&group);
+    return hash;
+}
+
+// Returns a new record whose id covers only its members.
+static struct comm *attach(word handle) {
+    struct comm *comm = calloc(1, sizeof *comm);
+    if (!comm) {
+        return &unknown;
+    }
+    int is_inter = 0;
+    pmpi.comm_test_inter(handle, &is_inter);
+    pmpi.comm_rank(handle, &comm->rank);
+    pmpi.comm_size(handle, &comm->size);
+    comm->serial = FETCH_ADD(serials, 1) + 1;
+    comm->is_inter = is_inter;
+    comm->targets = comm->size;
+    comm->id = hash_members(handle, pmpi.comm_group, comm->size);
+    if (is_inter) {
+        pmpi.comm_remote_size(handle, &comm->targets);
+        comm->id += hash_members(handle, pmpi.comm_remote_group, comm->targets); // the same from both sides
+    }
+    pmpi.comm_set_attr(handle, keyval, comm);
+    return comm;
+}
+
+static struct comm *attached(word handle) {
+    struct comm *comm = NULL;
+    int found = 0;
+    pmpi.comm_get_attr(handle, keyval, &comm, &found);
+    return found ? comm : NULL;
+}
+
+static uint64_t take_promise(word handle) {
+    for (size_t i = 0; i < LENGTH(promised); i++) {
+        if (promised[i].handle == handle) {
+            promised[i].handle = NO_HANDLE;
+            return promised[i].origin;
+        }
+    }
+    return 0;
+}
+
+// For a communicator whose creation gave it no record, such as MPI_COMM_SELF.
+static struct comm *adopt(word handle) {
+    lock(&records_lock);
+    struct comm *comm = attached(handle);
+    if (!comm) {
+        comm = attach(handle);
+        comm->id = mix(comm->id, take_promise(handle));
+    }
+    unlock(&records_lock);
+    return comm;
+}
+
+struct comm *comm_find(word handle) {
+    if (handle == LOAD(comms_world_handle)) {
+        return &world;
+    }
+    uint64_t epoch = LOAD(comms_epoch);
+    __auto_type cached = &this_thread.comms[mix(0, handle) % LENGTH(this_thread.comms)];
+    if (UNLIKELY(cached->handle != handle || cached->epoch != epoch)) {
+        struct comm *comm = attached(handle);
+        cached->comm = comm ? comm : adopt(handle);
+        cached->handle = handle;
+        cached->epoch = epoch;
+    }
+    return cached->comm;
+}
+
+int32_t comm_translate(word handle, int rank) {
+    const struct comm *comm = comm_find(handle);
+    uint64_t *entry = &world_ranks[(comm->serial * 4099 + (uint32_t)rank) % LENGTH(world_ranks)];
+    uint64_t key = ((uint64_t)comm->serial << HIGH_RANK_BITS | (uint64_t)rank >> CACHE_BITS) << ANSWER_BITS;
+    uint64_t answer = LOAD(*entry) ^ key;
+    if (UNLIKELY(answer >> ANSWER_BITS || comm == &unknown)) {
+        word group = 0;
+        (comm->is_inter ? pmpi.comm_remote_group : pmpi.comm_group)(handle, &group);
+        answer = (uint64_t)(comm == &unknown ? 0 : translate(group, rank) - PEER_OUTSIDE);
+        pmpi.group_free(&group);
+        STORE(*entry, key | answer);
+    }
+    return (int32_t)answer + PEER_OUTSIDE;
+}
+
+uint16_t comm_index(struct comm *comm) {
+    uint16_t index = LOAD(comm->index);
+    if (UNLIKELY(index == 0)) {
+        index = UINT16_MAX;
+        uint32_t used = LOAD(segment->header.comms_used);
+        used = used < MAX_COMMS ? FETCH_ADD(segment->header.comms_used, 1) : used;
+        if (used < MAX_COMMS) {
+            int members = comm->size + (comm->is_inter ? comm->targets : 0);
+            segment->comms[used] = (struct segment_comm){.id = comm->id, .size = (uint64_t)members};
+            index = (uint16_t)(used + 1);
+        } else {
+            segment_note_limit(LIMIT_COMMS);
+        }
+        STORE(comm->index, index);
+    }
+    return index == UINT16_MAX ? 0 : index;
+}
+
+// Every member of the parent makes the same creations in the same order, so all compute this alike.
+static uint64_t next_origin(struct caller as, word parent) {
+    struct comm *comm = comm_find(as_handle(as, HANDLE_COMM, parent));
+    return mix(comm->id, FETCH_ADD(comm->creations, 1) + 1);
+}
+
+struct traffic rule_derive(struct caller as, word parent, word created) {
+    uint64_t origin = next_origin(as, parent);
+    word handle = handle_at(as, HANDLE_COMM, created, 0);
+    if (handle != abi.comm_null) {
+        struct comm *comm = attach(handle);
+        comm->id = mix(comm->id, origin);
+    }
+    return no_traffic();
+}
+
+struct traffic rule_derive_later(struct caller as, word parent, word created) {
+    uint64_t origin = next_origin(as, parent);
+    word handle = handle_at(as, HANDLE_COMM, created, 0);
+    lock(&records_lock);
+    take_promise(handle); // of an earlier communicator with this handle that was never used
+    __auto_type promise = &promised[promises++ % LENGTH(promised)];
+    promise->handle = handle;
+    promise->origin = origin;
+    unlock(&records_lock);
+    return no_traffic();
+}
+
+// Once the table is full, further communicators with equal members share one id.
+static uint64_t count_assembly(uint64_t members) {
+    for (size_t i = 0; i < LENGTH(assemblies); i++) {
+        if (assemblies[i].count == 0 || assemblies[i].members == members) {
+            assemblies[i].members = members;
+            return ++assemblies[i].count;
+        }
+    }
+    return 0;
+}
+
+struct traffic rule_assemble(struct caller as, word created) {
+    word handle = handle_at(as, HANDLE_COMM, created, 0);
+    if (handle != abi.comm_null) {
+        struct comm *comm = attach(handle);
+        lock(&records_lock);
+        comm->id = mix(comm->id, count_assembly(comm->id));
+        unlock(&records_lock);
+    }
+    return no_traffic();
+}

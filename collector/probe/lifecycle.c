@@ -1,0 +1,172 @@
+#include "lifecycle.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "comms.h"
+#include "files.h"
+#include "modules.h"
+#include "record.h"
+#include "world_key.h"
+
+extern HIDDEN const char call_names[];
+
+static bool lifecycle_lock;
+static bool segment_tried;
+static bool world_is_open;
+static word sessions[64];
+static unsigned session_count;
+
+static void describe_process(struct segment_header *header) {
+    modules_note(getauxval(AT_ENTRY));
+    world_key(header->key, sizeof header->key);
+    snprintf(header->program, sizeof header->program, "%s", program_invocation_short_name);
+    size_t length = file_read("/proc/self/cmdline", header->command, sizeof header->command);
+    for (size_t i = 0; i + 1 < length; i++) {
+        if (header->command[i] == '\0') {
+            header->command[i] = ' ';
+        }
+    }
+}
+
+// The segment exists before MPI starts, so that a rank that hangs in MPI_Init leaves a trace.
+static void prepare_segment(void) {
+    if (!segment_create()) {
+        return;
+    }
+    struct segment_header *header = &segment->header;
+    if (!abi_detect(header->library, sizeof header->library)) {
+        segment_decline(SUFFIX_UNKNOWN_ABI);
+        return;
+    }
+    snprintf(segment->call_names, sizeof segment->call_names, "%s", call_names);
+    describe_process(header);
+    stacks_prepare();
+    header->start_wall = clock_wall();
+    header->start_ticks = clock_start();
+}
+
+bool startup_admit(struct call *call) {
+    if (call_is_nested(call)) {
+        return false;
+    }
+    lock(&lifecycle_lock);
+    if (!segment_tried) {
+        segment_tried = true;
+        prepare_segment();
+    }
+    unlock(&lifecycle_lock);
+    if (!segment) {
+        return false;
+    }
+    this_thread.frame = call->frame;
+    call->start = clock_ticks();
+    return true;
+}
+
+static bool mpi_is_open(void) { return world_is_open || session_count > 0; }
+
+// Ranks are numbered by a group of the whole world, which must come from something that is still open.
+static word renew_world_group(void) {
+    word group = 0;
+    if (world_is_open) {
+        pmpi.comm_group(abi.comm_world, &group);
+    } else {
+        pmpi.group_from_session_pset(sessions[0], "mpi://WORLD", &group);
+    }
+    comms_use_world_group(group, world_is_open);
+    return group;
+}
+
+static void begin_run(void) {
+    struct segment_header *header = &segment->header;
+    word group = renew_world_group();
+    header->run_end = 0;
+    if (!header->run_begin) {
+        pmpi.group_rank(group, &header->rank);
+        pmpi.group_size(group, &header->size);
+        header->ticks_per_second = clock_ticks_per_second();
+        segment_publish();
+        header->run_begin = clock_ticks();
+    }
+    PUBLISH(recording, true);
+}
+
+static void end_run_or_renew(void) {
+    if (mpi_is_open()) {
+        renew_world_group();
+        return;
+    }
+    comms_release();
+    STORE(segment->header.ticks_per_second, clock_ticks_per_second());
+    segment->header.run_end = clock_ticks();
+}
+
+void rule_world_started(struct caller as) {
+    (void)as;
+    lock(&lifecycle_lock);
+    world_is_open = true;
+    begin_run();
+    unlock(&lifecycle_lock);
+}
+
+void rule_world_ending(struct caller as) {
+    (void)as;
+    lock(&lifecycle_lock);
+    if (world_is_open) {
+        world_is_open = false;
+        end_run_or_renew();
+    }
+    unlock(&lifecycle_lock);
+}
+
+void rule_session_started(struct caller as, word session) {
+    lock(&lifecycle_lock);
+    bool was_open = mpi_is_open();
+    if (session_count < LENGTH(sessions)) {
+        sessions[session_count++] = handle_at(as, HANDLE_SESSION, session, 0);
+    }
+    if (!was_open) {
+        begin_run();
+    }
+    unlock(&lifecycle_lock);
+}
+
+// This runs before MPI has checked the argument.
+void rule_session_ending(struct caller as, word session) {
+    lock(&lifecycle_lock);
+    for (unsigned i = 0; session && i < session_count; i++) {
+        if (sessions[i] == handle_at(as, HANDLE_SESSION, session, 0)) {
+            sessions[i] = sessions[--session_count];
+            if (i == 0 && !world_is_open) {
+                end_run_or_renew();
+            }
+            break;
+        }
+    }
+    unlock(&lifecycle_lock);
+}
+
+// These calls get cells, but stay out of the thread's total: they lie outside the run.
+static void record_apart(const struct call *call) {
+    if (LOAD(recording)) {
+        if (!this_thread.slot) {
+            thread_register();
+        }
+        traffic_add(call->as.id, call->site, no_traffic(), ticks_between(call->start, call->stop));
+        this_thread.slot->call = 0;
+        this_thread.slot->since = call->stop;
+    }
+    this_thread.frame = 0;
+}
+
+void startup_record(const struct call *call) { record_apart(call); }
+
+void shutdown_record(const struct call *call) {
+    record_apart(call);
+    lock(&lifecycle_lock);
+    PUBLISH(recording, mpi_is_open());
+    unlock(&lifecycle_lock);
+}

@@ -1,0 +1,53 @@
+// What the probe needs from the compiler, the processor and glibc.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Every MPI argument travels as a machine word, whatever its type in mpi.h.
+typedef uintptr_t word;
+
+#define EXPORT __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
+#define INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+// The segment's fields are plain integers, as Go sees them, so these stand in for <stdatomic.h>.
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define FETCH_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_RELAXED)
+
+// Takes a free (zero) table entry.
+INLINE bool claim(uint64_t *tag, uint64_t value) {
+    uint64_t free = 0;
+    return LOAD(*tag) == 0 &&
+           __atomic_compare_exchange_n(tag, &free, value, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+// Locks guard start-up, communicator creation and stack samples, never the path of every call.
+INLINE bool try_lock(bool *lock) { return !__atomic_test_and_set(lock, __ATOMIC_ACQUIRE); }
+INLINE void unlock(bool *lock) { __atomic_clear(lock, __ATOMIC_RELEASE); }
+INLINE void lock(bool *lock) {
+    while (!try_lock(lock)) {
+    }
+}
+
+INLINE uint64_t mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 32);
+}
+
+// glibc 2.34 gave the dl functions new symbol versions. Ask for the old ones, so that a probe
+// built on a new system loads on an old one.
+#if defined(__x86_64__)
+#define OLDEST_GLIBC "GLIBC_2.2.5"
+#elif defined(__aarch64__)
+#define OLDEST_GLIBC "GLIBC_2.17"
+#else
+#error "the probe supports x86-64 and aarch64"
+#endif
+#define USE_OLDEST(function) __asm__(".symver " #function "," #function "@" OLDEST_GLIBC)

@@ -1,0 +1,137 @@
+// The path of every call: two clock readings and one table entry, with no lock, allocation or system call.
+#pragma once
+
+#include "call.h"
+#include "clock.h"
+#include "segment.h"
+#include "stacks.h"
+#include "thread.h"
+
+// The slow paths, for an entry that is new or not in its first place.
+struct segment_cell *cell_search(uint64_t tag, word site);
+void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks);
+void peer_add_slowly(int32_t peer, uint64_t bytes);
+void poll_add_timed(struct segment_cell *cell, uint16_t id, word site, uint64_t start, uint64_t stop);
+
+INLINE uint32_t cell_home(uint64_t tag, word site) {
+    return (uint32_t)(((site + tag * 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U) >> 40) % MAX_CELLS;
+}
+
+INLINE struct segment_cell *cell_at_home(uint64_t tag, word site) {
+    struct segment_cell *cell = &segment->cells[cell_home(tag, site)];
+    return LIKELY(LOAD(cell->tag) == tag && cell->site == site) ? cell : NULL;
+}
+
+INLINE void cell_update(struct segment_cell *cell, uint64_t bytes, uint64_t ticks) {
+    cell->count++;
+    cell->bytes += bytes;
+    cell->ticks += ticks;
+    if (UNLIKELY(ticks < cell->min_ticks)) {
+        cell->min_ticks = ticks;
+    }
+}
+
+// One thread's peers never collide in a world of up to MAX_PEERS ranks.
+INLINE uint32_t peer_home(int32_t peer) {
+    return ((uint32_t)peer + (uint32_t)(this_thread.tag >> TAG_THREAD) * 4099) % MAX_PEERS;
+}
+
+INLINE void peer_add(int32_t peer, uint64_t bytes) {
+    struct segment_peer *entry = &segment->peers[peer_home(peer)];
+    if (LIKELY(LOAD(entry->tag) == (this_thread.tag | (uint32_t)(peer + 1)))) {
+        entry->messages++;
+        entry->bytes += bytes;
+    } else {
+        peer_add_slowly(peer, bytes);
+    }
+}
+
+// `kind` is the call's id, with the TAG_PIECE bit for one request of MPI_Startall.
+INLINE void traffic_add(uint64_t kind, word site, struct traffic traffic, uint64_t ticks) {
+    uint64_t tag =
+        this_thread.tag | kind | (uint64_t)traffic.size_class << TAG_CLASS | (uint64_t)traffic.comm << TAG_COMM;
+    struct segment_cell *cell = cell_at_home(tag, site);
+    if (LIKELY(cell)) {
+        cell_update(cell, traffic.bytes, ticks);
+    } else {
+        cell_add_slowly(tag, site, traffic.bytes, ticks);
+    }
+    if (traffic.peer != PEER_NONE) {
+        peer_add(traffic.peer, traffic.bytes);
+    }
+}
+
+// A call from deeper in the stack than an open wrapper is MPI calling itself, as Fortran layers do.
+// Unlike a flag, the frame's address recovers when an error handler unwinds past a wrapper.
+INLINE bool call_is_nested(const struct call *call) { return call->frame < this_thread.frame; }
+
+INLINE bool call_admit(const struct call *call) {
+    if (UNLIKELY(!ACQUIRE(recording) || call_is_nested(call))) {
+        return false;
+    }
+    if (UNLIKELY(!this_thread.slot)) {
+        thread_register();
+    }
+    this_thread.frame = call->frame;
+    return true;
+}
+
+// The slot shows the open call, so a rank that is killed inside it has lost nothing.
+INLINE void call_start(struct call *call) {
+    struct segment_thread *slot = this_thread.slot;
+    call->start = clock_ticks();
+    slot->since = call->start;
+    slot->site = call->site;
+    slot->call = call->as.id;
+}
+
+INLINE void call_stop(struct call *call) { call->stop = clock_ticks(); }
+
+// A thread that moves between cores can see the counter step back a little.
+INLINE uint64_t ticks_between(uint64_t start, uint64_t stop) { return stop > start ? stop - start : 0; }
+
+INLINE void thread_leave_mpi(uint16_t id, word site, uint64_t stop, uint64_t ticks) {
+    struct segment_thread *slot = this_thread.slot;
+    slot->call = 0;
+    slot->since = stop;
+    slot->ticks += ticks;
+    if (UNLIKELY(slot->ticks >= this_thread.next_sample)) {
+        stacks_sample(id, site);
+    }
+    this_thread.frame = 0;
+}
+
+INLINE void call_record(const struct call *call, struct traffic traffic) {
+    if (UNLIKELY(!LOAD(recording))) {
+        return; // the call forked, and this is the child
+    }
+    uint64_t ticks = ticks_between(call->start, call->stop);
+    traffic_add(call->as.id, call->site, traffic, ticks);
+    thread_leave_mpi(call->as.id, call->site, call->stop, ticks);
+}
+
+// A hot poll is only counted, until its cell says that the next sample is due.
+INLINE void poll_start(struct call *call) {
+    uint64_t tag = this_thread.tag | call->as.id;
+    struct segment_cell *cell = cell_at_home(tag, call->site);
+    if (UNLIKELY(!cell)) {
+        cell = cell_search(tag, call->site);
+    }
+    call->poll_cell = cell;
+    call->timed = !cell || !cell->skip;
+    if (UNLIKELY(call->timed)) {
+        call_start(call);
+    } else {
+        cell->skip--;
+        cell->count++;
+        cell->untimed++;
+    }
+}
+
+INLINE void poll_record(struct call *call) {
+    if (UNLIKELY(call->timed)) {
+        call_stop(call);
+        poll_add_timed(call->poll_cell, call->as.id, call->site, call->start, call->stop);
+    }
+    this_thread.frame = 0;
+}

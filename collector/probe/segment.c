@@ -1,0 +1,102 @@
+#include "segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "clock.h"
+
+struct segment_layout *segment;
+bool recording;
+
+// The file's path without its suffix. The time keeps it unique across PID namespaces.
+static char stem[PATH_MAX - 32];
+
+static bool path_with(char path[PATH_MAX], const char *suffix) {
+    if (!stem[0]) {
+        const char *directory = getenv(DIRECTORY_VARIABLE);
+        if (!directory || !directory[0]) {
+            return false;
+        }
+        snprintf(stem, sizeof stem, "%s/%016llx-%d", directory, (long long)clock_wall(), getpid());
+    }
+    snprintf(path, PATH_MAX, "%s%s", stem, suffix);
+    return true;
+}
+
+static int create(const char *suffix) {
+    char path[PATH_MAX];
+    return path_with(path, suffix) ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+}
+
+// Reserves every page now: a full tmpfs would otherwise end in SIGBUS, and a low `ulimit -f` in SIGXFSZ.
+static bool reserve(int fd) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < sizeof *segment) {
+        return false;
+    }
+    int error = EINTR;
+    while (error == EINTR) {
+        error = posix_fallocate(fd, 0, sizeof *segment);
+    }
+    return error == 0;
+}
+
+static void stop_in_child(void) {
+    recording = false;
+    segment = NULL;
+}
+
+bool segment_create(void) {
+    int fd = create(SUFFIX_STARTING);
+    if (fd < 0) {
+        return false;
+    }
+    // The mapping keeps the lock after the close, and until the process dies: that is how the
+    // collector tells a living rank from a dead one without a pid.
+    void *memory = MAP_FAILED;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && reserve(fd)) {
+        memory = mmap(NULL, sizeof *segment, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    }
+    close(fd);
+    if (memory == MAP_FAILED) {
+        segment_decline(SUFFIX_NO_SPACE);
+        return false;
+    }
+    madvise(memory, sizeof *segment, MADV_DONTFORK);
+    pthread_atfork(NULL, NULL, stop_in_child);
+    segment = memory;
+    segment->header.magic = SEGMENT_MAGIC;
+    segment->header.version = SEGMENT_VERSION;
+    return true;
+}
+
+void segment_publish(void) {
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (path_with(from, SUFFIX_STARTING) && path_with(to, SUFFIX_RECORDING)) {
+        rename(from, to);
+    }
+}
+
+void segment_decline(const char *suffix) {
+    char path[PATH_MAX];
+    if (segment) {
+        munmap(segment, sizeof *segment);
+        segment = NULL;
+    }
+    if (path_with(path, SUFFIX_STARTING)) {
+        unlink(path);
+    }
+    int fd = create(suffix);
+    if (fd >= 0) {
+        close(fd);
+    }
+}

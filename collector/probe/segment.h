@@ -1,0 +1,22 @@
+// The rank's file-backed counters.
+#pragma once
+
+#include "layout_generated.h"
+#include "machine.h"
+
+// NULL until MPI starts. A forked child does not inherit the mapping.
+extern HIDDEN struct segment_layout *segment;
+
+// True from the return of MPI_Init to the return of MPI_Finalize.
+extern HIDDEN bool recording;
+
+// Makes the file and maps it. On failure it leaves a marker for the report if it can.
+bool segment_create(void);
+
+// Tells the collector that the header is complete.
+void segment_publish(void);
+
+// Leaves only an empty file whose suffix says why this process was not profiled.
+void segment_decline(const char *suffix);
+
+INLINE void segment_note_limit(uint32_t limit) { __atomic_fetch_or(&segment->header.limits, limit, __ATOMIC_RELAXED); }

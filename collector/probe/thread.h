@@ -1,0 +1,29 @@
+// Each thread's private state. Threads share tables but never an entry, so counting takes no lock.
+#pragma once
+
+#include "layout_generated.h"
+#include "machine.h"
+
+struct comm;
+
+struct thread {
+    word frame;                  // of the wrapper that this thread is inside, or 0
+    struct segment_thread *slot; // NULL until the thread's first call
+    uint64_t tag;                // its number, in place for a cell's or a peer's tag
+    uint64_t next_sample;        // take a stack when slot->ticks passes this
+    uint64_t last_sample;
+    uint32_t random;
+    struct {
+        word handle;
+        uint64_t epoch;
+        struct comm *comm;
+    } comms[8];
+    struct segment_thread spare_slot; // for threads past MAX_THREADS
+};
+
+// Threads past MAX_THREADS all get this tag. No cell has it, so they count into the shared totals.
+#define CROWD_TAG ((uint64_t)(MAX_THREADS + 1) << TAG_THREAD)
+
+extern HIDDEN __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
+
+void thread_register(void);

@@ -1,0 +1,62 @@
+#include "world_key.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "files.h"
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+// The value after `flag` in a NUL-separated command line, or NULL.
+static const char *flag_value(const char *arguments, size_t length, const char *flag) {
+    for (const char *at = arguments; at < arguments + length; at += strlen(at) + 1) {
+        const char *value = at + strlen(at) + 1;
+        if (strcmp(at, flag) == 0 && value < arguments + length) {
+            return value;
+        }
+    }
+    return NULL;
+}
+
+// Hydra names its world nowhere in the environment, but the proxy at the other end of PMI_FD was told.
+static bool hydra_key(char *key, size_t size) {
+    struct ucred proxy;
+    socklen_t proxy_size = sizeof proxy;
+    const char *fd = variable("PMI_FD");
+    if (!fd[0] || getsockopt((int)strtol(fd, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &proxy_size) != 0) {
+        return false;
+    }
+    char path[64];
+    char arguments[4096];
+    snprintf(path, sizeof path, "/proc/%d/cmdline", proxy.pid);
+    size_t length = file_read(path, arguments, sizeof arguments);
+    const char *port = flag_value(arguments, length, "--control-port");
+    const char *group = flag_value(arguments, length, "--pgid");
+    if (port) {
+        snprintf(key, size, "hydra:%.128s:%.16s", port, group ? group : "");
+    }
+    return port != NULL;
+}
+
+// Hydra comes first because its ranks inherit the PMI variables of the Slurm step around them.
+void world_key(char *key, size_t size) {
+    if (hydra_key(key, size)) {
+        return;
+    }
+    if (getenv("I_MPI_HYDRA_UUID")) {
+        snprintf(key, size, "intel:%s", variable("I_MPI_HYDRA_UUID"));
+    } else if (getenv("PMIX_NAMESPACE")) {
+        // Open MPI 4's namespace has only 16 random bits.
+        snprintf(key, size, "pmix:%s:%s", variable("PMIX_NAMESPACE"), variable("OMPI_MCA_orte_precondition_transports"));
+    } else if (getenv("PMI_JOBID")) {
+        snprintf(key, size, "pmi:%s", variable("PMI_JOBID"));
+    } else if (getenv("SLURM_STEP_ID")) {
+        snprintf(key, size, "slurm:%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
+    }
+}

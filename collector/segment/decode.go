@@ -1,0 +1,237 @@
+package segment
+
+import (
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"commprof/collector/probe/calls"
+	"commprof/internal/profile"
+)
+
+// Decoder turns segments into profiles of one rank each. It reuses one buffer.
+type Decoder struct {
+	Layout   Layout
+	families map[string]string
+}
+
+// NewDecoder returns a decoder with an empty Layout to read into.
+func NewDecoder() *Decoder {
+	decoder := &Decoder{families: map[string]string{}}
+	for _, call := range calls.All() {
+		decoder.families[call.Name] = call.Family
+	}
+	return decoder
+}
+
+// decoding is the state of one Decode.
+type decoding struct {
+	*Layout
+	families map[string]string
+	names    []string
+	modules  []profile.Site
+	world    *profile.World
+	err      error
+}
+
+// Decode converts d.Layout. A rank that never reached MPI_Finalize is taken to have
+// run until lastAlive, or until its last MPI call if that is later.
+func (d *Decoder) Decode(node string, lastAlive time.Time) (*profile.Profile, error) {
+	header := &d.Layout.Header
+	if header.TicksPerSecond == 0 {
+		return nil, errors.New("its clock has no rate")
+	}
+	state := decoding{
+		Layout: &d.Layout, families: d.families, names: strings.Fields(text(d.Layout.CallNames[:])),
+		world: &profile.World{
+			Key: header.WorldKey(), Size: int(header.Size), Start: time.Unix(0, header.StartWall).UTC(),
+			Program: text(header.Program[:]), Command: text(header.Command[:]), Library: text(header.Library[:]),
+		},
+	}
+	for _, module := range d.Layout.Modules[:min(header.ModulesUsed, MaxModules)] {
+		id := module.BuildID[:min(module.BuildIDSize, uint64(len(module.BuildID)))]
+		state.modules = append(state.modules, profile.Site{Module: text(module.Path[:]), BuildID: hex.EncodeToString(id)})
+	}
+	if len(state.modules) > 0 {
+		state.world.Executable = state.modules[0].Module
+	}
+
+	state.readCells()
+	state.readStacks()
+	rank := state.readRank(lastAlive)
+	rank.Node, rank.Calls, rank.Peers = node, callTotals(state.world.Cells), state.readPeers()
+	state.world.Ranks = []profile.Rank{rank}
+	if err := cmp.Or(state.err, state.world.Validate()); err != nil {
+		return nil, err
+	}
+	return &profile.Profile{Worlds: []*profile.World{state.world}, Gaps: state.gaps()}, nil
+}
+
+// duration caps at about 30 years, so that garbage cannot overflow a sum of a few.
+func (d *decoding) duration(ticks uint64) time.Duration {
+	return time.Duration(math.Round(min(float64(ticks)/float64(d.Header.TicksPerSecond), 1e9) * 1e9))
+}
+
+func (d *decoding) between(start, stop uint64) time.Duration {
+	return d.duration(max(start, stop) - start)
+}
+
+func (d *decoding) key(call, site uint64) profile.CellKey {
+	if call == 0 || call > uint64(len(d.names)) || d.families[d.names[call-1]] == "" {
+		d.err = fmt.Errorf("it names call %d, which this commprof does not know", call)
+		return profile.CellKey{}
+	}
+	name := d.names[call-1]
+	return profile.CellKey{Call: name, Family: d.families[name], Site: d.site(site)}
+}
+
+func (d *decoding) site(address uint64) profile.Site {
+	if address&ScriptFrame != 0 {
+		names := d.Text[min(address&^ScriptFrame>>32, uint64(len(d.Text))):]
+		function := text(names)
+		return profile.Site{Function: function, File: text(names[min(len(function)+1, len(names)):]), Line: int(uint32(address))}
+	}
+	for i, site := range d.modules {
+		if module := &d.Modules[i]; module.Start <= address && address < module.End {
+			site.Offset = address - module.Base
+			return site
+		}
+	}
+	return profile.Site{}
+}
+
+func field(tag uint64, from, to int) uint64 { return tag >> from & (1<<(to-from) - 1) }
+
+func (d *decoding) readCells() {
+	for i := range d.Cells {
+		raw := &d.Cells[i]
+		if raw.Tag == 0 || raw.Count == 0 {
+			continue
+		}
+		cell := profile.Cell{
+			CellKey: d.key(field(raw.Tag, TagCall, TagClass), raw.Site),
+			Count:   raw.Count, Untimed: raw.Untimed, Bytes: raw.Bytes, Time: d.duration(raw.Ticks),
+		}
+		cell.SizeClass = profile.SizeClass(min(field(raw.Tag, TagClass, TagPiece), 65))
+		if index := field(raw.Tag, TagComm, TagThread); index > 0 && index <= MaxComms {
+			cell.Comm = profile.Comm{ID: d.Comms[index-1].ID, Size: int(min(d.Comms[index-1].Size, 2*profile.MaxWorldSize))}
+		}
+		if field(raw.Tag, TagPiece, TagComm) != 0 {
+			cell.Count, cell.Started = 0, raw.Count
+		} else if raw.MinTicks <= raw.Ticks {
+			cell.Fastest, cell.Floor = d.duration(raw.MinTicks), min(cell.Time, d.duration(raw.MinTicks*raw.Count))
+		}
+		d.world.Cells = append(d.world.Cells, cell)
+	}
+	for call, raw := range d.OtherCells {
+		if raw != (Cell{}) {
+			d.world.Cells = append(d.world.Cells, profile.Cell{
+				CellKey: d.key(uint64(call), 0), Count: raw.Count, Bytes: raw.Bytes, Time: d.duration(raw.Ticks),
+			})
+		}
+	}
+}
+
+func (d *decoding) readStacks() {
+	for i := range d.Stacks {
+		raw := &d.Stacks[i]
+		if raw.Hash == 0 {
+			continue
+		}
+		stack := profile.Stack{Call: d.key(uint64(raw.Call), 0).Call, Samples: raw.Samples, Time: d.duration(raw.Ticks)}
+		for _, address := range raw.Frames[:min(raw.Depth, MaxFrames)] {
+			stack.Frames = append(stack.Frames, d.site(address))
+		}
+		d.world.Stacks = append(d.world.Stacks, stack)
+	}
+}
+
+// readRank works out the rank's times, and adds a cell for each call that it died in.
+func (d *decoding) readRank(lastAlive time.Time) profile.Rank {
+	header := &d.Header
+	threads := d.Threads[:min(header.ThreadsUsed, MaxThreads)]
+	rank := profile.Rank{Rank: int(header.Rank), Finished: header.RunEnd != 0}
+
+	// All times here count from the entry to MPI_Init.
+	at := func(ticks uint64) time.Duration { return d.between(header.StartTicks, ticks) }
+	end := at(header.RunEnd)
+	if !rank.Finished {
+		end = max(at(header.RunBegin), min(lastAlive.Sub(d.world.Start), 1e18))
+		for _, thread := range threads {
+			end = max(end, at(thread.Since))
+		}
+	}
+	rank.Run = max(0, end-at(header.RunBegin))
+	d.world.End = d.world.Start.Add(end)
+
+	for _, thread := range threads {
+		inside := d.duration(thread.Ticks)
+		if thread.Call != 0 {
+			open := profile.Cell{CellKey: d.key(thread.Call, thread.Site), Count: 1, Time: max(0, end-at(thread.Since))}
+			d.world.Cells = append(d.world.Cells, open)
+			inside += open.Time
+			if !rank.Finished {
+				rank.LastCall = cmp.Or(rank.LastCall, open.Call)
+			}
+		}
+		rank.MPI = min(max(rank.MPI, inside), rank.Run)
+	}
+	return rank
+}
+
+func callTotals(cells []profile.Cell) []profile.CallTotal {
+	totals := map[string]profile.CallTotal{}
+	for _, cell := range cells {
+		total := totals[cell.Call]
+		totals[cell.Call] = profile.CallTotal{
+			Call: cell.Call, Count: total.Count + cell.Count, Bytes: total.Bytes + cell.Bytes, Time: total.Time + cell.Time,
+		}
+	}
+	return slices.SortedFunc(maps.Values(totals), func(a, b profile.CallTotal) int { return cmp.Compare(a.Call, b.Call) })
+}
+
+func (d *decoding) readPeers() []profile.Peer {
+	peers := map[int]profile.Peer{}
+	add := func(to int, raw *Peer) {
+		if raw.Messages > 0 {
+			peers[to] = profile.Peer{To: to, Messages: peers[to].Messages + raw.Messages, Bytes: peers[to].Bytes + raw.Bytes}
+		}
+	}
+	for i := range d.Peers {
+		add(int(uint32(d.Peers[i].Tag))-1, &d.Peers[i])
+	}
+	add(profile.PeerOther, &d.OtherPeers)
+	add(profile.PeerOutside, &d.OutsidePeers)
+	return slices.SortedFunc(maps.Values(peers), func(a, b profile.Peer) int { return cmp.Compare(a.To, b.To) })
+}
+
+func (d *decoding) gaps() []profile.Gap {
+	header := &d.Header
+	var gaps []profile.Gap
+	note := func(happened bool, what, why string) {
+		if happened {
+			gaps = append(gaps, profile.Gap{What: what + " in " + d.world.Program, Why: why})
+		}
+	}
+	const exact = " Each call's totals are still exact."
+	note(header.ThreadsUsed > MaxThreads, "Some threads' call sites and sizes",
+		fmt.Sprintf("More than %d threads of one rank called MPI, so the later ones' detail is folded into \"other\".", MaxThreads)+exact)
+	note(header.ThreadsUsed <= MaxThreads && d.OtherCells != [MaxCalls]Cell{}, "Some call sites and sizes",
+		"A rank filled its table of them, so the rest are folded into \"other\"."+exact)
+	note(d.OtherPeers.Messages > 0, "Some messages' destinations",
+		"A rank filled its table of peers, so the matrix lacks the rest."+exact)
+	note(header.Limits&LimitComms != 0, "Some collectives' communicators",
+		fmt.Sprintf("A rank used more than %d, so the rest are folded into \"other\".", MaxComms)+exact)
+	note(header.Limits&LimitModules != 0, "Some call sites' names",
+		fmt.Sprintf("A rank reached MPI through more than %d libraries.", MaxModules)+exact)
+	note(header.Limits&LimitStacks != 0, "Some call stacks", "A rank filled its table of sampled stacks."+exact)
+	note(header.Limits&LimitRequests != 0, "Some persistent requests' bytes",
+		"A rank held more persistent requests than the probe can follow, so the bytes of MPI_Start and MPI_Startall, and the matrix, are lower bounds.")
+	return gaps
+}

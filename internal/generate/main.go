@@ -1,0 +1,36 @@
+// Command generate writes one of the C files that are derived from Go definitions to stdout.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"commprof/collector/probe/calls"
+	"commprof/internal/options"
+)
+
+func main() {
+	generators := map[string]func() string{
+		"layout":   layoutHeader,
+		"options":  optionsHeader,
+		"wrappers": func() string { return wrappersSource(calls.All()) },
+	}
+	if len(os.Args) != 2 || generators[os.Args[1]] == nil {
+		fmt.Fprintln(os.Stderr, "usage: generate layout|options|wrappers")
+		os.Exit(2)
+	}
+	fmt.Print(generators[os.Args[1]]())
+}
+
+func banner(source string) string {
+	return "// Code generated from " + source + " by `make generate`. DO NOT EDIT.\n"
+}
+
+func optionsHeader() string {
+	return banner("internal/options/options.go") + fmt.Sprintf(`#pragma once
+
+#define OPTIONS_ITEM_PATTERN %q
+#define OPTIONS_VALID %q
+#define OPTIONS_MAX_LENGTH %d
+`, options.ItemPattern, options.Valid, options.MaxLength)
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"commprof/collector/probe/calls"
+)
+
+// entry is one exported symbol of a call.
+type entry struct{ symbol, binding string }
+
+func wrappersSource(table []calls.Call) string {
+	var out strings.Builder
+	out.WriteString(banner("collector/probe/calls/calls.txt"))
+	out.WriteString("#include \"wrapper.h\"\n\nconst char call_names[] =")
+	for _, call := range table {
+		fmt.Fprintf(&out, "\n    \"%s \"", call.Name)
+	}
+	out.WriteString(";\n")
+	fmt.Fprintf(&out, "_Static_assert(%d < MAX_CALLS, \"too many calls\");\n", len(table))
+	out.WriteString("_Static_assert(sizeof call_names <= sizeof segment->call_names, \"names too long\");\n")
+	for index, call := range table {
+		writeC(&out, call, index+1)
+		writeFortran(&out, call, index+1)
+	}
+	return out.String()
+}
+
+// writeC gives each C symbol a whole wrapper, so that its binding is a constant.
+func writeC(out *strings.Builder, call calls.Call, id int) {
+	entries := []entry{{call.Name, "BINDING_C"}}
+	if call.Large {
+		entries = append(entries, entry{call.Name + "_c", "BINDING_LARGE"})
+	}
+	var names []string
+	for _, parameter := range call.Parameters {
+		names = append(names, parameter.Name)
+	}
+	forward := "error = " + invocation("int", names) + ";"
+	for _, e := range entries {
+		fmt.Fprintf(out, "\nEXPORT int %s(%s) {\n", e.symbol, declarations(names))
+		fmt.Fprintf(out, "    static mpi_function slot;\n    mpi_function next = next_function(&slot, %q);\n", e.symbol)
+		out.WriteString("    if (!next) return ERROR_NO_MPI;\n    int error;\n")
+		writeBody(out, call, fmt.Sprintf("%d, %s, CALLER", id, e.binding), forward, forward)
+		out.WriteString("    return error;\n}\n")
+	}
+}
+
+// writeFortran shares one body between a call's mpif.h and mpi_f08 symbols.
+func writeFortran(out *strings.Builder, call calls.Call, id int) {
+	var names, lengths []string
+	for _, parameter := range call.Parameters {
+		if !parameter.COnly {
+			names = append(names, parameter.Name)
+		}
+		if parameter.Text {
+			lengths = append(lengths, parameter.Name+"_length")
+		}
+	}
+	names = slices.Concat(names, []string{"ierror"}, lengths)
+	body := "fortran_" + call.Name
+
+	fmt.Fprintf(out, "\nSHARED_BODY void %s(%s, mpi_function next, unsigned binding, word caller) {\n", body, declarations(names))
+	out.WriteString("    int error = 0;\n    ierror = ierror ? ierror : (word)&error; // optional in mpi_f08\n")
+	out.WriteString("    if (!next) { *(int *)ierror = ERROR_NO_MPI; return; }\n")
+	pass := invocation("void", names) + ";"
+	writeBody(out, call, fmt.Sprintf("%d, binding, caller", id), pass, pass+" error = *(int *)ierror;")
+	out.WriteString("}\n")
+
+	for _, e := range fortranEntries(call) {
+		fmt.Fprintf(out, "EXPORT void %s(%s) {\n    static mpi_function slot;\n", e.symbol, declarations(names))
+		fmt.Fprintf(out, "    %s(%s, next_function(&slot, %q), %s, CALLER);\n}\n", body, strings.Join(names, ", "), e.symbol, e.binding)
+	}
+}
+
+func fortranEntries(call calls.Call) []entry {
+	stem := strings.ToLower(call.Name)
+	modern := []entry{{stem + "_f08_", "BINDING_FORTRAN | BINDING_F08"}}
+	if slices.ContainsFunc(call.Parameters, func(p calls.Parameter) bool { return p.Buffer }) {
+		modern = append(modern, entry{stem + "_f08ts_", "BINDING_FORTRAN | BINDING_F08 | BINDING_DESCRIPTOR"})
+	}
+	entries := append([]entry{{stem + "_", "BINDING_FORTRAN"}}, modern...)
+	if call.Large {
+		for _, e := range modern {
+			entries = append(entries, entry{e.symbol + "large_", e.binding + " | BINDING_LARGE"})
+		}
+	}
+	return entries
+}
+
+// writeBody writes the statements around the real call: pass when the probe
+// stands aside, and forward, which also sets error, when it records.
+func writeBody(out *strings.Builder, call calls.Call, identity, pass, forward string) {
+	before, traffic := "", "no_traffic()"
+	if rule := call.Rule; rule.Name != "" {
+		use := fmt.Sprintf("rule_%s(%s)", rule.Name, strings.Join(append([]string{"call.as"}, rule.Arguments...), ", "))
+		if rule.Before {
+			before = use + ";"
+		} else {
+			traffic = use
+		}
+	}
+	var admit string
+	var steps []string
+	switch call.Role {
+	case calls.Plain:
+		admit = "call_admit(&call)"
+		steps = []string{before, "call_start(&call);", forward, "call_stop(&call);",
+			"call_record(&call, error ? no_traffic() : " + traffic + ");"}
+	case calls.Persistent:
+		admit = "call_admit(&call)"
+		steps = []string{"call_start(&call);", forward, "call_stop(&call);",
+			"if (!error) request_remember(call.as, request, " + traffic + ");", "call_record(&call, no_traffic());"}
+	case calls.Poll:
+		admit = "call_admit(&call)"
+		steps = []string{"poll_start(&call);", forward, "poll_record(&call);"}
+	case calls.Starts:
+		admit = "startup_admit(&call)"
+		steps = []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "startup_record(&call);"}
+	case calls.Ends:
+		admit = "call_admit(&call)"
+		steps = []string{before, "call_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
+	}
+	fmt.Fprintf(out, "    struct call call = call_of(%s);\n    if (%s) {\n", identity, admit)
+	for _, step := range steps {
+		if step != "" {
+			fmt.Fprintf(out, "        %s\n", step)
+		}
+	}
+	fmt.Fprintf(out, "    } else {\n        %s\n    }\n", pass)
+}
+
+func declarations(names []string) string {
+	if len(names) == 0 {
+		return "void"
+	}
+	return "word " + strings.Join(names, ", word ")
+}
+
+func invocation(result string, names []string) string {
+	return fmt.Sprintf("((%s (*)(%s))next)(%s)", result, declarations(names), strings.Join(names, ", "))
+}
