@@ -1,0 +1,56 @@
+// The plugin's Go library, built with -buildmode=c-shared. The C front loads it
+// into slurmstepd for a profiled step, and calls it once.
+package main
+
+// #include "front/step_library.h"
+import "C"
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+)
+
+//export commprof_begin_step
+func commprof_begin_step(shared *C.struct_commprof_step) {
+	// A panic would take slurmstepd, and the job, with it.
+	defer func() {
+		if problem := recover(); problem != nil {
+			shared.error = C.CString(fmt.Sprint("internal error: ", problem))
+		}
+	}()
+
+	step := step{
+		configPath: C.GoString(shared.config_path), libraryDir: C.GoString(shared.library_dir),
+		options: C.GoString(shared.options), wholeJob: bool(shared.whole_job),
+		jobID: uint32(shared.job_id), stepID: uint32(shared.step_id), uid: uint32(shared.uid), gid: uint32(shared.gid),
+		environment: map[string]string{},
+	}
+	for _, group := range unsafe.Slice(shared.groups, max(shared.group_count, 0)) {
+		step.groups = append(step.groups, uint32(group))
+	}
+	for _, argument := range unsafe.Slice(shared.arguments, shared.argument_count) {
+		step.arguments = append(step.arguments, C.GoString(argument))
+	}
+	for entry := shared.environment; entry != nil && *entry != nil; entry = (**C.char)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))) {
+		name, value, _ := strings.Cut(C.GoString(*entry), "=")
+		step.environment[name] = value
+	}
+
+	changes, locks, err := step.begin()
+	if err != nil {
+		shared.error = C.CString(err.Error())
+		return
+	}
+	shared.locks = [2]C.int{C.int(locks[0]), C.int(locks[1])}
+	slots := shared.changes[:len(shared.changes)-1] // the last stays NULL
+	for i, change := range changes {
+		if change.Value == "" {
+			slots[i] = C.CString(change.Name)
+		} else {
+			slots[i] = C.CString(change.Name + "=" + change.Value)
+		}
+	}
+}
+
+func main() {}
