@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"commprof/collector"
+	"commprof/internal/config"
+	"commprof/internal/server"
+)
+
+func collectorCommand(load loadConfig) *cobra.Command {
+	return daemon("collector", "Run a compute node's daemon, which sends ranks' counters to the database", load,
+		func(ctx context.Context, settings *config.Config, log *slog.Logger) error {
+			if os.Geteuid() != 0 {
+				return errors.New("the collector must run as root, to read every job's counters")
+			}
+			return collector.Run(ctx, settings, symbolsHelper(), log)
+		})
+}
+
+func serverCommand(load loadConfig) *cobra.Command {
+	return daemon("server", "Run the cluster's daemon, which merges, mails and answers queries", load, server.Run)
+}
+
+// daemon runs in the foreground, logs to standard error, and stops cleanly on SIGTERM or SIGINT.
+func daemon(name, summary string, load loadConfig, run func(context.Context, *config.Config, *slog.Logger) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: summary, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			settings, err := load()
+			if err != nil {
+				return err
+			}
+			if err := settings.RequireCluster(); err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGTERM, syscall.SIGINT)
+			defer stop()
+			return run(ctx, settings, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+		},
+	}
+}

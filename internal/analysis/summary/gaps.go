@@ -1,0 +1,166 @@
+package summary
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"commprof/internal/options"
+	"commprof/internal/profile"
+)
+
+// gapsOf lists all that was not measured. It is never empty, and the first entry of a job without worlds says why.
+func gapsOf(p *profile.Profile) []profile.Gap {
+	var gaps []profile.Gap
+	for _, world := range p.Worlds {
+		gaps = append(gaps, rankGaps(p.Job, world)...)
+	}
+	gaps = slices.Concat(gaps, p.Gaps, silentSteps(p), stepGaps(p))
+	if len(p.Worlds) == 0 && len(gaps) == 0 {
+		gaps = append(gaps, noMPI(p.Job))
+	}
+	if len(p.Worlds) > 0 {
+		gaps = append(gaps, notCollected(p.Steps))
+	}
+	var distinct tally[profile.Gap, profile.Gap]
+	for _, gap := range gaps {
+		distinct.at(gap, gap)
+	}
+	return distinct.items
+}
+
+func wasStopped(job profile.Job) bool {
+	return !slices.Contains([]string{"", "COMPLETED", "FAILED"}, job.State)
+}
+
+func noMPI(job profile.Job) profile.Gap {
+	if wasStopped(job) {
+		return profile.Gap{What: "MPI calls", Why: "The job was stopped before any program was seen to start MPI.", LostRanks: true}
+	}
+	return profile.Gap{
+		What: "MPI calls",
+		Why: "No program was seen to start MPI. If one does use MPI, it is out of sight: linked statically, inside a container, " +
+			"started over ssh or with LD_PRELOAD replaced, or calling MPI through its own handle to the library, as Julia does.",
+	}
+}
+
+func rankGaps(job profile.Job, world *profile.World) []profile.Gap {
+	var missing, killed rankList
+	var diedIn tally[string, Call]
+	next := 0
+	for _, rank := range world.Ranks {
+		missing.add(next, rank.Rank-1)
+		next = rank.Rank + 1
+		if !rank.Finished {
+			killed.add(rank.Rank, rank.Rank)
+			diedIn.at(rank.LastCall, Call{Name: rank.LastCall}).Count++
+		}
+	}
+	missing.add(next, world.Size-1)
+
+	var gaps []profile.Gap
+	if len(killed) > 0 {
+		why := "Killed, or exited without MPI_Finalize. Everything up to then is counted."
+		if most := diedIn.descending(func(call Call) float64 { return float64(call.Count) })[0]; most.Name != "" {
+			why += fmt.Sprintf(" Inside %s at the time: %d of %d.", most.Name, most.Count, len(world.Ranks))
+		}
+		gaps = append(gaps, profile.Gap{What: fmt.Sprintf("The end of the run on %s of %s", killed, world.Program), Why: why, LostRanks: true})
+	}
+	if len(missing) > 0 {
+		gaps = append(gaps, profile.Gap{
+			What: fmt.Sprintf("All of %s of %s", missing, world.Program), Why: whyMissing(job, world), LostRanks: true,
+		})
+	}
+	return gaps
+}
+
+func whyMissing(job profile.Job, world *profile.World) string {
+	switch {
+	case world.Ambiguous:
+		return "Several programs ran at once under one launcher key, so their ranks cannot be told apart and are listed separately."
+	case job.ID == 0:
+		return "They ran on another node, or without the probe. On several nodes, put commprof after the launcher: " +
+			"srun commprof run -o DIR -- PROGRAM, and then commprof report DIR."
+	default:
+		return "No data came for them: their node did not report or lacks the plugin, or they were started over ssh or with LD_PRELOAD replaced."
+	}
+}
+
+func silentSteps(p *profile.Profile) []profile.Gap {
+	var gaps []profile.Gap
+	for _, silence := range p.Unreported() {
+		gaps = append(gaps, profile.Gap{
+			What: fmt.Sprintf("Step %s on %s", silence.ID, silence.Nodes), LostRanks: true,
+			Why: fmt.Sprintf("%d of its %d nodes reported in time. A node or its collector may be down: tell your administrators if it happens again.",
+				len(silence.Reported), silence.NodeCount),
+		})
+	}
+	return gaps
+}
+
+func stepGaps(p *profile.Profile) []profile.Gap {
+	runtimes := []string{"apptainer", "singularity", "shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+	var gaps []profile.Gap
+	for _, step := range p.Steps {
+		if chosen, _ := options.Parse(step.Options); chosen.Off {
+			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "Profiling was turned off for it."})
+		}
+		for _, word := range step.Command {
+			if runtime := filepath.Base(word); len(p.Worlds) == 0 && slices.Contains(runtimes, runtime) {
+				gaps = append(gaps, profile.Gap{
+					What: "MPI calls inside the container",
+					Why:  "The program ran under " + runtime + ", which hides the probe or its run directory unless the site binds them in.",
+				})
+			}
+		}
+	}
+	return gaps
+}
+
+func notCollected(steps []profile.Step) profile.Gap {
+	what := "Waiting times, advice, MPI_T and PAPI counters"
+	for _, step := range steps {
+		if chosen, _ := options.Parse(step.Options); chosen.Trace {
+			what = "The trace, waiting times, advice, MPI_T and PAPI counters"
+		}
+	}
+	return profile.Gap{What: what, Why: "This version of commprof does not produce them."}
+}
+
+// rankList holds ascending ranges of ranks.
+type rankList [][2]int
+
+func (l *rankList) add(first, last int) {
+	if end := len(*l) - 1; first > last {
+		return
+	} else if end >= 0 && (*l)[end][1] == first-1 {
+		(*l)[end][1] = last
+		return
+	}
+	*l = append(*l, [2]int{first, last})
+}
+
+// String gives "rank 3" or "ranks 0-3, 8".
+func (l rankList) String() string {
+	const longest = 8
+	var ranges []string
+	rest := 0
+	for i, r := range l {
+		switch {
+		case i >= longest:
+			rest += r[1] - r[0] + 1
+		case r[0] == r[1]:
+			ranges = append(ranges, fmt.Sprint(r[0]))
+		default:
+			ranges = append(ranges, fmt.Sprintf("%d-%d", r[0], r[1]))
+		}
+	}
+	if len(l) == 1 && l[0][0] == l[0][1] {
+		return "rank " + ranges[0]
+	}
+	if rest > 0 {
+		return fmt.Sprintf("ranks %s and %d more", strings.Join(ranges, ", "), rest)
+	}
+	return "ranks " + strings.Join(ranges, ", ")
+}
