@@ -1,0 +1,87 @@
+# shellcheck shell=bash disable=SC2154
+# The cluster's daemons. Sourced by inside.sh, which sets state and nodes.
+
+sql() { mariadb --no-defaults --socket=/run/mariadb.sock "$@"; }
+listens() { [[ -n $(ss -Hltn "sport = :$1") ]]; }
+is_running() { [[ -e $1 ]] && kill -0 "$(<"$1")" 2>/dev/null; }
+has_ended() { ! is_running "$1"; }
+nodes_are_idle() { [[ $(sinfo -h -o '%t %D') == "idle ${#nodes[@]}" ]]; }
+
+mariadb_options=(--no-defaults "--datadir=$state/mariadb" --user=root --innodb-log-file-size=16M
+    --innodb-flush-log-at-trx-commit=2 --tmpdir=/run/scratch)
+
+start_service() {
+    local name=$1 host=$2 command ready=(true)
+    local pid_file=$state/pid/$name-$host
+    ! is_running "$pid_file" || return 0
+    on_host "$host"
+    case $name in
+    munge)
+        command=(munged --foreground --force --seed-file=/run/munge/seed)
+        ready=("${on[@]}" munge -n)
+        ;;
+    db)
+        command=(mariadbd "${mariadb_options[@]}" --socket=/run/mariadb.sock --skip-name-resolve)
+        ready=(sql -e 'SELECT 1')
+        ;;
+    smtp)
+        command=(/usr/bin/python3 -B -m aiosmtpd --nosetuid --listen head:25 --class aiosmtpd.handlers.Mailbox "$state/mail")
+        ready=(listens 25)
+        ;;
+    slurmdbd) command=(slurmdbd -D) ready=(listens 6819) ;;
+    slurmctld) command=(slurmctld -D) ready=(scontrol ping) ;;
+    slurmd) command=(slurmd -D) ;;
+    collector) command=(commprof collector) ;;
+    server)
+        install -d -o commprof /run/commprof-server
+        as_user commprof
+        command=("${as[@]}" commprof server) ready=(listens 6830)
+        ;;
+    esac
+    # shellcheck disable=SC2016
+    setsid --fork sh -c 'echo $$ >"$0"; exec "$@"' "$pid_file" "${on[@]}" env -u COMMPROF_STATE "${command[@]}" \
+        </dev/null >>"$state/log/$name-$host.log" 2>&1
+    wait_until is_running "$pid_file"
+    wait_until "${ready[@]}"
+}
+
+stop_service() {
+    local pid_file=$state/pid/$1-$2
+    if is_running "$pid_file"; then
+        kill "$(<"$pid_file")"
+        wait_until has_ended "$pid_file"
+        rm "$pid_file"
+    fi
+}
+
+# The accounts come from the grants that sites use, so every test checks that those suffice.
+create_databases() {
+    local account grants
+    grants=$(<grants.sql)
+    for account in server collector; do
+        (umask 077 && mcookie >"/etc/commprof/$account.password")
+        grants=${grants//${account^^}_PASSWORD/$(<"/etc/commprof/$account.password")}
+    done
+    chown commprof /etc/commprof/server.password
+    sql <<<"$grants; CREATE USER slurm IDENTIFIED BY 'slurm'; GRANT ALL ON slurm_acct_db.* TO slurm;"
+    commprof db migrate
+}
+
+start_everything() {
+    local host
+    mkdir -p mail/{new,cur,tmp} slurmctld
+    mariadb-install-db "${mariadb_options[@]}" --skip-test-db --skip-name-resolve >log/db-install.log
+    for host in head "${nodes[@]}"; do
+        start_service munge "$host"
+    done
+    start_service db head
+    create_databases
+    for service in smtp slurmdbd slurmctld server; do
+        start_service $service head
+    done
+    for host in "${nodes[@]}"; do
+        start_service slurmd "$host"
+        start_service collector "$host"
+    done
+    wait_until nodes_are_idle
+}
