@@ -10,11 +10,13 @@ PROBE_SOURCES := $(wildcard collector/probe/*.c) build/obj/wrappers.c
 PROBE_FLAGS := $(C_STRICT) $(SHARED) -Icollector/probe -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt \
 	-Wl,-z,now,-z,nodelete -Wl,--no-as-needed -l:libdl.so.2 -Wl,--as-needed
 GENERATOR := $(wildcard internal/generate/*.go collector/probe/calls/*)
+GO_TEST := go test -race -count=1 -p 1 -timeout 20m
+AS_ROOT = $(shell [ $$(id -u) != 0 ] && command -v sudo >/dev/null && echo -exec sudo)
 GOLANGCI := build/tools/golangci-lint
-C_FILES = $(filter-out %_generated.h,$(wildcard collector/probe/*.[ch] spank/front/*.[ch] test/apps/*.c test/apps/*.cc test/apps/*.h test/bench/native/*.c))
-SHELL_FILES = .ci/run test/cluster/ctl $(wildcard scripts/* test/cluster/*.sh)
+C_FILES = $(filter-out %_generated.h,$(wildcard collector/probe/*.[ch] spank/front/*.[ch] test/apps/*.[ch]))
+SHELL_FILES = .ci/run test/cluster/ctl $(filter-out %.py,$(wildcard scripts/* test/cluster/*.sh))
 
-.PHONY: build go-version command plugin generate install demo test lint clean
+.PHONY: build go-version command plugin variants generate install demo test lint clean
 .DELETE_ON_ERROR:
 
 build: command $(LIB)/libcommprof.so plugin
@@ -37,6 +39,18 @@ $(LIB)/libcommprof.so: $(PROBE_SOURCES) $(wildcard collector/probe/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -o $@ $(PROBE_SOURCES) $(PROBE_FLAGS)
 
+# The probe as the tests also need it: under sanitizers, and for the other architecture.
+VARIANTS := $(foreach name,address thread aarch64,build/variants/$(name)/libcommprof.so)
+build/variants/address/%: VARIANT := $(CC) -g -fsanitize=address,undefined -fno-sanitize-recover=all
+build/variants/thread/%: VARIANT := $(CC) -g -fsanitize=thread
+build/variants/aarch64/%: VARIANT := aarch64-linux-gnu-gcc -O1
+build/variants/%/libcommprof.so: $(PROBE_SOURCES) $(wildcard collector/probe/*.h)
+	@mkdir -p $(@D)
+	$(VARIANT) -o $@ $(PROBE_SOURCES) $(PROBE_FLAGS)
+
+variants: $(VARIANTS) go-version
+	go build -race -o build/variants/race/commprof ./cmd/commprof
+
 build/obj/wrappers.c: $(GENERATOR) | go-version
 	@mkdir -p $(@D)
 	go run ./internal/generate wrappers > $@
@@ -57,8 +71,9 @@ demo: go-version
 
 test: go-version
 	@scripts/install-packages test
-	$(MAKE) --no-print-directory -j2 build lint
-	go test -race -count=1 -p 1 -timeout 20m ./...
+	$(MAKE) --no-print-directory -j2 --output-sync build variants lint
+	$(GO_TEST) $$(go list ./... | grep -v /test/e2e)
+	$(GO_TEST) $(AS_ROOT) -parallel 4 ./test/e2e
 
 lint: $(GOLANGCI)
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
@@ -67,8 +82,10 @@ lint: $(GOLANGCI)
 	go run ./internal/generate layout | diff collector/probe/layout_generated.h -
 	go run ./internal/generate options | diff spank/front/options_generated.h -
 	clang-format --dry-run --Werror $(C_FILES)
-	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- $(C_STRICT) $$(pkg-config --cflags mpich)
+	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- $(C_STRICT) $$(pkg-config --cflags-only-I mpich | sed s/-I/-isystem/g)
 	shellcheck --external-sources $(SHELL_FILES)
+	pyflakes3 scripts/*.py test/apps/*.py
+	mypy --strict --cache-dir=build/mypy scripts/*.py
 
 $(GOLANGCI): | go-version
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

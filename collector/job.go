@@ -68,7 +68,7 @@ func (j *job) spoolRanks(ctx context.Context, records []rundir.Record, final boo
 			return true, err
 		}
 	}
-	gaps := append(harvest.Gaps, j.asOwner(latest).Name(ctx, harvest.Worlds)...)
+	gaps := slices.Concat(harvest.Gaps, j.asOwner(latest).Name(ctx, harvest.Worlds))
 	if ctx.Err() != nil {
 		return false, ctx.Err() // shutting down: the next start will name the sites
 	}

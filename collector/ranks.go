@@ -125,6 +125,12 @@ func (r *Ranks) inspect(name string, final bool) (gap profile.Gap, done bool) {
 		}, true
 	case segment.SuffixExcluded:
 		return profile.Gap{What: "A program on the exclusion list", Why: "It ran untouched, as the probe.exclude setting asks."}, true
+	case segment.SuffixBypassed:
+		return profile.Gap{
+			What: "Calls that another tool took",
+			Why: "Another MPI profiler is linked into the program, or preloaded ahead of commprof, and may send calls straight to the library. " +
+				"Set LD_PRELOAD before the launcher or commprof run, and both will count.",
+		}, true
 	default:
 		return gap, true
 	}

@@ -10,9 +10,7 @@
 bool clock_uses_counter;
 uint64_t clock_read_cost;
 
-static struct reading {
-    uint64_t ticks, nanos;
-} anchor;
+static struct reading { uint64_t ticks, nanos; } anchor;
 
 static uint64_t nanos_of(clockid_t clock) {
     struct timespec now;

@@ -1,4 +1,5 @@
-// Staying out of the way of programs that a preloaded library would disturb.
+#include "coexist.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -8,23 +9,37 @@
 #include <unistd.h>
 
 #include "segment.h"
+#include "symbols.h"
 
 // AddressSanitizer refuses to start unless it is the first library, to be sure of intercepting
 // malloc. The probe defines nothing of libc's, so it may come first.
 EXPORT const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
 
-// Whether any item of a list separated by colons or spaces matches the name as a shell pattern.
+// Copies the next item of a list separated by colons or spaces, and moves past it. Returns false at the end.
+static bool next_item(const char **list, char *item, size_t size) {
+    *list += strspn(*list, ": ");
+    size_t length = strcspn(*list, ": ");
+    snprintf(item, size, "%.*s", (int)length, *list);
+    *list += length;
+    return length > 0;
+}
+
 static bool any_matches(const char *patterns, const char *name) {
-    for (const char *at = patterns; *at; at += strspn(at, ": ")) {
-        char pattern[NAME_MAX + 1];
-        size_t length = strcspn(at, ": ");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, at);
+    for (char pattern[NAME_MAX + 1]; next_item(&patterns, pattern, sizeof pattern);) {
         if (fnmatch(pattern, name, 0) == 0) {
             return true;
         }
-        at += length;
     }
     return false;
+}
+
+void coexist_check_precedence(const char *names) {
+    for (char name[64]; next_item(&names, name, sizeof name);) {
+        if (symbol_is_shadowed(name)) {
+            segment_mark(SUFFIX_BYPASSED);
+            return;
+        }
+    }
 }
 
 // Takes the probe out of LD_PRELOAD. Returns false if it was not there.
@@ -34,17 +49,14 @@ static bool remove_from_preload(void) {
     if (!rest) {
         return false;
     }
-    static const char own_name[] = "libcommprof.so";
     bool removed = false;
     size_t kept = 0;
-    for (const char *at = preload + strspn(preload, ": "); *at; at += strspn(at, ": ")) {
-        size_t length = strcspn(at, ": ");
-        if (memmem(at, length, own_name, sizeof own_name - 1)) {
+    for (char path[PATH_MAX]; next_item(&preload, path, sizeof path);) {
+        if (strcmp(basename(path), "libcommprof.so") == 0) {
             removed = true;
         } else {
-            kept += (size_t)snprintf(rest + kept, length + 2, "%s%.*s", kept ? ":" : "", (int)length, at);
+            kept += (size_t)snprintf(rest + kept, strlen(path) + 2, "%s%s", kept ? ":" : "", path);
         }
-        at += length;
     }
     removed = removed && (kept ? setenv("LD_PRELOAD", rest, 1) : unsetenv("LD_PRELOAD")) == 0;
     free(rest);
@@ -53,15 +65,22 @@ static bool remove_from_preload(void) {
 
 // A program that tests a weak MPI symbol sees the probe's, and a loaded library cannot take its
 // symbols back. So a program on the exclusion list is started again without it.
-__attribute__((constructor)) static void leave_excluded_program(int count, char **arguments) {
-    (void)count;
+static void leave_excluded_program(char **arguments) {
     const char *patterns = getenv(EXCLUDE_VARIABLE);
     if (!patterns || !any_matches(patterns, program_invocation_short_name)) {
         return;
     }
     char path[PATH_MAX] = {0};
     if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 && remove_from_preload()) {
-        segment_decline(SUFFIX_EXCLUDED);
+        segment_mark(SUFFIX_EXCLUDED);
         execv(path, arguments);
     }
+}
+
+// All that the probe does in a process that never starts MPI. A tool that takes MPI_Init keeps
+// the probe from ever starting, so that must be noticed here.
+__attribute__((constructor)) static void on_load(int count, char **arguments) {
+    (void)count;
+    leave_excluded_program(arguments);
+    coexist_check_precedence("MPI_Init MPI_Init_thread");
 }

@@ -60,7 +60,9 @@ static enum part part_in(struct caller as, const struct comm *comm, word root) {
 
 static bool contributes(struct caller as, word root) { return as_int(as, root) >= 0; }
 
-struct traffic rule_barrier(struct caller as, word comm) { return without_payload(comm_of(as, comm)); }
+struct traffic rule_barrier(struct caller as, word comm) {
+    return without_payload(comm_of(as, comm));
+}
 
 struct traffic rule_broadcast(struct caller as, word count, word type, word root, word comm) {
     struct comm *on = comm_of(as, comm);

@@ -29,9 +29,7 @@ static struct {
 static unsigned promises;
 
 // How often each set of members has been assembled without a common parent.
-static struct {
-    uint64_t members, count;
-} assemblies[128];
+static struct { uint64_t members, count; } assemblies[128];
 
 static int copy_nothing(word comm, int key, void *state, void *value, void *copy, int *copied) {
     (void)comm, (void)key, (void)state, (void)value, (void)copy;

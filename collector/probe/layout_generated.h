@@ -19,6 +19,7 @@
 #define SUFFIX_UNKNOWN_ABI ".unknown-abi"
 #define SUFFIX_NO_SPACE ".no-space"
 #define SUFFIX_EXCLUDED ".excluded"
+#define SUFFIX_BYPASSED ".bypassed"
 #define DIRECTORY_VARIABLE "COMMPROF_DIR"
 #define EXCLUDE_VARIABLE "COMMPROF_EXCLUDE"
 #define LIMIT_REQUESTS 1

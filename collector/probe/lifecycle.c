@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "coexist.h"
 #include "comms.h"
 #include "files.h"
 #include "modules.h"
@@ -38,11 +39,12 @@ static void prepare_segment(void) {
     }
     struct segment_header *header = &segment->header;
     if (!abi_detect(header->library, sizeof header->library)) {
-        segment_decline(SUFFIX_UNKNOWN_ABI);
+        segment_abandon(SUFFIX_UNKNOWN_ABI);
         return;
     }
     snprintf(segment->call_names, sizeof segment->call_names, "%s", call_names);
     describe_process(header);
+    coexist_check_precedence(call_names);
     stacks_prepare();
     header->start_wall = clock_wall();
     header->start_ticks = clock_start();

@@ -1,8 +1,12 @@
-// What the probe needs from the compiler, the processor and glibc.
+// What the probe needs from the compiler and the processor.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+
+#if !defined(__x86_64__) && !defined(__aarch64__)
+#error "the probe supports x86-64 and aarch64"
+#endif
 
 // Every MPI argument travels as a machine word, whatever its type in mpi.h.
 typedef uintptr_t word;
@@ -24,8 +28,7 @@ typedef uintptr_t word;
 // Takes a free (zero) table entry.
 INLINE bool claim(uint64_t *tag, uint64_t value) {
     uint64_t free = 0;
-    return LOAD(*tag) == 0 &&
-           __atomic_compare_exchange_n(tag, &free, value, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+    return LOAD(*tag) == 0 && __atomic_compare_exchange_n(tag, &free, value, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
 // Locks guard start-up, communicator creation and stack samples, never the path of every call.
@@ -40,14 +43,3 @@ INLINE uint64_t mix(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
     return hash ^ (hash >> 32);
 }
-
-// glibc 2.34 gave the dl functions new symbol versions. Ask for the old ones, so that a probe
-// built on a new system loads on an old one.
-#if defined(__x86_64__)
-#define OLDEST_GLIBC "GLIBC_2.2.5"
-#elif defined(__aarch64__)
-#define OLDEST_GLIBC "GLIBC_2.17"
-#else
-#error "the probe supports x86-64 and aarch64"
-#endif
-#define USE_OLDEST(function) __asm__(".symver " #function "," #function "@" OLDEST_GLIBC)

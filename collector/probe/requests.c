@@ -61,7 +61,9 @@ static struct traffic traffic_at(struct caller as, word requests, int index) {
     return entry ? entry->traffic : no_traffic();
 }
 
-struct traffic rule_start(struct caller as, word request) { return traffic_at(as, request, 0); }
+struct traffic rule_start(struct caller as, word request) {
+    return traffic_at(as, request, 0);
+}
 
 // Each request has its own size and peer, so each is counted as a piece beside the one call.
 struct traffic rule_start_all(struct caller as, word count, word requests) {

@@ -19,21 +19,14 @@ bool recording;
 // The file's path without its suffix. The time keeps it unique across PID namespaces.
 static char stem[PATH_MAX - 32];
 
-static bool path_with(char path[PATH_MAX], const char *suffix) {
-    if (!stem[0]) {
-        const char *directory = getenv(DIRECTORY_VARIABLE);
-        if (!directory || !directory[0]) {
-            return false;
-        }
-        snprintf(stem, sizeof stem, "%s/%016llx-%d", directory, (long long)clock_wall(), getpid());
-    }
-    snprintf(path, PATH_MAX, "%s%s", stem, suffix);
-    return true;
+static const char *directory(void) {
+    const char *path = getenv(DIRECTORY_VARIABLE);
+    return path && path[0] ? path : NULL;
 }
 
-static int create(const char *suffix) {
-    char path[PATH_MAX];
-    return path_with(path, suffix) ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+static const char *path_with(char path[PATH_MAX], const char *suffix) {
+    snprintf(path, PATH_MAX, "%s%s", stem, suffix);
+    return path;
 }
 
 // Reserves every page now: a full tmpfs would otherwise end in SIGBUS, and a low `ulimit -f` in SIGXFSZ.
@@ -55,7 +48,12 @@ static void stop_in_child(void) {
 }
 
 bool segment_create(void) {
-    int fd = create(SUFFIX_STARTING);
+    if (!directory()) {
+        return false;
+    }
+    char path[PATH_MAX];
+    snprintf(stem, sizeof stem, "%s/%016llx-%d", directory(), (long long)clock_wall(), getpid());
+    int fd = open(path_with(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0) {
         return false;
     }
@@ -67,7 +65,7 @@ bool segment_create(void) {
     }
     close(fd);
     if (memory == MAP_FAILED) {
-        segment_decline(SUFFIX_NO_SPACE);
+        segment_abandon(SUFFIX_NO_SPACE);
         return false;
     }
     madvise(memory, sizeof *segment, MADV_DONTFORK);
@@ -81,22 +79,27 @@ bool segment_create(void) {
 void segment_publish(void) {
     char from[PATH_MAX];
     char to[PATH_MAX];
-    if (path_with(from, SUFFIX_STARTING) && path_with(to, SUFFIX_RECORDING)) {
-        rename(from, to);
-    }
+    rename(path_with(from, SUFFIX_STARTING), path_with(to, SUFFIX_RECORDING));
 }
 
-void segment_decline(const char *suffix) {
+void segment_abandon(const char *suffix) {
     char path[PATH_MAX];
     if (segment) {
         munmap(segment, sizeof *segment);
         segment = NULL;
     }
-    if (path_with(path, SUFFIX_STARTING)) {
-        unlink(path);
-    }
-    int fd = create(suffix);
-    if (fd >= 0) {
-        close(fd);
+    unlink(path_with(path, SUFFIX_STARTING));
+    segment_mark(suffix);
+}
+
+// All processes share one marker of each kind, so a script that starts thousands leaves one file.
+void segment_mark(const char *suffix) {
+    if (directory()) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/marker%s", directory(), suffix);
+        int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        if (fd >= 0) {
+            close(fd);
+        }
     }
 }

@@ -16,7 +16,10 @@ bool segment_create(void);
 // Tells the collector that the header is complete.
 void segment_publish(void);
 
-// Leaves only an empty file whose suffix says why this process was not profiled.
-void segment_decline(const char *suffix);
+// Leaves an empty file whose suffix tells the report why something was not seen.
+void segment_mark(const char *suffix);
+
+// Deletes the new segment, and marks why.
+void segment_abandon(const char *suffix);
 
 INLINE void segment_note_limit(uint32_t limit) { __atomic_fetch_or(&segment->header.limits, limit, __ATOMIC_RELAXED); }

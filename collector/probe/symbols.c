@@ -6,11 +6,19 @@
 #include <stdio.h>
 #include <string.h>
 
-USE_OLDEST(dladdr);
-USE_OLDEST(dlclose);
-USE_OLDEST(dlerror);
-USE_OLDEST(dlopen);
-USE_OLDEST(dlsym);
+// glibc 2.34 gave the dl functions new symbol versions. Ask for the old ones, so that a probe
+// built on a new system loads on an old one.
+#if defined(__x86_64__)
+#define USE_OLD(function, x86_version) __asm__(".symver " #function "," #function "@GLIBC_" x86_version)
+#else
+#define USE_OLD(function, x86_version) __asm__(".symver " #function "," #function "@GLIBC_2.17")
+#endif
+USE_OLD(dladdr, "2.2.5");
+USE_OLD(dladdr1, "2.3.3");
+USE_OLD(dlclose, "2.2.5");
+USE_OLD(dlerror, "2.2.5");
+USE_OLD(dlopen, "2.2.5");
+USE_OLD(dlsym, "2.2.5");
 
 static bool same_file(const void *one, const void *other) {
     Dl_info first;
@@ -85,6 +93,15 @@ bool symbol_beside(const void *function, const char *name) {
     void *symbol = lookup_in(file.dli_fname, name);
     dlerror();
     return symbol && same_file(symbol, function);
+}
+
+bool symbol_is_shadowed(const char *name) {
+    void *first = dlsym(RTLD_DEFAULT, name);
+    Dl_info file;
+    const ElfW(Sym) *entry = NULL;
+    // An executable that takes a function's address gets a stub under that name, which defines nothing.
+    return first && !same_file(first, (void *)symbol_next) && dladdr1(first, &file, (void **)&entry, RTLD_DL_SYMENT) &&
+           entry && entry->st_shndx != SHN_UNDEF;
 }
 
 bool symbols_fill(const struct symbol_slot *slots, unsigned long count, void *(*find)(const char *name)) {

@@ -14,6 +14,9 @@ void *symbol_global(const char *name);
 // Whether the file that defines `function` defines `name` too.
 bool symbol_beside(const void *function, const char *name);
 
+// Whether a file that comes before the probe defines this function.
+bool symbol_is_shadowed(const char *name);
+
 struct symbol_slot {
     void *pointer; // the address of a function pointer
     const char *name;

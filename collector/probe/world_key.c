@@ -53,7 +53,8 @@ void world_key(char *key, size_t size) {
         snprintf(key, size, "intel:%s", variable("I_MPI_HYDRA_UUID"));
     } else if (getenv("PMIX_NAMESPACE")) {
         // Open MPI 4's namespace has only 16 random bits.
-        snprintf(key, size, "pmix:%s:%s", variable("PMIX_NAMESPACE"), variable("OMPI_MCA_orte_precondition_transports"));
+        snprintf(key, size, "pmix:%s:%s", variable("PMIX_NAMESPACE"),
+                 variable("OMPI_MCA_orte_precondition_transports"));
     } else if (getenv("PMI_JOBID")) {
         snprintf(key, size, "pmi:%s", variable("PMI_JOBID"));
     } else if (getenv("SLURM_STEP_ID")) {

@@ -17,6 +17,4 @@
 
 // A macro, so that the frame is the wrapper's own.
 #define call_of(call_id, call_binding, call_site)                                                                      \
-    {                                                                                                                  \
-        .as = {call_id, (uint16_t)(call_binding)}, .site = (call_site), .frame = (word)__builtin_dwarf_cfa()           \
-    }
+    { .as = {call_id, (uint16_t)(call_binding)}, .site = (call_site), .frame = (word)__builtin_dwarf_cfa() }

@@ -23,14 +23,15 @@ const (
 	MaxFrames  = 60
 )
 
-// A segment's file name ends in its state, so that even a probe that could
-// not write one byte can say why.
+// A segment's file name ends in its state. The last four mark empty files, so
+// that even a probe that could not write one byte can say why.
 const (
 	SuffixStarting   = ".starting"
 	SuffixRecording  = ".segment"
 	SuffixUnknownABI = ".unknown-abi"
 	SuffixNoSpace    = ".no-space"
 	SuffixExcluded   = ".excluded"
+	SuffixBypassed   = ".bypassed"
 )
 
 // Variables that tell the probe where to write and which programs to leave alone.

@@ -21,36 +21,25 @@ type Command struct {
 func (c Command) obstacles() []profile.Gap {
 	var gaps []profile.Gap
 	for _, word := range c.Words {
-		if why := c.obstacle(word); why != "" {
-			gaps = append(gaps, profile.Gap{What: "The MPI calls of " + filepath.Base(word), Why: why})
+		if holdsMPI(c.locate(word)) {
+			gaps = append(gaps, profile.Gap{
+				What: "The MPI calls of " + filepath.Base(word),
+				Why:  "MPI is linked into it statically, where no profiler can step in. Link it against the shared MPI library.",
+			})
 		}
 	}
 	return gaps
 }
 
-func (c Command) obstacle(word string) (why string) {
+func holdsMPI(path string) bool {
 	defer func() { _ = recover() }() // see nameAddresses
-	file, err := openBinary(c.locate(word))
+	file, err := openBinary(path)
 	if err != nil {
-		return ""
+		return false
 	}
 	defer file.close()
-	defines := func(names ...string) bool {
-		return slices.ContainsFunc(file.functions(), func(symbol elf.Symbol) bool { return slices.Contains(names, symbol.Name) })
-	}
 	isProgram := file.Type == elf.ET_EXEC || file.Section(".interp") != nil
-	switch {
-	case isProgram && defines("PMPI_Init"):
-		return "MPI is linked into it statically, where no profiler can step in. Link it against the shared MPI library."
-	case isProgram && defines("MPI_Init") && importsPMPI(file):
-		return "Another MPI profiler is linked into it and calls the library directly, so commprof misses the calls that it wraps. Link without that profiler, or preload it."
-	}
-	return ""
-}
-
-func importsPMPI(file *binary) bool {
-	imported, _ := file.ImportedSymbols()
-	return slices.ContainsFunc(imported, func(symbol elf.ImportedSymbol) bool { return symbol.Name == "PMPI_Init" })
+	return isProgram && slices.ContainsFunc(file.functions(), func(symbol elf.Symbol) bool { return symbol.Name == "PMPI_Init" })
 }
 
 func (c Command) locate(word string) string {

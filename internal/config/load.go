@@ -69,14 +69,12 @@ func (r *reader) readTable(prefix string, table map[string]toml.Primitive) {
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		key := prefix + name
 		set, known := r.settings[key]
-		if !known && prefix == "" && r.isTable(table[name]) {
+		// A table that only a dotted key implies has no type and no line of its own, so its keys are blamed.
+		if !known && r.isTable(table[name]) && (len(r.keysBelow(key+".")) > 0 || r.document.Type(strings.Split(key, ".")...) == "") {
 			var inner map[string]toml.Primitive
 			r.note(key, r.document.PrimitiveDecode(table[name], &inner))
-			// A section that only a dotted key implies has no line of its own, so its keys are blamed.
-			if len(r.keysBelow(key+".")) > 0 || r.document.Type(key) == "" {
-				r.readTable(key+".", inner)
-				continue
-			}
+			r.readTable(key+".", inner)
+			continue
 		}
 		if !known {
 			set = func(any) error { return r.unknown(prefix, name) }

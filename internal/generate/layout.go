@@ -23,7 +23,7 @@ func layoutHeader() string {
 		{"MAX_STACKS", segment.MaxStacks}, {"MAX_FRAMES", segment.MaxFrames},
 		{"SUFFIX_STARTING", segment.SuffixStarting}, {"SUFFIX_RECORDING", segment.SuffixRecording},
 		{"SUFFIX_UNKNOWN_ABI", segment.SuffixUnknownABI}, {"SUFFIX_NO_SPACE", segment.SuffixNoSpace},
-		{"SUFFIX_EXCLUDED", segment.SuffixExcluded},
+		{"SUFFIX_EXCLUDED", segment.SuffixExcluded}, {"SUFFIX_BYPASSED", segment.SuffixBypassed},
 		{"DIRECTORY_VARIABLE", segment.DirectoryVariable}, {"EXCLUDE_VARIABLE", segment.ExcludeVariable},
 		{"LIMIT_REQUESTS", segment.LimitRequests}, {"LIMIT_STACKS", segment.LimitStacks},
 		{"LIMIT_MODULES", segment.LimitModules}, {"LIMIT_COMMS", segment.LimitComms},

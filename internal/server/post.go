@@ -45,8 +45,8 @@ func (p *postman) round(ctx context.Context) error {
 			return err
 		}
 		for _, run := range runs {
-			if ctx.Err() != nil {
-				return nil
+			if err := ctx.Err(); err != nil {
+				return err
 			}
 			// A mail that has begun is finished and recorded even during shutdown.
 			steady := context.WithoutCancel(ctx)

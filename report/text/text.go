@@ -147,11 +147,11 @@ func (p *page) grid(grid document.Grid) {
 	const pitch = 2
 	margin := len(indent) + len(grid.Labels[len(grid.Labels)-1])
 	step := (margin - len(indent) + pitch) / pitch
-	header := strings.Repeat(" ", margin+1)
+	header := []byte(strings.Repeat(" ", margin+1))
 	for i := 0; i < len(grid.Labels); i += step {
-		header += fmt.Sprintf("%-*s", step*pitch, grid.Labels[i])
+		header = fmt.Appendf(header, "%-*s", step*pitch, grid.Labels[i])
 	}
-	p.line(header)
+	p.line(string(header))
 
 	for row := range max(len(grid.Cells), len(grid.Legend)) {
 		line := ""

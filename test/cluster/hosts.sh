@@ -9,7 +9,7 @@ on_host() {
     on=()
     [[ $1 != head ]] || return 0
     [[ -e $state/pid/host-$1 ]] || { echo "ctl: no node $1; there are head ${nodes[*]}" >&2 && exit 2; }
-    on=(nsenter --target "$(<"$state/pid/host-$1")" --mount --uts --ipc --net)
+    on=(nsenter --target "$(<"$state/pid/host-$1")" --mount --uts --net)
 }
 
 # Sets the array `as` to the words that run a command as a user.
@@ -71,9 +71,11 @@ make_hosts() {
     ip address add "$network.1/24" dev cluster
     ip link set cluster up
 
+    # The nodes share one IPC namespace, which lets UCX join them by shared memory. Over UCX's TCP
+    # transport, Debian 12's MPICH hangs in MPI_Finalize on most runs, with or without a profiler.
     local node last=11
     for node in "${nodes[@]}"; do
-        unshare --mount --uts --ipc --net sleep infinity &
+        unshare --mount --uts --net sleep infinity &
         echo $! >"pid/host-$node"
         wait_until grep -qx sleep "/proc/$!/comm"
         ip link add "$node" type veth peer name eth0 netns $!

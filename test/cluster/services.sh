@@ -63,7 +63,7 @@ create_databases() {
         grants=${grants//${account^^}_PASSWORD/$(<"/etc/commprof/$account.password")}
     done
     chown commprof /etc/commprof/server.password
-    sql <<<"$grants; CREATE USER slurm IDENTIFIED BY 'slurm'; GRANT ALL ON slurm_acct_db.* TO slurm;"
+    sql --batch <<<"$grants; CREATE USER slurm IDENTIFIED BY 'slurm'; GRANT ALL ON slurm_acct_db.* TO slurm;"
     commprof db migrate
 }
 

@@ -1,0 +1,36 @@
+package options_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"commprof/internal/options"
+)
+
+func TestParse(t *testing.T) {
+	for list, want := range map[string]options.Options{
+		"":                                   {},
+		"off":                                {Off: true},
+		"nomail,,trace,":                     {NoMail: true, Trace: true},
+		"nopapi,nompit":                      {NoPAPI: true, NoMPIT: true},
+		"papi=PAPI_TOT_CYC+perf::TASK-CLOCK": {PAPIEvents: []string{"PAPI_TOT_CYC", "perf::TASK-CLOCK"}},
+	} {
+		got, err := options.Parse(list)
+		if difference := cmp.Diff(want, got); err != nil || difference != "" {
+			t.Errorf("%q: %v\n%s", list, err, difference)
+		}
+	}
+}
+
+func TestParseNamesTheBadItemAndTheValidOnes(t *testing.T) {
+	for _, item := range []string{"nomial", "OFF", " off", "off=1", "papi", "papi=", "papi=A+", "papi=A B", "off\ntrace"} {
+		if _, err := options.Parse("trace," + item); err == nil || !strings.Contains(err.Error(), options.Valid) {
+			t.Errorf("%q: %v", item, err)
+		}
+	}
+	if _, err := options.Parse(strings.Repeat("off,", 300)); err == nil {
+		t.Error("an overlong list was accepted")
+	}
+}

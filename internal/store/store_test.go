@@ -1,0 +1,131 @@
+package store
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"commprof/internal/config"
+	"commprof/internal/profile"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// openMariaDB starts a real server on a socket, with a packet limit that only chunks fit in.
+func openMariaDB(t *testing.T) *Store {
+	folder := t.TempDir()
+	self, err := user.Current()
+	must(t, err)
+	common := []string{"--no-defaults", "--datadir=" + filepath.Join(folder, "data"), "--user=" + self.Username, "--innodb-log-file-size=16M"}
+	if output, err := exec.Command("mariadb-install-db", common...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	socket := filepath.Join(folder, "socket")
+	server := exec.Command("/usr/sbin/mariadbd", append(common, "--socket="+socket, "--skip-networking", "--skip-grant-tables", "--max-allowed-packet=2M")...)
+	must(t, server.Start())
+	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
+
+	s, err := Open(config.Database{Address: socket, Name: "test"}, config.Account{User: "any"}, 2)
+	must(t, err)
+	t.Cleanup(s.Close)
+	for deadline := time.Now().Add(time.Minute); s.db.Ping() != nil && time.Now().Before(deadline); {
+		time.Sleep(50 * time.Millisecond)
+	}
+	return s
+}
+
+func TestMigrations(t *testing.T) {
+	s, ctx := openMariaDB(t), t.Context()
+	if err := s.CheckSchema(ctx); !errors.Is(err, ErrWrongSchema) {
+		t.Errorf("an empty schema gave %v", err)
+	}
+	for _, wantFrom := range []int64{0, 1} {
+		if from, to, err := s.Migrate(ctx); from != wantFrom || to != 1 || err != nil {
+			t.Fatalf("from %d to %d: %v", from, to, err)
+		}
+	}
+	must(t, s.CheckSchema(ctx))
+
+	// Our tables may lie in Slurm's schema, where slurmdbd objects to case-sensitive columns.
+	var strays int
+	must(t, s.db.QueryRow(`SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = 'test'
+		AND (table_name NOT LIKE 'commprof\_%' OR collation_name NOT LIKE '%\_ci')`).Scan(&strays))
+	if strays != 0 {
+		t.Errorf("%d columns are unprefixed or case-sensitive", strays)
+	}
+
+	_, err := s.db.Exec("INSERT INTO " + versionTable + " (version_id, is_applied) VALUES (99, 1)")
+	must(t, err)
+	if _, _, err := s.Migrate(ctx); !errors.Is(err, ErrWrongSchema) {
+		t.Errorf("a newer schema gave %v", err)
+	}
+}
+
+func TestFromPartToMail(t *testing.T) {
+	s, ctx := openMariaDB(t), t.Context()
+	_, _, err := s.Migrate(ctx)
+	must(t, err)
+	big := make([]byte, 5*chunkSize+1)
+	_, _ = rand.Read(big)
+	part := Part{ID: "p1", Cluster: "c", JobID: 1<<32 - 1, UID: 7, Node: "n'; --", At: 100}
+	pending := func(cluster string) int {
+		jobs, err := s.PendingJobs(ctx, cluster)
+		must(t, err)
+		return len(jobs)
+	}
+
+	must(t, s.PutPart(ctx, part, big))
+	must(t, s.PutPart(ctx, part, []byte("a repeat")))
+	parts, err := s.PendingParts(ctx, "c", JobKey{part.JobID, part.UID})
+	must(t, err)
+	if data, err := s.ReadPart(ctx, part); err != nil || !bytes.Equal(data, big) || len(parts) != 1 || parts[0] != part || pending("other") != 0 {
+		t.Fatalf("%d bytes, %v, %+v", len(data), err, parts)
+	}
+
+	job := profile.Job{Cluster: "c", ID: part.JobID, DisplayID: "5_2", UID: 7, Start: time.Unix(90, 0)}
+	run, err := s.AddRun(ctx, job, "\xff😀")
+	must(t, err)
+	result := Result{Profile: big, End: time.Unix(120, 0), Parts: parts, Mail: MailDue}
+	must(t, s.SaveResult(ctx, run, result))
+	must(t, s.PutPart(ctx, part, big)) // a node that crashed before it cleared its spool
+	if s.SaveResult(ctx, run, Result{Profile: []byte("twice"), Parts: parts}) == nil {
+		t.Error("a part was merged twice")
+	}
+	if data, err := s.ReadProfile(ctx, run); err != nil || !bytes.Equal(data, big) || pending("c") != 0 {
+		t.Errorf("%d bytes, %v, %d pending", len(data), err, pending("c"))
+	}
+
+	due := func() []Run {
+		runs, err := s.DueMail(ctx, "c", 10)
+		must(t, err)
+		return runs
+	}
+	if runs := due(); len(runs) != 1 || runs[0].MailTo != "\xff😀" || !runs[0].Stored {
+		t.Errorf("due: %+v", runs)
+	}
+	must(t, s.RecordMailAttempt(ctx, run, MailDue, time.Hour))
+	if len(due()) != 0 {
+		t.Error("a mail is due during its pause")
+	}
+	must(t, s.RecordMailAttempt(ctx, run, MailSent, 0))
+	must(t, s.SaveResult(ctx, run, Result{Profile: []byte("late"), Mail: MailDue}))
+	if len(due()) != 0 {
+		t.Error("late data made a second mail due")
+	}
+
+	for viewer, want := range map[uint32]error{7: nil, 0: nil, 8: ErrNoRun} {
+		if _, err := s.LatestRun(ctx, "c", 0, "5_2", viewer); !errors.Is(err, want) {
+			t.Errorf("uid %d got %v", viewer, err)
+		}
+	}
+}

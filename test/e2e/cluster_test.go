@@ -1,0 +1,185 @@
+// Package e2e_test follows jobs through the throwaway Slurm cluster, from sbatch to the mail.
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"commprof/internal/analysis/summary"
+	"commprof/test/rig"
+)
+
+// notPermitted is ctl's status on a machine without namespaces.
+const notPermitted = 77
+
+// cluster is a running cluster, as seen by one test and one user.
+type cluster struct {
+	t      *testing.T
+	shell  rig.Shell
+	folder string
+	user   string
+}
+
+// startCluster also builds ring.c for each MPI, as ~/ring-openmpi and ~/ring-mpich of user1.
+func startCluster(t *testing.T) cluster {
+	c := cluster{t: t, shell: rig.NewShell(t, "COMMPROF_CLUSTER=tests"), user: "user1"}
+	if os.Geteuid() != 0 {
+		t.Skip("the cluster's tests need root; `make test` gets it through sudo")
+	}
+	up := c.shell.Run(ctl(), "up")
+	if up.Status == notPermitted {
+		t.Skip(up.Stderr)
+	}
+	if up.Status != 0 {
+		t.Fatal(up.Stderr)
+	}
+	c.folder = strings.TrimSpace(c.shell.Must(ctl(), "folder"))
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(c.shell.Run("sh", "-c", `cd "$0"/log && tail -n 15 server* collector* slurmd-*`, c.folder).Stdout)
+		}
+		c.shell.Must(ctl(), "down")
+	})
+	for _, mpi := range []rig.MPI{rig.OpenMPI(), rig.MPICH()} {
+		c.install("ring-"+mpi.Name, mpi.Build(c.shell, "ring", rig.App("ring.c")))
+	}
+	return c
+}
+
+func ctl() string { return rig.Path("test", "cluster", "ctl") }
+
+// subtests runs tests that share the cluster.
+func (c cluster) subtests(parallel bool, tests map[string]func(cluster)) {
+	for name, test := range tests {
+		c.t.Run(name, func(t *testing.T) {
+			if parallel {
+				t.Parallel()
+			}
+			test(c.in(t))
+		})
+	}
+}
+
+func (c cluster) in(t *testing.T) cluster {
+	c.t, c.shell.T = t, t
+	return c
+}
+
+func (c cluster) as(user string) cluster {
+	c.user = user
+	return c
+}
+
+func (c cluster) home(name string) string { return filepath.Join(c.folder, "home", c.user, name) }
+
+func (c cluster) install(name, from string) { c.shell.Must("install", "-m", "755", from, c.home(name)) }
+
+func (c cluster) exec(words []string) []string {
+	return slices.Concat([]string{ctl(), "exec", "-u", c.user}, words)
+}
+
+func (c cluster) run(words ...string) rig.Result {
+	c.t.Helper()
+	return c.shell.Run(c.exec(words)...)
+}
+
+func (c cluster) must(words ...string) string {
+	c.t.Helper()
+	return c.shell.Must(c.exec(words)...)
+}
+
+func (c cluster) eventually(what string, holds func() bool) {
+	c.t.Helper()
+	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			c.t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// job is a submitted job.
+type job struct {
+	cluster
+	id string
+}
+
+// submit gives sbatch a script and options.
+func (c cluster) submit(script string, options ...string) job {
+	c.t.Helper()
+	sbatch := `printf '#!/bin/bash\n%s\n' "$0" | sbatch --parsable "$@"`
+	return job{c, strings.TrimSpace(c.must(append([]string{"sh", "-c", sbatch, script}, options...)...))}
+}
+
+func (j job) output() string {
+	content, _ := os.ReadFile(j.home("slurm-" + j.id + ".out"))
+	return string(content)
+}
+
+func (j job) waitForOutput(text string) {
+	j.t.Helper()
+	j.eventually(fmt.Sprintf("job %s prints %q", j.id, text), func() bool { return strings.Contains(j.output(), text) })
+}
+
+// outcome waits for the job to end, and returns its state and exit code.
+func (j job) outcome() (outcome string) {
+	j.t.Helper()
+	j.eventually("job "+j.id+" ends", func() bool {
+		outcome = strings.TrimSpace(j.must("sacct", "-nPX", "-j", j.id, "-o", "State,ExitCode,End"))
+		return outcome != "" && !strings.HasSuffix(outcome, "Unknown")
+	})
+	return outcome[:strings.LastIndexByte(outcome, '|')]
+}
+
+func (j job) report() summary.Report {
+	j.t.Helper()
+	var result rig.Result
+	j.eventually("job "+j.id+" has a report", func() bool {
+		result = j.run("commprof", "report", j.id, "--format", "json")
+		return result.Status == 0
+	})
+	return rig.ParseReport(j.t, result.Stdout)
+}
+
+// sql asks the database as its administrator.
+func (c cluster) sql(statement string) string {
+	c.t.Helper()
+	return strings.TrimSpace(c.as("root").must("mariadb", "--no-defaults", "--socket=/run/mariadb.sock", "-N", "commprof", "-e", statement))
+}
+
+// onNode runs a shell command as root on a compute node.
+func (c cluster) onNode(node, script string) string {
+	c.t.Helper()
+	return c.shell.Must(ctl(), "exec", "-n", node, "sh", "-ec", script)
+}
+
+// without stops a service until the returned function is called, or the test ends.
+func (c cluster) without(service ...string) (restore func()) {
+	c.shell.Must(append([]string{ctl(), "stop"}, service...)...)
+	restore = func() { c.shell.Must(append([]string{ctl(), "start"}, service...)...) }
+	c.t.Cleanup(restore)
+	return restore
+}
+
+func (c cluster) restart(service string) {
+	c.shell.Must(ctl(), "stop", service)
+	c.shell.Must(ctl(), "start", service)
+}
+
+// watchForRaces restarts the daemons from a build with the race detector.
+func (c cluster) watchForRaces() {
+	installed := filepath.Join(c.folder, "install", "bin", "commprof")
+	c.shell.Must("install", rig.Path("build", "variants", "race", "commprof"), installed)
+	c.restart("server")
+	c.restart("collector")
+	c.shell.Must("install", rig.Commprof(), installed)
+	c.t.Cleanup(func() {
+		if races := c.shell.Run("grep", "-r", "-A40", "DATA RACE", filepath.Join(c.folder, "log")).Stdout; races != "" {
+			c.t.Error(races)
+		}
+	})
+}

@@ -1,0 +1,168 @@
+package probe_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"commprof/internal/analysis/summary"
+	"commprof/test/rig"
+)
+
+// kernelTraffic is what kernel.c and kernel.F90 each do on 2 ranks, for some number of exchanges.
+func kernelTraffic(exchanges uint64) rig.Traffic {
+	traffic := rig.NewTraffic()
+	for name, bytes := range map[string]uint64{
+		"Comm_split": 0, "Irecv": 0, "Send": 20, "Wait": 0, "Send_init": 0, "Recv_init": 0, "Startall": 12, "Waitall": 0,
+		"Allreduce": 8, "Allgather": 16, "Alltoallw": 12, "Iprobe": 0, "File_open": 0, "File_write": 24, "File_close": 0,
+		"Barrier": 0, "Comm_free": 0,
+	} {
+		traffic.Calls["MPI_"+name] = rig.Amount{Count: 2 * exchanges, Bytes: 2 * exchanges * bytes}
+	}
+	traffic.Calls["MPI_Request_free"] = rig.Amount{Count: 4 * exchanges}
+	traffic.Calls["MPI_Init"], traffic.Calls["MPI_Finalize"] = rig.Amount{Count: 2}, rig.Amount{Count: 2}
+	each := rig.Amount{Count: 2 * exchanges, Bytes: 32 * exchanges}
+	traffic.Matrix = map[[2]int]rig.Amount{{0, 1}: each, {1, 0}: each}
+	return traffic
+}
+
+// lineOf finds a text in a test program, so that tests hold no line numbers.
+func lineOf(t *testing.T, source, text string) int {
+	t.Helper()
+	content, err := os.ReadFile(rig.App(source))
+	before, _, found := strings.Cut(string(content), text)
+	if err != nil || !found {
+		t.Fatalf("%q is not in %s: %v", text, source, err)
+	}
+	return strings.Count(before, "\n") + 1
+}
+
+func checkPlace(t *testing.T, places []summary.Place, function, source, text string) {
+	t.Helper()
+	line := lineOf(t, source, text)
+	if !slices.ContainsFunc(places, func(place summary.Place) bool {
+		return place.Function == function && filepath.Base(place.File) == source && place.Line == line
+	}) {
+		t.Errorf("want %s at %s:%d among %+v", function, source, line, places)
+	}
+}
+
+func sitesOf(report summary.Report, call string) (places []summary.Place) {
+	for _, site := range report.Worlds[0].Sites {
+		if site.Call == call {
+			places = append(places, site.Place)
+		}
+	}
+	return places
+}
+
+func callersOf(report summary.Report, through string) (places []summary.Place) {
+	for _, caller := range report.Worlds[0].Callers {
+		if caller.Through == through {
+			places = append(places, caller.Place)
+		}
+	}
+	return places
+}
+
+func TestCAndCXX(t *testing.T) {
+	for _, language := range []string{"c", "c++"} {
+		t.Run(language, func(t *testing.T) {
+			rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+				compiler := map[string][]string{"c": mpi.C, "c++": mpi.CXX}[language]
+				shell.Must(slices.Concat(compiler, []string{"-g", "-O2", "-o", "app", "-x", language, rig.App("kernel.c"), "-x", "none"})...)
+				report := profile(shell, mpi.Launch(2, "./app")...)
+				rig.CheckExact(t, report, kernelTraffic(1))
+				checkPlace(t, sitesOf(report, "MPI_Send"), "exchange_in_c", "kernel.c", "MPI_Send(")
+			})
+		})
+	}
+}
+
+func fortran(t *testing.T, mpi rig.MPI, shell rig.Shell, binding string, arguments ...string) {
+	t.Helper()
+	if len(mpi.Fortran) == 0 || binding == "USE_MPI_F08" && mpi.NoMPIF08 {
+		t.Skip("this library has no such binding for gfortran")
+	}
+	shell.Must(slices.Concat(mpi.Fortran, []string{"-g", "-w", "-fallow-argument-mismatch", "-ffree-line-length-none", "-D" + binding, "-o", "app"}, arguments)...)
+}
+
+func TestFortran(t *testing.T) {
+	for _, binding := range []string{"MPIF_H", "USE_MPI", "USE_MPI_F08"} {
+		t.Run(binding, func(t *testing.T) {
+			rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+				fortran(t, mpi, shell, binding, rig.App("kernel.F90"))
+				report := profile(shell, mpi.Launch(2, "./app")...)
+				rig.CheckExact(t, report, kernelTraffic(1))
+				checkPlace(t, sitesOf(report, "MPI_Send"), "exchange_in_fortran", "kernel.F90", "call MPI_Send(")
+				checkPlace(t, sitesOf(report, "MPI_Init"), "main program", "kernel.F90", "call MPI_Init(")
+			})
+		})
+	}
+}
+
+func TestMixedLanguages(t *testing.T) {
+	for starter, roles := range map[string][2]string{"C": {"-DMIXED", "-DLIBRARY"}, "Fortran": {"-DLIBRARY", "-DMIXED"}} {
+		t.Run("started in "+starter, func(t *testing.T) {
+			rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+				binding := map[bool]string{false: "USE_MPI_F08", true: "USE_MPI"}[mpi.NoMPIF08]
+				fortran(t, mpi, shell, binding, roles[1], rig.App("kernel.F90"), mpi.Build(shell, "c.o", "-c", roles[0], rig.App("kernel.c")))
+				rig.CheckExact(t, profile(shell, mpi.Launch(2, "./app")...), kernelTraffic(2))
+			})
+		})
+	}
+}
+
+func TestPythonIsTracedToItsLines(t *testing.T) {
+	mpi := rig.OpenMPI() // Debian's mpi4py is built for it
+	report := profile(rig.NewShell(t, mpi.Environment...), mpi.Launch(2, "/usr/bin/python3", "-B", rig.App("script.py"))...)
+	want := rig.NewTraffic()
+	want.Calls = map[string]rig.Amount{
+		"MPI_Init_thread": {Count: 2}, "MPI_Sendrecv": {Count: 2, Bytes: 2468}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2},
+	}
+	want.Matrix = map[[2]int]rig.Amount{{0, 1}: {Count: 1, Bytes: 1234}, {1, 0}: {Count: 1, Bytes: 1234}}
+	rig.CheckExact(t, report, want)
+	checkPlace(t, callersOf(report, "MPI_Barrier"), "relax", "script.py", "world.Barrier()")
+}
+
+func TestTimeInALibraryIsTracedToWhoAsked(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		library := mpi.Build(shell, "libsolver.so", "-shared", "-fPIC", rig.App("solver.c"))
+		report := profile(shell, mpi.Launch(2, mpi.Build(shell, "app", "-O2", rig.App("solver_user.c"), library))...)
+		checkPlace(t, sitesOf(report, "MPI_Barrier"), "solver_solve", "solver.c", "MPI_Barrier(")
+		checkPlace(t, callersOf(report, "solver_solve"), "predict", "solver_user.c", "int predict(")
+		checkPlace(t, callersOf(report, "solver_solve"), "correct", "solver_user.c", "int correct(")
+		rig.CheckContains(t, shell.Must("cat", "out/report.txt"), "Who asked", "in predict solver_solve")
+	})
+}
+
+func TestLocallyLoadedMPIIsCounted(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		library := mpi.Build(shell, "libsolver.so", "-shared", "-fPIC", rig.App("solver.c"))
+		shell.Must("cc", "-o", "host", rig.App("host.c"))
+		want := rig.NewTraffic()
+		want.Calls = map[string]rig.Amount{"MPI_Init": {Count: 2}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2}}
+		rig.CheckExact(t, profile(shell, mpi.Launch(2, "./host", library, "solver_run")...), want)
+	})
+}
+
+func TestSitesWithoutSymbolsAreNotGuessed(t *testing.T) {
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, mpi.Environment...)
+	app := mpi.Build(shell, "ring", "-s", rig.App("ring.c"))
+	if site := sitesOf(profile(shell, app), "MPI_Send")[0]; !strings.HasPrefix(site.Function, "ring+0x") || site.File != "" {
+		t.Errorf("a stripped program's site is %+v", site)
+	}
+
+	// The program is replaced while it runs, as by a rebuild.
+	mpi.Build(shell, "ring", rig.App("ring.c"))
+	mpi.Build(shell, "rebuilt", "-O2", rig.App("ring.c"))
+	script := `./ring hang >started & while [ ! -s started ]; do sleep 0.05; done; mv rebuilt ring; kill -KILL $!`
+	report := profile(shell, "sh", "-c", script)
+	rig.CheckExplains(t, report, "rebuilt or replaced")
+	if site := sitesOf(report, "MPI_Send")[0]; site.Line != 0 {
+		t.Errorf("a line came from the wrong build: %+v", site)
+	}
+}
