@@ -1,6 +1,8 @@
 # The two commands are `make demo` and `make test`. See README.md.
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+MPIS ?= build/mpis
+BENCH ?= .
 C_STRICT := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Werror
 SHARED := -fPIC -shared -fvisibility=hidden -Wl,-z,relro,-z,noexecstack
 
@@ -16,7 +18,7 @@ GOLANGCI := build/tools/golangci-lint
 C_FILES = $(filter-out %_generated.h,$(wildcard collector/probe/*.[ch] spank/front/*.[ch] test/apps/*.[ch]))
 SHELL_FILES = .ci/run test/cluster/ctl $(filter-out %.py,$(wildcard scripts/* test/cluster/*.sh))
 
-.PHONY: build go-version command plugin variants generate install demo test lint clean
+.PHONY: build go-version command plugin variants generate install demo test test-mpis bench lint clean
 .DELETE_ON_ERROR:
 
 build: command $(LIB)/libcommprof.so plugin
@@ -74,6 +76,17 @@ test: go-version
 	$(MAKE) --no-print-directory -j2 --output-sync build variants lint
 	$(GO_TEST) $$(go list ./... | grep -v /test/e2e)
 	$(GO_TEST) $(AS_ROOT) -parallel 4 ./test/e2e
+
+test-mpis: go-version
+	@scripts/install-packages test
+	@scripts/install-mpis $(MPIS)
+	$(MAKE) --no-print-directory -j2 build variants
+	COMMPROF_TEST_MPIS=$(abspath $(MPIS)) go test -count=1 -timeout 40m -v ./test/probe
+
+bench: go-version
+	@scripts/install-packages bench
+	@$(MAKE) --no-print-directory --silent build
+	PEERS="$(PEERS)" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./test/bench
 
 lint: $(GOLANGCI)
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"time"
 
 	"commprof/internal/profile"
@@ -12,17 +13,17 @@ const clockSlack = 5 * time.Minute
 
 // runOf returns the index of the run that a part belongs to, or -1 if accounting does not show it yet.
 // A job id is not enough: requeues share it, and after ids wrap, so do strangers.
-func runOf(part store.Part, runs []profile.Job) int {
+//
+// A part from the very end of a run that may be repeated could be the next run's, as
+// accounting lags. While patient is set, such a part waits for that run to appear.
+func runOf(part store.Part, runs []profile.Job, patient bool) int {
 	at := time.Unix(part.At, 0)
-	best, nearest, requeued := -1, clockSlack, false
+	best, latest, nearest := -1, -1, clockSlack
 	for i, run := range runs {
-		if run.UID != part.UID {
+		if run.UID != part.UID || run.Start.IsZero() {
 			continue
 		}
-		if run.Start.IsZero() {
-			requeued = requeued || run.End.IsZero()
-			continue
-		}
+		latest = i
 		distance := max(0, run.Start.Sub(at))
 		if !run.End.IsZero() {
 			distance = max(distance, at.Sub(run.End))
@@ -31,9 +32,15 @@ func runOf(part store.Part, runs []profile.Job) int {
 			best, nearest = i, distance
 		}
 	}
-	// The next run may have begun before accounting heard of it.
-	if best >= 0 && requeued && at.After(runs[best].End) {
+	if patient && best >= 0 && best == latest && mayRunAgain(runs[best:]) && !at.Before(runs[best].End) {
 		return -1
 	}
 	return best
+}
+
+// mayRunAgain looks at a run and the records after it.
+func mayRunAgain(runs []profile.Job) bool {
+	return slices.ContainsFunc(runs, func(run profile.Job) bool {
+		return slices.Contains([]string{"REQUEUED", "PREEMPTED", "NODE_FAIL", "PENDING"}, run.State)
+	})
 }

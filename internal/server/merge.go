@@ -90,7 +90,7 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, runs []profi
 	}
 	byRun := make([][]store.Part, len(runs))
 	for _, part := range parts {
-		if at := runOf(part, runs); at >= 0 {
+		if at := runOf(part, runs, job.Idle < m.settings.Deadline); at >= 0 {
 			byRun[at] = append(byRun[at], part)
 		} else if job.Idle > orphanAge {
 			m.log.Warn("setting aside a part whose job accounting does not show", "job", part.JobID, "part", part.ID)

@@ -290,3 +290,17 @@ func TestMemoryIsBounded(t *testing.T) {
 		t.Errorf("a rank holds %d bytes", total)
 	}
 }
+
+func TestRunsOnGlibc228(t *testing.T) {
+	root := os.Getenv(rig.MoreMPIsVariable)
+	if root == "" {
+		t.Skip("`make test-mpis` fetches the old glibc")
+	}
+	mpi := rig.MPIs()[1] // conda-forge's MPICH is built for it too
+	shell := rig.NewShell(t, append(mpi.Environment, "LD_BIND_NOW=1")...)
+	sysroot := filepath.Join(root, "glibc", "x86_64-conda-linux-gnu", "sysroot")
+	app := mpi.Build(shell, "ring", "--sysroot="+sysroot, "-B"+sysroot+"/usr/lib64", "-L"+sysroot+"/usr/lib64", "-Wl,--allow-shlib-undefined", rig.App("ring.c"))
+	loader := []string{filepath.Join(sysroot, "lib64", "ld-2.28.so"), "--library-path", sysroot + "/lib64:" + sysroot + "/usr/lib64"}
+	rig.CheckContains(t, shell.Must(append(loader, "--list", rig.Probe())...), sysroot+"/lib64/libc.so.6")
+	rig.CheckExact(t, profile(shell, mpi.Launch(2, append(loader, app)...)...), rig.RingTraffic(2))
+}

@@ -70,10 +70,17 @@ func MPIs() []MPI {
 	openMPI := from("openmpi5", "openmpi", "Open MPI v5", 31, openMPIEnvironment()...)
 	openMPI.Launcher = append(openMPI.Launcher, OpenMPI().Launcher[1:]...)
 	abi := from("standard-abi", "mpich", "MPICH 5", 50)
-	abi.C, abi.CXX, abi.Fortran = append(abi.C, "-mpi-abi"), append(abi.CXX, "-mpi-abi"), nil
-	return []MPI{
-		openMPI, from("mpich5", "mpich", "MPICH 5", 50), abi, from("mvapich", "mvapich", "MVAPICH", 41),
-	}
+	abi.C[0], abi.CXX[0], abi.Fortran = abi.C[0]+"_abi", abi.CXX[0]+"_abi", nil
+
+	// conda-forge has only Intel MPI's run-time. It shares MPICH's ABI, so programs are built with Debian's headers.
+	prefix := filepath.Join(root, "intel")
+	intel := from("intel", "intel", "Intel(R) MPI", 40, "I_MPI_ROOT="+prefix, "I_MPI_FABRICS=shm:ofi", "FI_PROVIDER=tcp",
+		"FI_PROVIDER_PATH="+prefix+"/lib", "I_MPI_WAIT_MODE=0", "I_MPI_PIN=off", "I_MPI_SPAWN=on")
+	link := []string{"-I/usr/include/x86_64-linux-gnu/mpich", "-L" + prefix + "/lib", "-Wl,--no-as-needed,-rpath," + prefix + "/lib", "-lmpi"}
+	intel.C, intel.CXX = append([]string{"gcc"}, link...), append([]string{"g++", "-DMPICH_SKIP_MPICXX"}, link...)
+	intel.Fortran, intel.NoMPIF08 = slices.Concat([]string{"gfortran"}, link[:3], []string{"-lmpifort", "-lmpi"}), true
+
+	return []MPI{openMPI, from("mpich5", "mpich", "MPICH 5", 50), abi, from("mvapich", "mvapich", "MVAPICH", 41), intel}
 }
 
 // EachMPI runs a test once for each library, in a fresh folder.

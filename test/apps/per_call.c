@@ -1,0 +1,67 @@
+// Prints the nanoseconds that a preloaded library adds to each call, for an exchange with self and
+// for an empty poll. Batches through MPI_* and PMPI_* alternate, so both see the same machine.
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+// A batch outlasts the probe's period between stack samples, so that their cost is in every one.
+enum { BATCHES = 101, ROUNDS = 40000 };
+
+#define EXCHANGE(prefix)                                                                                               \
+    static void exchange_##prefix(void) {                                                                              \
+        double out = 0;                                                                                                \
+        double in;                                                                                                     \
+        MPI_Request request;                                                                                           \
+        for (int round = 0; round < ROUNDS; round++) {                                                                 \
+            prefix##_Irecv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request);                                        \
+            prefix##_Send(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                                                  \
+            prefix##_Wait(&request, MPI_STATUS_IGNORE);                                                                \
+        }                                                                                                              \
+    }
+
+#define POLL(prefix)                                                                                                   \
+    static void poll_##prefix(void) {                                                                                  \
+        int flag;                                                                                                      \
+        for (int call = 0; call < 3 * ROUNDS; call++) {                                                                \
+            prefix##_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);                                           \
+        }                                                                                                              \
+    }
+
+EXCHANGE(MPI)
+EXCHANGE(PMPI)
+POLL(MPI)
+POLL(PMPI)
+
+static double nanoseconds_per_call(void (*batch)(void)) {
+    struct timespec start;
+    struct timespec stop;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    batch();
+    clock_gettime(CLOCK_MONOTONIC, &stop);
+    return ((double)(stop.tv_sec - start.tv_sec) * 1e9 + (double)(stop.tv_nsec - start.tv_nsec)) / (3 * ROUNDS);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// A slow profiler gets fewer batches: about two seconds' worth.
+static double median_added(void (*wrapped)(void), void (*bare)(void)) {
+    double added[BATCHES];
+    int count = 0;
+    for (double spent = 0; count < BATCHES && (count < 3 || spent * 3 * ROUNDS < 2e9); count++) {
+        double with = nanoseconds_per_call(wrapped);
+        added[count] = with - nanoseconds_per_call(bare);
+        spent += with;
+    }
+    qsort(added, (size_t)count, sizeof *added, ascending);
+    return added[count / 2];
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    double exchange = median_added(exchange_MPI, exchange_PMPI);
+    printf("added %f %f\n", exchange, median_added(poll_MPI, poll_PMPI));
+    return MPI_Finalize();
+}
