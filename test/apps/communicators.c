@@ -88,9 +88,11 @@ static void topologies(void) {
     CALL(Cart_sub, 0, grid, (int[]){1, 0}, &comm);
     use_and_free(comm);
     use_and_free(grid);
+#ifndef WITHOUT_DIST_GRAPH_CREATE // MVAPICH 4.1 hangs in this call, with or without a profiler
     CALL(Dist_graph_create, 0, WORLD, 1, &world_rank, (int[]){1}, (int[]){(world_rank + 1) % 4}, (int[]){1},
          MPI_INFO_NULL, 0, &comm);
     use_and_free(comm);
+#endif
 }
 
 static void two_groups(void) {

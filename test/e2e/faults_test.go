@@ -19,6 +19,7 @@ func TestFaults(t *testing.T) {
 		"killed steps leave nothing": killedSteps, "many steps": manySteps, "signals": signals, "requeue": requeue,
 		"node without the plugin": nodeWithoutPlugin, "hostile segments": hostileSegments, "time limit": timeLimit,
 		"plugin for another Slurm": mismatchedPlugin, "slurmd as a daemon": daemonisedSlurmd, "hardly any Slurm": pluginSymbols,
+		"unloading": unloading,
 	})
 	if states := c.must("sinfo", "-h", "-o", "%t"); strings.Contains(states, "dr") || strings.Contains(states, "down") {
 		t.Errorf("the nodes are %s", states)
@@ -235,12 +236,21 @@ func pluginSymbols(c cluster) {
 	if len(used) == 0 || strings.Contains(library, "slurm") || strings.Contains(library, "spank") {
 		c.t.Errorf("the front uses %v, and the Go library:\n%s", used, library)
 	}
-	// Only these hooks run where Go is safe. The Go library can never be unloaded.
+	// Only these hooks run where Go is safe.
 	hooks := regexp.MustCompile(`slurm_spank_\w+`).FindAllString(c.shell.Must("nm", "-D", "--defined-only", lib+"/spank_commprof.so"), -1)
 	if got := strings.Join(hooks, " "); got != "slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt" {
 		c.t.Errorf("the hooks are %s", got)
 	}
-	rig.CheckContains(c.t, c.shell.Must("readelf", "-d", lib+"/libcommprof-step.so"), "NODELETE")
+}
+
+// Slurm unloads its plugins, and a Go library that really went away would crash it later.
+func unloading(c cluster) {
+	lib := filepath.Join(c.folder, "install", "lib", "commprof")
+	c.shell.Must("cc", "-o", "reload", rig.App("reload.c"))
+	output := c.shell.Must("./reload", lib, c.shell.Write("site.toml", "run_dir = '"+c.shell.Folder+"/run'"))
+	if output != strings.Repeat("LD_PRELOAD="+lib+"/libcommprof.so\n", 100) {
+		c.t.Error(output)
+	}
 }
 
 func TestClusterLeavesNothingAndRecovers(t *testing.T) {

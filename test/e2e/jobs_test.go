@@ -181,8 +181,9 @@ func goStaysOut(c cluster) {
 		}
 		c.must("scancel", j.id)
 	}
-	// Go's start-up would fail under this limit, and so must not happen in sbatch.
-	c.must("prlimit", "--as=536870912", "sbatch", "--test-only", flag, "--wrap=true")
+	// Go's start-up would fail under this limit, and so must not happen in sbatch or srun.
+	limited := c.must("prlimit", "--as=536870912", "sbatch", "--parsable", flag, "--wrap=ulimit -v; srun sh -c 'ulimit -v'")
+	job{c, strings.TrimSpace(limited)}.waitForOutput("524288\n524288\n")
 }
 
 func ownerOnly(c cluster) {

@@ -59,18 +59,21 @@ func MPIs() []MPI {
 		return []MPI{OpenMPI(), MPICH()}
 	}
 	from := func(name, folder, library string, standard int, environment ...string) MPI {
-		tool := func(name string) []string { return []string{filepath.Join(root, folder, "bin", name)} }
+		prefix := filepath.Join(root, folder)
+		compiler := func(name string) []string { return []string{prefix + "/bin/" + name, "-Wl,-rpath," + prefix + "/lib"} }
 		return MPI{
 			Name: name, Library: library, Standard: standard,
-			C: tool("mpicc"), CXX: tool("mpicxx"), Fortran: tool("mpif90"), Launcher: tool("mpiexec"),
+			C: compiler("mpicc"), CXX: compiler("mpicxx"), Fortran: compiler("mpif90"), Launcher: []string{prefix + "/bin/mpiexec"},
 			Environment: append(environment, "MPICH_CC=gcc", "MPICH_CXX=g++", "MPICH_FC=gfortran", "UCX_LOG_LEVEL=error",
-				"PATH="+filepath.Join(root, folder, "bin")+":"+os.Getenv("PATH")),
+				"PATH="+prefix+"/bin:"+os.Getenv("PATH")),
 		}
 	}
 	openMPI := from("openmpi5", "openmpi", "Open MPI v5", 31, openMPIEnvironment()...)
 	openMPI.Launcher = append(openMPI.Launcher, OpenMPI().Launcher[1:]...)
 	abi := from("standard-abi", "mpich", "MPICH 5", 50)
 	abi.C[0], abi.CXX[0], abi.Fortran = abi.C[0]+"_abi", abi.CXX[0]+"_abi", nil
+	mvapich := from("mvapich", "mvapich", "MVAPICH", 41)
+	mvapich.C = append(mvapich.C, "-DWITHOUT_DIST_GRAPH_CREATE")
 
 	// conda-forge has only Intel MPI's run-time. It shares MPICH's ABI, so programs are built with Debian's headers.
 	prefix := filepath.Join(root, "intel")
@@ -80,7 +83,7 @@ func MPIs() []MPI {
 	intel.C, intel.CXX = append([]string{"gcc"}, link...), append([]string{"g++", "-DMPICH_SKIP_MPICXX"}, link...)
 	intel.Fortran, intel.NoMPIF08 = slices.Concat([]string{"gfortran"}, link[:3], []string{"-lmpifort", "-lmpi"}), true
 
-	return []MPI{openMPI, from("mpich5", "mpich", "MPICH 5", 50), abi, from("mvapich", "mvapich", "MVAPICH", 41), intel}
+	return []MPI{openMPI, from("mpich5", "mpich", "MPICH 5", 50), abi, mvapich, intel}
 }
 
 // EachMPI runs a test once for each library, in a fresh folder.

@@ -19,7 +19,7 @@ import (
 	"commprof/internal/analysis/summary"
 )
 
-const commandTimeout = 3 * time.Minute
+const commandTimeout = time.Minute
 
 // Path returns the path of a file in the repository.
 func Path(below ...string) string {
