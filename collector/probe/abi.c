@@ -10,6 +10,10 @@ struct abi abi;
 struct pmpi pmpi;
 word (*abi_from_fortran[HANDLE_KINDS])(int handle);
 
+static const void *library;
+
+static void *in_library(const char *name) { return symbol_seen_from(library, name); }
+
 static void find_conversions(const char *suffix) {
     static const char *const kinds[HANDLE_KINDS] = {
         [HANDLE_COMM] = "Comm",       [HANDLE_TYPE] = "Type",       [HANDLE_OP] = "Op",
@@ -18,24 +22,23 @@ static void find_conversions(const char *suffix) {
     for (int kind = 0; kind < HANDLE_KINDS; kind++) {
         char name[64];
         snprintf(name, sizeof name, "PMPI_%s_%s", kinds[kind], suffix);
-        abi_from_fortran[kind] = symbol_next(name);
+        abi_from_fortran[kind] = in_library(name);
     }
 }
 
 static void describe_open_mpi(void) {
-    word in_place = (word)symbol_global("mpi_fortran_in_place_");
     abi = (struct abi){
         .handle_mask = UINTPTR_MAX,
         .comm_world = (word)symbol_global("ompi_mpi_comm_world"),
         .comm_null = (word)symbol_global("ompi_mpi_comm_null"),
+        .type_null = (word)symbol_global("ompi_mpi_datatype_null"),
+        .thread_multiple = 3,
         .op_no_op = (word)symbol_global("ompi_mpi_op_no_op"),
         .in_place = 1,
         .proc_null = -2,
         .topology_cart = 1,
         .topology_graph = 2,
         .topology_dist_graph = 3,
-        .fortran_in_place = in_place,
-        .f08_in_place = in_place,
     };
     find_conversions("f2c");
 }
@@ -46,14 +49,14 @@ static void describe_mpich(void) {
         .handle_mask = UINT32_MAX,
         .comm_world = 0x44000000,
         .comm_null = 0x04000000,
+        .type_null = 0x0c000000,
+        .thread_multiple = 3,
         .op_no_op = 0x5800000e,
         .in_place = (word)-1,
         .proc_null = -1,
         .topology_cart = 2,
         .topology_graph = 1,
         .topology_dist_graph = 3,
-        .f08_in_place = (word)symbol_global("MPIR_F08_MPI_IN_PLACE"),
-        .fortran_in_place_pointer = symbol_global("MPIR_F_MPI_IN_PLACE"),
     };
 }
 
@@ -62,20 +65,20 @@ static void describe_standard(void) {
         .handle_mask = UINTPTR_MAX,
         .comm_world = 0x101,
         .comm_null = 0x100,
+        .type_null = 0x200,
+        .thread_multiple = 4096,
         .op_no_op = 0x3d,
         .in_place = 1,
         .proc_null = -3,
         .topology_cart = 211,
         .topology_graph = 212,
         .topology_dist_graph = 213,
-        .f08_in_place = (word)symbol_global("MPIR_F08_MPI_IN_PLACE"),
-        .fortran_in_place_pointer = symbol_global("MPIR_F_MPI_IN_PLACE"),
     };
     find_conversions("fromint");
 }
 
 static bool speaks_standard_abi(void) {
-    int (*get_version)(int *, int *) = symbol_next("PMPI_Abi_get_version");
+    int (*get_version)(int *, int *) = in_library("PMPI_Abi_get_version");
     int major = 0;
     int minor = 0;
     return get_version && get_version(&major, &minor) == 0 && major == 1;
@@ -84,6 +87,7 @@ static bool speaks_standard_abi(void) {
 static bool find_functions(void) {
     const struct symbol_slot required[] = {
         {&pmpi.type_size, "PMPI_Type_size_x"},
+        {&pmpi.query_thread, "PMPI_Query_thread"},
         {&pmpi.comm_rank, "PMPI_Comm_rank"},
         {&pmpi.comm_size, "PMPI_Comm_size"},
         {&pmpi.comm_remote_size, "PMPI_Comm_remote_size"},
@@ -104,24 +108,25 @@ static bool find_functions(void) {
         {&pmpi.graph_neighbors_count, "PMPI_Graph_neighbors_count"},
         {&pmpi.dist_graph_neighbors_count, "PMPI_Dist_graph_neighbors_count"},
     };
-    pmpi.group_from_session_pset = symbol_next("PMPI_Group_from_session_pset");
-    return symbols_fill(required, LENGTH(required), symbol_next);
+    pmpi.group_from_session_pset = in_library("PMPI_Group_from_session_pset");
+    return symbols_fill(required, LENGTH(required), library);
 }
 
-static void name_library(char *library, size_t size) {
+static void name_library(char *name, size_t size) {
     enum { LONGEST_VERSION = 8192 }; // MPI_MAX_LIBRARY_VERSION_STRING in MPICH and the standard ABI
-    int (*get_version)(char *, int *) = symbol_next("PMPI_Get_library_version");
+    int (*get_version)(char *, int *) = in_library("PMPI_Get_library_version");
     char *version = calloc(1, LONGEST_VERSION + 1);
     int length = 0;
     if (get_version && version && get_version(version, &length) == 0) {
-        snprintf(library, size, "%.*s", (int)strcspn(version, "\n"), version);
+        snprintf(name, size, "%.*s", (int)strcspn(version, "\n"), version);
     }
     free(version);
 }
 
 // The version string proves nothing: translation layers such as MPItrampoline repeat that of the
 // library behind them while their handles differ. A symbol in the same file as the PMPI functions does.
-bool abi_detect(char *library, unsigned long size) {
+bool abi_detect(const void *function, char *name, unsigned long size) {
+    library = function;
     if (!find_functions()) {
         return false;
     }
@@ -134,6 +139,22 @@ bool abi_detect(char *library, unsigned long size) {
     } else {
         return false;
     }
-    name_library(library, size);
+    name_library(name, size);
     return true;
+}
+
+// The Fortran layer may be loaded long after MPI starts, so it is searched at its first use.
+bool abi_is_fortran_in_place(word address) {
+    static word open_mpi;
+    static word mpich_f08;
+    static const word *mpich_pointer; // which MPICH sets late
+    static bool searched;
+    if (!ACQUIRE(searched)) {
+        STORE(open_mpi, (word)symbol_global("mpi_fortran_in_place_"));
+        STORE(mpich_f08, (word)symbol_global("MPIR_F08_MPI_IN_PLACE"));
+        STORE(mpich_pointer, symbol_global("MPIR_F_MPI_IN_PLACE"));
+        PUBLISH(searched, true);
+    }
+    const word *pointer = LOAD(mpich_pointer);
+    return address && (address == LOAD(open_mpi) || address == LOAD(mpich_f08) || (pointer && address == *pointer));
 }

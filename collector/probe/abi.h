@@ -5,18 +5,15 @@
 
 struct abi {
     word handle_mask; // a handle is an int or a pointer
-    word comm_world, comm_null, op_no_op;
+    word comm_world, comm_null, type_null, op_no_op;
     word in_place;
-    int proc_null;
+    int proc_null, thread_multiple;
     int topology_cart, topology_graph, topology_dist_graph;
-
-    // Fortran's MPI_IN_PLACE is a variable's address. MPICH keeps mpif.h's in a pointer that it sets late.
-    word fortran_in_place, f08_in_place;
-    const word *fortran_in_place_pointer;
 };
 
 struct pmpi {
     int (*type_size)(word type, int64_t *size);
+    int (*query_thread)(int *level);
     int (*comm_rank)(word comm, int *rank);
     int (*comm_size)(word comm, int *size);
     int (*comm_remote_size)(word comm, int *size);
@@ -47,5 +44,8 @@ extern HIDDEN struct pmpi pmpi;
 // Converts a Fortran handle to C. NULL where the two are the same number.
 extern HIDDEN word (*abi_from_fortran[HANDLE_KINDS])(int handle);
 
-// Fills in the above and the library's name. Returns false for a library that the probe does not know.
-bool abi_detect(char *library, unsigned long size);
+// Fills in the above, and the name, for the library that holds a function. Returns false if it is unknown.
+bool abi_detect(const void *function, char *name, unsigned long size);
+
+// Fortran's MPI_IN_PLACE is the address of a variable.
+bool abi_is_fortran_in_place(word address);

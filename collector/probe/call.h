@@ -20,6 +20,7 @@ struct caller {
 
 struct call {
     struct caller as;
+    const void *library;
     word site;
     word frame;
     uint64_t start, stop;

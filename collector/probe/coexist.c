@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "forward.h"
 #include "segment.h"
 #include "symbols.h"
 
@@ -82,5 +83,6 @@ static void leave_excluded_program(char **arguments) {
 __attribute__((constructor)) static void on_load(int count, char **arguments) {
     (void)count;
     leave_excluded_program(arguments);
+    routes_prepare();
     coexist_check_precedence("MPI_Init MPI_Init_thread");
 }

@@ -40,8 +40,7 @@ static bool is_in_place(struct caller as, word buffer) {
         return buffer == abi.in_place;
     }
     word address = as.binding & BINDING_DESCRIPTOR ? *(const word *)buffer : buffer; // every descriptor starts so
-    return address && (address == abi.fortran_in_place || address == abi.f08_in_place ||
-                       (abi.fortran_in_place_pointer && address == *abi.fortran_in_place_pointer));
+    return abi_is_fortran_in_place(address);
 }
 
 enum part { PART_ROOT, PART_MEMBER, PART_NONE };

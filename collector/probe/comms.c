@@ -71,18 +71,24 @@ static int32_t translate(word group, int rank) {
     return translated < 0 ? PEER_OUTSIDE : translated;
 }
 
-// Size, first and last member tell apart the communicators that one call makes. Hashing every
-// member would cost the square of the size in Open MPI.
-static uint64_t hash_members(word handle, int (*get_group)(word, word *), int size) {
+// Size, first and last member tell apart the communicators that one call makes from a parent. Those
+// without a parent need more. Every member would cost the square of the size in Open MPI.
+enum sample { ENDS = 2, MANY_MEMBERS = 256 };
+
+static uint64_t hash_members(word handle, int (*get_group)(word, word *), int size, enum sample sample) {
     word group = 0;
     get_group(handle, &group);
-    uint64_t hash = mix(mix((uint64_t)size, (uint64_t)translate(group, 0)), (uint64_t)translate(group, size - 1));
+    uint64_t hash = mix(0, (uint64_t)size);
+    int64_t count = size < (int)sample ? size : (int)sample;
+    for (int64_t i = 0; i < count; i++) {
+        hash = mix(hash, (uint64_t)translate(group, i ? (int)(i * (size - 1) / (count - 1)) : 0));
+    }
     pmpi.group_free(&group);
     return hash;
 }
 
 // Returns a new record whose id covers only its members.
-static struct comm *attach(word handle) {
+static struct comm *attach(word handle, enum sample sample) {
     struct comm *comm = calloc(1, sizeof *comm);
     if (!comm) {
         return &unknown;
@@ -94,10 +100,10 @@ static struct comm *attach(word handle) {
     comm->serial = FETCH_ADD(serials, 1) + 1;
     comm->is_inter = is_inter;
     comm->targets = comm->size;
-    comm->id = hash_members(handle, pmpi.comm_group, comm->size);
+    comm->id = hash_members(handle, pmpi.comm_group, comm->size, sample);
     if (is_inter) {
         pmpi.comm_remote_size(handle, &comm->targets);
-        comm->id += hash_members(handle, pmpi.comm_remote_group, comm->targets); // the same from both sides
+        comm->id += hash_members(handle, pmpi.comm_remote_group, comm->targets, sample); // the same from both sides
     }
     pmpi.comm_set_attr(handle, keyval, comm);
     return comm;
@@ -125,7 +131,7 @@ static struct comm *adopt(word handle) {
     lock(&records_lock);
     struct comm *comm = attached(handle);
     if (!comm) {
-        comm = attach(handle);
+        comm = attach(handle, ENDS);
         comm->id = mix(comm->id, take_promise(handle));
     }
     unlock(&records_lock);
@@ -190,7 +196,7 @@ struct traffic rule_derive(struct caller as, word parent, word created) {
     uint64_t origin = next_origin(as, parent);
     word handle = handle_at(as, HANDLE_COMM, created, 0);
     if (handle != abi.comm_null) {
-        struct comm *comm = attach(handle);
+        struct comm *comm = attach(handle, ENDS);
         comm->id = mix(comm->id, origin);
     }
     return no_traffic();
@@ -222,7 +228,7 @@ static uint64_t count_assembly(uint64_t members) {
 struct traffic rule_assemble(struct caller as, word created) {
     word handle = handle_at(as, HANDLE_COMM, created, 0);
     if (handle != abi.comm_null) {
-        struct comm *comm = attach(handle);
+        struct comm *comm = attach(handle, MANY_MEMBERS);
         lock(&records_lock);
         comm->id = mix(comm->id, count_assembly(comm->id));
         unlock(&records_lock);

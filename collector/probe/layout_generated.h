@@ -48,7 +48,8 @@ struct segment_header {
     uint32_t comms_used;
     uint32_t modules_used;
     uint32_t text_used;
-    char key[176];
+    uint64_t threads_overlap;
+    char key[168];
     char program[256];
     char library[256];
     char command[1024];
@@ -67,7 +68,8 @@ _Static_assert(offsetof(struct segment_header, threads_used) == 64, "differs fro
 _Static_assert(offsetof(struct segment_header, comms_used) == 68, "differs from Go");
 _Static_assert(offsetof(struct segment_header, modules_used) == 72, "differs from Go");
 _Static_assert(offsetof(struct segment_header, text_used) == 76, "differs from Go");
-_Static_assert(offsetof(struct segment_header, key) == 80, "differs from Go");
+_Static_assert(offsetof(struct segment_header, threads_overlap) == 80, "differs from Go");
+_Static_assert(offsetof(struct segment_header, key) == 88, "differs from Go");
 _Static_assert(offsetof(struct segment_header, program) == 256, "differs from Go");
 _Static_assert(offsetof(struct segment_header, library) == 512, "differs from Go");
 _Static_assert(offsetof(struct segment_header, command) == 768, "differs from Go");
@@ -95,8 +97,9 @@ struct segment_cell {
     uint64_t ticks;
     uint64_t min_ticks;
     uint64_t untimed;
-    uint32_t skip;
-    uint32_t skipped;
+    uint16_t skip;
+    uint16_t skipped;
+    uint32_t stretch_start;
 };
 _Static_assert(offsetof(struct segment_cell, tag) == 0, "differs from Go");
 _Static_assert(offsetof(struct segment_cell, site) == 8, "differs from Go");
@@ -106,7 +109,8 @@ _Static_assert(offsetof(struct segment_cell, ticks) == 32, "differs from Go");
 _Static_assert(offsetof(struct segment_cell, min_ticks) == 40, "differs from Go");
 _Static_assert(offsetof(struct segment_cell, untimed) == 48, "differs from Go");
 _Static_assert(offsetof(struct segment_cell, skip) == 56, "differs from Go");
-_Static_assert(offsetof(struct segment_cell, skipped) == 60, "differs from Go");
+_Static_assert(offsetof(struct segment_cell, skipped) == 58, "differs from Go");
+_Static_assert(offsetof(struct segment_cell, stretch_start) == 60, "differs from Go");
 _Static_assert(sizeof(struct segment_cell) == 64, "differs from Go");
 
 struct segment_peer {

@@ -8,6 +8,7 @@
 #include "coexist.h"
 #include "comms.h"
 #include "files.h"
+#include "forward.h"
 #include "modules.h"
 #include "record.h"
 #include "world_key.h"
@@ -15,7 +16,7 @@
 extern HIDDEN const char call_names[];
 
 static bool lifecycle_lock;
-static bool segment_tried;
+static const void *chosen_library; // the first to start
 static bool world_is_open;
 static word sessions[64];
 static unsigned session_count;
@@ -38,7 +39,7 @@ static void prepare_segment(void) {
         return;
     }
     struct segment_header *header = &segment->header;
-    if (!abi_detect(header->library, sizeof header->library)) {
+    if (!abi_detect(chosen_library, header->library, sizeof header->library)) {
         segment_abandon(SUFFIX_UNKNOWN_ABI);
         return;
     }
@@ -54,16 +55,20 @@ bool startup_admit(struct call *call) {
     if (call_is_nested(call)) {
         return false;
     }
+    if (call->library == ROUTE_NO_LIBRARY) {
+        segment_mark(SUFFIX_UNKNOWN_ABI); // a serial stub, which a real MPI may yet follow
+        return false;
+    }
     lock(&lifecycle_lock);
-    if (!segment_tried) {
-        segment_tried = true;
+    if (!chosen_library) {
+        chosen_library = call->library;
         prepare_segment();
     }
     unlock(&lifecycle_lock);
-    if (!segment) {
+    if (!segment || call->library != chosen_library) {
         return false;
     }
-    this_thread.frame = call->frame;
+    call_open(call);
     call->start = clock_ticks();
     return true;
 }
@@ -93,7 +98,7 @@ static void begin_run(void) {
         segment_publish();
         header->run_begin = clock_ticks();
     }
-    PUBLISH(recording, true);
+    PUBLISH(recording, chosen_library);
 }
 
 static void end_run_or_renew(void) {
@@ -108,7 +113,12 @@ static void end_run_or_renew(void) {
 
 void rule_world_started(struct caller as) {
     (void)as;
+    int level = 0;
+    pmpi.query_thread(&level);
     lock(&lifecycle_lock);
+    if (level == abi.thread_multiple) {
+        STORE(segment->header.threads_overlap, 1);
+    }
     world_is_open = true;
     begin_run();
     unlock(&lifecycle_lock);
@@ -126,6 +136,7 @@ void rule_world_ending(struct caller as) {
 
 void rule_session_started(struct caller as, word session) {
     lock(&lifecycle_lock);
+    STORE(segment->header.threads_overlap, 1); // each session has its own thread level
     bool was_open = mpi_is_open();
     if (session_count < LENGTH(sessions)) {
         sessions[session_count++] = handle_at(as, HANDLE_SESSION, session, 0);
@@ -169,6 +180,6 @@ void startup_record(const struct call *call) { record_apart(call); }
 void shutdown_record(const struct call *call) {
     record_apart(call);
     lock(&lifecycle_lock);
-    PUBLISH(recording, mpi_is_open());
+    PUBLISH(recording, mpi_is_open() ? chosen_library : NULL);
     unlock(&lifecycle_lock);
 }

@@ -48,7 +48,7 @@ static bool find_python(void) {
         {&python.drop, "Py_DecRef"},
     };
     if (python_state == UNTRIED) {
-        python_state = symbols_fill(required, LENGTH(required), symbol_global) ? FOUND : MISSING;
+        python_state = symbols_fill(required, LENGTH(required), NULL) ? FOUND : MISSING;
     }
     return python_state == FOUND;
 }

@@ -5,8 +5,15 @@
 // How far from its first place an entry may lie. Past that it folds into "other".
 enum { SEARCH_LENGTH = 24 };
 
-// A poll is sampled after this many calls from its site, while they average under a microsecond or so.
-enum { POLLS_ALWAYS_TIMED = 1024, SHORT_POLLS_PER_SECOND = 1 << 20 };
+// A site's polls are sampled after this many calls.
+enum { POLLS_ALWAYS_TIMED = 1024 };
+
+// An untimed stretch that lasts over 50 microseconds may have hidden a slow poll. Every poll is then
+// timed for 100 times as long, which keeps the time that could be misplaced near 1% of the run.
+enum { LONG_STRETCHES_PER_SECOND = 20000, TIMED_PER_DOUBTFUL = 100 };
+
+// Cells keep a stretch's start in coarse units, to fit it in 32 bits.
+enum { COARSE_BITS = 10 };
 
 // Untimed stretches vary in length so that they cannot fall in step with the program's loop.
 enum { SHORTEST_STRETCH = 16, STRETCH_SPREAD_BITS = 5 };
@@ -66,33 +73,35 @@ void peer_add_slowly(int32_t peer, uint64_t bytes) {
     FETCH_ADD(entry->bytes, bytes);
 }
 
-// The polls of the stretch that just ended are taken to have lasted as long as this one, less
-// the clock's own cost, but never longer than the time that the thread has not yet accounted for.
-static uint64_t estimate_untimed(const struct segment_cell *cell, uint64_t ticks, uint64_t stop) {
+// A clock that stands still while this thread is known to be in MPI.
+static uint32_t coarse_time_outside(uint64_t now, uint64_t not_yet_added) {
+    return (uint32_t)((now - this_thread.slot->ticks - not_yet_added) >> COARSE_BITS);
+}
+
+// The polls of the stretch that just ended are taken to have lasted as long as the timed one after
+// them, less the clock's own cost, but never longer than the stretch itself.
+static uint64_t end_stretch(const struct segment_cell *cell, uint64_t start, uint64_t ticks) {
+    int32_t coarse_length = (int32_t)(coarse_time_outside(start, 0) - cell->stretch_start);
+    uint64_t length = (uint64_t)(coarse_length > 0 ? coarse_length : 0) << COARSE_BITS;
+    uint64_t longest = LOAD(segment->header.ticks_per_second) / LONG_STRETCHES_PER_SECOND;
+    if (length > longest) {
+        this_thread.time_all_polls_until = start + TIMED_PER_DOUBTFUL * length;
+        length = longest;
+    }
     uint64_t estimate = cell->skipped * ticks_between(clock_read_cost, ticks);
-    uint64_t available = ticks_between(segment->header.run_begin + this_thread.slot->ticks + ticks, stop);
-    return estimate < available ? estimate : available;
+    return estimate < length ? estimate : length;
 }
 
-static uint32_t next_stretch(const struct segment_cell *cell) {
-    uint64_t short_poll = LOAD(segment->header.ticks_per_second) / SHORT_POLLS_PER_SECOND;
-    if (cell->count < POLLS_ALWAYS_TIMED || cell->ticks > cell->count * short_poll) {
-        return 0;
-    }
+static uint16_t random_stretch(void) {
     this_thread.random = this_thread.random * 1664525 + 1013904223;
-    return SHORTEST_STRETCH + (this_thread.random >> (32 - STRETCH_SPREAD_BITS));
+    return (uint16_t)(SHORTEST_STRETCH + (this_thread.random >> (32 - STRETCH_SPREAD_BITS)));
 }
 
-void poll_add_timed(struct segment_cell *cell, uint16_t id, word site, uint64_t start, uint64_t stop) {
+uint64_t poll_change_stretch(struct segment_cell *cell, uint64_t start, uint64_t stop) {
     uint64_t ticks = ticks_between(start, stop);
-    if (cell) {
-        uint64_t untimed = estimate_untimed(cell, ticks, stop);
-        cell_update(cell, 0, ticks);
-        cell->ticks += untimed;
-        cell->skip = cell->skipped = next_stretch(cell);
-        ticks += untimed;
-    } else {
-        cell_add_slowly(this_thread.tag | id, site, 0, ticks);
-    }
-    thread_leave_mpi(id, site, stop, ticks);
+    uint64_t untimed = cell->skipped ? end_stretch(cell, start, ticks) : 0;
+    bool sampling = cell->count >= POLLS_ALWAYS_TIMED && stop >= this_thread.time_all_polls_until;
+    cell->skip = cell->skipped = sampling ? random_stretch() : 0;
+    cell->stretch_start = coarse_time_outside(stop, ticks + untimed);
+    return untimed;
 }

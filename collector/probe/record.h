@@ -11,7 +11,9 @@
 struct segment_cell *cell_search(uint64_t tag, word site);
 void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks);
 void peer_add_slowly(int32_t peer, uint64_t bytes);
-void poll_add_timed(struct segment_cell *cell, uint16_t id, word site, uint64_t start, uint64_t stop);
+
+// After a timed poll: returns the estimate for the untimed ones before it, and plans the next.
+uint64_t poll_change_stretch(struct segment_cell *cell, uint64_t start, uint64_t stop);
 
 INLINE uint32_t cell_home(uint64_t tag, word site) {
     return (uint32_t)(((site + tag * 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U) >> 40) % MAX_CELLS;
@@ -61,20 +63,29 @@ INLINE void traffic_add(uint64_t kind, word site, struct traffic traffic, uint64
     }
 }
 
-// A call from deeper in the stack than an open wrapper is MPI calling itself, as Fortran layers do.
-// Unlike a flag, the frame's address recovers when an error handler unwinds past a wrapper.
-INLINE bool call_is_nested(const struct call *call) { return call->frame < this_thread.frame; }
+// A call from deeper in the stack than an open wrapper is MPI calling itself, as Fortran layers do all
+// the time, or a callback. But an error handler may have thrown past a C wrapper and left it open.
+INLINE bool call_is_nested(const struct call *call) {
+    return call->frame < this_thread.frame && (this_thread.frame & FRAME_OF_FORTRAN || stacks_hold_outer_wrapper());
+}
+
+INLINE void call_open(const struct call *call) {
+    this_thread.frame = call->frame | (call->as.binding & BINDING_FORTRAN ? FRAME_OF_FORTRAN : 0);
+}
 
 INLINE bool call_admit(const struct call *call) {
-    if (UNLIKELY(!ACQUIRE(recording) || call_is_nested(call))) {
+    if (UNLIKELY(ACQUIRE(recording) != call->library || call_is_nested(call))) {
         return false;
     }
     if (UNLIKELY(!this_thread.slot)) {
         thread_register();
     }
-    this_thread.frame = call->frame;
+    call_open(call);
     return true;
 }
+
+// With MPI_THREAD_MULTIPLE, another thread may free a blocked call's datatype or communicator.
+INLINE bool handles_may_vanish(void) { return UNLIKELY(LOAD(segment->header.threads_overlap)); }
 
 // The slot shows the open call, so a rank that is killed inside it has lost nothing.
 INLINE void call_start(struct call *call) {
@@ -119,7 +130,7 @@ INLINE void poll_start(struct call *call) {
     }
     call->poll_cell = cell;
     call->timed = !cell || !cell->skip;
-    if (UNLIKELY(call->timed)) {
+    if (call->timed) {
         call_start(call);
     } else {
         cell->skip--;
@@ -129,9 +140,22 @@ INLINE void poll_start(struct call *call) {
 }
 
 INLINE void poll_record(struct call *call) {
-    if (UNLIKELY(call->timed)) {
-        call_stop(call);
-        poll_add_timed(call->poll_cell, call->as.id, call->site, call->start, call->stop);
+    if (!call->timed) {
+        this_thread.frame = 0;
+        return;
     }
-    this_thread.frame = 0;
+    call_stop(call);
+    struct segment_cell *cell = call->poll_cell;
+    uint64_t ticks = ticks_between(call->start, call->stop);
+    if (UNLIKELY(!cell)) {
+        cell_add_slowly(this_thread.tag | call->as.id, call->site, 0, ticks);
+    } else {
+        cell_update(cell, 0, ticks);
+        if (cell->skipped || call->stop >= this_thread.time_all_polls_until) {
+            uint64_t untimed = poll_change_stretch(cell, call->start, call->stop);
+            cell->ticks += untimed;
+            ticks += untimed;
+        }
+    }
+    thread_leave_mpi(call->as.id, call->site, call->stop, ticks);
 }

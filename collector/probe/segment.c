@@ -14,7 +14,7 @@
 #include "clock.h"
 
 struct segment_layout *segment;
-bool recording;
+const void *recording;
 
 // The file's path without its suffix. The time keeps it unique across PID namespaces.
 static char stem[PATH_MAX - 32];
@@ -43,7 +43,7 @@ static bool reserve(int fd) {
 }
 
 static void stop_in_child(void) {
-    recording = false;
+    recording = NULL;
     segment = NULL;
 }
 

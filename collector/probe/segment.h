@@ -7,8 +7,8 @@
 // NULL until MPI starts. A forked child does not inherit the mapping.
 extern HIDDEN struct segment_layout *segment;
 
-// True from the return of MPI_Init to the return of MPI_Finalize.
-extern HIDDEN bool recording;
+// The library whose calls count, as routes name it, from the return of MPI_Init to that of MPI_Finalize. Else NULL.
+extern HIDDEN const void *recording;
 
 // Makes the file and maps it. On failure it leaves a marker for the report if it can.
 bool segment_create(void);

@@ -7,6 +7,7 @@
 #include "modules.h"
 #include "python.h"
 #include "segment.h"
+#include "symbols.h"
 #include "thread.h"
 
 // At most one sample for each millisecond in MPI, and fewer if they cost over 1/400 of that time.
@@ -94,4 +95,14 @@ void stacks_sample(uint16_t id, word site) {
     uint64_t period = cost * PERIOD_PER_COST;
     period = period < shortest ? shortest : period;
     this_thread.next_sample = total + (period > 100 * shortest ? 100 * shortest : period);
+}
+
+bool stacks_hold_outer_wrapper(void) {
+    void *addresses[128];
+    int count = backtrace(addresses, (int)LENGTH(addresses));
+    int stretches = 0; // of the probe's own frames
+    for (int i = 0; i < count; i++) {
+        stretches += symbol_is_ours(addresses[i]) && (i == 0 || !symbol_is_ours(addresses[i - 1]));
+    }
+    return stretches != 1 || count == (int)LENGTH(addresses); // in doubt, it is there
 }

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
-#include <string.h>
 
 // glibc 2.34 gave the dl functions new symbol versions. Ask for the old ones, so that a probe
 // built on a new system loads on an old one.
@@ -20,103 +19,125 @@ USE_OLD(dlerror, "2.2.5");
 USE_OLD(dlopen, "2.2.5");
 USE_OLD(dlsym, "2.2.5");
 
-static bool same_file(const void *one, const void *other) {
-    Dl_info first;
-    Dl_info second;
-    return dladdr(one, &first) && dladdr(other, &second) && first.dli_fbase == second.dli_fbase;
+// Set by the linker.
+extern HIDDEN const char __ehdr_start[], _end[];
+
+bool symbol_is_ours(const void *address) {
+    return (word)address - (word)__ehdr_start < (word)_end - (word)__ehdr_start;
 }
 
-static void *lookup_in(const char *path, const char *name) {
-    void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle) {
-        return NULL;
+// The program must not find our failed look-ups in dlerror.
+static void *lookup(void *scope, const char *name) {
+    void *symbol = dlsym(scope, name);
+    if (!symbol) {
+        dlerror();
     }
-    void *symbol = dlsym(handle, name);
-    dlclose(handle);
     return symbol;
 }
 
-struct nth_file {
-    int remaining;
-    char path[PATH_MAX];
+struct file_search {
+    word address; // or, if 0, the index
+    int index;
+    struct loaded_file *found;
+    int passed;
 };
 
-static int copy_nth_path(struct dl_phdr_info *info, size_t size, void *data) {
+static int describe_if_wanted(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
-    struct nth_file *wanted = data;
-    if (wanted->remaining-- > 0) {
-        return 0;
-    }
-    snprintf(wanted->path, sizeof wanted->path, "%s", info->dlpi_name);
-    return 1;
-}
-
-// Python and others load MPI with RTLD_LOCAL, out of reach of RTLD_NEXT. The list is walked afresh
-// for each file because dlopen inside dl_iterate_phdr can deadlock with another thread's dlopen.
-static void *lookup_in_local_scopes(const char *name) {
-    bool passed_probe = false;
-    for (int index = 0;; index++) {
-        struct nth_file file = {.remaining = index};
-        if (!dl_iterate_phdr(copy_nth_path, &file)) {
-            return NULL;
-        }
-        // Files before the probe may be tools that forward to it: calling them back would loop.
-        if (!passed_probe) {
-            Dl_info probe;
-            passed_probe = dladdr((void *)symbol_next, &probe) && strcmp(probe.dli_fname, file.path) == 0;
-            continue;
-        }
-        void *symbol = lookup_in(file.path, name);
-        if (symbol && !same_file(symbol, (void *)symbol_next)) {
-            return symbol;
+    struct file_search *search = data;
+    int index = search->passed++;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *part = &info->dlpi_phdr[i];
+        word start = info->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_LOAD &&
+            (search->address ? search->address - start < part->p_memsz : index == search->index)) {
+            search->found->index = index;
+            search->found->start = start;
+            search->found->size = part->p_memsz;
+            snprintf(search->found->path, sizeof search->found->path, "%s", info->dlpi_name);
+            return 1;
         }
     }
+    return 0;
 }
 
-static void *or_local(void *symbol, const char *name) {
-    if (!symbol) {
-        symbol = lookup_in_local_scopes(name);
-        dlerror(); // the program must not find our failed look-ups there
+int files_loaded(void) {
+    struct file_search none = {.index = -1};
+    dl_iterate_phdr(describe_if_wanted, &none);
+    return none.passed;
+}
+
+bool file_holding(word address, struct loaded_file *file) {
+    return dl_iterate_phdr(describe_if_wanted, &(struct file_search){.address = address, .index = -1, .found = file});
+}
+
+void *symbol_next(const char *name) { return lookup(RTLD_NEXT, name); }
+
+void *symbol_seen_by(const char *path, const char *name) {
+    void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!handle) {
+        dlerror();
+        return NULL;
+    }
+    void *symbol = lookup(handle, name);
+    dlclose(handle);
+    return symbol_is_ours(symbol) ? NULL : symbol;
+}
+
+void *symbol_seen_from(const void *address, const char *name) {
+    struct loaded_file file;
+    return file_holding((word)address, &file) ? symbol_seen_by(file.path, name) : NULL;
+}
+
+// The list is walked afresh for each file, because dlopen inside dl_iterate_phdr can deadlock with another
+// thread's dlopen. Files before the probe may be tools that forward to it, and calling them back would loop.
+void *symbol_anywhere(const char *name) {
+    struct loaded_file file;
+    int own_index = file_holding((word)__ehdr_start, &file) ? file.index : 0;
+    void *symbol = NULL;
+    for (int index = files_loaded() - 1; !symbol && index > own_index; index--) {
+        if (dl_iterate_phdr(describe_if_wanted, &(struct file_search){.index = index, .found = &file})) {
+            symbol = symbol_seen_by(file.path, name);
+        }
     }
     return symbol;
 }
 
-void *symbol_next(const char *name) { return or_local(dlsym(RTLD_NEXT, name), name); }
-
-void *symbol_global(const char *name) { return or_local(dlsym(RTLD_DEFAULT, name), name); }
+void *symbol_global(const char *name) {
+    void *symbol = lookup(RTLD_DEFAULT, name);
+    return symbol ? symbol : symbol_anywhere(name);
+}
 
 bool symbol_beside(const void *function, const char *name) {
-    Dl_info file;
-    if (!dladdr(function, &file)) {
-        return false;
-    }
-    void *symbol = lookup_in(file.dli_fname, name);
-    dlerror();
-    return symbol && same_file(symbol, function);
+    Dl_info one;
+    Dl_info other;
+    void *symbol = symbol_seen_from(function, name);
+    return symbol && dladdr(function, &one) && dladdr(symbol, &other) && one.dli_fbase == other.dli_fbase;
 }
 
 bool symbol_is_shadowed(const char *name) {
-    void *first = dlsym(RTLD_DEFAULT, name);
+    void *first = lookup(RTLD_DEFAULT, name);
     Dl_info file;
     const ElfW(Sym) *entry = NULL;
     // An executable that takes a function's address gets a stub under that name, which defines nothing.
-    return first && !same_file(first, (void *)symbol_next) && dladdr1(first, &file, (void **)&entry, RTLD_DL_SYMENT) &&
-           entry && entry->st_shndx != SHN_UNDEF;
+    return first && !symbol_is_ours(first) && dladdr1(first, &file, (void **)&entry, RTLD_DL_SYMENT) && entry &&
+           entry->st_shndx != SHN_UNDEF;
 }
 
-bool symbols_fill(const struct symbol_slot *slots, unsigned long count, void *(*find)(const char *name)) {
+void symbol_keep_loaded(const void *symbol) {
+    struct loaded_file file;
+    if (file_holding((word)symbol, &file) && !dlopen(file.path, RTLD_LAZY | RTLD_NOLOAD)) {
+        dlerror();
+    }
+}
+
+bool symbols_fill(const struct symbol_slot *slots, unsigned long count, const void *from) {
     for (unsigned long i = 0; i < count; i++) {
-        void *function = find(slots[i].name);
+        void *function = from ? symbol_seen_from(from, slots[i].name) : symbol_global(slots[i].name);
         if (!function) {
             return false;
         }
-        memcpy(slots[i].pointer, &function, sizeof function);
+        __atomic_store_n((void **)slots[i].pointer, function, __ATOMIC_RELAXED);
     }
     return true;
-}
-
-mpi_function next_function_slowly(mpi_function *slot, const char *name) {
-    mpi_function next = (mpi_function)symbol_next(name);
-    STORE(*slot, next);
-    return next;
 }

@@ -1,14 +1,32 @@
-// Finding the MPI library's symbols, however it was loaded.
+// Questions to the dynamic loader. None loads anything, and none but symbol_global returns the probe's own symbols.
 #pragma once
+
+#include <limits.h>
 
 #include "machine.h"
 
-typedef void (*mpi_function)(void);
+struct loaded_file {
+    int index; // in the order of loading
+    word start, size;
+    char path[PATH_MAX]; // empty for the executable
+};
 
-// The definition of a function that comes after the probe's own, or NULL.
+int files_loaded(void);
+
+// Finds the file, and the part of it, that holds an address.
+bool file_holding(word address, struct loaded_file *file);
+
+// The definition that follows the probe's in the global scope.
 void *symbol_next(const char *name);
 
-// A symbol as the program sees it (an executable may hold its own copy of a variable), or NULL.
+// The definition in a file or its dependencies, by the file's path or by an address in it.
+void *symbol_seen_by(const char *path, const char *name);
+void *symbol_seen_from(const void *address, const char *name);
+
+// The definition in any scope, local ones too, latest first.
+void *symbol_anywhere(const char *name);
+
+// A symbol as the program sees it (an executable may hold its own copy of a variable), or else from anywhere.
 void *symbol_global(const char *name);
 
 // Whether the file that defines `function` defines `name` too.
@@ -17,18 +35,15 @@ bool symbol_beside(const void *function, const char *name);
 // Whether a file that comes before the probe defines this function.
 bool symbol_is_shadowed(const char *name);
 
+bool symbol_is_ours(const void *address);
+
+// Keeps dlclose from unloading the symbol's file.
+void symbol_keep_loaded(const void *symbol);
+
 struct symbol_slot {
     void *pointer; // the address of a function pointer
     const char *name;
 };
 
-// Sets each pointer with `find`. Returns false if a name is missing.
-bool symbols_fill(const struct symbol_slot *slots, unsigned long count, void *(*find)(const char *name));
-
-mpi_function next_function_slowly(mpi_function *slot, const char *name);
-
-// What a wrapper forwards to: the next MPI_ symbol, not PMPI_, so that another tool still sees the call.
-INLINE mpi_function next_function(mpi_function *slot, const char *name) {
-    mpi_function next = LOAD(*slot);
-    return LIKELY(next) ? next : next_function_slowly(slot, name);
-}
+// Sets each pointer as seen from an address, or with NULL as symbol_global does. Returns false if a name is missing.
+bool symbols_fill(const struct symbol_slot *slots, unsigned long count, const void *from);

@@ -12,6 +12,7 @@ struct thread {
     uint64_t tag;                // its number, in place for a cell's or a peer's tag
     uint64_t next_sample;        // take a stack when slot->ticks passes this
     uint64_t last_sample;
+    uint64_t time_all_polls_until;
     uint32_t random;
     struct {
         word handle;
@@ -20,6 +21,9 @@ struct thread {
     } comms[8];
     struct segment_thread spare_slot; // for threads past MAX_THREADS
 };
+
+// Frames are aligned, which leaves this bit of thread.frame free.
+#define FRAME_OF_FORTRAN 1
 
 // Threads past MAX_THREADS all get this tag. No cell has it, so they count into the shared totals.
 #define CROWD_TAG ((uint64_t)(MAX_THREADS + 1) << TAG_THREAD)

@@ -18,6 +18,9 @@ INLINE struct traffic rule_send(struct caller as, word count, word type, word de
     return message_of(as, as_count(as, count), type, dest, comm);
 }
 
+// The same, ahead of the call.
+struct traffic rule_send_early(struct caller as, word count, word type, word dest, word comm);
+
 // The count is always an MPI_Count, except that mpif.h libraries differ: there the low half is safe.
 INLINE struct traffic rule_partitioned_send(struct caller as, word parts, word count, word type, word dest, word comm) {
     struct caller wide = as;

@@ -25,6 +25,7 @@ static const char *flag_value(const char *arguments, size_t length, const char *
 }
 
 // Hydra names its world nowhere in the environment, but the proxy at the other end of PMI_FD was told.
+// Newer proxies start spawned worlds too, which PMI_SPAWNED sets apart from their parents.
 static bool hydra_key(char *key, size_t size) {
     struct ucred proxy;
     socklen_t proxy_size = sizeof proxy;
@@ -39,7 +40,7 @@ static bool hydra_key(char *key, size_t size) {
     const char *port = flag_value(arguments, length, "--control-port");
     const char *group = flag_value(arguments, length, "--pgid");
     if (port) {
-        snprintf(key, size, "hydra:%.128s:%.16s", port, group ? group : "");
+        snprintf(key, size, "hydra:%.128s:%.16s:%.4s", port, group ? group : "", variable("PMI_SPAWNED"));
     }
     return port != NULL;
 }
@@ -50,7 +51,7 @@ void world_key(char *key, size_t size) {
         return;
     }
     if (getenv("I_MPI_HYDRA_UUID")) {
-        snprintf(key, size, "intel:%s", variable("I_MPI_HYDRA_UUID"));
+        snprintf(key, size, "intel:%s:%s", variable("I_MPI_HYDRA_UUID"), variable("PMI_SPAWNED"));
     } else if (getenv("PMIX_NAMESPACE")) {
         // Open MPI 4's namespace has only 16 random bits.
         snprintf(key, size, "pmix:%s:%s", variable("PMIX_NAMESPACE"),

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "collectives.h"
+#include "forward.h"
 #include "lifecycle.h"
 #include "record.h"
 #include "requests.h"
-#include "symbols.h"
 #include "transfers.h"
 
 // What a wrapper returns in a process that has no MPI to forward to: MPI_ERR_OTHER in most ABIs.
@@ -16,5 +16,8 @@
 #define CALLER ((word)__builtin_return_address(0))
 
 // A macro, so that the frame is the wrapper's own.
-#define call_of(call_id, call_binding, call_site)                                                                      \
-    { .as = {call_id, (uint16_t)(call_binding)}, .site = (call_site), .frame = (word)__builtin_dwarf_cfa() }
+#define call_of(call_id, call_binding, call_site, call_route)                                                          \
+    {                                                                                                                  \
+        .as = {call_id, (uint16_t)(call_binding)}, .library = (call_route)->library, .site = (call_site),              \
+        .frame = (word)__builtin_dwarf_cfa()                                                                           \
+    }

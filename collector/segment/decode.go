@@ -38,6 +38,8 @@ type decoding struct {
 	modules  []profile.Site
 	world    *profile.World
 	err      error
+
+	threadsMatter bool // threads other than the busiest spent a fair time in MPI
 }
 
 // Decode converts d.Layout. A rank that never reached MPI_Finalize is taken to have
@@ -182,6 +184,17 @@ func (d *decoding) readRank(lastAlive time.Time) profile.Rank {
 		}
 		rank.MPI = min(max(rank.MPI, inside), rank.Run)
 	}
+
+	var allThreads time.Duration
+	for _, cell := range d.world.Cells {
+		if cell.Family != profile.FamilyLifecycle {
+			allThreads = min(allThreads+cell.Time, rank.Run)
+		}
+	}
+	if header.ThreadsOverlap == 0 {
+		rank.MPI = allThreads
+	}
+	d.threadsMatter = allThreads-rank.MPI > rank.Run/50
 	return rank
 }
 
@@ -219,6 +232,8 @@ func (d *decoding) gaps() []profile.Gap {
 			gaps = append(gaps, profile.Gap{What: what + " in " + d.world.Program, Why: why})
 		}
 	}
+	note(d.threadsMatter, "How threads' MPI calls overlap",
+		"Several threads call MPI, and a rank's time in MPI is that of its busiest, so the share of time in MPI is a lower bound.")
 	const exact = " Each call's totals are still exact."
 	note(header.ThreadsUsed > MaxThreads, "Some threads' call sites and sizes",
 		fmt.Sprintf("More than %d threads of one rank called MPI, so the later ones' detail is folded into \"other\".", MaxThreads)+exact)

@@ -15,7 +15,7 @@ func blockedRank() *Decoder {
 	const second = 2e9
 	d := NewDecoder()
 	l := &d.Layout
-	l.Header = Header{Rank: 1, Size: 2, StartWall: 100e9, StartTicks: 7, TicksPerSecond: second, RunBegin: 7 + second, ThreadsUsed: 2, ModulesUsed: 1}
+	l.Header = Header{Rank: 1, Size: 2, StartWall: 100e9, StartTicks: 7, TicksPerSecond: second, RunBegin: 7 + second, ThreadsUsed: 2, ThreadsOverlap: 1, ModulesUsed: 1}
 	copy(l.CallNames[:], "MPI_Send MPI_Recv")
 	l.Modules[0] = Module{Base: 0x1000, Start: 0x1100, End: 0x2000}
 	copy(l.Modules[0].Path[:], "/app")
@@ -81,4 +81,16 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestThreadsAddUpUnlessTheyMayOverlap(t *testing.T) {
+	for overlap, want := range map[uint64]time.Duration{0: 3 * time.Second, 1: 2 * time.Second} {
+		d := blockedRank()
+		d.Layout.Header.ThreadsOverlap = overlap
+		d.Layout.Cells[10] = Cell{Tag: 2<<TagThread | 1, Count: 1, Ticks: d.Layout.Threads[1].Ticks}
+		got, err := d.Decode("n1", time.Time{})
+		if err != nil || got.Worlds[0].Ranks[0].MPI != want || len(got.Gaps) != int(overlap) {
+			t.Errorf("overlap %d: %+v, %+v, %v", overlap, got.Worlds[0].Ranks, got.Gaps, err)
+		}
+	}
 }

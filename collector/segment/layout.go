@@ -78,7 +78,8 @@ type Header struct {
 	CommsUsed      uint32
 	ModulesUsed    uint32
 	TextUsed       uint32
-	Key            [176]byte // shared by the ranks of one MPI_COMM_WORLD
+	ThreadsOverlap uint64    // 1 if several threads may be in MPI at once
+	Key            [168]byte // shared by the ranks of one MPI_COMM_WORLD
 	Program        [256]byte
 	Library        [256]byte
 	Command        [1024]byte
@@ -102,8 +103,10 @@ type Cell struct {
 	Ticks    uint64
 	MinTicks uint64
 	Untimed  uint64 // polls whose time is estimated from their neighbours'
-	Skip     uint32 // polls still to pass untimed
-	Skipped  uint32 // length of the current untimed stretch
+
+	// The probe's own, about the current stretch of untimed polls.
+	Skip, Skipped uint16 // how many are left, of how many
+	StretchStart  uint32
 }
 
 // Peer sums one thread's point-to-point messages to one world rank.

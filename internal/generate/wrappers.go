@@ -34,6 +34,9 @@ func writeC(out *strings.Builder, call calls.Call, id int) {
 	if call.Large {
 		entries = append(entries, entry{call.Name + "_c", "BINDING_LARGE"})
 	}
+	for _, alias := range call.Aliases {
+		entries = append(entries, entry{alias, "BINDING_C"})
+	}
 	var names []string
 	for _, parameter := range call.Parameters {
 		names = append(names, parameter.Name)
@@ -41,9 +44,9 @@ func writeC(out *strings.Builder, call calls.Call, id int) {
 	forward := "error = " + invocation("int", names) + ";"
 	for _, e := range entries {
 		fmt.Fprintf(out, "\nEXPORT int %s(%s) {\n", e.symbol, declarations(names))
-		fmt.Fprintf(out, "    static mpi_function slot;\n    mpi_function next = next_function(&slot, %q);\n", e.symbol)
-		out.WriteString("    if (!next) return ERROR_NO_MPI;\n    int error;\n")
-		writeBody(out, call, fmt.Sprintf("%d, %s, CALLER", id, e.binding), forward, forward)
+		fmt.Fprintf(out, "    static const struct route *routes;\n    const struct route *route = route_for(&routes, %q, CALLER);\n", e.symbol)
+		out.WriteString("    mpi_function next = route->function;\n    if (!next) return ERROR_NO_MPI;\n    int error;\n")
+		writeBody(out, call, fmt.Sprintf("%d, %s, CALLER, route", id, e.binding), forward, forward)
 		out.WriteString("    return error;\n}\n")
 	}
 }
@@ -62,27 +65,36 @@ func writeFortran(out *strings.Builder, call calls.Call, id int) {
 	names = slices.Concat(names, []string{"ierror"}, lengths)
 	body := "fortran_" + call.Name
 
-	fmt.Fprintf(out, "\nSHARED_BODY void %s(%s, mpi_function next, unsigned binding, word caller) {\n", body, declarations(names))
-	out.WriteString("    int error = 0;\n    ierror = ierror ? ierror : (word)&error; // optional in mpi_f08\n")
+	fmt.Fprintf(out, "\nSHARED_BODY void %s(%s, const struct route *route, unsigned binding, word caller) {\n", body, declarations(names))
+	out.WriteString("    mpi_function next = route->function;\n    int error = 0;\n    ierror = ierror ? ierror : (word)&error; // optional in mpi_f08\n")
 	out.WriteString("    if (!next) { *(int *)ierror = ERROR_NO_MPI; return; }\n")
 	pass := invocation("void", names) + ";"
-	writeBody(out, call, fmt.Sprintf("%d, binding, caller", id), pass, pass+" error = *(int *)ierror;")
+	// Programs pass one variable as both parent and result, so the rule gets a copy of the parent.
+	if slices.Equal(call.Rule.Arguments, []string{"comm", "created"}) {
+		out.WriteString("    int parent = *(int *)comm;\n")
+		call.Rule.Arguments = []string{"(word)&parent", "created"}
+	}
+	writeBody(out, call, fmt.Sprintf("%d, binding, caller, route", id), pass, pass+" error = *(int *)ierror;")
 	out.WriteString("}\n")
 
-	for _, e := range fortranEntries(call) {
-		fmt.Fprintf(out, "EXPORT void %s(%s) {\n    static mpi_function slot;\n", e.symbol, declarations(names))
-		fmt.Fprintf(out, "    %s(%s, next_function(&slot, %q), %s, CALLER);\n}\n", body, strings.Join(names, ", "), e.symbol, e.binding)
+	entries := fortranEntries(call, call.Name, call.Large)
+	for _, alias := range call.Aliases {
+		entries = append(entries, fortranEntries(call, alias, false)...)
+	}
+	for _, e := range entries {
+		fmt.Fprintf(out, "EXPORT void %s(%s) {\n    static const struct route *routes;\n", e.symbol, declarations(names))
+		fmt.Fprintf(out, "    %s(%s, route_for(&routes, %q, CALLER), %s, CALLER);\n}\n", body, strings.Join(names, ", "), e.symbol, e.binding)
 	}
 }
 
-func fortranEntries(call calls.Call) []entry {
-	stem := strings.ToLower(call.Name)
+func fortranEntries(call calls.Call, name string, large bool) []entry {
+	stem := strings.ToLower(name)
 	modern := []entry{{stem + "_f08_", "BINDING_FORTRAN | BINDING_F08"}}
 	if slices.ContainsFunc(call.Parameters, func(p calls.Parameter) bool { return p.Buffer }) {
 		modern = append(modern, entry{stem + "_f08ts_", "BINDING_FORTRAN | BINDING_F08 | BINDING_DESCRIPTOR"})
 	}
 	entries := append([]entry{{stem + "_", "BINDING_FORTRAN"}}, modern...)
-	if call.Large {
+	if large {
 		for _, e := range modern {
 			entries = append(entries, entry{e.symbol + "large_", e.binding + " | BINDING_LARGE"})
 		}
@@ -95,11 +107,15 @@ func fortranEntries(call calls.Call) []entry {
 func writeBody(out *strings.Builder, call calls.Call, identity, pass, forward string) {
 	before, traffic := "", "no_traffic()"
 	if rule := call.Rule; rule.Name != "" {
-		use := fmt.Sprintf("rule_%s(%s)", rule.Name, strings.Join(append([]string{"call.as"}, rule.Arguments...), ", "))
-		if rule.Before {
-			before = use + ";"
-		} else {
-			traffic = use
+		function, arguments := "rule_"+rule.Name, "("+strings.Join(append([]string{"call.as"}, rule.Arguments...), ", ")+")"
+		switch rule.When {
+		case "before":
+			before = function + arguments + ";"
+		case "early":
+			before = "bool early = handles_may_vanish(); struct traffic known = early ? " + function + "_early" + arguments + " : no_traffic();"
+			traffic = "early ? known : " + function + arguments
+		default:
+			traffic = function + arguments
 		}
 	}
 	var admit string

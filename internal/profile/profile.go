@@ -81,7 +81,7 @@ type Rank struct {
 	Finished bool          `json:"finished"`            // reached MPI_Finalize
 	LastCall string        `json:"last_call,omitempty"` // the call that an unfinished rank died in
 	Run      time.Duration `json:"run_ns"`              // from MPI_Init's return to MPI_Finalize's entry, or death
-	MPI      time.Duration `json:"mpi_ns"`              // within Run, of the thread that spent most there
+	MPI      time.Duration `json:"mpi_ns"`              // within Run; the busiest thread's, if threads may overlap
 	Calls    []CallTotal   `json:"calls"`
 	Peers    []Peer        `json:"peers,omitempty"` // ascending
 }

@@ -4,15 +4,18 @@
 #define WORLD MPI_COMM_WORLD
 #define NO_TYPE MPI_DATATYPE_NULL
 
-#if MPI_VERSION >= 4
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION == 4
+#include <mpi-ext.h>
+#define CREATE(call, name, ...) (expect_calls(#name, 1, 0), MPIX_##name(__VA_ARGS__))
+#else
+#define CREATE(call, name, ...) call(name, 0, __VA_ARGS__)
+#endif
+
 #define PERSISTENTLY(call, name, bytes, ...)                                                                           \
-    call(name##_init, 0, __VA_ARGS__, MPI_INFO_NULL, &request);                                                        \
+    CREATE(call, name##_init, __VA_ARGS__, MPI_INFO_NULL, &request);                                                   \
     CALL(Start, bytes, &request);                                                                                      \
     CALL(Wait, 0, &request, MPI_STATUS_IGNORE);                                                                        \
     CALL(Request_free, 0, &request)
-#else
-#define PERSISTENTLY(...)
-#endif
 
 #define FORMS(call, name, immediate, bytes, ...)                                                                       \
     call(name, bytes, __VA_ARGS__);                                                                                    \

@@ -78,6 +78,13 @@ static void subsets(void) {
         use_and_free(comm);
     }
     MPI_Group_free(&some);
+    // The same size and ends as the last, with another member between.
+    MPI_Group_incl(all, 3, (int[]){3, 1, 2}, &some);
+    if (world_rank != 0) {
+        CALL(Comm_create_group, 0, WORLD, some, 0, &comm);
+        use_and_free(comm);
+    }
+    MPI_Group_free(&some);
     MPI_Group_free(&all);
 }
 

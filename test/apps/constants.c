@@ -1,16 +1,18 @@
 // Holds the probe's description of an ABI against the library's own mpi.h. Built with abi.c and symbols.c.
 #include "../../collector/probe/abi.h"
+#include "../../collector/probe/symbols.h"
 #include "expect.h"
 
 int main(void) {
     char library[256] = "";
-    CHECK(abi_detect(library, sizeof library) && library[0]);
+    CHECK(abi_detect(symbol_next("PMPI_Comm_rank"), library, sizeof library) && library[0]);
     MPI_Init(NULL, NULL);
     CHECK(abi.handle_mask == (sizeof(MPI_Comm) == 4 ? UINT32_MAX : UINTPTR_MAX));
     CHECK(sizeof(MPI_Request) == sizeof(MPI_Comm) && sizeof(MPI_Datatype) == sizeof(MPI_Comm));
     CHECK(sizeof(MPI_Count) == 8 && sizeof(MPI_Aint) == 8);
     CHECK(abi.comm_world == (word)MPI_COMM_WORLD);
     CHECK(abi.comm_null == (word)MPI_COMM_NULL);
+    CHECK(abi.type_null == (word)MPI_DATATYPE_NULL && abi.thread_multiple == MPI_THREAD_MULTIPLE);
     CHECK(abi.op_no_op == (word)MPI_NO_OP);
     CHECK(abi.in_place == (word)MPI_IN_PLACE);
     CHECK(abi.proc_null == MPI_PROC_NULL);

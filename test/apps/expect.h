@@ -1,4 +1,4 @@
-// Lets a test program state what its profile must say. The figures are worked out by hand beside
+// Lets a test program state what its profile must say. The figures are written beside
 // each call, and the tests add up the printed lines.
 #pragma once
 

@@ -24,7 +24,10 @@ static void desert(void (*how)(void)) {
 }
 
 static void by_exit(void) { exit(3); }
-static void by_abort(void) { MPI_Abort(WORLD, 4); }
+static void by_abort(void) {
+    MPI_Abort(WORLD, 4);
+    pause(); // MPICH 5 returns, and leaves the killing to its launcher
+}
 static void by_signal(void) { raise(SIGKILL); }
 static void exits(void) { desert(by_exit); }
 static void aborts(void) { desert(by_abort); }
@@ -58,8 +61,8 @@ static void unwinds(void) {
     if (!setjmp(escape)) {
         MPI_Send(&ring, 1, MPI_INT, ring.size, 0, WORLD);
     }
+    barrier(); // from deeper in the stack than the abandoned call
     CALL(Barrier, 0, WORLD);
-    barrier();
 }
 
 static int collective_in_callback(MPI_Comm comm, int key, void *value, void *state) {
@@ -130,6 +133,29 @@ static void polls_a_lot(void) {
     POLL(Iprobe, --left == 0, MPI_ANY_SOURCE, 0, WORLD, &flag, MPI_STATUS_IGNORE);
 }
 
+// A poll that is quick many times and then slow, because it runs a callback of 20 ms.
+static int slow_status(void *state, MPI_Status *status) {
+    (void)state;
+    usleep(20000);
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int no_clean_up(void *state) { return state ? MPI_ERR_OTHER : MPI_SUCCESS; }
+static int no_cancel(void *state, int done) { return no_clean_up(state) * done; }
+
+static void polls_unevenly(void) {
+    for (int round = 0; round < 10; round++) {
+        int flag;
+        long left = 20000;
+        MPI_Request request;
+        MPI_Status status;
+        MPI_Grequest_start(slow_status, no_clean_up, no_cancel, NULL, &request);
+        POLL(Test, flag || (--left == 0 && MPI_Grequest_complete(request) != MPI_SUCCESS), &request, &flag, &status);
+        usleep(20000);
+    }
+}
+
 // More bytes than an int can count.
 static void sends_3_gib(void) {
 #if MPI_VERSION >= 4
@@ -165,6 +191,7 @@ int main(int argc, char **argv) {
         {"overflow", overflows},
         {"poll", polls_a_lot},
         {"huge", sends_3_gib},
+        {"uneven", polls_unevenly},
     };
     size_t chosen = 0;
     while (argc > 1 && strcmp(argv[1], hazards[chosen].name) != 0) {

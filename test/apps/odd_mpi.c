@@ -28,7 +28,7 @@ FORBIDDEN(Type_size_x) FORBIDDEN(Comm_rank) FORBIDDEN(Comm_size) FORBIDDEN(Comm_
 FORBIDDEN(Comm_group) FORBIDDEN(Comm_remote_group) FORBIDDEN(Comm_create_keyval) FORBIDDEN(Comm_free_keyval)
 FORBIDDEN(Comm_set_attr) FORBIDDEN(Comm_get_attr) FORBIDDEN(Group_rank) FORBIDDEN(Group_size) FORBIDDEN(Group_free)
 FORBIDDEN(Group_translate_ranks) FORBIDDEN(Topo_test) FORBIDDEN(Cartdim_get) FORBIDDEN(Cart_shift)
-FORBIDDEN(Graph_neighbors_count) FORBIDDEN(Dist_graph_neighbors_count)
+FORBIDDEN(Query_thread) FORBIDDEN(Graph_neighbors_count) FORBIDDEN(Dist_graph_neighbors_count)
 // clang-format on
 #endif
 

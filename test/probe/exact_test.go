@@ -226,3 +226,20 @@ func TestTableMatchesHeader(t *testing.T) {
 		}
 	})
 }
+
+func TestHandlesFreedDuringASend(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		rig.CheckExact(t, profile(shell, mpi.Launch(2, mpi.Build(shell, "app", "-pthread", rig.App("freeing.c")))...), shell.Expected())
+	})
+}
+
+// Ten polls sleep for 20 ms each, with as much sleep outside MPI. Sampling may miss the first, and must invent none.
+func TestRareSlowPollsAreNeitherLostNorMultiplied(t *testing.T) {
+	mpi := rig.OpenMPI()
+	shell := rig.NewShell(t, mpi.Environment...)
+	report := profile(shell, mpi.Launch(1, mpi.Build(shell, "app", rig.App("hazards.c")), "uneven")...)
+	rig.CheckExact(t, report, shell.Expected())
+	if world := report.Worlds[0]; world.MPISeconds < 0.15 || world.Seconds-world.MPISeconds < 0.199 {
+		t.Errorf("%v s of %v s in MPI", world.MPISeconds, world.Seconds)
+	}
+}

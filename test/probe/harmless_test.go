@@ -254,7 +254,7 @@ func checkPortable(t *testing.T, path string, machine elf.Machine) {
 		case symbol.Section == elf.SHN_UNDEF && minor > 28:
 			t.Errorf("%s needs %s", symbol.Name, symbol.Version)
 		case symbol.Section == elf.SHN_UNDEF || elf.ST_BIND(symbol.Info) == elf.STB_LOCAL || symbol.Name == "__asan_default_options":
-		case !strings.HasPrefix(strings.ToLower(symbol.Name), "mpi_"):
+		case !strings.HasPrefix(strings.ToLower(symbol.Name), "mpi"):
 			t.Errorf("the probe exports %s", symbol.Name)
 		default:
 			exported++

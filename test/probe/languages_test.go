@@ -72,7 +72,7 @@ func TestCAndCXX(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 				compiler := map[string][]string{"c": mpi.C, "c++": mpi.CXX}[language]
-				shell.Must(slices.Concat(compiler, []string{"-g", "-O2", "-o", "app", "-x", language, rig.App("kernel.c"), "-x", "none"})...)
+				shell.Must(slices.Concat(compiler, []string{"-g", "-O2", "-o", "app", "-x", language, rig.App("kernel.c"), "-x", "none"}, mpi.Link)...)
 				report := profile(shell, mpi.Launch(2, "./app")...)
 				rig.CheckExact(t, report, kernelTraffic(1))
 				checkPlace(t, sitesOf(report, "MPI_Send"), "exchange_in_c", "kernel.c", "MPI_Send(")
@@ -86,7 +86,7 @@ func fortran(t *testing.T, mpi rig.MPI, shell rig.Shell, binding string, argumen
 	if len(mpi.Fortran) == 0 || binding == "USE_MPI_F08" && mpi.NoMPIF08 {
 		t.Skip("this library has no such binding for gfortran")
 	}
-	shell.Must(slices.Concat(mpi.Fortran, []string{"-g", "-w", "-fallow-argument-mismatch", "-ffree-line-length-none", "-D" + binding, "-o", "app"}, arguments)...)
+	shell.Must(slices.Concat(mpi.Fortran, []string{"-g", "-w", "-fallow-argument-mismatch", "-ffree-line-length-none", "-D" + binding, "-o", "app"}, arguments, mpi.Link)...)
 }
 
 func TestFortran(t *testing.T) {
@@ -165,4 +165,29 @@ func TestSitesWithoutSymbolsAreNotGuessed(t *testing.T) {
 	if site := sitesOf(report, "MPI_Send")[0]; site.Line != 0 {
 		t.Errorf("a line came from the wrong build: %+v", site)
 	}
+}
+
+func TestFortranHabits(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		fortran(t, mpi, shell, "USE_MPI", rig.App("habits.F90"))
+		want := rig.NewTraffic()
+		for _, name := range []string{"Init", "Win_allocate", "Win_free", "Comm_dup", "Comm_split", "Finalize"} {
+			want.Calls["MPI_"+name] = rig.Amount{Count: 2}
+		}
+		rig.CheckExact(t, profile(shell, mpi.Launch(2, "./app")...), want)
+	})
+}
+
+// Python extensions bring their own MPIs and stubs into one process.
+func TestEachCallerReachesItsOwnMPI(t *testing.T) {
+	mpi, other := rig.OpenMPI(), rig.MPICH()
+	shell := rig.NewShell(t, mpi.Environment...)
+	mpi.Build(shell, "used.so", "-shared", "-fPIC", rig.App("solver.c"))
+	other.Build(shell, "unused.so", "-shared", "-fPIC", rig.App("solver.c"))
+	shell.Must("cc", "-shared", "-fPIC", "-o", "stub.so", rig.App("serial_stub.c"))
+	actions := `load:./unused.so load:./stub.so call:./stub.so:stub_run unload:./stub.so load:./stub.so call:./stub.so:stub_run
+		load:./used.so call:./used.so:solver_run call:./stub.so:stub_run`
+	want := rig.NewTraffic()
+	want.Calls = map[string]rig.Amount{"MPI_Init": {Count: 2}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2}}
+	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, append([]string{"/usr/bin/python3", "-B", rig.App("scopes.py")}, strings.Fields(actions)...)...)...), want)
 }

@@ -19,6 +19,7 @@ type MPI struct {
 	Standard    int    // 31 for MPI 3.1
 	C, CXX      []string
 	Fortran     []string // empty if it has no Fortran bindings that gfortran can use
+	Link        []string // what a plain compiler needs after the sources
 	Launcher    []string
 	Environment []string
 	CannotDo    map[string]string // tests that the library fails without any profiler, and why
@@ -28,7 +29,7 @@ type MPI struct {
 func openMPIEnvironment() []string {
 	return []string{
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_mpi_yield_when_idle=1",
-		"OMPI_MCA_pml=ob1", "OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_btl=^openib,ofi,uct", "OMPI_MCA_osc=^ucx",
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_btl=^openib,ofi,uct", "OMPI_MCA_osc=^ucx", "OMPI_MCA_btl_tcp_if_include=lo",
 		"OMPI_MCA_odls_base_sigkill_timeout=0", "OMPI_CC=gcc", "OMPI_CXX=g++", "OMPI_FC=gfortran",
 	}
 }
@@ -79,11 +80,13 @@ func MPIs() []MPI {
 	prefix := filepath.Join(root, "intel")
 	intel := from("intel", "intel", "Intel(R) MPI", 40, "I_MPI_ROOT="+prefix, "I_MPI_FABRICS=shm:ofi", "FI_PROVIDER=tcp",
 		"FI_PROVIDER_PATH="+prefix+"/lib", "I_MPI_WAIT_MODE=0", "I_MPI_PIN=off", "I_MPI_SPAWN=on")
-	link := []string{"-I/usr/include/x86_64-linux-gnu/mpich", "-L" + prefix + "/lib", "-Wl,--no-as-needed,-rpath," + prefix + "/lib", "-lmpi"}
-	intel.C, intel.CXX = append([]string{"gcc"}, link...), append([]string{"g++", "-DMPICH_SKIP_MPICXX"}, link...)
-	intel.Fortran, intel.NoMPIF08 = slices.Concat([]string{"gfortran"}, link[:3], []string{"-lmpifort", "-lmpi"}), true
+	const headers = "-I/usr/include/x86_64-linux-gnu/mpich"
+	intel.C, intel.CXX, intel.Fortran = []string{"gcc", headers}, []string{"g++", headers, "-DMPICH_SKIP_MPICXX"}, []string{"gfortran", headers}
+	intel.Link, intel.NoMPIF08 = []string{"-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib", "-lmpifort", "-lmpi"}, true
 
-	return []MPI{openMPI, from("mpich5", "mpich", "MPICH 5", 50), abi, mvapich, intel}
+	mpich := from("mpich5", "mpich", "MPICH 5", 50)
+	mpich.Environment = append(mpich.Environment, "MPICH_FC="+root+"/mpich/bin/gfortran") // Debian's cannot read its modules
+	return []MPI{openMPI, mpich, abi, mvapich, intel}
 }
 
 // EachMPI runs a test once for each library, in a fresh folder.
@@ -103,7 +106,7 @@ func EachMPI(t *testing.T, test func(t *testing.T, mpi MPI, shell Shell)) {
 // Build compiles C with debug data, and returns the output's path.
 func (m MPI) Build(shell Shell, output string, arguments ...string) string {
 	shell.T.Helper()
-	shell.Must(slices.Concat(m.C, []string{"-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-o", output}, arguments)...)
+	shell.Must(slices.Concat(m.C, []string{"-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-o", output}, arguments, m.Link)...)
 	return filepath.Join(shell.Folder, output)
 }
 

@@ -36,12 +36,13 @@ type Parameter struct {
 type Rule struct {
 	Name      string // empty if the call has none
 	Arguments []string
-	Before    bool
+	When      string // "before", "early" or empty
 }
 
 // Call is one MPI function. Its large-count and Fortran forms count under the same name.
 type Call struct {
-	Name       string // "MPI_Send"
+	Name       string   // "MPI_Send"
+	Aliases    []string // other symbols that count under Name
 	Family     string
 	Role       Role
 	Large      bool
@@ -84,7 +85,7 @@ func parseRow(family, line string) ([]Call, error) {
 		return nil, fmt.Errorf("want 4 columns, found %d", len(columns))
 	}
 	name, forms := strings.TrimSpace(columns[0]), strings.TrimSpace(columns[1])
-	if unknown := strings.Trim(forms, "ciprtse"); unknown != "" {
+	if unknown := strings.Trim(forms, "cipxrtse"); unknown != "" {
 		return nil, fmt.Errorf("unknown form %q", unknown)
 	}
 	call := Call{Name: "MPI_" + name, Family: family, Large: strings.Contains(forms, "c")}
@@ -103,12 +104,17 @@ func parseRow(family, line string) ([]Call, error) {
 		return nil, err
 	}
 
+	if strings.Contains(forms, "x") {
+		call.Aliases = []string{call.Name + "_cptr"}
+	}
 	calls := []Call{call}
 	if strings.Contains(forms, "i") {
 		calls = append(calls, call.variant("MPI_I"+strings.ToLower(name), Plain, "request"))
 	}
 	if strings.Contains(forms, "p") {
-		calls = append(calls, call.variant(call.Name+"_init", Persistent, "info", "request"))
+		persistent := call.variant(call.Name+"_init", Persistent, "info", "request")
+		persistent.Aliases = []string{"MPIX_" + name + "_init"}
+		calls = append(calls, persistent)
 	}
 	return calls, nil
 }
@@ -117,11 +123,11 @@ func parseRule(text string, parameters []Parameter) (Rule, error) {
 	if text == "" {
 		return Rule{}, nil
 	}
-	match := regexp.MustCompile(`^(before )?(\w+)\((.*)\)$`).FindStringSubmatch(text)
+	match := regexp.MustCompile(`^(?:(before|early) )?(\w+)\((.*)\)$`).FindStringSubmatch(text)
 	if match == nil {
 		return Rule{}, fmt.Errorf("cannot read the rule %q", text)
 	}
-	rule := Rule{Before: match[1] != "", Name: match[2], Arguments: strings.Fields(strings.ReplaceAll(match[3], ",", " "))}
+	rule := Rule{When: match[1], Name: match[2], Arguments: strings.Fields(strings.ReplaceAll(match[3], ",", " "))}
 	for _, argument := range rule.Arguments {
 		if !slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Name == argument }) {
 			return Rule{}, fmt.Errorf("the rule uses %q, which is not a parameter", argument)
