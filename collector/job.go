@@ -31,6 +31,7 @@ type job struct {
 // Steps are read before ranks and spooled after them, so the server never
 // learns that a step has ended before it has the step's ranks.
 func (j *job) advance(ctx context.Context) (done bool, err error) {
+	listed := time.Now().UTC()
 	records, err := j.folder.Steps()
 	if err != nil {
 		return false, err
@@ -41,8 +42,9 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 			return false, err
 		}
 	}
-	for _, record := range records {
-		if err := j.spoolStep(ctx, record); err != nil {
+	// The latest go first, so that a batch step closes after all that ran within it.
+	for _, record := range slices.Backward(records) {
+		if err := j.spoolStep(ctx, record, listed); err != nil {
 			return false, err
 		}
 	}
@@ -74,7 +76,7 @@ func (j *job) spoolRanks(ctx context.Context, records []rundir.Record, final boo
 	}
 	for _, world := range harvest.Worlds {
 		part := &profile.Profile{Worlds: []*profile.World{world}}
-		if err := j.put(part, latest.Node, world.Start, "world", world.Key, world.Ranks[0].Rank); err != nil {
+		if err := j.put(part, latest.Node, world.Start, "world", world.Key); err != nil {
 			return false, err
 		}
 	}
@@ -87,12 +89,13 @@ func (j *job) spoolRanks(ctx context.Context, records []rundir.Record, final boo
 }
 
 // spoolStep announces a running step, so that the server can read the mail address in time, or closes an ended one.
-func (j *job) spoolStep(ctx context.Context, record rundir.Record) error {
+func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.Time) error {
 	if !record.Ended && j.announced[record.ID] {
 		return nil
 	}
 	part := &profile.Profile{Steps: []profile.Step{record.Step}}
 	if record.Ended {
+		part.Steps[0].SeenEnded = listed
 		part.Gaps = j.asOwner(record).Inspect(ctx, symbols.Command{Words: record.Command, Directory: record.Directory, Path: record.Path})
 	}
 	if err := j.put(part, record.Node, record.Start, "step", record.ID, record.Ended); err != nil {

@@ -175,6 +175,18 @@ func (f *rankFile) decode(decoder *segment.Decoder, node string) (*profile.Profi
 	return decoder.Decode(node, f.lastAlive)
 }
 
+// Snapshot reads the ranks that are still running, as if they had just been killed.
+func (r *Ranks) Snapshot(node string) *profile.Profile {
+	decoder := segment.NewDecoder()
+	var parts []*profile.Profile
+	for _, file := range r.open {
+		if part, err := file.decode(decoder, node); err == nil {
+			parts = append(parts, part)
+		}
+	}
+	return profile.Merge(parts...)
+}
+
 // Discard deletes the harvested files. A world's first rank goes last, so that
 // after a crash half-way the rest still give the same start, and so the same part.
 func (h *Harvest) Discard() error {

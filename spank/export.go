@@ -40,9 +40,10 @@ func commprof_begin_step(shared *C.struct_commprof_step) {
 	changes, locks, err := step.begin()
 	if err != nil {
 		shared.error = C.CString(err.Error())
-		return
 	}
-	shared.locks = [2]C.int{C.int(locks[0]), C.int(locks[1])}
+	for i, fd := range locks {
+		shared.locks[i] = C.int(fd)
+	}
 	slots := shared.changes[:len(shared.changes)-1] // the last stays NULL
 	for i, change := range changes {
 		if change.Value == "" {

@@ -36,28 +36,34 @@ type step struct {
 
 // begin records the step for the collector and returns the changes to its environment.
 // It touches only local files, and never waits for anyone.
-func (s step) begin() (changes []preload.Change, locks [2]int, err error) {
+//
+// A step that is not profiled, even through an error, sheds any probe that it
+// inherited. Otherwise its ranks would write into the job that submitted it.
+func (s step) begin() (changes []preload.Change, locks []int, err error) {
+	getenv := func(name string) string { return s.environment[name] }
+	off := preload.Off(getenv)
 	chosen, err := options.Parse(s.options)
-	if err != nil {
-		return nil, locks, err
+	if err != nil || chosen.Off && !s.wholeJob {
+		return off, nil, err
 	}
 	settings, err := config.Load(s.configPath)
 	if err != nil {
-		return nil, locks, err
+		return off, nil, err
+	}
+	probe := filepath.Join(s.libraryDir, preload.ProbeName)
+	if err := checkProbe(probe); err != nil {
+		return off, nil, err
 	}
 	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid}
-	getenv := func(name string) string { return s.environment[name] }
-
-	changes = preload.Off(getenv)
-	if !chosen.Off {
-		probe := filepath.Join(s.libraryDir, preload.ProbeName)
-		if err := checkProbe(probe); err != nil {
-			return nil, locks, err
-		}
-		changes = preload.On(getenv, probe, job.Ranks(), settings.Probe.Exclude)
+	held, err := job.Begin(s.record())
+	switch {
+	case err != nil:
+		return off, nil, err
+	case chosen.Off:
+		return off, held[:], nil
+	default:
+		return preload.On(getenv, probe, job.Ranks(), settings.Probe.Exclude), held[:], nil
 	}
-	locks, err = job.Begin(s.record())
-	return changes, locks, err
 }
 
 // checkProbe keeps the loader from complaining in every process of the job.

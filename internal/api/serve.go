@@ -119,7 +119,8 @@ func (s *Server) serveProfile(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case errors.Is(err, store.ErrNoRun):
 		// Someone else's job gets the same answer as one that does not exist.
-		http.Error(w, "you have no profile of job "+job+". Was it submitted with --profile-comm, and has it started?", http.StatusNotFound)
+		http.Error(w, "you have no profile of job "+job+". Either it has not started a step with --profile-comm, "+
+			"or its nodes have not reported, which your administrators can look into", http.StatusNotFound)
 	case err != nil:
 		s.log.Error("cannot answer a query", "job", job, "error", err)
 		http.Error(w, "the server cannot reach its database; try again later", http.StatusServiceUnavailable)

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"commprof/collector/probe/calls"
+	"commprof/collector/segment"
 	"commprof/internal/options"
 )
 
@@ -32,5 +33,6 @@ func optionsHeader() string {
 #define OPTIONS_ITEM_PATTERN %q
 #define OPTIONS_VALID %q
 #define OPTIONS_MAX_LENGTH %d
-`, options.ItemPattern, options.Valid, options.MaxLength)
+#define DIRECTORY_VARIABLE %q
+`, options.ItemPattern, options.Valid, options.MaxLength, segment.DirectoryVariable)
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -20,59 +21,67 @@ import (
 // partsFolder holds one file from each rank that was started through commprof run.
 const partsFolder = "parts"
 
-// output is the folder that results go to.
-type output string
+// output is where results go.
+type output struct {
+	folder string
+	part   string // this rank's file; empty unless a launcher started us
+	quiet  bool   // one rank speaks for all
+}
 
 // prepareOutput runs before the command, so that a bad folder costs no run.
 func prepareOutput(folder string) (output, error) {
-	_, perRank := launcherRank()
+	rank, perRank := launcherRank()
 	if folder == "" && perRank {
-		return "", errors.New("under a launcher, all ranks need one folder to write to: add -o DIR")
+		return output{}, errors.New("under a launcher, all ranks need one folder to write to: add -o DIR")
 	}
 	if folder == "" {
 		return newOutput()
 	}
-	writable := folder
+	o, writable := output{folder: folder}, folder
 	if perRank {
 		writable = filepath.Join(folder, partsFolder)
+		o.part, o.quiet = filepath.Join(writable, fmt.Sprintf("rank-%d-%s.commprof", rank, rand.Text())), rank != 0
 	}
 	err := os.MkdirAll(writable, 0o777)
 	if err == nil {
 		err = unix.Access(writable, unix.W_OK|unix.X_OK)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot write to the output folder %s: %w", folder, err)
+		return output{}, fmt.Errorf("cannot write to the output folder %s: %w", folder, err)
 	}
-	return output(folder), nil
+	return o, nil
 }
 
 func newOutput() (output, error) {
 	stem := time.Now().Format("commprof-20060102-150405")
 	for name, attempt := stem, 2; ; name, attempt = fmt.Sprintf("%s-%d", stem, attempt), attempt+1 {
 		if err := os.Mkdir(name, 0o777); err == nil {
-			return output(name), nil
+			return output{folder: name}, nil
 		} else if !errors.Is(err, fs.ErrExist) {
-			return "", fmt.Errorf("cannot make an output folder here, so name one with -o DIR: %w", err)
+			return output{}, fmt.Errorf("cannot make an output folder here, so name one with -o DIR: %w", err)
 		}
 	}
 }
 
-func (o output) write(p *profile.Profile, request Request) error {
+func (o output) writeProfile(p *profile.Profile) error {
 	data, err := p.Encode()
 	if err != nil {
 		return err
 	}
-	if rank, perRank := launcherRank(); perRank {
-		err := atomicfile.Write(filepath.Join(string(o), partsFolder, fmt.Sprintf("rank-%d-%s.commprof", rank, rand.Text())), data, 0o666)
-		if err == nil && rank == 0 {
-			_, _ = fmt.Fprintln(request.Log, "commprof: for the report, run: commprof report", quote(string(o)))
-		}
+	return atomicfile.Write(cmp.Or(o.part, filepath.Join(o.folder, profile.FileName)), data, 0o666)
+}
+
+func (o output) write(p *profile.Profile, request Request) error {
+	if err := o.writeProfile(p); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(filepath.Join(string(o), profile.FileName), data, 0o666); err != nil {
-		return err
+	if o.part == "" {
+		return o.writeReports(summary.Of(p), request)
 	}
-	return o.writeReports(summary.Of(p), request)
+	if !o.quiet {
+		_, _ = fmt.Fprintln(request.Log, "commprof: for the report, run: commprof report", quote(o.folder))
+	}
+	return nil
 }
 
 func (o output) writeReports(figures *summary.Report, request Request) error {
@@ -81,7 +90,7 @@ func (o output) writeReports(figures *summary.Report, request Request) error {
 		if err != nil {
 			return err
 		}
-		if err := atomicfile.Write(filepath.Join(string(o), name), content, 0o666); err != nil {
+		if err := atomicfile.Write(filepath.Join(o.folder, name), content, 0o666); err != nil {
 			return err
 		}
 		if report.FormatOf(name) == report.Text {
@@ -90,11 +99,11 @@ func (o output) writeReports(figures *summary.Report, request Request) error {
 	}
 	for _, world := range figures.Worlds {
 		if world.MeasuredRanks < world.Ranks {
-			_, _ = fmt.Fprintf(request.Log, "commprof: ranks on other nodes are out of reach from here. To get them all, run:\n  %s\n  commprof report %s\n",
-				perRankCommand(request.Command, world.Program, string(o)), quote(string(o)))
+			_, _ = fmt.Fprintf(request.Log, "commprof: some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s\n",
+				perRankCommand(request.Command, world.Program, o.folder), quote(o.folder))
 			break
 		}
 	}
-	_, _ = fmt.Fprintf(request.Log, "commprof: the profile and report.{txt,html,pdf} are in %s\n", string(o))
+	_, _ = fmt.Fprintf(request.Log, "commprof: the profile and report.{txt,html,pdf} are in %s\n", o.folder)
 	return nil
 }

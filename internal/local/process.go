@@ -88,10 +88,16 @@ func start(path string, words []string, changes []preload.Change) (<-chan Ending
 	return ended, nil
 }
 
-// catchSignals keeps us alive to write the report. An ignored signal stays ignored, for the child too.
+// catchSignals keeps us alive to write the report. An ignored SIGHUP or SIGINT stays ignored, for
+// the child too. Go's runtime forgets that of any other signal before this program can look.
 func catchSignals() <-chan os.Signal {
+	kinds := []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGPIPE, unix.SIGXCPU}
+	const firstRealTime, lastRealTime = 35, 64 // Go keeps those below for the C library
+	for number := firstRealTime; number <= lastRealTime; number++ {
+		kinds = append(kinds, syscall.Signal(number))
+	}
 	signals := make(chan os.Signal, 8)
-	for _, kind := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGPIPE} {
+	for _, kind := range kinds {
 		if !signal.Ignored(kind) {
 			signal.Notify(signals, kind)
 		}
@@ -100,9 +106,9 @@ func catchSignals() <-chan os.Signal {
 }
 
 // reachesChildAnyway avoids a second copy, which makes mpirun abort harshly or a program checkpoint twice.
-// Launchers and terminals signal the whole process group.
+// Launchers and terminals signal the whole process group. SIGTERM always goes on: losing it is worse.
 func reachesChildAnyway(caught os.Signal) bool {
-	if _, underLauncher := launcherRank(); underLauncher || caught == unix.SIGPIPE {
+	if _, underLauncher := launcherRank(); underLauncher && caught != unix.SIGTERM || caught == unix.SIGPIPE {
 		return true
 	}
 	if caught != unix.SIGINT && caught != unix.SIGQUIT {

@@ -9,7 +9,8 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"strings"
+	"slices"
+	"syscall"
 	"time"
 
 	"commprof/collector"
@@ -59,17 +60,17 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	}
 	defer scratch.remove()
 
-	started := time.Now()
+	recorder := recorder{Request: request, output: output, ranks: collector.WatchRanks(scratch.ranks(), uint32(os.Geteuid())), started: time.Now()}
+	defer recorder.ranks.Close()
+	recorder.node, _ = os.Hostname()
+	recorder.keepProvisional()
 	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), request.Exclude))
 	if err != nil {
 		return Ending{}, err
 	}
-	recorder := recorder{Request: request, ranks: collector.WatchRanks(scratch.ranks(), uint32(os.Geteuid()))}
-	defer recorder.ranks.Close()
-	recorder.node, _ = os.Hostname()
 	ending, ended := recorder.follow(ctx, child)
 
-	if err := errors.Join(recorder.err, output.write(recorder.finish(ctx, ending, started, ended), request)); err != nil {
+	if err := errors.Join(recorder.err, output.write(recorder.finish(ctx, ending, ended), request)); err != nil {
 		_, _ = fmt.Fprintln(request.Log, "commprof:", err)
 	}
 	return ending, nil
@@ -78,10 +79,12 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 // recorder gathers what the command's ranks leave.
 type recorder struct {
 	Request
-	node  string
-	ranks *collector.Ranks
-	parts []*profile.Profile
-	err   error
+	output                   output
+	started, nextProvisional time.Time
+	node                     string
+	ranks                    *collector.Ranks
+	parts                    []*profile.Profile
+	err                      error
 }
 
 // follow harvests as programs end, so that a script that runs many does not fill the memory.
@@ -95,6 +98,7 @@ func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, tim
 			return ending, ended
 		case <-time.After(collector.Interval):
 			r.harvest(ctx, false)
+			r.keepProvisional()
 		}
 	}
 }
@@ -115,13 +119,37 @@ func (r *recorder) harvest(ctx context.Context, final bool) (more bool) {
 	return harvest.More && r.err == nil
 }
 
-func (r *recorder) finish(ctx context.Context, ending Ending, started, ended time.Time) *profile.Profile {
+// keepProvisional saves what a rank has so far, ever more rarely. A launcher that aborts kills us along with the rank.
+func (r *recorder) keepProvisional() {
+	now := time.Now()
+	if r.output.part == "" || now.Before(r.nextProvisional) {
+		return
+	}
+	r.nextProvisional = now.Add(min(now.Sub(r.started)/10, time.Minute))
+	whole := r.describe(Ending{Signal: syscall.SIGKILL}, now)
+	whole.Gaps = []profile.Gap{{
+		What: "The last moments of some ranks, and their call sites' names", LostRanks: true,
+		Why: "commprof run had not finished on them: they are still running, or the launcher killed it along with them, as it does on an abort. " +
+			"Their figures are from its last snapshot, if it had time for one.",
+	}}
+	// The final write reports any trouble with the folder.
+	_ = r.output.writeProfile(profile.Merge(slices.Concat([]*profile.Profile{whole, r.ranks.Snapshot(r.node)}, r.parts)...))
+}
+
+func (r *recorder) finish(ctx context.Context, ending Ending, ended time.Time) *profile.Profile {
+	whole := r.describe(ending, ended)
+	directory, _ := os.Getwd()
+	whole.Gaps = r.Helper.Inspect(ctx, symbols.Command{Words: r.Command, Directory: directory, Path: os.Getenv("PATH")})
+	return profile.Merge(append([]*profile.Profile{whole}, r.parts...)...)
+}
+
+func (r *recorder) describe(ending Ending, ended time.Time) *profile.Profile {
 	whole := &profile.Profile{
 		Job: profile.Job{
 			UID: uint32(os.Geteuid()), User: os.Getenv("USER"), Name: filepath.Base(r.Command[0]), Nodes: r.node,
-			State: "COMPLETED", ExitCode: fmt.Sprintf("%d:%d", ending.Status, int(ending.Signal)), Start: started, End: ended,
+			State: "COMPLETED", ExitCode: fmt.Sprintf("%d:%d", ending.Status, int(ending.Signal)), Start: r.started, End: ended,
 		},
-		Steps: []profile.Step{{ID: "run", Node: r.node, Start: started, Ended: true, Options: r.Options, Command: r.Command}},
+		Steps: []profile.Step{{ID: "run", Node: r.node, Start: r.started, Ended: true, Options: r.Options, Command: r.Command}},
 	}
 	if ending != (Ending{}) {
 		whole.Job.State = "FAILED"
@@ -129,21 +157,5 @@ func (r *recorder) finish(ctx context.Context, ending Ending, started, ended tim
 	if current, err := user.Current(); err == nil {
 		whole.Job.User = current.Username
 	}
-	directory, _ := os.Getwd()
-	whole.Gaps = r.Helper.Inspect(ctx, symbols.Command{Words: r.Command, Directory: directory, Path: os.Getenv("PATH")})
-	return profile.Merge(append([]*profile.Profile{whole}, r.parts...)...)
-}
-
-// quote writes words as a shell would need them.
-func quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.ContainsFunc(word, func(r rune) bool {
-			return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%", r)
-		}) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return whole
 }

@@ -41,7 +41,9 @@ func latestSteps(steps []Step) []Step {
 	for _, step := range steps {
 		last := len(kept) - 1
 		if last >= 0 && kept[last].ID == step.ID && kept[last].Node == step.Node && kept[last].Start.Equal(step.Start) {
-			kept[last].Ended = kept[last].Ended || step.Ended
+			if step.Ended {
+				kept[last] = step
+			}
 		} else {
 			kept = append(kept, step)
 		}

@@ -105,3 +105,19 @@ func TestUnreported(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepIsUnflaggedOnlyIfAllItsNodesWereHeardLater(t *testing.T) {
+	for nodes, want := range map[string]bool{"a": true, "a b": false, "a c": false, "": false} {
+		p := &profile.Profile{
+			Job: profile.Job{Steps: []profile.AccountedStep{{ID: "1", Nodes: nodes, NodeCount: 1, Start: time.Unix(50, 0)}}},
+			Steps: []profile.Step{
+				{ID: "batch", Node: "a", WholeJob: true, Ended: true, SeenEnded: time.Unix(60, 0)},
+				{ID: "0", Node: "b", WholeJob: true, Ended: true, SeenEnded: time.Unix(50, 0)},
+			},
+		}
+		p.MarkUnflagged(strings.Fields)
+		if p.Job.Steps[0].Unflagged != want || (len(p.Unreported()) == 0) != want {
+			t.Errorf("on %q: %+v", nodes, p.Job.Steps)
+		}
+	}
+}

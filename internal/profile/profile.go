@@ -35,20 +35,23 @@ type Job struct {
 
 // AccountedStep is a step as accounting knows it, whether or not it was profiled.
 type AccountedStep struct {
-	ID        string `json:"id"` // "batch", "0", …
-	Nodes     string `json:"nodes"`
-	NodeCount int    `json:"node_count"`
+	ID        string    `json:"id"` // "batch", "0", …
+	Nodes     string    `json:"nodes"`
+	NodeCount int       `json:"node_count"`
+	Start     time.Time `json:"start,omitzero"`
+	Unflagged bool      `json:"unflagged,omitempty"` // see MarkUnflagged
 }
 
 // Step is one node's record of a step that had the option.
 type Step struct {
-	ID       string    `json:"id"`
-	Node     string    `json:"node"`
-	Start    time.Time `json:"start"`
-	Ended    bool      `json:"ended,omitempty"` // and all its ranks on the node have been sent
-	Options  string    `json:"options,omitempty"`
-	WholeJob bool      `json:"whole_job,omitempty"` // sbatch or salloc had the option, so every step should report
-	Command  []string  `json:"command,omitempty"`
+	ID        string    `json:"id"`
+	Node      string    `json:"node"`
+	Start     time.Time `json:"start"`
+	Ended     bool      `json:"ended,omitempty"`     // and all its ranks on the node have been sent
+	SeenEnded time.Time `json:"seen_ended,omitzero"` // by the collector, which has by then announced every earlier step
+	Options   string    `json:"options,omitempty"`
+	WholeJob  bool      `json:"whole_job,omitempty"` // sbatch or salloc had the option, so every step should report
+	Command   []string  `json:"command,omitempty"`
 }
 
 // Gap names something that was not measured, and why.

@@ -1,6 +1,9 @@
 package profile
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Silence is a step that some of its nodes have not reported.
 type Silence struct {
@@ -23,7 +26,7 @@ func (p *Profile) Unreported() []Silence {
 	accounted := map[string]bool{}
 	for _, step := range p.Job.Steps {
 		accounted[step.ID] = true
-		if (wholeJob || announced[step.ID]) && len(ended[step.ID]) < step.NodeCount {
+		if (wholeJob && !step.Unflagged || announced[step.ID]) && len(ended[step.ID]) < step.NodeCount {
 			silences = append(silences, Silence{step, ended[step.ID]})
 		}
 	}
@@ -34,4 +37,25 @@ func (p *Profile) Unreported() []Silence {
 		}
 	}
 	return silences
+}
+
+// MarkUnflagged finds the steps that ran in a profiled job without the option, as `srun --jobid`
+// from outside does. No node announced them, though each of their nodes was heard from later.
+func (p *Profile) MarkUnflagged(hostsOf func(nodes string) []string) {
+	const margin = 2 * time.Second // accounting keeps whole seconds
+	announced, lastHeard, wholeJob := map[string]bool{}, map[string]time.Time{}, false
+	for _, step := range p.Steps {
+		announced[step.ID], wholeJob = true, wholeJob || step.WholeJob
+		if step.SeenEnded.After(lastHeard[step.Node]) {
+			lastHeard[step.Node] = step.SeenEnded
+		}
+	}
+	for i, step := range p.Job.Steps {
+		if wholeJob && !announced[step.ID] {
+			hosts := hostsOf(step.Nodes)
+			p.Job.Steps[i].Unflagged = len(hosts) > 0 && !slices.ContainsFunc(hosts, func(host string) bool {
+				return lastHeard[host].Before(step.Start.Add(margin))
+			})
+		}
+	}
 }

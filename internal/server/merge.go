@@ -36,6 +36,7 @@ type merger struct {
 // watch is what is remembered of a pending job. Losing it only starts the waits again.
 type watch struct {
 	parts     int
+	warned    bool
 	lastAsked time.Time
 	seenEnded map[uint64]time.Time // by run
 }
@@ -88,6 +89,11 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, runs []profi
 	if err != nil {
 		return err
 	}
+	w := m.watched[job.JobKey]
+	if len(runs) == 0 && job.Idle > m.settings.Deadline && !w.warned {
+		w.warned = true
+		m.log.Warn("sacct does not show a job that nodes have reported; may this account see every user's jobs?", "job", job.JobID)
+	}
 	byRun := make([][]store.Part, len(runs))
 	for _, part := range parts {
 		if at := runOf(part, runs, job.Idle < m.settings.Deadline); at >= 0 {
@@ -101,7 +107,7 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, runs []profi
 	}
 	for at, parts := range byRun {
 		if len(parts) > 0 {
-			if err := m.advanceRun(ctx, m.watched[job.JobKey], runs[at], parts); err != nil {
+			if err := m.advanceRun(ctx, w, runs[at], parts); err != nil {
 				return err
 			}
 		}
@@ -112,13 +118,12 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, runs []profi
 func (m *merger) advanceRun(ctx context.Context, w *watch, job profile.Job, parts []store.Part) error {
 	run, err := m.db.RunOf(ctx, job)
 	if errors.Is(err, store.ErrNoRun) {
-		// The controller soon forgets the address, so it is read at first sight.
-		address, lookupErr := m.slurm.MailUser(ctx, job)
-		if lookupErr != nil {
-			m.log.Warn("cannot read the job's mail address; its owner will get the mail", "job", job.ID, "error", lookupErr)
-		}
-		run, err = m.db.AddRun(ctx, job, address)
+		run, err = m.db.AddRun(ctx, job)
 	}
+	if err != nil {
+		return err
+	}
+	known, err := m.learnAddress(ctx, run, job)
 	if err != nil || job.End.IsZero() {
 		return err
 	}
@@ -131,11 +136,25 @@ func (m *merger) advanceRun(ctx context.Context, w *watch, job profile.Job, part
 	if w.seenEnded[run.ID].IsZero() {
 		w.seenEnded[run.ID] = time.Now()
 	}
-	silent := len(merged.Unreported()) > 0 || len(merged.Steps) == 0
-	if silent && !run.Stored && time.Since(w.seenEnded[run.ID]) < m.settings.Deadline {
+	merged.MarkUnflagged(slurm.ExpandHosts)
+	waiting := len(merged.Unreported()) > 0 || len(merged.Steps) == 0 || !known
+	if waiting && !run.Stored && time.Since(w.seenEnded[run.ID]) < m.settings.Deadline {
 		return nil
 	}
 	return m.save(ctx, run, merged, parts)
+}
+
+// learnAddress asks from first sight on, because the controller soon forgets.
+func (m *merger) learnAddress(ctx context.Context, run store.Run, job profile.Job) (known bool, err error) {
+	if run.MailTo.Valid || run.Stored {
+		return true, nil
+	}
+	address, err := m.slurm.MailUser(ctx, job)
+	if err != nil {
+		m.log.Warn("cannot read the job's mail address; will try again", "job", job.ID, "error", err)
+		return false, nil
+	}
+	return true, m.db.SetMailTo(ctx, run, address)
 }
 
 // load merges the parts with what the run already has.

@@ -75,6 +75,9 @@ func (p *postman) try(ctx context.Context, run store.Run) store.MailState {
 	case err == nil:
 		p.log.Info("mailed", "job", run.JobID, "to", recipients)
 		return store.MailSent
+	case errors.Is(err, mail.ErrUnconfirmed) && run.MailAttempts > 0:
+		p.log.Warn("the mail system took a mail without confirming it; not sending it again", "job", run.JobID, "error", err)
+		return store.MailSent
 	case errors.Is(err, mail.ErrRefused) || run.MailAttempts+1 >= mailAttempts:
 		p.log.Error("giving up on a mail; `commprof report` still has the report", "job", run.JobID, "error", err)
 		return store.MailFailed
@@ -91,7 +94,7 @@ func (p *postman) send(ctx context.Context, run store.Run) ([]string, error) {
 		return nil, err
 	}
 	report := summary.Of(stored)
-	choices := [][]string{p.mailer.Recipients(run.MailTo, stored.Job.User), p.mailer.Recipients("", stored.Job.User)}
+	choices := [][]string{p.mailer.Recipients(run.MailTo.String, stored.Job.User), p.mailer.Recipients("", stored.Job.User)}
 	err = mail.ErrRefused
 	for _, recipients := range slices.CompactFunc(choices, slices.Equal) {
 		if len(recipients) == 0 {

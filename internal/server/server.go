@@ -5,7 +5,9 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +31,12 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	if err := db.CheckSchema(ctx); errors.Is(err, store.ErrWrongSchema) {
 		return err
 	}
+	controller := slurm.Client{Cluster: settings.Cluster, BinDir: settings.Slurm.BinDir}
+	if name, err := controller.ClusterName(ctx); err != nil {
+		log.Warn("cannot check the cluster's name", "error", err)
+	} else if !strings.EqualFold(name, settings.Cluster) {
+		return fmt.Errorf("%s: cluster: it is %q, but Slurm's ClusterName is %q", settings.Path, settings.Cluster, name)
+	}
 	queries, err := api.Listen(settings, db, log)
 	if err != nil {
 		return err
@@ -37,7 +45,7 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 
 	merged := make(chan struct{}, 1)
 	merger := &merger{
-		db: db, slurm: slurm.Client{Cluster: settings.Cluster, BinDir: settings.Slurm.BinDir}, settings: settings.Server,
+		db: db, slurm: controller, settings: settings.Server,
 		log: log, watched: map[store.JobKey]*watch{}, merged: merged,
 	}
 	postman := &postman{db: db, cluster: settings.Cluster, mailer: mail.New(settings.Mail), log: log}

@@ -103,7 +103,7 @@ func parseAccounting(output, delimiter string) ([]profile.Job, error) {
 		case step != "extern" && last >= 0 && jobs[last].ID == uint32(id):
 			step, _, _ = strings.Cut(step, "+") // a component of a heterogeneous step
 			nodes, _ := strconv.Atoi(row[columnNodeCount])
-			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{ID: step, Nodes: row[columnNodes], NodeCount: nodes})
+			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart])})
 		}
 	}
 	return jobs, nil

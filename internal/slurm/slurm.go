@@ -4,6 +4,7 @@ package slurm
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,11 +40,20 @@ func (c Client) run(ctx context.Context, name string, arguments ...string) (stri
 	return string(output), nil
 }
 
+// ClusterName returns the name that the controller goes by.
+func (c Client) ClusterName(ctx context.Context) (string, error) {
+	output, err := c.run(ctx, "scontrol", "show", "config")
+	if match := regexp.MustCompile(`(?m)^ClusterName *= (\S+)`).FindStringSubmatch(output); match != nil {
+		return match[1], nil
+	}
+	return "", errors.Join(err, errors.New("scontrol shows no ClusterName"))
+}
+
 // MailUser returns the job's --mail-user, which only the controller knows, and only
 // until shortly after the job. It is empty if Slurm does not show one, and is not yet validated.
 func (c Client) MailUser(ctx context.Context, job profile.Job) (string, error) {
 	output, err := c.run(ctx, "scontrol", "show", "job", strconv.FormatUint(uint64(job.ID), 10))
-	if err != nil {
+	if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
 		return "", err
 	}
 	return parseMailUser(output, job), nil

@@ -26,7 +26,7 @@ func TestParseAccounting(t *testing.T) {
 		{
 			ID: 7, DisplayID: "5_2", UID: 1001, User: "user1", Name: "a|b\n7.0", Account: "phys", Partition: "main", State: "CANCELLED",
 			ExitCode: "0:15", Nodes: "n[1-2]", CPUs: 8, Start: time.Unix(100, 0), End: time.Unix(160, 0),
-			Steps: []profile.AccountedStep{{ID: "batch", Nodes: "n1", NodeCount: 1}, {ID: "0", Nodes: "n[1-2]", NodeCount: 2}},
+			Steps: []profile.AccountedStep{{ID: "batch", Nodes: "n1", NodeCount: 1, Start: time.Unix(100, 0)}, {ID: "0", Nodes: "n[1-2]", NodeCount: 2, Start: time.Unix(101, 0)}},
 		},
 		{ID: 8, DisplayID: "8", UID: 1001, User: "user1", Name: "next", Account: "phys", Partition: "main", State: "PENDING", ExitCode: "0:0", Nodes: "None assigned"},
 	}
@@ -62,5 +62,16 @@ func TestMailUserIsOnlyTheOwners(t *testing.T) {
 	}
 	if got := parseMailUser(shown, profile.Job{UID: 100}); got != "" {
 		t.Errorf("another user's job gave %q", got)
+	}
+}
+
+func TestExpandHosts(t *testing.T) {
+	for list, want := range map[string]string{
+		"a": "a", "gpu3,n[08-10,12]": "gpu3 n08 n09 n10 n12", "r[1-2]n[9-10]-ib": "r1n9-ib r1n10-ib r2n9-ib r2n10-ib",
+		"n[1-x]": "", "n[1-99999999999]": "", "": "",
+	} {
+		if got := strings.Join(ExpandHosts(list), " "); got != want {
+			t.Errorf("%s: got %q, want %q", list, got, want)
+		}
 	}
 }

@@ -16,8 +16,8 @@ var ErrNoRun = errors.New("no such run")
 type Run struct {
 	ID           uint64
 	JobID        uint32
-	Stored       bool // it has ended, and has a profile
-	MailTo       string
+	Stored       bool           // it has ended, and has a profile
+	MailTo       sql.NullString // not valid until the controller has answered
 	MailAttempts int
 }
 
@@ -54,13 +54,19 @@ func (s *Store) RunOf(ctx context.Context, job profile.Job) (Run, error) {
 }
 
 // AddRun records a run that has no profile yet.
-func (s *Store) AddRun(ctx context.Context, job profile.Job, mailTo string) (Run, error) {
+func (s *Store) AddRun(ctx context.Context, job profile.Job) (Run, error) {
 	if _, err := s.db.ExecContext(ctx,
-		"INSERT INTO commprof_run (cluster, job_id, display_id, uid, start_time, mail_to) VALUES (?, ?, ?, ?, ?, ?)",
-		job.Cluster, job.ID, job.DisplayID, job.UID, job.Start.Unix(), []byte(mailTo)); err != nil {
+		"INSERT INTO commprof_run (cluster, job_id, display_id, uid, start_time) VALUES (?, ?, ?, ?, ?)",
+		job.Cluster, job.ID, job.DisplayID, job.UID, job.Start.Unix()); err != nil {
 		return Run{}, err
 	}
 	return s.RunOf(ctx, job)
+}
+
+// SetMailTo records the address that the job asked for, which may be empty.
+func (s *Store) SetMailTo(ctx context.Context, run Run, address string) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE commprof_run SET mail_to = ? WHERE id = ?", append([]byte{}, address...), run.ID)
+	return err
 }
 
 // LatestRun finds a job's latest run by its raw or displayed id. Root sees every user's; others see their own.

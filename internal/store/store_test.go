@@ -93,8 +93,9 @@ func TestFromPartToMail(t *testing.T) {
 	}
 
 	job := profile.Job{Cluster: "c", ID: part.JobID, DisplayID: "5_2", UID: 7, Start: time.Unix(90, 0)}
-	run, err := s.AddRun(ctx, job, "\xff😀")
+	run, err := s.AddRun(ctx, job)
 	must(t, err)
+	must(t, s.SetMailTo(ctx, run, "\xff😀"))
 	result := Result{Profile: big, End: time.Unix(120, 0), Parts: parts, Mail: MailDue}
 	must(t, s.SaveResult(ctx, run, result))
 	must(t, s.PutPart(ctx, part, big)) // a node that crashed before it cleared its spool
@@ -110,7 +111,7 @@ func TestFromPartToMail(t *testing.T) {
 		must(t, err)
 		return runs
 	}
-	if runs := due(); len(runs) != 1 || runs[0].MailTo != "\xff😀" || !runs[0].Stored {
+	if runs := due(); len(runs) != 1 || runs[0].MailTo.String != "\xff😀" || !runs[0].Stored {
 		t.Errorf("due: %+v", runs)
 	}
 	must(t, s.RecordMailAttempt(ctx, run, MailDue, time.Hour))

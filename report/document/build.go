@@ -117,6 +117,8 @@ func outcome(job summary.Job) string {
 		return "reached its time limit"
 	case job.State != "FAILED":
 		return state
+	case job.ID != 0 && signal == "53": // Slurm's code for a launch that failed
+		return "failed to launch"
 	case signal != "" && signal != "0":
 		return "killed by signal " + signal
 	default:

@@ -18,6 +18,9 @@ const sendTimeout = time.Minute
 // ErrRefused marks recipients that the mail system will never accept.
 var ErrRefused = errors.New("the recipients were refused")
 
+// ErrUnconfirmed marks a mail that was handed over whole with no answer, and so may have been delivered.
+var ErrUnconfirmed = errors.New("the mail was not confirmed")
+
 // Send delivers by SMTP if a server is configured, and by sendmail otherwise.
 func (m *Mailer) Send(ctx context.Context, message *gomail.Msg) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
@@ -33,8 +36,13 @@ func (m *Mailer) Send(ctx context.Context, message *gomail.Msg) error {
 	if message.IsDelivered() {
 		return nil // a failed goodbye must not cause a second mail
 	}
-	if failure, ok := errors.AsType[*gomail.SendError](err); ok && failure.Reason == gomail.ErrSMTPRcptTo && failure.ErrorCode() >= 500 {
+	failure, _ := errors.AsType[*gomail.SendError](err)
+	switch {
+	case failure == nil:
+	case failure.Reason == gomail.ErrSMTPRcptTo && failure.ErrorCode() >= 500:
 		return fmt.Errorf("%w: %w", ErrRefused, err)
+	case failure.Reason == gomail.ErrSMTPDataClose && failure.ErrorCode() == 0:
+		return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
 	}
 	return err
 }
@@ -73,6 +81,9 @@ func (m *Mailer) sendmail(ctx context.Context, message *gomail.Msg) error {
 		return nil
 	}
 	err = fmt.Errorf("%s: %w: %s", m.settings.Sendmail, err, bytes.TrimSpace(output))
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
+	}
 	const noSuchUser = 67 // EX_NOUSER
 	if command.ProcessState.ExitCode() == noSuchUser {
 		return fmt.Errorf("%w: %w", ErrRefused, err)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "option.h"
+#include "options_generated.h"
 #include "step.h"
 
 SPANK_PLUGIN(commprof, 1)
@@ -33,6 +34,11 @@ static bool in_profiled_job(spank_t spank) {
     return spank_getenv(spank, "SLURM_SPANK_" WHOLE_JOB, value, sizeof value) == ESPANK_SUCCESS && value[0] == '1';
 }
 
+static bool inherits_probe(spank_t spank) {
+    char value[1];
+    return spank_getenv(spank, DIRECTORY_VARIABLE, value, sizeof value) != ESPANK_ENV_NOEXIST;
+}
+
 int slurm_spank_init(spank_t spank, int count, char *arguments[]) {
     (void)count, (void)arguments;
     spank_context_t context = spank_context();
@@ -52,9 +58,9 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char *arguments[]) {
         spank_job_control_setenv(spank, WHOLE_JOB, option_is_off(options) ? "0" : "1", 1);
     } else if (spank_remote(spank) == 1 && spank_get_item(spank, S_JOB_STEPID, &step_id) == ESPANK_SUCCESS &&
                step_id != EXTERN_STEP) {
-        // A step that opts out of a profiled job must shed the probe, and say that it will not report.
+        // A step that opts out must shed an inherited probe, and tell a profiled job not to wait for its ranks.
         bool whole_job = in_profiled_job(spank);
-        if (whole_job || !option_is_off(options)) {
+        if (!option_is_off(options) || whole_job || inherits_probe(spank)) {
             step_begin(spank, options, whole_job, config_path(count, arguments));
         }
     }

@@ -4,3 +4,4 @@
 #define OPTIONS_ITEM_PATTERN "^(off|nomail|trace|nopapi|nompit|papi=[A-Za-z0-9_:.=-]+([+][A-Za-z0-9_:.=-]+)*)$"
 #define OPTIONS_VALID "off, nomail, trace, papi=EV+EV, nopapi, nompit"
 #define OPTIONS_MAX_LENGTH 1024
+#define DIRECTORY_VARIABLE "COMMPROF_DIR"

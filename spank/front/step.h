@@ -4,7 +4,7 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-// Logs any failure and leaves the step as it was.
+// Logs any failure, and lets the step run unprofiled.
 void step_begin(spank_t spank, const char *options, bool whole_job, const char *config_path);
 
 void step_end(void);

@@ -127,3 +127,17 @@ func TestMissingOrOldGoIsExplained(t *testing.T) {
 	shell.Write("go", "#!/bin/sh\necho go version go1.9.7 linux/amd64")
 	check("Go 1.9.7 is too old")
 }
+
+// Hydra ends a failed job with SIGKILL, which takes each rank's commprof run too.
+func TestKilledPerRankRunLeavesItsSnapshot(t *testing.T) {
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, append(mpi.Environment, "PMI_RANK=0", "PMI_SIZE=2")...)
+	app := mpi.Build(shell, "ring", rig.App("ring.c"))
+	shell.Must("sh", "-c", `setsid "$0" run -o out -- env -u PMI_RANK -u PMI_SIZE "$1" hang >/dev/null &
+		until "$0" report out 2>/dev/null | grep -q MPI_Recv; do sleep 0.1; done; env kill -KILL -- -$!`, rig.Commprof(), app)
+	report := shell.Report("out")
+	if sends := rig.TrafficOf(rig.OnlyWorld(t, report)).Calls["MPI_Send"]; report.Complete || sends.Count != 10 {
+		t.Errorf("complete %v, sends %v", report.Complete, sends)
+	}
+	rig.CheckExplains(t, report, "last snapshot")
+}

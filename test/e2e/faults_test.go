@@ -19,7 +19,8 @@ func TestFaults(t *testing.T) {
 		"killed steps leave nothing": killedSteps, "many steps": manySteps, "signals": signals, "requeue": requeue,
 		"node without the plugin": nodeWithoutPlugin, "hostile segments": hostileSegments, "time limit": timeLimit,
 		"plugin for another Slurm": mismatchedPlugin, "slurmd as a daemon": daemonisedSlurmd, "hardly any Slurm": pluginSymbols,
-		"unloading": unloading,
+		"unloading": unloading, "crash while discarding": crashWhileDiscarding, "busy controller": busyController,
+		"wrong cluster name": wrongClusterName,
 	})
 	if states := c.must("sinfo", "-h", "-o", "%t"); strings.Contains(states, "dr") || strings.Contains(states, "down") {
 		t.Errorf("the nodes are %s", states)
@@ -251,6 +252,39 @@ func unloading(c cluster) {
 	if output != strings.Repeat("LD_PRELOAD="+lib+"/libcommprof.so\n", 100) {
 		c.t.Error(output)
 	}
+}
+
+// The collector is made to meet what it would after a crash: a world spooled, and only its first rank's file left.
+func crashWhileDiscarding(c cluster) {
+	restore := c.without("collector", "node1")
+	j := c.submit(`srun sh -c '[ $SLURM_PROCID = 2 ] || sleep 0.3; exec ./ring-openmpi'`, flag, "-w", "node1", "-n4")
+	j.outcome()
+	c.onNode("node1", "cp -a /run/commprof/"+j.id+".* /run/scratch/")
+	restore()
+	j.mail()
+
+	restore = c.without("collector", "node1")
+	c.onNode("node1", "cd /run/scratch/"+j.id+".*/ranks; ls | tail -n +2 | xargs rm; mv /run/scratch/"+j.id+".* /run/commprof/")
+	restore()
+	c.eventually("all is sent and merged", func() bool {
+		return c.onNode("node1", "find /run/commprof /run/commprof-spool -path '*/"+j.id+".*' -o -name '*.part'") == "" &&
+			c.sql("SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL AND job_id = "+j.id) == "0"
+	})
+	rig.CheckExact(c.t, j.report(), rig.RingTraffic(4))
+}
+
+func busyController(c cluster) {
+	wrapper := filepath.Join(c.folder, "install", "bin", "scontrol")
+	c.changed("head", `printf '#!/bin/sh\nmkdir /run/scratch/failed-once 2>/dev/null && exit 1\nexec /usr/bin/scontrol "$@"\n' >`+wrapper+"; chmod 755 "+wrapper, "rm "+wrapper)
+	if to := c.submit("true", flag, "--mail-type=FAIL", "--mail-user=me@lab.test").mail().Get("X-RcptTo"); to != "me@lab.test" {
+		c.t.Errorf("the mail went to %q", to)
+	}
+	c.onNode("head", "rmdir /run/scratch/failed-once")
+}
+
+func wrongClusterName(c cluster) {
+	result := c.as("root").run("sh", "-c", `sed 's/^cluster.*/cluster = "other"/' /etc/commprof/commprof.toml >other.toml; commprof server --config other.toml`)
+	rig.CheckContains(c.t, result.Stderr, `other.toml: cluster: it is "other", but Slurm's ClusterName is "test"`)
 }
 
 func TestClusterLeavesNothingAndRecovers(t *testing.T) {

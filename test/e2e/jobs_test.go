@@ -39,7 +39,7 @@ func TestJobs(t *testing.T) {
 		"srun and salloc": srunAndSalloc, "cancelled": cancelled, "no MPI": noMPI, "same as unprofiled": sameAsUnprofiled,
 		"user's preload": usersPreload, "Go stays out": goStaysOut, "owner only": ownerOnly, "off": off, "nomail": noMail,
 		"addresses": addresses, "hostile name": hostileName, "two programs": twoPrograms, "no plugin needed": withoutThePlugin,
-		"symbols are read as the user": symbolsAsUser,
+		"symbols are read as the user": symbolsAsUser, "nested off": nestedOff, "step from outside": stepFromOutside,
 	}
 	for name, launch := range map[string]string{
 		"srun Open MPI": srunOpenMPI, "srun MPICH": srunMPICH, "mpirun Open MPI": mpirunOpenMPI, "mpirun MPICH": mpirunMPICH,
@@ -290,4 +290,22 @@ func symbolsAsUser(c cluster) {
 			c.t.Errorf("an unreadable file gave %+v", site)
 		}
 	}
+}
+
+func nestedOff(c cluster) {
+	j := c.submit(`sbatch --wait --profile-comm=off -w node1 -o nested.out --wrap 'echo "[$LD_PRELOAD]"; srun ./ring-openmpi'`, flag, "-w", "node1")
+	if report := j.report(); len(report.Worlds) != 0 {
+		c.t.Errorf("the parent's report has the child's program: %+v", report.Worlds)
+	}
+	if got := c.must("cat", "nested.out"); got != "[]\n1 ranks add up to 0\n" {
+		c.t.Errorf("the child printed %q", got)
+	}
+}
+
+func stepFromOutside(c cluster) {
+	j := c.submit(srunOpenMPI+"; while [ ! -e looked ]; do sleep 0.2; done; sleep 3", fourRanks(flag)...)
+	j.waitForOutput("4 ranks add up")
+	c.must("srun", "--jobid="+j.id, "--overlap", "-N1", "-n1", "-w", "node1", "touch", "looked")
+	j.checkRing()
+	rig.CheckExplains(c.t, j.report(), "Step 1", "without --profile-comm")
 }

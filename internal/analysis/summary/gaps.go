@@ -14,12 +14,13 @@ import (
 func gapsOf(p *profile.Profile) []profile.Gap {
 	var gaps []profile.Gap
 	for _, world := range p.Worlds {
-		gaps = append(gaps, rankGaps(p.Job, world)...)
+		gaps = append(gaps, rankGaps(p, world)...)
 	}
-	gaps = slices.Concat(gaps, p.Gaps, silentSteps(p), stepGaps(p))
+	gaps = slices.Concat(gaps, p.Gaps, silentSteps(p), containers(p))
 	if len(p.Worlds) == 0 && len(gaps) == 0 {
 		gaps = append(gaps, noMPI(p.Job))
 	}
+	gaps = append(gaps, unprofiledSteps(p)...)
 	if len(p.Worlds) > 0 {
 		gaps = append(gaps, notCollected(p.Steps))
 	}
@@ -38,14 +39,15 @@ func noMPI(job profile.Job) profile.Gap {
 	if wasStopped(job) {
 		return profile.Gap{What: "MPI calls", Why: "The job was stopped before any program was seen to start MPI.", LostRanks: true}
 	}
-	return profile.Gap{
-		What: "MPI calls",
-		Why: "No program was seen to start MPI. If one does use MPI, it is out of sight: linked statically, inside a container, " +
-			"started over ssh or with LD_PRELOAD replaced, or calling MPI through its own handle to the library, as Julia does.",
+	why := "No program was seen to start MPI. If one does use MPI, it is out of sight: linked statically, inside a container, " +
+		"started over ssh or by another commprof run, with LD_PRELOAD replaced, or calling MPI through its own handle to the library, as Julia does."
+	if job.State == "FAILED" {
+		why = "The job failed, perhaps before its program started: see its output. " + why
 	}
+	return profile.Gap{What: "MPI calls", Why: why}
 }
 
-func rankGaps(job profile.Job, world *profile.World) []profile.Gap {
+func rankGaps(p *profile.Profile, world *profile.World) []profile.Gap {
 	var missing, killed rankList
 	var diedIn tally[string, Call]
 	next := 0
@@ -69,17 +71,19 @@ func rankGaps(job profile.Job, world *profile.World) []profile.Gap {
 	}
 	if len(missing) > 0 {
 		gaps = append(gaps, profile.Gap{
-			What: fmt.Sprintf("All of %s of %s", missing, world.Program), Why: whyMissing(job, world), LostRanks: true,
+			What: fmt.Sprintf("All of %s of %s", missing, world.Program), Why: whyMissing(p, world), LostRanks: true,
 		})
 	}
 	return gaps
 }
 
-func whyMissing(job profile.Job, world *profile.World) string {
+func whyMissing(p *profile.Profile, world *profile.World) string {
 	switch {
 	case world.Ambiguous:
 		return "Several programs ran at once under one launcher key, so their ranks cannot be told apart and are listed separately."
-	case job.ID == 0:
+	case slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.LostRanks }):
+		return "No counters came from them. The entries below give the likely reason."
+	case p.Job.ID == 0:
 		return "They ran on another node, or without the probe. On several nodes, put commprof after the launcher: " +
 			"srun commprof run -o DIR -- PROGRAM, and then commprof report DIR."
 	default:
@@ -99,13 +103,25 @@ func silentSteps(p *profile.Profile) []profile.Gap {
 	return gaps
 }
 
-func stepGaps(p *profile.Profile) []profile.Gap {
-	runtimes := []string{"apptainer", "singularity", "shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+func unprofiledSteps(p *profile.Profile) []profile.Gap {
 	var gaps []profile.Gap
+	for _, step := range p.Job.Steps {
+		if step.Unflagged {
+			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "It was started without --profile-comm, as by srun --jobid from outside the job."})
+		}
+	}
 	for _, step := range p.Steps {
 		if chosen, _ := options.Parse(step.Options); chosen.Off {
 			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "Profiling was turned off for it."})
 		}
+	}
+	return gaps
+}
+
+func containers(p *profile.Profile) []profile.Gap {
+	runtimes := []string{"apptainer", "singularity", "shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+	var gaps []profile.Gap
+	for _, step := range p.Steps {
 		for _, word := range step.Command {
 			if runtime := filepath.Base(word); len(p.Worlds) == 0 && slices.Contains(runtimes, runtime) {
 				gaps = append(gaps, profile.Gap{

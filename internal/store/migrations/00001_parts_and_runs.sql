@@ -33,7 +33,7 @@ CREATE TABLE IF NOT EXISTS commprof_run (
     uid           INT UNSIGNED    NOT NULL,
     start_time    BIGINT          NOT NULL,
     end_time      BIGINT          NULL COMMENT 'NULL until the profile is stored',
-    mail_to       VARBINARY(1024) NOT NULL COMMENT 'as the user gave it',
+    mail_to       VARBINARY(1024) NULL COMMENT 'as the user gave it; NULL until the controller has answered',
     mail_state    VARCHAR(16)     NOT NULL DEFAULT 'waiting' COMMENT 'waiting, due, sent, unwanted or failed',
     mail_attempts INT UNSIGNED    NOT NULL DEFAULT 0,
     mail_after    BIGINT          NOT NULL DEFAULT 0,
