@@ -153,7 +153,7 @@ func TestOutOfSight(t *testing.T) {
 	})
 	t.Run("calls through the library's handle", func(t *testing.T) {
 		shell := rig.NewShell(t, rig.MPICH().Environment...)
-		shell.Must("cc", "-o", "host", rig.App("host.c"))
+		shell.Must("cc", "-o", "host", rig.App("host.c"), "-ldl")
 		checkUnseen(t, sameAsBaseline(shell, "./host", "libmpich.so.12", "MPI_Init", "MPI_Finalize"), "its own handle")
 	})
 }

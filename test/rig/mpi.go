@@ -80,6 +80,7 @@ func MPIs() []MPI {
 	prefix := filepath.Join(root, "intel")
 	intel := from("intel", "intel", "Intel(R) MPI", 40, "I_MPI_ROOT="+prefix, "I_MPI_FABRICS=shm:ofi", "FI_PROVIDER=tcp",
 		"FI_PROVIDER_PATH="+prefix+"/lib", "I_MPI_WAIT_MODE=0", "I_MPI_PIN=off", "I_MPI_SPAWN=on")
+	intel.CannotDo = map[string]string{"TestSessions/mixed": "it refuses MPI_Init after MPI_Session_init"}
 	const headers = "-I/usr/include/x86_64-linux-gnu/mpich"
 	intel.C, intel.CXX, intel.Fortran = []string{"gcc", headers}, []string{"g++", headers, "-DMPICH_SKIP_MPICXX"}, []string{"gfortran", headers}
 	intel.Link, intel.NoMPIF08 = []string{"-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib", "-lmpifort", "-lmpi"}, true
