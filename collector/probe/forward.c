@@ -14,17 +14,18 @@ void routes_prepare(void) {
     }
 }
 
-// A file loaded by dlopen binds to the global scope as it was then, and otherwise to its own dependencies.
-static void *as_bound_by(const struct loaded_file *caller, void *global, const char *name) {
+// A file binds to the global scope as it was when its group was loaded, and otherwise within that group.
+static void *as_bound_by(struct loaded_file caller, void *global, const char *name) {
     struct loaded_file home;
-    if (global && file_holding((word)global, &home) && home.index < caller->index) {
+    file_to_group_root(&caller);
+    if (global && file_holding((word)global, &home) && home.index < caller.index) {
         return global;
     }
-    void *own = symbol_seen_by(caller->path, name);
+    void *own = symbol_seen_by(caller.path, name);
     if (own || global) {
         return own ? own : global;
     }
-    // The caller names no MPI: the real one made a tail call, or relies on whoever loaded it.
+    // The caller names no MPI: the real one made a tail call.
     void *in_use = symbol_seen_from(LOAD(pmpi.comm_rank), name);
     return in_use ? in_use : symbol_anywhere(name);
 }
@@ -39,13 +40,16 @@ static struct route resolve(const char *name, word caller) {
     } else {
         if (!file_holding(caller, &file)) {
             // Generated code, which can only have looked in the global scope.
-            file = (struct loaded_file){.index = files_loaded(), .start = caller, .size = 1};
+            file = (struct loaded_file){.index = files_loaded(), .start = caller, .size = 1, .path = ""};
         }
         route.first_caller = file.start;
         route.caller_span = file.size;
-        function = as_bound_by(&file, function, name);
+        function = as_bound_by(file, function, name);
         route.library = symbol_seen_from(function, "PMPI_Comm_rank");
         symbol_keep_loaded(function);
+        if (function && !route.library) {
+            symbol_keep_loaded((void *)caller); // or a real MPI's user, loaded in its place, would get the stub
+        }
     }
     route.function = (mpi_function)function;
     route.library = route.library ? route.library : ROUTE_NO_LIBRARY;

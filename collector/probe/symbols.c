@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <stdio.h>
+#include <string.h>
 
 // glibc 2.34 gave the dl functions new symbol versions. Ask for the old ones, so that a probe
 // built on a new system loads on an old one.
@@ -54,7 +54,7 @@ static int describe_if_wanted(struct dl_phdr_info *info, size_t size, void *data
             search->found->index = index;
             search->found->start = start;
             search->found->size = part->p_memsz;
-            snprintf(search->found->path, sizeof search->found->path, "%s", info->dlpi_name);
+            search->found->path = info->dlpi_name;
             return 1;
         }
     }
@@ -69,6 +69,45 @@ int files_loaded(void) {
 
 bool file_holding(word address, struct loaded_file *file) {
     return dl_iterate_phdr(describe_if_wanted, &(struct file_search){.address = address, .index = -1, .found = file});
+}
+
+static bool needs(const struct dl_phdr_info *info, const char *path) {
+    const ElfW(Dyn) *entries = NULL;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC) {
+            entries = (const ElfW(Dyn) *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+        }
+    }
+    word strings = 0;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB) {
+            // The loader relocates this address only where the section is writable.
+            strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
+        }
+    }
+    for (const ElfW(Dyn) *entry = entries; strings && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_NEEDED &&
+            strcmp(basename((const char *)(strings + entry->d_un.d_val)), basename(path)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int take_if_it_needs(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct file_search *search = data;
+    int index = search->passed++;
+    if (index >= search->found->index || !needs(info, search->found->path)) {
+        return 0;
+    }
+    *search->found = (struct loaded_file){.index = index, .path = info->dlpi_name};
+    return 1;
+}
+
+void file_to_group_root(struct loaded_file *file) {
+    while (dl_iterate_phdr(take_if_it_needs, &(struct file_search){.found = file})) {
+    }
 }
 
 void *symbol_next(const char *name) { return lookup(RTLD_NEXT, name); }

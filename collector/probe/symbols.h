@@ -1,20 +1,21 @@
 // Questions to the dynamic loader. None loads anything, and none but symbol_global returns the probe's own symbols.
 #pragma once
 
-#include <limits.h>
-
 #include "machine.h"
 
 struct loaded_file {
     int index; // in the order of loading
     word start, size;
-    char path[PATH_MAX]; // empty for the executable
+    const char *path; // the loader's own copy; empty for the executable
 };
 
 int files_loaded(void);
 
 // Finds the file, and the part of it, that holds an address.
 bool file_holding(word address, struct loaded_file *file);
+
+// Moves from a file to the one whose dlopen, or start, brought it in.
+void file_to_group_root(struct loaded_file *file);
 
 // The definition that follows the probe's in the global scope.
 void *symbol_next(const char *name);

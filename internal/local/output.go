@@ -71,6 +71,12 @@ func (o output) writeProfile(p *profile.Profile) error {
 	return atomicfile.Write(cmp.Or(o.part, filepath.Join(o.folder, profile.FileName)), data, 0o666)
 }
 
+func (o output) discardPart() {
+	if o.part != "" {
+		_ = os.Remove(o.part)
+	}
+}
+
 func (o output) write(p *profile.Profile, request Request) error {
 	if err := o.writeProfile(p); err != nil {
 		return err

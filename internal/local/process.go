@@ -63,6 +63,9 @@ func start(path string, words []string, changes []preload.Change) (<-chan Ending
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line, which a shell would run itself
 		process, err = os.StartProcess("/bin/sh", append([]string{"sh", path}, words[1:]...), attributes)
 	}
+	if errors.Is(err, fs.ErrNotExist) { // the file itself was found a moment ago
+		return nil, &StartError{127, fmt.Errorf("cannot run %s: its interpreter does not exist", words[0])}
+	}
 	if err != nil {
 		return nil, startError(words[0], err)
 	}

@@ -66,6 +66,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	recorder.keepProvisional()
 	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), request.Exclude))
 	if err != nil {
+		output.discardPart()
 		return Ending{}, err
 	}
 	ending, ended := recorder.follow(ctx, child)

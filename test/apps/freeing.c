@@ -44,5 +44,8 @@ int main(void) {
     // Bad arguments must still get MPI's own answer.
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     CHECK(CALL(Send, 0, data, 1, MPI_DATATYPE_NULL, 0, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
+    if (sizeof(MPI_Datatype) == sizeof(int)) {
+        CHECK(CALL(Send, 0, data, 1, (MPI_Datatype)12345, 0, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
+    }
     return finish();
 }

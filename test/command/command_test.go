@@ -86,6 +86,15 @@ func TestMistakesGetTheirCause(t *testing.T) {
 	}
 }
 
+func TestARankThatCannotStartLeavesNoPart(t *testing.T) {
+	shell := rig.NewShell(t, "PMI_RANK=0", "PMI_SIZE=2")
+	result := shell.Run(commprof("run", "-o", "out", "--", shell.Write("script", "#!/nonexistent\n"))...)
+	rig.CheckContains(t, result.Stderr, "its interpreter does not exist")
+	if left := shell.Must("ls", "-A", "out/parts"); left != "" || result.Status != 127 {
+		t.Errorf("status %d, and left %q", result.Status, left)
+	}
+}
+
 func TestReportMatchesWhatRunWrote(t *testing.T) {
 	mpi := rig.OpenMPI()
 	shell := rig.NewShell(t, mpi.Environment...)

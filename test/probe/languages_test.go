@@ -191,5 +191,11 @@ func TestEachCallerReachesItsOwnMPI(t *testing.T) {
 		load:./used.so call:./used.so:solver_run call:./stub.so:stub_run`
 	want := rig.NewTraffic()
 	want.Calls = map[string]rig.Amount{"MPI_Init": {Count: 2}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2}}
-	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, append([]string{"/usr/bin/python3", "-B", rig.App("scopes.py")}, strings.Fields(actions)...)...)...), want)
+	python := []string{"/usr/bin/python3", "-B", rig.App("scopes.py")}
+	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, slices.Concat(python, strings.Fields(actions))...)...), want)
+
+	// The solver is linked to the stub, but the module that loads it puts the real MPI first.
+	shell.Must("cc", "-shared", "-fPIC", "-o", "inner.so", mpi.Build(shell, "solver.o", "-c", "-fPIC", rig.App("solver.c")), shell.Folder+"/stub.so")
+	mpi.Build(shell, "module.so", "-shared", "-Wl,--no-as-needed", shell.Folder+"/inner.so")
+	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, append(python, "load:./module.so", "call:./module.so:solver_run")...)...), want)
 }
