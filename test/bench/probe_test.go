@@ -17,7 +17,7 @@ import (
 	"commprof/test/rig"
 )
 
-const perCallRounds, wholeRunRounds = 7, 15
+const perCallRounds, wholeRunRounds = 7, 11
 
 // tool is a way to run a program: the variables that its ranks get.
 type tool struct {

@@ -4,6 +4,8 @@ set -euo pipefail
 umask 022
 state=$COMMPROF_STATE
 nodes=(node1 node2)
+# With PMIx's shared-memory store, Debian 12's Open MPI sometimes crashes in MPI_Init under srun, profiled or not.
+export PMIX_MCA_gds=hash
 # shellcheck source=test/cluster/hosts.sh
 . "$state/hosts.sh"
 # shellcheck source=test/cluster/services.sh

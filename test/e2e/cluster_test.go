@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -115,9 +116,10 @@ func (c cluster) submit(script string, options ...string) job {
 	return job{c, strings.TrimSpace(c.must(append([]string{"sh", "-c", sbatch, script}, options...)...))}
 }
 
+// output leaves out what srun says when a step has to wait for the one before, which happens by chance.
 func (j job) output() string {
 	content, _ := os.ReadFile(j.home("slurm-" + j.id + ".out"))
-	return string(content)
+	return regexp.MustCompile(`(?m)^srun: .*[sS]tep creat.*\n`).ReplaceAllString(string(content), "")
 }
 
 func (j job) waitForOutput(text string) {

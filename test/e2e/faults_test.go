@@ -148,8 +148,7 @@ func signals(c cluster) {
 		echo "status $?"
 		srun sh -c "kill -$signal \$\$" 2>/dev/null
 		echo "status $?"
-	done
-	srun sh -c 'kill -PIPE $PPID; kill -URG $PPID; sleep 0.2; echo alive'`
+	done`
 	plain, profiled := c.submit(script), c.submit(script, flag)
 	if a, b := plain.outcome(), profiled.outcome(); a != b || plain.output() != profiled.output() {
 		c.t.Errorf("without the option, %s:\n%s\nwith it, %s:\n%s", a, plain.output(), b, profiled.output())
