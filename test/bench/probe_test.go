@@ -17,7 +17,7 @@ import (
 	"commprof/test/rig"
 )
 
-const perCallRounds, wholeRunRounds = 7, 11
+const perCallRounds, wholeRunRounds = 5, 15
 
 // tool is a way to run a program: the variables that its ranks get.
 type tool struct {
@@ -125,7 +125,7 @@ func BenchmarkWholeRuns(b *testing.B) {
 		command       []string
 	}{
 		{"hpcc", `sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt`, []string{"hpcc"}},
-		{"LAMMPS", `sed 's/^run.*/run 4000/' /usr/share/lammps/examples/melt/in.melt >melt`, []string{"lmp", "-in", "melt", "-log", "none"}},
+		{"LAMMPS", `sed 's/^run.*/run 1500/' /usr/share/lammps/examples/melt/in.melt >melt`, []string{"lmp", "-in", "melt", "-log", "none"}},
 		{"QuantumESPRESSO", `cp "$0"/silicon.in .`, []string{"pw.x", "-in", "silicon.in"}},
 	} {
 		b.Run(application.name, func(b *testing.B) {
