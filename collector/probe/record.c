@@ -8,9 +8,9 @@ enum { SEARCH_LENGTH = 24 };
 // A site's polls are sampled after this many calls.
 enum { POLLS_ALWAYS_TIMED = 1024 };
 
-// An untimed stretch that lasts over 50 microseconds may have hidden a slow poll. Every poll is then
+// A gap of over 50 microseconds between timed calls may hide a slow untimed poll. Every poll is then
 // timed for 100 times as long, which keeps the time that could be misplaced near 1% of the run.
-enum { LONG_STRETCHES_PER_SECOND = 20000, TIMED_PER_DOUBTFUL = 100 };
+enum { LONG_GAPS_PER_SECOND = 20000, TIMED_PER_DOUBTFUL = 100 };
 
 // Cells keep a stretch's start in coarse units, to fit it in 32 bits.
 enum { COARSE_BITS = 10 };
@@ -73,21 +73,28 @@ void peer_add_slowly(int32_t peer, uint64_t bytes) {
     FETCH_ADD(entry->bytes, bytes);
 }
 
+static uint64_t long_gap(void) { return LOAD(segment->header.ticks_per_second) / LONG_GAPS_PER_SECOND; }
+
+void poll_check_gap(uint64_t now) {
+    uint64_t gap = ticks_between(this_thread.slot->since, now);
+    uint64_t until = now + TIMED_PER_DOUBTFUL * gap;
+    if (gap > long_gap() && until > this_thread.time_all_polls_until) {
+        this_thread.time_all_polls_until = until;
+    }
+    this_thread.polled_untimed = false;
+}
+
 // A clock that stands still while this thread is known to be in MPI.
 static uint32_t coarse_time_outside(uint64_t now, uint64_t not_yet_added) {
     return (uint32_t)((now - this_thread.slot->ticks - not_yet_added) >> COARSE_BITS);
 }
 
 // The polls of the stretch that just ended are taken to have lasted as long as the timed one after
-// them, less the clock's own cost, but never longer than the stretch itself.
+// them, less the clock's own cost, but never longer than the stretch itself, or than a long gap.
 static uint64_t end_stretch(const struct segment_cell *cell, uint64_t start, uint64_t ticks) {
     int32_t coarse_length = (int32_t)(coarse_time_outside(start, 0) - cell->stretch_start);
     uint64_t length = (uint64_t)(coarse_length > 0 ? coarse_length : 0) << COARSE_BITS;
-    uint64_t longest = LOAD(segment->header.ticks_per_second) / LONG_STRETCHES_PER_SECOND;
-    if (length > longest) {
-        this_thread.time_all_polls_until = start + TIMED_PER_DOUBTFUL * length;
-        length = longest;
-    }
+    length = length < long_gap() ? length : long_gap();
     uint64_t estimate = cell->skipped * ticks_between(clock_read_cost, ticks);
     return estimate < length ? estimate : length;
 }

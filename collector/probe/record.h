@@ -12,6 +12,9 @@ struct segment_cell *cell_search(uint64_t tag, word site);
 void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks);
 void peer_add_slowly(int32_t peer, uint64_t bytes);
 
+// Before the first timed call after untimed polls: stops the sampling if one of them may have been slow.
+void poll_check_gap(uint64_t now);
+
 // After a timed poll: returns the estimate for the untimed ones before it, and plans the next.
 uint64_t poll_change_stretch(struct segment_cell *cell, uint64_t start, uint64_t stop);
 
@@ -91,6 +94,9 @@ INLINE bool handles_may_vanish(void) { return UNLIKELY(LOAD(segment->header.thre
 INLINE void call_start(struct call *call) {
     struct segment_thread *slot = this_thread.slot;
     call->start = clock_ticks();
+    if (UNLIKELY(this_thread.polled_untimed)) {
+        poll_check_gap(call->start);
+    }
     slot->since = call->start;
     slot->site = call->site;
     slot->call = call->as.id;
@@ -136,6 +142,7 @@ INLINE void poll_start(struct call *call) {
         cell->skip--;
         cell->count++;
         cell->untimed++;
+        this_thread.polled_untimed = true;
     }
 }
 

@@ -13,6 +13,7 @@ struct thread {
     uint64_t next_sample;        // take a stack when slot->ticks passes this
     uint64_t last_sample;
     uint64_t time_all_polls_until;
+    bool polled_untimed; // since the last timed call
     uint32_t random;
     struct {
         word handle;
