@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"commprof/test/rig"
 )
@@ -160,6 +161,9 @@ func requeue(c cluster) {
 	j := c.submit(`if [ -z "$SLURM_RESTART_COUNT" ]; then sleep 2; srun -n2 ./ring-openmpi; sleep 60; else `+srunOpenMPI+"; fi", fourRanks(flag)...)
 	j.waitForOutput("2 ranks add up")
 	c.must("scontrol", "requeue", j.id)
+	// Slurm delays the next run because nodes refuse a credential from the second in which they revoked the last.
+	c.eventually("the job is queued", func() bool { return c.must("squeue", "-h", "-j", j.id, "-o", "%t") == "PD\n" })
+	time.Sleep(3 * time.Second)
 	c.eventually("the job runs again", func() bool {
 		c.as("root").run("scontrol", "update", "JobId="+j.id, "StartTime=now")
 		return strings.Contains(j.output(), "4 ranks add up")

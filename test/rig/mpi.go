@@ -66,7 +66,7 @@ func MPIs() []MPI {
 			Name: name, Library: library, Standard: standard,
 			C: compiler("mpicc"), CXX: compiler("mpicxx"), Fortran: compiler("mpif90"), Launcher: []string{prefix + "/bin/mpiexec"},
 			Environment: append(environment, "MPICH_CC=gcc", "MPICH_CXX=g++", "MPICH_FC=gfortran", "UCX_LOG_LEVEL=error",
-				"PATH="+prefix+"/bin:"+os.Getenv("PATH")),
+				"PATH="+os.Getenv("PATH")+":"+prefix+"/bin"),
 		}
 	}
 	openMPI := from("openmpi5", "openmpi", "Open MPI v5", 31, openMPIEnvironment()...)
