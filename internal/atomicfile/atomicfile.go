@@ -2,8 +2,10 @@
 package atomicfile
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,12 +13,17 @@ import (
 
 // Write replaces the file at path. Until then the data has a name that starts with a dot.
 func Write(path string, data []byte, mode fs.FileMode) error {
+	return Copy(path, bytes.NewReader(data), mode)
+}
+
+// Copy is Write for what is too large to hold twice.
+func Copy(path string, data io.Reader, mode fs.FileMode) error {
 	temporary := filepath.Join(filepath.Dir(path), ".writing-"+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return blame(path, err)
 	}
-	_, err = file.Write(data)
+	_, err = io.Copy(file, data)
 	if err == nil {
 		err = file.Sync()
 	}

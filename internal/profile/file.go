@@ -1,12 +1,15 @@
 package profile
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -20,16 +23,41 @@ const FileName = "profile.commprof"
 // MaxWorldSize bounds a world's rank count, as the probe's caches do.
 const MaxWorldSize = 1 << 24
 
-const (
-	firstLine      = "commprof profile %d\n"
-	maxDecodedSize = 4 << 30
-)
+const firstLine = "commprof profile %d\n"
 
 // ErrNotProfile is returned for input that does not start as a profile does.
 var ErrNotProfile = errors.New("not a commprof profile")
 
-// Encode returns the stored form: one line with the version, then JSON compressed by Zstandard.
+// ErrNewer is returned for a later release's profile, which is sound and must be left as it is.
+var ErrNewer = errors.New("use a newer commprof")
+
+// Encode returns the stored form: one line with the version, any traces, and JSON compressed by Zstandard.
 func (p *Profile) Encode() ([]byte, error) {
+	file, err := p.encodePieces()
+	if err != nil {
+		return nil, err
+	}
+	return file.bytes()
+}
+
+// EncodeStream is Encode with no copy of the traces in memory.
+func (p *Profile) EncodeStream() (io.Reader, error) {
+	file, err := p.encodePieces()
+	return file.reader(), err
+}
+
+func (p *Profile) encodePieces() (pieces, error) {
+	figures, err := p.EncodeFigures()
+	if err != nil {
+		return nil, err
+	}
+	frames, err := p.framePieces()
+	around := JoinTraces(figures, nil)
+	return slices.Concat(pieces{bytes.NewReader(around[0])}, frames, pieces{bytes.NewReader(around[2])}), err
+}
+
+// EncodeFigures is Encode without the traces' bytes.
+func (p *Profile) EncodeFigures() ([]byte, error) {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, firstLine, FormatVersion)
 	compressor, err := zstd.NewWriter(&out, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
@@ -42,40 +70,75 @@ func (p *Profile) Encode() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Decode reads what Encode wrote, in this or any earlier version.
-func Decode(in io.Reader) (*Profile, error) {
-	buffered := bufio.NewReader(in)
-	line, err := buffered.ReadSlice('\n')
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
-		return nil, err
+// Decode reads what Encode wrote, in this or any earlier version. Traces are not copied, so they need the file for as long as they are used.
+func Decode(file io.ReaderAt) (*Profile, error) { return decode(file, wholeLimits()) }
+
+// DecodePart is Decode for what one node sent, which has lower limits.
+func DecodePart(file io.ReaderAt) (*Profile, error) { return decode(file, partLimits()) }
+
+func readFirstLine(file io.ReaderAt) (version int, end int64, err error) {
+	start := make([]byte, 64)
+	n, err := file.ReadAt(start, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return 0, 0, err
 	}
-	var version int
+	line := bytes.SplitAfter(start[:n], []byte("\n"))[0]
 	if _, err := fmt.Sscanf(string(line), firstLine, &version); err != nil || version < 1 {
-		return nil, ErrNotProfile
+		return 0, 0, ErrNotProfile
 	}
-	if version > FormatVersion {
-		return nil, fmt.Errorf("the profile has format %d, and this commprof reads up to %d: use a newer commprof", version, FormatVersion)
-	}
-	p, err := decodeBody(buffered)
-	if err != nil {
-		return nil, fmt.Errorf("the profile is damaged or cut short: %w", err)
-	}
-	return p, nil
+	return version, int64(len(line)), nil
 }
 
-func decodeBody(in io.Reader) (*Profile, error) {
-	decompressor, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
+func decode(file io.ReaderAt, most limits) (*Profile, error) {
+	version, start, err := readFirstLine(file)
+	if err != nil {
+		return nil, err
+	}
+	if version > FormatVersion {
+		return nil, fmt.Errorf("the profile has format %d, and this commprof reads up to %d: %w", version, FormatVersion, ErrNewer)
+	}
+	p, err := decodeBody(file, start, most)
+	if err != nil && !errors.Is(err, ErrTooLarge) {
+		err = fmt.Errorf("the profile is damaged or cut short: %w", err)
+	}
+	return p, err
+}
+
+// unpack goes through the data twice: first to weigh it and check its sum, and only then to keep it.
+func unpack(in io.Reader, alreadyRead int64, most limits) ([]byte, error) {
+	decompressor, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
 	if err != nil {
 		return nil, err
 	}
 	defer decompressor.Close()
-	body := io.LimitReader(decompressor, maxDecodedSize)
-	var p Profile
-	if err := json.NewDecoder(body).Decode(&p); err != nil {
+	weighed := &scales{most: most, packed: &bytes.Buffer{}}
+	limited := &io.LimitedReader{R: in, N: most.stored - alreadyRead + 1}
+	if err = decompressor.Reset(io.TeeReader(limited, weighed.packed)); err == nil {
+		_, err = io.Copy(weighed, decompressor)
+	}
+	if limited.N == 0 {
+		return nil, fmt.Errorf("%w: it has over %d MiB", ErrTooLarge, most.stored>>20)
+	} else if err != nil {
 		return nil, err
 	}
-	// The checksum comes last.
-	if _, err := io.Copy(io.Discard, body); err != nil {
+	text := make([]byte, weighed.text)
+	if err = decompressor.Reset(bytes.NewReader(weighed.packed.Bytes())); err == nil {
+		_, err = io.ReadFull(decompressor, text)
+	}
+	return text, err
+}
+
+func decodeBody(file io.ReaderAt, start int64, most limits) (*Profile, error) {
+	frames, end, err := readTraceFrames(file, start)
+	if err != nil {
+		return nil, err
+	}
+	text, err := unpack(io.NewSectionReader(file, end, math.MaxInt64-end), start, most)
+	if err != nil {
+		return nil, err
+	}
+	var p Profile
+	if err := json.Unmarshal(text, &p); err != nil {
 		return nil, err
 	}
 	for _, world := range p.Worlds {
@@ -83,6 +146,19 @@ func decodeBody(in io.Reader) (*Profile, error) {
 			return nil, err
 		}
 	}
+	for _, pulse := range p.Pulses {
+		if err := pulse.validate(); err != nil {
+			return nil, err
+		}
+	}
+	for _, node := range p.Nodes {
+		for _, series := range node.Timeline.Series {
+			if err := checkStep(node.Timeline.Step, len(series)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	frames.attach(&p)
 	return &p, nil
 }
 
@@ -94,6 +170,11 @@ func (w *World) Validate() error {
 	if w.Size > MaxWorldSize {
 		return fmt.Errorf("a world has %d ranks, and the limit is %d", w.Size, MaxWorldSize)
 	}
+	for _, event := range w.Events {
+		if !areCounts(event.Sum, event.Min, event.Max, event.Outside, event.Seconds) {
+			return fmt.Errorf("the event %q has figures that no counter gives", event.Name)
+		}
+	}
 	previous := -1
 	for _, rank := range w.Ranks {
 		if rank.Rank <= previous || rank.Rank >= w.Size {
@@ -103,11 +184,35 @@ func (w *World) Validate() error {
 			return fmt.Errorf("rank %d spent %v of %v in MPI", rank.Rank, rank.MPI, rank.Run)
 		}
 		previous = rank.Rank
-		for _, peer := range rank.Peers {
-			if peer.To < PeerOutside || peer.To >= w.Size {
-				return fmt.Errorf("rank %d sent to rank %d in a world of %d", rank.Rank, peer.To, w.Size)
+		if err := cmp.Or(w.checkPeers(rank.Rank, rank.Peers), checkStep(rank.Timeline.Step, len(rank.Timeline.InMPI))); err != nil {
+			return err
+		}
+		for _, visit := range rank.Visits {
+			if err := w.checkPeers(rank.Rank, visit.Peers); err != nil {
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+// areCounts reports whether any sum or ratio of the values is a number. An estimate may be a little below zero.
+func areCounts(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(value float64) bool { return value != 0 && !(math.Abs(value) > 1e-50 && math.Abs(value) < 1e50) })
+}
+
+func (w *World) checkPeers(rank int, peers []Peer) error {
+	for _, peer := range peers {
+		if peer.To < PeerOutside || peer.To >= w.Size {
+			return fmt.Errorf("rank %d sent to rank %d in a world of %d", rank, peer.To, w.Size)
+		}
+	}
+	return nil
+}
+
+func checkStep(step time.Duration, points int) error {
+	if points > MaxPoints || points > 0 && (step < FinestStep || step > math.MaxInt64/MaxPoints/4) {
+		return fmt.Errorf("a timeline has %d steps of %v", points, step)
 	}
 	return nil
 }

@@ -14,9 +14,11 @@ func Merge(parts ...*Profile) *Profile {
 	seen := map[Gap]bool{}
 	for i, part := range parts {
 		if i == 0 {
-			merged.Job = part.Job
+			merged.Job, merged.AsOf, merged.Hangs = part.Job, part.AsOf, part.Hangs
 		}
 		merged.Steps = append(merged.Steps, part.Steps...)
+		merged.Nodes = append(merged.Nodes, part.Nodes...)
+		merged.Partial = append(merged.Partial, part.Partial...)
 		worlds = append(worlds, part.Worlds...)
 		for _, gap := range part.Gaps {
 			if !seen[gap] {
@@ -26,6 +28,7 @@ func Merge(parts ...*Profile) *Profile {
 		}
 	}
 	merged.Steps = latestSteps(merged.Steps)
+	slices.SortStableFunc(merged.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Start.Compare(b.Start)) })
 	for _, group := range identify(worlds) {
 		merged.Worlds = append(merged.Worlds, group.join())
 	}
@@ -41,9 +44,11 @@ func latestSteps(steps []Step) []Step {
 	for _, step := range steps {
 		last := len(kept) - 1
 		if last >= 0 && kept[last].ID == step.ID && kept[last].Node == step.Node && kept[last].Start.Equal(step.Start) {
+			address := cmp.Or(kept[last].MailUser, step.MailUser)
 			if step.Ended {
 				kept[last] = step
 			}
+			kept[last].MailUser = address
 		} else {
 			kept = append(kept, step)
 		}
@@ -55,11 +60,20 @@ func (g *group) join() *World {
 	lowest := slices.MinFunc(g.parts, func(a, b *World) int { return cmp.Compare(a.Ranks[0].Rank, b.Ranks[0].Rank) })
 	world := &World{
 		Key: lowest.Key, Size: lowest.Size, Ambiguous: g.ambiguous, Start: g.parts[0].Start, End: g.end,
-		Program: lowest.Program, Executable: lowest.Executable, Command: lowest.Command, Library: lowest.Library,
+		Program: lowest.Program, Executable: lowest.Executable, Command: lowest.Command, Library: lowest.Library, Settings: lowest.Settings,
+	}
+	if len(g.parts) == 1 {
+		world.Replay = lowest.Replay // more ranks would outdate it
 	}
 	cells, stacks := map[CellKey]int{}, map[string]int{}
 	for _, part := range g.parts {
 		world.Ranks = append(world.Ranks, part.Ranks...)
+		world.Reduced = world.Reduced || part.Reduced
+		world.Uses = Uses{world.Uses.GPU || part.Uses.GPU, world.Uses.NCCL || part.Uses.NCCL, world.Uses.OpenMP || part.Uses.OpenMP}
+		world.Bindings = slices.Compact(slices.Sorted(slices.Values(append(world.Bindings, part.Bindings...))))
+		world.Variables = mergeVariables(world.Variables, part.Variables)
+		world.Events = mergeEvents(world.Events, part.Events)
+		world.RegionEvents = mergeRegionEvents(world.RegionEvents, part.RegionEvents)
 		for _, cell := range part.Cells {
 			if at, found := cells[cell.CellKey]; found {
 				world.Cells[at].add(cell)

@@ -11,35 +11,13 @@ type Profile struct {
 	Job    Job      `json:"job"`
 	Steps  []Step   `json:"steps,omitempty"`
 	Worlds []*World `json:"worlds,omitempty"`
+	Nodes  []Node   `json:"nodes,omitempty"`
 	Gaps   []Gap    `json:"gaps,omitempty"`
-}
 
-// Job is what Slurm's accounting says of one run of a job. Without Slurm, ID is 0.
-type Job struct {
-	Cluster   string          `json:"cluster,omitempty"`
-	ID        uint32          `json:"id,omitempty"`
-	DisplayID string          `json:"display_id,omitempty"` // "123_4" for an array task
-	UID       uint32          `json:"uid"`
-	User      string          `json:"user,omitempty"`
-	Name      string          `json:"name,omitempty"`
-	Account   string          `json:"account,omitempty"`
-	Partition string          `json:"partition,omitempty"`
-	State     string          `json:"state,omitempty"`
-	ExitCode  string          `json:"exit_code,omitempty"` // "status:signal"
-	Nodes     string          `json:"nodes,omitempty"`
-	CPUs      int             `json:"cpus,omitempty"`
-	Start     time.Time       `json:"start,omitzero"`
-	End       time.Time       `json:"end,omitzero"`
-	Steps     []AccountedStep `json:"steps,omitempty"`
-}
-
-// AccountedStep is a step as accounting knows it, whether or not it was profiled.
-type AccountedStep struct {
-	ID        string    `json:"id"` // "batch", "0", …
-	Nodes     string    `json:"nodes"`
-	NodeCount int       `json:"node_count"`
-	Start     time.Time `json:"start,omitzero"`
-	Unflagged bool      `json:"unflagged,omitempty"` // see MarkUnflagged
+	Partial []Partial `json:"partial,omitempty"` // see WithSnapshots; never in a stored profile, nor are the next
+	AsOf    time.Time `json:"as_of,omitzero"`    // when the profile of a running job was made
+	Hangs   []Hang    `json:"hangs,omitempty"`   // at that time, the longest first
+	Pulses  []Pulse   `json:"pulses,omitempty"`
 }
 
 // Step is one node's record of a step that had the option.
@@ -51,7 +29,9 @@ type Step struct {
 	SeenEnded time.Time `json:"seen_ended,omitzero"` // by the collector, which has by then announced every earlier step
 	Options   string    `json:"options,omitempty"`
 	WholeJob  bool      `json:"whole_job,omitempty"` // sbatch or salloc had the option, so every step should report
+	ByPolicy  bool      `json:"by_policy,omitempty"` // the site turned profiling on, and the user did not ask
 	Command   []string  `json:"command,omitempty"`
+	MailUser  string    `json:"mail_user,omitempty"` // as the batch step's node learned it; the server takes it out
 }
 
 // Gap names something that was not measured, and why.
@@ -59,6 +39,7 @@ type Gap struct {
 	What      string `json:"what"`
 	Why       string `json:"why"`
 	LostRanks bool   `json:"lost_ranks,omitempty"` // makes the profile incomplete
+	BesideMPI bool   `json:"beside_mpi,omitempty"` // is about counters or settings, and says nothing of why calls are missing
 }
 
 // World is one MPI_COMM_WORLD, or some of its ranks.
@@ -66,15 +47,39 @@ type World struct {
 	Key        string    `json:"key"` // from the launcher; may be reused or empty
 	Size       int       `json:"size"`
 	Ambiguous  bool      `json:"ambiguous,omitempty"` // could belong to more than one world, so is joined to none
-	Program    string    `json:"program"`             // of the lowest rank, as are the next three
+	Program    string    `json:"program"`             // of the lowest rank, as are the next four
 	Executable string    `json:"executable"`
 	Command    string    `json:"command"`
 	Library    string    `json:"library"`
+	Settings   Settings  `json:"settings,omitzero"`
 	Start      time.Time `json:"start"` // by the nodes' wall clocks: for identity and order, never for durations
 	End        time.Time `json:"end"`
 	Ranks      []Rank    `json:"ranks"` // ascending
 	Cells      []Cell    `json:"cells"`
 	Stacks     []Stack   `json:"stacks,omitempty"`
+
+	Reduced      bool          `json:"reduced,omitempty"`  // some ranks' detail was dropped, and a gap says why
+	Bindings     []string      `json:"bindings,omitempty"` // through which any rank called MPI, sorted
+	Uses         Uses          `json:"uses,omitzero"`
+	Variables    []Variable    `json:"variables,omitempty"`
+	Events       []Event       `json:"events,omitempty"`
+	RegionEvents []RegionEvent `json:"region_events,omitempty"`
+	Replay       *Replay       `json:"replay,omitempty"`
+}
+
+// Language bindings. C++ uses C's.
+const (
+	BindingC       = "C"
+	BindingFortran = "Fortran" // mpif.h or use mpi
+	BindingF08     = "Fortran 2008"
+	BindingPython  = "Python"
+)
+
+// Uses says what any rank had besides MPI, whose work the probe does not see.
+type Uses struct {
+	GPU    bool `json:"gpu,omitempty"`    // was allocated
+	NCCL   bool `json:"nccl,omitempty"`   // or RCCL, was loaded
+	OpenMP bool `json:"openmp,omitempty"` // was loaded, and other threads did a fair part of the work
 }
 
 // Rank holds what is kept for each process. Finer detail is summed over ranks, in cells.
@@ -83,10 +88,36 @@ type Rank struct {
 	Node     string        `json:"node"`
 	Finished bool          `json:"finished"`            // reached MPI_Finalize
 	LastCall string        `json:"last_call,omitempty"` // the call that an unfinished rank died in
-	Run      time.Duration `json:"run_ns"`              // from MPI_Init's return to MPI_Finalize's entry, or death
+	Run      time.Duration `json:"run_ns"`              // from MPI_Init's return to MPI_Finalize's entry, or death, less Paused
 	MPI      time.Duration `json:"mpi_ns"`              // within Run; the busiest thread's, if threads may overlap
 	Calls    []CallTotal   `json:"calls"`
 	Peers    []Peer        `json:"peers,omitempty"` // ascending
+
+	Ongoing      bool          `json:"ongoing,omitempty"`      // unfinished only because its figures are from a snapshot
+	LastCallTime time.Duration `json:"last_call_ns,omitempty"` // for which an unfinished rank had been in it
+	Begin        time.Time     `json:"begin,omitzero"`         // MPI_Init's return, by its node's clock
+	Paused       time.Duration `json:"paused_ns,omitempty"`    // by MPI_Pcontrol
+	Usage        Usage         `json:"usage,omitzero"`
+	Instructions float64       `json:"instructions,omitempty"` // an estimate of those outside MPI
+	Timeline     RankTimeline  `json:"timeline,omitzero"`
+	Visits       []Visit       `json:"visits,omitempty"`
+	Trace        *Trace        `json:"trace,omitempty"`
+}
+
+// Usage is what the kernel says of a rank, from MPI_Init's return on.
+type Usage struct {
+	Span        time.Duration `json:"span_ns"`           // up to the last reading, which for a killed rank is before its end
+	CPU         time.Duration `json:"cpu_ns"`            // of all threads
+	SystemCPU   time.Duration `json:"system_cpu_ns"`     // within CPU
+	MainCPU     time.Duration `json:"main_cpu_ns"`       // of the main thread
+	MainQueued  time.Duration `json:"main_queued_ns"`    // the main thread was ready, and had no CPU
+	PeakMemory  uint64        `json:"peak_memory"`       // resident bytes, since the program's start
+	Read        uint64        `json:"read,omitempty"`    // bytes through system calls, those of sockets and pipes too
+	Written     uint64        `json:"written,omitempty"` // likewise
+	LacksIO     bool          `json:"lacks_io,omitempty"`
+	Preemptions uint64        `json:"preemptions"`        // involuntary context switches
+	Threads     int           `json:"threads"`            // the most that were seen, MPI's own too
+	Affinity    string        `json:"affinity,omitempty"` // the main thread's CPUs, such as "0-3,8"
 }
 
 // CallTotal is one rank's use of one MPI function, over all its threads.
@@ -112,17 +143,34 @@ type Peer struct {
 
 // Families that analyses treat apart. The probe's table names the rest.
 const (
-	FamilyLifecycle  = "lifecycle"
-	FamilyCollective = "collective"
+	FamilyLifecycle    = "lifecycle"
+	FamilyCollective   = "collective"
+	FamilySend         = "send"
+	FamilyReceive      = "receive"
+	FamilyWait         = "wait"
+	FamilyPoll         = "poll"
+	FamilyRequest      = "request"
+	FamilyOneSided     = "one-sided"
+	FamilyCommunicator = "communicator"
+	FamilyIO           = "io"
 )
+
+// StartsMPI reports whether a call is one that starts MPI.
+func StartsMPI(call string) bool {
+	return call == "MPI_Init" || call == "MPI_Init_thread" || call == "MPI_Session_init"
+}
+
+// EndsMPI reports whether a call is one that ends it.
+func EndsMPI(call string) bool { return call == "MPI_Finalize" || call == "MPI_Session_finalize" }
 
 // CellKey is the finest distinction that a profile keeps between calls.
 type CellKey struct {
 	Call      string    `json:"call"`
 	Family    string    `json:"family"`
-	Site      Site      `json:"site,omitzero"` // zero for calls folded into "other"
-	Comm      Comm      `json:"comm,omitzero"` // collectives only
-	SizeClass SizeClass `json:"size_class,omitempty"`
+	Site      Site      `json:"site,omitzero"`        // zero for calls folded into "other"
+	Comm      Comm      `json:"comm,omitzero"`        // collectives only
+	SizeClass SizeClass `json:"size_class,omitempty"` // for a blocking receive, that of its buffer
+	Region    string    `json:"region,omitempty"`     // the innermost's path
 }
 
 // Cell sums like calls over ranks and threads.

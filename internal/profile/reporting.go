@@ -13,7 +13,7 @@ type Silence struct {
 
 // Unreported compares what the nodes sent with the steps that accounting lists.
 func (p *Profile) Unreported() []Silence {
-	wholeJob := slices.ContainsFunc(p.Steps, func(step Step) bool { return step.WholeJob })
+	wholeJob := !p.WasSwitchedOff() && slices.ContainsFunc(p.Steps, func(step Step) bool { return step.WholeJob })
 	announced, ended := map[string]bool{}, map[string][]string{}
 	for _, step := range p.Steps {
 		announced[step.ID] = true

@@ -1,0 +1,65 @@
+package profile
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Job is what Slurm's accounting says of one run of a job. Without Slurm, ID is 0.
+type Job struct {
+	Cluster   string          `json:"cluster,omitempty"`
+	ID        uint32          `json:"id,omitempty"`
+	DisplayID string          `json:"display_id,omitempty"` // "123_4" for an array task
+	UID       uint32          `json:"uid"`
+	User      string          `json:"user,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Account   string          `json:"account,omitempty"`
+	Partition string          `json:"partition,omitempty"`
+	State     string          `json:"state,omitempty"`
+	ExitCode  string          `json:"exit_code,omitempty"` // "status:signal"
+	Nodes     string          `json:"nodes,omitempty"`
+	CPUs      int             `json:"cpus,omitempty"`
+	Start     time.Time       `json:"start,omitzero"`
+	End       time.Time       `json:"end,omitzero"`
+	Steps     []AccountedStep `json:"steps,omitempty"`
+
+	Components []Component `json:"components,omitempty"` // of a heterogeneous job, whose other fields are its leader's or sums
+}
+
+// Component is a part of a heterogeneous job. Slurm gives each a job id, and nodes report under that.
+type Component struct {
+	ID        uint32 `json:"id"`
+	DisplayID string `json:"display_id"` // "123+1"
+}
+
+// IDs returns every raw id of the job, its own first.
+func (j Job) IDs() []uint32 {
+	ids := []uint32{j.ID}
+	for _, component := range j.Components {
+		if component.ID != j.ID {
+			ids = append(ids, component.ID)
+		}
+	}
+	return ids
+}
+
+// AccountedStep is a step as accounting knows it, whether or not it was profiled.
+type AccountedStep struct {
+	ID        string    `json:"id"` // "batch", "0", …
+	Nodes     string    `json:"nodes"`
+	NodeCount int       `json:"node_count"`
+	Start     time.Time `json:"start,omitzero"`
+	Unflagged bool      `json:"unflagged,omitempty"` // see MarkUnflagged
+
+	OutOfMemory bool `json:"out_of_memory,omitempty"`
+}
+
+// ArrayOf returns the 123 of "123_4", and 0 for a job that is no array's task.
+func ArrayOf(displayID string) uint32 {
+	before, _, found := strings.Cut(displayID, "_")
+	if id, err := strconv.ParseUint(before, 10, 32); found && err == nil {
+		return uint32(id)
+	}
+	return 0
+}

@@ -1,0 +1,55 @@
+package profile
+
+import "time"
+
+// Node is what one node's counters did while the job had profiled steps there. A job that leaves
+// a node and comes back has several.
+type Node struct {
+	Name           string        `json:"name"`
+	Start          time.Time     `json:"start"` // by its own clock
+	Span           time.Duration `json:"span_ns"`
+	Shared         bool          `json:"shared,omitempty"`           // another job ran there too, and is in the counts
+	ThreadsPerCore int           `json:"threads_per_core,omitempty"` // Slurm counts each as a CPU
+	Devices        []Device      `json:"devices,omitempty"`
+	Timeline       NodeTimeline  `json:"timeline,omitzero"`
+}
+
+// Kinds of devices.
+const (
+	KindInfiniBand = "infiniband"
+	KindOmniPath   = "omni-path"
+	KindRoCE       = "roce"
+	KindEthernet   = "ethernet"
+	KindIPoIB      = "ipoib" // a fabric's port, as the IP stack uses it
+	KindTCP        = "tcp"   // the node's whole stack
+)
+
+// IsFabric reports whether a kind of device carries MPI without the IP stack.
+func IsFabric(kind string) bool {
+	return kind == KindInfiniBand || kind == KindOmniPath || kind == KindRoCE
+}
+
+// Counters that analyses know.
+const (
+	SentBytes             = "sent_bytes"
+	ReceivedBytes         = "received_bytes"
+	TransmitWait          = "transmit_wait" // ticks in which a port had data and could send none
+	SentSegments          = "sent_segments"
+	RetransmittedSegments = "retransmitted_segments"
+	TransmitDiscards      = "transmit_discards"
+	LinkDowns             = "link_downs"
+)
+
+// IsLinkFault reports whether a port's counter points to bad hardware. Discards come from congestion too, so they do not.
+func IsLinkFault(counter string) bool {
+	return counter != SentBytes && counter != ReceivedBytes && counter != TransmitWait && counter != TransmitDiscards
+}
+
+// Device is a network port, or the TCP stack.
+type Device struct {
+	Name          string            `json:"name"`
+	Kind          string            `json:"kind"`
+	BitsPerSecond uint64            `json:"bits_per_second,omitempty"`
+	Counters      map[string]uint64 `json:"counters"`          // growth over the span
+	Inexact       []string          `json:"inexact,omitempty"` // counters that wrapped, were reset or are stuck at their limit
+}

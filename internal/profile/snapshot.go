@@ -1,0 +1,83 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Snapshot is what a node said of its ranks while they ran.
+type Snapshot struct {
+	Node    string
+	Taken   time.Time
+	Age     time.Duration // when it was fetched, by one clock
+	Content *Profile
+}
+
+// Partial names a node whose figures are from a snapshot.
+type Partial struct {
+	Node  string    `json:"node"`
+	Taken time.Time `json:"taken"`
+}
+
+// WithSnapshots adds the ranks that a profile lacks, from snapshots that come newest first. It changes neither.
+func (p *Profile) WithSnapshots(snapshots []Snapshot) *Profile {
+	type process struct {
+		node  string
+		rank  int
+		begin int64
+	}
+	known := map[process]bool{}
+	// A node sends its share of a world as a whole, so one known rank speaks for the rest.
+	note := func(world *World) (isNew bool) {
+		isNew = true
+		for _, rank := range world.Ranks {
+			id := process{rank.Node, rank.Rank, rank.Begin.UnixNano()}
+			isNew, known[id] = isNew && !known[id], true
+		}
+		return isNew
+	}
+	for _, world := range p.Worlds {
+		note(world)
+	}
+
+	added, named := &Profile{}, map[string]bool{}
+	for _, snapshot := range snapshots {
+		before := len(added.Worlds)
+		for _, world := range snapshot.Content.Worlds {
+			if note(world) {
+				added.Worlds = append(added.Worlds, ongoing(*world))
+			}
+		}
+		if len(added.Worlds) > before && !named[snapshot.Node] {
+			named[snapshot.Node] = true
+			added.Partial = append(added.Partial, Partial{snapshot.Node, snapshot.Taken})
+			added.Gaps = append(added.Gaps, snapshot.Content.Gaps...)
+		}
+	}
+	if len(added.Worlds) == 0 {
+		return p
+	}
+	slices.SortFunc(added.Partial, func(a, b Partial) int { return cmp.Compare(a.Node, b.Node) })
+	return Merge(p, added)
+}
+
+func ongoing(world World) *World {
+	world.Ranks = slices.Clone(world.Ranks)
+	for i := range world.Ranks {
+		world.Ranks[i].Ongoing = !world.Ranks[i].Finished
+	}
+	return &world
+}
+
+// PartialNodes lists the nodes whose figures are from snapshots.
+func (p *Profile) PartialNodes() []string {
+	nodes := make([]string, len(p.Partial))
+	for i, partial := range p.Partial {
+		nodes[i] = partial.Node
+	}
+	return nodes
+}
+
+// Killed reports whether the rank is known to have ended without MPI_Finalize.
+func (r Rank) Killed() bool { return !r.Finished && !r.Ongoing }
