@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "symbols.h"
+#include "text.h"
 
 struct abi abi;
 struct pmpi pmpi;
+char abi_device[32];
 word (*abi_from_fortran[HANDLE_KINDS])(int handle);
 
 static const void *library;
@@ -17,7 +19,7 @@ static void *in_library(const char *name) { return symbol_seen_from(library, nam
 static void find_conversions(const char *suffix) {
     static const char *const kinds[HANDLE_KINDS] = {
         [HANDLE_COMM] = "Comm",       [HANDLE_TYPE] = "Type",       [HANDLE_OP] = "Op",
-        [HANDLE_REQUEST] = "Request", [HANDLE_SESSION] = "Session",
+        [HANDLE_REQUEST] = "Request", [HANDLE_SESSION] = "Session", [HANDLE_MESSAGE] = "Message",
     };
     for (int kind = 0; kind < HANDLE_KINDS; kind++) {
         char name[64];
@@ -34,11 +36,16 @@ static void describe_open_mpi(void) {
         .type_null = (word)symbol_global("ompi_mpi_datatype_null"),
         .thread_multiple = 3,
         .op_no_op = (word)symbol_global("ompi_mpi_op_no_op"),
+        .type_byte = (word)symbol_global("ompi_mpi_byte"),
+        .type_double = (word)symbol_global("ompi_mpi_double"),
+        .op_sum = (word)symbol_global("ompi_mpi_op_sum"),
         .in_place = 1,
+        .status_ints = 6,
         .proc_null = -2,
         .topology_cart = 1,
         .topology_graph = 2,
         .topology_dist_graph = 3,
+        .skips_empty_exchange = true,
     };
     find_conversions("f2c");
 }
@@ -52,11 +59,19 @@ static void describe_mpich(void) {
         .type_null = 0x0c000000,
         .thread_multiple = 3,
         .op_no_op = 0x5800000e,
+        .type_byte = 0x4c00010d,
+        .type_double = 0x4c00080b,
+        .op_sum = 0x58000003,
         .in_place = (word)-1,
+        .status_ignore = 1,
+        .status_ints = 5,
+        .status_source = 2,
         .proc_null = -1,
         .topology_cart = 2,
         .topology_graph = 1,
         .topology_dist_graph = 3,
+        .first_tool_class = 240,
+        .first_tool_binding = 9700,
     };
 }
 
@@ -68,11 +83,17 @@ static void describe_standard(void) {
         .type_null = 0x200,
         .thread_multiple = 4096,
         .op_no_op = 0x3d,
+        .type_byte = 0x247,
+        .type_double = 0x214,
+        .op_sum = 0x21,
         .in_place = 1,
+        .status_ints = 8,
         .proc_null = -3,
         .topology_cart = 211,
         .topology_graph = 212,
         .topology_dist_graph = 213,
+        .first_tool_class = 1,
+        .first_tool_binding = 1,
     };
     find_conversions("fromint");
 }
@@ -102,11 +123,14 @@ static bool find_functions(void) {
         {&pmpi.group_size, "PMPI_Group_size"},
         {&pmpi.group_free, "PMPI_Group_free"},
         {&pmpi.group_translate_ranks, "PMPI_Group_translate_ranks"},
+        {&pmpi.test_cancelled, "PMPI_Test_cancelled"},
         {&pmpi.topo_test, "PMPI_Topo_test"},
         {&pmpi.cartdim_get, "PMPI_Cartdim_get"},
         {&pmpi.cart_shift, "PMPI_Cart_shift"},
         {&pmpi.graph_neighbors_count, "PMPI_Graph_neighbors_count"},
         {&pmpi.dist_graph_neighbors_count, "PMPI_Dist_graph_neighbors_count"},
+        {&pmpi.graph_neighbors, "PMPI_Graph_neighbors"},
+        {&pmpi.dist_graph_neighbors, "PMPI_Dist_graph_neighbors"},
     };
     pmpi.group_from_session_pset = in_library("PMPI_Group_from_session_pset");
     return symbols_fill(required, LENGTH(required), library);
@@ -119,6 +143,12 @@ static void name_library(char *name, size_t size) {
     int length = 0;
     if (get_version && version && get_version(version, &length) == 0) {
         snprintf(name, size, "%.*s", (int)strcspn(version, "\n"), version);
+        const char *device = strcasestr(version, " Device");
+        device = device ? strchr(device, ':') : NULL;
+        if (device) {
+            device++;
+            next_item(&device, " \t\n", abi_device, sizeof abi_device);
+        }
     }
     free(version);
 }
@@ -157,4 +187,58 @@ bool abi_is_fortran_in_place(word address) {
     }
     const word *pointer = LOAD(mpich_pointer);
     return address && (address == LOAD(open_mpi) || address == LOAD(mpich_f08) || (pointer && address == *pointer));
+}
+
+// Only the thread that is being traced asks.
+bool abi_is_fortran_status_ignore(word address) {
+    static const char *const variables[] = {"mpi_fortran_status_ignore_", "mpi_fortran_statuses_ignore_",
+                                            "MPIR_F08_MPI_STATUS_IGNORE_OBJ", "MPIR_F08_MPI_STATUSES_IGNORE_OBJ"};
+    static const char *const pointers[] = {"MPI_F_STATUS_IGNORE", "MPI_F_STATUSES_IGNORE", "MPI_F08_STATUS_IGNORE",
+                                           "MPI_F08_STATUSES_IGNORE"};
+    static word direct[LENGTH(variables)];
+    static const word *indirect[LENGTH(pointers)];
+    static bool searched;
+    if (!searched) {
+        for (size_t i = 0; i < LENGTH(variables); i++) {
+            direct[i] = (word)symbol_global(variables[i]);
+            indirect[i] = symbol_global(pointers[i]);
+        }
+        // MPICH sets its pointers in the first Fortran call that needs them, which may be this one.
+        void (*set_pointers)(void) = symbol_global("mpirinitf_");
+        if (set_pointers && indirect[0] && !*indirect[0]) {
+            set_pointers();
+        }
+        searched = true;
+    }
+    bool found = false;
+    for (size_t i = 0; i < LENGTH(variables); i++) {
+        found |= address == direct[i] || (indirect[i] && address == *indirect[i]);
+    }
+    return found;
+}
+
+static int succeed(void) { return 0; }
+
+// Has the library find the one finished request among one.
+int abi_first_f08_index(void) {
+    static int first = -1;
+    if (first >= 0) {
+        return first;
+    }
+    first = 1;
+    void (*test_any)(const int *, int *, int *, int *, struct status_room *, int *) =
+        symbol_global("pmpir_testany_f08_");
+    int (*start)(void *, void *, void *, void *, int *) = in_library("PMPI_Grequest_start");
+    int (*complete)(int) = in_library("PMPI_Grequest_complete");
+    int request = 0;
+    if (abi.handle_mask == UINT32_MAX && test_any && start && complete &&
+        start((void *)succeed, (void *)succeed, (void *)succeed, NULL, &request) == 0) {
+        struct status_room status;
+        int index = 1;
+        int found = 0;
+        int error = complete(request);
+        test_any(&(int){1}, &request, &index, &found, &status, &error);
+        first = index != 0;
+    }
+    return first;
 }

@@ -7,8 +7,18 @@ struct abi {
     word handle_mask; // a handle is an int or a pointer
     word comm_world, comm_null, type_null, op_no_op;
     word in_place;
+    word status_ignore;                  // MPI_STATUSES_IGNORE too
+    int status_ints, status_source;      // a status's size, and where MPI_SOURCE lies, with MPI_TAG next
+    word type_byte, type_double, op_sum; // for the calibrator
     int proc_null, thread_multiple;
     int topology_cart, topology_graph, topology_dist_graph;
+    int first_tool_class, first_tool_binding; // MPI_T_PVAR_CLASS_STATE and MPI_T_BIND_NO_OBJECT
+    bool skips_empty_exchange; // a blocking MPI_Neighbor_alltoall or MPI_Neighbor_allgather of nothing returns at once
+};
+
+// Holds a status of any ABI.
+struct status_room {
+    uint64_t words[4];
 };
 
 struct pmpi {
@@ -33,13 +43,20 @@ struct pmpi {
     int (*cart_shift)(word comm, int dimension, int step, int *source, int *target);
     int (*graph_neighbors_count)(word comm, int rank, int *count);
     int (*dist_graph_neighbors_count)(word comm, int *in, int *out, int *weighted);
+    int (*graph_neighbors)(word comm, int rank, int room, int *ranks);
+    int (*dist_graph_neighbors)(word comm, int in, int *sources, int *source_weights, int out, int *destinations,
+                                int *destination_weights);
+    int (*test_cancelled)(const struct status_room *status, int *cancelled);
     int (*group_from_session_pset)(word session, const char *name, word *group); // NULL before MPI 4
 };
 
-enum handle_kind { HANDLE_COMM, HANDLE_TYPE, HANDLE_OP, HANDLE_REQUEST, HANDLE_SESSION, HANDLE_KINDS };
+enum handle_kind { HANDLE_COMM, HANDLE_TYPE, HANDLE_OP, HANDLE_REQUEST, HANDLE_SESSION, HANDLE_MESSAGE, HANDLE_KINDS };
 
 extern HIDDEN struct abi abi;
 extern HIDDEN struct pmpi pmpi;
+
+// MPICH's device, such as "ch4:ofi". Else empty.
+extern HIDDEN char abi_device[32];
 
 // Converts a Fortran handle to C. NULL where the two are the same number.
 extern HIDDEN word (*abi_from_fortran[HANDLE_KINDS])(int handle);
@@ -49,3 +66,9 @@ bool abi_detect(const void *function, char *name, unsigned long size);
 
 // Fortran's MPI_IN_PLACE is the address of a variable.
 bool abi_is_fortran_in_place(word address);
+
+// So are MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE.
+bool abi_is_fortran_status_ignore(word address);
+
+// What mpi_f08 calls the first request of an array: 1, but 0 in some releases of MPICH.
+int abi_first_f08_index(void);

@@ -12,15 +12,15 @@ uint64_t clock_read_cost;
 
 static struct reading { uint64_t ticks, nanos; } anchor;
 
-static uint64_t nanos_of(clockid_t clock) {
-    struct timespec now;
+uint64_t clock_nanos(clockid_t clock) {
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * NANOS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-uint64_t clock_monotonic(void) { return nanos_of(CLOCK_MONOTONIC); }
+uint64_t clock_monotonic(void) { return clock_nanos(CLOCK_MONOTONIC); }
 
-int64_t clock_wall(void) { return (int64_t)nanos_of(CLOCK_REALTIME); }
+int64_t clock_wall(void) { return (int64_t)clock_nanos(CLOCK_REALTIME); }
 
 static bool counter_is_trusted(void) {
 #if defined(__x86_64__)
@@ -34,12 +34,12 @@ static bool counter_is_trusted(void) {
 }
 
 // Pairs the two clocks, keeping the tightest of a few tries in case one is preempted.
-static struct reading read_both(void) {
+static struct reading read_both(clockid_t clock) {
     struct reading best = {0, 0};
     uint64_t tightest = UINT64_MAX;
     for (int attempt = 0; attempt < 3; attempt++) {
         uint64_t before = clock_ticks();
-        uint64_t nanos = clock_monotonic();
+        uint64_t nanos = clock_nanos(clock);
         uint64_t spread = clock_ticks() - before;
         if (spread < tightest) {
             tightest = spread;
@@ -49,7 +49,7 @@ static struct reading read_both(void) {
     return best;
 }
 
-uint64_t clock_start(void) {
+uint64_t clock_start(int64_t *wall) {
     clock_uses_counter = counter_is_trusted();
     clock_read_cost = UINT64_MAX;
     for (int attempt = 0; attempt < 4; attempt++) {
@@ -63,15 +63,17 @@ uint64_t clock_start(void) {
         uint64_t cost = (last - first) / READINGS;
         clock_read_cost = cost < clock_read_cost ? cost : clock_read_cost;
     }
-    anchor = read_both();
-    return anchor.ticks;
+    anchor = read_both(CLOCK_MONOTONIC);
+    struct reading start = read_both(CLOCK_REALTIME);
+    *wall = (int64_t)start.nanos;
+    return start.ticks;
 }
 
 uint64_t clock_ticks_per_second(void) {
     if (!clock_uses_counter) {
         return NANOS_PER_SECOND;
     }
-    struct reading now = read_both();
+    struct reading now = read_both(CLOCK_MONOTONIC);
     return (uint64_t)((unsigned __int128)(now.ticks - anchor.ticks) * NANOS_PER_SECOND /
                       (now.nanos - anchor.nanos + 1));
 }

@@ -1,8 +1,7 @@
 #include "collectives.h"
 
-#include "comms.h"
-
-static struct comm *comm_of(struct caller as, word comm) { return comm_find(as_handle(as, HANDLE_COMM, comm)); }
+#include "blocks.h"
+#include "neighbors.h"
 
 static struct traffic without_payload(struct comm *comm) {
     struct traffic traffic = no_traffic();
@@ -20,41 +19,12 @@ static struct traffic sized(struct comm *comm, uint64_t size, uint64_t sent) {
 
 static struct traffic sending(struct comm *comm, uint64_t bytes) { return sized(comm, bytes, bytes); }
 
-static uint64_t block(struct caller as, word count, word type) { return bytes_of(as, as_count(as, count), type); }
-
-static uint64_t all_blocks(struct caller as, word counts, int length, word type) {
-    int64_t total = 0;
-    for (int i = 0; i < length; i++) {
-        total += count_at(as, counts, i);
-    }
-    return bytes_of(as, total, type);
-}
-
-static uint64_t typed_block(struct caller as, word counts, word types, int index) {
-    int64_t count = count_at(as, counts, index);
-    return count > 0 ? (uint64_t)count * size_of_type(handle_at(as, HANDLE_TYPE, types, index)) : 0;
-}
-
 static bool is_in_place(struct caller as, word buffer) {
     if (!(as.binding & BINDING_FORTRAN)) {
         return buffer == abi.in_place;
     }
     word address = as.binding & BINDING_DESCRIPTOR ? *(const word *)buffer : buffer; // every descriptor starts so
     return abi_is_fortran_in_place(address);
-}
-
-enum part { PART_ROOT, PART_MEMBER, PART_NONE };
-
-// On an intercommunicator the root passes MPI_ROOT, and the rest of its group MPI_PROC_NULL.
-static enum part part_in(struct caller as, const struct comm *comm, word root) {
-    int rank = as_int(as, root);
-    if (!comm->is_inter) {
-        return rank == comm->rank ? PART_ROOT : PART_MEMBER;
-    }
-    if (rank >= 0) {
-        return PART_MEMBER;
-    }
-    return rank == abi.proc_null ? PART_NONE : PART_ROOT;
 }
 
 static bool contributes(struct caller as, word root) { return as_int(as, root) >= 0; }
@@ -161,46 +131,9 @@ struct traffic rule_alltoallw(struct caller as, word sbuf, word scounts, word st
     return sending(on, bytes);
 }
 
-// The destinations of a neighbourhood collective. At the edge of an open grid some are MPI_PROC_NULL.
-struct neighbors {
-    word handle;
-    int count;
-    bool is_grid;
-};
-
-static struct neighbors neighbors_of(struct caller as, word comm) {
-    struct neighbors neighbors = {.handle = as_handle(as, HANDLE_COMM, comm)};
-    int topology = 0;
-    pmpi.topo_test(neighbors.handle, &topology);
-    if (topology == abi.topology_cart) {
-        pmpi.cartdim_get(neighbors.handle, &neighbors.count);
-        neighbors.count *= 2;
-        neighbors.is_grid = true;
-    } else if (topology == abi.topology_graph) {
-        pmpi.graph_neighbors_count(neighbors.handle, comm_find(neighbors.handle)->rank, &neighbors.count);
-    } else if (topology == abi.topology_dist_graph) {
-        int sources = 0;
-        int weighted = 0;
-        pmpi.dist_graph_neighbors_count(neighbors.handle, &sources, &neighbors.count, &weighted);
-    }
-    return neighbors;
-}
-
-static bool neighbor_exists(struct neighbors neighbors, int index) {
-    int sides[2] = {0, 0};
-    if (neighbors.is_grid) {
-        pmpi.cart_shift(neighbors.handle, index / 2, 1, &sides[0], &sides[1]);
-    }
-    return sides[index % 2] >= 0;
-}
-
 static uint64_t existing_neighbors(struct caller as, word comm) {
-    struct neighbors neighbors = neighbors_of(as, comm);
-    uint64_t existing = 0;
-    for (int i = 0; i < neighbors.count; i++) {
-        existing += neighbor_exists(neighbors, i);
-    }
-    return existing;
+    const struct neighbors *neighbors = neighbors_of(as, comm);
+    return neighbors ? (uint64_t)neighbors->existing_destinations : 0;
 }
 
 struct traffic rule_neighbor_allgather(struct caller as, word count, word type, word comm) {
@@ -214,19 +147,19 @@ struct traffic rule_neighbor_alltoall(struct caller as, word count, word type, w
 }
 
 struct traffic rule_neighbor_alltoallv(struct caller as, word counts, word type, word comm) {
-    struct neighbors neighbors = neighbors_of(as, comm);
+    const struct neighbors *neighbors = neighbors_of(as, comm);
     int64_t total = 0;
-    for (int i = 0; i < neighbors.count; i++) {
-        total += neighbor_exists(neighbors, i) ? count_at(as, counts, i) : 0;
+    for (int i = 0; neighbors && i < neighbors->destinations; i++) {
+        total += destination_exists(neighbors, i) ? count_at(as, counts, i) : 0;
     }
     return sending(comm_of(as, comm), bytes_of(as, total, type));
 }
 
 struct traffic rule_neighbor_alltoallw(struct caller as, word counts, word types, word comm) {
-    struct neighbors neighbors = neighbors_of(as, comm);
+    const struct neighbors *neighbors = neighbors_of(as, comm);
     uint64_t bytes = 0;
-    for (int i = 0; i < neighbors.count; i++) {
-        bytes += neighbor_exists(neighbors, i) ? typed_block(as, counts, types, i) : 0;
+    for (int i = 0; neighbors && i < neighbors->destinations; i++) {
+        bytes += destination_exists(neighbors, i) ? typed_block(as, counts, types, i) : 0;
     }
     return sending(comm_of(as, comm), bytes);
 }

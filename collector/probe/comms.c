@@ -31,6 +31,40 @@ static unsigned promises;
 // How often each set of members has been assembled without a common parent.
 static struct { uint64_t members, count; } assemblies[128];
 
+// 0 is a free place.
+static uint64_t listed[64];
+static bool listed_lock;
+
+void comms_each_listed(void (*visit)(word handle, void *state), void *state) {
+    lock(&listed_lock);
+    for (size_t i = 0; i < LENGTH(listed); i++) {
+        if (LOAD(listed[i])) {
+            visit(LOAD(listed[i]), state);
+        }
+    }
+    unlock(&listed_lock);
+}
+
+// Open MPI reads an intercommunicator's queues by the size of the wrong group.
+static void list(word handle, bool is_inter) {
+    for (size_t i = 0; !is_inter && i < LENGTH(listed); i++) {
+        if (claim(&listed[i], handle)) {
+            return;
+        }
+    }
+    segment_note_limit(LIMIT_QUEUES);
+}
+
+static void unlist(word handle) {
+    for (size_t i = 0; i < LENGTH(listed); i++) {
+        if (LOAD(listed[i]) == handle) {
+            lock(&listed_lock);
+            STORE(listed[i], 0);
+            unlock(&listed_lock);
+        }
+    }
+}
+
 static int copy_nothing(word comm, int key, void *state, void *value, void *copy, int *copied) {
     (void)comm, (void)key, (void)state, (void)value, (void)copy;
     *copied = 0;
@@ -38,8 +72,10 @@ static int copy_nothing(word comm, int key, void *state, void *value, void *copy
 }
 
 static int delete_record(word comm, int key, void *record, void *state) {
-    (void)comm, (void)key, (void)state;
+    (void)key, (void)state;
+    unlist(comm & abi.handle_mask);
     FETCH_ADD(comms_epoch, 1);
+    free(((struct comm *)record)->neighbors);
     free(record);
     return 0;
 }
@@ -54,7 +90,7 @@ void comms_use_world_group(word group, bool has_world) {
     pmpi.group_rank(group, &world.rank);
     pmpi.group_size(group, &world.size);
     world.targets = world.size;
-    world.id = 1;
+    world.id = WORLD_ID;
     STORE(comms_world_handle, has_world ? abi.comm_world : NO_HANDLE);
 }
 
@@ -75,13 +111,16 @@ static int32_t translate(word group, int rank) {
 // without a parent need more. Every member would cost the square of the size in Open MPI.
 enum sample { ENDS = 2, MANY_MEMBERS = 256 };
 
-static uint64_t hash_members(word handle, int (*get_group)(word, word *), int size, enum sample sample) {
+static uint64_t hash_members(struct comm *comm, word handle, int (*get_group)(word, word *), int size,
+                             enum sample sample) {
     word group = 0;
     get_group(handle, &group);
     uint64_t hash = mix(0, (uint64_t)size);
     int64_t count = size < (int)sample ? size : (int)sample;
     for (int64_t i = 0; i < count; i++) {
-        hash = mix(hash, (uint64_t)translate(group, i ? (int)(i * (size - 1) / (count - 1)) : 0));
+        int32_t member = translate(group, i ? (int)(i * (size - 1) / (count - 1)) : 0);
+        comm->reaches_outside |= member == PEER_OUTSIDE;
+        hash = mix(hash, (uint64_t)member);
     }
     pmpi.group_free(&group);
     return hash;
@@ -100,12 +139,16 @@ static struct comm *attach(word handle, enum sample sample) {
     comm->serial = FETCH_ADD(serials, 1) + 1;
     comm->is_inter = is_inter;
     comm->targets = comm->size;
-    comm->id = hash_members(handle, pmpi.comm_group, comm->size, sample);
+    comm->id = hash_members(comm, handle, pmpi.comm_group, comm->size, sample);
     if (is_inter) {
         pmpi.comm_remote_size(handle, &comm->targets);
-        comm->id += hash_members(handle, pmpi.comm_remote_group, comm->targets, sample); // the same from both sides
+        // The sum is the same from both sides.
+        comm->id += hash_members(comm, handle, pmpi.comm_remote_group, comm->targets, sample);
     }
     pmpi.comm_set_attr(handle, keyval, comm);
+    if (is_inter || comm->size > 1) {
+        list(handle, is_inter);
+    }
     return comm;
 }
 
@@ -153,19 +196,53 @@ struct comm *comm_find(word handle) {
     return cached->comm;
 }
 
-int32_t comm_translate(word handle, int rank) {
-    const struct comm *comm = comm_find(handle);
-    uint64_t *entry = &world_ranks[(comm->serial * 4099 + (uint32_t)rank) % LENGTH(world_ranks)];
-    uint64_t key = ((uint64_t)comm->serial << HIGH_RANK_BITS | (uint64_t)rank >> CACHE_BITS) << ANSWER_BITS;
-    uint64_t answer = LOAD(*entry) ^ key;
-    if (UNLIKELY(answer >> ANSWER_BITS || comm == &unknown)) {
-        word group = 0;
-        (comm->is_inter ? pmpi.comm_remote_group : pmpi.comm_group)(handle, &group);
-        answer = (uint64_t)(comm == &unknown ? 0 : translate(group, rank) - PEER_OUTSIDE);
-        pmpi.group_free(&group);
-        STORE(*entry, key | answer);
+INLINE uint64_t *cached_rank(uint32_t serial, int rank) {
+    return &world_ranks[(serial * 4099 + (uint32_t)rank) % LENGTH(world_ranks)];
+}
+
+INLINE uint64_t key_of_rank(uint32_t serial, int rank) {
+    return ((uint64_t)serial << HIGH_RANK_BITS | (uint64_t)rank >> CACHE_BITS) << ANSWER_BITS;
+}
+
+struct peers peers_hold(word handle) {
+    struct peers peers = {0, 0};
+    if (handle != LOAD(comms_world_handle)) {
+        const struct comm *comm = comm_find(handle);
+        peers.serial = comm->serial;
+        (comm->is_inter ? pmpi.comm_remote_group : pmpi.comm_group)(handle, &peers.group);
+    }
+    return peers;
+}
+
+void peers_release(struct peers *peers) {
+    pmpi.group_free(&peers->group);
+    peers->group = 0;
+}
+
+// The record of an unknown communicator has serial 0.
+int32_t peers_world_rank(struct peers peers, int rank) {
+    if (!peers.group || rank < 0) {
+        return rank;
+    }
+    uint64_t key = key_of_rank(peers.serial, rank);
+    uint64_t answer = peers.serial ? LOAD(*cached_rank(peers.serial, rank)) ^ key : 0;
+    if (answer >> ANSWER_BITS) {
+        answer = (uint64_t)(translate(peers.group, rank) - PEER_OUTSIDE);
+        STORE(*cached_rank(peers.serial, rank), key | answer);
     }
     return (int32_t)answer + PEER_OUTSIDE;
+}
+
+int32_t comm_translate(word handle, int rank) {
+    uint32_t serial = comm_find(handle)->serial;
+    uint64_t answer = LOAD(*cached_rank(serial, rank)) ^ key_of_rank(serial, rank);
+    if (LIKELY(answer >> ANSWER_BITS == 0 && serial)) {
+        return (int32_t)answer + PEER_OUTSIDE;
+    }
+    struct peers peers = peers_hold(handle);
+    int32_t translated = peers_world_rank(peers, rank);
+    peers_release(&peers);
+    return translated;
 }
 
 uint16_t comm_index(struct comm *comm) {
@@ -198,6 +275,7 @@ struct traffic rule_derive(struct caller as, word parent, word created) {
     if (handle != abi.comm_null) {
         struct comm *comm = attach(handle, ENDS);
         comm->id = mix(comm->id, origin);
+        comm->reaches_outside |= comm_find(as_handle(as, HANDLE_COMM, parent))->reaches_outside;
     }
     return no_traffic();
 }

@@ -56,13 +56,7 @@ static struct route resolve(const char *name, word caller) {
     return route;
 }
 
-const struct route *route_search(const struct route **routes, const char *name, word caller) {
-    const struct route *first = ACQUIRE(*routes);
-    for (const struct route *known = first; known; known = known->next) {
-        if (caller - known->first_caller < known->caller_span) {
-            return known;
-        }
-    }
+const struct route *route_add(const struct route **routes, const char *name, word caller) {
     // A miss is not kept, as the library may be loaded later.
     static __thread struct route passing __attribute__((tls_model("initial-exec")));
     passing = resolve(name, caller);
@@ -71,7 +65,7 @@ const struct route *route_search(const struct route **routes, const char *name, 
         return &passing;
     }
     *kept = passing;
-    kept->next = first;
+    kept->next = ACQUIRE(*routes);
     while (!__atomic_compare_exchange_n(routes, &kept->next, kept, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE)) {
     }
     return kept;

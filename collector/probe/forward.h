@@ -20,10 +20,12 @@ struct route {
 // Notes which files were loaded at start-up.
 void routes_prepare(void);
 
-const struct route *route_search(const struct route **routes, const char *name, word caller);
+const struct route *route_add(const struct route **routes, const char *name, word caller);
 
 INLINE const struct route *route_for(const struct route **routes, const char *name, word caller) {
     const struct route *route = ACQUIRE(*routes);
-    return LIKELY(route && caller - route->first_caller < route->caller_span) ? route
-                                                                              : route_search(routes, name, caller);
+    while (route && UNLIKELY(caller - route->first_caller >= route->caller_span)) {
+        route = route->next;
+    }
+    return LIKELY(route) ? route : route_add(routes, name, caller);
 }

@@ -9,8 +9,13 @@
 #include "comms.h"
 #include "files.h"
 #include "forward.h"
+#include "listing.h"
 #include "modules.h"
+#include "pause.h"
 #include "record.h"
+#include "regions.h"
+#include "sources.h"
+#include "trace.h"
 #include "world_key.h"
 
 extern HIDDEN const char call_names[];
@@ -22,6 +27,7 @@ static word sessions[64];
 static unsigned session_count;
 
 static void describe_process(struct segment_header *header) {
+    header->process_id = (uint64_t)getpid();
     modules_note(getauxval(AT_ENTRY));
     world_key(header->key, sizeof header->key);
     snprintf(header->program, sizeof header->program, "%s", program_invocation_short_name);
@@ -47,8 +53,9 @@ static void prepare_segment(void) {
     describe_process(header);
     coexist_check_precedence(call_names);
     stacks_prepare();
-    header->start_wall = clock_wall();
-    header->start_ticks = clock_start();
+    snprintf(header->device, sizeof header->device, "%s", abi_device);
+    header->start_ticks = clock_start(&header->start_wall);
+    sources_prepare();
 }
 
 bool startup_admit(struct call *call) {
@@ -62,6 +69,9 @@ bool startup_admit(struct call *call) {
     lock(&lifecycle_lock);
     if (!chosen_library) {
         chosen_library = call->library;
+        call_open(call);
+        listing_run_if_asked(chosen_library);
+        this_thread.frame = 0;
         prepare_segment();
     }
     unlock(&lifecycle_lock);
@@ -90,14 +100,21 @@ static word renew_world_group(void) {
 static void begin_run(void) {
     struct segment_header *header = &segment->header;
     word group = renew_world_group();
-    header->run_end = 0;
-    if (!header->run_begin) {
+    STORE(header->run_end, 0);
+    bool is_first = !header->run_begin;
+    STORE(header->ticks_per_second, clock_ticks_per_second());
+    sources_start();
+    if (world_is_open) {
+        sources_world_starts();
+    }
+    if (is_first) {
         pmpi.group_rank(group, &header->rank);
         pmpi.group_size(group, &header->size);
-        header->ticks_per_second = clock_ticks_per_second();
-        segment_publish();
+        trace_prepare(header->size);
         header->run_begin = clock_ticks();
+        segment_publish();
     }
+    trace_begin(header->run_begin);
     PUBLISH(recording, chosen_library);
 }
 
@@ -106,9 +123,12 @@ static void end_run_or_renew(void) {
         renew_world_group();
         return;
     }
-    comms_release();
+    regions_leave_all();
+    pause_end();
+    STORE(segment->header.run_end, clock_ticks());
     STORE(segment->header.ticks_per_second, clock_ticks_per_second());
-    segment->header.run_end = clock_ticks();
+    sources_stop();
+    comms_release();
 }
 
 void rule_world_started(struct caller as) {
@@ -129,6 +149,7 @@ void rule_world_ending(struct caller as) {
     lock(&lifecycle_lock);
     if (world_is_open) {
         world_is_open = false;
+        sources_world_ends();
         end_run_or_renew();
     }
     unlock(&lifecycle_lock);
@@ -176,6 +197,14 @@ static void record_apart(const struct call *call) {
 }
 
 void startup_record(const struct call *call) { record_apart(call); }
+
+void shutdown_start(struct call *call) {
+    uint64_t end = LOAD(segment->header.run_end);
+    if (end) {
+        trace_end(call->as.id, call->site, end);
+    }
+    call_start(call);
+}
 
 void shutdown_record(const struct call *call) {
     record_apart(call);

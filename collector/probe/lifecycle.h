@@ -6,6 +6,7 @@
 // Returns false if the probe stands aside: not asked for, nested, or unable to record.
 bool startup_admit(struct call *call);
 void startup_record(const struct call *call);
+void shutdown_start(struct call *call);
 void shutdown_record(const struct call *call);
 
 void rule_world_started(struct caller as);

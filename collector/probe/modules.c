@@ -7,11 +7,7 @@
 #include <string.h>
 
 #include "segment.h"
-
-struct search {
-    word address;
-    struct segment_module found;
-};
+#include "symbols.h"
 
 static size_t padded(size_t size, size_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
@@ -31,36 +27,20 @@ static void copy_build_id(struct segment_module *module, const ElfW(Phdr) * note
     }
 }
 
-static int describe_if_it_holds(struct dl_phdr_info *info, size_t size, void *data) {
-    (void)size;
-    struct search *search = data;
-    struct segment_module *module = &search->found;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *part = &info->dlpi_phdr[i];
-        word start = info->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_LOAD && search->address - start < part->p_memsz) {
-            *module = (struct segment_module){.base = info->dlpi_addr, .start = start, .end = start + part->p_memsz};
+static void describe(struct segment_module *module, const struct loaded_file *file) {
+    module->base = file->base;
+    module->start = file->start;
+    for (int i = 0; i < file->part_count; i++) {
+        if (file->parts[i].p_type == PT_NOTE) {
+            copy_build_id(module, &file->parts[i]);
         }
     }
-    if (!module->end) {
-        return 0;
-    }
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type == PT_NOTE) {
-            copy_build_id(module, &info->dlpi_phdr[i]);
-        }
-    }
-    snprintf(module->path, sizeof module->path, "%s", info->dlpi_name[0] ? info->dlpi_name : "/proc/self/exe");
-    return 1;
-}
-
-// The collector has another working directory, and another /proc/self.
-static void make_path_absolute(struct segment_module *module) {
-    char *absolute = realpath(module->path, NULL);
-    if (absolute) {
-        snprintf(module->path, sizeof module->path, "%s", absolute);
-        free(absolute);
-    }
+    // The collector has another working directory, and another /proc/self.
+    const char *path = file->path[0] ? file->path : "/proc/self/exe";
+    char *absolute = realpath(path, NULL);
+    snprintf(module->path, sizeof module->path, "%s", absolute ? absolute : path);
+    free(absolute);
+    PUBLISH(module->end, file->start + file->size);
 }
 
 const struct segment_module *modules_note(word address) {
@@ -71,8 +51,8 @@ const struct segment_module *modules_note(word address) {
             return known;
         }
     }
-    struct search search = {.address = address};
-    if (!dl_iterate_phdr(describe_if_it_holds, &search)) {
+    struct loaded_file file;
+    if (!file_holding(address, &file)) {
         return NULL;
     }
     // Two threads may both add a file, which does no harm.
@@ -81,13 +61,6 @@ const struct segment_module *modules_note(word address) {
         segment_note_limit(LIMIT_MODULES);
         return NULL;
     }
-    make_path_absolute(&search.found);
-    struct segment_module *module = &segment->modules[index];
-    module->base = search.found.base;
-    module->start = search.found.start;
-    module->build_id_size = search.found.build_id_size;
-    memcpy(module->build_id, search.found.build_id, sizeof module->build_id);
-    memcpy(module->path, search.found.path, sizeof module->path);
-    PUBLISH(module->end, search.found.end);
-    return module;
+    describe(&segment->modules[index], &file);
+    return &segment->modules[index];
 }

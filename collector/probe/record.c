@@ -18,8 +18,13 @@ enum { COARSE_BITS = 10 };
 // Untimed stretches vary in length so that they cannot fall in step with the program's loop.
 enum { SHORTEST_STRETCH = 16, STRETCH_SPREAD_BITS = 5 };
 
+static void note_binding(void) {
+    uint32_t fortran = this_thread.frame & FRAME_OF_F08 ? USES_MODERN_FORTRAN : USES_FORTRAN;
+    segment_note_use(this_thread.frame & FRAME_OF_FORTRAN ? fortran : USES_C);
+}
+
 struct segment_cell *cell_search(uint64_t tag, word site) {
-    if (this_thread.tag == CROWD_TAG) {
+    if (thread_is_in_crowd() || tag & PAUSED_TAG) {
         return NULL;
     }
     uint32_t home = cell_home(tag, site);
@@ -32,6 +37,7 @@ struct segment_cell *cell_search(uint64_t tag, word site) {
             cell->site = site;
             cell->min_ticks = UINT64_MAX;
             modules_note(site);
+            note_binding();
             return cell;
         }
     }
@@ -42,6 +48,11 @@ void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks) {
     struct segment_cell *cell = cell_search(tag, site);
     if (cell) {
         cell_update(cell, bytes, ticks);
+        return;
+    }
+    if (tag & PAUSED_TAG) {
+        this_thread.slot->paused_ticks += ticks;
+        this_thread.last_sample += ticks; // so that no stack stands for this time
         return;
     }
     cell = &segment->other_cells[(uint16_t)tag];
@@ -55,7 +66,7 @@ static struct segment_peer *peer_search(int32_t peer) {
         return &segment->outside_peers;
     }
     // The crowd's entries carry thread 0, so that the unlocked path never matches them.
-    uint64_t tag = (this_thread.tag == CROWD_TAG ? 0 : this_thread.tag) | (uint32_t)(peer + 1);
+    uint64_t tag = (thread_is_in_crowd() ? 0 : this_thread.tag) | (uint32_t)(peer + 1);
     uint32_t home = peer_home(peer);
     for (uint32_t step = 0; step < SEARCH_LENGTH; step++) {
         // Long steps leave the runs that neighbouring ranks make.
@@ -68,6 +79,9 @@ static struct segment_peer *peer_search(int32_t peer) {
 }
 
 void peer_add_slowly(int32_t peer, uint64_t bytes) {
+    if (thread_is_paused()) {
+        return;
+    }
     struct segment_peer *entry = peer_search(peer);
     FETCH_ADD(entry->messages, 1);
     FETCH_ADD(entry->bytes, bytes);

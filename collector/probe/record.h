@@ -3,6 +3,7 @@
 
 #include "call.h"
 #include "clock.h"
+#include "sampling.h"
 #include "segment.h"
 #include "stacks.h"
 #include "thread.h"
@@ -73,7 +74,8 @@ INLINE bool call_is_nested(const struct call *call) {
 }
 
 INLINE void call_open(const struct call *call) {
-    this_thread.frame = call->frame | (call->as.binding & BINDING_FORTRAN ? FRAME_OF_FORTRAN : 0);
+    this_thread.frame = call->frame | (call->as.binding & BINDING_FORTRAN ? FRAME_OF_FORTRAN : 0) |
+                        (call->as.binding & BINDING_F08 ? FRAME_OF_F08 : 0);
 }
 
 INLINE bool call_admit(const struct call *call) {
@@ -94,8 +96,8 @@ INLINE bool handles_may_vanish(void) { return UNLIKELY(LOAD(segment->header.thre
 INLINE void call_start(struct call *call) {
     struct segment_thread *slot = this_thread.slot;
     call->start = clock_ticks();
-    if (UNLIKELY(this_thread.polled_untimed)) {
-        poll_check_gap(call->start);
+    if (UNLIKELY(call->start >= LOAD(slot->attention))) {
+        call->start = sampling_before_call(call->site, call->start);
     }
     slot->since = call->start;
     slot->site = call->site;
@@ -104,16 +106,13 @@ INLINE void call_start(struct call *call) {
 
 INLINE void call_stop(struct call *call) { call->stop = clock_ticks(); }
 
-// A thread that moves between cores can see the counter step back a little.
-INLINE uint64_t ticks_between(uint64_t start, uint64_t stop) { return stop > start ? stop - start : 0; }
-
 INLINE void thread_leave_mpi(uint16_t id, word site, uint64_t stop, uint64_t ticks) {
     struct segment_thread *slot = this_thread.slot;
     slot->call = 0;
     slot->since = stop;
     slot->ticks += ticks;
-    if (UNLIKELY(slot->ticks >= this_thread.next_sample)) {
-        stacks_sample(id, site);
+    if (UNLIKELY(slot->ticks >= this_thread.next_check)) {
+        sampling_after_call(id, site);
     }
     this_thread.frame = 0;
 }
@@ -143,6 +142,7 @@ INLINE void poll_start(struct call *call) {
         cell->count++;
         cell->untimed++;
         this_thread.polled_untimed = true;
+        STORE(this_thread.slot->attention, 0);
     }
 }
 

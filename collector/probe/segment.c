@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,8 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "text.h"
+#include "trace_file.h"
 
 struct segment_layout *segment;
 const void *recording;
@@ -24,7 +25,7 @@ static const char *directory(void) {
     return path && path[0] ? path : NULL;
 }
 
-static const char *path_with(char path[PATH_MAX], const char *suffix) {
+const char *segment_path(char path[PATH_MAX], const char *suffix) {
     snprintf(path, PATH_MAX, "%s%s", stem, suffix);
     return path;
 }
@@ -44,6 +45,7 @@ static bool reserve(int fd) {
 
 static void stop_in_child(void) {
     recording = NULL;
+    tracing = false;
     segment = NULL;
 }
 
@@ -53,7 +55,7 @@ bool segment_create(void) {
     }
     char path[PATH_MAX];
     snprintf(stem, sizeof stem, "%s/%016llx-%d", directory(), (long long)clock_wall(), getpid());
-    int fd = open(path_with(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(segment_path(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0) {
         return false;
     }
@@ -71,15 +73,15 @@ bool segment_create(void) {
     madvise(memory, sizeof *segment, MADV_DONTFORK);
     pthread_atfork(NULL, NULL, stop_in_child);
     segment = memory;
-    segment->header.magic = SEGMENT_MAGIC;
-    segment->header.version = SEGMENT_VERSION;
+    segment->header.magic = MAGIC;
+    segment->header.version = VERSION;
     return true;
 }
 
 void segment_publish(void) {
     char from[PATH_MAX];
     char to[PATH_MAX];
-    rename(path_with(from, SUFFIX_STARTING), path_with(to, SUFFIX_RECORDING));
+    rename(segment_path(from, SUFFIX_STARTING), segment_path(to, SUFFIX_RECORDING));
 }
 
 void segment_abandon(const char *suffix) {
@@ -88,7 +90,7 @@ void segment_abandon(const char *suffix) {
         munmap(segment, sizeof *segment);
         segment = NULL;
     }
-    unlink(path_with(path, SUFFIX_STARTING));
+    unlink(segment_path(path, SUFFIX_STARTING));
     segment_mark(suffix);
 }
 
@@ -102,4 +104,21 @@ void segment_mark(const char *suffix) {
             close(fd);
         }
     }
+}
+
+// Settings may not take the room that reasons need.
+void segment_note(const char *kind, const char *subject, const char *detail) {
+    enum { LONGEST_DETAIL = 4096, KEPT_FOR_REASONS = 8192 };
+    size_t lengths[] = {strlen(kind), strnlen(subject, 128), strnlen(detail, LONGEST_DETAIL)};
+    size_t size = lengths[0] + lengths[1] + lengths[2] + LENGTH(lengths);
+    size_t room = sizeof segment->notes - (same(kind, "environment") ? KEPT_FOR_REASONS : 0);
+    uint32_t used = LOAD(segment->header.notes_used);
+    if (used + size > room || (used = FETCH_ADD(segment->header.notes_used, size)) + size > sizeof segment->notes) {
+        segment_note_limit(LIMIT_NOTES);
+        return;
+    }
+    char *place = &segment->notes[used];
+    memcpy(place, kind, lengths[0]);
+    memcpy(place + lengths[0] + 1, subject, lengths[1]);
+    memcpy(place + lengths[0] + lengths[1] + 2, detail, lengths[2]);
 }

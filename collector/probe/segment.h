@@ -1,6 +1,8 @@
 // The rank's file-backed counters.
 #pragma once
 
+#include <limits.h>
+
 #include "layout_generated.h"
 #include "machine.h"
 
@@ -13,6 +15,9 @@ extern HIDDEN const void *recording;
 // Makes the file and maps it. On failure it leaves a marker for the report if it can.
 bool segment_create(void);
 
+// Returns the path of this rank's file of some suffix.
+const char *segment_path(char path[PATH_MAX], const char *suffix);
+
 // Tells the collector that the header is complete.
 void segment_publish(void);
 
@@ -22,4 +27,8 @@ void segment_mark(const char *suffix);
 // Deletes the new segment, and marks why.
 void segment_abandon(const char *suffix);
 
+// Adds a fact for the report. The kinds are in the layout, and in the allow-list.
+void segment_note(const char *kind, const char *subject, const char *detail);
+
 INLINE void segment_note_limit(uint32_t limit) { __atomic_fetch_or(&segment->header.limits, limit, __ATOMIC_RELAXED); }
+INLINE void segment_note_use(uint32_t use) { __atomic_fetch_or(&segment->header.uses, use, __ATOMIC_RELAXED); }

@@ -51,10 +51,15 @@ static int describe_if_wanted(struct dl_phdr_info *info, size_t size, void *data
         word start = info->dlpi_addr + part->p_vaddr;
         if (part->p_type == PT_LOAD &&
             (search->address ? search->address - start < part->p_memsz : index == search->index)) {
-            search->found->index = index;
-            search->found->start = start;
-            search->found->size = part->p_memsz;
-            search->found->path = info->dlpi_name;
+            *search->found = (struct loaded_file){
+                .index = index,
+                .start = start,
+                .size = part->p_memsz,
+                .base = info->dlpi_addr,
+                .parts = info->dlpi_phdr,
+                .part_count = info->dlpi_phnum,
+                .path = info->dlpi_name,
+            };
             return 1;
         }
     }
@@ -169,6 +174,18 @@ void symbol_keep_loaded(const void *symbol) {
         dlerror();
     }
 }
+
+void *library_load(const char *name) {
+    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        dlerror();
+    }
+    return library;
+}
+
+void *library_symbol(void *library, const char *name) { return lookup(library, name); }
+
+void library_unload(void *library) { dlclose(library); }
 
 bool symbols_fill(const struct symbol_slot *slots, unsigned long count, const void *from) {
     for (unsigned long i = 0; i < count; i++) {

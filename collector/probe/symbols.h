@@ -1,11 +1,16 @@
-// Questions to the dynamic loader. None loads anything, and none but symbol_global returns the probe's own symbols.
+// Questions to the dynamic loader. None but symbol_global returns the probe's own symbols.
 #pragma once
+
+#include <link.h>
 
 #include "machine.h"
 
 struct loaded_file {
     int index; // in the order of loading
     word start, size;
+    word base; // subtract it from an address to get the file's own
+    const ElfW(Phdr) * parts;
+    int part_count;
     const char *path; // the loader's own copy; empty for the executable
 };
 
@@ -40,6 +45,11 @@ bool symbol_is_ours(const void *address);
 
 // Keeps dlclose from unloading the symbol's file.
 void symbol_keep_loaded(const void *symbol);
+
+// The only functions here that load anything. Symbols stay local to the library.
+void *library_load(const char *name);
+void *library_symbol(void *library, const char *name);
+void library_unload(void *library);
 
 struct symbol_slot {
     void *pointer; // the address of a function pointer

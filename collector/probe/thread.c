@@ -1,5 +1,6 @@
 #include "thread.h"
 
+#include "pause.h"
 #include "segment.h"
 #include "stacks.h"
 
@@ -11,5 +12,6 @@ void thread_register(void) {
     this_thread.slot = has_slot ? &segment->threads[index] : &this_thread.spare_slot;
     this_thread.tag = has_slot ? (index + 1) << TAG_THREAD : CROWD_TAG;
     this_thread.random = (uint32_t)index;
-    this_thread.next_sample = stacks_shortest_period();
+    this_thread.next_check = this_thread.next_sample = stacks_shortest_period();
+    pause_catch_up();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comms.h"
+#include "record.h"
 
 // A negative rank is MPI_PROC_NULL in every ABI: a call, but no message.
 INLINE struct traffic message_of(struct caller as, int64_t count, word type, word dest, word comm) {
@@ -20,6 +21,15 @@ INLINE struct traffic rule_send(struct caller as, word count, word type, word de
 
 // The same, ahead of the call.
 struct traffic rule_send_early(struct caller as, word count, word type, word dest, word comm);
+
+// A receive sends nothing, but the size of its buffer tells its transfer from its waiting.
+INLINE struct traffic rule_receive(struct caller as, word count, word type, word source) {
+    struct traffic traffic = no_traffic();
+    if (!handles_may_vanish() && as_int(as, source) != abi.proc_null) {
+        traffic.size_class = size_class_of(bytes_of(as, as_count(as, count), type));
+    }
+    return traffic;
+}
 
 // The count is always an MPI_Count, except that mpif.h libraries differ: there the low half is safe.
 INLINE struct traffic rule_partitioned_send(struct caller as, word parts, word count, word type, word dest, word comm) {

@@ -45,6 +45,22 @@ static bool hydra_key(char *key, size_t size) {
     return port != NULL;
 }
 
+// Open MPI 4's namespace has only 16 random bits, so its transport key is added. Newer Slurms make that key from the
+// job's id, which differs in each component of a heterogeneous step: all take the first's, which the namespace has.
+static void pmix_key(char *key, size_t size) {
+    static const char slurm[] = "slurm.pmix.";
+    const char *name = variable("PMIX_NAMESPACE");
+    const char *transports = variable("OMPI_MCA_orte_precondition_transports");
+    if (transports[0] && strncmp(name, slurm, strlen(slurm)) == 0) {
+        char *rest = NULL;
+        long job = strtol(name + strlen(slurm), &rest, 10);
+        long step = *rest ? strtol(rest + 1, NULL, 10) : 0;
+        snprintf(key, size, "pmix:%s:%08lx%08lx-%08lx%08lx", name, job, step, job, step);
+    } else {
+        snprintf(key, size, "pmix:%s:%s", name, transports);
+    }
+}
+
 // Hydra comes first because its ranks inherit the PMI variables of the Slurm step around them.
 void world_key(char *key, size_t size) {
     if (hydra_key(key, size)) {
@@ -53,9 +69,7 @@ void world_key(char *key, size_t size) {
     if (getenv("I_MPI_HYDRA_UUID")) {
         snprintf(key, size, "intel:%s:%s", variable("I_MPI_HYDRA_UUID"), variable("PMI_SPAWNED"));
     } else if (getenv("PMIX_NAMESPACE")) {
-        // Open MPI 4's namespace has only 16 random bits.
-        snprintf(key, size, "pmix:%s:%s", variable("PMIX_NAMESPACE"),
-                 variable("OMPI_MCA_orte_precondition_transports"));
+        pmix_key(key, size);
     } else if (getenv("PMI_JOBID")) {
         snprintf(key, size, "pmi:%s", variable("PMI_JOBID"));
     } else if (getenv("SLURM_STEP_ID")) {

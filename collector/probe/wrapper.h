@@ -6,6 +6,10 @@
 #include "lifecycle.h"
 #include "record.h"
 #include "requests.h"
+#include "trace_collectives.h"
+#include "trace_messages.h"
+#include "trace_neighbors.h"
+#include "trace_requests.h"
 #include "transfers.h"
 
 // What a wrapper returns in a process that has no MPI to forward to: MPI_ERR_OTHER in most ABIs.

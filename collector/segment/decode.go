@@ -18,16 +18,23 @@ import (
 // Decoder turns segments into profiles of one rank each. It reuses one buffer.
 type Decoder struct {
 	Layout   Layout
+	asked    *traceRequest // of the last Decode; nil without the option
 	families map[string]string
 }
 
 // NewDecoder returns a decoder with an empty Layout to read into.
-func NewDecoder() *Decoder {
-	decoder := &Decoder{families: map[string]string{}}
+func NewDecoder() *Decoder { return &Decoder{families: callFamilies()} }
+
+func callFamilies() map[string]string {
+	families := map[string]string{}
 	for _, call := range calls.All() {
-		decoder.families[call.Name] = call.Family
+		families[call.Name] = call.Family
 	}
-	return decoder
+	return families
+}
+
+func (m *Module) site() profile.Site {
+	return profile.Site{Module: text(m.Path[:]), BuildID: hex.EncodeToString(m.BuildID[:min(m.BuildIDSize, uint64(len(m.BuildID)))])}
 }
 
 // decoding is the state of one Decode.
@@ -37,9 +44,16 @@ type decoding struct {
 	names    []string
 	modules  []profile.Site
 	world    *profile.World
+	gaps     []profile.Gap
 	err      error
 
-	threadsMatter bool // threads other than the busiest spent a fair time in MPI
+	regionPaths     []string
+	ioIsVoid        bool
+	usageIsVoid     bool
+	eventsAreVoid   bool
+	mpitIsExplained bool
+	asked           *traceRequest
+	threadsMatter   bool // threads other than the busiest spent a fair time in MPI
 }
 
 // Decode converts d.Layout. A rank that never reached MPI_Finalize is taken to have
@@ -57,28 +71,45 @@ func (d *Decoder) Decode(node string, lastAlive time.Time) (*profile.Profile, er
 		},
 	}
 	for _, module := range d.Layout.Modules[:min(header.ModulesUsed, MaxModules)] {
-		id := module.BuildID[:min(module.BuildIDSize, uint64(len(module.BuildID)))]
-		state.modules = append(state.modules, profile.Site{Module: text(module.Path[:]), BuildID: hex.EncodeToString(id)})
+		state.modules = append(state.modules, module.site())
 	}
 	if len(state.modules) > 0 {
 		state.world.Executable = state.modules[0].Module
 	}
 
+	state.readNotes()
+	d.asked = state.asked
+	state.readRegionPaths()
 	state.readCells()
 	state.readStacks()
 	rank := state.readRank(lastAlive)
-	rank.Node, rank.Calls, rank.Peers = node, callTotals(state.world.Cells), state.readPeers()
+	rank.Node, rank.Calls, rank.Peers = node, callTotals(state.world.Cells), state.readPeers(func(uint64) bool { return true })
+	rank.Usage = state.readUsage()
+	state.world.Uses = state.readUses(rank.Usage)
+	state.world.Bindings = state.readBindings()
+	state.readVariables(rank.Rank)
+	state.readEvents(&rank)
+	state.readLimits()
 	state.world.Ranks = []profile.Rank{rank}
 	if err := cmp.Or(state.err, state.world.Validate()); err != nil {
 		return nil, err
 	}
-	return &profile.Profile{Worlds: []*profile.World{state.world}, Gaps: state.gaps()}, nil
+	return &profile.Profile{Worlds: []*profile.World{state.world}, Gaps: state.gaps}, nil
 }
 
 // duration caps at about 30 years, so that garbage cannot overflow a sum of a few.
-func (d *decoding) duration(ticks uint64) time.Duration {
-	return time.Duration(math.Round(min(float64(ticks)/float64(d.Header.TicksPerSecond), 1e9) * 1e9))
+func (h *Header) duration(ticks uint64) time.Duration {
+	return time.Duration(math.Round(min(float64(ticks)/float64(h.TicksPerSecond), 1e9) * 1e9))
 }
+
+// at counts from the entry to MPI_Init.
+func (h *Header) at(ticks uint64) time.Duration {
+	return h.duration(max(h.StartTicks, ticks) - h.StartTicks)
+}
+
+func (d *decoding) duration(ticks uint64) time.Duration { return d.Header.duration(ticks) }
+
+func (d *decoding) threads() []Thread { return d.Threads[:min(d.Header.ThreadsUsed, MaxThreads)] }
 
 func (d *decoding) between(start, stop uint64) time.Duration {
 	return d.duration(max(start, stop) - start)
@@ -96,6 +127,8 @@ func (d *decoding) key(call, site uint64) profile.CellKey {
 func (d *decoding) site(address uint64) profile.Site {
 	if address&ScriptFrame != 0 {
 		names := d.Text[min(address&^ScriptFrame>>32, uint64(len(d.Text))):]
+		const longest = 1024 // every frame could name the whole table
+		names = names[:min(len(names), longest)]
 		function := text(names)
 		return profile.Site{Function: function, File: text(names[min(len(function)+1, len(names)):]), Line: int(uint32(address))}
 	}
@@ -120,6 +153,7 @@ func (d *decoding) readCells() {
 			CellKey: d.key(field(raw.Tag, TagCall, TagClass), raw.Site),
 			Count:   raw.Count, Untimed: raw.Untimed, Bytes: raw.Bytes, Time: d.duration(raw.Ticks),
 		}
+		cell.Region = d.regionPath(field(raw.Tag, TagRegion, TagPaused))
 		cell.SizeClass = profile.SizeClass(min(field(raw.Tag, TagClass, TagPiece), 65))
 		if index := field(raw.Tag, TagComm, TagThread); index > 0 && index <= MaxComms {
 			cell.Comm = profile.Comm{ID: d.Comms[index-1].ID, Size: int(min(d.Comms[index-1].Size, 2*profile.MaxWorldSize))}
@@ -157,11 +191,8 @@ func (d *decoding) readStacks() {
 // readRank works out the rank's times, and adds a cell for each call that it died in.
 func (d *decoding) readRank(lastAlive time.Time) profile.Rank {
 	header := &d.Header
-	threads := d.Threads[:min(header.ThreadsUsed, MaxThreads)]
+	threads, at := d.threads(), header.at
 	rank := profile.Rank{Rank: int(header.Rank), Finished: header.RunEnd != 0}
-
-	// All times here count from the entry to MPI_Init.
-	at := func(ticks uint64) time.Duration { return d.between(header.StartTicks, ticks) }
 	end := at(header.RunEnd)
 	if !rank.Finished {
 		end = max(at(header.RunBegin), min(lastAlive.Sub(d.world.Start), 1e18))
@@ -169,17 +200,22 @@ func (d *decoding) readRank(lastAlive time.Time) profile.Rank {
 			end = max(end, at(thread.Since))
 		}
 	}
-	rank.Run = max(0, end-at(header.RunBegin))
+	rank.Begin, rank.Paused = d.world.Start.Add(at(header.RunBegin)), d.duration(header.PausedTicks)
+	if header.PausedSince != 0 {
+		rank.Paused += max(0, end-at(header.PausedSince))
+	}
+	rank.Run = max(0, end-at(header.RunBegin)-rank.Paused)
 	d.world.End = d.world.Start.Add(end)
 
 	for _, thread := range threads {
-		inside := d.duration(thread.Ticks)
-		if thread.Call != 0 {
+		inside := d.between(thread.PausedTicks, thread.Ticks)
+		if thread.Call != 0 && header.PausedSince == 0 {
 			open := profile.Cell{CellKey: d.key(thread.Call, thread.Site), Count: 1, Time: max(0, end-at(thread.Since))}
+			open.Region = d.regionPath(thread.Region)
 			d.world.Cells = append(d.world.Cells, open)
 			inside += open.Time
-			if !rank.Finished {
-				rank.LastCall = cmp.Or(rank.LastCall, open.Call)
+			if !rank.Finished && rank.LastCall == "" {
+				rank.LastCall, rank.LastCallTime = open.Call, open.Time
 			}
 		}
 		rank.MPI = min(max(rank.MPI, inside), rank.Run)
@@ -195,6 +231,7 @@ func (d *decoding) readRank(lastAlive time.Time) profile.Rank {
 		rank.MPI = allThreads
 	}
 	d.threadsMatter = allThreads-rank.MPI > rank.Run/50
+	d.readVisits(&rank, end-rank.Paused)
 	return rank
 }
 
@@ -209,10 +246,11 @@ func callTotals(cells []profile.Cell) []profile.CallTotal {
 	return slices.SortedFunc(maps.Values(totals), func(a, b profile.CallTotal) int { return cmp.Compare(a.Call, b.Call) })
 }
 
-func (d *decoding) readPeers() []profile.Peer {
+// readPeers sums the entries whose tag is wanted. Those that overflowed have none.
+func (d *decoding) readPeers(wanted func(tag uint64) bool) []profile.Peer {
 	peers := map[int]profile.Peer{}
 	add := func(to int, raw *Peer) {
-		if raw.Messages > 0 {
+		if raw.Messages > 0 && wanted(raw.Tag) {
 			peers[to] = profile.Peer{To: to, Messages: peers[to].Messages + raw.Messages, Bytes: peers[to].Bytes + raw.Bytes}
 		}
 	}
@@ -222,31 +260,4 @@ func (d *decoding) readPeers() []profile.Peer {
 	add(profile.PeerOther, &d.OtherPeers)
 	add(profile.PeerOutside, &d.OutsidePeers)
 	return slices.SortedFunc(maps.Values(peers), func(a, b profile.Peer) int { return cmp.Compare(a.To, b.To) })
-}
-
-func (d *decoding) gaps() []profile.Gap {
-	header := &d.Header
-	var gaps []profile.Gap
-	note := func(happened bool, what, why string) {
-		if happened {
-			gaps = append(gaps, profile.Gap{What: what + " in " + d.world.Program, Why: why})
-		}
-	}
-	note(d.threadsMatter, "How threads' MPI calls overlap",
-		"Several threads call MPI, and a rank's time in MPI is that of its busiest, so the share of time in MPI is a lower bound.")
-	const exact = " Each call's totals are still exact."
-	note(header.ThreadsUsed > MaxThreads, "Some threads' call sites and sizes",
-		fmt.Sprintf("More than %d threads of one rank called MPI, so the later ones' detail is folded into \"other\".", MaxThreads)+exact)
-	note(header.ThreadsUsed <= MaxThreads && d.OtherCells != [MaxCalls]Cell{}, "Some call sites and sizes",
-		"A rank filled its table of them, so the rest are folded into \"other\"."+exact)
-	note(d.OtherPeers.Messages > 0, "Some messages' destinations",
-		"A rank filled its table of peers, so the matrix lacks the rest."+exact)
-	note(header.Limits&LimitComms != 0, "Some collectives' communicators",
-		fmt.Sprintf("A rank used more than %d, so the rest are folded into \"other\".", MaxComms)+exact)
-	note(header.Limits&LimitModules != 0, "Some call sites' names",
-		fmt.Sprintf("A rank reached MPI through more than %d libraries.", MaxModules)+exact)
-	note(header.Limits&LimitStacks != 0, "Some call stacks", "A rank filled its table of sampled stacks."+exact)
-	note(header.Limits&LimitRequests != 0, "Some persistent requests' bytes",
-		"A rank held more persistent requests than the probe can follow, so the bytes of MPI_Start and MPI_Startall, and the matrix, are lower bounds.")
-	return gaps
 }

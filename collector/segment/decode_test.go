@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -34,7 +35,7 @@ func TestAKilledRankKeepsItsOpenCall(t *testing.T) {
 	want := &profile.World{
 		Size: 2, Executable: "/app", Start: time.Unix(100, 0), End: time.Unix(111, 0),
 		Ranks: []profile.Rank{{
-			Rank: 1, Node: "n1", LastCall: "MPI_Recv", Run: 10 * time.Second, MPI: 8 * time.Second,
+			Rank: 1, Node: "n1", LastCall: "MPI_Recv", LastCallTime: 6 * time.Second, Begin: time.Unix(101, 0), Run: 10 * time.Second, MPI: 8 * time.Second,
 			Calls: []profile.CallTotal{{Call: "MPI_Recv", Count: 1, Time: 6 * time.Second}, {Call: "MPI_Send", Count: 4, Bytes: 20, Time: 2 * time.Second}},
 			Peers: []profile.Peer{{To: 0, Messages: 4, Bytes: 20}},
 		}},
@@ -65,14 +66,17 @@ func TestARankNeverSeenAliveEndsAtItsLastCall(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	var l Layout
 	ones := []byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
-	for _, table := range []uintptr{0, unsafe.Offsetof(l.Threads), unsafe.Offsetof(l.Cells), unsafe.Offsetof(l.Peers), unsafe.Offsetof(l.Modules), unsafe.Offsetof(l.Stacks)} {
+	for _, table := range []uintptr{0, unsafe.Offsetof(l.Threads), unsafe.Offsetof(l.Cells), unsafe.Offsetof(l.Peers), unsafe.Offsetof(l.Modules), unsafe.Offsetof(l.Stacks),
+		unsafe.Offsetof(l.Header.PausedSince), unsafe.Offsetof(l.FirstUsage), unsafe.Offsetof(l.Variables), unsafe.Offsetof(l.Events), unsafe.Offsetof(l.Counted), unsafe.Offsetof(l.Regions), unsafe.Offsetof(l.Notes),
+	} {
 		for offset := uintptr(0); offset < 80; offset += 16 {
 			f.Add(uint32(table+offset), ones[:8])
 			f.Add(uint32(table+offset+8), ones)
 		}
 	}
 	f.Fuzz(func(t *testing.T, offset uint32, garbage []byte) {
-		d := blockedRank()
+		d := countedRank()
+		d.Layout.Header.RegionsUsed, d.Layout.Header.VariablesUsed, d.Layout.Header.NotesUsed = 3, 2, 100
 		memory := unsafe.Slice((*byte)(unsafe.Pointer(&d.Layout)), unsafe.Sizeof(d.Layout))
 		copy(memory[int(offset)%len(memory):], garbage)
 		if p, err := d.Decode("n1", time.Unix(111, 0)); err == nil {
@@ -89,7 +93,7 @@ func TestThreadsAddUpUnlessTheyMayOverlap(t *testing.T) {
 		d.Layout.Header.ThreadsOverlap = overlap
 		d.Layout.Cells[10] = Cell{Tag: 2<<TagThread | 1, Count: 1, Ticks: d.Layout.Threads[1].Ticks}
 		got, err := d.Decode("n1", time.Time{})
-		if err != nil || got.Worlds[0].Ranks[0].MPI != want || len(got.Gaps) != int(overlap) {
+		if err != nil || got.Worlds[0].Ranks[0].MPI != want || slices.ContainsFunc(got.Gaps, func(gap profile.Gap) bool { return !gap.BesideMPI }) != (overlap == 1) {
 			t.Errorf("overlap %d: %+v, %+v, %v", overlap, got.Worlds[0].Ranks, got.Gaps, err)
 		}
 	}

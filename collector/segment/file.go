@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -15,31 +15,43 @@ import (
 // File is an open segment. Its owner can change it at any time, so it is read
 // with pread, never mapped, and nothing in it is trusted.
 type File struct {
-	Header Header
-	file   *os.File
+	Header      Header
+	file        *os.File
+	owner       uint32
+	outside     outside
+	threadsUsed uint32 // at the last Progress
+	motion      motion
+	polls       polls
 }
 
-// Open opens a segment that must be a plain file of the given user, and reads its header.
-func Open(path string, owner uint32) (*File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
-	if err != nil {
-		return nil, err
-	}
-	segment := &File{file: file}
-	if err := segment.check(owner); err != nil {
+// Size is that of every segment.
+const Size = int64(unsafe.Sizeof(Layout{}))
+
+// Open takes over a plain file of the given user, and reads its header.
+func Open(file *os.File, owner uint32) (*File, error) {
+	segment := &File{file: file, owner: owner}
+	if err := segment.check(); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
 	return segment, nil
 }
 
-func (f *File) check(owner uint32) error {
+// IsAt reports whether a name in a folder still stands for this file.
+func (f *File) IsAt(folder *os.File, name string) bool {
+	var own, named unix.Stat_t
+	return unix.Fstat(int(f.file.Fd()), &own) == nil && unix.Fstatat(int(folder.Fd()), name, &named, unix.AT_SYMLINK_NOFOLLOW) == nil && own.Ino == named.Ino
+}
+
+// Grown reports whether the file is far larger than a segment.
+func (f *File) Grown() bool {
 	info, err := f.file.Stat()
-	if err != nil {
-		return err
-	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.Mode().IsRegular() || stat.Uid != owner {
-		return errors.New("not a plain file of the job's owner")
+	return err == nil && info.Size() > 2*Size
+}
+
+func (f *File) check() error {
+	if f.Grown() {
+		return errors.New("too large for a segment")
 	}
 	if err := readInto(f.file, &f.Header); err != nil {
 		return err
@@ -59,17 +71,40 @@ func (f *File) Alive() bool {
 }
 
 // Read fills the layout with the whole segment.
-func (f *File) Read(layout *Layout) error { return readInto(f.file, layout) }
+func (f *File) Read(layout *Layout) error {
+	err := readInto(f.file, layout)
+	f.outside.update(layout)
+	return err
+}
 
 // Close releases the file.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error {
+	f.outside.close()
+	return f.file.Close()
+}
 
 // WorldKey returns the launcher's name for the rank's world.
 func (h *Header) WorldKey() string { return text(h.Key[:]) }
 
-// readInto may use the record's memory as it is: it holds only integers, and the writer is on this machine.
+// ProgramName returns the name of the rank's program.
+func (h *Header) ProgramName() string { return text(h.Program[:]) }
+
+// Began returns when the rank left MPI_Init.
+func (h *Header) Began() time.Time {
+	if h.TicksPerSecond == 0 {
+		return time.Unix(0, h.StartWall)
+	}
+	return time.Unix(0, h.StartWall).Add(h.at(h.RunBegin))
+}
+
 func readInto[Record Header | Layout](file *os.File, record *Record) error {
-	_, err := file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(record)), unsafe.Sizeof(*record)), 0)
+	return readAt(file, unsafe.Slice(record, 1), 0)
+}
+
+// readAt may use the records' memory as it is: they hold only integers, and the writer is on this machine.
+func readAt[Record Header | Layout | Cell | Module | TraceHeader | byte](file *os.File, records []Record, offset uintptr) error {
+	first := unsafe.SliceData(records)
+	_, err := file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(first)), uintptr(len(records))*unsafe.Sizeof(*first)), int64(offset))
 	if errors.Is(err, io.EOF) {
 		return errors.New("cut short")
 	}

@@ -21,6 +21,11 @@ const (
 	MaxPeers   = 32768
 	MaxStacks  = 512
 	MaxFrames  = 60
+
+	MaxRegions   = 128
+	MaxVariables = 48
+	MaxEvents    = 16
+	MaxCounters  = 16 // an event needs one for each of its terms
 )
 
 // A segment's file name ends in its state. The last four mark empty files, so
@@ -32,12 +37,70 @@ const (
 	SuffixNoSpace    = ".no-space"
 	SuffixExcluded   = ".excluded"
 	SuffixBypassed   = ".bypassed"
+	SuffixStopped    = ".stopped"
+	SuffixContainer  = ".container"
 )
 
-// Variables that tell the probe where to write and which programs to leave alone.
+// Variables that tell the probe what to do.
 const (
-	DirectoryVariable = "COMMPROF_DIR"
-	ExcludeVariable   = "COMMPROF_EXCLUDE"
+	DirectoryVariable   = "COMMPROF_DIR"
+	ExcludeVariable     = "COMMPROF_EXCLUDE"      // programs to leave alone
+	EventsVariable      = "COMMPROF_EVENTS"       // EV+EV, Off or OffBySite; unset for the default set
+	PAPILibraryVariable = "COMMPROF_PAPI_LIBRARY" // unset for the usual names
+	MPITVariable        = "COMMPROF_MPIT"         // Off, or unset
+	AllowVariable       = "COMMPROF_ALLOW"        // the site's additions to the allow-list
+	OffFileVariable     = "COMMPROF_OFF_FILE"     // the site's switch; only the plugin sets it
+	BindVariable        = "COMMPROF_BIND"         // if set, follow programs into Apptainer's containers
+	ListVariable        = "COMMPROF_LIST_MPIT"    // if set, print what MPI_T offers and exit
+
+	Off       = "off"
+	OffBySite = "off-by-site"
+)
+
+// DefaultHardwareEvents is the subject of a note that stands for them all.
+const DefaultHardwareEvents = "default hardware events"
+
+// UsageIOFile is closed to a program that its user may run but not read.
+const UsageIOFile = "/proc/self/io"
+
+// StarterName is the file name of the program that starts any MPI.
+const StarterName = "mpi-starter"
+
+// ListMark starts each line that ListVariable asks for.
+const ListMark = "commprof-mpit"
+
+// Bits of Header.Uses.
+const (
+	UsesGPU = 1 << iota
+	UsesNCCL
+	UsesOpenMP
+	UsesC
+	UsesFortran
+	UsesModernFortran
+	UsesWorld // and not only sessions
+	UsesOneThreadCounters
+)
+
+// Kinds of notes besides the allow-list's. A note is three strings: kind, subject and detail.
+const (
+	NoteEventsOff       = "events-off"       // detail: Off or OffBySite
+	NoteEventsRival     = "events-rival"     // subject: what else uses the counters
+	NoteEventsLost      = "events-lost"      // the program closed their descriptors
+	NoteEventsThreads   = "events-threads"   // some threads are not counted
+	NoteEventRefused    = "event-refused"    // detail: errno
+	NoteEventUnknown    = "event-unknown"    // to PAPI, on this processor
+	NoteEventNoRoom     = "event-no-room"    // past MaxEvents or MaxCounters
+	NoteEventNeedsPAPI  = "event-needs-papi" // detail: one of the PAPI constants
+	NoteMPITOff         = "mpit-off"
+	NoteMPITUnavailable = "mpit-unavailable"
+	NoteVariableRefused = "variable-refused"
+	NoteUsageMissing    = "usage-missing" // subject: the file
+	NoteRegionUnmatched = "region-unmatched"
+
+	PAPIMissing    = "missing"
+	PAPIMisplaced  = "misplaced"
+	PAPIUnusable   = "unusable"
+	PAPIUnknownCPU = "unknown-cpu"
 )
 
 // Bits of Header.Limits: which tables filled up. Cells and peers have overflow
@@ -47,6 +110,11 @@ const (
 	LimitStacks
 	LimitModules
 	LimitComms
+	LimitRegions
+	LimitVariables
+	LimitNotes
+	LimitQueues
+	LimitRegionThreads
 )
 
 // Bit positions of the fields of Cell.Tag. Each field ends where the next begins.
@@ -55,7 +123,9 @@ const (
 	TagClass  = 16 // 0 for no payload, else 1 + the bit length of the size
 	TagPiece  = 23 // set if the cell counts requests of MPI_Startall, not calls
 	TagComm   = 24 // index into Comms, from 1; collectives only
-	TagThread = 40 // index into Threads, from 1; the same position in Peer.Tag
+	TagThread = 40 // index into Threads, from 1; Peer.Tag has this field and the next two as well
+	TagRegion = 52 // index into Regions; 0 outside any
+	TagPaused = 63 // no entry has it, so a paused thread finds none
 )
 
 // ScriptFrame marks a stack frame of an interpreter. Bits 32 to 62 hold the offset
@@ -78,10 +148,18 @@ type Header struct {
 	CommsUsed      uint32
 	ModulesUsed    uint32
 	TextUsed       uint32
-	ThreadsOverlap uint64    // 1 if several threads may be in MPI at once
+	ThreadsOverlap uint64 // 1 if several threads may be in MPI at once
+	ProcessID      uint64 // in its own namespace
+	PausedSince    uint64 // 0 unless MPI_Pcontrol has paused the recording
+	PausedTicks    uint64 // of pauses that have ended
+	RegionsUsed    uint32
+	VariablesUsed  uint32
+	NotesUsed      uint32
+	Uses           uint32
 	Key            [168]byte // shared by the ranks of one MPI_COMM_WORLD
 	Program        [256]byte
-	Library        [256]byte
+	Library        [192]byte
+	Device         [32]byte // MPICH's
 	Command        [1024]byte
 }
 
@@ -91,7 +169,11 @@ type Thread struct {
 	Site  uint64
 	Since uint64 // ticks at the last entry to or exit from MPI
 	Ticks uint64 // inside MPI, without start-up and shut-down
-	_     [32]byte
+
+	PausedTicks uint64 // within Ticks
+	Region      uint64
+	RegionSince uint64 // on a clock that stands still during pauses
+	Attention   uint64 // the probe's own: a call that starts after this takes the slow way
 }
 
 // Cell sums the calls of one thread that share a call, site, size class and communicator.
@@ -142,6 +224,72 @@ type Stack struct {
 	Frames  [MaxFrames]uint64 // innermost first
 }
 
+// Usage is one reading of what the kernel says of the process.
+type Usage struct {
+	Ticks               uint64
+	CPU, SystemCPU      uint64 // nanoseconds, as are the next
+	MainCPU, MainQueued uint64
+	PeakMemory          uint64
+	Read, Written       uint64
+	Preemptions         uint64
+	Threads             uint64
+}
+
+// Classes of Variable.
+const (
+	ClassCounter = iota + 1
+	ClassTimer
+	ClassLevel
+	ClassHighWatermark
+	ClassLowWatermark
+)
+
+// Variable summarises the readings of an MPI_T performance variable.
+type Variable struct {
+	Class   uint64
+	Reads   uint64
+	Value   float64 // growth, or the extreme
+	ReadSum float64
+	Name    [96]byte
+}
+
+// Count is the growth of a kernel counter, and the nanoseconds for which it wanted the hardware and had it.
+type Count struct {
+	Value, Enabled, Running int64
+}
+
+// Stretches sums the counters over some stretches of time.
+type Stretches struct {
+	Number uint64
+	Ticks  uint64
+	Counts [MaxCounters]Count
+}
+
+// Event says how to work out a named event from consecutive counters.
+type Event struct {
+	First, Terms uint32
+	Name         [128]byte // empty while free
+	Derivation   [24]byte  // PAPI's name for it, such as DERIVED_ADD
+	Postfix      [256]byte // for DERIVED_POSTFIX
+}
+
+// Region is one name within one parent. Its figures leave out the regions within it.
+type Region struct {
+	Parent       uint64
+	Visits       uint64
+	Ticks        uint64
+	CountedTicks uint64 // of the thread that reads the counters
+	ReadCost     uint64 // the probe's own
+	Name         [64]byte
+	Sampled      Stretches
+}
+
+// Live is the start of the file, which is all that is read while the rank runs.
+type Live struct {
+	Header  Header
+	Threads [MaxThreads]Thread
+}
+
 // Layout is the whole file.
 type Layout struct {
 	Header       Header
@@ -156,4 +304,13 @@ type Layout struct {
 	Stacks       [MaxStacks]Stack
 	CallNames    [8192]byte // space-separated, so a collector can read an older probe's table
 	Text         [32768]byte
+
+	FirstUsage, LastUsage Usage
+	Affinity              [256]byte
+	Variables             [MaxVariables]Variable
+	Events                [MaxEvents]Event
+	Counted               Stretches // one, from MPI_Init's return to the last reading
+	SampledCalls          Stretches
+	Regions               [MaxRegions]Region // from 1
+	Notes                 [16384]byte
 }

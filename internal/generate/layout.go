@@ -2,39 +2,52 @@ package main
 
 import (
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"math"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"commprof/collector/segment"
 )
 
 func layoutHeader() string {
+	const source = "collector/segment/layout.go"
 	var out strings.Builder
-	out.WriteString(banner("collector/segment/layout.go"))
+	out.WriteString(banner(source))
 	out.WriteString("#pragma once\n\n#include <stddef.h>\n#include <stdint.h>\n\n")
-	for _, constant := range []struct {
-		name  string
-		value any
-	}{
-		{"SEGMENT_MAGIC", uint64(segment.Magic)}, {"SEGMENT_VERSION", segment.Version},
-		{"MAX_CALLS", segment.MaxCalls}, {"MAX_THREADS", segment.MaxThreads}, {"MAX_COMMS", segment.MaxComms},
-		{"MAX_MODULES", segment.MaxModules}, {"MAX_CELLS", segment.MaxCells}, {"MAX_PEERS", segment.MaxPeers},
-		{"MAX_STACKS", segment.MaxStacks}, {"MAX_FRAMES", segment.MaxFrames},
-		{"SUFFIX_STARTING", segment.SuffixStarting}, {"SUFFIX_RECORDING", segment.SuffixRecording},
-		{"SUFFIX_UNKNOWN_ABI", segment.SuffixUnknownABI}, {"SUFFIX_NO_SPACE", segment.SuffixNoSpace},
-		{"SUFFIX_EXCLUDED", segment.SuffixExcluded}, {"SUFFIX_BYPASSED", segment.SuffixBypassed},
-		{"DIRECTORY_VARIABLE", segment.DirectoryVariable}, {"EXCLUDE_VARIABLE", segment.ExcludeVariable},
-		{"LIMIT_REQUESTS", segment.LimitRequests}, {"LIMIT_STACKS", segment.LimitStacks},
-		{"LIMIT_MODULES", segment.LimitModules}, {"LIMIT_COMMS", segment.LimitComms},
-		{"TAG_CALL", segment.TagCall}, {"TAG_CLASS", segment.TagClass}, {"TAG_PIECE", segment.TagPiece},
-		{"TAG_COMM", segment.TagComm}, {"TAG_THREAD", segment.TagThread},
-		{"SCRIPT_FRAME", uint64(segment.ScriptFrame)},
-	} {
-		fmt.Fprintf(&out, "#define %s %#v\n", constant.name, constant.value)
-	}
+	writeConstants(&out, source)
 	writeStruct(&out, reflect.TypeFor[segment.Layout](), map[reflect.Type]bool{})
 	return out.String()
+}
+
+// writeConstants defines each constant of a Go file that imports nothing, so that no list of them can fall behind.
+func writeConstants(out *strings.Builder, path string) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, path, nil, 0)
+	if err != nil {
+		panic(err) // make runs this from the repository's root
+	}
+	checked, err := new(types.Config).Check("segment", positions, []*ast.File{file}, nil)
+	if err != nil {
+		panic(err)
+	}
+	for _, name := range checked.Scope().Names() {
+		if constant, ok := checked.Scope().Lookup(name).(*types.Const); ok {
+			value := constant.Val().ExactString()
+			if number, err := strconv.ParseUint(value, 10, 64); err == nil && number > math.MaxInt32 {
+				value = fmt.Sprintf("%#xU", number)
+			}
+			if value[0] == '-' {
+				value = "(" + value + ")"
+			}
+			fmt.Fprintf(out, "#define %s %s\n", strings.ToUpper(snakeCase(name)), value)
+		}
+	}
 }
 
 // writeStruct declares a struct after the ones it contains, and asserts Go's offsets.
@@ -46,9 +59,6 @@ func writeStruct(out *strings.Builder, record reflect.Type, written map[reflect.
 	var members, assertions strings.Builder
 	for field := range record.Fields() {
 		name, element, extent := snakeCase(field.Name), field.Type, ""
-		if name == "_" {
-			name = "padding"
-		}
 		if element.Kind() == reflect.Array {
 			element, extent = element.Elem(), fmt.Sprintf("[%d]", element.Len())
 		}
@@ -64,6 +74,8 @@ func cType(goType reflect.Type) string {
 	switch goType.Kind() {
 	case reflect.Struct:
 		return "struct segment_" + snakeCase(goType.Name())
+	case reflect.Float64:
+		return "double"
 	case reflect.Uint8:
 		return "char"
 	default:
@@ -72,6 +84,6 @@ func cType(goType reflect.Type) string {
 }
 
 func snakeCase(name string) string {
-	name = strings.ReplaceAll(name, "ID", "Id")
+	name = regexp.MustCompile(`([A-Z])([A-Z][a-z])`).ReplaceAllString(name, "${1}_${2}")
 	return strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "${1}_${2}"))
 }

@@ -5,19 +5,22 @@ import (
 	"fmt"
 	"os"
 
+	"commprof/collector/preload"
 	"commprof/collector/probe/calls"
 	"commprof/collector/segment"
+	"commprof/internal/config"
 	"commprof/internal/options"
 )
 
 func main() {
 	generators := map[string]func() string{
 		"layout":   layoutHeader,
+		"trace":    traceHeader,
 		"options":  optionsHeader,
 		"wrappers": func() string { return wrappersSource(calls.All()) },
 	}
 	if len(os.Args) != 2 || generators[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: generate layout|options|wrappers")
+		fmt.Fprintln(os.Stderr, "usage: generate layout|trace|options|wrappers")
 		os.Exit(2)
 	}
 	fmt.Print(generators[os.Args[1]]())
@@ -28,11 +31,17 @@ func banner(source string) string {
 }
 
 func optionsHeader() string {
-	return banner("internal/options/options.go") + fmt.Sprintf(`#pragma once
+	return banner("internal/options, internal/config and collector") + fmt.Sprintf(`#pragma once
 
 #define OPTIONS_ITEM_PATTERN %q
 #define OPTIONS_VALID %q
 #define OPTIONS_MAX_LENGTH %d
 #define DIRECTORY_VARIABLE %q
-`, options.ItemPattern, options.Valid, options.MaxLength, segment.DirectoryVariable)
+#define OFF_FILE_VARIABLE %q
+#define POLICY_JOB_VARIABLE %q
+#define PROBE_NAME %q
+#define DEFAULT_CONFIG %q
+#define POLICY_PATTERN %q
+`, options.ItemPattern, options.Valid, options.MaxLength, segment.DirectoryVariable, segment.OffFileVariable,
+		preload.PolicyJobVariable, preload.ProbeName, config.DefaultPath, config.PolicyPattern)
 }

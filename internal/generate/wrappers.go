@@ -5,11 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"commprof/collector/probe/allow"
 	"commprof/collector/probe/calls"
 )
 
 // entry is one exported symbol of a call.
 type entry struct{ symbol, binding string }
+
+// wrapped is a call with the hooks that trace it.
+type wrapped struct {
+	calls.Call
+	hooks [2]calls.Hook
+}
 
 func wrappersSource(table []calls.Call) string {
 	var out strings.Builder
@@ -21,15 +28,17 @@ func wrappersSource(table []calls.Call) string {
 	out.WriteString(";\n")
 	fmt.Fprintf(&out, "_Static_assert(%d < MAX_CALLS, \"too many calls\");\n", len(table))
 	out.WriteString("_Static_assert(sizeof call_names <= sizeof segment->call_names, \"names too long\");\n")
+	fmt.Fprintf(&out, "const char allow_list[] = %q;\n", allow.Shipped())
+	hooks := calls.Traced(table)
 	for index, call := range table {
-		writeC(&out, call, index+1)
-		writeFortran(&out, call, index+1)
+		writeC(&out, wrapped{call, hooks[call.Name]}, index+1)
+		writeFortran(&out, wrapped{call, hooks[call.Name]}, index+1)
 	}
 	return out.String()
 }
 
 // writeC gives each C symbol a whole wrapper, so that its binding is a constant.
-func writeC(out *strings.Builder, call calls.Call, id int) {
+func writeC(out *strings.Builder, call wrapped, id int) {
 	entries := []entry{{call.Name, "BINDING_C"}}
 	if call.Large {
 		entries = append(entries, entry{call.Name + "_c", "BINDING_LARGE"})
@@ -52,7 +61,7 @@ func writeC(out *strings.Builder, call calls.Call, id int) {
 }
 
 // writeFortran shares one body between a call's mpif.h and mpi_f08 symbols.
-func writeFortran(out *strings.Builder, call calls.Call, id int) {
+func writeFortran(out *strings.Builder, call wrapped, id int) {
 	var names, lengths []string
 	for _, parameter := range call.Parameters {
 		if !parameter.COnly {
@@ -73,13 +82,14 @@ func writeFortran(out *strings.Builder, call calls.Call, id int) {
 	if slices.Equal(call.Rule.Arguments, []string{"comm", "created"}) {
 		out.WriteString("    int parent = *(int *)comm;\n")
 		call.Rule.Arguments = []string{"(word)&parent", "created"}
+		call.hooks[1].Arguments = call.Rule.Arguments[:len(call.hooks[1].Arguments)]
 	}
 	writeBody(out, call, fmt.Sprintf("%d, binding, caller, route", id), pass, pass+" error = *(int *)ierror;")
 	out.WriteString("}\n")
 
-	entries := fortranEntries(call, call.Name, call.Large)
+	entries := fortranEntries(call.Call, call.Name, call.Large)
 	for _, alias := range call.Aliases {
-		entries = append(entries, fortranEntries(call, alias, false)...)
+		entries = append(entries, fortranEntries(call.Call, alias, false)...)
 	}
 	for _, e := range entries {
 		fmt.Fprintf(out, "EXPORT void %s(%s) {\n    static const struct route *routes;\n", e.symbol, declarations(names))
@@ -104,7 +114,7 @@ func fortranEntries(call calls.Call, name string, large bool) []entry {
 
 // writeBody writes the statements around the real call: pass when the probe
 // stands aside, and forward, which also sets error, when it records.
-func writeBody(out *strings.Builder, call calls.Call, identity, pass, forward string) {
+func writeBody(out *strings.Builder, call wrapped, identity, pass, forward string) {
 	before, traffic := "", "no_traffic()"
 	if rule := call.Rule; rule.Name != "" {
 		function, arguments := "rule_"+rule.Name, "("+strings.Join(append([]string{"call.as"}, rule.Arguments...), ", ")+")"
@@ -118,26 +128,28 @@ func writeBody(out *strings.Builder, call calls.Call, identity, pass, forward st
 			traffic = function + arguments
 		}
 	}
+	enter := "bool traced = trace_enter();"
+	traceBefore, traceAfter := tracing(call)
+	measure := []string{traceBefore, "call_start(&call);", forward, "call_stop(&call);", "struct traffic traffic = error ? no_traffic() : " + traffic + ";", traceAfter}
 	var admit string
 	var steps []string
 	switch call.Role {
 	case calls.Plain:
 		admit = "call_admit(&call)"
-		steps = []string{before, "call_start(&call);", forward, "call_stop(&call);",
-			"call_record(&call, error ? no_traffic() : " + traffic + ");"}
+		steps = slices.Concat([]string{before, enter}, measure, []string{"call_record(&call, traffic);"})
 	case calls.Persistent:
 		admit = "call_admit(&call)"
-		steps = []string{"call_start(&call);", forward, "call_stop(&call);",
-			"if (!error) request_remember(call.as, request, " + traffic + ");", "call_record(&call, no_traffic());"}
+		steps = slices.Concat([]string{enter}, measure, []string{"if (!error) request_remember(call.as, request, traffic);", "call_record(&call, no_traffic());"})
 	case calls.Poll:
 		admit = "call_admit(&call)"
-		steps = []string{"poll_start(&call);", forward, "poll_record(&call);"}
+		steps = slices.Concat([]string{enter, "if (UNLIKELY(traced)) { // any poll may be the one that finds something, so all are timed"}, measure,
+			[]string{"call_record(&call, traffic);", "} else {", "poll_start(&call);", forward, "poll_record(&call);", "}"})
 	case calls.Starts:
 		admit = "startup_admit(&call)"
 		steps = []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "startup_record(&call);"}
 	case calls.Ends:
 		admit = "call_admit(&call)"
-		steps = []string{before, "call_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
+		steps = []string{before, "shutdown_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
 	}
 	fmt.Fprintf(out, "    struct call call = call_of(%s);\n    if (%s) {\n", identity, admit)
 	for _, step := range steps {

@@ -4,15 +4,16 @@ package options
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
 // ItemPattern matches one item of the comma list. It is a POSIX extended
 // expression because the plugin's C front checks submissions with it too.
-const ItemPattern = `^(off|nomail|trace|nopapi|nompit|papi=[A-Za-z0-9_:.=-]+([+][A-Za-z0-9_:.=-]+)*)$`
+const ItemPattern = `^(off|nomail|trace|nopapi|nompit|size=0*([1-9][0-9]{0,30}([.][0-9]*)?|[.]0{0,30}[1-9][0-9]*)([eE][+-]?[0-9]{1,2})?|papi=[A-Za-z0-9_:.=-]+([+][A-Za-z0-9_:.=-]+)*)$`
 
 // Valid lists the items for help and error messages.
-const Valid = "off, nomail, trace, papi=EV+EV, nopapi, nompit"
+const Valid = "off, nomail, trace, papi=EV+EV, nopapi, nompit, size=N"
 
 // MaxLength bounds the whole list, for the C front's buffer.
 const MaxLength = 1024
@@ -25,6 +26,7 @@ type Options struct {
 	NoPAPI     bool     `json:"nopapi,omitempty"`
 	NoMPIT     bool     `json:"nompit,omitempty"`
 	PAPIEvents []string `json:"papi,omitempty"`
+	Size       float64  `json:"size,omitempty"` // of the problem, in the user's own unit; 0 if not given
 }
 
 // Parse reads a comma list. Empty items are ignored.
@@ -44,6 +46,8 @@ func Parse(list string) (Options, error) {
 		}
 		if events, isPAPI := strings.CutPrefix(item, "papi="); isPAPI {
 			parsed.PAPIEvents = append(parsed.PAPIEvents, strings.Split(events, "+")...)
+		} else if size, isSize := strings.CutPrefix(item, "size="); isSize {
+			parsed.Size, _ = strconv.ParseFloat(size, 64) // the pattern lets only numbers above 0 through
 		} else {
 			*flags[item] = true
 		}

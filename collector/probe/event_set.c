@@ -1,0 +1,115 @@
+#include "event_set.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "counters.h"
+#include "libraries.h"
+#include "papi.h"
+#include "proc_lists.h"
+#include "segment.h"
+#include "text.h"
+
+// Of the names between bars, the first that works is taken.
+#define SOFTWARE_EVENTS "perf::TASK-CLOCK+perf::PAGE-FAULTS"
+#define HARDWARE_EVENTS "PAPI_TOT_INS+PAPI_L3_TCM|perf::CACHE-MISSES+PAPI_FP_OPS|PAPI_DP_OPS"
+
+static unsigned events_used;
+
+struct failure {
+    const char *kind; // NULL if there was none
+    char detail[16];
+};
+
+static struct failure add(const char *name, struct recipe *recipe) {
+    for (unsigned i = 0; i < events_used; i++) {
+        if (strcasecmp(segment->events[i].name, name) == 0) {
+            return (struct failure){0};
+        }
+    }
+    *recipe = (struct recipe){0};
+    if (!events_generic(name, recipe)) {
+        struct failure failure = {.kind = NOTE_EVENT_NEEDS_PAPI};
+        if (papi_load()) {
+            snprintf(failure.detail, sizeof failure.detail, "%s", papi_load());
+            return failure;
+        }
+        if (!papi_look_up(name, recipe)) {
+            return (struct failure){.kind = NOTE_EVENT_UNKNOWN};
+        }
+    }
+    recipe->event.first = counters_used();
+    int error = events_used < MAX_EVENTS ? counters_add(recipe->terms, recipe->event.terms) : E2BIG;
+    if (error) {
+        struct failure failure = {.kind = error == E2BIG ? NOTE_EVENT_NO_ROOM : NOTE_EVENT_REFUSED};
+        snprintf(failure.detail, sizeof failure.detail, "%d", error);
+        return failure;
+    }
+    snprintf(recipe->event.name, sizeof recipe->event.name, "%s", name);
+    segment->events[events_used++] = recipe->event;
+    return (struct failure){0};
+}
+
+static void add_list(const char *list, struct recipe *recipe) {
+    for (char choices[sizeof recipe->event.name]; next_item(&list, "+", choices, sizeof choices);) {
+        struct failure failure = {.kind = NOTE_EVENT_UNKNOWN};
+        const char *rest = choices;
+        for (char name[sizeof choices]; failure.kind && next_item(&rest, "|", name, sizeof name);) {
+            failure = add(name, recipe);
+        }
+        if (failure.kind) {
+            choices[strcspn(choices, "|")] = '\0';
+            segment_note(failure.kind, choices, failure.detail);
+        }
+    }
+}
+
+// Where even cycles cannot be counted, there is no point in loading PAPI.
+static void add_defaults(struct recipe *recipe) {
+    add_list(SOFTWARE_EVENTS, recipe);
+    struct failure failure = add("PAPI_TOT_CYC", recipe);
+    if (failure.kind) {
+        segment_note(failure.kind, DEFAULT_HARDWARE_EVENTS, failure.detail);
+    } else {
+        add_list(HARDWARE_EVENTS, recipe);
+    }
+}
+
+// A PAPI that is linked statically shows only by its descriptors.
+static bool rival_is_noted(const char *rival, bool check_descriptors) {
+    if (rival || (check_descriptors && proc_perf_descriptors() > counters_descriptors())) {
+        segment_note(NOTE_EVENTS_RIVAL, rival ? rival : "", "");
+        return true;
+    }
+    return false;
+}
+
+void event_set_open(void) {
+    const char *chosen = getenv(EVENTS_VARIABLE);
+    if (same(chosen, OFF) || same(chosen, OFF_BY_SITE)) {
+        segment_note(NOTE_EVENTS_OFF, "", chosen);
+        return;
+    }
+    bool under_likwid = getenv("LIKWID_FILEPATH") || getenv("LIKWID_PERF_PID");
+    if (rival_is_noted(under_likwid ? "LIKWID" : libraries_counter_rival(), true)) {
+        return;
+    }
+    counters_prepare();
+    struct recipe *recipe = malloc(sizeof *recipe);
+    if (recipe && chosen && chosen[0]) {
+        add_list(chosen, recipe);
+    } else if (recipe) {
+        add_defaults(recipe);
+    }
+    free(recipe);
+    papi_unload();
+    libraries_excuse_rivals();
+    counters_cover_other_threads();
+}
+
+void event_set_yield_to_rivals(bool check_descriptors) {
+    if (counters_used() && rival_is_noted(libraries_counter_rival(), check_descriptors)) {
+        counters_close();
+    }
+}

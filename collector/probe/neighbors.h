@@ -1,0 +1,17 @@
+// A rank's neighbours in a communicator's topology, which never changes.
+#pragma once
+
+#include "comms.h"
+
+struct neighbors {
+    int sources, destinations;
+    int existing_destinations;
+    int ranks[]; // the sources, then the destinations. At the edge of an open grid some are MPI_PROC_NULL.
+};
+
+// They are kept on the communicator's record, which frees them. NULL without memory.
+const struct neighbors *neighbors_of(struct caller as, word comm);
+
+static inline bool destination_exists(const struct neighbors *neighbors, int index) {
+    return neighbors->ranks[neighbors->sources + index] >= 0;
+}

@@ -1,0 +1,164 @@
+#include "regions.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "counters.h"
+#include "pause.h"
+#include "record.h"
+#include "sources.h"
+
+static bool table_lock;
+static bool mismatch_is_noted;
+
+// For each open region, those begun directly within it that count as part of it: recursion, or a full table.
+static __thread uint32_t folded[MAX_REGIONS] __attribute__((tls_model("initial-exec")));
+
+// The counters are the whole process's, so only the thread that started MPI reads them around regions.
+static struct stretch stretch;
+static uint64_t paused_at_start; // of the stretch
+
+static bool is_named(uint64_t region, const char *name) {
+    return strncmp(segment->regions[region].name, name, sizeof segment->regions[region].name - 1) == 0;
+}
+
+static uint64_t find_open(const char *name) {
+    uint64_t region = this_thread.slot->region;
+    while (region && !is_named(region, name)) {
+        region = segment->regions[region].parent;
+    }
+    return region;
+}
+
+static uint64_t find_child(uint64_t parent, const char *name) {
+    for (uint64_t region = ACQUIRE(segment->header.regions_used); region > parent; region--) {
+        if (segment->regions[region].parent == parent && is_named(region, name)) {
+            return region;
+        }
+    }
+    return 0;
+}
+
+static uint64_t add_child(uint64_t parent, const char *name) {
+    lock(&table_lock);
+    uint64_t region = find_child(parent, name);
+    if (!region && segment->header.regions_used + 1 < MAX_REGIONS) {
+        region = segment->header.regions_used + 1;
+        segment->regions[region].parent = parent;
+        snprintf(segment->regions[region].name, sizeof segment->regions[region].name, "%s", name);
+        PUBLISH(segment->header.regions_used, (uint32_t)region);
+    } else if (!region) {
+        segment_note_limit(LIMIT_REGIONS);
+    }
+    unlock(&table_lock);
+    return region;
+}
+
+// Each region may spend its share of its own time on readings, and of one second more, so that a rare one is measured
+// too.
+static bool can_afford_reading(const struct segment_region *region) {
+    return region && counters_used() && !LOAD(segment->header.paused_since) &&
+           region->read_cost * PERIOD_PER_COST <= region->counted_ticks + LOAD(segment->header.ticks_per_second);
+}
+
+static uint64_t paused_ticks(void) { return LOAD(segment->header.paused_ticks) + LOAD(segment->header.paused_since); }
+
+// Returns whether it read anything.
+static bool count_events(struct segment_region *left, uint64_t ticks, struct segment_region *entered) {
+    if (left) {
+        left->counted_ticks += ticks;
+    }
+    bool closing = left && stretch.is_open && paused_ticks() == paused_at_start;
+    bool opening = can_afford_reading(entered);
+    stretch.is_open = closing;
+    if ((!closing && !opening) || !sources_take()) {
+        stretch.is_open = false;
+        return false;
+    }
+    if (closing) {
+        counters_close_stretch(&stretch, ticks, &left->sampled);
+    }
+    if (opening) {
+        uint64_t start = clock_ticks();
+        paused_at_start = paused_ticks();
+        counters_open_stretch(&stretch);
+        entered->read_cost += ticks_between(start, clock_ticks()) * 4 / 3; // and the reading at its end
+    }
+    sources_release();
+    return true;
+}
+
+// The region is part of the thread's tag, so it costs a call nothing.
+static void move_to(uint64_t region) {
+    struct segment_thread *slot = this_thread.slot;
+    struct segment_region *left = slot->region ? &segment->regions[slot->region] : NULL;
+    uint64_t now = pause_clock();
+    uint64_t ticks = ticks_between(slot->region_since, now);
+    if (left) {
+        FETCH_ADD(left->ticks, ticks);
+    }
+    slot->region_since = now;
+    slot->region = region;
+    this_thread.tag = (this_thread.tag & ~REGION_TAG) | region << TAG_REGION;
+    if (this_thread.started_mpi && count_events(left, ticks, region ? &segment->regions[region] : NULL)) {
+        slot->region_since = pause_clock();
+    }
+}
+
+static bool admit(const char *name) {
+    if (!name || !ACQUIRE(recording) || LOAD(segment->header.run_end)) {
+        return false;
+    }
+    // Half of the slots are kept for threads that call MPI.
+    if (!this_thread.slot && LOAD(segment->header.threads_used) < MAX_THREADS / 2) {
+        thread_register();
+    }
+    if (!this_thread.slot || thread_is_in_crowd()) {
+        segment_note_limit(LIMIT_REGION_THREADS);
+        return false;
+    }
+    return true;
+}
+
+void commprof_begin(const char *name) {
+    if (!admit(name)) {
+        return;
+    }
+    uint64_t region = 0;
+    if (!find_open(name)) {
+        region = find_child(this_thread.slot->region, name);
+        region = region ? region : add_child(this_thread.slot->region, name);
+    }
+    if (!region) {
+        folded[this_thread.slot->region]++;
+        return;
+    }
+    FETCH_ADD(segment->regions[region].visits, !LOAD(segment->header.paused_since));
+    folded[region] = 0;
+    move_to(region);
+}
+
+// Ending an outer region ends those within it, as after an early return.
+void commprof_end(const char *name) {
+    if (!admit(name)) {
+        return;
+    }
+    if (folded[this_thread.slot->region]) {
+        folded[this_thread.slot->region]--;
+        return;
+    }
+    uint64_t region = find_open(name);
+    if ((!region || region != this_thread.slot->region) && try_lock(&mismatch_is_noted)) {
+        segment_note(NOTE_REGION_UNMATCHED, name, "");
+    }
+    if (region) {
+        move_to(segment->regions[region].parent);
+    }
+}
+
+void regions_leave_all(void) {
+    if (this_thread.slot && this_thread.slot->region) {
+        move_to(0);
+    }
+    folded[0] = 0;
+}

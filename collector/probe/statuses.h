@@ -1,0 +1,24 @@
+// MPI_Status, which is an array of ints in every ABI and binding.
+#pragma once
+
+#include "call.h"
+
+INLINE bool status_is_ignored(struct caller as, word status) {
+    return as.binding & BINDING_FORTRAN ? abi_is_fortran_status_ignore(status) : status == abi.status_ignore;
+}
+
+INLINE word status_at(word statuses, int index) {
+    return statuses + sizeof(int) * (size_t)abi.status_ints * (size_t)index;
+}
+
+INLINE int status_source(word status) { return ((const int *)status)[abi.status_source]; }
+INLINE int status_tag(word status) { return ((const int *)status)[abi.status_source + 1]; }
+
+// Fortran's may not be aligned as C's is.
+INLINE bool status_is_cancelled(word status) {
+    struct status_room aligned;
+    __builtin_memcpy(&aligned, (const void *)status, sizeof(int) * (size_t)abi.status_ints);
+    int cancelled = 0;
+    pmpi.test_cancelled(&aligned, &cancelled);
+    return cancelled;
+}

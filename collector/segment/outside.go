@@ -1,0 +1,109 @@
+package segment
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// outside is a rank's usage as /proc shows it to others. The probe reads its own only in MPI calls, which a rank that
+// runs out of memory may not have made for long.
+type outside struct {
+	stat, schedstat *os.File
+	opened          bool
+	at              time.Time
+	usage           Usage
+	markAt          time.Time // of the reading that mainRested last compared with
+	markCPU         uint64
+	rested          bool
+}
+
+// open trusts the header's process id only if that process is the owner's and runs the same command. It may be of
+// another namespace, or forged. The open files stay with that process, whoever gets its id later.
+func (o *outside) open(header *Header, owner uint32) {
+	o.opened = true
+	process, err := os.OpenRoot(fmt.Sprint("/proc/", header.ProcessID))
+	if err != nil {
+		return
+	}
+	defer func() { _ = process.Close() }()
+	info, err := process.Stat(".")
+	if err != nil {
+		return
+	}
+	name, _ := process.ReadFile("comm")
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid == owner && len(name) > 1 && bytes.HasPrefix(header.Program[:], name[:len(name)-1]) {
+		o.stat, _ = process.Open("stat")
+		o.schedstat, _ = process.Open("schedstat")
+	}
+}
+
+func (o *outside) close() {
+	_, _ = o.stat.Close(), o.schedstat.Close()
+}
+
+// fieldsOf parses by hand, as opening and scanning each file anew would take several times the collector's budget.
+func fieldsOf(file *os.File, buffer []byte) (field func(int) uint64, count int) {
+	length, _ := syscall.Pread(int(file.Fd()), buffer, 0)
+	content := buffer[:max(length, 0)]
+	fields := bytes.Fields(content[bytes.LastIndexByte(content, ')')+1:])
+	return func(index int) uint64 {
+		number, _ := strconv.ParseUint(string(fields[index]), 10, 64)
+		return number
+	}, len(fields)
+}
+
+// Survey reads the running rank's CPU time and memory from outside.
+func (f *File) Survey(now time.Time) {
+	// Counted from the field after the name in proc_pid_stat(5).
+	const userTicks, systemTicks, threads, residentPages, nanosPerTick = 11, 12, 17, 21, 1e7
+	o := &f.outside
+	if !o.opened {
+		o.open(&f.Header, f.owner)
+	}
+	if o.stat == nil || o.schedstat == nil {
+		return
+	}
+	var buffers [2][512]byte
+	stat, statFields := fieldsOf(o.stat, buffers[0][:])
+	schedule, scheduleFields := fieldsOf(o.schedstat, buffers[1][:])
+	if statFields > residentPages && scheduleFields > 1 {
+		o.at = now
+		o.usage = Usage{
+			CPU: max((stat(userTicks)+stat(systemTicks))*nanosPerTick, schedule(0)), MainCPU: schedule(0), MainQueued: schedule(1),
+			PeakMemory: max(o.usage.PeakMemory, stat(residentPages)*uint64(os.Getpagesize())), Threads: max(o.usage.Threads, stat(threads)),
+		}
+	}
+}
+
+// cpuOr returns the rank's CPU time at the last Survey, or the fallback if that cannot be seen.
+func (o *outside) cpuOr(fallback time.Duration) time.Duration {
+	if o.at.IsZero() {
+		return fallback
+	}
+	return time.Duration(o.usage.CPU)
+}
+
+// mainRested reports whether the main thread is known to have had next to no CPU time since the call before.
+func (o *outside) mainRested() bool {
+	if span := o.at.Sub(o.markAt); span > 0 {
+		o.rested = !o.markAt.IsZero() && time.Duration(o.usage.MainCPU-o.markCPU) < span/50
+		o.markAt, o.markCPU = o.at, o.usage.MainCPU
+	}
+	return o.rested
+}
+
+// update brings the probe's last reading up to date, for a rank that never made its final one.
+func (o *outside) update(layout *Layout) {
+	header, last := &layout.Header, &layout.LastUsage
+	since := o.at.Sub(time.Unix(0, header.StartWall))
+	if header.RunEnd != 0 || o.at.IsZero() || header.TicksPerSecond == 0 || since <= header.at(last.Ticks) {
+		return
+	}
+	last.Ticks = header.StartTicks + uint64(since.Seconds()*float64(header.TicksPerSecond))
+	last.CPU, last.MainCPU, last.MainQueued = max(last.CPU, o.usage.CPU), max(last.MainCPU, o.usage.MainCPU), o.usage.MainQueued
+	last.PeakMemory, last.Threads = max(last.PeakMemory, o.usage.PeakMemory), max(last.Threads, o.usage.Threads)
+}
