@@ -3,64 +3,185 @@ package collector
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"commprof/collector/spool"
 	"commprof/internal/config"
+	"commprof/internal/profile"
 	"commprof/internal/store"
 )
 
-// A job's nodes all finish at once, and the database is slurmdbd's. So each
-// connection comes after a random wait, which doubles with every failure.
-const (
-	shortestJitter = 400 * time.Millisecond
-	longestJitter  = 30 * time.Second
-)
+// Uploader takes a node's parts through its spool to the database.
+type Uploader struct {
+	spool    *spool.Spool
+	database config.Database
+	log      *slog.Logger
+	turn     chan struct{} // held while connected, so that parts keep their order
+	spread   atomic.Int64  // for the next connection
+}
 
-func upload(ctx context.Context, parts *spool.Spool, database config.Database, log *slog.Logger) {
-	jitter := shortestJitter
-	for sleep(ctx, rand.N(jitter)) {
-		if err := drain(ctx, parts, database, log); err != nil {
-			if ctx.Err() == nil {
-				log.Warn("cannot write to the database; the spool keeps the data", "error", err)
+// OpenUploader opens the configured spool. Nothing leaves it before Run.
+func OpenUploader(settings *config.Config, log *slog.Logger) (*Uploader, error) {
+	parts, err := spool.Open(settings.Collector.SpoolDir, settings.Collector.SpoolLimit)
+	if err != nil {
+		return nil, err
+	}
+	return &Uploader{spool: parts, database: settings.Database, log: log, turn: make(chan struct{}, 1)}, nil
+}
+
+// Close releases the spool.
+func (u *Uploader) Close() { u.spool.Close() }
+
+// Put returns once the part is safe: in the spool or, if that cannot take it, in the database. After an error the
+// caller must keep what the part was made from.
+func (u *Uploader) Put(ctx context.Context, header store.Part, part *profile.Profile) error {
+	_, err := u.put(ctx, header, part)
+	return err
+}
+
+// put returns the size of the part without its traces.
+func (u *Uploader) put(ctx context.Context, header store.Part, part *profile.Profile) (size int, err error) {
+	const patience = 10 * time.Second
+	data, size, err := u.encode(part)
+	if err != nil {
+		return 0, err
+	}
+	if spread := int64(spreadOf(part, u.database)); spread > u.spread.Load() {
+		u.spread.Store(spread)
+	}
+	unspooled := u.spool.Put(header, data)
+	if unspooled == nil {
+		return size, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := u.drain(ctx, store.Upload{Part: header, Data: data}); err != nil {
+		return 0, fmt.Errorf("%w, and the database: %w", unspooled, err)
+	}
+	u.log.Warn("the spool cannot take a part, so it went straight to the database", "job", header.JobID, "error", unspooled)
+	return size, nil
+}
+
+// encode drops traces, and then detail from half full on, which leaves the other half for many more jobs' totals.
+func (u *Uploader) encode(part *profile.Profile) (data []byte, figures int, err error) {
+	const why = "They were dropped because a node's spool was filling up, as it does while the database is away."
+	if u.spool.Fullness(int(part.TraceBytes())) > 0.4 {
+		part = part.WithoutTraces(why)
+	}
+	data, err = part.Encode()
+	figures = len(data) - int(part.TraceBytes())
+	for level := 1; err == nil && level <= profile.MostDropping && len(part.Worlds) > 0 && u.spool.Fullness(len(data)) > 0.4+0.1*float64(level); level++ {
+		data, err = part.Reduced(level, why).Encode()
+		figures = len(data)
+	}
+	return data, figures, err
+}
+
+// Run empties the spool whenever it has something, until the context ends.
+func (u *Uploader) Run(ctx context.Context) {
+	var wait backoff
+	always := spreadOf(&profile.Profile{}, u.database)
+	for sleep(ctx, wait.pause()) && sleep(ctx, rand.N(max(always, time.Duration(u.spread.Swap(0)))+1)) {
+		err := u.drain(ctx)
+		if wait = wait.after(err); err == nil {
+			select {
+			case <-ctx.Done():
+			case <-u.spool.Added():
 			}
-			jitter = min(2*jitter, longestJitter)
-			continue
-		}
-		jitter = shortestJitter
-		select {
-		case <-ctx.Done():
-		case <-parts.Added():
+		} else if ctx.Err() == nil && (!store.IsBusy(err) || time.Duration(wait) >= longestJitter/2) {
+			u.log.Warn("cannot write to the database; the spool keeps the data", "error", err)
 		}
 	}
 }
 
-// drain sends the spool in order over one connection, and stops at the first failure.
-func drain(ctx context.Context, parts *spool.Spool, database config.Database, log *slog.Logger) error {
-	entries, err := parts.List()
-	if err != nil || len(entries) == 0 {
+// drain sends the spool in order over one connection, then any unspooled parts. It stops at the first failure.
+func (u *Uploader) drain(ctx context.Context, unspooled ...store.Upload) error {
+	select {
+	case u.turn <- struct{}{}:
+		defer func() { <-u.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	entries, err := u.spool.List()
+	if err != nil && len(unspooled) == 0 || len(entries)+len(unspooled) == 0 {
 		return err
 	}
-	db, err := store.Open(database, database.Collector, 1)
+	db, err := store.Open(u.database, u.database.Collector, 1)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	for _, entry := range entries {
-		header, data, err := entry.Read()
-		if errors.Is(err, spool.ErrDamaged) {
-			log.Error("setting a damaged spool file aside", "file", entry)
-			err = entry.SetAside()
-		} else if err == nil {
-			if err = db.PutPart(ctx, header, data); err == nil {
-				err = entry.Remove()
-			}
+	for len(entries) > 0 {
+		var next batch
+		if next, entries, err = u.readBatch(entries); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := u.send(ctx, db, next); err != nil {
+			return err
+		}
+	}
+	for _, upload := range unspooled {
+		if err := db.PutPart(ctx, upload.Part, upload.Data); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// batch is many small parts, or one of any size.
+type batch struct {
+	entries []spool.Entry
+	uploads []store.Upload
+}
+
+func (u *Uploader) readBatch(entries []spool.Entry) (b batch, rest []spool.Entry, err error) {
+	for size := 0; len(entries) > 0 && len(b.entries) < store.BatchParts; entries = entries[1:] {
+		header, data, err := entries[0].Read()
+		if errors.Is(err, spool.ErrDamaged) {
+			u.setAside(entries[0], err)
+			continue
+		}
+		if err != nil {
+			return b, nil, err
+		}
+		if size += len(data); size > store.BatchBytes && len(b.entries) > 0 {
+			break
+		}
+		b.entries, b.uploads = append(b.entries, entries[0]), append(b.uploads, store.Upload{Part: header, Data: data})
+	}
+	return b, entries, nil
+}
+
+func (u *Uploader) send(ctx context.Context, db *store.Store, b batch) (err error) {
+	together := false
+	if len(b.uploads) > 1 {
+		if together, err = db.PutParts(ctx, b.uploads); err != nil {
+			return err
+		}
+	}
+	for i, entry := range b.entries {
+		if !together {
+			err = db.PutPart(ctx, b.uploads[i].Part, b.uploads[i].Data)
+		}
+		switch {
+		case err == nil:
+			u.spool.Remove(entry)
+		case store.IsPoison(err):
+			u.setAside(entry, err)
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *Uploader) setAside(entry spool.Entry, why error) {
+	u.log.Error("setting a damaged spool file aside", "file", entry, "error", why)
+	for _, old := range u.spool.SetAside(entry) {
+		u.log.Warn("deleted a file that was set aside, to keep within the spool's limit", "file", old)
+	}
 }

@@ -31,6 +31,7 @@ const removedPrefix = ".removed-"
 type Job struct {
 	Root    string
 	ID, UID uint32
+	Quota   Quota // for Begin
 }
 
 // Record is what the plugin, as root, writes about a step.
@@ -38,8 +39,11 @@ type Record struct {
 	profile.Step
 	GID       uint32   `json:"gid"`
 	Groups    []uint32 `json:"groups"`
-	Directory string   `json:"directory"`   // where the step started
-	Path      string   `json:"search_path"` // its PATH
+	Directory string   `json:"directory"`         // where the step started
+	Path      string   `json:"search_path"`       // its PATH
+	NoRoom    bool     `json:"no_room,omitempty"` // so it ran without the probe
+	Layout    int      `json:"layout,omitempty"`  // of the segments that its probe writes
+	Damaged   bool     `json:"-"`                 // so only its id and start are known
 	file      string
 }
 
@@ -51,6 +55,18 @@ func (j Job) path(below ...string) string {
 
 // Ranks returns the folder that the probe writes to.
 func (j Job) Ranks() string { return j.path("ranks") }
+
+// Exists reports whether the job has a folder.
+func (j Job) Exists() bool {
+	_, err := os.Lstat(j.path())
+	return err == nil
+}
+
+// IsReadOnly reports whether the folder's file system has stopped taking writes.
+func (j Job) IsReadOnly() bool {
+	var info unix.Statfs_t
+	return unix.Statfs(j.path(), &info) == nil && info.Flags&unix.ST_RDONLY != 0
+}
 
 // Prepare makes the root folder if need be, and refuses one that a user could change.
 func Prepare(root string) error {
@@ -84,11 +100,18 @@ func (j Job) Begin(record Record) (locks [2]int, err error) {
 	if err := Prepare(j.Root); err != nil {
 		return locks, err
 	}
+	forRanks, forRecord := j.room()
+	if !forRecord {
+		return locks, fmt.Errorf("%s holds too many steps; is the collector running?", j.Root)
+	}
+	record.NoRoom = !forRanks
 	if locks[0], err = j.hold(); err != nil {
 		return locks, err
 	}
 	if locks[1], err = j.writeRecord(record); err != nil {
 		_ = unix.Close(locks[0])
+	} else if record.NoRoom {
+		err = ErrNoRoom
 	}
 	return locks, err
 }
@@ -154,7 +177,7 @@ func openLocked(path string, flags, how int) (int, error) {
 	return fd, nil
 }
 
-// List returns the jobs that have a folder, and clears away what an interrupted Remove left.
+// List returns the jobs that have a folder.
 func List(root string) ([]Job, error) {
 	entries, err := os.ReadDir(root)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -163,9 +186,7 @@ func List(root string) ([]Job, error) {
 	var jobs []Job
 	for _, entry := range entries {
 		job := Job{Root: root}
-		if strings.HasPrefix(entry.Name(), removedPrefix) {
-			_ = os.RemoveAll(filepath.Join(root, entry.Name()))
-		} else if _, err := fmt.Sscanf(entry.Name(), "%d.%d", &job.ID, &job.UID); err == nil && entry.Name() == job.name() {
+		if _, err := fmt.Sscanf(entry.Name(), "%d.%d", &job.ID, &job.UID); err == nil && entry.Name() == job.name() {
 			jobs = append(jobs, job)
 		}
 	}
@@ -180,7 +201,7 @@ func (j Job) Steps() ([]Record, error) {
 	}
 	var records []Record
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
+		if strings.HasPrefix(entry.Name(), ".") || !entry.Type().IsRegular() {
 			continue
 		}
 		record := Record{file: j.path("steps", entry.Name())}
@@ -188,8 +209,10 @@ func (j Job) Steps() ([]Record, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := json.Unmarshal(data, &record); err != nil {
-			return nil, fmt.Errorf("%s: %w", record.file, err)
+		if json.Unmarshal(data, &record) != nil || record.ID == "" {
+			if record = salvage(record.file); record.ID == "" {
+				continue // not the plugin's; it goes with the folder
+			}
 		}
 		fd, err := openLocked(record.file, 0, unix.LOCK_SH)
 		if record.Ended = err == nil; record.Ended {
@@ -200,6 +223,18 @@ func (j Job) Steps() ([]Record, error) {
 		records = append(records, record)
 	}
 	return records, nil
+}
+
+// salvage makes do with a broken record's name, so that the step's ranks are not lost with it.
+func salvage(file string) Record {
+	const noGroup = 65534
+	record := Record{GID: noGroup, Damaged: true, file: file}
+	var start int64
+	_, _ = fmt.Sscanf(filepath.Base(file), "%d-%s", &start, &record.ID)
+	host, _ := os.Hostname()
+	record.Node, _, _ = strings.Cut(host, ".")
+	record.Start = time.Unix(0, start).UTC()
+	return record
 }
 
 // Forget deletes a record that has been dealt with.
@@ -220,6 +255,6 @@ func (j Job) Remove() (removed bool, err error) {
 	if !removed || err != nil {
 		return false, err
 	}
-	_ = os.RemoveAll(aside) // List finishes the job if this fails
+	sweep(aside) // Sweep takes whatever this leaves
 	return true, nil
 }

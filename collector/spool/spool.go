@@ -8,8 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,24 +23,31 @@ import (
 	"commprof/internal/store"
 )
 
-const suffix = ".part"
+const suffix, asideSuffix = ".part", ".damaged"
 
-// ErrDamaged marks a file that no retry will mend.
-var ErrDamaged = errors.New("damaged spool file")
+var (
+	// ErrDamaged marks a file that no retry will mend.
+	ErrDamaged = errors.New("damaged spool file")
+	// ErrFull is returned for a part that would take the spool past its limit.
+	ErrFull = errors.New("the spool is at collector.spool_limit")
+)
 
 // Spool is a queue of files, in the order of their names.
 type Spool struct {
-	directory *os.File
-	added     chan struct{}
-	mutex     sync.Mutex
-	last      int64
+	directory   *os.File
+	added       chan struct{}
+	mutex       sync.Mutex
+	last        int64
+	limit, used int64
+	waiting     map[Entry]int64 // their sizes
+	stuck       map[Entry]bool  // dealt with, on a disk that would not let them go
 }
 
 // Entry is the path of one spooled part.
 type Entry string
 
-// Open makes the folder if need be, and locks out a second collector.
-func Open(path string) (*Spool, error) {
+// Open makes the folder if need be, and locks out a second collector. A tenth of the limit is for files set aside.
+func Open(path string, limit int64) (*Spool, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
@@ -49,7 +59,16 @@ func Open(path string) (*Spool, error) {
 		_ = directory.Close()
 		return nil, fmt.Errorf("another collector is using %s", path)
 	}
-	return &Spool{directory: directory, added: make(chan struct{}, 1)}, nil
+	s := &Spool{directory: directory, added: make(chan struct{}, 1), limit: limit, stuck: map[Entry]bool{}}
+	unfinished, _ := s.files(func(name string) bool { return strings.HasPrefix(name, ".writing-") })
+	for _, entry := range unfinished {
+		_ = os.Remove(string(entry))
+	}
+	if _, err := s.List(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // Close releases the lock.
@@ -58,19 +77,39 @@ func (s *Spool) Close() { _ = s.directory.Close() }
 // Added signals after a Put.
 func (s *Spool) Added() <-chan struct{} { return s.added }
 
+// Fullness is the share of the queue's room that would be taken with so many more bytes.
+func (s *Spool) Fullness(more int) float64 {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return float64(s.used+onDisk(int64(more))) / float64(s.room())
+}
+
+func (s *Spool) room() int64 { return s.limit - s.limit/10 }
+
+func onDisk(size int64) int64 {
+	const block = 4096
+	return (size/block + 1) * block
+}
+
 // Put adds a part, and returns once it is on the disk.
 func (s *Spool) Put(header store.Part, data []byte) error {
 	line, err := json.Marshal(header)
 	if err != nil {
 		return err
 	}
+	line = append(line, '\n')
+	size := onDisk(int64(len(line) + len(data)))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.used+size > s.room() {
+		return ErrFull
+	}
 	s.last = max(s.last+1, time.Now().UnixNano())
 	path := filepath.Join(s.directory.Name(), fmt.Sprintf("%020d%s", s.last, suffix))
-	if err := atomicfile.Write(path, bytes.Join([][]byte{line, data}, []byte("\n")), 0o600); err != nil {
+	if err := atomicfile.Copy(path, io.MultiReader(bytes.NewReader(line), bytes.NewReader(data)), 0o600); err != nil {
 		return err
 	}
+	s.used, s.waiting[Entry(path)] = s.used+size, size
 	select {
 	case s.added <- struct{}{}:
 	default:
@@ -78,24 +117,56 @@ func (s *Spool) Put(header store.Part, data []byte) error {
 	return s.directory.Sync()
 }
 
-// List returns the waiting parts, oldest first.
-func (s *Spool) List() ([]Entry, error) {
-	// A listing during a Put could show a part without the one before it.
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+func (s *Spool) files(wanted func(name string) bool) (entries []Entry, err error) {
 	files, err := os.ReadDir(s.directory.Name())
-	var entries []Entry
 	for _, file := range files {
-		if strings.HasSuffix(file.Name(), suffix) {
+		if wanted(file.Name()) {
 			entries = append(entries, Entry(filepath.Join(s.directory.Name(), file.Name())))
 		}
 	}
 	return entries, err
 }
 
+// List returns the waiting parts, oldest first.
+func (s *Spool) List() ([]Entry, error) {
+	// A listing during a Put could show a part without the one before it.
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	entries, err := s.files(func(name string) bool { return strings.HasSuffix(name, suffix) })
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return s.stuck[entry] })
+	known := s.waiting
+	s.used, s.waiting = 0, make(map[Entry]int64, len(entries))
+	for _, entry := range entries {
+		size := known[entry]
+		if size == 0 {
+			size = entry.size()
+		}
+		s.used, s.waiting[entry] = s.used+size, size
+	}
+	return entries, nil
+}
+
+func (e Entry) size() int64 {
+	info, err := os.Lstat(string(e))
+	if err != nil {
+		return 0
+	}
+	return onDisk(info.Size())
+}
+
 // Read returns what was Put.
 func (e Entry) Read() (header store.Part, data []byte, err error) {
+	const largest = 1 << 30 // far more than one harvest gives
+	if info, err := os.Lstat(string(e)); err == nil && (!info.Mode().IsRegular() || info.Size() > largest) {
+		return header, nil, ErrDamaged
+	}
 	content, err := os.ReadFile(string(e))
+	if errors.Is(err, unix.EIO) {
+		return header, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
 	if err != nil {
 		return header, nil, err
 	}
@@ -107,7 +178,28 @@ func (e Entry) Read() (header store.Part, data []byte, err error) {
 }
 
 // Remove deletes a part that the database has.
-func (e Entry) Remove() error { return os.Remove(string(e)) }
+func (s *Spool) Remove(entry Entry) { s.dequeue(entry, os.Remove(string(entry))) }
 
-// SetAside takes a file out of the queue but keeps it.
-func (e Entry) SetAside() error { return os.Rename(string(e), string(e)+".damaged") }
+// dequeue goes on without a disk that has become read-only. The next collector sends the part again, to no harm.
+func (s *Spool) dequeue(entry Entry, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.used -= s.waiting[entry]
+	delete(s.waiting, entry)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.stuck[entry] = true
+	}
+}
+
+// SetAside takes a file out of the queue but keeps it. It returns the oldest such files, which it deleted to make room.
+func (s *Spool) SetAside(entry Entry) (deleted []Entry) {
+	s.dequeue(entry, os.Rename(string(entry), string(entry)+asideSuffix))
+	aside, _ := s.files(func(name string) bool { return strings.HasSuffix(name, asideSuffix) })
+	room := s.limit - s.room()
+	for _, old := range slices.Backward(aside) {
+		if room -= old.size(); room < 0 && os.Remove(string(old)) == nil {
+			deleted = append(deleted, old)
+		}
+	}
+	return deleted
+}

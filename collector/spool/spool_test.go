@@ -12,11 +12,11 @@ import (
 
 func TestPartsOutlastARestartInOrder(t *testing.T) {
 	folder := t.TempDir()
-	first, err := spool.Open(folder)
+	first, err := spool.Open(folder, 1<<20)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := spool.Open(folder); err == nil {
+	if _, err := spool.Open(folder, 1<<20); err == nil {
 		t.Error("a second collector got the spool")
 	}
 	for i := range 12 {
@@ -26,7 +26,7 @@ func TestPartsOutlastARestartInOrder(t *testing.T) {
 	}
 	first.Close()
 
-	second, err := spool.Open(folder)
+	second, err := spool.Open(folder, 1<<20)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,9 +47,35 @@ func TestPartsOutlastARestartInOrder(t *testing.T) {
 	if _, _, err := entries[0].Read(); !errors.Is(err, spool.ErrDamaged) {
 		t.Error(err)
 	}
-	err = errors.Join(entries[0].SetAside(), entries[1].Remove())
-	queued, _ := second.List()
+	second.SetAside(entries[0])
+	second.Remove(entries[1])
+	queued, err := second.List()
 	if kept, _ := os.ReadDir(folder); err != nil || len(queued) != 10 || len(kept) != 11 {
 		t.Errorf("%v; %d queued, %d kept", err, len(queued), len(kept))
+	}
+}
+
+func TestTheQueueAndWhatIsSetAsideAreBounded(t *testing.T) {
+	const limit = 200 << 10
+	folder := t.TempDir()
+	s, err := spool.Open(folder, limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	put := 0
+	for ; err == nil && put < 1000; put++ {
+		err = s.Put(store.Part{ID: "p"}, []byte("x"))
+	}
+	if !errors.Is(err, spool.ErrFull) || put != limit*9/10/4096+1 {
+		t.Fatalf("part %d: %v", put, err)
+	}
+	entries, _ := s.List()
+	deleted := 0
+	for _, entry := range entries {
+		deleted += len(s.SetAside(entry))
+	}
+	if kept, _ := os.ReadDir(folder); len(kept) != limit/10/4096 || deleted != len(entries)-len(kept) || s.Put(store.Part{ID: "p"}, []byte("x")) != nil {
+		t.Errorf("%d kept, %d deleted", len(kept), deleted)
 	}
 }

@@ -12,7 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,13 +27,17 @@ import (
 const (
 	timeLimit   = 30 * time.Second
 	memoryLimit = 4 << 30
-	answerLimit = 32 << 20
+	answerLimit = 16 << 20
+	nameLimit   = 1024
+	gapLimit    = 256
+	perUser     = 4 // helpers at once
 )
 
 // Helper starts a process that calls Serve.
 type Helper struct {
-	argv []string
-	user *syscall.Credential
+	argv  []string
+	user  *syscall.Credential
+	turns *sync.Map // a channel for each user
 }
 
 type question struct {
@@ -50,10 +57,12 @@ type name struct {
 }
 
 // NewHelper returns a helper that runs argv as the current user.
-func NewHelper(argv ...string) Helper { return Helper{argv: argv} }
+func NewHelper(argv ...string) Helper { return Helper{argv: argv, turns: &sync.Map{}} }
 
 // As returns a helper that runs as another user.
-func (h Helper) As(user *syscall.Credential) Helper { return Helper{argv: h.argv, user: user} }
+func (h Helper) As(user *syscall.Credential) Helper {
+	return Helper{argv: h.argv, user: user, turns: h.turns}
+}
 
 // Name fills in the function, file and line of the worlds' sites, and says what it could not name.
 func (h Helper) Name(ctx context.Context, worlds []*profile.World) []profile.Gap {
@@ -103,31 +112,64 @@ func (h Helper) ask(ctx context.Context, asked question) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
+	if h.user != nil {
+		entry, _ := h.turns.LoadOrStore(h.user.Uid, make(chan struct{}, perUser))
+		turns, _ := entry.(chan struct{})
+		select {
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
+		case <-ctx.Done():
+			return answer{}, ctx.Err()
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	process := exec.CommandContext(ctx, h.argv[0], h.argv[1:]...)
 	process.Env, process.Dir, process.Stdin = []string{"GOMAXPROCS=1"}, "/", bytes.NewReader(input)
 	process.SysProcAttr = &syscall.SysProcAttr{Credential: h.user, Setsid: true}
 	process.WaitDelay = time.Second
-	output := &cappedBuffer{}
+	output := &cappedBuffer{limit: min((len(asked.Sites)+gapLimit)*4*nameLimit, answerLimit)}
 	process.Stdout = output
-	if err := process.Run(); err != nil {
-		if ctx.Err() != nil {
-			err = fmt.Errorf("it took longer than %v", timeLimit)
-		}
+	// Not even SIGKILL ends a process that waits for a hung file system.
+	ended := make(chan error, 1)
+	go func() { ended <- process.Run() }()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		err = fmt.Errorf("it took longer than %v", timeLimit)
+	}
+	if err != nil {
 		return answer{}, err
 	}
 	var got answer
 	if err := json.Unmarshal(output.data, &got); err != nil {
 		return answer{}, err
 	}
-	return got, nil
+	return got.clipped(), nil
 }
 
-type cappedBuffer struct{ data []byte }
+// clipped bounds an answer, as each name is repeated for every use of its site.
+func (a answer) clipped() answer {
+	clip := func(text string) string { return strings.Clone(text[:min(len(text), nameLimit)]) }
+	for i, found := range a.Names {
+		a.Names[i] = name{clip(found.Function), clip(found.File), found.Line}
+	}
+	a.Gaps = a.Gaps[:min(len(a.Gaps), gapLimit)]
+	for i, gap := range a.Gaps {
+		a.Gaps[i] = profile.Gap{What: clip(gap.What), Why: clip(gap.Why)}
+	}
+	return a
+}
+
+type cappedBuffer struct {
+	data  []byte
+	limit int
+}
 
 func (b *cappedBuffer) Write(data []byte) (int, error) {
-	if len(b.data)+len(data) > answerLimit {
+	if len(b.data)+len(data) > b.limit {
 		return 0, errors.New("the answer is too long")
 	}
 	b.data = append(b.data, data...)
@@ -139,11 +181,12 @@ func Serve(in io.Reader, out io.Writer) error {
 	// Either call fails only if the limit is lower already.
 	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryLimit, Max: memoryLimit})
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) // the first to go if memory runs out
 	var asked question
 	if err := json.NewDecoder(in).Decode(&asked); err != nil {
 		return err
 	}
 	got := nameSites(asked.Sites)
 	got.Gaps = append(got.Gaps, asked.Command.obstacles()...)
-	return json.NewEncoder(out).Encode(got)
+	return json.NewEncoder(out).Encode(got.clipped())
 }

@@ -1,0 +1,205 @@
+package collector
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/collector/segment"
+	"commprof/internal/analysis/live"
+	"commprof/internal/profile"
+)
+
+// harvestAll goes on as at a job's end. It also returns the heaviest harvest's weight.
+func harvestAll(t testing.TB, ranks *Ranks) (all *profile.Profile, heaviest int) {
+	t.Helper()
+	all = &profile.Profile{}
+	for more := true; more; {
+		harvest, err := ranks.Harvest("n", true)
+		must(t, err)
+		held := 0
+		for _, find := range harvest.Finds {
+			if len(find.Worlds) > 0 {
+				held += weight(find.Profile)
+			}
+		}
+		must(t, harvest.Discard())
+		all, heaviest, more = profile.Merge(all, harvest.Merged()), max(heaviest, held), harvest.More
+	}
+	return all, heaviest
+}
+
+func explains(p *profile.Profile, text string) bool {
+	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(gap.Why, text) })
+}
+
+func TestABadFileCostsOnlyItself(t *testing.T) {
+	outside := t.TempDir()
+	secret := plant(t, outside, soundRank(1, 2, 1)).Name()
+	for name, test := range map[string]struct {
+		spoil func(path string) error
+		why   string
+	}{
+		"garbage": {func(path string) error { return os.WriteFile(path, bytes.Repeat([]byte{0xff}, 1<<20), 0o600) }, "not a segment"},
+		"huge":    {func(path string) error { return os.Truncate(path, 1<<40) }, "too large"},
+		"short":   {func(path string) error { return os.Truncate(path, 100) }, "cut short"},
+		"link":    {func(path string) error { _ = os.Remove(path); return os.Symlink(secret, path) }, "not a plain file"},
+		"pipe":    {func(path string) error { _ = os.Remove(path); return unix.Mkfifo(path, 0o600) }, "not a plain file"},
+		"folder":  {func(path string) error { _ = os.Remove(path); return os.MkdirAll(path+"/a/b", 0o700) }, "not a plain file"},
+	} {
+		for _, opened := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", already open: ", opened), func(t *testing.T) {
+				folder, ranks := watchFolder(t)
+				plant(t, folder, soundRank(0, 2, 1))
+				bad := plant(t, folder, soundRank(1, 2, 3)).Name()
+				if opened {
+					_, err := ranks.Harvest("n", false)
+					must(t, err)
+				}
+				must(t, test.spoil(bad))
+				ranks.Sample(time.Now())
+				ranks.Pulses(time.Now())
+				got, _ := harvestAll(t, ranks)
+				// An open file that is swapped stays the one that was opened.
+				swapped := opened && test.why == "not a plain file"
+				if swapped && len(got.Worlds[0].Cells) != 3 || !swapped && (len(got.Worlds[0].Ranks) != 1 || !explains(got, "refused") || !opened && !explains(got, test.why)) {
+					t.Errorf("%d ranks, %d cells, gaps %+v", len(got.Worlds[0].Ranks), len(got.Worlds[0].Cells), got.Gaps)
+				}
+				if _, err := os.Stat(secret); err != nil {
+					t.Error(err)
+				}
+				if left, _ := os.ReadDir(folder); len(left) > 0 {
+					t.Errorf("left: %v", left)
+				}
+			})
+		}
+	}
+}
+
+func TestAHardLinkToAnothersSegmentIsNotRead(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("it takes root to own files as two users")
+	}
+	const user = 4242
+	folder, roots := t.TempDir(), plant(t, t.TempDir(), soundRank(0, 1, 1)).Name()
+	must(t, os.Chown(folder, user, user))
+	must(t, os.Link(roots, filepath.Join(folder, "mine.segment")))
+	ranks := WatchRanks(folder, user)
+	defer ranks.Close()
+	if got, _ := harvestAll(t, ranks); len(got.Worlds) != 0 || !explains(got, "of the job's owner") {
+		t.Errorf("%+v", got)
+	}
+	if info, err := os.Stat(roots); err != nil || info.Size() != segment.Size {
+		t.Error(info, err)
+	}
+}
+
+func TestRanksAreFoundAmongManyFiles(t *testing.T) {
+	folder, ranks := watchFolder(t)
+	for i := range 3 * maxFiles {
+		must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, []string{".junk", segment.SuffixRecording, segment.SuffixStarting}[i%3])), nil, 0o600))
+	}
+	for rank := range int32(4) {
+		plant(t, folder, soundRank(rank, 4, 1))
+	}
+	if got, _ := harvestAll(t, ranks); len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != 4 {
+		t.Errorf("%+v", got.Worlds)
+	}
+}
+
+func TestSegmentsThatDecodeLargeAreBounded(t *testing.T) {
+	folder, ranks := watchFolder(t)
+	const size = 12
+	for rank := range int32(size) {
+		l := soundRank(rank, size, segment.MaxCells)
+		copy(l.Text[:], bytes.Repeat([]byte("x"), len(l.Text)))
+		for i := range l.Stacks {
+			l.Stacks[i] = segment.Stack{Hash: 1, Call: 1, Depth: segment.MaxFrames}
+			for frame := range l.Stacks[i].Frames {
+				l.Stacks[i].Frames[frame] = segment.ScriptFrame | uint64(i)
+			}
+		}
+		copy(l.Modules[0].Path[:], bytes.Repeat([]byte("y"), 400))
+		plant(t, folder, l)
+	}
+	got, heaviest := harvestAll(t, ranks)
+	if heaviest > heaviestHarvest+heaviestRank || len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != size || !explains(got, whyTooHeavy) {
+		t.Fatalf("one harvest weighed %d MiB; %d worlds; %+v", heaviest>>20, len(got.Worlds), got.Gaps)
+	}
+	if sends := got.Worlds[0].Ranks[size-1].Calls[0].Count; sends != 7*segment.MaxCells {
+		t.Errorf("%d sends", sends)
+	}
+}
+
+func TestLivingRanksPastTheQuotaAreNamed(t *testing.T) {
+	folder, ranks := watchFolder(t)
+	ranks.most = 2
+	for rank := range int32(3) {
+		plant(t, folder, soundRank(rank, 3, 1))
+	}
+	found := &profile.Profile{}
+	for range 2 {
+		harvest, err := ranks.Harvest("n", false)
+		must(t, err)
+		must(t, harvest.Discard())
+		found = profile.Merge(found, harvest.Merged())
+	}
+	if left, _ := os.ReadDir(folder); len(left) != 2 || !explains(found, "collector.job_limit") {
+		t.Errorf("left: %v; %+v", left, found.Gaps)
+	}
+}
+
+func TestSnapshotsGrowRare(t *testing.T) {
+	began, last := time.Unix(1000, 0), time.Time{}
+	for _, want := range []time.Duration{5, 15, 45, 135, 405, 1005, 1605} {
+		if last = snapshotDue(began, last, 10*time.Minute); last.Sub(began) != want*time.Second {
+			t.Fatalf("one came at %v, not at %d s", last.Sub(began), want)
+		}
+	}
+}
+
+// A user can write anything to a segment, before it is opened and after, and cut it short. All that the collector
+// makes of it must still be something that the server can read.
+func FuzzSegment(f *testing.F) {
+	var l segment.Layout
+	for _, table := range []uintptr{0, 48, 96, unsafe.Offsetof(l.Threads), unsafe.Offsetof(l.Cells), unsafe.Offsetof(l.OtherCells), unsafe.Offsetof(l.Modules), unsafe.Offsetof(l.CallNames)} {
+		f.Add(uint32(table+16), []byte{0xff, 0xff, 0xff, 0x7f, 0xff, 0xff, 0xff, 0x7f}, uint32(table+24), bytes.Repeat([]byte{0xff}, 24), uint32(0))
+		f.Add(uint32(table+40), []byte{1, 0, 0, 0, 0, 0, 0, 0}, uint32(table), []byte{3}, uint32(table))
+	}
+	f.Fuzz(func(t *testing.T, before uint32, first []byte, after uint32, second []byte, cut uint32) {
+		folder, ranks := watchFolder(t)
+		sound := soundRank(0, 2, 3)
+		sound.Threads[0] = segment.Thread{Call: 2, Site: 9, Since: 5}
+		file := plant(t, folder, sound)
+		check := func(p *profile.Profile) *profile.Profile {
+			data, err := p.Encode()
+			must(t, err)
+			decoded, err := profile.DecodePart(bytes.NewReader(data))
+			must(t, err)
+			return decoded
+		}
+		for i, garbage := range [][]byte{first, second} {
+			_, err := file.WriteAt(garbage, int64([]uint32{before, after}[i])%segment.Size)
+			must(t, err)
+			if cut > 0 && i == 1 {
+				must(t, file.Truncate(int64(cut)))
+			}
+			_, err = ranks.Harvest("n", false)
+			must(t, err)
+			now := time.Now().Add(time.Duration(i) * time.Minute)
+			ranks.Sample(now)
+			pulses := check(&profile.Profile{Pulses: ranks.Pulses(now)})
+			live.Of(profile.Job{}, nil, []profile.Snapshot{{Content: pulses}}, nil, live.Settings{}, now)
+		}
+		all, _ := harvestAll(t, ranks)
+		check(all)
+	})
+}

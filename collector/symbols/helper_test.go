@@ -1,0 +1,84 @@
+package symbols
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/internal/profile"
+)
+
+// The helper runs as the user, who can take it over. These stand for what they could then make it do.
+func TestAHelperIsNotTrusted(t *testing.T) {
+	for script, want := range map[string]string{
+		"exec yes":            "failed",
+		"kill -SEGV $$":       "failed",
+		"kill -STOP $$":       "longer than",
+		`echo '{"names":[]}'`: "does not match",
+		`printf '{"names":[{"function":"%099999d"}]}' 0`: "",
+	} {
+		patience := time.Minute
+		if want == "longer than" {
+			patience = 100 * time.Millisecond
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		world := &profile.World{Cells: []profile.Cell{{CellKey: profile.CellKey{Site: profile.Site{Module: "/app"}}}}}
+		gaps := NewHelper("/bin/sh", "-c", script).Name(ctx, []*profile.World{world})
+		cancel()
+		if want == "" && len(world.Cells[0].Site.Function) != nameLimit || want != "" && (len(gaps) != 1 || !strings.Contains(gaps[0].Why, want)) {
+			t.Errorf("%s: %+v, and a name of %d bytes", script, gaps, len(world.Cells[0].Site.Function))
+		}
+	}
+}
+
+func TestHostileBinariesGetAnAnswer(t *testing.T) {
+	folder := t.TempDir()
+	sound, err := os.ReadFile("/bin/sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sites := []profile.Site{{Module: filepath.Join(folder, "pipe")}, {Module: "/dev/zero"}}
+	if err := unix.Mkfifo(sites[0].Module, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 100 {
+		// The headers are at the start, and the table of sections at the end.
+		spoilt := bytes.Clone(sound)
+		for range 8 {
+			spoilt[len(spoilt)-1-random.IntN(2000)] = byte(random.Uint32())
+		}
+		spoilt[16+random.IntN(400)] = 0xff
+		sites = append(sites, profile.Site{Module: filepath.Join(folder, strings.Repeat("a", i+1)), Offset: 0x5000})
+		if err := os.WriteFile(sites[len(sites)-1].Module, spoilt, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := nameSites(sites).clipped()
+	if _, err := json.Marshal(got); err != nil || len(got.Names) != len(sites) || len(got.Gaps) <= 2 || !strings.Contains(got.Gaps[1].Why, "not a plain file") {
+		t.Errorf("%v; %d names; %+v", err, len(got.Names), got.Gaps)
+	}
+}
+
+func TestTheCacheAsksOnce(t *testing.T) {
+	asked := filepath.Join(t.TempDir(), "asked")
+	helper := NewHelper("/bin/sh", "-c", `echo >>"$0"; echo '{"names":[{"function":"solve"}]}'`, asked)
+	var cache Cache
+	for range 3 {
+		site := &profile.Site{Module: "/app", Offset: 1}
+		if cache.Name(t.Context(), helper, []*profile.Site{site}, time.Minute); site.Function != "solve" {
+			t.Errorf("%+v", site)
+		}
+	}
+	if lines, _ := os.ReadFile(asked); len(lines) != 1 {
+		t.Errorf("it asked %d times", len(lines))
+	}
+}
