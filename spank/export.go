@@ -1,5 +1,5 @@
 // The plugin's Go library, built with -buildmode=c-shared. The C front loads it
-// into slurmstepd for a profiled step, and calls it once.
+// into slurmstepd for a step that may be profiled, and calls it once.
 package main
 
 // #include "front/step_library.h"
@@ -22,7 +22,8 @@ func commprof_begin_step(shared *C.struct_commprof_step) {
 
 	step := step{
 		configPath: C.GoString(shared.config_path), libraryDir: C.GoString(shared.library_dir),
-		options: C.GoString(shared.options), wholeJob: bool(shared.whole_job),
+		offFile: C.GoString(shared.off_file), options: C.GoString(shared.options), hasOption: shared.options != nil,
+		wholeJob: bool(shared.whole_job), policyJob: bool(shared.policy_job),
 		jobID: uint32(shared.job_id), stepID: uint32(shared.step_id), uid: uint32(shared.uid), gid: uint32(shared.gid),
 		environment: map[string]string{},
 	}

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,6 +9,7 @@ import (
 
 	"commprof/collector/preload"
 	"commprof/collector/rundir"
+	"commprof/collector/segment"
 	"commprof/internal/config"
 	"commprof/internal/options"
 	"commprof/internal/profile"
@@ -26,8 +27,9 @@ const maxWords, maxWordLength = 32, 1024
 // step is what the front knows of the step that is about to start.
 type step struct {
 	configPath, libraryDir  string
-	options                 string
-	wholeJob                bool
+	offFile, options        string
+	hasOption               bool
+	wholeJob, policyJob     bool // the job has the option, or is profiled by policy
 	jobID, stepID, uid, gid uint32
 	groups                  []uint32
 	arguments               []string
@@ -35,64 +37,62 @@ type step struct {
 }
 
 // begin records the step for the collector and returns the changes to its environment.
-// It touches only local files, and never waits for anyone.
-//
-// A step that is not profiled, even through an error, sheds any probe that it
-// inherited. Otherwise its ranks would write into the job that submitted it.
+// The front has already taken out any probe that the step inherited from the plugin.
 func (s step) begin() (changes []preload.Change, locks []int, err error) {
-	getenv := func(name string) string { return s.environment[name] }
-	off := preload.Off(getenv)
-	chosen, err := options.Parse(s.options)
-	if err != nil || chosen.Off && !s.wholeJob {
-		return off, nil, err
-	}
 	settings, err := config.Load(s.configPath)
 	if err != nil {
-		return off, nil, err
+		return nil, nil, err
+	}
+	if !s.hasOption && !s.policyJob {
+		if covered, err := s.coveredBy(settings.Policy); !covered {
+			return nil, nil, err
+		}
+		s.policyJob = s.leadsJob()
+	}
+	// The step is inside a `commprof run`, which would see nothing if policy took it.
+	if !s.hasOption && s.environment[segment.DirectoryVariable] != "" {
+		s.options = "off"
+	}
+	chosen, err := options.Parse(s.options)
+	if err != nil || chosen.Off && !s.wholeJob && !s.policyJob {
+		return nil, nil, err
 	}
 	probe := filepath.Join(s.libraryDir, preload.ProbeName)
-	if err := checkProbe(probe); err != nil {
-		return off, nil, err
+	if err := preload.CheckProbe(probe); err != nil {
+		return nil, nil, err
 	}
-	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid}
-	held, err := job.Begin(s.record())
-	switch {
-	case err != nil:
-		return off, nil, err
-	case chosen.Off:
-		return off, held[:], nil
-	default:
-		return preload.On(getenv, probe, job.Ranks(), settings.Probe.Exclude), held[:], nil
+	byPolicy := !s.wholeJob && (!s.hasOption || chosen.Off)
+	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid, Quota: rundir.Quota{Node: settings.Collector.RunDirLimit, Job: settings.Collector.JobLimit}}
+	held, err := job.Begin(s.record(byPolicy))
+	if errors.Is(err, rundir.ErrNoRoom) {
+		chosen.Off = true // the report says why
+	} else if err != nil {
+		return nil, nil, err
 	}
+	if !chosen.Off {
+		plan := preload.Plan{Options: chosen, Settings: settings, ByPolicy: byPolicy, OffFile: s.offFile}
+		changes = preload.On(func(name string) string { return s.environment[name] }, probe, job.Ranks(), plan)
+	}
+	if s.policyJob && s.leadsJob() {
+		changes = append(changes, preload.Change{Name: preload.PolicyJobVariable, Value: s.environment["SLURM_JOB_ID"]})
+	}
+	return changes, held[:], nil
 }
 
-// checkProbe keeps the loader from complaining in every process of the job.
-func checkProbe(probe string) error {
-	if !preload.CanLoad(probe) {
-		return fmt.Errorf("LD_PRELOAD cannot name %s: install commprof under a path with no space, colon or dollar sign", probe)
-	}
-	for path, needed := probe, os.FileMode(0o004); path != "/"; path, needed = filepath.Dir(path), 0o001 {
-		info, err := os.Stat(path)
-		if err != nil {
-			return err
-		}
-		if info.Mode()&needed == 0 {
-			return fmt.Errorf("users cannot load the probe, because %s is closed to them", path)
-		}
-	}
-	return nil
-}
+// leadsJob reports whether the job's other steps start from this one.
+func (s step) leadsJob() bool { return s.stepID == batchStep || s.stepID == interactiveStep }
 
-func (s step) record() rundir.Record {
+func (s step) record(byPolicy bool) rundir.Record {
 	node := os.Getenv("SLURMD_NODENAME") // slurmstepd's own, not the user's
 	if node == "" {
 		node, _ = os.Hostname()
 	}
 	record := rundir.Record{
 		Step: profile.Step{
-			ID: strconv.FormatUint(uint64(s.stepID), 10), Node: node, Start: time.Now().UTC(), Options: s.options, WholeJob: s.wholeJob,
+			ID: strconv.FormatUint(uint64(s.stepID), 10), Node: node, Start: time.Now().UTC(), Options: s.options,
+			WholeJob: s.wholeJob || s.policyJob, ByPolicy: byPolicy,
 		},
-		GID: s.gid, Groups: s.groups, Directory: s.environment["PWD"], Path: s.environment["PATH"],
+		GID: s.gid, Groups: s.groups, Directory: s.environment["PWD"], Path: s.environment["PATH"], Layout: segment.Version,
 	}
 	switch s.stepID {
 	case batchStep:

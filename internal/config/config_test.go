@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func load(t *testing.T, content string) (*Config, error) {
@@ -25,17 +26,17 @@ func TestExampleShowsEveryKeyWithItsDefault(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	uncommented := regexp.MustCompile(`(?m)^#(\w+ = )`).ReplaceAllString(string(example), "$1")
+	uncommented := regexp.MustCompile(`(?m)^#([\w-]+ = )`).ReplaceAllString(string(example), "$1")
 	got, err := load(t, uncommented)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := Defaults()
-	want.Path, want.Cluster, want.Probe.Exclude = got.Path, "cluster", []string{}
-	if difference := cmp.Diff(want, got); difference != "" {
+	want.Path, want.Cluster = got.Path, "cluster"
+	if difference := cmp.Diff(want, got, cmpopts.EquateEmpty()); difference != "" {
 		t.Error(difference)
 	}
-	if shown := len(regexp.MustCompile(`(?m)^\w+ = `).FindAllString(uncommented, -1)); shown != len(want.settings()) {
+	if shown := len(regexp.MustCompile(`(?m)^[\w-]+ = `).FindAllString(uncommented, -1)); shown != len(want.settings()) {
 		t.Errorf("the example has %d keys of %d", shown, len(want.settings()))
 	}
 }
@@ -53,8 +54,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestErrorsNameFileLineAndKey(t *testing.T) {
 	for content, want := range map[string]string{
-		"\ncolour = 1":                        "site.toml:2: colour: unknown key; valid here: [collector], [database]",
-		"[mail]\n\nsmpt = 'a:25'":             "site.toml:3: mail.smpt: unknown key; valid here: domain, from, sendmail, smtp,",
+		"[policy]\nmails_per_day = 0.5":       "site.toml:2: policy.mails_per_day: must be a whole number",
+		"\ncolour = 1":                        "site.toml:2: colour: unknown key; valid here: [advice], [",
+		"[mail]\n\nsmpt = 'a:25'":             "site.toml:3: mail.smpt: unknown key; valid here: allowed_domains, ",
 		"\n[maill]\nsmtp = 'a:25'":            "site.toml:2: maill: unknown key",
 		"\nmaill.smtp = 'a:25'":               "site.toml:2: maill.smtp: unknown key",
 		"\na.b.c = 1":                         "site.toml:2: a.b.c: unknown key",

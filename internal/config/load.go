@@ -25,11 +25,21 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the configuration: %w", err)
 	}
-	if err := c.parse(string(data)); err != nil {
+	return Parse(c.Path, string(data))
+}
+
+// Parse reads a file's text. The path is for messages.
+func Parse(path, source string) (*Config, error) {
+	c := Defaults()
+	c.Path = path
+	if err := c.parse(source); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
+
+// Check says what is wrong with a value for a key that exists.
+func Check(key string, value any) error { return Defaults().settings()[key](value) }
 
 // setter takes a key's value. Going through toml.Unmarshaler is what gets an error its line.
 type setter func(value any) error

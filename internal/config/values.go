@@ -61,6 +61,20 @@ func duration(target *time.Duration, least time.Duration) setter {
 	}
 }
 
+func number(target *float64, least, most float64) setter {
+	return func(value any) error {
+		parsed, ok := value.(float64)
+		if whole, isWhole := value.(int64); isWhole {
+			parsed, ok = float64(whole), true
+		}
+		if inRange := parsed >= least && parsed <= most; !ok || !inRange {
+			return fmt.Errorf("must be a number from %v to %.0f, without quotes, not %#v", least, most, value)
+		}
+		*target = parsed
+		return nil
+	}
+}
+
 func orEmpty(valid check) check {
 	return func(value string) error {
 		if value == "" {
@@ -95,6 +109,21 @@ func domain(value string) error {
 
 func programPattern(value string) error {
 	return unless(matches(`^[^/:\s]+$`, value), "must be a program's name or a shell pattern, with no slash, colon or space")
+}
+
+func partitionPattern(value string) error {
+	_, err := filepath.Match(value, "")
+	return unless(err == nil && matches(`^[^/,\s]+$`, value), "must be one partition's name or a shell pattern, with no comma or space")
+}
+
+func allowListEntry(value string) error {
+	_, err := filepath.Match(value, "")
+	return unless(err == nil && matches(`^[\w*?.:\[\]-]{1,100}( [\w@*?.:-]{1,60}){0,2}$`, value),
+		"must be a variable's name or a shell pattern, and then at most two conditions, each after one space")
+}
+
+func webAddress(value string) error {
+	return unless(matches(`^https?://[^\s/]+\S*$`, value), "must be a web address that starts with https:// or http://, with no space")
 }
 
 func absolutePath(value string) error {

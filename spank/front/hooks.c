@@ -4,9 +4,12 @@
 #include <slurm/spank.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "inherited.h"
 #include "option.h"
 #include "options_generated.h"
+#include "site.h"
 #include "step.h"
 
 SPANK_PLUGIN(commprof, 1)
@@ -16,27 +19,47 @@ SPANK_PLUGIN(commprof, 1)
 
 #define EXTERN_STEP 0xfffffffcU
 
-static const char *config_path(int count, char *arguments[]) {
-    static const char key[] = "config=";
-    const char *path = "";
-    for (int i = 0; i < count; i++) {
-        if (strncmp(arguments[i], key, strlen(key)) == 0) {
-            path = arguments[i] + strlen(key);
-        } else {
-            slurm_error("commprof: plugstack.conf: unknown argument \"%s\"; the only one is config=PATH", arguments[i]);
-        }
-    }
-    return path;
-}
-
 static bool in_profiled_job(spank_t spank) {
     char value[2];
     return spank_getenv(spank, "SLURM_SPANK_" WHOLE_JOB, value, sizeof value) == ESPANK_SUCCESS && value[0] == '1';
 }
 
-static bool inherits_probe(spank_t spank) {
-    char value[1];
-    return spank_getenv(spank, DIRECTORY_VARIABLE, value, sizeof value) != ESPANK_ENV_NOEXIST;
+static bool in_policy_job(spank_t spank) {
+    char marked[16];
+    char own[16];
+    return spank_getenv(spank, POLICY_JOB_VARIABLE, marked, sizeof marked) == ESPANK_SUCCESS &&
+           spank_getenv(spank, "SLURM_JOB_ID", own, sizeof own) == ESPANK_SUCCESS && strcmp(marked, own) == 0;
+}
+
+static void submit_job(spank_t spank, const char *options, const struct site *site) {
+    spank_job_control_setenv(spank, WHOLE_JOB, option_is_off(options) ? "0" : "1", 1);
+    // Only a person is told: some workflow tools take any word from sbatch for a failure.
+    if (!option_is_off(options) && isatty(STDERR_FILENO) && site_is_off(site)) {
+        slurm_spank_log("commprof: your administrators have switched profiling off for now, so there may be no report");
+    }
+}
+
+static void start_step(spank_t spank, const char *options, const struct site *site) {
+    // Whatever follows, the step's ranks must not write into the job that submitted it.
+    if (options || inherited_from_plugin(spank)) {
+        inherited_shed(spank);
+    }
+    struct commprof_step step = {
+        .config_path = site->config_path,
+        .off_file = site->off_file,
+        .options = options,
+        .whole_job = options && in_profiled_job(spank),
+        .policy_job = in_policy_job(spank),
+    };
+    // A step that opts out of a profiled job is recorded too, so that no one waits for its ranks.
+    bool wanted = step.whole_job || step.policy_job || (options && !option_is_off(options));
+    if (site_is_off(site)) {
+        if (wanted) {
+            slurm_info("commprof: the step runs unprofiled: %s exists", site->off_file);
+        }
+    } else if (wanted || (!options && site_may_have_policy(site))) {
+        step_begin(spank, step);
+    }
 }
 
 int slurm_spank_init(spank_t spank, int count, char *arguments[]) {
@@ -50,19 +73,18 @@ int slurm_spank_init(spank_t spank, int count, char *arguments[]) {
 
 int slurm_spank_init_post_opt(spank_t spank, int count, char *arguments[]) {
     const char *options = option_value(spank);
-    if (!options) {
-        return 0;
-    }
     uint32_t step_id = EXTERN_STEP;
-    if (spank_context() == S_CTX_ALLOCATOR) {
-        spank_job_control_setenv(spank, WHOLE_JOB, option_is_off(options) ? "0" : "1", 1);
+    // This runs for each component of a heterogeneous job, and the batch script gets only what the first had.
+    if (spank_context() == S_CTX_ALLOCATOR && option_differs_from_first(options)) {
+        slurm_spank_log("commprof: --profile-comm is for the whole job, so give it to the first component");
+    }
+    if (spank_context() == S_CTX_ALLOCATOR && options) {
+        struct site site = site_from(count, arguments);
+        submit_job(spank, options, &site);
     } else if (spank_remote(spank) == 1 && spank_get_item(spank, S_JOB_STEPID, &step_id) == ESPANK_SUCCESS &&
                step_id != EXTERN_STEP) {
-        // A step that opts out must shed an inherited probe, and tell a profiled job not to wait for its ranks.
-        bool whole_job = in_profiled_job(spank);
-        if (!option_is_off(options) || whole_job || inherits_probe(spank)) {
-            step_begin(spank, options, whole_job, config_path(count, arguments));
-        }
+        struct site site = site_from(count, arguments);
+        start_step(spank, options, &site);
     }
     return 0;
 }

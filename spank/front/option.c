@@ -74,6 +74,16 @@ int option_register(spank_t spank) {
     return (int)spank_option_register(spank, &option);
 }
 
+bool option_differs_from_first(const char *value) {
+    static char first[sizeof given + 1];
+    char now[sizeof first];
+    snprintf(now, sizeof now, "%c%s", value ? '+' : '-', value ? value : "");
+    if (!first[0]) {
+        memcpy(first, now, sizeof first);
+    }
+    return strcmp(first, now) != 0;
+}
+
 // In a step that srun launched, the variable may be the batch job's, so the callback comes first.
 const char *option_value(spank_t spank) {
     if (!was_given && spank_remote(spank) == 1) {

@@ -10,3 +10,6 @@ int option_register(spank_t spank);
 const char *option_value(spank_t spank);
 
 bool option_is_off(const char *value);
+
+// Remembers the value that it is first called with, which may be NULL, and compares later ones with that.
+bool option_differs_from_first(const char *value);

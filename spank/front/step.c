@@ -10,8 +10,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "step_library.h"
-
 static int locks[2] = {-1, -1};
 
 static bool describe(spank_t spank, struct commprof_step *step) {
@@ -61,15 +59,10 @@ static void apply_change(spank_t spank, char *change) {
     spank_setenv(spank, change, equals + 1, 1);
 }
 
-void step_begin(spank_t spank, const char *options, bool whole_job, const char *config_path) {
+void step_begin(spank_t spank, struct commprof_step step) {
     char directory[PATH_MAX];
-    struct commprof_step step = {
-        .config_path = config_path,
-        .library_dir = directory,
-        .options = options,
-        .whole_job = whole_job,
-        .locks = {-1, -1},
-    };
+    step.library_dir = directory;
+    step.locks[0] = step.locks[1] = -1;
     if (!describe(spank, &step) || !find_own_directory(directory)) {
         slurm_error("commprof: the step runs unprofiled: cannot describe it or find the plugin's folder");
         return;

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <slurm/spank.h>
-#include <stdbool.h>
 
-// Logs any failure, and lets the step run unprofiled.
-void step_begin(spank_t spank, const char *options, bool whole_job, const char *config_path);
+#include "step_library.h"
+
+// Fills in what Slurm knows of the step. Logs any failure, and lets the step run unprofiled.
+void step_begin(spank_t spank, struct commprof_step step);
 
 void step_end(void);

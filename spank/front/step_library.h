@@ -9,8 +9,10 @@ struct commprof_step {
     // From the front.
     const char *config_path; // empty for the default
     const char *library_dir;
-    const char *options;
-    bool whole_job;
+    const char *off_file;
+    const char *options; // NULL if the user did not give the option
+    bool whole_job;      // sbatch or salloc had the option
+    bool policy_job;     // the batch step was profiled by policy
     uint32_t job_id, step_id, uid, gid;
     const uint32_t *groups;
     int group_count;
@@ -19,7 +21,7 @@ struct commprof_step {
     char **environment; // ends in NULL
 
     // From the library. The front frees the strings.
-    char *changes[8]; // "NAME=VALUE" to set, or "NAME" to remove; ends in NULL
+    char *changes[16]; // "NAME=VALUE" to set, or "NAME" to remove; ends in NULL
     char *error;
     int locks[2]; // held until the step ends; -1 if none
 };
