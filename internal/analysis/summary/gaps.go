@@ -10,19 +10,27 @@ import (
 	"commprof/internal/profile"
 )
 
-// gapsOf lists all that was not measured. It is never empty, and the first entry of a job without worlds says why.
+// gapsOf lists all that was not measured. The gravest come first, and the first entry of a job without worlds says why.
 func gapsOf(p *profile.Profile) []profile.Gap {
-	var gaps []profile.Gap
+	gaps := slices.Concat(memoryGaps(p.Job), snapshotGaps(p))
 	for _, world := range p.Worlds {
 		gaps = append(gaps, rankGaps(p, world)...)
 	}
-	gaps = slices.Concat(gaps, p.Gaps, silentSteps(p), containers(p))
+	var ofCalls, beside []profile.Gap
+	for _, gap := range p.Gaps {
+		if gap.BesideMPI {
+			beside = append(beside, gap)
+		} else {
+			ofCalls = append(ofCalls, gap)
+		}
+	}
+	gaps = slices.Concat(gaps, ofCalls, silentSteps(p), containers(p))
 	if len(p.Worlds) == 0 && len(gaps) == 0 {
 		gaps = append(gaps, noMPI(p.Job))
 	}
 	gaps = append(gaps, unprofiledSteps(p)...)
 	if len(p.Worlds) > 0 {
-		gaps = append(gaps, notCollected(p.Steps))
+		gaps = slices.Concat(gaps, blindSpots(p), beside)
 	}
 	var distinct tally[profile.Gap, profile.Gap]
 	for _, gap := range gaps {
@@ -54,7 +62,7 @@ func rankGaps(p *profile.Profile, world *profile.World) []profile.Gap {
 	for _, rank := range world.Ranks {
 		missing.add(next, rank.Rank-1)
 		next = rank.Rank + 1
-		if !rank.Finished {
+		if rank.Killed() {
 			killed.add(rank.Rank, rank.Rank)
 			diedIn.at(rank.LastCall, Call{Name: rank.LastCall}).Count++
 		}
@@ -81,6 +89,8 @@ func whyMissing(p *profile.Profile, world *profile.World) string {
 	switch {
 	case world.Ambiguous:
 		return "Several programs ran at once under one launcher key, so their ranks cannot be told apart and are listed separately."
+	case !p.AsOf.IsZero():
+		return "Their nodes have sent no snapshot of them yet."
 	case slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.LostRanks }):
 		return "No counters came from them. The entries below give the likely reason."
 	case p.Job.ID == 0:
@@ -92,6 +102,9 @@ func whyMissing(p *profile.Profile, world *profile.World) string {
 }
 
 func silentSteps(p *profile.Profile) []profile.Gap {
+	if !p.AsOf.IsZero() {
+		return nil
+	}
 	var gaps []profile.Gap
 	for _, silence := range p.Unreported() {
 		gaps = append(gaps, profile.Gap{
@@ -106,8 +119,13 @@ func silentSteps(p *profile.Profile) []profile.Gap {
 func unprofiledSteps(p *profile.Profile) []profile.Gap {
 	var gaps []profile.Gap
 	for _, step := range p.Job.Steps {
-		if step.Unflagged {
-			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "It was started without --profile-comm, as by srun --jobid from outside the job."})
+		if step.Unflagged && !p.WasSwitchedOff() {
+			// The two causes look alike from here. Where no other step had MPI, this one probably held the job's ranks.
+			gaps = append(gaps, profile.Gap{
+				What: "Step " + step.ID, LostRanks: len(p.Worlds) == 0,
+				Why: "It was started without --profile-comm, as by srun --jobid from outside the job, " +
+					"or the plugin failed on its nodes, which your administrators would find in slurmd's log.",
+			})
 		}
 	}
 	for _, step := range p.Steps {
@@ -120,28 +138,22 @@ func unprofiledSteps(p *profile.Profile) []profile.Gap {
 
 func containers(p *profile.Profile) []profile.Gap {
 	runtimes := []string{"apptainer", "singularity", "shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+	const what = "MPI calls inside the container"
+	if slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.What == what }) {
+		return nil // the probe saw the runtime, and has said more
+	}
 	var gaps []profile.Gap
 	for _, step := range p.Steps {
 		for _, word := range step.Command {
 			if runtime := filepath.Base(word); len(p.Worlds) == 0 && slices.Contains(runtimes, runtime) {
 				gaps = append(gaps, profile.Gap{
-					What: "MPI calls inside the container",
+					What: what,
 					Why:  "The program ran under " + runtime + ", which hides the probe or its run directory unless the site binds them in.",
 				})
 			}
 		}
 	}
 	return gaps
-}
-
-func notCollected(steps []profile.Step) profile.Gap {
-	what := "Waiting times, advice, MPI_T and PAPI counters"
-	for _, step := range steps {
-		if chosen, _ := options.Parse(step.Options); chosen.Trace {
-			what = "The trace, waiting times, advice, MPI_T and PAPI counters"
-		}
-	}
-	return profile.Gap{What: what, Why: "This version of commprof does not produce them."}
 }
 
 // rankList holds ascending ranges of ranks.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"commprof/internal/analysis/pattern"
+	"commprof/internal/analysis/placement"
 	"commprof/internal/profile"
 )
 
@@ -14,12 +16,22 @@ const Schema = 1
 
 // Report is everything that is said about a job.
 type Report struct {
-	Schema      int           `json:"schema"`
-	Complete    bool          `json:"complete"`
-	Job         Job           `json:"job"`
-	Worlds      []World       `json:"worlds"`
-	Findings    []Finding     `json:"findings"`
-	NotMeasured []NotMeasured `json:"not_measured"`
+	Schema       int               `json:"schema"`
+	Complete     bool              `json:"complete"`
+	OutOfMemory  bool              `json:"out_of_memory,omitempty"`
+	Running      bool              `json:"running"`                 // the figures are those so far, and Job.End is when they were asked for
+	Hung         bool              `json:"hung,omitempty"`          // it is running and probably hung, and that is its only finding
+	Partial      []profile.Partial `json:"partial_nodes,omitempty"` // whose figures are from a snapshot
+	Job          Job               `json:"job"`
+	Worlds       []World           `json:"worlds"`
+	Nodes        []Node            `json:"nodes"`
+	CoreHours    float64           `json:"core_hours"`     // allocated; without Slurm, those of the ranks
+	RunCoreHours float64           `json:"run_core_hours"` // those that ranks held between MPI_Init and MPI_Finalize
+	Health       Health            `json:"health"`
+	TooShort     bool              `json:"too_short"`              // under the site's least run time, so the mail gives no advice
+	TraceWanted  bool              `json:"trace_wanted,omitempty"` // a step had the option
+	Findings     []Finding         `json:"findings"`               // largest loss first
+	NotMeasured  []NotMeasured     `json:"not_measured"`
 }
 
 // Job identifies the run. Without Slurm it has no ID.
@@ -41,20 +53,48 @@ type Job struct {
 
 // World is one MPI_COMM_WORLD. Sums cover the ranks that were measured.
 type World struct {
-	Program       string `json:"program"`
-	Command       string `json:"command"`
-	Library       string `json:"library"`
-	Ranks         int    `json:"ranks"`
-	MeasuredRanks int    `json:"measured_ranks"`
-	KilledRanks   int    `json:"killed_ranks"`
-	Nodes         int    `json:"nodes"`
+	Program       string   `json:"program"`
+	Command       string   `json:"command"`
+	Library       string   `json:"library"`
+	Bindings      []string `json:"bindings"`
+	Ranks         int      `json:"ranks"`
+	MeasuredRanks int      `json:"measured_ranks"`
+	KilledRanks   int      `json:"killed_ranks"`
+	Nodes         int      `json:"nodes"`
 
-	Seconds         float64    `json:"seconds"`      // of the longest rank
-	RankSeconds     float64    `json:"rank_seconds"` // summed over ranks
-	MPISeconds      float64    `json:"mpi_seconds"`  // within RankSeconds
-	InitSeconds     float64    `json:"init_seconds"` // of the slowest rank, as is the next
-	FinalizeSeconds float64    `json:"finalize_seconds"`
-	Efficiency      Efficiency `json:"efficiency"`
+	InitSeconds     float64 `json:"init_seconds"` // of the slowest rank, as is the next
+	FinalizeSeconds float64 `json:"finalize_seconds"`
+	PausedSeconds   float64 `json:"paused_seconds"` // by MPI_Pcontrol, summed over ranks; not in RankSeconds
+	Figures
+
+	Pattern   pattern.Result  `json:"pattern"`
+	Placement *placement.Plan `json:"placement"` // null on one node
+
+	Callers  []Caller   `json:"callers"`
+	Stacks   []Stack    `json:"stacks"`
+	CallTree []TreeNode `json:"call_tree"`
+
+	PerRank   []Rank    `json:"per_rank"`
+	Usage     *Usage    `json:"usage"`      // null if no rank has it
+	WaitedFor []Laggard `json:"waited_for"` // the longest first; empty if the load is even
+	Timeline  *Timeline `json:"timeline"`   // null if the run was too short, or no one watched it
+	Trace     *Trace    `json:"trace"`      // null if it was not traced
+	Regions   []Region  `json:"regions"`    // each before those within it
+
+	Uses     profile.Uses        `json:"uses"`
+	Settings Settings            `json:"settings"`
+	MPIT     map[string]Variable `json:"mpit"`
+	PAPI     map[string]Event    `json:"papi"`
+	Rates    Rates               `json:"rates"`
+}
+
+// Figures are those that a world and a region both have.
+type Figures struct {
+	Seconds     float64    `json:"seconds"`      // of the longest rank
+	RankSeconds float64    `json:"rank_seconds"` // summed over ranks
+	MPISeconds  float64    `json:"mpi_seconds"`  // within RankSeconds
+	WaitSeconds float64    `json:"wait_seconds"` // an estimate, within MPISeconds
+	Efficiency  Efficiency `json:"efficiency"`
 
 	Calls         []Call         `json:"calls"`
 	Sizes         []Size         `json:"sizes"`
@@ -62,43 +102,68 @@ type World struct {
 	OffMatrix     OffMatrix      `json:"off_matrix"`
 	Communicators []Communicator `json:"communicators"`
 	Sites         []Site         `json:"sites"`
-	Callers       []Caller       `json:"callers"`
-	Stacks        []Stack        `json:"stacks"`
-	MPIT          map[string]any `json:"mpit"`
-	PAPI          map[string]any `json:"papi"`
 }
 
-// Finding is a diagnosed loss.
+// Health is the verdict on a job.
+type Health string
+
+// The verdicts.
+const (
+	Healthy     Health = "healthy"     // little was lost
+	Diagnosed   Health = "diagnosed"   // there are findings
+	Unexplained Health = "unexplained" // much time went to MPI, and no rule names a cause
+	Unknown     Health = "unknown"     // too little was measured to judge
+)
+
+// Finding is a diagnosed loss. Its texts hold users' names and paths as they are.
 type Finding struct {
-	ID            string  `json:"id"`
-	LostCoreHours float64 `json:"lost_core_hours"`
-	Text          string  `json:"text"`
-	Action        string  `json:"action"`
+	ID            string   `json:"id"`
+	Title         string   `json:"title"` // fits "lost 30% to …": "load imbalance"
+	World         int      `json:"world"` // index of the run that lost most to it; -1 if it is the whole job's
+	Runs          int      `json:"runs"`  // how many runs have it; the loss sums them
+	LostCoreHours float64  `json:"lost_core_hours"`
+	LostShare     float64  `json:"lost_share"`      // of the job's core-hours; no loss is in two findings
+	Text          string   `json:"text"`            // a sentence or two, with the main evidence
+	Evidence      []string `json:"evidence"`        // further sentences
+	Site          *Site    `json:"site"`            // null if no one place stands out
+	Action        string   `json:"action"`          // ends in Paste, if there is one
+	Paste         string   `json:"paste,omitempty"` // lines for the job script
+	Link          string   `json:"link,omitempty"`  // the site's help page
+	Nodes         []string `json:"nodes,omitempty"` // that it names as slow or faulty
 }
 
 // NotMeasured names a blind spot and its reason.
 type NotMeasured struct {
-	What string `json:"what"`
-	Why  string `json:"why"`
+	What      string `json:"what"`
+	Why       string `json:"why"`
+	LostRanks bool   `json:"lost_ranks,omitempty"` // it makes the report incomplete
 }
 
 // Of summarises a profile.
 func Of(p *profile.Profile) *Report {
 	job := p.Job
 	report := &Report{
-		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{},
+		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{}, Nodes: nodesOf(p.Nodes), NotMeasured: []NotMeasured{}, Health: Unknown,
 		Job: Job{
 			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
 			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
 			Nodes: job.Nodes, CPUs: job.CPUs, Start: job.Start, End: job.End,
 		},
 	}
+	if report.Partial, report.Running = p.Partial, !p.AsOf.IsZero(); report.Running {
+		report.Job.End, report.Hung = p.AsOf, len(p.Hangs) > 0
+	}
+	report.OutOfMemory, report.TraceWanted = len(memoryGaps(job)) > 0, wantsTrace(p)
+	stays := map[string][]profile.Node{}
+	for _, stay := range p.Nodes {
+		stays[stay.Name] = append(stays[stay.Name], stay)
+	}
 	for _, world := range p.Worlds {
-		report.Worlds = append(report.Worlds, worldOf(world))
+		report.Worlds = append(report.Worlds, worldOf(world, stays))
 	}
 	for _, gap := range gapsOf(p) {
 		report.Complete = report.Complete && !gap.LostRanks
-		report.NotMeasured = append(report.NotMeasured, NotMeasured{gap.What, gap.Why})
+		report.NotMeasured = append(report.NotMeasured, NotMeasured{gap.What, gap.Why, gap.LostRanks})
 	}
 	return report
 }

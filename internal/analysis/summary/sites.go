@@ -23,9 +23,10 @@ type Place struct {
 type Site struct {
 	Call string `json:"call"`
 	Place
-	Count     uint64  `json:"count"`
-	BytesSent uint64  `json:"bytes_sent"`
-	Seconds   float64 `json:"seconds"`
+	Count       uint64   `json:"count"`
+	BytesSent   uint64   `json:"bytes_sent"`
+	Seconds     float64  `json:"seconds"`
+	WaitSeconds *float64 `json:"wait_seconds"` // as a call's
 }
 
 // Caller is a place in the user's own code that reaches MPI through a library. Its time comes from samples.
@@ -43,7 +44,8 @@ type Stack struct {
 	Seconds float64 `json:"estimated_seconds"`
 }
 
-func placeOf(site profile.Site) Place {
+// PlaceOf names a site as the report does.
+func PlaceOf(site profile.Site) Place {
 	place := Place{Function: site.Function, File: site.File, Line: site.Line, Module: site.Module}
 	switch {
 	case site.Function != "":
@@ -55,14 +57,16 @@ func placeOf(site profile.Site) Place {
 	return place
 }
 
-func sitesOf(cells []profile.Cell) []Site {
+func sitesOf(cells []profile.Cell, waits WaitModel) []Site {
 	var sites tally[Site, Site]
 	for _, cell := range cells {
-		key := Site{Call: cell.Call, Place: placeOf(cell.Site)}
+		key := Site{Call: cell.Call, Place: PlaceOf(cell.Site)}
 		site := sites.at(key, key)
 		site.Count += cell.Count
 		site.BytesSent += cell.Bytes
 		site.Seconds += cell.Time.Seconds()
+		wait, _ := waits.Of(cell)
+		addWait(&site.WaitSeconds, wait)
 	}
 	return sites.descending(func(site Site) float64 { return site.Seconds })
 }
@@ -77,9 +81,9 @@ func callersOf(world *profile.World) []Caller {
 		var key Caller
 		switch {
 		case own > 0:
-			key = Caller{Place: placeOf(stack.Frames[own]), Through: placeOf(stack.Frames[own-1]).Function}
+			key = Caller{Place: PlaceOf(stack.Frames[own]), Through: PlaceOf(stack.Frames[own-1]).Function}
 		case own == 0 && isScript(stack.Frames[0]):
-			key = Caller{Place: placeOf(stack.Frames[0]), Through: stack.Call}
+			key = Caller{Place: PlaceOf(stack.Frames[0]), Through: stack.Call}
 		default:
 			continue // the exact sites tell this already
 		}
@@ -98,7 +102,7 @@ func stacksOf(sampled []profile.Stack) []Stack {
 	for i, stack := range sampled {
 		entry := stacks.at(i, Stack{Call: stack.Call, Samples: stack.Samples, Seconds: stack.Time.Seconds()})
 		for _, frame := range stack.Frames {
-			entry.Frames = append(entry.Frames, placeOf(frame))
+			entry.Frames = append(entry.Frames, PlaceOf(frame))
 		}
 	}
 	return stacks.descending(func(stack Stack) float64 { return stack.Seconds })[:min(len(sampled), maxStacks)]

@@ -3,6 +3,7 @@ package summary_test
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ func TestFixedKeysExistEvenWithNothingToSay(t *testing.T) {
 	}
 	for _, key := range []string{
 		`"schema":1`, `"complete":true`, `"program":"app"`, `"library":`, `"ranks":1`, `"seconds":0`, `"calls":[]`, `"matrix":[]`, `"sites":[]`,
-		`"efficiency":{"parallel":0,"load_balance":1,"communication":0}`, `"mpit":{}`, `"papi":{}`, `"findings":[]`, `"not_measured":[{"what":`,
+		`"efficiency":{"parallel":0,"load_balance":1,"communication":0,`, `"mpit":{}`, `"papi":{}`, `"findings":[]`, `"not_measured":[]`,
 	} {
 		if !strings.Contains(string(data), key) {
 			t.Errorf("%s is missing from %s", key, data)
@@ -56,6 +57,17 @@ func TestMissingRanksAreNamed(t *testing.T) {
 	} {
 		if report := summary.Of(p); report.Complete || report.NotMeasured[0].What != want {
 			t.Errorf("want %q and incomplete, got %v and %+v", want, report.Complete, report.NotMeasured)
+		}
+	}
+}
+
+func TestAnUnannouncedStepMayHaveHeldTheOnlyRanks(t *testing.T) {
+	for _, p := range []*profile.Profile{{}, worldOf(1, profile.Rank{Finished: true})} {
+		p.Job.Steps = []profile.AccountedStep{{ID: "0", NodeCount: 1, Unflagged: true}}
+		report := summary.Of(p)
+		told := slices.ContainsFunc(report.NotMeasured, func(entry summary.NotMeasured) bool { return strings.Contains(entry.Why, "the plugin failed") })
+		if !told || report.Complete != (len(p.Worlds) > 0) {
+			t.Errorf("with %d worlds, complete is %v: %+v", len(p.Worlds), report.Complete, report.NotMeasured)
 		}
 	}
 }

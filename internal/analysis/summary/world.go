@@ -5,15 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"commprof/internal/analysis/pattern"
+	"commprof/internal/analysis/placement"
+	"commprof/internal/analysis/traffic"
 	"commprof/internal/profile"
 )
-
-// Efficiency holds the POP factors, each from 0 to 1. Parallel is the product of the other two.
-type Efficiency struct {
-	Parallel      float64 `json:"parallel"`
-	LoadBalance   float64 `json:"load_balance"`
-	Communication float64 `json:"communication"`
-}
 
 // Call sums one MPI function over ranks and threads.
 type Call struct {
@@ -22,7 +18,8 @@ type Call struct {
 	Count       uint64   `json:"count"`
 	BytesSent   uint64   `json:"bytes_sent"`
 	Seconds     float64  `json:"seconds"`
-	WaitSeconds *float64 `json:"wait_seconds"`            // null where it is not measured
+	WaitSeconds *float64 `json:"wait_seconds"`            // an estimate; null for calls that have none
+	WaitIsRough bool     `json:"wait_is_rough,omitempty"` // the sizes are unknown, so some transfer may count as waiting
 	Untimed     uint64   `json:"untimed_count,omitempty"` // polls whose share of Seconds is an estimate
 }
 
@@ -64,57 +61,85 @@ type Communicator struct {
 	Seconds   float64 `json:"seconds"`
 }
 
-func worldOf(w *profile.World) World {
+func worldOf(w *profile.World, stays map[string][]profile.Node) World {
 	world := World{
-		Program: w.Program, Command: w.Command, Library: libraryName(w.Library), Ranks: w.Size, MeasuredRanks: len(w.Ranks),
-		Efficiency: efficiencyOf(w.Ranks), Calls: callsOf(w.Cells), Sizes: sizesOf(w.Cells), Matrix: []Edge{},
-		Communicators: communicatorsOf(w.Cells), Sites: sitesOf(w.Cells), Callers: callersOf(w), Stacks: stacksOf(w.Stacks),
-		MPIT: map[string]any{}, PAPI: map[string]any{},
+		Program: w.Program, Command: w.Command, Library: profile.LibraryName(w.Library), Ranks: w.Size, MeasuredRanks: len(w.Ranks),
+		Callers: callersOf(w), Stacks: stacksOf(w.Stacks), CallTree: treeOf(w.Stacks), Timeline: timelineOf(w, stays),
+		Bindings: append([]string{}, w.Bindings...), Uses: w.Uses, Settings: settingsOf(w.Settings, w.Library), MPIT: variablesOf(w.Variables), PAPI: eventsOf(w.Events), Rates: ratesOf(w),
 	}
 	nodes := map[string]bool{}
 	for _, rank := range w.Ranks {
 		nodes[rank.Node] = true
-		if !rank.Finished {
+		if rank.Killed() {
 			world.KilledRanks++
 		}
-		world.addTimes(rank)
-		world.addPeers(rank)
+		world.addTimesApart(rank)
 	}
 	world.Nodes = len(nodes)
+	waits := WaitModelOf(w, world.Nodes)
+	world.Figures, world.Regions = figuresOf(w.Ranks, w.Cells, waits), regionsOf(w, waits)
+	// These take time and memory by the world's size, which one forged rank could give as millions.
+	if w.Size <= 8192+16*len(w.Ranks) {
+		if world.Pattern = pattern.Recognise(traffic.Of(w)); world.Nodes > 1 {
+			world.Placement = new(placement.Of(w))
+		}
+	} else {
+		world.Pattern = pattern.Result{Ranks: w.Size, Terms: []pattern.Term{}, Name: "unknown", Description: "Too few of the ranks were measured to name a pattern."}
+	}
+	if world.Trace = traceOf(w, world.Seconds); world.ExactReplay() != nil {
+		world.Efficiency.Serialisation, world.Efficiency.Transfer = &world.Trace.Serialisation, &world.Trace.Transfer
+	}
+	world.PerRank = ranksOf(w.Ranks, world.Calls)
+	world.Usage, world.WaitedFor = usageOf(world.PerRank), laggardsOf(world.PerRank, world.Seconds)
 	return world
 }
 
-// libraryName cuts a version string down to "Open MPI v4.1.4" or "MPICH 4.0.2".
-func libraryName(version string) string {
-	name, _, _ := strings.Cut(version, ",")
-	return strings.Join(strings.Fields(strings.NewReplacer("Version", "", ":", "").Replace(name)), " ")
+func figuresOf(ranks []profile.Rank, cells []profile.Cell, waits WaitModel) Figures {
+	figures := Figures{
+		Efficiency: efficiencyOf(ranks), Calls: callsOf(cells, waits), Sizes: sizesOf(cells),
+		Communicators: communicatorsOf(cells), Sites: sitesOf(cells, waits),
+	}
+	edges := 0
+	for _, rank := range ranks {
+		edges += len(rank.Peers)
+	}
+	figures.Matrix = make([]Edge, 0, edges)
+	for _, rank := range ranks {
+		figures.Seconds = max(figures.Seconds, (rank.Run + rank.Paused).Seconds())
+		figures.RankSeconds += rank.Run.Seconds()
+		figures.MPISeconds += rank.MPI.Seconds()
+		figures.addPeers(rank)
+	}
+	for _, call := range figures.Calls {
+		if call.WaitSeconds != nil {
+			figures.WaitSeconds = min(figures.WaitSeconds+*call.WaitSeconds, figures.MPISeconds)
+		}
+	}
+	return figures
 }
 
-func (w *World) addTimes(rank profile.Rank) {
-	w.Seconds = max(w.Seconds, rank.Run.Seconds())
-	w.RankSeconds += rank.Run.Seconds()
-	w.MPISeconds += rank.MPI.Seconds()
+func (w *World) addTimesApart(rank profile.Rank) {
+	w.PausedSeconds += rank.Paused.Seconds()
 	var starting, ending time.Duration
 	for _, total := range rank.Calls {
-		switch total.Call {
-		case "MPI_Init", "MPI_Init_thread", "MPI_Session_init":
+		if profile.StartsMPI(total.Call) {
 			starting += total.Time
-		case "MPI_Finalize", "MPI_Session_finalize":
+		} else if profile.EndsMPI(total.Call) {
 			ending += total.Time
 		}
 	}
 	w.InitSeconds, w.FinalizeSeconds = max(w.InitSeconds, starting.Seconds()), max(w.FinalizeSeconds, ending.Seconds())
 }
 
-func (w *World) addPeers(rank profile.Rank) {
+func (f *Figures) addPeers(rank profile.Rank) {
 	for _, peer := range rank.Peers {
 		switch peer.To {
 		case profile.PeerOther:
-			w.OffMatrix.Other.add(peer)
+			f.OffMatrix.Other.add(peer)
 		case profile.PeerOutside:
-			w.OffMatrix.OtherWorlds.add(peer)
+			f.OffMatrix.OtherWorlds.add(peer)
 		default:
-			w.Matrix = append(w.Matrix, Edge{rank.Rank, peer.To, Traffic{peer.Messages, peer.Bytes}})
+			f.Matrix = append(f.Matrix, Edge{rank.Rank, peer.To, Traffic{peer.Messages, peer.Bytes}})
 		}
 	}
 }
@@ -124,21 +149,7 @@ func (t *Traffic) add(peer profile.Peer) {
 	t.Bytes += peer.Bytes
 }
 
-func efficiencyOf(ranks []profile.Rank) Efficiency {
-	var elapsed, mostUseful, meanUseful float64
-	for _, rank := range ranks {
-		useful := (rank.Run - rank.MPI).Seconds()
-		elapsed, mostUseful = max(elapsed, rank.Run.Seconds()), max(mostUseful, useful)
-		meanUseful += useful / float64(len(ranks))
-	}
-	if mostUseful == 0 {
-		return Efficiency{LoadBalance: 1}
-	}
-	balance, communication := min(1, meanUseful/mostUseful), mostUseful/elapsed
-	return Efficiency{Parallel: balance * communication, LoadBalance: balance, Communication: communication}
-}
-
-func callsOf(cells []profile.Cell) []Call {
+func callsOf(cells []profile.Cell, waits WaitModel) []Call {
 	var calls tally[string, Call]
 	for _, cell := range cells {
 		call := calls.at(cell.Call, Call{Name: cell.Call, Family: cell.Family})
@@ -146,6 +157,9 @@ func callsOf(cells []profile.Cell) []Call {
 		call.BytesSent += cell.Bytes
 		call.Seconds += cell.Time.Seconds()
 		call.Untimed += cell.Untimed
+		wait, rough := waits.Of(cell)
+		addWait(&call.WaitSeconds, wait)
+		call.WaitIsRough = call.WaitIsRough || rough
 	}
 	return calls.descending(func(call Call) float64 { return call.Seconds })
 }
@@ -153,7 +167,7 @@ func callsOf(cells []profile.Cell) []Call {
 func sizesOf(cells []profile.Cell) []Size {
 	var sizes tally[Size, Size]
 	for _, cell := range cells {
-		if cell.SizeClass == 0 {
+		if cell.SizeClass == 0 || cell.Family == profile.FamilyReceive {
 			continue
 		}
 		key := Size{Call: cell.Call}
