@@ -5,54 +5,39 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const mungeScheme = "Munge "
 
-type peerKey struct{}
-
-// withPeer notes the user at the other end of a Unix socket, as the kernel gives it.
-func withPeer(ctx context.Context, connection net.Conn) context.Context {
-	local, ok := connection.(*net.UnixConn)
-	if !ok {
-		return ctx
-	}
-	raw, err := local.SyscallConn()
-	if err != nil {
-		return ctx
-	}
-	_ = raw.Control(func(fd uintptr) {
-		if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-			ctx = context.WithValue(ctx, peerKey{}, peer.Uid)
-		}
-	})
-	return ctx
-}
-
 // identify returns the caller's uid.
-func identify(r *http.Request) (uint32, error) {
-	if uid, ok := r.Context().Value(peerKey{}).(uint32); ok {
+func (s *Server) identify(r *http.Request) (uint32, error) {
+	if uid, known := peerOf(r); known {
 		return uid, nil
+	}
+	if credential, ok := strings.CutPrefix(r.Header.Get("Authorization"), relayScheme); ok {
+		return vouchedFor(credential, s.relaySecret)
 	}
 	credential, ok := strings.CutPrefix(r.Header.Get("Authorization"), mungeScheme)
 	if !ok {
 		return 0, errors.New("the request has no MUNGE credential")
 	}
+	leave, err := s.limits.unmunge.enter(r.Context(), everyone)
+	if err != nil {
+		return 0, err
+	}
+	defer leave()
 	output, err := runMunge(r.Context(), credential, "unmunge", "--numeric", "--keys=UID")
 	if err != nil {
 		return 0, err
 	}
 	match := regexp.MustCompile(`^UID: +(\d+)\n\n(.*)$`).FindStringSubmatch(output)
-	if match == nil || match[2] != purpose(r.URL.Path) {
+	if match == nil || match[2] != purpose(r) {
 		return 0, errors.New("the MUNGE credential was made for something else")
 	}
 	uid, err := strconv.ParseUint(match[1], 10, 32)
@@ -60,11 +45,17 @@ func identify(r *http.Request) (uint32, error) {
 }
 
 // purpose is signed into a credential, so that one made for Slurm or another request is of no use here.
-func purpose(path string) string { return "commprof " + path }
+// It does not cover a body, so no route reads one.
+func purpose(r *http.Request) string {
+	method := strings.TrimPrefix(r.Method+" ", "GET ")
+	return strings.TrimSuffix("commprof "+method+r.URL.Path+"?"+r.URL.RawQuery, "?")
+}
 
 func sign(request *http.Request) error {
-	credential, err := runMunge(request.Context(), purpose(request.URL.Path), "munge")
-	if err != nil {
+	credential, err := runMunge(request.Context(), purpose(request), "munge")
+	if errors.Is(err, exec.ErrNotFound) {
+		return errors.New("cannot prove to the server who you are: this host has no munge command, and `commprof relay` does not run on it")
+	} else if err != nil {
 		return fmt.Errorf("cannot prove to the server who you are: %w", err)
 	}
 	request.Header.Set("Authorization", mungeScheme+credential)

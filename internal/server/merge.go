@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,40 +9,42 @@ import (
 	"time"
 
 	"commprof/internal/config"
-	"commprof/internal/options"
 	"commprof/internal/profile"
 	"commprof/internal/slurm"
 	"commprof/internal/store"
 )
 
 const (
-	// longestPause bounds how rarely sacct is asked about a job that has been quiet for long.
+	// longestPause bounds how rarely Slurm is asked about a job that has been quiet for long.
 	longestPause = time.Minute
 	// orphanAge is how long a part waits for accounting to show its job.
 	orphanAge = 7 * 24 * time.Hour
+	mergers   = 3
 )
 
-// merger finds jobs with unmerged parts, and stores a profile for each run that has ended.
+// merger finds jobs with unmerged parts, and hands each of their runs to the finisher.
 type merger struct {
 	db       *store.Store
 	slurm    slurm.Client
 	settings config.Server
+	finisher *finisher
 	log      *slog.Logger
+	crew     *crew[store.JobKey]
 	watched  map[store.JobKey]*watch
-	merged   chan<- struct{}
 }
 
 // watch is what is remembered of a pending job. Losing it only starts the waits again.
 type watch struct {
 	parts     int
-	warned    bool
 	lastAsked time.Time
-	seenEnded map[uint64]time.Time // by run
+	warned    bool
+	waits     waits // the crew's; a heterogeneous job's are with the first of its ids that is pending
 }
 
 func (m *merger) round(ctx context.Context) error {
 	pending, err := m.db.PendingJobs(ctx, m.slurm.Cluster)
 	if err != nil {
+		m.watched = nil // nodes could not report either, so they get their whole deadline again
 		return err
 	}
 	due := m.selectDue(pending)
@@ -56,13 +57,28 @@ func (m *merger) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var failures []error
 	for _, job := range due {
-		if err := m.advance(ctx, job, runs[job.JobID]); err != nil {
-			failures = append(failures, fmt.Errorf("job %d: %w", job.JobID, err))
+		if w := m.watched[job.JobKey]; len(runs[job.JobID]) == 0 && job.Idle > m.settings.Deadline && !w.warned {
+			w.warned = true
+			m.log.Warn("sacct does not show a job that nodes have reported; may this account see every user's jobs?", "job", job.JobID)
+		}
+		key := m.firstPending(job.JobKey, runs[job.JobID])
+		waits := m.watched[key].waits
+		started := m.crew.start(ctx, key, func() error {
+			if err := m.advance(ctx, job, runs, waits); err != nil {
+				return fmt.Errorf("job %d: %w", job.JobID, err)
+			}
+			return nil
+		})
+		if !started {
+			m.watched[job.JobKey].lastAsked = time.Time{}
 		}
 	}
-	return errors.Join(failures...)
+	// One job's failure is no reason for the others to back off: its own pauses grow.
+	if err := m.crew.failure(); err != nil && ctx.Err() == nil {
+		m.log.Error("cannot merge a job; will try again", "error", err)
+	}
+	return nil
 }
 
 // selectDue picks the jobs with new parts, and the others more rarely the longer they have been quiet.
@@ -72,7 +88,7 @@ func (m *merger) selectDue(pending []store.PendingJob) []store.PendingJob {
 	for _, job := range pending {
 		w := m.watched[job.JobKey]
 		if w == nil {
-			w = &watch{seenEnded: map[uint64]time.Time{}}
+			w = &watch{waits: waits{}}
 		}
 		if w.parts != job.Parts || time.Since(w.lastAsked) >= min(job.Idle/4, longestPause) {
 			w.parts, w.lastAsked = job.Parts, time.Now()
@@ -84,136 +100,74 @@ func (m *merger) selectDue(pending []store.PendingJob) []store.PendingJob {
 	return due
 }
 
-func (m *merger) advance(ctx context.Context, job store.PendingJob, runs []profile.Job) error {
-	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job.JobKey)
+// firstPending gives all components of a heterogeneous job one key.
+func (m *merger) firstPending(job store.JobKey, runs []profile.Job) store.JobKey {
+	for _, run := range slices.Backward(runs) {
+		for _, id := range run.IDs() {
+			if key := (store.JobKey{JobID: id, UID: job.UID}); run.UID == job.UID && !run.Start.IsZero() && m.watched[key] != nil {
+				return key
+			}
+		}
+	}
+	return job
+}
+
+func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting map[uint32][]profile.Job, waits waits) error {
+	patient := job.Idle < m.settings.Deadline
+	byRun, orphans, err := m.partsByRun(ctx, job.JobKey, accounting[job.JobID], patient)
 	if err != nil {
 		return err
 	}
-	w := m.watched[job.JobKey]
-	if len(runs) == 0 && job.Idle > m.settings.Deadline && !w.warned {
-		w.warned = true
-		m.log.Warn("sacct does not show a job that nodes have reported; may this account see every user's jobs?", "job", job.JobID)
-	}
-	byRun := make([][]store.Part, len(runs))
-	for _, part := range parts {
-		if at := runOf(part, runs, job.Idle < m.settings.Deadline); at >= 0 {
-			byRun[at] = append(byRun[at], part)
-		} else if job.Idle > orphanAge {
-			m.log.Warn("setting aside a part whose job accounting does not show", "job", part.JobID, "part", part.ID)
-			if err := m.db.SetAside(ctx, part); err != nil {
-				return err
-			}
-		}
+	var failures []error
+	if job.Idle > orphanAge && len(orphans) > 0 {
+		m.log.Warn("setting aside parts whose job accounting does not show", "job", job.JobID, "parts", len(orphans))
+		failures = append(failures, setAside(ctx, m.db, orphans))
 	}
 	for at, parts := range byRun {
-		if len(parts) > 0 {
-			if err := m.advanceRun(ctx, w, runs[at], parts); err != nil {
-				return err
+		if run := accounting[job.JobID][at]; len(parts) > 0 {
+			others, err := m.partsOfOtherComponents(ctx, run, job.JobID, accounting, patient)
+			if err == nil {
+				err = m.finisher.advance(ctx, run, append(parts, others...), waits)
 			}
+			failures = append(failures, err)
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
-func (m *merger) advanceRun(ctx context.Context, w *watch, job profile.Job, parts []store.Part) error {
-	run, err := m.db.RunOf(ctx, job)
-	if errors.Is(err, store.ErrNoRun) {
-		run, err = m.db.AddRun(ctx, job)
-	}
-	if err != nil {
-		return err
-	}
-	known, err := m.learnAddress(ctx, run, job)
-	if err != nil || job.End.IsZero() {
-		return err
-	}
-
-	merged, err := m.load(ctx, run, job, parts)
-	if err != nil {
-		return err
-	}
-	// The deadline runs on our own clock, from when we first saw the end: after an outage, nodes need time too.
-	if w.seenEnded[run.ID].IsZero() {
-		w.seenEnded[run.ID] = time.Now()
-	}
-	merged.MarkUnflagged(slurm.ExpandHosts)
-	waiting := len(merged.Unreported()) > 0 || len(merged.Steps) == 0 || !known
-	if waiting && !run.Stored && time.Since(w.seenEnded[run.ID]) < m.settings.Deadline {
-		return nil
-	}
-	return m.save(ctx, run, merged, parts)
-}
-
-// learnAddress asks from first sight on, because the controller soon forgets.
-func (m *merger) learnAddress(ctx context.Context, run store.Run, job profile.Job) (known bool, err error) {
-	if run.MailTo.Valid || run.Stored {
-		return true, nil
-	}
-	address, err := m.slurm.MailUser(ctx, job)
-	if err != nil {
-		m.log.Warn("cannot read the job's mail address; will try again", "job", job.ID, "error", err)
-		return false, nil
-	}
-	return true, m.db.SetMailTo(ctx, run, address)
-}
-
-// load merges the parts with what the run already has.
-func (m *merger) load(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) (*profile.Profile, error) {
-	all := []*profile.Profile{{Job: job}}
-	if run.Stored {
-		stored, err := storedProfile(ctx, m.db, run)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, stored)
-	}
+func (m *merger) partsByRun(ctx context.Context, job store.JobKey, runs []profile.Job, patient bool) (byRun [][]store.Part, orphans []store.Part, err error) {
+	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job)
+	byRun = make([][]store.Part, len(runs))
 	for _, part := range parts {
-		data, err := m.db.ReadPart(ctx, part)
-		if err != nil {
-			return nil, err
+		if at := runOf(part, runs, patient); at >= 0 {
+			byRun[at] = append(byRun[at], part)
+		} else {
+			orphans = append(orphans, part)
 		}
-		decoded, err := profile.Decode(bytes.NewReader(data))
-		if err != nil {
-			m.log.Error("setting aside an unreadable part", "job", job.ID, "part", part.ID, "error", err)
-			return nil, errors.Join(err, m.db.SetAside(ctx, part))
-		}
-		all = append(all, decoded)
 	}
-	return profile.Merge(all...), nil
+	return byRun, orphans, err
 }
 
-func (m *merger) save(ctx context.Context, run store.Run, merged *profile.Profile, parts []store.Part) error {
-	data, err := merged.Encode()
-	if err != nil {
-		return err
+func (m *merger) partsOfOtherComponents(ctx context.Context, run profile.Job, own uint32, accounting map[uint32][]profile.Job, patient bool) ([]store.Part, error) {
+	var parts []store.Part
+	for _, id := range run.IDs() {
+		at := slices.IndexFunc(accounting[id], func(other profile.Job) bool { return other.ID == run.ID && other.Start.Equal(run.Start) })
+		if id != own && at >= 0 {
+			byRun, _, err := m.partsByRun(ctx, store.JobKey{JobID: id, UID: run.UID}, accounting[id], patient)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, byRun[at]...)
+		}
 	}
-	result := store.Result{Profile: data, End: merged.Job.End, Parts: parts, Mail: store.MailUnwanted}
-	if wantsMail(merged.Steps) {
-		result.Mail = store.MailDue
-	}
-	if err := m.db.SaveResult(ctx, run, result); err != nil {
-		return err
-	}
-	m.log.Info("merged", "job", merged.Job.ID, "state", merged.Job.State, "worlds", len(merged.Worlds), "parts", len(parts))
-	select {
-	case m.merged <- struct{}{}:
-	default:
+	return parts, nil
+}
+
+func setAside(ctx context.Context, db *store.Store, parts []store.Part) error {
+	for _, part := range parts {
+		if err := db.SetAside(ctx, part); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-// wantsMail is false if any step said nomail.
-func wantsMail(steps []profile.Step) bool {
-	return !slices.ContainsFunc(steps, func(step profile.Step) bool {
-		chosen, _ := options.Parse(step.Options)
-		return chosen.NoMail
-	})
-}
-
-func storedProfile(ctx context.Context, db *store.Store, run store.Run) (*profile.Profile, error) {
-	data, err := db.ReadProfile(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	return profile.Decode(bytes.NewReader(data))
 }

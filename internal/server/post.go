@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/analysis/summary"
 	"commprof/internal/store"
 	"commprof/report/mail"
 )
@@ -16,97 +15,120 @@ import (
 const (
 	firstMailPause   = 2 * time.Second
 	longestMailPause = 10 * time.Minute
-	mailAttempts     = 600
-	mailsPerQuery    = 100
+	mailAttempts     = 800
+	mailsPerQuery    = 500
+	senders          = 3
+	// A mail that has begun gets this long to be finished and recorded during shutdown.
+	shutdownGrace = 10 * time.Second
 )
 
 // postman sends the mail of each stored run once.
 type postman struct {
 	db      *store.Store
 	cluster string
+	writer  *letterWriter
 	mailer  *mail.Mailer
 	log     *slog.Logger
-	// An outcome that the database has not taken yet. Without it an outage would repeat the mail.
-	unrecorded *attempt
+	crew    *crew[mailKey]
+	more    chan<- struct{} // wakes the next round
 }
 
-type attempt struct {
-	run   store.Run
-	state store.MailState
+// mailKey is a run's id, or for unasked mail its owner: one user's go in turn, so that the cap is exact.
+type mailKey struct {
+	run   uint64
+	owner uint32
 }
 
 func (p *postman) round(ctx context.Context) error {
-	for {
-		if err := p.record(ctx); err != nil {
-			return err
+	runs, err := p.db.DueMail(ctx, p.cluster, mailsPerQuery)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		key := mailKey{run: run.ID}
+		if run.ByPolicy {
+			key = mailKey{owner: run.Owner}
 		}
-		runs, err := p.db.DueMail(ctx, p.cluster, mailsPerQuery)
-		if err != nil || len(runs) == 0 {
+		p.crew.start(ctx, key, func() error {
+			defer signal(p.more)
+			return p.attend(ctx, run)
+		})
+	}
+	return p.crew.failure()
+}
+
+func (p *postman) attend(ctx context.Context, listed store.Run) error {
+	// The list may be older than the end of the last try.
+	run, err := p.db.RunByID(ctx, listed.ID)
+	if err != nil || !run.Mail.IsDue() || run.MailAttempts != listed.MailAttempts {
+		return err
+	}
+	letter, state, err := p.writer.write(ctx, run)
+	if ctx.Err() != nil {
+		return nil
+	}
+	ctx, cancel := lingering(ctx, shutdownGrace)
+	defer cancel()
+	if err != nil {
+		state = p.afterFailure(run, err)
+	} else if state.IsDue() {
+		state = p.send(ctx, run, letter)
+	}
+
+	var pause time.Duration
+	if state.IsDue() {
+		pause = backOff(firstMailPause, longestMailPause, run.MailAttempts)
+	}
+	// The run keeps its place in the crew until the database has the outcome. Otherwise an outage would repeat the mail.
+	for failures := 0; ; failures++ {
+		if err := p.db.RecordMailAttempt(ctx, run, state, pause); err == nil || !sleep(ctx, backOff(100*time.Millisecond, 2*time.Second, failures)) {
 			return err
-		}
-		for _, run := range runs {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			// A mail that has begun is finished and recorded even during shutdown.
-			steady := context.WithoutCancel(ctx)
-			p.unrecorded = &attempt{run, p.try(steady, run)}
-			if err := p.record(steady); err != nil {
-				return err
-			}
 		}
 	}
 }
 
-func (p *postman) record(ctx context.Context) error {
-	if last := p.unrecorded; last != nil {
-		pause := min(firstMailPause<<min(last.run.MailAttempts, 20), longestMailPause)
-		if err := p.db.RecordMailAttempt(ctx, last.run, last.state, pause); err != nil {
-			return err
-		}
-		p.unrecorded = nil
-	}
-	return nil
-}
-
-func (p *postman) try(ctx context.Context, run store.Run) store.MailState {
-	recipients, err := p.send(ctx, run)
-	switch {
-	case err == nil:
-		p.log.Info("mailed", "job", run.JobID, "to", recipients)
-		return store.MailSent
-	case errors.Is(err, mail.ErrUnconfirmed) && run.MailAttempts > 0:
-		p.log.Warn("the mail system took a mail without confirming it; not sending it again", "job", run.JobID, "error", err)
-		return store.MailSent
-	case errors.Is(err, mail.ErrRefused) || run.MailAttempts+1 >= mailAttempts:
-		p.log.Error("giving up on a mail; `commprof report` still has the report", "job", run.JobID, "error", err)
-		return store.MailFailed
-	default:
-		p.log.Warn("cannot send a mail; will try again", "job", run.JobID, "error", err)
-		return store.MailDue
-	}
+// lingering returns a context that ends a while after its parent.
+func lingering(parent context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { stop(); cancel() }
 }
 
 // send falls back on the job's owner if the addresses that they gave are refused.
-func (p *postman) send(ctx context.Context, run store.Run) ([]string, error) {
-	stored, err := storedProfile(ctx, p.db, run)
-	if err != nil {
-		return nil, err
-	}
-	report := summary.Of(stored)
-	choices := [][]string{p.mailer.Recipients(run.MailTo.String, stored.Job.User), p.mailer.Recipients("", stored.Job.User)}
-	err = mail.ErrRefused
+func (p *postman) send(ctx context.Context, run store.Run, letter letter) store.MailState {
+	choices := [][]string{p.mailer.Recipients(letter.address, letter.owner), p.mailer.Recipients("", letter.owner)}
+	err := mail.ErrRefused
 	for _, recipients := range slices.CompactFunc(choices, slices.Equal) {
-		if len(recipients) == 0 {
-			continue
-		}
-		message, composeErr := p.mailer.Compose(report, recipients)
-		if composeErr != nil {
-			return nil, composeErr
-		}
-		if err = p.mailer.Send(ctx, message); !errors.Is(err, mail.ErrRefused) {
-			return recipients, err
+		if len(recipients) > 0 && errors.Is(err, mail.ErrRefused) {
+			if _, err = contained(ctx, func() (struct{}, error) { return struct{}{}, p.deliver(ctx, letter, recipients) }); err == nil {
+				p.log.Info("mailed", "job", run.JobID, "to", recipients)
+				return store.MailSent
+			}
 		}
 	}
-	return nil, err
+	return p.afterFailure(run, err)
+}
+
+func (p *postman) deliver(ctx context.Context, letter letter, recipients []string) error {
+	message, err := p.mailer.Compose(letter.Letter, recipients)
+	if err != nil {
+		return err
+	}
+	return p.mailer.Send(ctx, message)
+}
+
+func (p *postman) afterFailure(run store.Run, err error) store.MailState {
+	switch {
+	case errors.Is(err, mail.ErrUnconfirmed) && run.Mail == store.MailUnconfirmed:
+		p.log.Warn("the mail system has twice taken a mail without confirming it; not sending it again", "job", run.JobID, "error", err)
+		return store.MailSent
+	case errors.Is(err, mail.ErrRefused) || errors.Is(err, errPoison) || run.MailAttempts+1 >= mailAttempts:
+		p.log.Error("giving up on a mail; `commprof report` still has the report", "job", run.JobID, "error", err)
+		return store.MailFailed
+	}
+	p.log.Warn("cannot send a mail; will try again", "job", run.JobID, "error", err)
+	if errors.Is(err, mail.ErrUnconfirmed) {
+		return store.MailUnconfirmed
+	}
+	return run.Mail
 }

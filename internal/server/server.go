@@ -9,17 +9,15 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
-	"time"
 
 	"commprof/internal/api"
 	"commprof/internal/config"
 	"commprof/internal/slurm"
 	"commprof/internal/store"
-	"commprof/report/mail"
 )
 
-// connections stays below the cap in etc/grants.sql.
-const connections = 6
+// Together these leave room for commands under the cap in etc/grants.sql. Users' queries have their own, so that they cannot hold up merging.
+const connections, queryConnections = 8, 3
 
 // Run serves until the context ends. It outlasts a database that is away, but not one with the wrong schema.
 func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
@@ -31,45 +29,47 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	if err := db.CheckSchema(ctx); errors.Is(err, store.ErrWrongSchema) {
 		return err
 	}
-	controller := slurm.Client{Cluster: settings.Cluster, BinDir: settings.Slurm.BinDir}
-	if name, err := controller.ClusterName(ctx); err != nil {
+	queryDB, err := store.Open(settings.Database, settings.Database.Server, queryConnections)
+	if err != nil {
+		return err
+	}
+	defer queryDB.Close()
+	health := newMonitor(db, settings.Cluster, log)
+	log = health.Log
+	controller := slurm.For(settings)
+	if site, err := controller.Settings(ctx); err != nil {
 		log.Warn("cannot check the cluster's name", "error", err)
-	} else if !strings.EqualFold(name, settings.Cluster) {
+	} else if name := site["ClusterName"]; !strings.EqualFold(name, settings.Cluster) {
 		return fmt.Errorf("%s: cluster: it is %q, but Slurm's ClusterName is %q", settings.Path, settings.Cluster, name)
 	}
-	queries, err := api.Listen(settings, db, log)
+	usage := newUsage(ctx, db, settings.Cluster, controller.CoreSeconds)
+	stopMetrics, err := health.Listen(settings.Metrics.ServerListen)
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	queryLog := log.With("task", "queries")
+	running := &onlooker{db: queryDB, slurm: controller, settings: settings.Collector, traceLimit: settings.Probe.TraceJobLimit}
+	queries, err := api.Listen(settings, queryDB, api.Sources{
+		Rights:    newStaff(settings.Centre, controller.Standing, queryLog).rights,
+		Running:   running.profile,
+		Live:      running.view,
+		Summarise: newSummariser(settings, queryDB, usage, queryLog).summarise,
+		Health:    health.ServeHealth,
+		About:     func() api.About { return about(settings) },
+	}, queryLog)
 	if err != nil {
 		return err
 	}
 	log.Info("serving", "cluster", settings.Cluster, "socket", settings.Server.Socket, "listen", settings.Server.Listen)
 
-	merged := make(chan struct{}, 1)
-	merger := &merger{
-		db: db, slurm: controller, settings: settings.Server,
-		log: log, watched: map[store.JobKey]*watch{}, merged: merged,
-	}
-	postman := &postman{db: db, cluster: settings.Cluster, mailer: mail.New(settings.Mail), log: log}
-
 	var workers sync.WaitGroup
-	workers.Go(func() { repeat(ctx, settings.Server.Poll, nil, log.With("task", "merge"), merger.round) })
-	workers.Go(func() { repeat(ctx, settings.Server.Poll, merged, log.With("task", "mail"), postman.round) })
 	workers.Go(func() { queries.Serve(ctx) })
-	workers.Wait()
-	return nil
-}
-
-// repeat runs a round after each interval or wake-up. A lasting fault is logged once a minute.
-func repeat(ctx context.Context, interval time.Duration, wake <-chan struct{}, log *slog.Logger, round func(context.Context) error) {
-	var lastLogged time.Time
-	for ctx.Err() == nil {
-		if err := round(ctx); err != nil && ctx.Err() == nil && time.Since(lastLogged) > time.Minute {
-			log.Error("will try again", "error", err)
-			lastLogged = time.Now()
-		}
-		select {
-		case <-ctx.Done():
-		case <-wake:
-		case <-time.After(interval):
-		}
+	upkeep := newUpkeep(settings, db, controller, log)
+	for _, t := range append(upkeep.tasks, task{"usage", usagePause, nil, usage.round}) {
+		workers.Go(func() { repeat(ctx, t.interval, t.wake, log.With("task", t.name), health.Task(t.name, t.round)) })
 	}
+	workers.Wait()
+	upkeep.wait()
+	return nil
 }

@@ -45,11 +45,11 @@ func expandRanges(piece string) []string {
 		}
 		first, firstErr := strconv.Atoi(from)
 		last, lastErr := strconv.Atoi(to)
-		if firstErr != nil || lastErr != nil || last-first > maxHosts {
+		if firstErr != nil || lastErr != nil || last-first >= maxHosts-len(numbers) {
 			return nil
 		}
-		for number := first; number <= last; number++ {
-			numbers = append(numbers, fmt.Sprintf("%0*d", len(from), number))
+		for offset := range last - first + 1 {
+			numbers = append(numbers, fmt.Sprintf("%0*d", len(from), first+offset))
 		}
 	}
 	return numbers

@@ -30,38 +30,64 @@ const (
 	columnCPUs
 	columnStart
 	columnEnd
+	columnAllocated
+	columnLargestUse
+	columnTotalUse
 	columnCount
 
-	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes,AllocCPUS,Start,End"
+	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes,AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot"
 )
 
 // Runs returns every run of each job id, oldest first. Start is zero for one that is still pending.
+// Each id of a heterogeneous job gives the whole job.
 func (c Client) Runs(ctx context.Context, ids []uint32) (map[uint32][]profile.Job, error) {
 	runs := map[uint32][]profile.Job{}
+	if err := c.readRuns(ctx, ids, runs); err != nil {
+		return nil, err
+	}
+	if err := c.readRuns(ctx, missingLeaders(runs, ids), runs); err != nil {
+		return nil, err
+	}
+	joinComponents(runs)
+	return runs, nil
+}
+
+func (c Client) readRuns(ctx context.Context, ids []uint32, runs map[uint32][]profile.Job) error {
 	for batch := range slices.Chunk(ids, jobsPerCall) {
-		list := make([]string, len(batch))
-		for i, id := range batch {
-			list[i] = strconv.FormatUint(uint64(id), 10)
-		}
 		// A job's name can hold any fixed delimiter.
 		delimiter := "|" + rand.Text() + "|"
 		output, err := c.run(ctx, "sacct", "--allusers", "--duplicates", "--noheader", "--noconvert", "--parsable",
-			"--delimiter="+delimiter, "--clusters="+c.Cluster, "--format="+format, "--jobs="+strings.Join(list, ","))
+			"--delimiter="+delimiter, "--clusters="+c.Cluster, "--format="+format, "--jobs="+idList(batch))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		jobs, err := parseAccounting(output, delimiter)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		// Asked for an array's or a heterogeneous job's first id, sacct gives the others too.
+		// Asked for an array's or a heterogeneous job's first id, sacct gives the others too. Another call may have had them.
+		fresh := map[uint32][]profile.Job{}
 		for _, job := range jobs {
-			if job.Cluster = c.Cluster; slices.Contains(batch, job.ID) {
-				runs[job.ID] = appendRun(runs[job.ID], job)
+			job.Cluster = c.Cluster
+			if _, isComponent := leaderOf(job); isComponent || slices.Contains(batch, job.ID) {
+				fresh[job.ID] = appendRun(fresh[job.ID], job)
+			}
+		}
+		for id, found := range fresh {
+			if len(found) >= len(runs[id]) {
+				runs[id] = found
 			}
 		}
 	}
-	return runs, nil
+	return nil
+}
+
+func idList(ids []uint32) string {
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = strconv.FormatUint(uint64(id), 10)
+	}
+	return strings.Join(list, ",")
 }
 
 // appendRun folds a resized job, for which Slurm starts a new record, back into one run.
@@ -103,10 +129,32 @@ func parseAccounting(output, delimiter string) ([]profile.Job, error) {
 		case step != "extern" && last >= 0 && jobs[last].ID == uint32(id):
 			step, _, _ = strings.Cut(step, "+") // a component of a heterogeneous step
 			nodes, _ := strconv.Atoi(row[columnNodeCount])
-			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart])})
+			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart]), OutOfMemory: ranOutOfMemory(row)})
 		}
 	}
+	for i := range jobs {
+		startFromSteps(&jobs[i])
+	}
 	return jobs, nil
+}
+
+// startFromSteps mends the record of a run that began and was requeued while slurmdbd was down: Slurm leaves it with no start.
+func startFromSteps(job *profile.Job) {
+	if !job.Start.IsZero() || job.End.IsZero() {
+		return
+	}
+	var widest profile.AccountedStep
+	for _, step := range job.Steps {
+		if !step.Start.IsZero() && (job.Start.IsZero() || step.Start.Before(job.Start)) {
+			job.Start = step.Start
+		}
+		if step.NodeCount > widest.NodeCount {
+			widest = step
+		}
+	}
+	if job.Nodes == "None assigned" && widest.NodeCount > 0 {
+		job.Nodes = widest.Nodes
+	}
 }
 
 func parseJob(id uint32, row []string) (profile.Job, error) {

@@ -4,7 +4,6 @@ package slurm
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"commprof/internal/config"
 	"commprof/internal/profile"
 )
 
@@ -23,6 +23,11 @@ const commandTimeout = time.Minute
 type Client struct {
 	Cluster string
 	BinDir  string // empty to search PATH
+}
+
+// For gives the client of the configured cluster.
+func For(settings *config.Config) Client {
+	return Client{Cluster: settings.Cluster, BinDir: settings.Slurm.BinDir}
 }
 
 func (c Client) run(ctx context.Context, name string, arguments ...string) (string, error) {
@@ -38,15 +43,6 @@ func (c Client) run(ctx context.Context, name string, arguments ...string) (stri
 		return "", fmt.Errorf("%s: %w: %s", name, err, strings.TrimSpace(complaint.String()))
 	}
 	return string(output), nil
-}
-
-// ClusterName returns the name that the controller goes by.
-func (c Client) ClusterName(ctx context.Context) (string, error) {
-	output, err := c.run(ctx, "scontrol", "show", "config")
-	if match := regexp.MustCompile(`(?m)^ClusterName *= (\S+)`).FindStringSubmatch(output); match != nil {
-		return match[1], nil
-	}
-	return "", errors.Join(err, errors.New("scontrol shows no ClusterName"))
 }
 
 // MailUser returns the job's --mail-user, which only the controller knows, and only

@@ -10,8 +10,9 @@ import (
 	"commprof/internal/profile"
 )
 
+// rows leaves the three columns about memory empty.
 func rows(lines ...string) string {
-	return strings.ReplaceAll(strings.Join(lines, "\n")+"\n", "~", "|X|")
+	return strings.ReplaceAll(strings.Join(lines, "~~~\n")+"~~~\n", "~", "|X|")
 }
 
 func TestParseAccounting(t *testing.T) {
@@ -36,10 +37,22 @@ func TestParseAccounting(t *testing.T) {
 	if jobs, err := parseAccounting("", "|X|"); err != nil || jobs != nil {
 		t.Errorf("no output gave %v, %v", jobs, err)
 	}
-	for _, bad := range []string{"sacct: error\n", rows("7~7~"), rows("x~" + strings.Repeat("1~", columnCount-1))} {
+	for _, bad := range []string{"sacct: error\n", rows("7~7~"), rows("x~" + strings.Repeat("1~", columnCount-4))} {
 		if _, err := parseAccounting(bad, "|X|"); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
+	}
+}
+
+func TestARunWithoutAStartTakesThatOfItsSteps(t *testing.T) {
+	got, err := parseAccounting(rows(
+		"7~7~1001~user1~a~phys~main~REQUEUED~0:0~None assigned~2~0~None~160~",
+		"7.batch~7.batch~~~batch~phys~~CANCELLED~0:15~n1~1~4~100~160~",
+		"7.0~7.0~~~app~phys~~CANCELLED~0:15~n[1-2]~2~8~101~160~",
+		"8~8~1001~user1~never~phys~main~CANCELLED by 1001~0:0~None assigned~1~0~None~160~",
+	), "|X|")
+	if err != nil || got[0].Start.Unix() != 100 || got[0].Nodes != "n[1-2]" || !got[1].Start.IsZero() {
+		t.Errorf("%+v, %v", got, err)
 	}
 }
 

@@ -18,6 +18,17 @@ const versionTable = "commprof_schema_version"
 // ErrWrongSchema marks a schema that this program must not use, as opposed to a database that is away.
 var ErrWrongSchema = errors.New("wrong database schema")
 
+// ErrOldSchema is the ErrWrongSchema that Migrate mends.
+var ErrOldSchema = fmt.Errorf("%w", ErrWrongSchema)
+
+func migrationFiles() []string {
+	files, _ := fs.Glob(migrations, "migrations/*.sql")
+	return files
+}
+
+// SchemaVersion is the one that this program needs. Migrations are numbered from 1, without gaps.
+func SchemaVersion() int { return len(migrationFiles()) }
+
 func (s *Store) migrator() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
@@ -49,6 +60,9 @@ func (s *Store) Migrate(ctx context.Context) (from, to int64, err error) {
 	if from, to, err = s.versions(ctx, migrator); err == nil {
 		_, err = migrator.Up(ctx)
 	}
+	if isServerError(err, commandDenied) {
+		err = fmt.Errorf("%w; run `commprof setup`, or this release's grants.sql, and then try again", err)
+	}
 	return from, to, err
 }
 
@@ -60,7 +74,7 @@ func (s *Store) CheckSchema(ctx context.Context) error {
 	}
 	found, needed, err := s.versions(ctx, migrator)
 	if err == nil && found < needed {
-		err = fmt.Errorf("%w: it has version %d and needs %d; run `commprof db migrate`", ErrWrongSchema, found, needed)
+		err = fmt.Errorf("%w: it has version %d and needs %d; run `commprof db migrate`", ErrOldSchema, found, needed)
 	}
 	return err
 }

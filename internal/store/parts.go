@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"commprof/internal/profile"
 )
 
 // Part describes one node's share of a job. The spool stores it too.
@@ -60,7 +62,7 @@ func (s *Store) PendingParts(ctx context.Context, cluster string, job JobKey) ([
 
 // ReadPart returns an unmerged part's encoded profile.
 func (s *Store) ReadPart(ctx context.Context, part Part) ([]byte, error) {
-	return partChunks.read(ctx, s, part.ID)
+	return partChunks.read(ctx, s, part.ID, profile.MostPartBytes+profile.MostPartTraceBytes)
 }
 
 // SetAside stops a part from being offered for merging, but keeps its data.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"commprof/internal/config"
+	"commprof/internal/trust"
 )
 
 // chunkSize keeps every packet far below the server's default limit.
@@ -33,6 +34,10 @@ func Open(database config.Database, account config.Account, connections int) (*S
 	settings.Net, settings.Addr = "tcp", database.Address
 	if strings.HasPrefix(database.Address, "/") {
 		settings.Net = "unix"
+	} else if database.TLS.On() {
+		if settings.TLS, err = trust.Client(database.Address, database.TLS.CAFile); err != nil {
+			return nil, err
+		}
 	}
 	settings.Timeout, settings.ReadTimeout, settings.WriteTimeout = 10*time.Second, time.Minute, time.Minute
 	settings.ParseTime, settings.Logger = true, &mysql.NopLogger{}
@@ -42,8 +47,19 @@ func Open(database config.Database, account config.Account, connections int) (*S
 	}
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
 	db.SetConnMaxIdleTime(time.Minute)
 	return &Store{db}, nil
+}
+
+// With does some work over connections that end with it.
+func With(database config.Database, account config.Account, work func(*Store) error) error {
+	db, err := Open(database, account, 2)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return work(db)
 }
 
 // Close ends the connections.
@@ -97,9 +113,24 @@ func (table chunkTable) write(ctx context.Context, tx *sql.Tx, owner any, data [
 	return nil
 }
 
-func (table chunkTable) read(ctx context.Context, s *Store, owner any) ([]byte, error) {
-	chunks, err := query(ctx, s, func(chunk *[]byte) []any { return []any{chunk} },
-		"SELECT data FROM "+string(table)+" WHERE owner = ? ORDER BY sequence", owner)
+// read stops as soon as it is past the most that decoding accepts, and leaves the refusal to that.
+func (table chunkTable) read(ctx context.Context, s *Store, owner any, most int) ([]byte, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	const leastWeight = 256 // empty chunks take memory too
+	var chunks [][]byte
+	var chunk []byte
+	err := s.stream(ctx, []any{&chunk}, func() error {
+		chunks = append(chunks, chunk)
+		if most -= max(leastWeight, len(chunk)); most < 0 {
+			cancel() // or the driver would read the rest
+			return context.Canceled
+		}
+		return nil
+	}, "SELECT data FROM "+string(table)+" WHERE owner = ? ORDER BY sequence", owner)
+	if most < 0 {
+		err = nil
+	}
 	return slices.Concat(chunks...), err
 }
 
@@ -110,8 +141,9 @@ func (table chunkTable) remove(ctx context.Context, tx *sql.Tx, owner any) error
 
 // Error numbers of the server.
 const (
-	duplicateKey = 1062
-	noSuchTable  = 1146
+	duplicateKey  = 1062
+	commandDenied = 1142
+	noSuchTable   = 1146
 )
 
 func isServerError(err error, number uint16) bool {

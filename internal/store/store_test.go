@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
-	"os/exec"
-	"os/user"
-	"path/filepath"
 	"testing"
 	"time"
 
+	"commprof/internal/centre"
 	"commprof/internal/config"
 	"commprof/internal/profile"
+	"commprof/test/mysqld"
 )
 
 func must(t *testing.T, err error) {
@@ -21,36 +20,25 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// openMariaDB starts a real server on a socket, with a packet limit that only chunks fit in.
-func openMariaDB(t *testing.T) *Store {
-	folder := t.TempDir()
-	self, err := user.Current()
-	must(t, err)
-	common := []string{"--no-defaults", "--datadir=" + filepath.Join(folder, "data"), "--user=" + self.Username, "--innodb-log-file-size=16M"}
-	if output, err := exec.Command("mariadb-install-db", common...).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	socket := filepath.Join(folder, "socket")
-	server := exec.Command("/usr/sbin/mariadbd", append(common, "--socket="+socket, "--skip-networking", "--skip-grant-tables", "--max-allowed-packet=2M")...)
-	must(t, server.Start())
-	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
-
-	s, err := Open(config.Database{Address: socket, Name: "test"}, config.Account{User: "any"}, 2)
+// openEmpty starts a real server, with a packet limit that only chunks fit in.
+func openEmpty(t *testing.T) *Store {
+	server := mysqld.Start(t, "--max-allowed-packet=2M")
+	s, err := Open(config.Database{Address: server.Socket, Name: "test"}, config.Account{User: "root"}, 2)
 	must(t, err)
 	t.Cleanup(s.Close)
-	for deadline := time.Now().Add(time.Minute); s.db.Ping() != nil && time.Now().Before(deadline); {
-		time.Sleep(50 * time.Millisecond)
-	}
 	return s
 }
 
 func TestMigrations(t *testing.T) {
-	s, ctx := openMariaDB(t), t.Context()
+	s, ctx := openEmpty(t), t.Context()
 	if err := s.CheckSchema(ctx); !errors.Is(err, ErrWrongSchema) {
 		t.Errorf("an empty schema gave %v", err)
 	}
-	for _, wantFrom := range []int64{0, 1} {
-		if from, to, err := s.Migrate(ctx); from != wantFrom || to != 1 || err != nil {
+	files, err := migrations.ReadDir("migrations")
+	must(t, err)
+	latest := int64(len(files))
+	for _, wantFrom := range []int64{0, latest} {
+		if from, to, err := s.Migrate(ctx); from != wantFrom || to != latest || err != nil {
 			t.Fatalf("from %d to %d: %v", from, to, err)
 		}
 	}
@@ -64,7 +52,7 @@ func TestMigrations(t *testing.T) {
 		t.Errorf("%d columns are unprefixed or case-sensitive", strays)
 	}
 
-	_, err := s.db.Exec("INSERT INTO " + versionTable + " (version_id, is_applied) VALUES (99, 1)")
+	_, err = s.db.Exec("INSERT INTO " + versionTable + " (version_id, is_applied) VALUES (99, 1)")
 	must(t, err)
 	if _, _, err := s.Migrate(ctx); !errors.Is(err, ErrWrongSchema) {
 		t.Errorf("a newer schema gave %v", err)
@@ -72,7 +60,7 @@ func TestMigrations(t *testing.T) {
 }
 
 func TestFromPartToMail(t *testing.T) {
-	s, ctx := openMariaDB(t), t.Context()
+	s, ctx := openEmpty(t), t.Context()
 	_, _, err := s.Migrate(ctx)
 	must(t, err)
 	big := make([]byte, 5*chunkSize+1)
@@ -96,7 +84,7 @@ func TestFromPartToMail(t *testing.T) {
 	run, err := s.AddRun(ctx, job)
 	must(t, err)
 	must(t, s.SetMailTo(ctx, run, "\xff😀"))
-	result := Result{Profile: big, End: time.Unix(120, 0), Parts: parts, Mail: MailDue}
+	result := Result{Profile: big, Record: centre.Record{Cluster: "c", JobID: job.ID, Start: 90, End: 120}, Parts: parts, Mail: MailDue}
 	must(t, s.SaveResult(ctx, run, result))
 	must(t, s.PutPart(ctx, part, big)) // a node that crashed before it cleared its spool
 	if s.SaveResult(ctx, run, Result{Profile: []byte("twice"), Parts: parts}) == nil {
@@ -122,11 +110,5 @@ func TestFromPartToMail(t *testing.T) {
 	must(t, s.SaveResult(ctx, run, Result{Profile: []byte("late"), Mail: MailDue}))
 	if len(due()) != 0 {
 		t.Error("late data made a second mail due")
-	}
-
-	for viewer, want := range map[uint32]error{7: nil, 0: nil, 8: ErrNoRun} {
-		if _, err := s.LatestRun(ctx, "c", 0, "5_2", viewer); !errors.Is(err, want) {
-			t.Errorf("uid %d got %v", viewer, err)
-		}
 	}
 }

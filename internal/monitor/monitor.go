@@ -1,0 +1,131 @@
+// Package monitor tells operators how a daemon is: by its log, /healthz and Prometheus's /metrics.
+// The last two are open to all, so they never name a job or a user.
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/net/netutil"
+)
+
+// longestRound is far beyond every time limit within a round.
+const longestRound = 15 * time.Minute
+
+// Monitor does nothing until it is asked.
+type Monitor struct {
+	Log *slog.Logger // counts what is logged as a warning or an error
+
+	registry    *prometheus.Registry
+	rounds      *prometheus.CounterVec
+	lastSuccess *prometheus.GaugeVec
+	check       *recent[[]string]
+
+	mutex sync.Mutex
+	began map[string]time.Time // the rounds in progress, by task
+}
+
+// New takes what says what is wrong, in words for anyone, and what reads the daemon's own gauges.
+func New(log *slog.Logger, problems func(context.Context) []string, gauges func(context.Context) ([]Gauge, error)) *Monitor {
+	logged := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "commprof_logged_total", Help: "Warnings and errors that were logged."}, []string{"task", "level"})
+	m := &Monitor{
+		Log:      slog.New(newCounting(log.Handler(), logged, "other")),
+		registry: prometheus.NewRegistry(),
+		rounds:   prometheus.NewCounterVec(prometheus.CounterOpts{Name: "commprof_rounds_total", Help: "Rounds of a task that have ended."}, []string{"task", "outcome"}),
+		lastSuccess: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "commprof_last_success_timestamp_seconds", Help: "When a task last ended a round without an error.",
+		}, []string{"task"}),
+		check: &recent[[]string]{life: time.Second, read: func(ctx context.Context) ([]string, error) { return problems(ctx), nil }},
+		began: map[string]time.Time{},
+	}
+	m.registry.MustRegister(logged, m.rounds, m.lastSuccess, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		onDemand{m, &recent[[]Gauge]{life: 5 * time.Second, read: gauges}})
+	return m
+}
+
+// Task returns the same round, watched.
+func (m *Monitor) Task(name string, round func(context.Context) error) func(context.Context) error {
+	succeeded, failed, lastSuccess := m.rounds.WithLabelValues(name, "ok"), m.rounds.WithLabelValues(name, "failed"), m.lastSuccess.WithLabelValues(name)
+	return func(ctx context.Context) error {
+		m.mutex.Lock()
+		m.began[name] = time.Now()
+		m.mutex.Unlock()
+		err := round(ctx)
+		m.mutex.Lock()
+		delete(m.began, name)
+		m.mutex.Unlock()
+		if err != nil {
+			failed.Inc()
+			return err
+		}
+		succeeded.Inc()
+		lastSuccess.SetToCurrentTime()
+		return nil
+	}
+}
+
+func (m *Monitor) problems() []string {
+	problems, err := m.check.get()
+	if problems = slices.Clone(problems); err != nil {
+		problems = append(problems, "the check of health hangs")
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for _, task := range slices.Sorted(maps.Keys(m.began)) {
+		if lasted := time.Since(m.began[task]); lasted > longestRound {
+			problems = append(problems, fmt.Sprintf("the %s task has been in one round for %.0f minutes", task, lasted.Minutes()))
+		}
+	}
+	return problems
+}
+
+// ServeHealth answers "ok", or 503 and a line for each problem.
+func (m *Monitor) ServeHealth(w http.ResponseWriter, _ *http.Request) {
+	if problems := m.problems(); len(problems) > 0 {
+		http.Error(w, strings.Join(problems, "\n"), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
+func (m *Monitor) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", m.ServeHealth)
+	// Compression would cost a collector more memory than all the rest.
+	routes.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 4}))
+	return routes
+}
+
+// Listen answers at the address, if there is one, until stop is called.
+func (m *Monitor) Listen(address string) (stop func(), err error) {
+	if address == "" {
+		return func() {}, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot offer metrics: %w", err)
+	}
+	server := &http.Server{
+		Handler: m.routes(), MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(m.Log.Handler(), slog.LevelDebug),
+		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 10 * time.Second,
+	}
+	go func() {
+		const mostConnections = 32
+		if err := server.Serve(netutil.LimitListener(listener, mostConnections)); !errors.Is(err, http.ErrServerClosed) {
+			m.Log.Error("stopped offering metrics", "error", err)
+		}
+	}()
+	return func() { _ = server.Close() }, nil
+}

@@ -1,0 +1,82 @@
+package slurm
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+)
+
+// Settings are the keys that a daemon shows of its configuration. One that is not set is empty.
+type Settings map[string]string
+
+func parseSettings(output string) Settings {
+	settings := Settings{}
+	for _, match := range regexp.MustCompile(`(?m)^(\w+) *= (.*)$`).FindAllStringSubmatch(output, -1) {
+		if value := strings.TrimSpace(match[2]); value != "(null)" {
+			settings[match[1]] = value
+		}
+	}
+	return settings
+}
+
+// Settings returns the controller's.
+func (c Client) Settings(ctx context.Context) (Settings, error) {
+	output, err := c.run(ctx, "scontrol", "show", "config")
+	settings := parseSettings(output)
+	if settings["ClusterName"] == "" {
+		return nil, errors.Join(err, errors.New("scontrol shows no ClusterName"))
+	}
+	return settings, nil
+}
+
+// AccountingSettings returns slurmdbd's.
+func (c Client) AccountingSettings(ctx context.Context) (Settings, error) {
+	output, err := c.run(ctx, "sacctmgr", "show", "config")
+	return parseSettings(output), err
+}
+
+// Release returns that of this host's commands, such as "22.05". It asks no daemon.
+func (c Client) Release(ctx context.Context) (string, error) {
+	output, err := c.run(ctx, "sinfo", "--version")
+	return releaseOf(output), err
+}
+
+func releaseOf(version string) string { return regexp.MustCompile(`\d+\.\d+`).FindString(version) }
+
+// Node is a compute node, as the controller knows it.
+type Node struct {
+	Name, Host string
+	Release    string // of its slurmd; empty if that has never answered
+	Up         bool   // it answers, and is not powered down
+}
+
+// Nodes lists each node once.
+func (c Client) Nodes(ctx context.Context) ([]Node, error) {
+	output, err := c.run(ctx, "sinfo", "--all", "--noheader", "--Node", "--format=%N|%n|%v|%t")
+	return parseNodes(output), err
+}
+
+func parseNodes(output string) (nodes []Node) {
+	away, seen := regexp.MustCompile(`^(down|futr|unk)|[*~#%]$`), map[string]bool{}
+	for line := range strings.Lines(output) {
+		if fields := strings.Split(strings.TrimSpace(line), "|"); len(fields) == 4 && !seen[fields[0]] {
+			seen[fields[0]] = true
+			nodes = append(nodes, Node{Name: fields[0], Host: fields[1], Release: releaseOf(fields[2]), Up: !away.MatchString(fields[3])})
+		}
+	}
+	return nodes
+}
+
+// Submit gives sbatch a one-line script, and returns the job's id.
+func (c Client) Submit(ctx context.Context, script string, options ...string) (string, error) {
+	output, err := c.run(ctx, "sbatch", append(options, "--parsable", "--wrap="+script)...)
+	id, _, _ := strings.Cut(strings.TrimSpace(output), ";")
+	return id, err
+}
+
+// Cancel ends a job.
+func (c Client) Cancel(ctx context.Context, id string) error {
+	_, err := c.run(ctx, "scancel", id)
+	return err
+}

@@ -1,0 +1,59 @@
+package slurm
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// TimeLeft reports false for no job, for one without a limit, and if the controller does not answer soon.
+func (c Client) TimeLeft(ctx context.Context, job string) (time.Duration, bool) {
+	if job == "" {
+		return 0, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	output, _ := c.run(ctx, "squeue", "--all", "--noheader", "--format=%A %L", "--jobs="+job)
+	for line := range strings.Lines(output) { // an array's last task has the id of them all
+		if id, left, _ := strings.Cut(strings.TrimSpace(line), " "); id == job && strings.Contains(left, ":") {
+			return timeUsed(left), true
+		}
+	}
+	return 0, false
+}
+
+// EndSteps kills the job's steps that some of a host's srun processes started, and waits until they are gone.
+func (c Client) EndSteps(ctx context.Context, job, host string, sruns []int) error {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		// Only scontrol tells who started a step, but it fails if there are none, and does not say so on standard error.
+		listed, err := c.run(ctx, "squeue", "--all", "--steps", "--noheader", "--format=%i", "--jobs="+job)
+		if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
+			return fmt.Errorf("cannot make sure that a stopped run's steps have ended: %w", err)
+		} else if strings.TrimSpace(listed) == "" {
+			return nil
+		}
+		output, err := c.run(ctx, "scontrol", "--oneliner", "show", "step", job)
+		if steps := stepsStartedBy(output, host, sruns); len(steps) > 0 {
+			_, _ = c.run(ctx, "scancel", append([]string{"--signal=KILL"}, steps...)...) // one may have ended meanwhile
+		} else if err == nil {
+			return nil
+		}
+		time.Sleep(pause)
+	}
+}
+
+func stepsStartedBy(output, host string, sruns []int) (steps []string) {
+	short := func(name string) string { return strings.Split(name, ".")[0] }
+	for _, match := range regexp.MustCompile(`(?m)^StepId=(\S+\.\d+\S*) .* SrunHost:Pid=(\S+):(\d+)`).FindAllStringSubmatch(output, -1) {
+		if pid, _ := strconv.Atoi(match[3]); short(match[2]) == short(host) && slices.Contains(sruns, pid) {
+			steps = append(steps, match[1])
+		}
+	}
+	return steps
+}
