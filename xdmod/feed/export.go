@@ -1,0 +1,149 @@
+package feed
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/internal/centre"
+	"commprof/internal/store"
+)
+
+// The feed tells of everyone's jobs, so only its owner and group may read it.
+const fileMode, folderMode = 0o640, 0o750
+
+const temporary = ".tmp"
+
+// Source is the store.
+type Source interface {
+	RecordDays(ctx context.Context, cluster string) ([]store.Day, error)
+	EachRecord(ctx context.Context, cluster string, endFrom, endBefore time.Time, visit func(centre.Record) error) error
+}
+
+// Export is one cluster's feed.
+type Export struct {
+	Source                    Source
+	Cluster, Resource, Folder string
+}
+
+// Result lists the files that were replaced.
+type Result struct {
+	Written   []File `json:"written"`
+	Unchanged int    `json:"unchanged"`
+}
+
+// File is the runs that ended on one day in UTC.
+type File struct {
+	Name string `json:"name"`
+	Jobs int    `json:"jobs"`
+}
+
+// Run brings the folder up to date. It replaces no file until all are ready, since a run may have moved between two.
+func (e Export) Run(ctx context.Context) (Result, error) {
+	if err := os.MkdirAll(e.Folder, folderMode); err != nil {
+		return Result{}, err
+	}
+	locked, err := lock(e.Folder, unix.LOCK_EX)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { _ = locked.Close() }()
+	days, err := e.Source.RecordDays(ctx, e.Cluster)
+	if err != nil {
+		return Result{}, err
+	}
+	ledgerPath := e.path("." + e.Cluster + ".exported")
+	now, stale := e.compare(days, ledgerPath)
+
+	drafts := map[string]int{} // their jobs, by name
+	defer func() {
+		for name := range drafts {
+			_ = os.Remove(e.path(name + temporary))
+		}
+	}()
+	for _, day := range stale {
+		if drafts[e.nameOf(day)], err = e.draft(ctx, day); err != nil {
+			return Result{}, err
+		}
+	}
+	written, err := e.publish(drafts, now)
+	if err == nil && len(drafts) > 0 {
+		_ = locked.Sync() // the new names must outlast a crash if the ledger does
+		err = now.write(ledgerPath)
+	}
+	return Result{written, len(now.Days) - len(written)}, err
+}
+
+func (e Export) path(name string) string { return filepath.Join(e.Folder, name) }
+
+func (e Export) nameOf(day time.Time) string {
+	return e.Cluster + "-" + day.Format(time.DateOnly) + extension
+}
+
+// compare finds the days whose records or file are not as the last export left them.
+func (e Export) compare(days []store.Day, ledgerPath string) (now ledger, stale []time.Time) {
+	now = ledger{Line{Resource: e.Resource}, map[string]entry{}}
+	before := readEntries(ledgerPath, now.Shape)
+	for _, day := range days {
+		name := e.nameOf(day.Start)
+		current := entry{day.Records, day.Changed.UnixMicro(), -1}
+		if info, err := os.Stat(e.path(name)); err == nil {
+			current.Bytes = info.Size()
+		}
+		if now.Days[name] = current; current != before[name] {
+			stale = append(stale, day.Start)
+		}
+	}
+	return now, stale
+}
+
+// draft writes a day under its temporary name.
+func (e Export) draft(ctx context.Context, day time.Time) (jobs int, err error) {
+	path := e.path(e.nameOf(day) + temporary)
+	_ = os.Remove(path) // from an export that was killed
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return 0, err
+	}
+	buffer := bufio.NewWriterSize(file, 1<<16)
+	encoder := json.NewEncoder(buffer)
+	err = e.Source.EachRecord(ctx, e.Cluster, day, day.Add(centre.Day), func(record centre.Record) error {
+		jobs++
+		return encoder.Encode(lineOf(e.Resource, &record))
+	})
+	return jobs, errors.Join(err, buffer.Flush(), file.Sync(), file.Close())
+}
+
+// publish puts the drafts in place and their sizes in the ledger. A file that would be the same is not touched.
+func (e Export) publish(drafts map[string]int, now ledger) ([]File, error) {
+	written := []File{}
+	for _, name := range slices.Sorted(maps.Keys(drafts)) {
+		path := e.path(name)
+		info, err := os.Stat(path + temporary)
+		if err != nil {
+			return nil, err
+		}
+		now.Days[name] = entry{now.Days[name].Records, now.Days[name].Changed, info.Size()}
+		if old, err := digest(path, io.Discard); err == nil {
+			if fresh, _ := digest(path+temporary, io.Discard); fresh == old {
+				continue
+			}
+		}
+		written = append(written, File{name, drafts[name]})
+	}
+	for _, file := range written {
+		if err := os.Rename(e.path(file.Name+temporary), e.path(file.Name)); err != nil {
+			return nil, err
+		}
+	}
+	return written, nil
+}

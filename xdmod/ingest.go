@@ -1,0 +1,131 @@
+package xdmod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"commprof/xdmod/feed"
+)
+
+// Ingested says what an ingest did, and how the realm stands after it.
+type Ingested struct {
+	Since    string   `json:"since"` // by the clock of XDMoD's database
+	Loaded   []string `json:"loaded"`
+	Profiles int      `json:"profiles"`
+	Matched  int      `json:"matched"` // the profiles whose job XDMoD knows
+
+	UnknownResources []string `json:"unknown_resources"`
+}
+
+// beginning is earlier than any row's change.
+const beginning = "1971-01-01 00:00:00"
+
+// Ingest loads the feed's new and changed files, matches profiles with jobs, and aggregates what changed since the
+// last success. With rebuild it loads, matches and aggregates everything anew.
+func (s Site) Ingest(ctx context.Context, folder string, rebuild bool) (result Ingested, err error) {
+	if installed, err := s.IsInstalled(); err != nil || !installed {
+		return result, errors.Join(err, fmt.Errorf("the module is not in %s; run `commprof xdmod install`", s.Config))
+	}
+	if err := feed.Check(folder); err != nil {
+		return result, fmt.Errorf("the feed: %w", err)
+	}
+	locked, err := s.lock()
+	if err != nil {
+		return result, err
+	}
+	defer func() { _ = locked.Close() }()
+	// The overlap covers a change to or from summer time, and rows that xdmod-ingestor had not yet committed.
+	clock, err := s.query(ctx, "SELECT NOW(), COALESCE(MAX(started) - INTERVAL 2 HOUR, ?) FROM "+schema+".last_success", beginning)
+	if err != nil {
+		return result, err
+	}
+	started := clock[0][0]
+	result.Since = clock[0][1]
+	if rebuild {
+		result.Since = beginning
+		if _, err := s.query(ctx, "DELETE FROM "+schema+".loaded_file"); err != nil {
+			return result, err
+		}
+	}
+	if result.Loaded, err = s.load(ctx, folder); err != nil {
+		return result, err
+	}
+	if rebuild { // only now, so that a bad feed leaves the realm as it was
+		if _, err := s.pipeline(ctx, "reset"); err != nil {
+			return result, err
+		}
+	}
+	for _, name := range []string{"ingest", "aggregate"} {
+		if _, err := s.pipeline(ctx, name, "-m", result.Since); err != nil {
+			return result, err
+		}
+	}
+	if err := s.buildFilterLists(ctx); err != nil {
+		return result, err
+	}
+	if _, err := s.query(ctx, "REPLACE INTO "+schema+".last_success (id, started) VALUES (1, ?)", started); err != nil {
+		return result, err
+	}
+	err = s.count(ctx, &result)
+	return result, err
+}
+
+// load shows XDMoD only the files that it has not had, because it reads all that are in a folder.
+func (s Site) load(ctx context.Context, folder string) ([]string, error) {
+	rows, err := s.query(ctx, "SELECT name, sha256 FROM "+schema+".loaded_file")
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]string{}
+	for _, row := range rows {
+		known[row[0]] = row[1]
+	}
+	scratch, err := os.MkdirTemp("", "commprof-feed-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	fresh, err := feed.CopyChanged(folder, scratch, known)
+	if err != nil || len(fresh) == 0 {
+		return []string{}, err
+	}
+	warnings, err := s.pipeline(ctx, "load-files", "-d", "MPICOMM_DIR="+scratch)
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), scratch, folder))
+	}
+	names := slices.Sorted(maps.Keys(fresh))
+	// XDMoD skips a line that breaks the schema, and still succeeds.
+	if skipped := regexp.MustCompile(`Record \d+: .*`).FindAllString(warnings, 3); skipped != nil {
+		return nil, fmt.Errorf("XDMoD refused lines of the feed in %s; the export and the module must come from one version of commprof\n  %s",
+			folder, strings.Join(skipped, "\n  "))
+	}
+	var values []string
+	for _, name := range names {
+		values = append(values, name, fresh[name])
+	}
+	_, err = s.query(ctx, "REPLACE INTO "+schema+".loaded_file (name, sha256) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(names)-1), values...)
+	return names, err
+}
+
+func (s Site) count(ctx context.Context, result *Ingested) error {
+	counts, err := s.query(ctx, "SELECT (SELECT COUNT(*) FROM "+schema+".staging), (SELECT COUNT(*) FROM "+schema+".job)")
+	if err != nil {
+		return err
+	}
+	if result.Profiles, err = strconv.Atoi(counts[0][0]); err != nil {
+		return err
+	}
+	if result.Matched, err = strconv.Atoi(counts[0][1]); err != nil {
+		return err
+	}
+	unknown, err := s.query(ctx, "SELECT DISTINCT resource FROM "+schema+".staging WHERE resource NOT IN (SELECT code FROM modw.resourcefact WHERE code IS NOT NULL)")
+	result.UnknownResources = append([]string{}, slices.Concat(unknown...)...)
+	return err
+}
