@@ -2,6 +2,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -23,6 +24,8 @@ const (
 	JSON Format = "json"
 	HTML Format = "html"
 	PDF  Format = "pdf"
+
+	FullText Format = "full text" // is asked for by --full
 )
 
 // ParseFormat checks a value of --format.
@@ -40,6 +43,9 @@ func FormatOf(path string) Format {
 	if format, err := ParseFormat(strings.TrimPrefix(filepath.Ext(path), ".")); err == nil {
 		return format
 	}
+	if strings.EqualFold(filepath.Ext(path), ".htm") {
+		return HTML
+	}
 	return Text
 }
 
@@ -47,13 +53,39 @@ func FormatOf(path string) Format {
 func Render(figures *summary.Report, format Format) ([]byte, error) {
 	switch format {
 	case JSON:
-		data, err := json.MarshalIndent(figures, "", "  ")
-		return append(data, '\n'), err
+		return renderJSON(figures)
 	case HTML:
 		return html.Page(document.Build(figures))
 	case PDF:
 		return pdf.Render(document.Build(figures))
+	case FullText:
+		return text.Full(document.Build(figures)), nil
 	default:
-		return text.Render(document.Build(figures)), nil
+		return text.Brief(document.Build(figures)), nil
 	}
+}
+
+// Answer returns what a command found: the result as JSON, or in any other format the document that words it.
+func Answer(result any, d *document.Document, format Format) ([]byte, error) {
+	switch format {
+	case JSON:
+		return renderJSON(result)
+	case HTML:
+		return html.Page(d)
+	case PDF:
+		return pdf.Render(d)
+	default:
+		return text.Answer(d), nil
+	}
+}
+
+// renderJSON indents only what a person might read, as indenting doubles the size.
+func renderJSON(figures any) ([]byte, error) {
+	const mostIndented = 16 << 20
+	var compact, indented bytes.Buffer
+	if err := json.NewEncoder(&compact).Encode(figures); err != nil || compact.Len() > mostIndented {
+		return document.SafeJSON(compact.Bytes()), err
+	}
+	err := json.Indent(&indented, compact.Bytes(), "", "  ")
+	return document.SafeJSON(indented.Bytes()), err
 }

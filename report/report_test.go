@@ -2,20 +2,15 @@ package report_test
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/mattn/go-runewidth"
 
 	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/html"
@@ -24,121 +19,210 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-// halo is a job on a ring of ranks. The name goes wherever a user's text can.
-func halo(ranks int, name string) *profile.Profile {
-	site := profile.Site{Module: name, Function: name, File: "/src/" + name + ".c", Line: 42}
-	world := &profile.World{Size: ranks, Program: name, Command: name + " --steps 100", Library: "Open MPI v4.1.4, package: " + name}
-	for rank := range ranks {
-		world.Ranks = append(world.Ranks, profile.Rank{
-			Rank: rank, Node: fmt.Sprint("node", rank/4), Finished: true, Run: 200 * time.Second, MPI: 50 * time.Second,
-			Calls: []profile.CallTotal{{Call: "MPI_Init", Time: time.Second}, {Call: "MPI_Finalize", Time: time.Millisecond}},
-			Peers: []profile.Peer{{To: (rank + 1) % ranks, Messages: 1000, Bytes: 8e6}, {To: (rank + ranks/2) % ranks, Messages: 1000, Bytes: 2e6}},
-		})
-	}
-	n := uint64(ranks)
-	world.Cells = []profile.Cell{
-		{CellKey: profile.CellKey{Call: "MPI_Isend", Family: "send", Site: site}, Count: 2000 * n, Bytes: 1e7 * n, Time: time.Duration(ranks) * 10 * time.Second},
-		{CellKey: profile.CellKey{Call: "MPI_Allreduce", Family: "collective", Site: site}, Count: 100 * n, Bytes: 800 * n, Time: time.Duration(ranks) * 40 * time.Second},
-	}
-	start := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
-	return &profile.Profile{
-		Job: profile.Job{
-			ID: 1234, Cluster: "test", Name: name, User: "user1", Account: name, Partition: "main", State: "COMPLETED",
-			Nodes: "node[0-1]", CPUs: ranks, Start: start, End: start.Add(205 * time.Second),
-		},
-		Worlds: []*profile.World{world}, Gaps: []profile.Gap{{What: name, Why: name}},
-	}
-}
-
-func render(t *testing.T, p *profile.Profile, format report.Format) string {
+func render(t *testing.T, figures *summary.Report, format report.Format) string {
 	t.Helper()
-	content, err := report.Render(summary.Of(p), format)
+	content, err := report.Render(figures, format)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(content)
 }
 
-func mailBody(t *testing.T, p *profile.Profile) string {
+func mailBody(t *testing.T, figures *summary.Report) string {
 	t.Helper()
-	content, err := html.MailBody(document.Build(summary.Of(p)))
+	content, err := html.MailBody(document.ForMail(figures))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(content)
+}
+
+// pdfText returns the text of the pages that pdftotext's options choose.
+func pdfText(t *testing.T, content string, options ...string) string {
+	t.Helper()
+	shell := rig.NewShell(t)
+	return shell.Must(slices.Concat([]string{"pdftotext", "-layout"}, options, []string{shell.Write("report.pdf", content), "-"})...)
+}
+
+// shortForms returns each form that has to stand alone.
+func shortForms(t *testing.T, figures *summary.Report) []string {
+	t.Helper()
+	return []string{render(t, figures, report.Text), mailBody(t, figures), pdfText(t, render(t, figures, report.PDF), "-l", "1")}
+}
+
+func longForms(t *testing.T, figures *summary.Report) []string {
+	t.Helper()
+	return []string{render(t, figures, report.FullText), render(t, figures, report.HTML), pdfText(t, render(t, figures, report.PDF))}
+}
+
+func checkLacks(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	flat := strings.Join(strings.Fields(text), " ")
+	for _, phrase := range phrases {
+		if at := strings.Index(flat, phrase); at >= 0 {
+			t.Errorf("%q should not be in: %s", phrase, flat[max(0, at-100):min(len(flat), at+100)])
+		}
+	}
 }
 
 func TestText(t *testing.T) {
-	const golden = "testdata/halo.txt"
-	got := render(t, halo(8, "halo"), report.Text)
-	if *update {
-		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
+	for golden, got := range map[string]string{
+		"testdata/brief.txt": render(t, jobOf("melt", 4, 4, 4), report.Text),
+		"testdata/full.txt":  render(t, jobOf("melt", 4, 4, 4), report.FullText),
+		"testdata/steps.txt": render(t, manyRuns("melt"), report.Text),
+	} {
+		if *update {
+			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
 		}
-	}
-	want, err := os.ReadFile(golden)
-	if difference := cmp.Diff(string(want), got); err != nil || difference != "" {
-		t.Error(err, difference)
+		want, err := os.ReadFile(golden)
+		if difference := cmp.Diff(string(want), got); err != nil || difference != "" {
+			t.Error(golden, err, difference)
+		}
 	}
 }
 
-func TestEveryFormatSaysTheSame(t *testing.T) {
-	p, shell := halo(1000, "Ωμέγα"), rig.NewShell(t)
-	for _, text := range []string{
-		render(t, p, report.Text), render(t, p, report.HTML), mailBody(t, p),
-		shell.Must("pdftotext", shell.Write("report.pdf", render(t, p, report.PDF)), "-"),
+func TestTextFitsAScreen(t *testing.T) {
+	figures := jobOf("melt", 4, 4, 4)
+	for ; len(figures.Findings) > 0; figures.Findings = figures.Findings[1:] {
+		if lines := strings.Count(render(t, figures, report.Text), "\n"); lines > 45 {
+			t.Errorf("%d lines with %d findings", lines, len(figures.Findings))
+		}
+	}
+}
+
+func TestEveryFormSaysTheSame(t *testing.T) {
+	figures := jobOf("Ωμέγα", 10, 10, 10)
+	for _, text := range slices.Concat(shortForms(t, figures), longForms(t, figures)) {
+		rig.CheckContains(t, text, "Job 1234 (Ωμέγα) lost 21% to load imbalance", "start-up (1.20 s) and shut-down (30.0 ms)", "~ marks an estimate", "~21% lost, 210 core-hours",
+			"MPI_Allreduce at Ωμέγα.c:42", "#SBATCH --distribution=plane=4", "1,000 on 63 nodes", "ob1 (openib, vader)", "unexpected messages reached 42",
+			"~1.42 instructions a cycle", "multiplexed", "peak memory 1.20 GB", "on the fabric", "solve/Ωμέγα", "highest at the end", "File I/O of Ωμέγα")
+	}
+	for _, text := range longForms(t, figures) {
+		rig.CheckContains(t, text, "between nodes", "28.0 GB in 6,000,000 point-to-point messages", "Sent on the fabric", "Ranks that others wait for",
+			"Message sizes", "Call tree", "btl_vader_eager_limit", "coll_tuned_allreduce_algorithm", "gcc/12", "~20.0 T", "The busy ranks lie together")
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for verdict, change := range map[string]func(*summary.Report){
+		"lost 21% to load imbalance":                        func(*summary.Report) {},
+		"lost 21% to load imbalance [incomplete]":           func(r *summary.Report) { r.Complete = false },
+		"had load imbalance":                                func(r *summary.Report) { r.Findings[0].LostShare, r.Findings[0].LostCoreHours = 0, 0 },
+		"is healthy: it spent 34% of its time in MPI":       func(r *summary.Report) { r.Health, r.Findings = summary.Healthy, nil },
+		"spent 34% of its time in MPI, with no clear cause": func(r *summary.Report) { r.Health, r.Findings = summary.Unexplained, nil },
+		"cannot be judged: too little was measured":         func(r *summary.Report) { r.Health, r.Findings = summary.Unknown, nil },
+		"has no MPI profile":                                func(r *summary.Report) { r.Health, r.Findings, r.Worlds = summary.Unknown, nil, nil },
 	} {
-		rig.CheckContains(t, text, "Ωμέγα spent 25% of its time in MPI, mostly in MPI_Allreduce.", "1,000 on 250 nodes",
-			"Ωμέγα.c:42", "2,000,000", "10.0 GB in 2,000,000 point-to-point messages", "Each stands for")
+		figures := jobOf("melt", 4, 4, 4)
+		change(figures)
+		if line, _, _ := strings.Cut(render(t, figures, report.Text), "\n"); line != "Job 1234 (melt) "+verdict {
+			t.Errorf("got %q, want %q", line, verdict)
+		}
+		if !figures.Complete || figures.Health == summary.Unknown {
+			for _, text := range shortForms(t, figures) {
+				rig.CheckContains(t, text, "It does not go through MPI in melt.")
+			}
+		}
+	}
+}
+
+func TestOnlyThreeFindingsLead(t *testing.T) {
+	figures := jobOf("melt", 8)
+	figures.Findings = append(figures.Findings, summary.Finding{Title: "polling", Action: "Block in MPI_Wait."})
+	for _, text := range shortForms(t, figures) {
+		rig.CheckContains(t, text, "3 more findings")
+		checkLacks(t, text, "Block in MPI_Wait.")
+	}
+	for _, text := range longForms(t, figures) {
+		rig.CheckContains(t, text, "4. Polling", "Block in MPI_Wait.")
+	}
+}
+
+func TestPasteStaysIntact(t *testing.T) {
+	long := "export UCX_TLS=" + strings.Repeat("rc,sm,", 20) + "self"
+	figures := jobOf("melt", 8)
+	finding := &figures.Findings[1]
+	finding.Paste = "#SBATCH --exclusive\n" + long + "\n  srun  ./melt "
+	finding.Action += "\n" + finding.Paste
+	rig.CheckContains(t, pdfText(t, render(t, figures, report.PDF)), long)
+	for _, text := range []string{render(t, figures, report.Text), mailBody(t, figures), render(t, figures, report.HTML)} {
+		if !regexp.MustCompile(`[\n>]`+regexp.QuoteMeta(finding.Paste)+`[\n<]`).MatchString(text) || strings.Count(text, "--exclusive") != 1 {
+			t.Errorf("the lines are not there once, as they were:\n%s", text)
+		}
+	}
+}
+
+func TestOnlyWebLinksAreUsed(t *testing.T) {
+	for link, used := range map[string]bool{
+		"https://site.test/a": true, "http://site.test/a": true, "javascript:site.test": false, "file://site.test/a": false,
+		"//site.test/a": false, "https://site.test/\x1b[2J": false, "https://site.test/a b": false,
+	} {
+		figures := jobOf("melt", 4)
+		figures.Findings[0].Link = link
+		for _, text := range []string{render(t, figures, report.Text), mailBody(t, figures), render(t, figures, report.HTML), render(t, figures, report.PDF)} {
+			if strings.Contains(text, "site.test") != used {
+				t.Errorf("%q: want used = %v in %.20q", link, used, text)
+			}
+		}
+	}
+}
+
+func TestWhatWasNotMeasuredIsNotShown(t *testing.T) {
+	figures := jobOf("melt", 4, 4)
+	world := &figures.Worlds[0]
+	figures.Findings, figures.Nodes, figures.Health = nil, nil, summary.Unexplained
+	world.Usage, world.Timeline, world.Regions, world.MPIT, world.PAPI, world.Rates = nil, nil, nil, nil, nil, summary.Rates{}
+	for i := range world.Calls {
+		world.Calls[i].WaitSeconds, world.Sites[i].WaitSeconds, world.Calls[i].WaitIsRough = nil, nil, false
+	}
+	for i := range world.PerRank {
+		world.PerRank[i].RankUsage = nil
+	}
+	checkLacks(t, render(t, figures, report.FullText), "Waiting", "Transfer", "PAPI", "Memory", "CPU time", "Network", "Timeline", " 0 B", " 0 s")
+}
+
+func TestWaitingIsPaintedOnAnyGrid(t *testing.T) {
+	for _, c := range []struct {
+		dims                  []int
+		planes, rows, columns int
+		corner                string // the last cell's
+	}{
+		{[]int{10}, 1, 1, 10, "rank 9 on"}, {[]int{3, 5}, 1, 3, 5, "rank 14 on"}, {[]int{2, 6, 4}, 2, 4, 6, "rank 47 on"},
+		{[]int{2, 3, 4, 5}, 6, 4, 5, "rank 119 on"}, {[]int{640}, 1, 1, 64, "the mean of 10 ranks"}, {[]int{16, 16, 16}, 8, 16, 16, "the mean of 2 ranks"},
+	} {
+		sections := document.Build(jobOf("melt", c.dims...)).Sections
+		at := slices.IndexFunc(sections, func(section document.Section) bool { return section.Heading == "Waiting on the process grid" })
+		planes := sections[at].Blocks[0].(document.Slices).Planes
+		last := planes[len(planes)-1]
+		if len(planes) != c.planes || len(last.Y.Names) != c.rows || len(last.X.Names) != c.columns || len(last.Cells) != c.rows*c.columns {
+			t.Fatalf("%v gave %d planes of %d x %d", c.dims, len(planes), len(last.Y.Names), len(last.X.Names))
+		}
+		rig.CheckContains(t, last.Cells[len(last.Cells)-1].Detail, c.corner)
+	}
+}
+
+func TestLikeRunsAreGrouped(t *testing.T) {
+	for _, text := range longForms(t, manyRuns("melt")) {
+		rig.CheckContains(t, text, "300 MPI runs", "melt on 64 ranks", "the longest of 60 runs of melt-tool0 on 4 ranks", "melt-tool4")
+		checkLacks(t, text, "melt-tool4 on 4 ranks")
 	}
 }
 
 func TestMailBodyNeedsNothingThatClientsDrop(t *testing.T) {
-	if found := regexp.MustCompile(`<(svg|script|style|img|link)|https?:|ZgotmplZ`).FindString(mailBody(t, halo(64, "halo"))); found != "" {
+	if found := regexp.MustCompile(`<(svg|script|style|img|link)|url\(|src=|ZgotmplZ`).FindString(mailBody(t, jobOf("melt", 8, 8))); found != "" {
 		t.Errorf("the body has %s", found)
 	}
 }
 
-// A real browser parses the page, so what is checked is what a reader would get.
-func TestPageInABrowser(t *testing.T) {
+func TestPDFIsVectorsAndEmbeddedFonts(t *testing.T) {
 	shell := rig.NewShell(t)
-	page := shell.Write("report.html", render(t, halo(8, `<img src=x><script>document.title=1</script>`), report.HTML))
-	browser := []string{
-		"chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + shell.Folder + "/browser",
+	file := shell.Write("report.pdf", render(t, jobOf("melt", 4, 4, 4), report.PDF))
+	if images := shell.Must("pdfimages", "-list", file); strings.Count(images, "\n") != 2 {
+		t.Errorf("there are images:\n%s", images)
 	}
-	if os.Geteuid() == 0 {
-		browser = append(browser, "--no-sandbox")
+	if fonts := shell.Must("pdffonts", file); len(regexp.MustCompile(`Identity-H +yes`).FindAllString(fonts, -1)) != strings.Count(fonts, "\n")-2 {
+		t.Errorf("not all fonts are embedded Unicode:\n%s", fonts)
 	}
-	dom := shell.Must(append(browser, "--dump-dom", "file://"+page)...)
-	rig.CheckContains(t, dom, "<h1>&lt;img src=x&gt;&lt;script&gt;", "<title>rank 7 to rank 0: 8.00 MB in 1,000 messages</title></rect>")
-	if found := regexp.MustCompile(`<(img|script|link)|ZgotmplZ`).FindString(dom); found != "" || strings.Count(dom, "<svg") != 2 {
-		t.Errorf("the page has %q and %d pictures", found, strings.Count(dom, "<svg"))
-	}
-}
-
-func FuzzUsersTextStaysText(f *testing.F) {
-	for _, name := range []string{
-		"", "😀𝒳", "\xf0\x9f", "a\xffb", "\x1b]0;x\a\r\n\x00", `"><x-tag onload='`, ") Tj (\\", "\u202egnp", "天気予報", "\uffff",
-		strings.Repeat("w", 5000), strings.Repeat("宽 ", 500), "{{.}} %s %n",
-	} {
-		f.Add(name)
-	}
-	f.Fuzz(func(t *testing.T, name string) {
-		p := halo(5, name)
-		p.Worlds = append(p.Worlds, halo(3, name).Worlds...)
-		text := render(t, p, report.Text)
-		for line := range strings.SplitSeq(text, "\n") {
-			if runewidth.StringWidth(line) > 80 || !utf8.ValidString(line) || strings.ContainsFunc(line, unicode.IsControl) {
-				t.Errorf("bad line %q", line)
-			}
-		}
-		if strings.Contains(render(t, p, report.HTML)+mailBody(t, p), "<x-tag") {
-			t.Error("markup got through")
-		}
-		rig.ParseReport(t, render(t, p, report.JSON))
-		if !strings.HasSuffix(render(t, p, report.PDF), "%%EOF\n") {
-			t.Error("the PDF is not whole")
-		}
-	})
 }

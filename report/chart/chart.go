@@ -1,145 +1,125 @@
-// Package chart lays out pictures as rectangles and labels, which SVG and PDF both draw.
+// Package chart lays out pictures as rectangles and ticks, which SVG and PDF both stretch to fit.
 package chart
 
 import (
-	"fmt"
+	"slices"
 
 	"commprof/report/document"
 )
 
-// Drawing is a picture in points, with the origin at the top left.
-type Drawing struct {
+// Plot is a picture in its own units, with the origin at the top left.
+type Plot struct {
 	Width, Height float64
-	Description   string // for those who cannot see it
-	Boxes         []Box
-	Labels        []Label
+	Layers        []Layer
+	X, Y          []Tick
+}
+
+// Layer is all the boxes of one paint.
+type Layer struct {
+	Paint Paint
+	Boxes []Box
 }
 
 // Box is a filled rectangle.
-type Box struct {
-	X, Y, Width, Height float64
-	Colour              Colour
-	Tooltip             string
+type Box struct{ X, Y, Width, Height float64 }
+
+// Tick is a label, at a share of the way along its axis.
+type Tick struct {
+	At    float64
+	Label string
 }
 
-// Anchor says which part of a label stands at its X. The values are SVG's.
-type Anchor string
-
-// The anchors.
-const (
-	Start  Anchor = "start"
-	Middle Anchor = "middle"
-	End    Anchor = "end"
-)
-
-// Label is text with its baseline at Y.
-type Label struct {
-	X, Y, Size float64
-	Text       string
-	Anchor     Anchor
-	Colour     Colour
-	Upward     bool // turned a quarter to the left
-}
-
-// Colour is 0xRRGGBB.
-type Colour uint32
-
-// The palette. Blue against orange, and shades of one hue, survive colour blindness and grey printing.
-const (
-	Ink       Colour = 0x1b2430
-	Muted     Colour = 0x566170
-	Rule      Colour = 0xd5dae1
-	Empty     Colour = 0xeff1f4
-	Outside   Colour = 0x2b6cb0
-	Inside    Colour = 0xd9640a
-	PartOfMPI Colour = 0xf0ad72
-	Alarm     Colour = 0x9b2c1c
-)
-
-// RGB returns the components.
-func (c Colour) RGB() (red, green, blue int) { return int(c >> 16), int(c >> 8 & 0xff), int(c & 0xff) }
-
-// String returns the colour as CSS writes it.
-func (c Colour) String() string { return fmt.Sprintf("#%06x", uint32(c)) }
-
-// Shade returns the colour of a heat map's level.
-func Shade(level int) Colour {
-	return [document.Levels + 1]Colour{Empty, 0xbdd7ee, 0x85b6de, 0x4a90c9, 0x2166ac, 0x0a3570}[level]
-}
-
-// BarColour returns a bar's colour.
-func BarColour(bar document.Bar) Colour {
-	switch {
-	case bar.Part:
-		return PartOfMPI
-	case bar.InMPI:
-		return Inside
-	default:
-		return Outside
+// add lengthens the paint's last box if the new one continues it, which keeps files small.
+func (p *Plot) add(paint Paint, box Box) {
+	at := slices.IndexFunc(p.Layers, func(layer Layer) bool { return layer.Paint == paint })
+	if at < 0 {
+		p.Layers = append(p.Layers, Layer{paint, []Box{box}})
+		return
+	}
+	layer := &p.Layers[at]
+	if last := &layer.Boxes[len(layer.Boxes)-1]; last.X+last.Width == box.X && last.Y == box.Y && last.Height == box.Height {
+		last.Width += box.Width
+	} else {
+		layer.Boxes = append(layer.Boxes, box)
 	}
 }
 
-// Width is that of a page's text, and of the widest drawing.
-const Width = 500
-
-// Bars draws shares on one scale.
-func Bars(bars document.Bars) Drawing {
-	const valueEnd, trackStart, rowHeight, barHeight = 135, 145, 15, 10
-	drawing := Drawing{Width: Width, Height: float64(len(bars)) * rowHeight}
-	for i, bar := range bars {
-		top := float64(i)*rowHeight + 2
-		label := Label{Y: top + 8.2, Size: 9.5, Text: bar.Label, Anchor: Start, Colour: Ink}
-		if bar.Part {
-			label.X, label.Colour = 10, Muted
-		}
-		value := label
-		value.X, value.Text, value.Anchor = valueEnd, bar.Value, End
-		drawing.Labels = append(drawing.Labels, label, value)
-		drawing.Description += bar.Label + " " + bar.Value + ". "
-		drawing.Boxes = append(drawing.Boxes,
-			Box{X: trackStart, Y: top, Width: Width - trackStart, Height: barHeight, Colour: Empty},
-			Box{X: trackStart, Y: top, Width: bar.Share * (Width - trackStart), Height: barHeight, Colour: BarColour(bar)})
-	}
-	return drawing
-}
-
-// Heatmap draws a grid with its axes and legend.
-func Heatmap(grid document.Grid) Drawing {
-	const top, labelSize, mostTicks = 24, 8, 8
-	rows := len(grid.Cells)
-	side := min(max(100, 16*float64(rows)), 256)
-	pitch, left := side/float64(rows), 20+4.6*float64(len(grid.Labels[rows-1]))
-	gap := min(1, pitch/12)
-
-	drawing := Drawing{Width: Width, Height: top + side + 2, Description: "Bytes sent between ranks"}
-	label := func(x, y float64, text string, anchor Anchor) *Label {
-		drawing.Labels = append(drawing.Labels, Label{X: x, Y: y, Size: labelSize, Text: text, Anchor: anchor, Colour: Muted})
-		return &drawing.Labels[len(drawing.Labels)-1]
-	}
-	label(left+side/2, 8, "to rank", Middle)
-	label(8, top+side/2, "from rank", Middle).Upward = true
-	drawing.Boxes = append(drawing.Boxes, Box{X: left, Y: top, Width: side, Height: side, Colour: Empty})
-	for row, cells := range grid.Cells {
-		offset := float64(row) * pitch
-		if row%((rows+mostTicks-1)/mostTicks) == 0 {
-			label(left+offset+pitch/2, top-4, grid.Labels[row], Middle)
-			label(left-4, top+offset+pitch/2+2.8, grid.Labels[row], End)
-		}
-		for column, cell := range cells {
-			if cell.Level > 0 {
-				drawing.Boxes = append(drawing.Boxes, Box{
-					X: left + float64(column)*pitch + gap/2, Y: top + offset + gap/2, Width: pitch - gap, Height: pitch - gap,
-					Colour: Shade(cell.Level), Tooltip: cell.Detail,
-				})
-			}
+// Bar draws slices end to end.
+func Bar(bar []document.Slice) Plot {
+	plot := Plot{Width: 100, Height: 1}
+	x := 0.0
+	for _, slice := range bar {
+		if width := slice.Share * plot.Width; width > 0 {
+			plot.add(PaintOf(slice.Role), Box{x, 0, width, 1})
+			x += width
 		}
 	}
+	return plot
+}
 
-	legendLeft := left + side + 18
-	for i, shade := range grid.Legend {
-		y := top + 14*float64(i)
-		drawing.Boxes = append(drawing.Boxes, Box{X: legendLeft, Y: y, Width: 10, Height: 10, Colour: Shade(shade.Level)})
-		label(legendLeft+15, y+8, shade.Label, Start)
+// SplitBar draws the time split.
+func SplitBar(split *document.Split) Plot {
+	var bar []document.Slice
+	for _, part := range split.Parts {
+		bar = append(bar, part.Slice)
 	}
-	return drawing
+	return Bar(bar)
+}
+
+// Heatmap draws a unit square for each cell. Few cells get gaps, so that they can be counted.
+func Heatmap(heatmap document.Heatmap) Plot {
+	const mostWithGaps = 32
+	columns, rows := len(heatmap.X.Names), len(heatmap.Y.Names)
+	plot := Plot{Width: float64(columns), Height: float64(rows), X: ticks(heatmap.X), Y: ticks(heatmap.Y)}
+	plot.add(Blank, Box{0, 0, plot.Width, plot.Height})
+	var gapX, gapY float64
+	if max(columns, rows) <= mostWithGaps && heatmap.X.Marks == nil {
+		gapX, gapY = 0.06, 0.06
+	} else if heatmap.X.Marks != nil && rows <= mostWithGaps/2 {
+		gapY = 0.06
+	}
+	for _, cell := range heatmap.Cells {
+		plot.add(Shade(heatmap.OfTime, cell.Level), Box{float64(cell.Column) + gapX/2, float64(cell.Row) + gapY/2, 1 - gapX, 1 - gapY})
+	}
+	return plot
+}
+
+func ticks(axis document.Axis) []Tick {
+	const most = 8
+	var list []Tick
+	for _, mark := range axis.Marks {
+		list = append(list, Tick(mark))
+	}
+	stride := 1
+	for len(axis.Labels) > most*stride {
+		stride *= 2
+	}
+	for i := 0; i < len(axis.Labels); i += stride {
+		list = append(list, Tick{(float64(i) + 0.5) / float64(len(axis.Labels)), axis.Labels[i]})
+	}
+	return list
+}
+
+// Series draws a column for each point, on a ground that is missing where nothing was measured.
+func Series(series document.Series) Plot {
+	plot := Plot{Width: float64(len(series.Points)), Height: 100}
+	for i, point := range series.Points {
+		if point.Detail != "" {
+			plot.add(Blank, Box{float64(i), 0, 1, plot.Height})
+		}
+		if height := point.Height * plot.Height; height > 0 {
+			plot.add(PaintOf(series.Role), Box{float64(i), plot.Height - height, 1, height})
+		}
+	}
+	return plot
+}
+
+// Aspect is a heat map's height over its width: that of square cells, but never a sliver.
+func Aspect(heatmap document.Heatmap) float64 {
+	return max(float64(len(heatmap.Y.Names))/float64(len(heatmap.X.Names)), 0.06)
+}
+
+// TimelineHeight is the height of a timeline's heat map, in points.
+func TimelineHeight(heatmap document.Heatmap) float64 {
+	return min(max(14*float64(len(heatmap.Y.Names)), 28), 192)
 }

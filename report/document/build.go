@@ -1,154 +1,109 @@
 package document
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"commprof/internal/analysis/summary"
 )
 
-// How many programs get their own part, and their own row in the overview.
-const detailedWorlds, listedWorlds = 3, 12
+// How many kinds of run get their own part of the report.
+const detailedGroups = 3
 
-const listedGaps = 12
+// edition holds what differs between the report that is asked for and the one that is mailed.
+type edition struct {
+	advises   bool
+	zoomCells int  // how many cells of a matrix may be kept for zooming
+	crowded   bool // several programs share the report, so their pictures are coarser
+}
 
 // Build words a report.
 func Build(report *summary.Report) *Document {
-	worlds := slices.Clone(report.Worlds)
-	slices.SortStableFunc(worlds, func(a, b summary.World) int { return cmp.Compare(b.RankSeconds, a.RankSeconds) })
+	return build(report, edition{advises: true, zoomCells: 60_000})
+}
 
-	d := &Document{Facts: jobFacts(report.Job)}
-	d.writeHeadlines(report, worlds)
-	switch len(worlds) {
-	case 0:
-		d.Sections = []Section{{Heading: "Why", Blocks: gapBlocks(report.NotMeasured)}}
+// ForMail words a report that no one asked for. It is smaller, and gives no advice on a short run.
+func ForMail(report *summary.Report) *Document {
+	return build(report, edition{advises: !report.TooShort, zoomCells: 9_000})
+}
+
+func build(report *summary.Report, e edition) *Document {
+	groups := groupsOf(report)
+	d := &Document{
+		Title: "MPI profile of " + titleName(report, groups), Front: frontOf(report, groups, e),
+		Facts: jobFacts(report.Job), Brief: Brief{Gaps: briefGaps(report)},
+	}
+	if e.advises {
+		d.Sections = append(d.Sections, furtherFindings(report))
+	}
+	if len(groups) == 0 {
+		why := gapSection(report)
+		why.Heading, why.About = "Why", ""
+		d.Sections = withContent(append(d.Sections, why, nodeSection(report.Nodes))...)
 		return d
-	case 1:
-		d.Facts = append(d.Facts, worldFacts(worlds[0])...)
-		d.Sections = worldSections(worlds[0])
-	default:
-		d.Sections = []Section{overview(worlds)}
-		for i, world := range worlds[:min(len(worlds), detailedWorlds)] {
-			heading := fmt.Sprintf("%d. %s", i+1, plain(world.Program, nameLength))
-			d.Sections = append(d.Sections, Section{Heading: heading, Major: true, Blocks: []Block{Facts(worldFacts(world))}})
-			d.Sections = append(d.Sections, worldSections(world)...)
-		}
 	}
-	d.Sections = append(d.Sections, Section{Heading: "Not measured", Major: len(worlds) > 1, Blocks: gapBlocks(report.NotMeasured)})
-	if report.Job.ID != 0 {
-		d.Footer = fmt.Sprintf("Every figure: commprof report %d --format json (or text, html, pdf)", report.Job.ID)
+
+	largest := groups[0].shown
+	d.Glance, d.Footer = glance(largest, report.Nodes), footer(report.Job)
+	d.Brief.Extras = slices.Concat(briefTimeline(largest), first(efficiencySection(largest).Blocks, 1))
+	if len(report.Worlds) == 1 {
+		d.Facts = append(d.Facts, commandFact(largest))
+		d.Brief.Top = topTables(largest, "Top call sites", len(d.Findings))
+		d.Sections = append(d.Sections, worldSections(largest, e)...)
+	} else {
+		d.Facts = append(d.Facts, Fact{"Details", "of " + groups[0].sample() + ":"})
+		d.Brief.Top = append([]Table{briefGroupTable(groups)}, topTables(largest, "Top call sites of "+plain(largest.Program, nameLength), len(d.Findings))...)
+		d.Sections = slices.Concat(d.Sections, []Section{overview(groups, len(report.Worlds))}, groupSections(groups, e))
 	}
+	closing := withContent(nodeSection(report.Nodes), gapSection(report))
+	if len(closing) > 0 && len(report.Worlds) > 1 {
+		d.Sections = append(d.Sections, Section{Heading: "The whole job", Major: true})
+	}
+	d.Sections = withContent(append(d.Sections, closing...)...)
 	return d
 }
 
-func (d *Document) writeHeadlines(report *summary.Report, worlds []summary.World) {
-	name := plain(report.Job.Name, nameLength)
-	if report.Job.ID == 0 && len(worlds) > 0 {
-		name = plain(worlds[0].Program, nameLength)
-	}
-	subject := name
-	d.Title = "MPI profile of " + name
-	if report.Job.ID != 0 {
-		subject = fmt.Sprintf("Job %s (%s)", jobID(report.Job), name)
-		d.Title = fmt.Sprintf("MPI profile of job %s (%s)", jobID(report.Job), name)
-	}
+func withContent(sections ...Section) []Section {
+	return slices.DeleteFunc(sections, func(section Section) bool { return len(section.Blocks) == 0 && !section.Major })
+}
 
-	if len(worlds) == 0 {
-		d.Subject = subject + " has no MPI profile"
-		d.Verdict = "There is no MPI profile, because no MPI calls were seen."
-		return
+func groupSections(groups []group, e edition) []Section {
+	detailed := first(groups, detailedGroups)
+	e.zoomCells, e.crowded = e.zoomCells/len(detailed), len(detailed) > 1
+	var sections []Section
+	for i, g := range detailed {
+		facts := Facts{{"Details", "of " + g.sample()}, commandFact(g.shown)}
+		if i > 0 { // the first has had its glance
+			facts = append(facts, glance(g.shown, nil)...)
+		}
+		sections = append(sections, Section{Heading: g.name(), Major: true, Blocks: []Block{facts}})
+		sections = append(sections, worldSections(g.shown, e)...)
 	}
-	var inMPI, total float64
-	for _, world := range worlds {
-		inMPI, total = inMPI+world.MPISeconds, total+world.RankSeconds
-	}
-	share := percent(shareOf(inMPI, total))
-	d.Subject = fmt.Sprintf("%s spent %s of its time in MPI", subject, share)
-	d.Verdict = fmt.Sprintf("%d MPI runs spent %s of their time in MPI.", len(worlds), share)
-	if len(worlds) == 1 {
-		d.Verdict = fmt.Sprintf("%s spent %s of its time in MPI%s.", plain(worlds[0].Program, nameLength), share, leadingCall(worlds[0]))
-	}
-	if !report.Complete {
-		d.Subject += " [incomplete]"
-		d.Warning = `This profile is incomplete: some ranks were killed or are missing. See "Not measured" below.`
+	return sections
+}
+
+func worldSections(world *summary.World, e edition) []Section {
+	return []Section{
+		efficiencySection(world), waitStateSection(world), criticalPathSection(world), notModelledSection(world),
+		matrixSection(world, e), timelineSection(world, e), gridSection(world, e),
+		patternSection(world, e), laggardSection(world), sizeSection(world), callSection(world), siteSection(world),
+		callerSection(world), treeSection(world), regionSection(world), settingSection(world), variableSection(world),
+		eventSection(world), usageSection(world),
 	}
 }
 
-func jobID(job summary.Job) string {
-	return cmp.Or(plain(job.DisplayID, nameLength), fmt.Sprint(job.ID))
+func glance(world *summary.World, nodes []summary.Node) Facts {
+	return slices.DeleteFunc(Facts{
+		{"Ranks", rankLine(world)}, {"MPI time", callLine(world)}, {"Trace", traceLine(world)}, {"Pattern", patternLine(world)}, {"Timeline", timelineLine(world)},
+		{"Regions", regionLine(world)}, {"Usage", usageLine(world)}, {"Network", nodeLine(nodes)},
+		{"Library", settingLine(world)}, {"MPI_T", variableLine(world)}, {"PAPI", eventLine(world)},
+	}, func(fact Fact) bool { return fact.Value == "" })
 }
 
-func leadingCall(world summary.World) string {
-	calls, seconds := runCalls(world)
-	if len(calls) == 0 || shareOf(calls[0].Seconds, seconds) <= 0.5 {
-		return ""
-	}
-	return ", mostly in " + plain(calls[0].Name, nameLength)
-}
-
-func jobFacts(job summary.Job) []Fact {
-	owner := job.User
-	if job.Account != "" {
-		owner += ", account " + job.Account
-	}
-	nodes := job.Nodes
+func footer(job summary.Job) string {
+	name := "DIR"
 	if job.ID != 0 {
-		nodes = fmt.Sprintf("%s (%s in partition %s of %s)", plain(nodes, nameLength), counted(job.CPUs, "CPU"), job.Partition, job.Cluster)
+		name = fmt.Sprint(job.ID)
 	}
-	elapsed := timeSpan(job.End.Sub(job.Start).Seconds())
-	if seconds := int(job.End.Sub(job.Start).Seconds()); job.ID != 0 && seconds < 120 {
-		elapsed = fmt.Sprintf("%d s", seconds) // Slurm keeps whole seconds
-	}
-	return []Fact{
-		{"User", plain(owner, commandLength)},
-		{"Started", job.Start.Format("2006-01-02 15:04:05 -0700")},
-		{"Outcome", outcome(job) + " after " + elapsed},
-		{"Nodes", plain(nodes, commandLength)},
-	}
-}
-
-func outcome(job summary.Job) string {
-	state := strings.ToLower(strings.ReplaceAll(plain(job.State, nameLength), "_", " "))
-	status, signal, _ := strings.Cut(plain(job.ExitCode, nameLength), ":")
-	switch {
-	case job.State == "TIMEOUT":
-		return "reached its time limit"
-	case job.State != "FAILED":
-		return state
-	case job.ID != 0 && signal == "53": // Slurm's code for a launch that failed
-		return "failed to launch"
-	case signal != "" && signal != "0":
-		return "killed by signal " + signal
-	default:
-		return "failed with exit status " + status
-	}
-}
-
-func overview(worlds []summary.World) Section {
-	table := Table{Columns: []Column{{Name: "Program"}, {"Ranks", true}, {"Run time", true}, {"In MPI", true}}}
-	for i, world := range worlds[:min(len(worlds), listedWorlds)] {
-		table.Rows = append(table.Rows, []string{
-			fmt.Sprintf("%d. %s", i+1, plain(world.Program, nameLength)), grouped(uint64(world.Ranks)),
-			timeSpan(world.Seconds), percent(shareOf(world.MPISeconds, world.RankSeconds)),
-		})
-	}
-	section := Section{Heading: "MPI runs, largest first", Blocks: []Block{table}}
-	if len(worlds) > detailedWorlds {
-		section.Blocks = append(section.Blocks, Paragraph(fmt.Sprintf(
-			"The %d largest follow in detail. The JSON report has all %s.", detailedWorlds, grouped(uint64(len(worlds))))))
-	}
-	return section
-}
-
-func gapBlocks(gaps []summary.NotMeasured) []Block {
-	var notes Notes
-	for _, gap := range gaps[:min(len(gaps), listedGaps)] {
-		notes = append(notes, Fact{plain(gap.What, commandLength), plain(gap.Why, sentenceLength)})
-	}
-	if len(gaps) > listedGaps {
-		return []Block{notes, Paragraph(fmt.Sprintf("The JSON report has %d more.", len(gaps)-listedGaps))}
-	}
-	return []Block{notes}
+	return fmt.Sprintf("More: commprof report %s --full (or -o report.html)", name)
 }

@@ -3,91 +3,121 @@
 package document
 
 // Document is a report, ready to lay out. Its text is valid UTF-8 with no control characters.
+// Every form starts with the Front. A short form adds the Brief, and a long one the Sections.
 type Document struct {
-	Title    string
-	Subject  string // for a mail
-	Verdict  string
-	Warning  string // empty unless the profile is incomplete
-	Facts    []Fact
+	Title string
+	Front
+	Opening  []Block // the answer itself, in a document that is not a job's report
+	Facts    Facts   // which job this is
+	Glance   Facts   // a line for each kind of thing that was collected
+	Brief    Brief
 	Sections []Section
 	Footer   string
 }
 
-// Fact is a labelled value.
-type Fact struct{ Label, Value string }
+// Front is what a reader with one minute sees.
+type Front struct {
+	Verdict  string // also a mail's subject
+	Tone     Tone
+	Lead     string
+	Cautions []string
+	Split    *Split    // nil without MPI
+	Network  string    // whether a faster one would help; stands under the split
+	Findings []Finding // at most three
+}
+
+// Brief stands in for the Sections where there is one screen or one page.
+type Brief struct {
+	Top    []Table
+	Gaps   []string // what was not measured
+	Extras []Block  // for a page that has room
+}
+
+// Tone is the mood of a verdict.
+type Tone string
+
+// The tones.
+const (
+	Good    Tone = "good"
+	Bad     Tone = "bad"
+	Neutral Tone = "neutral"
+)
+
+// Split divides the ranks' time between start-up and shut-down.
+type Split struct {
+	Parts []Part
+	Note  string
+	Key   string // explains the mark of an estimate, if there are any
+}
+
+// Part is a named slice of a Split.
+type Part struct {
+	Slice
+	Label, Value, Meaning string
+}
+
+// Slice is a piece of a bar. Its share is of the bar's whole length.
+type Slice struct {
+	Share float64
+	Role  Role
+}
+
+// Role is what a slice stands for. Each has one colour throughout.
+type Role int
+
+// The roles.
+const (
+	Outside Role = iota
+	Waiting
+	InMPI
+	Amount // anything else
+)
+
+// Finding is a loss, its cause and its cure.
+type Finding struct {
+	Number      int
+	Title, Loss string
+	Text        string
+	Where       string
+	Action      string
+	Paste       []string // lines to copy, which no back end may break or change
+	Link        string   // http or https
+}
 
 // Section is a heading and the blocks under it. A Major one starts a program's part of the report.
 type Section struct {
 	Heading string
+	About   string // explains the section's terms
 	Major   bool
 	Blocks  []Block
 }
 
-// Block is a Paragraph, Facts, Notes, Bars, Table or Heatmap.
+// Block is a Paragraph, Note, Facts, Notes, Code, Finding, Table, Heatmap, Timeline, Slices, Graphs or Surfaces.
 type Block interface{ Kind() string }
 
-// Paragraph explains what stands beside it.
+// Paragraph states a result.
 type Paragraph string
 
-// Facts is a list of short values.
+// Note is small print for the block above it.
+type Note string
+
+// Fact is a labelled value.
+type Fact struct{ Label, Value string }
+
+// Facts is a list of values with short labels.
 type Facts []Fact
 
-// Notes is a list whose values are sentences.
+// Notes is a list whose labels and values are sentences.
 type Notes []Fact
 
-// Bars compares shares of one whole.
-type Bars []Bar
-
-// Bar is one share, from 0 to 1. A Part divides the bar above it.
-type Bar struct {
-	Label, Value string
-	Share        float64
-	InMPI, Part  bool
-}
-
-// Table has one text cell for each column in each row.
-type Table struct {
-	Columns []Column
-	Rows    [][]string
-}
-
-// Column is a heading. Numbers are aligned right and never cut.
-type Column struct {
-	Name    string
-	Numeric bool
-}
-
-// Heatmap is the rank-to-rank matrix, at two resolutions.
-type Heatmap struct {
-	Fine   Grid // for pages
-	Coarse Grid // for text and mail
-}
-
-// Levels is how many shades a grid has besides 0, which is no traffic.
-const Levels = 5
-
-// Grid is a square of shades. Rows send and columns receive.
-type Grid struct {
-	Labels  []string // the first rank of each row and column
-	Cells   [][]Cell
-	Legend  []Shade // the levels in use
-	Caption string
-}
-
-// Cell is one square of a grid.
-type Cell struct {
-	Level  int
-	Detail string // for a tooltip; empty at level 0
-}
-
-// Shade says what a level means.
-type Shade struct {
-	Level int
-	Label string
-}
+// Code is lines to copy, as a finding's Paste is.
+type Code []string
 
 // Kind names the block for templates.
 func (Paragraph) Kind() string { return "paragraph" }
+
+// Kind names the block for templates.
+func (Note) Kind() string { return "note" }
 
 // Kind names the block for templates.
 func (Facts) Kind() string { return "facts" }
@@ -96,10 +126,7 @@ func (Facts) Kind() string { return "facts" }
 func (Notes) Kind() string { return "notes" }
 
 // Kind names the block for templates.
-func (Bars) Kind() string { return "bars" }
+func (Code) Kind() string { return "code" }
 
 // Kind names the block for templates.
-func (Table) Kind() string { return "table" }
-
-// Kind names the block for templates.
-func (Heatmap) Kind() string { return "heatmap" }
+func (Finding) Kind() string { return "finding" }

@@ -2,108 +2,104 @@ package document
 
 import (
 	"fmt"
-	"math"
-	"strconv"
+	"maps"
+	"slices"
 
 	"commprof/internal/analysis/summary"
+	"commprof/internal/words"
 )
 
-// The most rows that each grid has.
-const fineSide, coarseSide = 64, 16
+// The most rows that a matrix has in text, on a page, and when zoomed; and the most cells that it has on a page.
+const coarseSide, pageSide, finestSide, pageCells = 16, 128, 8192, 64 * 64
 
-func matrix(world summary.World) Section {
-	section := Section{Heading: "Who sends to whom"}
-	var total summary.Traffic
+func totalTraffic(world *summary.World) (total summary.Traffic) {
 	for _, edge := range world.Matrix {
 		total.Messages, total.Bytes = total.Messages+edge.Messages, total.Bytes+edge.Bytes
 	}
+	return total
+}
+
+func trafficWords(traffic summary.Traffic, noun string) string {
+	return words.Bytes(traffic.Bytes) + " in " + words.Counted(traffic.Messages, noun)
+}
+
+func matrixSection(world *summary.World, e edition) Section {
+	section := Section{Heading: "Who sends to whom", About: "Bytes that each rank (a row) sent straight to another (a column). Collectives are not included."}
 	note := "There were no point-to-point messages between its ranks."
-	if total.Messages > 0 {
-		section.Blocks = []Block{Heatmap{Fine: grid(world, fineSide), Coarse: grid(world, coarseSide)}}
-		note = fmt.Sprintf("%s in %s. Collectives are not included.", byteSize(total.Bytes), counted(total.Messages, "point-to-point message"))
+	if total := totalTraffic(world); total.Messages > 0 {
+		section.Blocks = []Block{zoomableMatrix(world, e.zoomCells)}
+		note = trafficWords(total, "point-to-point message") + "."
+	}
+	if other := world.OffMatrix.Other; other.Messages > 0 {
+		note += fmt.Sprintf(" Another %s went to ranks that the probe had no room to list.", trafficWords(other, "message"))
 	}
 	if other := world.OffMatrix.OtherWorlds; other.Messages > 0 {
-		note += fmt.Sprintf(" Another %s in %s went to spawned or connected processes.", byteSize(other.Bytes), counted(other.Messages, "message"))
+		note += fmt.Sprintf(" Another %s went to spawned or connected processes.", trafficWords(other, "message"))
 	}
 	section.Blocks = append(section.Blocks, Paragraph(note))
 	return section
 }
 
-func grid(world summary.World, mostRows int) Grid {
-	ranksPerRow := (world.Ranks + mostRows - 1) / mostRows
-	side := (world.Ranks + ranksPerRow - 1) / ranksPerRow
-	sums := make([]summary.Traffic, side*side)
+// zoomableMatrix keeps as many finer matrices as there is room for. Their steps are powers of two, so their cells nest.
+func zoomableMatrix(world *summary.World, room int) Heatmap {
+	step := 1
+	for divideUp(world.Ranks, step) > pageSide {
+		step *= 2
+	}
+	matrix, fits := matrixOf(world, step, pageCells)
+	if !fits {
+		step *= 2
+		matrix, _ = matrixOf(world, step, pageCells)
+	}
+	for step > 1 {
+		step = max(1, step/4)
+		if divideUp(world.Ranks, step) > finestSide {
+			break
+		}
+		finer, fits := matrixOf(world, step, room-divideUp(world.Ranks, step)) // a row's names weigh about as much as a cell
+		if !fits {
+			break
+		}
+		matrix.Finer, room = append(matrix.Finer, finer), room-len(finer.Cells)-len(finer.Y.Names)
+	}
+	if world.Ranks > coarseSide {
+		coarse, _ := matrixOf(world, divideUp(world.Ranks, coarseSide), pageCells)
+		matrix.Coarse = &coarse
+	}
+	return matrix
+}
+
+// matrixOf sums blocks of `step` ranks, unless that gives too many cells.
+func matrixOf(world *summary.World, step, mostCells int) (matrix Heatmap, fits bool) {
+	side := divideUp(world.Ranks, step)
+	sums := map[int]summary.Traffic{}
 	for _, edge := range world.Matrix {
-		sum := &sums[edge.From/ranksPerRow*side+edge.To/ranksPerRow]
-		sum.Messages, sum.Bytes = sum.Messages+edge.Messages, sum.Bytes+edge.Bytes
-	}
-	ranks := func(row int) string {
-		first, last := row*ranksPerRow, min((row+1)*ranksPerRow, world.Ranks)-1
-		if first == last {
-			return fmt.Sprintf("rank %d", first)
+		if edge.Messages == 0 || min(edge.From, edge.To) < 0 || max(edge.From, edge.To) >= world.Ranks {
+			continue
 		}
-		return fmt.Sprintf("ranks %d-%d", first, last)
+		at := edge.From/step*side + edge.To/step
+		sum := sums[at]
+		sums[at] = summary.Traffic{Messages: sum.Messages + edge.Messages, Bytes: sum.Bytes + edge.Bytes}
+		if len(sums) > mostCells {
+			return Heatmap{}, false
+		}
 	}
 
-	result := Grid{Caption: "Rows send, columns receive."}
-	if ranksPerRow > 1 {
-		result.Caption += fmt.Sprintf(" Each stands for %d ranks.", ranksPerRow)
-	}
-	level := scaleFor(sums)
-	var used [Levels + 1]byteRange
-	for row := range side {
-		cells := make([]Cell, side)
-		for column, sum := range sums[row*side:][:side] {
-			if sum.Messages > 0 {
-				detail := fmt.Sprintf("%s to %s: %s in %s", ranks(row), ranks(column), byteSize(sum.Bytes), counted(sum.Messages, "message"))
-				cells[column] = Cell{Level: level(sum.Bytes), Detail: detail}
-				used[cells[column].Level].include(sum.Bytes)
-			}
-		}
-		result.Labels, result.Cells = append(result.Labels, strconv.Itoa(row*ranksPerRow)), append(result.Cells, cells)
-	}
-	for level := Levels; level > 0; level-- {
-		if used[level].any {
-			result.Legend = append(result.Legend, Shade{level, used[level].String()})
-		}
-	}
-	result.Legend = append(result.Legend, Shade{Label: "nothing"})
-	return result
-}
-
-// scaleFor shades in proportion to the heaviest cell, or by logarithm when that would hide most differences.
-func scaleFor(sums []summary.Traffic) func(bytes uint64) int {
-	var all byteRange
+	var shades scale
 	for _, sum := range sums {
-		if sum.Messages > 0 {
-			all.include(max(sum.Bytes, 1))
-		}
+		shades.all.include(float64(max(sum.Bytes, 1)))
 	}
-	least, most := float64(all.least), float64(all.most)
-	return func(bytes uint64) int {
-		position := float64(bytes) / most
-		if most > 100*least {
-			position = math.Log(max(float64(bytes), 1)/least) / math.Log(most/least)
-		}
-		return max(1, min(Levels, int(math.Ceil(position*Levels))))
+	shades.logarithmic = shades.all.most > 100*shades.all.least // or most differences would be hidden
+	matrix = Heatmap{
+		Name: "Bytes between ranks", Blank: "nothing",
+		X: axisOf("to rank", "to ranks", world.Ranks, step), Y: axisOf("from rank", "from ranks", world.Ranks, step),
 	}
-}
-
-type byteRange struct {
-	least, most uint64
-	any         bool
-}
-
-func (r *byteRange) include(bytes uint64) {
-	if !r.any {
-		*r = byteRange{bytes, bytes, true}
+	if step > 1 {
+		matrix.Name = fmt.Sprintf("Bytes between blocks of %s", words.Counted(step, "rank"))
 	}
-	r.least, r.most = min(r.least, bytes), max(r.most, bytes)
-}
-
-func (r byteRange) String() string {
-	if least, most := byteSize(r.least), byteSize(r.most); least != most {
-		return least + " to " + most
+	for _, at := range slices.Sorted(maps.Keys(sums)) {
+		matrix.Cells = append(matrix.Cells, Cell{at / side, at % side, shades.level(float64(sums[at].Bytes)), trafficWords(sums[at], "message")})
 	}
-	return byteSize(r.most)
+	matrix.Legend = shades.legend(floatSize, matrix.Blank)
+	return matrix, true
 }

@@ -3,38 +3,107 @@ package html
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
+	"fmt"
 	"html/template"
 	"math"
 	"strconv"
+	"strings"
 
 	"commprof/report/chart"
 	"commprof/report/document"
 )
 
-//go:embed *.tmpl
-var templates embed.FS
+var (
+	//go:embed *.tmpl
+	templates embed.FS
+	//go:embed page.css
+	pageStyle string
+	//go:embed tables.js
+	tableScript string
+	//go:embed heatmaps.js
+	heatmapScript string
+)
+
+// page is the data of a whole page's template.
+type page struct {
+	*document.Document
+	Policy string
+	Style  template.CSS
+	Script template.JS
+}
+
+// pageOf sets a policy that lets nothing run or load but the page's own script and style.
+func pageOf(d *document.Document, moreStyle string) page {
+	style, script := paletteStyle()+pageStyle+moreStyle, tableScript+heatmapScript
+	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script))
+	return page{d, policy, template.CSS(style), template.JS(script)}
+}
 
 // Page returns a file that needs nothing else.
-func Page(d *document.Document) ([]byte, error) { return render("page.tmpl", d) }
+func Page(d *document.Document) ([]byte, error) {
+	return render(pageOf(d, ""), "page.tmpl", "front.tmpl", "blocks.tmpl", "pictures.tmpl")
+}
 
 // MailBody uses only tables and inline styles, since mail clients drop SVG and style sheets.
-func MailBody(d *document.Document) ([]byte, error) { return render("mail.tmpl", d) }
+func MailBody(d *document.Document) ([]byte, error) { return render(d, "mail.tmpl") }
 
-func render(name string, d *document.Document) ([]byte, error) {
-	parsed, err := template.New(name).Funcs(template.FuncMap{
-		"bars":      chart.Bars,
-		"heatmap":   chart.Heatmap,
-		"shade":     chart.Shade,
-		"barColour": chart.BarColour,
-		"number":    func(value float64) string { return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64) },
-		"percent":   func(share float64) int { return int(math.Round(100 * share)) },
-	}).ParseFS(templates, name)
+func hashSource(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// paletteStyle gives each paint a variable, and a class that fills with it.
+func paletteStyle() string {
+	var light, dark, classes strings.Builder
+	for _, swatch := range chart.Palette() {
+		fmt.Fprintf(&light, "--%s:%s;", swatch.Paint, swatch.Light)
+		fmt.Fprintf(&dark, "--%s:%s;", swatch.Paint, swatch.Dark)
+		fmt.Fprintf(&classes, ".paint-%s{--paint:var(--%[1]s)}", swatch.Paint)
+	}
+	return fmt.Sprintf(":root{%s}\n@media screen and (prefers-color-scheme:dark){:root{%s}}\n%s\n", &light, &dark, &classes)
+}
+
+func number(value float64) string {
+	return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64)
+}
+
+func path(boxes []chart.Box) string {
+	var d strings.Builder
+	for _, box := range boxes {
+		fmt.Fprintf(&d, "M%s %sh%sv%sh-%[3]sz", number(box.X), number(box.Y), number(box.Width), number(box.Height))
+	}
+	return d.String()
+}
+
+// places writes shares as hundredths.
+func places(list []document.XY) string {
+	var points []string
+	for _, place := range list {
+		points = append(points, number(100*place.X)+","+number(100*place.Y))
+	}
+	return strings.Join(points, " ")
+}
+
+func render(data any, files ...string) ([]byte, error) {
+	parsed, err := template.New(files[0]).Funcs(template.FuncMap{
+		"bar": chart.Bar, "splitBar": chart.SplitBar, "heatmap": chart.Heatmap, "series": chart.Series,
+		"graph": chart.Graph, "tilePaint": chart.TilePaint, "places": places, "bandOpacity": func() float64 { return chart.BandOpacity },
+		"aspect": chart.Aspect, "timelineHeight": chart.TimelineHeight,
+		"shade": chart.Shade, "paintOf": chart.PaintOf, "tonePaint": chart.TonePaint,
+		"colour":  func(paint chart.Paint) string { return paint.Light().String() },
+		"readOut": readOutOf, "timelineReadOut": timelineReadOutOf, "path": path, "number": number,
+		"times": func(factor, value float64) string { return number(factor * value) },
+		"whole": func(share float64) int { return int(math.Round(100 * share)) },
+		"lines": func(lines []string) string { return strings.Join(lines, "\n") },
+	}).ParseFS(templates, files...)
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
-	if err := parsed.Execute(&out, d); err != nil {
+	if err := parsed.Execute(&out, data); err != nil {
 		return nil, err
 	}
 	return out.Bytes(), nil

@@ -3,27 +3,21 @@ package mail
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
-	netmail "net/mail"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 
 	gomail "github.com/wneessen/go-mail"
 
 	"commprof/internal/analysis/summary"
+	"commprof/internal/centre"
 	"commprof/internal/config"
 	"commprof/report/document"
 	"commprof/report/html"
 	"commprof/report/pdf"
 	"commprof/report/text"
 )
-
-const maxRecipients = 10
-
-// safeAddress is narrower than the standard: it leaves nothing that a header or sendmail could take for more.
-var safeAddress = regexp.MustCompile(`^\w[\w.+'=-]{0,63}@[A-Za-z0-9][A-Za-z0-9.-]{0,252}$`)
 
 // Mailer writes and sends reports as one site.
 type Mailer struct {
@@ -47,35 +41,47 @@ func (m *Mailer) qualify(address string) string {
 	return address + "@" + m.domain
 }
 
-// Recipients reads a --mail-user value. If none of it is usable, the job's owner gets the mail.
-func (m *Mailer) Recipients(requested, owner string) []string {
-	for _, list := range []string{requested, owner} {
-		var usable []string
-		for item := range strings.SplitSeq(list, ",") {
-			address := m.qualify(strings.TrimSpace(item))
-			if _, err := netmail.ParseAddress(address); err == nil && safeAddress.MatchString(address) && !slices.Contains(usable, address) {
-				usable = append(usable, address)
-			}
-		}
-		if len(usable) > 0 {
-			return usable[:min(len(usable), maxRecipients)]
-		}
-	}
-	return nil
+// Occasion is why a mail is sent.
+type Occasion struct {
+	JobID   uint32 // and Start, of the run that the mail is noted under. They make its Message-ID.
+	Start   int64
+	Array   *centre.Array   // for a digest, whose attachments are one task's
+	Earlier *centre.Earlier // like jobs that were clearly faster or slower
+	Unasked bool
 }
 
-// Compose makes the mail of a job. Its Message-ID is always the same, so a repeat can be recognised.
-func (m *Mailer) Compose(report *summary.Report, recipients []string) (*gomail.Msg, error) {
-	d := document.Build(report)
-	body, err := html.MailBody(d)
-	if err != nil {
-		return nil, err
-	}
-	attachment, err := pdf.Render(d)
-	if err != nil {
-		return nil, err
-	}
+// Letter is a mail without its addresses.
+type Letter struct {
+	subject, id, attachment string
+	text, body, pdf, page   []byte
+}
 
+// Write makes the mail of a job, or of an array. Its Message-ID is always the same, so a repeat can be recognised.
+func Write(report *summary.Report, occasion Occasion) (*Letter, error) {
+	attached := document.ForMail(report)
+	d := new(*attached)
+	if occasion.Array != nil {
+		d = document.ForArray(occasion.Array, report)
+	}
+	if occasion.Earlier != nil {
+		d.MentionEarlier(occasion.Earlier)
+	}
+	if occasion.Unasked {
+		d.ExplainUnasked()
+	}
+	letter := &Letter{
+		subject: d.Verdict, id: fmt.Sprintf("commprof.%s.%d.%d", report.Job.Cluster, occasion.JobID, occasion.Start),
+		attachment: fmt.Sprint("commprof-", report.Job.ID), text: text.Brief(d),
+	}
+	var failures [3]error
+	letter.body, failures[0] = html.MailBody(d)
+	letter.pdf, failures[1] = pdf.Render(attached)
+	letter.page, failures[2] = html.Page(attached)
+	return letter, errors.Join(failures[:]...)
+}
+
+// Compose makes a letter ready to send.
+func (m *Mailer) Compose(letter *Letter, recipients []string) (*gomail.Msg, error) {
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	if err := message.From(m.qualify(m.settings.From)); err != nil {
 		return nil, err
@@ -84,11 +90,12 @@ func (m *Mailer) Compose(report *summary.Report, recipients []string) (*gomail.M
 		return nil, err
 	}
 	// A job named "=?utf-8?q?…?=" must not be decoded by the reader's client.
-	message.Subject(strings.ReplaceAll(d.Subject, "=?", "= ?"))
-	message.SetMessageIDWithValue(fmt.Sprintf("commprof.%s.%d.%d@%s", report.Job.Cluster, report.Job.ID, report.Job.Start.Unix(), m.domain))
+	message.Subject(strings.ReplaceAll(letter.subject, "=?", "= ?"))
+	message.SetMessageIDWithValue(letter.id + "@" + m.domain)
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
-	message.SetBodyString(gomail.TypeTextPlain, string(text.Render(d)))
-	message.AddAlternativeString(gomail.TypeTextHTML, string(body))
-	name := fmt.Sprintf("commprof-%d.pdf", report.Job.ID)
-	return message, message.AttachReader(name, bytes.NewReader(attachment), gomail.WithFileContentType("application/pdf"))
+	message.SetBodyString(gomail.TypeTextPlain, string(letter.text))
+	message.AddAlternativeString(gomail.TypeTextHTML, string(letter.body))
+	return message, errors.Join(
+		message.AttachReader(letter.attachment+".pdf", bytes.NewReader(letter.pdf), gomail.WithFileContentType("application/pdf")),
+		message.AttachReader(letter.attachment+".html", bytes.NewReader(letter.page), gomail.WithFileContentType("text/html; charset=utf-8")))
 }

@@ -35,6 +35,15 @@ func TestRecipients(t *testing.T) {
 	}
 }
 
+func letterOf(t *testing.T, name string) *mail.Letter {
+	report := reportOf(name)
+	letter, err := mail.Write(report, mail.Occasion{JobID: report.Job.ID, Start: report.Job.Start.Unix()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return letter
+}
+
 func reportOf(name string) *summary.Report {
 	return summary.Of(&profile.Profile{Job: profile.Job{ID: 12, Cluster: "c", Name: name}})
 }
@@ -43,7 +52,7 @@ func TestSubjectSurvivesAnyName(t *testing.T) {
 	mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test"})
 	long := strings.Repeat("é", 60)
 	for name, want := range map[string]string{"a\r\nBcc: b": "a Bcc: b", "😀": "😀", long: long, "=?utf-8?q?a=0Ab?=": "= ?utf-8?q?a=0Ab?="} {
-		message, err := mailer.Compose(reportOf(name), []string{"a@site.test"})
+		message, err := mailer.Compose(letterOf(t, name), []string{"a@site.test"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -64,7 +73,7 @@ func TestSubjectSurvivesAnyName(t *testing.T) {
 func TestSendmailIsJudgedByItsStatus(t *testing.T) {
 	send := func(script string) error {
 		mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test", Sendmail: rig.NewShell(t).Write("sendmail", "#!/bin/sh\n"+script)})
-		message, err := mailer.Compose(reportOf("a"), []string{"a@site.test"})
+		message, err := mailer.Compose(letterOf(t, "a"), []string{"a@site.test"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -87,7 +96,7 @@ func TestSMTPAnswersAreToldApart(t *testing.T) {
 		refused, unconfirmed bool
 	}{{"550 no such user", "", true, false}, {"451 later", "", false, false}, {"250 ok", "451 later", false, false}, {"250 ok", "", false, true}} {
 		mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test", TLS: "none", SMTP: faultyServer(t, c.toRecipient, c.toData)})
-		message, err := mailer.Compose(reportOf("a"), []string{"a@site.test"})
+		message, err := mailer.Compose(letterOf(t, "a"), []string{"a@site.test"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	gomail "github.com/wneessen/go-mail"
+
+	"commprof/internal/trust"
 )
 
 const sendTimeout = time.Minute
@@ -47,15 +49,38 @@ func (m *Mailer) Send(ctx context.Context, message *gomail.Msg) error {
 	return err
 }
 
+// Check goes as far as it can without sending: it logs in at the SMTP server, or finds sendmail. It says which.
+func (m *Mailer) Check(ctx context.Context) (way string, err error) {
+	if m.settings.SMTP == "" {
+		_, err := exec.LookPath(m.settings.Sendmail)
+		return m.settings.Sendmail, errors.Unwrap(err)
+	}
+	client, err := m.smtpClient()
+	if err == nil {
+		if err = client.DialWithContext(ctx); err == nil {
+			err = client.Close()
+		}
+	}
+	return m.settings.SMTP, err
+}
+
 func (m *Mailer) smtpClient() (*gomail.Client, error) {
 	host, port, _ := net.SplitHostPort(m.settings.SMTP) // the configuration has checked it
 	number, _ := strconv.Atoi(port)
-	choices := []gomail.Option{gomail.WithPort(number), gomail.WithTimeout(sendTimeout), map[string]gomail.Option{
+	trusted, err := trust.Client(m.settings.SMTP, m.settings.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	mode := m.settings.TLS
+	if mode == "auto" && m.settings.CAFile != "" {
+		mode = "starttls" // a site that names an authority counts on it
+	}
+	choices := []gomail.Option{gomail.WithPort(number), gomail.WithTimeout(sendTimeout), gomail.WithTLSConfig(trusted), map[string]gomail.Option{
 		"auto":     gomail.WithTLSPolicy(gomail.TLSOpportunistic),
 		"starttls": gomail.WithTLSPolicy(gomail.TLSMandatory),
 		"tls":      gomail.WithSSL(),
 		"none":     gomail.WithTLSPolicy(gomail.NoTLS),
-	}[m.settings.TLS]}
+	}[mode]}
 	if account := m.settings.Account; account.User != "" {
 		password, err := account.Password()
 		if err != nil {

@@ -2,7 +2,7 @@
 package pdf
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,185 +10,171 @@ import (
 	"commprof/report/document"
 )
 
-const (
-	left        = (pageWidth - chart.Width) / 2
-	margin      = 38
-	bodySize    = 9.5
-	noteSize    = 8
-	lineSpacing = 1.32
-)
-
-// band is a strip across the page that no page break may cut.
-type band struct {
-	height float64
-	draw   func(top float64)
-}
-
-type layout struct {
-	*sheet
-	y float64
-}
-
-// Render returns the document as a PDF file.
+// Render returns the document as a PDF file. Its first page stands alone.
 func Render(d *document.Document) ([]byte, error) {
 	s, err := newSheet(d.Title)
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{sheet: s, y: margin}
-	l.place(slices.Concat(
-		l.lines(d.Title, style{size: bodySize, colour: chart.Muted}, 0),
-		l.lines(d.Verdict, style{size: 15, bold: true, colour: chart.Ink}, 0), space(4),
-		l.lines(d.Warning, style{size: bodySize, bold: true, colour: chart.Alarm}, 0), space(2),
-		l.block(document.Facts(d.Facts)),
-	))
-	for _, section := range d.Sections {
-		bands := l.heading(section)
-		for _, block := range section.Blocks {
-			bands = append(bands, l.block(block)...)
+	l := &layout{sheet: s, title: d.Title}
+	l.newPage()
+	l.place(l.front(d.Front))
+	if d.Split == nil {
+		for _, block := range d.Opening {
+			l.place(l.block(block))
 		}
-		l.place(bands)
+		l.place(l.block(slices.Concat(d.Facts, d.Glance)))
+	} else {
+		l.brief(d)
+		l.newPage()
 	}
-	l.place(append(space(8), l.note(d.Footer)...))
+	for _, section := range d.Sections {
+		l.place(l.section(section))
+	}
+	if d.Split == nil {
+		l.place(append(space(6), l.lines(d.Footer, small(), 0)...))
+	}
 	return s.bytes()
 }
 
-// place keeps the bands on one page, unless they would not fit even on a fresh one.
-func (l *layout) place(bands []band) {
-	const bottom = pageHeight - margin
-	total := 0.0
-	for _, b := range bands {
-		total += b.height
+func (l *layout) front(front document.Front) []band {
+	mark := band{height: 10, draw: func(top float64) {
+		l.fill(chart.TonePaint(front.Tone), chart.Box{X: left, Y: top, Width: 44, Height: 3.5})
+	}}
+	bands := slices.Concat([]band{mark}, l.lines(front.Verdict, strong(17), 0), l.lines(front.Lead, style{size: 10, paint: chart.Muted}, 0))
+	for _, caution := range front.Cautions {
+		bands = append(bands, l.lines(caution, style{size: bodySize, face: bold, paint: chart.Bad}, 0)...)
 	}
-	for i, b := range bands {
-		if b.draw != nil && l.y+b.height > bottom || i == 0 && len(bands) > 1 && l.y+total > bottom && total < bottom-margin {
-			l.addPage()
-			l.y = margin
-		}
-		if b.draw != nil {
-			b.draw(l.y)
-		}
-		l.y += b.height
+	bands = append(bands, space(8)...)
+	if front.Split != nil {
+		bands = slices.Concat(bands, l.split(front.Split), space(3), l.lines(front.Network, style{size: 10, paint: chart.Ink}, 0), space(3))
 	}
+	for _, finding := range front.Findings {
+		bands = append(bands, l.block(finding)...)
+	}
+	return bands
 }
 
-func space(height float64) []band { return []band{{height: height}} }
-
-func (l *layout) heading(section document.Section) []band {
-	if !section.Major {
-		return slices.Concat(space(9), l.lines(section.Heading, style{size: 11, bold: true, colour: chart.Ink}, 0), space(1))
+// brief fills the first page. What has no room there is in the sections anyway.
+func (l *layout) brief(d *document.Document) {
+	facts := slices.Concat(d.Facts, d.Glance)
+	for i, gap := range d.Brief.Gaps {
+		facts = append(facts, document.Fact{Value: gap})
+		if i == 0 {
+			facts[len(facts)-1].Label = "Not measured"
+		}
 	}
-	rule := band{24, func(top float64) { l.box(left, top+16, chart.Width, 1.2, chart.Ink) }}
-	return append([]band{rule}, l.lines(section.Heading, style{size: 13, bold: true, colour: chart.Ink}, 0)...)
+	closing := append(space(4), l.block(facts)...)
+	var extras [][]band
+	for _, table := range d.Brief.Top {
+		extras = append(extras, l.block(table))
+	}
+	for _, block := range d.Brief.Extras {
+		if timeline, isTimeline := block.(document.Timeline); isTimeline {
+			extras = append(extras, append(l.timeline(timeline, 96), space(4)...))
+		} else {
+			extras = append(extras, l.block(block))
+		}
+	}
+	for _, extra := range extras {
+		if l.fits(slices.Concat(extra, closing)) {
+			l.place(extra)
+		}
+	}
+	l.place(closing)
 }
 
-func (l *layout) note(text string) []band {
-	return l.lines(text, style{size: noteSize, colour: chart.Muted}, 0)
+func (l *layout) section(section document.Section) []band {
+	bands := slices.Concat(space(10), l.lines(section.Heading, strong(11.5), 0), l.lines(section.About, small(), 0), space(4))
+	if section.Major {
+		rule := band{height: 6, draw: func(top float64) { l.fill(chart.Ink, chart.Box{X: left, Y: top, Width: textWidth, Height: 1.2}) }}
+		bands = slices.Concat(space(16), []band{rule}, l.lines(section.Heading, strong(14), 0), space(2))
+	}
+	bands = glued(bands)
+	for _, block := range section.Blocks {
+		if _, isNote := block.(document.Note); isNote {
+			glued(bands[len(bands)-3:]) // a table's last row, its key and the space below
+		}
+		bands = append(bands, l.block(block)...)
+	}
+	if section.Major && len(section.Blocks) > 0 {
+		return together(bands)
+	}
+	return bands
 }
 
 func (l *layout) block(block document.Block) []band {
 	var bands []band
 	switch block := block.(type) {
 	case document.Paragraph:
-		bands = l.note(string(block))
+		bands = l.lines(string(block), body(), 0)
+	case document.Note:
+		bands = l.lines(string(block), small(), 0)
 	case document.Facts:
 		for _, fact := range block {
-			label := l.lines(fact.Label, style{size: bodySize, colour: chart.Muted}, 0)[0]
-			label.height = 0
-			bands = slices.Concat(bands, []band{label}, l.lines(cmp.Or(fact.Value, "-"), style{size: bodySize, colour: chart.Ink}, 60))
+			bands = append(bands, l.beside(fact.Label, style{size: bodySize, paint: chart.Muted}, 0, l.lines(fact.Value, body(), 68))...)
 		}
 	case document.Notes:
 		for _, note := range block {
-			bands = slices.Concat(bands, l.lines(note.Label+". "+note.Value, style{size: bodySize, colour: chart.Ink}, 0), space(2))
+			bands = slices.Concat(bands, glued(l.lines(note.Label, strong(bodySize), 0)), l.lines(note.Value, body(), 0), space(3))
 		}
-	case document.Bars:
-		bands = l.picture(chart.Bars(block))
+	case document.Code:
+		bands = l.code(block, 0)
+	case document.Finding:
+		bands = l.finding(block)
 	case document.Table:
 		bands = l.table(block)
 	case document.Heatmap:
-		bands = append(l.picture(chart.Heatmap(block.Fine)), l.note(block.Fine.Caption)...)
+		bands = l.matrix(block)
+	case document.Timeline:
+		bands = l.timeline(block, chart.TimelineHeight(block.Ranks))
+	case document.Slices:
+		bands = l.slices(block)
+	case document.Graphs:
+		bands = l.graphs(block)
+	case document.Surfaces:
+		bands = l.surfaces(block)
 	}
-	return bands
+	return append(bands, space(6)...)
 }
 
-func (l *layout) picture(drawing chart.Drawing) []band {
-	return []band{{drawing.Height + 2, func(top float64) { l.draw(left, top, drawing) }}}
-}
-
-// lines wraps text at spaces, and inside a word only if it is longer than a line.
-func (l *layout) lines(text string, look style, indent float64) []band {
-	l.use(look)
-	var bands []band
-	for text != "" {
-		line := l.fitting(text, chart.Width-indent)
-		if cut := strings.LastIndexByte(line, ' '); cut > 0 && len(line) < len(text) {
-			line = line[:cut]
+func (l *layout) finding(finding document.Finding) []band {
+	const indent, labelled = 13, 30
+	label := style{size: bodySize, face: bold, paint: chart.Muted}
+	title := band{height: 20, draw: func(top float64) {
+		l.fill(chart.Rule, chart.Box{X: left, Y: top, Width: textWidth, Height: 0.5})
+		l.use(style{size: 10, face: bold, paint: chart.Bad})
+		l.text(left+textWidth, top+15, finding.Loss, flushRight)
+		room := textWidth - l.width(finding.Loss) - 10
+		l.use(strong(11))
+		l.text(left, top+15, l.cut(fmt.Sprintf("%d. %s", finding.Number, finding.Title), room), flushLeft)
+	}}
+	link := l.lines(finding.Link, style{size: noteSize, paint: chart.Accent}, labelled)
+	for i, line := range link {
+		link[i].draw = func(top float64) {
+			line.draw(top)
+			l.link(chart.Box{X: left + labelled, Y: top, Width: min(l.width(finding.Link), textWidth-labelled), Height: line.height}, finding.Link)
 		}
-		text = strings.TrimPrefix(text[len(line):], " ")
-		bands = append(bands, band{look.size * lineSpacing, func(top float64) {
+	}
+	return together(slices.Concat([]band{title}, l.lines(finding.Text, body(), indent), space(2),
+		l.beside("In", label, indent, l.lines(finding.Where, body(), labelled)),
+		l.beside("Do", label, indent, l.lines(finding.Action, body(), labelled)), l.code(finding.Paste, labelled), link))
+}
+
+// code shrinks a long line, since breaking it would spoil the copy.
+func (l *layout) code(lines []string, indent float64) []band {
+	const size, padding = 8.5, 4
+	var bands []band
+	for _, line := range lines {
+		line = strings.ReplaceAll(line, "\t", " ")
+		look := style{size: size, face: mono, paint: chart.Ink}
+		l.use(look)
+		look.size *= min(1, (textWidth-indent-2*padding)/max(1, l.width(line)))
+		bands = append(bands, band{height: 13, draw: func(top float64) {
+			l.fill(chart.Blank, chart.Box{X: left + indent, Y: top + 1, Width: textWidth - indent, Height: 13.2})
 			l.use(look)
-			l.text(left+indent, top+look.size, line, chart.Start)
+			l.text(left+indent+padding, top+10.5, line, flushLeft)
 		}})
 	}
-	return bands
-}
-
-// fitting returns the longest start of the text, of at least one character, that fits.
-func (l *layout) fitting(text string, room float64) string {
-	for at, r := range text {
-		if room -= l.width(string(r)); room < -0.01 && at > 0 {
-			return text[:at]
-		}
-	}
-	return text
-}
-
-func (l *layout) table(table document.Table) []band {
-	const rowHeight = 13.5
-	widths := l.columnWidths(table)
-	row := func(cells []string, look style) band {
-		return band{rowHeight, func(top float64) {
-			l.use(look)
-			x, baseline := left, top+10
-			for i, cell := range cells {
-				switch {
-				case table.Columns[i].Numeric:
-					l.text(x+widths[i], baseline, cell, chart.End)
-				case l.width(cell) > widths[i]-columnGap/2:
-					l.text(x, baseline, l.fitting(cell, widths[i]-columnGap-l.width("..."))+"...", chart.Start)
-				default:
-					l.text(x, baseline, cell, chart.Start)
-				}
-				x += widths[i]
-			}
-			l.box(left, top+rowHeight-0.4, chart.Width, 0.4, chart.Rule)
-		}}
-	}
-	var names []string
-	for _, column := range table.Columns {
-		names = append(names, column.Name)
-	}
-	bands := []band{row(names, style{size: noteSize, colour: chart.Muted})}
-	for _, cells := range table.Rows {
-		bands = append(bands, row(cells, style{size: bodySize, colour: chart.Ink}))
-	}
 	return append(bands, space(2)...)
-}
-
-const columnGap = 20
-
-// columnWidths gives each column what it needs, up to a third of the page, and the first column the rest.
-func (l *layout) columnWidths(table document.Table) []float64 {
-	l.use(style{size: bodySize})
-	widths := make([]float64, len(table.Columns))
-	widths[0] = chart.Width
-	for i := 1; i < len(widths); i++ {
-		widths[i] = l.width(table.Columns[i].Name)
-		for _, row := range table.Rows {
-			widths[i] = max(widths[i], l.width(row[i]))
-		}
-		widths[i] = min(widths[i]+columnGap, chart.Width/3)
-		widths[0] -= widths[i]
-	}
-	return widths
 }

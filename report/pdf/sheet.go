@@ -6,10 +6,12 @@ import (
 
 	"github.com/jung-kurt/gofpdf"
 	"golang.org/x/image/font/gofont/gobold"
+	"golang.org/x/image/font/gofont/gomono"
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/sfnt"
 
 	"commprof/report/chart"
+	"commprof/report/document"
 )
 
 // A4, in points.
@@ -22,10 +24,25 @@ type sheet struct {
 }
 
 type style struct {
-	size   float64
-	bold   bool
-	colour chart.Colour
+	size  float64
+	face  face
+	paint chart.Paint
 }
+
+// alignment is the share of a text that lies to the left of its place.
+type alignment float64
+
+const flushLeft, centred, flushRight alignment = 0, 0.5, 1
+
+type face string
+
+const (
+	regular face = ""
+	bold    face = "bold"
+	mono    face = "mono"
+)
+
+func (f face) family() string { return "go" + string(f) }
 
 func newSheet(title string) (*sheet, error) {
 	glyphs, err := sfnt.Parse(goregular.TTF)
@@ -34,12 +51,12 @@ func newSheet(title string) (*sheet, error) {
 	}
 	s := &sheet{pdf: gofpdf.New("P", "pt", "A4", ""), glyphs: glyphs}
 	// gofpdf writes into the font's bytes when it makes the subset.
-	s.pdf.AddUTF8FontFromBytes("go", "", bytes.Clone(goregular.TTF))
-	s.pdf.AddUTF8FontFromBytes("go", "B", bytes.Clone(gobold.TTF))
+	s.pdf.AddUTF8FontFromBytes(regular.family(), "", bytes.Clone(goregular.TTF))
+	s.pdf.AddUTF8FontFromBytes(bold.family(), "", bytes.Clone(gobold.TTF))
+	s.pdf.AddUTF8FontFromBytes(mono.family(), "", bytes.Clone(gomono.TTF))
 	s.pdf.SetTitle(s.drawable(title), true)
 	s.pdf.SetCreator("commprof", false)
 	s.pdf.SetAutoPageBreak(false, 0)
-	s.addPage()
 	return s, nil
 }
 
@@ -56,45 +73,56 @@ func (s *sheet) drawable(text string) string {
 func (s *sheet) addPage() { s.pdf.AddPage() }
 
 func (s *sheet) use(look style) {
-	weight := ""
-	if look.bold {
-		weight = "B"
-	}
-	s.pdf.SetFont("go", weight, look.size)
-	s.pdf.SetTextColor(look.colour.RGB())
+	s.pdf.SetFont(look.face.family(), "", look.size)
+	s.pdf.SetTextColor(look.paint.Light().RGB())
 }
 
 // width measures text in the style last used.
 func (s *sheet) width(text string) float64 { return s.pdf.GetStringWidth(s.drawable(text)) }
 
-func (s *sheet) text(x, baseline float64, text string, anchor chart.Anchor) {
-	switch anchor {
-	case chart.Middle:
-		x -= s.width(text) / 2
-	case chart.End:
-		x -= s.width(text)
-	}
-	s.pdf.Text(x, baseline, s.drawable(text))
+func (s *sheet) text(x, baseline float64, text string, align alignment) {
+	s.pdf.Text(x-float64(align)*s.width(text), baseline, s.drawable(text))
 }
 
-func (s *sheet) box(x, y, width, height float64, colour chart.Colour) {
-	s.pdf.SetFillColor(colour.RGB())
-	s.pdf.Rect(x, y, width, height, "F")
+// upward writes text turned a quarter to the left, about its middle.
+func (s *sheet) upward(x, y float64, text string) {
+	s.pdf.TransformBegin()
+	s.pdf.TransformRotate(90, x, y)
+	s.text(x, y, text, centred)
+	s.pdf.TransformEnd()
 }
 
-func (s *sheet) draw(left, top float64, drawing chart.Drawing) {
-	for _, box := range drawing.Boxes {
-		s.box(left+box.X, top+box.Y, box.Width, box.Height, box.Colour)
+func (s *sheet) link(area chart.Box, address string) {
+	s.pdf.LinkString(area.X, area.Y, area.Width, area.Height, address)
+}
+
+func (s *sheet) fill(paint chart.Paint, boxes ...chart.Box) {
+	s.pdf.SetFillColor(paint.Light().RGB())
+	for _, box := range boxes {
+		s.pdf.Rect(box.X, box.Y, box.Width, box.Height, "F")
 	}
-	for _, label := range drawing.Labels {
-		x, y := left+label.X, top+label.Y
-		s.use(style{size: label.Size, colour: label.Colour})
-		s.pdf.TransformBegin()
-		if label.Upward {
-			s.pdf.TransformRotate(90, x, y)
+}
+
+// stroke stretches a curve over an area.
+func (s *sheet) stroke(stroke chart.Stroke, area chart.Box) {
+	placed := func(places []document.XY) (points []gofpdf.PointType) {
+		for _, place := range places {
+			points = append(points, gofpdf.PointType{X: area.X + place.X*area.Width, Y: area.Y + place.Y*area.Height})
 		}
-		s.text(x, y, label.Text, label.Anchor)
-		s.pdf.TransformEnd()
+		return points
+	}
+	s.pdf.SetFillColor(stroke.Paint.Light().RGB())
+	s.pdf.SetDrawColor(stroke.Paint.Light().RGB())
+	s.pdf.SetLineWidth(1)
+	s.pdf.SetAlpha(chart.BandOpacity, "Normal")
+	s.pdf.Polygon(placed(stroke.Band), "F")
+	s.pdf.SetAlpha(1, "Normal")
+	line := placed(stroke.Line)
+	for i := 1; i < len(line); i++ {
+		s.pdf.Line(line[i-1].X, line[i-1].Y, line[i].X, line[i].Y)
+	}
+	for _, dot := range placed(stroke.Dots) {
+		s.pdf.Circle(dot.X, dot.Y, 1.8, "F")
 	}
 }
 

@@ -4,167 +4,157 @@ package text
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
-
-	"github.com/mattn/go-runewidth"
 
 	"commprof/report/document"
 )
 
-const (
-	width  = 78
-	indent = "  "
-	shades = ".-+*%#" // by level
-)
-
-type page struct {
-	strings.Builder
-	cells runewidth.Condition
+// Brief returns about one screen.
+func Brief(d *document.Document) []byte {
+	p := newPage()
+	p.front(d.Front)
+	for _, table := range d.Brief.Top {
+		p.gap()
+		p.table(table, "")
+	}
+	p.gap()
+	p.facts(slices.Concat(d.Facts, d.Glance), "")
+	p.gap()
+	if len(d.Brief.Gaps) == 1 {
+		p.wrap("", indent, "Not measured: "+d.Brief.Gaps[0])
+	} else if len(d.Brief.Gaps) > 1 {
+		p.line("Not measured:")
+		for _, gap := range d.Brief.Gaps {
+			p.wrap("- ", indent, gap)
+		}
+	}
+	if d.Split != nil {
+		p.wrap("", "", d.Split.Key+" "+d.Footer)
+	}
+	return p.bytes()
 }
 
-// Render returns the document as text.
-func Render(d *document.Document) []byte {
-	p := &page{cells: runewidth.Condition{StrictEmojiNeutral: true}}
-	p.wrap("", "", d.Verdict)
-	p.wrap("", "", d.Warning)
-	p.heading(d.Title, true)
-	p.facts(d.Facts)
+// Full returns every section.
+func Full(d *document.Document) []byte { return full(d).bytes() }
+
+// Answer is Full with the footer, for a document that has no short form.
+func Answer(d *document.Document) []byte {
+	p := full(d)
+	p.gap()
+	p.wrap("", "", d.Footer)
+	return p.bytes()
+}
+
+func full(d *document.Document) *page {
+	p := newPage()
+	p.front(d.Front)
+	for _, block := range d.Opening {
+		p.gap()
+		p.block(block)
+	}
+	p.gap()
+	p.facts(slices.Concat(d.Facts, d.Glance), "")
+	if d.Split != nil {
+		p.gap()
+		p.wrap("", "", d.Split.Key)
+	}
 	for _, section := range d.Sections {
-		p.heading(section.Heading, section.Major)
+		p.heading(section)
+		p.wrap(indent, indent, section.About)
 		for _, block := range section.Blocks {
+			if _, isNote := block.(document.Note); !isNote {
+				p.gap()
+			}
 			p.block(block)
 		}
 	}
-	if d.Footer != "" {
-		p.line("")
-		p.wrap("", "", d.Footer)
-	}
-	return []byte(p.String())
+	return p
 }
 
-func (p *page) line(text string) { p.WriteString(strings.TrimRight(text, " ") + "\n") }
-
-func (p *page) heading(text string, major bool) {
-	p.line("")
-	p.wrap("", "", text)
-	if major {
-		p.line(strings.Repeat("=", min(width, p.cells.StringWidth(text))))
+func (p *page) front(front document.Front) {
+	p.wrap("", "", front.Verdict)
+	p.wrap("", "", front.Lead)
+	for _, caution := range front.Cautions {
+		p.wrap("", "", caution)
 	}
-}
-
-// wrap breaks at spaces, and inside a word only if it is longer than a line.
-func (p *page) wrap(first, rest, text string) {
-	room := width - len(rest)
-	line, filled := first, false
-	for word := range strings.FieldsSeq(text) {
-		for piece := range strings.SplitSeq(p.cells.Wrap(word, room), "\n") {
-			switch {
-			case !filled:
-				line += piece
-			case p.cells.StringWidth(line+" "+piece) <= width:
-				line += " " + piece
-			default:
-				p.line(line)
-				line = rest + piece
-			}
-			filled = true
+	if front.Split != nil {
+		const track = 20
+		p.gap()
+		for _, part := range front.Split.Parts {
+			bar := strings.Repeat("#", int(math.Round(part.Share*track)))
+			p.line(fmt.Sprintf("%s%-15s %6s  %-*s  %s", indent, part.Label, part.Value, track, bar, part.Meaning))
 		}
+		p.wrap(indent, indent, front.Split.Note)
+		p.wrap(indent, indent, front.Network)
 	}
-	if filled {
-		p.line(line)
+	for _, finding := range front.Findings {
+		p.gap()
+		p.finding(finding)
 	}
+}
+
+func (p *page) finding(finding document.Finding) {
+	const margin = "   "
+	p.wrap("", margin, fmt.Sprintf("%d. %s: %s", finding.Number, finding.Title, finding.Loss))
+	p.wrap(margin, margin, finding.Text)
+	p.wrap(margin+"In: ", margin+"    ", finding.Where)
+	p.wrap(margin+"Do: ", margin+"    ", finding.Action)
+	p.block(document.Code(finding.Paste))
+	if finding.Link != "" {
+		p.line(margin + finding.Link)
+	}
+}
+
+func (p *page) heading(section document.Section) {
+	underline := "-"
+	if section.Major {
+		underline = "="
+	}
+	p.gap()
+	p.wrap("", "", section.Heading)
+	p.line(strings.Repeat(underline, min(width, p.cells.StringWidth(section.Heading))))
 }
 
 func (p *page) block(block document.Block) {
 	switch block := block.(type) {
 	case document.Paragraph:
 		p.wrap(indent, indent, string(block))
+	case document.Note:
+		p.wrap(indent, indent, string(block))
 	case document.Facts:
-		p.facts(block)
+		p.facts(block, indent)
 	case document.Notes:
 		for _, note := range block {
 			p.wrap(indent+"- ", indent+"  ", note.Label+". "+note.Value)
 		}
-	case document.Bars:
-		const track = 46
-		for _, bar := range block {
-			label, ink := bar.Label, "#"
-			if bar.Part {
-				label, ink = indent+label, "="
-			}
-			p.line(fmt.Sprintf("%s%-19s %6s  %s", indent, label, bar.Value, strings.Repeat(ink, int(math.Round(bar.Share*track)))))
-		}
+	case document.Code:
+		p.lines = append(p.lines, block...) // not indented, or Slurm would ignore an #SBATCH
+	case document.Finding:
+		p.finding(block)
 	case document.Table:
-		p.table(block)
+		p.table(block, indent)
 	case document.Heatmap:
-		p.grid(block.Coarse)
+		p.heatmap(block)
+	case document.Timeline:
+		p.timeline(*block.Coarse)
+	case document.Slices:
+		p.slices(block)
+	case document.Graphs:
+		for _, graph := range block {
+			p.gap()
+			p.graph(graph)
+		}
+	case document.Surfaces:
+		for _, surface := range block {
+			p.surface(surface)
+		}
 	}
 }
 
-func (p *page) facts(facts []document.Fact) {
+func (p *page) facts(facts document.Facts, margin string) {
 	for _, fact := range facts {
-		label := fmt.Sprintf("%s%-9s", indent, fact.Label)
+		label := fmt.Sprintf("%s%-9s ", margin, fact.Label)
 		p.wrap(label, strings.Repeat(" ", len(label)), fact.Value)
 	}
-}
-
-func (p *page) table(table document.Table) {
-	const gap = "  "
-	rows := append([][]string{nil}, table.Rows...)
-	widths := make([]int, len(table.Columns))
-	excess := len(indent) - len(gap) - width
-	for i, column := range table.Columns {
-		rows[0] = append(rows[0], column.Name)
-		for _, row := range rows {
-			widths[i] = max(widths[i], p.cells.StringWidth(row[i]))
-		}
-		excess += widths[i] + len(gap)
-	}
-	for ; excess > 0; excess-- {
-		widest := 0
-		for i, column := range table.Columns {
-			if !column.Numeric && widths[i] > widths[widest] {
-				widest = i
-			}
-		}
-		widths[widest]--
-	}
-
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			if table.Columns[i].Numeric {
-				cells[i] = p.cells.FillLeft(cell, widths[i])
-			} else {
-				cells[i] = p.cells.FillRight(p.cells.Truncate(cell, widths[i], "..."), widths[i])
-			}
-		}
-		p.line(indent + strings.Join(cells, gap))
-	}
-}
-
-func (p *page) grid(grid document.Grid) {
-	const pitch = 2
-	margin := len(indent) + len(grid.Labels[len(grid.Labels)-1])
-	step := (margin - len(indent) + pitch) / pitch
-	header := []byte(strings.Repeat(" ", margin+1))
-	for i := 0; i < len(grid.Labels); i += step {
-		header = fmt.Appendf(header, "%-*s", step*pitch, grid.Labels[i])
-	}
-	p.line(string(header))
-
-	for row := range max(len(grid.Cells), len(grid.Legend)) {
-		line := ""
-		if row < len(grid.Cells) {
-			line = fmt.Sprintf("%*s", margin, grid.Labels[row])
-			for _, cell := range grid.Cells[row] {
-				line += fmt.Sprintf("%*c", pitch, shades[cell.Level])
-			}
-		}
-		if row < len(grid.Legend) {
-			line = fmt.Sprintf("%-*s      %c  %s", margin+pitch*len(grid.Cells), line, shades[grid.Legend[row].Level], grid.Legend[row].Label)
-		}
-		p.line(line)
-	}
-	p.wrap(indent, indent, grid.Caption)
 }

@@ -1,0 +1,96 @@
+package chart
+
+import (
+	"fmt"
+
+	"commprof/report/document"
+)
+
+// Colour is 0xRRGGBB.
+type Colour uint32
+
+// RGB returns the components.
+func (c Colour) RGB() (red, green, blue int) { return int(c >> 16), int(c >> 8 & 0xff), int(c & 0xff) }
+
+// String returns the colour as CSS writes it.
+func (c Colour) String() string { return fmt.Sprintf("#%06x", uint32(c)) }
+
+// Paint names a colour by its use. The name is also its variable and its class in a style sheet.
+type Paint string
+
+// The paints, besides the shades of heat maps.
+const (
+	Paper   Paint = "paper"
+	Panel   Paint = "panel"
+	Ink     Paint = "ink"
+	Muted   Paint = "muted"
+	Rule    Paint = "rule"
+	Blank   Paint = "blank"
+	Accent  Paint = "accent"
+	Good    Paint = "good"
+	Bad     Paint = "bad"
+	Outside Paint = "outside"
+	Waiting Paint = "waiting"
+	InMPI   Paint = "in-mpi"
+	Amount  Paint = "amount"
+)
+
+// Swatch is a paint's colour on a light and on a dark page.
+type Swatch struct {
+	Paint       Paint
+	Light, Dark Colour
+}
+
+// Palette lists every paint. Blue against orange, and steps of lightness, survive colour blindness and grey printing.
+func Palette() []Swatch {
+	return []Swatch{
+		{Paper, 0xffffff, 0x14181e}, {Panel, 0xf5f6f8, 0x1d232b}, {Ink, 0x1b2430, 0xe6e9ee}, {Muted, 0x566170, 0xa2acba},
+		{Rule, 0xd5dae1, 0x343d49}, {Blank, 0xeceef2, 0x232932}, {Accent, 0x1d5fa8, 0x82b8f5}, {Good, 0x12756b, 0x54c7b8}, {Bad, 0xb3400a, 0xff9a5c},
+		{Outside, 0x3577bd, 0x4f93dc}, {Waiting, 0xc94f08, 0xe8691c}, {InMPI, 0xf3b562, 0xf5c882}, {Amount, 0x7b62b3, 0xa58fdc},
+		{"bytes1", 0xd3c8ec, 0x514487}, {"bytes2", 0xb5a3dd, 0x6959a9}, {"bytes3", 0x967ecb, 0x8471c8},
+		{"bytes4", 0x7659b4, 0xa390e0}, {"bytes5", 0x563891, 0xc2b1f0}, {"bytes6", 0x341a63, 0xe9e0ff},
+		{"time1", 0xfde9c4, 0x4d3018}, {"time2", 0xfbcb86, 0x7a4316}, {"time3", 0xf5a14c, 0xad5a14},
+		{"time4", 0xe2741c, 0xdd7b22}, {"time5", 0xb64d08, 0xf7a94f}, {"time6", 0x762d06, 0xffdda0},
+		{"better1", 0xe3eefa, 0x1c2e44}, {"better2", 0xc9dff6, 0x1f3b5c}, {"better3", 0xadcef0, 0x224975}, {"better4", 0x8fbbe9, 0x25568d}, {"better5", 0x6fa7e0, 0x2863a6},
+		{"worse1", 0xfdefd8, 0x3a2a1c}, {"worse2", 0xfcdfb3, 0x52331a}, {"worse3", 0xf9ca8b, 0x6b3c17}, {"worse4", 0xf6b166, 0x844514}, {"worse5", 0xef9443, 0x9d4e10},
+	}
+}
+
+// Light returns the paint's colour on paper and in mail.
+func (p Paint) Light() Colour {
+	for _, swatch := range Palette() {
+		if swatch.Paint == p {
+			return swatch.Light
+		}
+	}
+	return 0
+}
+
+// Shade returns the paint of a heat map's level.
+func Shade(ofTime bool, level int) Paint {
+	switch {
+	case level == 0:
+		return Blank
+	case ofTime:
+		return Paint(fmt.Sprint("time", level))
+	default:
+		return Paint(fmt.Sprint("bytes", level))
+	}
+}
+
+// PaintOf returns the paint of a slice of a bar.
+func PaintOf(role document.Role) Paint {
+	return [...]Paint{document.Outside: Outside, document.Waiting: Waiting, document.InMPI: InMPI, document.Amount: Amount}[role]
+}
+
+// TonePaint returns the paint that marks a verdict.
+func TonePaint(tone document.Tone) Paint {
+	switch tone {
+	case document.Good:
+		return Good
+	case document.Bad:
+		return Bad
+	default:
+		return Muted
+	}
+}

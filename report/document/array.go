@@ -1,0 +1,161 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"commprof/internal/analysis/findings"
+	"commprof/internal/analysis/summary"
+	"commprof/internal/centre"
+	"commprof/internal/words"
+)
+
+const namedOutliers, listedOutliers = 5, 20
+
+// ForArray words the one mail of a job array. The report is that of the array's Shown task.
+func ForArray(array *centre.Array, shown *summary.Report) *Document {
+	task := plain(array.Shown.DisplayID, nameLength)
+	name := fmt.Sprintf("%d (%s)", array.ID, plain(shown.Job.Name, nameLength))
+	d := &Document{Title: "MPI profile of array " + name, Footer: "Any task's report: commprof report " + task}
+	d.judgeArray(array, shown.TooShort)
+	d.Verdict = "Array " + name + " " + d.Verdict
+	if count := len(array.Outliers); count > 0 {
+		d.Verdict += fmt.Sprintf("; %s out", pick(count, "1 task stands", words.Counted(count, "task")+" stand"))
+		d.Brief.Top = []Table{outlierTable(array)}
+		if d.Tone == Good {
+			d.Tone = Neutral
+		}
+	}
+	d.Lead = joined(" ", d.Lead, outlierSentence(array))
+	if len(array.Unheard) > 0 {
+		d.Verdict += " [incomplete]"
+		d.Cautions = []string{fmt.Sprintf("No profile came from %s. A node or its collector may have been down, or the site had switched profiling off.", someOf(array.Unheard, len(array.Unheard)))}
+	}
+	if sums := array.Sums; sums.RankSeconds > 0 {
+		d.Split = splitOf(times{all: sums.RankSeconds, inMPI: sums.MPISeconds, waiting: sums.WaitSeconds, hasWaits: sums.WaitSeconds > 0})
+		d.Split.Note = "Shares of all tasks' time between MPI's start-up and shut-down."
+	}
+	if !shown.TooShort {
+		d.Findings = first(frontFindings(shown), 1)
+	}
+	for i := range d.Findings {
+		d.Findings[i].Title += " in task " + task
+	}
+	d.Facts = Facts{
+		{"Tasks", fmt.Sprintf("%s, with a median time of %s, and %s in all", words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds), CoreTime(array.Sums.CoreSeconds/3600))},
+		{"Attached", "the report of task " + task},
+	}
+	if array.Sums.MPIJobs == 0 {
+		d.Brief.Gaps = briefGaps(shown)
+	}
+	return d
+}
+
+// ExplainUnasked tells the reader why a mail came that they did not ask for, and how to stop it.
+func (d *Document) ExplainUnasked() {
+	d.Glance = append(d.Glance, Fact{"This mail", "Your site profiles these jobs by default, and writes only about a large loss. To stop such mails for good, run: commprof mail off"})
+}
+
+func pick(count int, one, several string) string {
+	if count == 1 {
+		return one
+	}
+	return several
+}
+
+func (f *Front) judgeArray(array *centre.Array, tooShort bool) {
+	sums := array.Sums
+	inMPI := words.Percent(words.ShareOf(sums.MPISeconds, sums.RankSeconds)) + " of its time in MPI"
+	switch f.Tone = Neutral; {
+	case sums.MPIJobs == 0:
+		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."
+	case tooShort:
+		f.Verdict, f.Lead = "spent "+inMPI, "Its tasks were too short to judge, so this mail gives only figures."
+	case len(array.Findings) > 0:
+		top := array.Findings[0]
+		f.Tone, f.Verdict = Bad, fmt.Sprintf("has %s in %s of %s", findings.Titles()[top.ID], words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
+		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks, len(top.Tasks)),
+			CoreTime(sums.LostCoreSeconds/3600), words.Percent(words.ShareOf(sums.LostCoreSeconds, sums.CoreSeconds)))
+	case array.Healthy > array.Tasks/2:
+		f.Tone, f.Verdict, f.Lead = Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
+	default:
+		f.Verdict = "spent " + inMPI
+	}
+}
+
+func outlierSentence(array *centre.Array) string {
+	if len(array.Outliers) == 0 {
+		return "No task failed, or took much longer than the rest."
+	}
+	var named []string
+	for _, outlier := range first(array.Outliers, namedOutliers) {
+		named = append(named, outlier.DisplayID)
+	}
+	return Capitalised(someOf(named, len(array.Outliers))) + pick(len(named), " differs", " differ") + " from the rest."
+}
+
+// someOf names the first few of a number of tasks.
+func someOf(tasks []string, all int) string {
+	named := slices.Clone(first(tasks, namedOutliers))
+	if all > len(named) {
+		named = append(named, words.Grouped(uint64(all-len(named)))+" more")
+	}
+	last := len(named) - 1
+	return pick(all, "task ", "tasks ") + plain(joined(" and ", strings.Join(named[:last], ", "), named[last]), commandLength)
+}
+
+func outlierTable(array *centre.Array) Table {
+	table := Table{Columns: Headings(2, "Task", "Stands out because it", "Time", "In MPI")}
+	for _, outlier := range first(array.Outliers, listedOutliers) {
+		inMPI := Dash()
+		if outlier.RankSeconds > 0 {
+			inMPI = shareValue(words.ShareOf(outlier.MPISeconds, outlier.RankSeconds))
+		}
+		table.add(nameValue(outlier.DisplayID), Value{Text: oddity(outlier, array.MedianSeconds)}, Value{wholeSeconds(outlier.Seconds()), outlier.Seconds()}, inMPI)
+	}
+	if rest := len(array.Outliers) - listedOutliers; rest > 0 {
+		table.add(Value{Text: "..."}, Value{Text: "and " + words.Grouped(uint64(rest)) + " more: see commprof jobs"}, Value{}, Value{})
+	}
+	return table.Trimmed()
+}
+
+func oddity(outlier centre.Outlier, medianSeconds float64) string {
+	switch outlier.Oddity {
+	case centre.NotCompleted:
+		return ending(outlier.State)
+	case centre.Slow:
+		if medianSeconds < 1 {
+			return "took far longer than the median"
+		}
+		return fmt.Sprintf("took %.1f times the median", outlier.Seconds()/medianSeconds)
+	case centre.Incomplete:
+		return "has killed or missing ranks"
+	case centre.MoreInMPI:
+		return "spent far more of its time in MPI"
+	default:
+		return "ended far sooner than the others"
+	}
+}
+
+func ending(state string) string {
+	known := map[string]string{
+		"FAILED": "failed", "TIMEOUT": "reached its time limit", "OUT_OF_MEMORY": "ran out of memory", "NODE_FAIL": "lost a node",
+	}
+	if phrase, found := known[state]; found {
+		return phrase
+	}
+	return "was " + strings.ToLower(strings.ReplaceAll(plain(state, nameLength), "_", " "))
+}
+
+// wholeSeconds is for Slurm's times, which have no fractions.
+func wholeSeconds(seconds float64) string {
+	switch {
+	case seconds < 1:
+		return "under 1 s"
+	case seconds < 120:
+		return fmt.Sprintf("%.0f s", seconds)
+	default:
+		return words.Time(seconds)
+	}
+}

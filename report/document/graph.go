@@ -1,0 +1,151 @@
+package document
+
+import (
+	"math"
+	"slices"
+)
+
+// Graphs are small pictures, set side by side where there is room.
+type Graphs []Graph
+
+// Kind names the block for templates.
+func (Graphs) Kind() string { return "graphs" }
+
+// MaxCurves is how many curves a graph can tell apart.
+const MaxCurves = 5
+
+// Graph is curves on two axes. Its places are shares of the axes, from the bottom left.
+type Graph struct {
+	Name   string
+	X, Y   Axis // with a Title and Marks
+	Curves []Curve
+}
+
+// Curve is measured points, a line, and a band around the line. Each may be missing.
+type Curve struct {
+	Name      string // for the legend; may be empty
+	Points    []XY
+	Line      []XY // from left to right
+	Low, High []XY // the edges of the band, from left to right
+}
+
+// XY is a place on a graph.
+type XY struct{ X, Y float64 }
+
+// Ruler describes an axis to GraphOf.
+type Ruler struct {
+	Title  string
+	Log    bool                 // is ignored if a point is not above 0
+	Binary bool                 // a logarithmic one has its ticks at powers of two
+	Format func(float64) string // writes a tick
+}
+
+// GraphOf takes curves in their own units. The axes hold all points and lines, and a band is cut off at the edge.
+func GraphOf(name string, x, y Ruler, curves ...Curve) Graph {
+	curves = first(curves, MaxCurves)
+	var across, up []float64
+	for _, curve := range curves {
+		for _, place := range slices.Concat(curve.Points, curve.Line) {
+			across, up = append(across, place.X), append(up, place.Y)
+		}
+	}
+	width, height := x.over(across), y.over(up)
+	shares := func(places []XY) (list []XY) {
+		for _, place := range places {
+			list = append(list, XY{width.share(place.X), height.share(place.Y)})
+		}
+		return list
+	}
+	graph := Graph{Name: name, X: width.axis(), Y: height.axis()}
+	for _, curve := range curves {
+		graph.Curves = append(graph.Curves, Curve{curve.Name, shares(curve.Points), shares(curve.Line), shares(curve.Low), shares(curve.High)})
+	}
+	return graph
+}
+
+// stretch is the part of a ruler that a graph shows. On a logarithmic one its ends are logarithms.
+type stretch struct {
+	Ruler
+	from, to float64
+}
+
+func (r Ruler) over(values []float64) stretch {
+	const margin = 0.05
+	var all extent
+	for _, value := range values {
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			all.include(value)
+		}
+	}
+	if r.Log = r.Log && all.least > 0; r.Log {
+		from, to := math.Log2(all.least), math.Log2(all.most)
+		room := max(margin*(to-from), (2-(to-from))/2) // at least a factor of 4, so that noise looks small
+		return stretch{r, from - room, to + room}
+	}
+	from, to := min(0, all.least), max(0, all.most)
+	if from == to {
+		to = 1
+	}
+	return stretch{r, from, to + margin*(to-from)}
+}
+
+func (s stretch) share(value float64) float64 {
+	if s.Log {
+		value = math.Log2(value)
+	}
+	if share := (value - s.from) / (s.to - s.from); share > 0 {
+		return min(1, share)
+	}
+	return 0
+}
+
+func (s stretch) axis() Axis {
+	axis := Axis{Title: s.Title}
+	for _, value := range s.roundValues() {
+		axis.Marks = append(axis.Marks, Mark{s.share(value), s.Format(value)})
+	}
+	return axis
+}
+
+// roundValues returns the finest choice of round values that is not crowded.
+func (s stretch) roundValues() []float64 {
+	const most = 6
+	if !s.Log {
+		unit := math.Pow(10, math.Floor(math.Log10((s.to-s.from)/most)))
+		for _, step := range []float64{1, 2, 5} {
+			if (s.to-s.from)/(step*unit) < most {
+				return multiples(step*unit, s.from, s.to, most)
+			}
+		}
+		return multiples(10*unit, s.from, s.to, most)
+	}
+	var values []float64
+	if s.Binary {
+		for _, power := range multiples(math.Ceil((s.to-s.from)/(most+1)), s.from, s.to, most+1) {
+			values = append(values, math.Exp2(power))
+		}
+		return values
+	}
+	from, to := s.from*math.Log10(2), s.to*math.Log10(2)
+	if to-from < 2.2 {
+		for _, decade := range multiples(1, math.Floor(from), to, most) {
+			for _, step := range []float64{1, 2, 5} {
+				if at := decade + math.Log10(step); at >= from && at <= to {
+					values = append(values, step*math.Pow10(int(decade)))
+				}
+			}
+		}
+		return values
+	}
+	for _, decade := range multiples(math.Ceil((to-from)/most), from, to, most) {
+		values = append(values, math.Pow10(int(decade)))
+	}
+	return values
+}
+
+func multiples(step, from, to float64, most int) (values []float64) {
+	for i := math.Ceil(from / step); i*step <= to && len(values) <= most; i++ {
+		values = append(values, i*step)
+	}
+	return values
+}

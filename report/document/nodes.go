@@ -1,0 +1,99 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"commprof/internal/analysis/summary"
+	"commprof/internal/words"
+)
+
+const listedNodes = 16
+
+// network sums the counters of some nodes.
+type network struct {
+	fabric, ethernet, errors, resent uint64
+	hasFabric, hasEthernet, inexact  bool
+	shared                           int
+}
+
+func networkOf(nodes ...summary.Node) (n network) {
+	for _, node := range nodes {
+		if link := node.Fabric; link != nil {
+			n.hasFabric, n.fabric, n.errors, n.inexact = true, n.fabric+link.SentBytes, n.errors+link.Errors, n.inexact || link.Inexact
+		}
+		if link := node.Ethernet; link != nil {
+			n.hasEthernet, n.ethernet, n.errors, n.inexact = true, n.ethernet+link.SentBytes, n.errors+link.Errors, n.inexact || link.Inexact
+		}
+		if node.TCP != nil {
+			n.resent += node.TCP.Retransmitted
+		}
+		if node.Shared {
+			n.shared++
+		}
+	}
+	return n
+}
+
+func nodeLine(nodes []summary.Node) string {
+	n := networkOf(nodes...)
+	if !n.hasFabric && !n.hasEthernet || len(nodes) == 1 && n.fabric+n.ethernet < 1e6 && n.errors == 0 {
+		return ""
+	}
+	rough := onlyIf(n.inexact, "~")
+	sent := joined(" and ", onlyIf(n.hasFabric, rough+words.Bytes(n.fabric)+" on the fabric"), onlyIf(n.hasEthernet, rough+words.Bytes(n.ethernet)+" on Ethernet"))
+	return joined("; ", "sent "+sent, onlyIf(n.errors > 0, words.Counted(n.errors, "error")),
+		onlyIf(n.resent > 0, words.Counted(n.resent, "TCP resend")), onlyIf(n.shared > 0, "other jobs' too"))
+}
+
+func nodeSection(nodes []summary.Node) Section {
+	shown := nodes
+	if len(nodes) > listedNodes {
+		shown = slices.SortedStableFunc(slices.Values(nodes), func(a, b summary.Node) int {
+			x, y := networkOf(a), networkOf(b)
+			return cmp.Or(cmp.Compare(y.errors, x.errors), cmp.Compare(y.fabric+y.ethernet, x.fabric+x.ethernet))
+		})[:listedNodes]
+	}
+	table := Table{Columns: Headings(2, "Node", "Link", "Sent", "Received", "Load", "Stalls", "Errors", "Resent"), Sortable: true}
+	for _, node := range shown {
+		table.addLinks(node)
+	}
+	if len(table.Rows) == 0 {
+		return Section{}
+	}
+	n := networkOf(shown...)
+	section := Section{Heading: "Nodes' networks", Blocks: []Block{table.Trimmed()}, About: joined(" ",
+		"All traffic of each node during the job, its file systems' too. Load is the mean share of the link's speed that sending took.",
+		onlyIf(n.hasFabric, "Stalls are ticks in which a port had data and could send none."), "Resent is the share of TCP segments sent again.")}
+	if note := joined(" ", onlyIf(n.shared > 0, "* Another job ran there too, and is in the counts."),
+		onlyIf(n.inexact, "~ marks a counter that wrapped or was reset."),
+		onlyIf(len(shown) < len(nodes), fmt.Sprintf("These are the %d of %s with the most errors or traffic.", len(shown), words.Counted(len(nodes), "node")))); note != "" {
+		section.Blocks = append(section.Blocks, Note(note))
+	}
+	return section
+}
+
+func (t *Table) addLinks(node summary.Node) {
+	name, resent := nameValue(plain(node.Name, nameLength)+onlyIf(node.Shared, " *")), Dash()
+	if node.TCP != nil && node.TCP.Sent > 0 {
+		resent = shareValue(words.ShareOf(float64(node.TCP.Retransmitted), float64(node.TCP.Sent)))
+	}
+	for _, link := range []*summary.Link{node.Fabric, node.Ethernet} {
+		if link == nil {
+			continue
+		}
+		load, stalls, tcp := Dash(), Dash(), Dash()
+		if link.BitsPerSecond > 0 && node.Seconds > 0 {
+			load = shareValue(words.ShareOf(8*float64(link.SentBytes)/node.Seconds, float64(link.BitsPerSecond)))
+		}
+		if link.TransmitWait != nil {
+			stalls = amountValue(float64(*link.TransmitWait))
+		}
+		if link == node.Ethernet || node.Ethernet == nil { // the TCP stack is the node's, so it is shown once
+			tcp = resent
+		}
+		t.add(name, nameValue(link.Kind), sizeValue(link.SentBytes).estimatedIf(link.Inexact), sizeValue(link.ReceivedBytes).estimatedIf(link.Inexact),
+			load, stalls, amountValue(float64(link.Errors)), tcp)
+	}
+}

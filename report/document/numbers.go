@@ -1,0 +1,69 @@
+package document
+
+import (
+	"math"
+	"strconv"
+
+	"commprof/internal/words"
+)
+
+func floatSize(bytes float64) string {
+	return words.Bytes(uint64(min(max(0, math.Round(bytes)), 1e19)))
+}
+
+// Quantity writes a count or a reading of any size.
+func Quantity(value float64) string {
+	switch size := math.Abs(value); {
+	case value < 0:
+		return "-" + Quantity(size)
+	case size >= 1e21 || size > 0 && size < 1:
+		return strconv.FormatFloat(value, 'g', 3, 64)
+	case size >= 999_999.5:
+		return Prefixed(value, "")
+	case size >= 100 || size == math.Trunc(size):
+		return words.Grouped(uint64(math.Round(value)))
+	default:
+		return words.ThreeDigits(value)
+	}
+}
+
+// Prefixed writes a value with k, M, G and so on before its unit.
+func Prefixed(value float64, unit string) string {
+	prefix := ""
+	for _, next := range "kMGTPE" {
+		if value >= 999.5 {
+			value, prefix = value/1000, string(next)
+		}
+	}
+	if value < 1 && prefix == "" {
+		return joined(" ", strconv.FormatFloat(value, 'g', 2, 64), unit)
+	}
+	return joined(" ", words.ThreeDigits(value), prefix+unit)
+}
+
+// roughly writes an estimate with no more digits than it deserves.
+func roughly(value float64) string {
+	if value >= 9.95 {
+		unit := math.Pow10(max(0, int(math.Log10(value))-2))
+		return words.Grouped(uint64(math.Round(value/unit) * unit))
+	}
+	return strconv.FormatFloat(value, 'g', 2, 64)
+}
+
+// inCoreUnits converts core-hours to the unit that suits `like`.
+func inCoreUnits(hours, like float64) (value float64, unit string) {
+	switch {
+	case like >= 1:
+		return hours, "core-hours"
+	case like >= 2.0/60:
+		return hours * 60, "core-minutes"
+	default:
+		return hours * 3600, "core-seconds"
+	}
+}
+
+// CoreTime writes core-hours roughly, in a unit that suits them.
+func CoreTime(hours float64) string {
+	value, unit := inCoreUnits(hours, hours)
+	return roughly(value) + " " + unit
+}

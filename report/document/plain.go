@@ -1,0 +1,81 @@
+package document
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// plain makes users' text safe to show: valid, on one line, free of terminal escapes and
+// direction overrides, and no longer than the limit. All of it enters a document through here, or Verbatim.
+func plain(text string, limit int) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		}
+		return harmless(r)
+	}, text)
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > limit {
+		return string(runes[:limit-3]) + "..."
+	}
+	return string(runes)
+}
+
+// Verbatim keeps the lines of a text and their spaces, so that they can be copied.
+func Verbatim(text string) []string {
+	var lines []string
+	for line := range strings.Lines(strings.Trim(text, "\n")) {
+		lines = append(lines, strings.Map(func(r rune) rune {
+			if r == '\t' {
+				return r
+			}
+			return harmless(r)
+		}, strings.TrimRight(line, "\r\n")))
+	}
+	return lines
+}
+
+func harmless(r rune) rune {
+	if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+// Name makes a user's text safe to show.
+func Name(text string) string { return plain(text, commandLength) }
+
+// Sentence is Name for a longer text.
+func Sentence(text string) string { return plain(text, sentenceLength) }
+
+// Whole is Name for a file that a program reads, where nothing may be cut.
+func Whole(text string) string { return plain(text, len(text)*utf8.UTFMax) }
+
+// Capitalised starts a text with a capital.
+func Capitalised(text string) string {
+	for _, r := range text {
+		return string(unicode.ToUpper(r)) + text[utf8.RuneLen(r):]
+	}
+	return ""
+}
+
+// joined leaves out the empty parts.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// Limits for plain.
+const (
+	nameLength     = 60
+	commandLength  = 200
+	sentenceLength = 800
+)
+
+func onlyIf(wanted bool, text string) string {
+	if wanted {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"commprof/internal/analysis/summary"
+	"commprof/internal/words"
+)
+
+const listedRanks = 16
+
+func laggardSection(world *summary.World) Section {
+	if len(world.WaitedFor) == 0 {
+		return Section{}
+	}
+	table := Table{Columns: Headings(2, "Rank", "Node", "Outside MPI", "Beyond the mean", "More work")}
+	for _, rank := range first(world.WaitedFor, leastRows) {
+		more := Dash()
+		if mean := rank.OutsideSeconds - rank.ExcessSeconds; mean > 0 {
+			more = Value{"+" + words.Percent(rank.ExcessSeconds/mean), rank.ExcessSeconds}
+		}
+		table.add(nameValue(fmt.Sprint("rank ", rank.Rank)), nameValue(rank.Node), timeValue(rank.OutsideSeconds), timeValue(rank.ExcessSeconds),
+			more).Bar = []Slice{{words.ShareOf(rank.OutsideSeconds, world.Seconds), Outside}}
+	}
+	return Section{
+		Heading: "Ranks that others wait for", Blocks: append([]Block{table}, leftOut(leastRows, len(world.WaitedFor))...),
+		About: "These ranks work longest outside MPI, so the rest stand still until they arrive. A full bar is the whole run.",
+	}
+}
+
+func usageLine(world *summary.World) string {
+	usage := world.Usage
+	if usage == nil {
+		return ""
+	}
+	queued := words.ShareOf(usage.QueuedSeconds.Mean, world.Seconds)
+	return joined("; ",
+		onlyIf(world.Seconds > 0, fmt.Sprintf("%.2f CPUs busy a rank", usage.CPUSeconds.Mean/world.Seconds)),
+		onlyIf(queued >= 0.02, words.Percent(queued)+" queued for a CPU"),
+		"peak memory "+floatSize(usage.PeakMemoryBytes.Max))
+}
+
+func usageSection(world *summary.World) Section {
+	section := Section{Heading: "What each rank used", About: "From MPI's start-up on."}
+	if world.Usage != nil {
+		section.About = "What the kernel says of the ranks, from MPI's start-up on. A rank that waits in MPI mostly spins, which counts as CPU time."
+		section.Blocks = []Block{usageTable(world.Usage)}
+	}
+	if len(world.PerRank) == 0 {
+		return section
+	}
+	ranks := world.PerRank
+	if len(ranks) > listedRanks {
+		ranks = slices.Clone(ranks)
+		slices.SortStableFunc(ranks, func(a, b summary.Rank) int { return cmp.Compare(b.Seconds-b.MPISeconds, a.Seconds-a.MPISeconds) })
+		ranks = slices.Delete(ranks, listedRanks/2, len(ranks)-listedRanks/2)
+	}
+	section.Blocks = append(section.Blocks, rankTable(world, ranks))
+	if len(ranks) < len(world.PerRank) {
+		section.Blocks = append(section.Blocks, Note(fmt.Sprintf("The %d ranks with the most work, and the %[1]d with the least. The JSON report has all.", listedRanks/2)))
+	}
+	return section
+}
+
+func usageTable(usage *summary.Usage) Table {
+	table := Table{Columns: Headings(1, "For one rank", "Least", "Mean", "Most", "On rank")}
+	count := func(value float64) string { return Quantity(math.Round(value*10) / 10) }
+	for _, row := range []struct {
+		name   string
+		spread *summary.Range
+		format func(float64) string
+	}{
+		{"CPU time, of all threads", &usage.CPUSeconds, words.Time},
+		{"Ready, but had no CPU", &usage.QueuedSeconds, words.Time},
+		{"Asleep, as for I/O", &usage.BlockedSeconds, words.Time},
+		{"Peak memory", &usage.PeakMemoryBytes, floatSize},
+		{"Read (files, sockets)", usage.ReadBytes, floatSize},
+		{"Written (files, sockets)", usage.WrittenBytes, floatSize},
+		{"Times pushed off its CPU", &usage.Preemptions, count},
+		{"Threads, MPI's own too", &usage.Threads, count},
+		{"CPUs that it may run on", &usage.AllowedCPUs, count},
+	} {
+		if row.spread != nil {
+			table.add(append([]Value{{Text: row.name}}, rangeValues(*row.spread, row.format)...)...)
+		}
+	}
+	return table
+}
+
+// rangeValues gives the least, the mean, the most, and the rank that has the most if one does.
+func rangeValues(spread summary.Range, format func(float64) string) []Value {
+	rank := Dash()
+	if spread.Max > spread.Min {
+		rank = rankValue(spread.MaxRank)
+	}
+	return []Value{{format(spread.Min), spread.Min}, {format(spread.Mean), spread.Mean}, {format(spread.Max), spread.Max}, rank}
+}
+
+func rankValue(rank int) Value { return Value{fmt.Sprint(rank), float64(rank)} }
+
+func rankTable(world *summary.World, ranks []summary.Rank) Table {
+	whole := worldTimes(world)
+	table := Table{Columns: Headings(3, "Rank", "Node", "On CPUs", "In MPI", "Waiting", "CPU time", "Memory"), Sortable: true, Key: whole.key()}
+	for _, rank := range ranks {
+		t := times{all: rank.Seconds, inMPI: rank.MPISeconds, waiting: rank.WaitSeconds, hasWaits: whole.hasWaits}
+		cpus, cpuTime, memory := Dash(), Dash(), Dash()
+		if rank.RankUsage != nil {
+			cpus, cpuTime, memory = nameValue(cmp.Or(rank.Affinity, Dash().Text)), timeValue(rank.CPUSeconds), sizeValue(rank.PeakMemoryBytes)
+		}
+		table.add(nameValue(fmt.Sprint("rank ", rank.Rank)), nameValue(rank.Node), cpus, shareValue(words.ShareOf(t.inMPI, t.all)), t.waitValue(),
+			cpuTime, memory).Bar = t.bar(words.ShareOf(rank.Seconds, world.Seconds))
+	}
+	return table.Trimmed()
+}

@@ -1,0 +1,128 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+
+	"commprof/internal/analysis/summary"
+	"commprof/internal/profile"
+	"commprof/internal/words"
+)
+
+// times sums runs. The first four are summed over ranks too.
+type times struct {
+	all, inMPI, waiting, paused float64
+	polling, fileIO, asleep     float64 // summed over ranks as well
+	run, starting, ending       float64
+	runs, exactRuns             int // in the latter, the waiting is from a trace
+	hasWaits, hasUntimed        bool
+}
+
+func (t *times) add(other times) {
+	t.all, t.inMPI, t.waiting, t.paused = t.all+other.all, t.inMPI+other.inMPI, t.waiting+other.waiting, t.paused+other.paused
+	t.run, t.starting, t.ending, t.runs = t.run+other.run, t.starting+other.starting, t.ending+other.ending, t.runs+other.runs
+	t.polling, t.fileIO, t.asleep = t.polling+other.polling, t.fileIO+other.fileIO, t.asleep+other.asleep
+	t.hasWaits, t.hasUntimed, t.exactRuns = t.hasWaits || other.hasWaits, t.hasUntimed || other.hasUntimed, t.exactRuns+other.exactRuns
+}
+
+func worldTimes(world *summary.World) times {
+	t := times{
+		all: world.RankSeconds, inMPI: world.MPISeconds, waiting: world.WaitSeconds, paused: world.PausedSeconds,
+		run: world.Seconds, starting: world.InitSeconds, ending: world.FinalizeSeconds, runs: 1, hasWaits: hasWaits(&world.Figures),
+		hasUntimed: slices.ContainsFunc(world.Calls, func(call summary.Call) bool { return call.Untimed > 0 }),
+	}
+	if replay := world.ExactReplay(); replay != nil {
+		estimated := untracedWaiting(world)
+		if t.waiting, t.hasWaits = min(replay.WaitSeconds+estimated, t.inMPI), true; estimated == 0 {
+			t.exactRuns = 1
+		}
+	}
+	for _, call := range world.Calls {
+		switch call.Family {
+		case profile.FamilyPoll:
+			t.polling += call.Seconds
+		case profile.FamilyIO:
+			t.fileIO += call.Seconds
+		}
+	}
+	if world.Usage != nil && !world.Uses.GPU && !world.Uses.OpenMP {
+		t.asleep = max(0, world.Usage.BlockedSeconds.Mean*float64(world.MeasuredRanks)-world.MPISeconds-world.PausedSeconds)
+	}
+	return t
+}
+
+func timesOf(groups []group) times {
+	var sum times
+	for _, g := range groups {
+		sum.add(g.times)
+	}
+	return sum
+}
+
+func hasWaits(figures *summary.Figures) bool {
+	return slices.ContainsFunc(figures.Calls, func(call summary.Call) bool { return call.WaitSeconds != nil })
+}
+
+// bar divides a length as the time is divided.
+func (t times) bar(length float64) []Slice {
+	inMPI, waiting := words.ShareOf(t.inMPI, t.all), words.ShareOf(min(t.waiting, t.inMPI), t.all)
+	return []Slice{{length * (1 - inMPI), Outside}, {length * waiting, Waiting}, {length * (inMPI - waiting), InMPI}}
+}
+
+func (t times) waitValue() Value {
+	if !t.hasWaits {
+		return Dash()
+	}
+	return t.share(words.ShareOf(t.waiting, t.all))
+}
+
+// share writes one that depends on the waiting.
+func (t times) share(share float64) Value { return shareValue(share).estimatedIf(!t.isExact()) }
+
+func (t times) isExact() bool { return t.runs > 0 && t.exactRuns == t.runs }
+
+func (t times) key() []Key {
+	if !t.hasWaits {
+		return []Key{{Outside, "outside MPI"}, {InMPI, "in MPI"}}
+	}
+	return []Key{{Outside, "outside MPI"}, {Waiting, "waiting in MPI"}, {InMPI, "transfer in MPI"}}
+}
+
+// restOfMPI is the time in MPI that is not known to be waiting. It goes by the name of its larger part.
+func (t times) restOfMPI(slice Slice) Part {
+	part := Part{slice, "Transfer in MPI", t.share(slice.Share).Text, "moving data, and MPI's own work"}
+	switch half := (t.inMPI - t.waiting) / 2; {
+	case t.polling > half:
+		part.Label, part.Meaning = "Polling in MPI", "tests and probes, and some transfer"
+	case t.fileIO > half:
+		part.Label, part.Meaning = "File I/O in MPI", "and some transfer"
+	}
+	return part
+}
+
+func splitOf(t times) *Split {
+	bar := t.bar(1)
+	split := &Split{Parts: []Part{{bar[0], "Outside MPI", words.Percent(bar[0].Share), "your program's own work"}}}
+	if t.hasWaits {
+		split.Parts = append(split.Parts,
+			Part{bar[1], "Waiting in MPI", t.share(bar[1].Share).Text, "for a rank that is late"},
+			t.restOfMPI(bar[2]))
+	} else {
+		split.Parts = append(split.Parts, Part{bar[2], "In MPI", words.Percent(bar[2].Share), "moving data, or waiting for it"})
+	}
+
+	span := words.Time(t.run)
+	if t.runs > 1 {
+		span = fmt.Sprintf("%s in %s", span, words.Counted(t.runs, "MPI run"))
+	}
+	split.Note = fmt.Sprintf("Shares of %s, without MPI's start-up (%s)%s.",
+		span, words.Time(t.starting), onlyIf(t.ending > 0, " and shut-down ("+words.Time(t.ending)+")"))
+	if t.isExact() {
+		split.Note += " The waiting is from the trace."
+	}
+	if t.paused > 0 {
+		split.Note += fmt.Sprintf(" Profiling was paused for %s of the time, which is left out.", words.Percent(words.ShareOf(t.paused, t.paused+t.all)))
+	}
+	split.Key = onlyIf(t.hasWaits || t.hasUntimed, "~ marks an estimate.")
+	return split
+}

@@ -1,0 +1,132 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"commprof/internal/words"
+)
+
+// Table has one value for each column in each row.
+type Table struct {
+	Columns  []Column
+	Rows     []Row
+	Sortable bool  // the order of the rows carries no meaning of its own
+	Key      []Key // what the colours of the bars mean, if there are several
+}
+
+// Column is a heading. Numbers are aligned right and never cut, a sentence wraps, and a name may be cut short.
+type Column struct {
+	Name              string
+	Numeric, Sentence bool
+}
+
+// Row is a line of a table. Its bar, if any, stands before the first number.
+type Row struct {
+	Values []Value
+	Depth  int // in a tree; at most MaxDepth
+	Bar    []Slice
+}
+
+// MaxDepth is the deepest that a row is indented.
+const MaxDepth = 12
+
+// Value is a cell's text, and for a number its place in a sorted column.
+type Value struct {
+	Text  string
+	Order float64
+}
+
+// Key names a colour.
+type Key struct {
+	Role  Role
+	Label string
+}
+
+// Kind names the block for templates.
+func (Table) Kind() string { return "table" }
+
+// BarColumn returns the column that the bars stand before, or -1 if there are none.
+func (t Table) BarColumn() int {
+	if !slices.ContainsFunc(t.Rows, func(row Row) bool { return row.Bar != nil }) {
+		return -1
+	}
+	return slices.IndexFunc(t.Columns, func(column Column) bool { return column.Numeric })
+}
+
+// Headings makes the first `names` headings those of names, and the rest those of numbers.
+func Headings(names int, headings ...string) []Column {
+	list := make([]Column, len(headings))
+	for i, heading := range headings {
+		list[i] = Column{Name: heading, Numeric: i >= names}
+	}
+	return list
+}
+
+// add returns the new row, for a bar or a depth. The pointer holds until the next call.
+func (t *Table) add(values ...Value) *Row {
+	t.Rows = append(t.Rows, Row{Values: values})
+	return &t.Rows[len(t.Rows)-1]
+}
+
+// Trimmed drops each column that holds nothing but dashes and blanks.
+func (t Table) Trimmed() Table {
+	for i := len(t.Columns) - 1; i > 0; i-- {
+		if !slices.ContainsFunc(t.Rows, func(row Row) bool { return row.Values[i] != Dash() && row.Values[i] != Value{} }) {
+			t.drop(i)
+		}
+	}
+	return t
+}
+
+func (t *Table) drop(column int) {
+	t.Columns = slices.Delete(t.Columns, column, column+1)
+	for i := range t.Rows {
+		t.Rows[i].Values = slices.Delete(t.Rows[i].Values, column, column+1)
+	}
+}
+
+// leftOut says how many rows a table lacks, if any.
+func leftOut(shown, all int) []Block {
+	if shown >= all {
+		return nil
+	}
+	return []Block{Note(fmt.Sprintf("The JSON report has %s more.", words.Grouped(uint64(all-shown))))}
+}
+
+func first[Item any](items []Item, most int) []Item { return items[:min(len(items), most)] }
+
+// Dash stands for what does not apply or was not measured, which is never shown as 0.
+func Dash() Value { return Value{"-", -1} }
+
+func nameValue(name string) Value     { return Value{Text: plain(name, commandLength)} }
+func shareValue(share float64) Value  { return Value{words.Percent(share), share} }
+func timeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
+func sizeValue(bytes uint64) Value    { return Value{words.Bytes(bytes), float64(bytes)} }
+func amountValue(value float64) Value { return Value{Quantity(value), value} }
+
+func countValue[Count int | uint64](count Count) Value {
+	return Value{words.Grouped(uint64(count)), float64(count)}
+}
+
+func sentValue(bytes uint64) Value {
+	if bytes == 0 {
+		return Dash()
+	}
+	return sizeValue(bytes)
+}
+
+func estimatedShare(share float64) string { return shareValue(share).estimated().Text }
+
+func (v Value) estimated() Value { return v.estimatedIf(true) }
+
+func (v Value) estimatedIf(estimate bool) Value {
+	if estimate {
+		v.Text = "~" + strings.NewReplacer("<0.1%", "0%", ">99.9%", "100%").Replace(v.Text)
+	}
+	return v
+}
+
+// Estimated marks a value as an estimate, unless it is a dash.
+func Estimated(value Value) Value { return value.estimatedIf(value != Dash()) }

@@ -1,0 +1,117 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	pprof "github.com/google/pprof/profile"
+
+	"commprof/internal/analysis/summary"
+	"commprof/internal/profile"
+	"commprof/report/document"
+)
+
+// Pprof writes the call tree of every world, or with a number other than 0, of that one.
+// Each call site has its exact totals. How they divide among its callers follows the sampled stacks.
+func Pprof(out io.Writer, p *profile.Profile, only int) error {
+	t := tree{locations: map[summary.Place]*pprof.Location{}, functions: map[summary.Place]*pprof.Function{}, Profile: &pprof.Profile{
+		SampleType:        []*pprof.ValueType{{Type: "calls", Unit: "count"}, {Type: "bytes_sent", Unit: "bytes"}, {Type: "mpi_time", Unit: "nanoseconds"}},
+		DefaultSampleType: "mpi_time",
+		Comments:          []string{"Sums over ranks. Each call site's totals are exact; their division among its callers is sampled."},
+		// With these set, pprof looks for no binary.
+		Mapping: []*pprof.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
+	}}
+	for i, world := range p.Worlds {
+		if only == 0 || only == i+1 {
+			t.add(world, i+1)
+		}
+	}
+	if err := t.CheckValid(); err != nil {
+		return err
+	}
+	return t.Compact().Write(out)
+}
+
+type tree struct {
+	*pprof.Profile
+	locations map[summary.Place]*pprof.Location
+	functions map[summary.Place]*pprof.Function
+}
+
+func (t *tree) add(world *profile.World, number int) {
+	if t.Mapping[0].File == "" {
+		t.Mapping[0].File, t.TimeNanos = document.Whole(cmp.Or(world.Executable, world.Program)), max(0, world.Start.UnixNano())
+	}
+	stacks := stacksBySite(world)
+	for _, cell := range world.Cells {
+		labels := map[string][]string{"program": {document.Whole(world.Program)}, "world": {fmt.Sprint(number)}}
+		if cell.Region != "" {
+			labels["region"] = []string{document.Whole(cell.Region)}
+		}
+		callers := stacks[callAt{cell.Call, cell.Site}]
+		if callers == nil {
+			callers = stacks[callAt{call: cell.Call}]
+		}
+		if callers == nil {
+			callers = []profile.Stack{{Frames: []profile.Site{cell.Site}}}
+		}
+		var all, before float64
+		for _, stack := range callers {
+			all += weightOf(stack)
+		}
+		for _, stack := range callers {
+			after := before + weightOf(stack)
+			sample := &pprof.Sample{Label: labels, Location: []*pprof.Location{t.location(summary.Place{Function: cell.Call})}}
+			for _, total := range []float64{float64(cell.Count), float64(cell.Bytes), float64(cell.Time)} {
+				sample.Value = append(sample.Value, int64(math.Round(total*(after/all)))-int64(math.Round(total*(before/all))))
+			}
+			for _, frame := range stack.Frames {
+				sample.Location = append(sample.Location, t.location(summary.PlaceOf(frame)))
+			}
+			t.Sample, before = append(t.Sample, sample), after
+		}
+	}
+}
+
+func weightOf(stack profile.Stack) float64 { return float64(max(1, stack.Time)) }
+
+type callAt struct {
+	call string
+	site profile.Site
+}
+
+// stacksBySite files a stack under its call alone if none of its frames is a site, as for a script's.
+func stacksBySite(world *profile.World) map[callAt][]profile.Stack {
+	sites := map[callAt]bool{}
+	for _, cell := range world.Cells {
+		sites[callAt{cell.Call, cell.Site}] = true
+	}
+	stacks := map[callAt][]profile.Stack{}
+	for _, stack := range world.Stacks {
+		key := callAt{call: stack.Call}
+		if at := slices.IndexFunc(stack.Frames, func(frame profile.Site) bool { return sites[callAt{stack.Call, frame}] }); at >= 0 {
+			key.site = stack.Frames[at]
+		}
+		stacks[key] = append(stacks[key], stack)
+	}
+	return stacks
+}
+
+func (t *tree) location(place summary.Place) *pprof.Location {
+	if t.locations[place] == nil {
+		key := summary.Place{Function: place.Function, File: place.File}
+		if t.functions[key] == nil {
+			// With no system name, pprof leaves this one as it is.
+			t.functions[key] = &pprof.Function{ID: uint64(len(t.Function) + 1), Name: document.Whole(place.Function), Filename: document.Whole(place.File)}
+			t.Function = append(t.Function, t.functions[key])
+		}
+		t.locations[place] = &pprof.Location{
+			ID: uint64(len(t.Location) + 1), Mapping: t.Mapping[0], Line: []pprof.Line{{Function: t.functions[key], Line: int64(place.Line)}},
+		}
+		t.Location = append(t.Location, t.locations[place])
+	}
+	return t.locations[place]
+}

@@ -1,0 +1,205 @@
+package report_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"commprof/internal/analysis/pattern"
+	"commprof/internal/analysis/placement"
+	"commprof/internal/analysis/summary"
+	"commprof/internal/profile"
+)
+
+const runSeconds = 3600
+
+// jobOf is a job with three findings, in which everything was measured. The name goes wherever a user's text can.
+func jobOf(name string, dims ...int) *summary.Report {
+	world := worldOf(name, dims...)
+	start := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
+	report := &summary.Report{
+		Schema: summary.Schema, Complete: true, Health: summary.Diagnosed, CoreHours: float64(world.Ranks), RunCoreHours: float64(world.Ranks), Worlds: []summary.World{world},
+		Job: summary.Job{
+			ID: 1234, Cluster: "test", Name: name, User: "user1", Account: name, Partition: "main", State: "COMPLETED",
+			Nodes: fmt.Sprintf("%s[0-%d]", name, world.Nodes-1), CPUs: world.Ranks, Start: start, End: start.Add((runSeconds + 5) * time.Second),
+		},
+		NotMeasured: []summary.NotMeasured{{What: "File I/O of " + name, Why: "It does not go through MPI in " + name + "."}},
+	}
+	report.Findings = []summary.Finding{{
+		ID: "imbalance", Title: "load imbalance", LostShare: 0.21, Site: &world.Sites[0],
+		Text:     "The busiest rank of " + name + " works 39% longer than the mean, and the rest wait for it.",
+		Evidence: []string{"The busy ranks lie together in the grid of " + name + "."},
+		Action:   "Give those ranks less of the domain, or turn on the load balancer of " + name + ".", Link: "https://help.site.test/balance",
+	}, {
+		ID: "placement", Title: "rank placement", LostShare: 0.05,
+		Text:   "62% of the bytes cross between nodes, where 31% would do.",
+		Action: "Add this to the job script:", Paste: "#SBATCH --distribution=plane=4\n",
+	}, {
+		ID: "small", Title: "small messages", LostShare: 0.03, Site: &world.Sites[2],
+		Text: "Each rank sends 2,400 messages a second, mostly under 256 B.", Action: "Pack them into fewer, larger messages.",
+	}}
+	for i := range report.Findings {
+		report.Findings[i].Runs, report.Findings[i].LostCoreHours = 1, report.Findings[i].LostShare*report.CoreHours
+	}
+	for node := range world.Nodes {
+		report.Nodes = append(report.Nodes, summary.Node{
+			Name: fmt.Sprint(name, node), Seconds: runSeconds, Shared: node == 1, TCP: &summary.TCP{Sent: 90_000, Retransmitted: 12},
+			Fabric: &summary.Link{Kind: profile.KindInfiniBand, BitsPerSecond: 100e9, SentBytes: 4e12 + uint64(node)*1e11, ReceivedBytes: 4e12, TransmitWait: new(uint64(81_000))},
+		})
+	}
+	return report
+}
+
+// worldOf is a periodic grid of ranks, which have more work the nearer they are to one spot.
+func worldOf(name string, dims ...int) summary.World {
+	world := summary.World{
+		Program: name, Command: name + " --steps 100", Library: "Open MPI v4.1.4", Ranks: 1, InitSeconds: 1.2, FinalizeSeconds: 0.03,
+		Timeline: &summary.Timeline{StepSeconds: runSeconds / 400},
+	}
+	for _, length := range dims {
+		world.Ranks *= length
+	}
+	world.MeasuredRanks, world.Nodes, world.Seconds = world.Ranks, (world.Ranks+15)/16, runSeconds
+	for rank := range world.Ranks {
+		distance, stride := 0.0, world.Ranks
+		for axis, length := range dims {
+			stride /= length
+			at := rank / stride % length
+			distance += math.Pow(float64(at-length/4)/float64(length), 2)
+			for _, step := range []int{1, length - 1} {
+				world.Matrix = append(world.Matrix, summary.Edge{
+					From: rank, To: rank + ((at+step)%length-at)*stride, Traffic: summary.Traffic{Messages: 1000, Bytes: 8e6 >> axis},
+				})
+			}
+		}
+		waiting := runSeconds * 0.3 * (1 - math.Exp(-12*distance))
+		world.PerRank = append(world.PerRank, summary.Rank{
+			Rank: rank, Node: fmt.Sprint(name, rank/16), Seconds: runSeconds, MPISeconds: waiting + 288, WaitSeconds: waiting,
+			RankUsage: &summary.RankUsage{CPUSeconds: 3590, PeakMemoryBytes: 1.2e9, Affinity: fmt.Sprint(rank % 16)},
+		})
+		world.RankSeconds, world.MPISeconds, world.WaitSeconds = world.RankSeconds+runSeconds, world.MPISeconds+waiting+288, world.WaitSeconds+waiting
+	}
+	parallel := 1 - world.MPISeconds/world.RankSeconds
+	world.Efficiency = summary.Efficiency{Parallel: parallel, Communication: 0.92, LoadBalance: parallel / 0.92, WithinNodes: 0.9, BetweenNodes: parallel / 0.92 / 0.9}
+	world.WaitedFor = []summary.Laggard{{Rank: 1, Node: name + "0", OutsideSeconds: 3312, ExcessSeconds: 3312 - parallel*runSeconds}}
+	addPattern(&world, dims)
+	addCalls(&world, name)
+	addTimeline(&world)
+	addCounters(&world, name)
+	return world
+}
+
+func addPattern(world *summary.World, dims []int) {
+	var bytes uint64
+	for _, edge := range world.Matrix {
+		bytes += edge.Bytes
+	}
+	world.Pattern = pattern.Result{
+		Name: fmt.Sprintf("%dD grid", len(dims)), Description: "The traffic is that of a periodic grid.", TotalBytes: bytes, Coverage: 0.98, Residual: 0.02,
+		Terms: []pattern.Term{{Kind: pattern.KindGrid, Description: "a periodic grid", Dims: dims, Numbering: pattern.RowMajor, Bytes: bytes / 100 * 98, Share: 0.98}},
+	}
+	world.Placement = &placement.Plan{
+		Ranks: world.Ranks, Nodes: world.Nodes, TotalBytes: bytes, CrossingBytes: bytes / 100 * 62, BestCrossingBytes: bytes / 100 * 31, Distribution: "plane=4",
+	}
+}
+
+func addCalls(world *summary.World, name string) {
+	ranks, transfer := uint64(world.Ranks), world.MPISeconds-world.WaitSeconds
+	root := summary.TreeNode{Place: summary.Place{Function: "main"}, Seconds: world.MPISeconds}
+	for i, call := range []summary.Call{
+		{Name: "MPI_Allreduce", Family: profile.FamilyCollective, Count: 100 * ranks, BytesSent: 800 * ranks, WaitSeconds: new(0.7 * world.WaitSeconds)},
+		{Name: "MPI_Waitall", Family: profile.FamilyWait, Count: 1000 * ranks, WaitSeconds: new(0.3 * world.WaitSeconds), WaitIsRough: true},
+		{Name: "MPI_Isend", Family: profile.FamilySend, Count: 6000 * ranks, BytesSent: 28e6 * ranks},
+		{Name: "MPI_Test", Family: profile.FamilyPoll, Count: 90_000 * ranks, Untimed: 80_000 * ranks},
+	} {
+		if call.Seconds = transfer * []float64{0.3, 0.4, 0.25, 0.05}[i]; call.WaitSeconds != nil {
+			call.Seconds += *call.WaitSeconds
+		}
+		place := summary.Place{Function: name + []string{"_energy", "_exchange", "_pack", "_progress"}[i], File: "/src/" + name + ".c", Line: 42 + 100*i}
+		world.Calls = append(world.Calls, call)
+		world.Sites = append(world.Sites, summary.Site{Call: call.Name, Place: place, Count: call.Count, BytesSent: call.BytesSent, Seconds: call.Seconds, WaitSeconds: call.WaitSeconds})
+		leaf := summary.TreeNode{Place: summary.Place{Function: call.Name}, Seconds: call.Seconds}
+		root.Children = append(root.Children, summary.TreeNode{Place: place, Seconds: call.Seconds, Children: []summary.TreeNode{leaf}})
+	}
+	world.CallTree = []summary.TreeNode{root}
+	world.Sizes = []summary.Size{
+		{Call: "MPI_Allreduce", MinBytes: 8, MaxBytes: 15, Count: 100 * ranks, BytesSent: 800 * ranks},
+		{Call: "MPI_Isend", MinBytes: 128, MaxBytes: 255, Count: 4000 * ranks, BytesSent: 8e5 * ranks},
+		{Call: "MPI_Isend", MinBytes: 8192, MaxBytes: 16383, Count: 2000 * ranks, BytesSent: 272e5 * ranks},
+	}
+	for i, region := range []string{"solve", "solve/" + name} {
+		figures := world.Figures
+		figures.Matrix, figures.RankSeconds = nil, figures.RankSeconds*0.9/float64(i+1)
+		figures.MPISeconds, figures.WaitSeconds = figures.MPISeconds*(0.9-0.2*float64(i)), figures.WaitSeconds*0.7
+		world.Regions = append(world.Regions, summary.Region{
+			Name: region, Visits: 100 * ranks, Ranks: world.Ranks, Figures: figures, PAPI: map[string]summary.RegionEvent{"PAPI_TOT_INS": {Total: 4e13}},
+		})
+	}
+}
+
+// addTimeline lets the imbalance grow, and leaves a few steps unseen.
+func addTimeline(world *summary.World) {
+	const steps = 400
+	series := func(value func(progress float64) float64) []*float64 {
+		values := make([]*float64, steps)
+		for i := range values {
+			if i < 300 || i > 312 {
+				values[i] = new(value(float64(i) / steps))
+			}
+		}
+		return values
+	}
+	inMPI := func(waiting float64) []*float64 {
+		return series(func(progress float64) float64 { return 0.08 + 2*progress*waiting })
+	}
+	for block := range slices.Chunk(world.PerRank, (world.Ranks+63)/64) {
+		world.Timeline.Rows = append(world.Timeline.Rows, summary.TimelineRow{
+			FirstRank: block[0].Rank, LastRank: block[len(block)-1].Rank, InMPI: inMPI(block[0].WaitSeconds / runSeconds),
+		})
+	}
+	world.Timeline.InMPI = inMPI(world.WaitSeconds / world.RankSeconds)
+	world.Timeline.Counters = map[string][]*float64{
+		profile.SeriesFabricBytes: series(func(progress float64) float64 { return 4e9 + 1e9*math.Sin(40*progress) }),
+		profile.SeriesRetransmits: series(func(progress float64) float64 { return max(0, 9-400*math.Abs(progress-0.4)) }),
+	}
+}
+
+func addCounters(world *summary.World, name string) {
+	spread := func(mean float64) summary.Range {
+		return summary.Range{Min: mean / 2, Mean: mean, Max: mean * 1.5, MaxRank: 1}
+	}
+	world.Usage = &summary.Usage{
+		CPUSeconds: summary.Range{Min: 3590, Mean: 3590, Max: 3590}, QueuedSeconds: spread(2), BlockedSeconds: spread(8), PeakMemoryBytes: spread(8e8),
+		ReadBytes: new(spread(3e7)), WrittenBytes: new(spread(9e8)), Preemptions: spread(4000), Threads: spread(2), AllowedCPUs: summary.Range{Min: 1, Mean: 1, Max: 1},
+	}
+	world.Settings = summary.Settings{
+		Transport: "ob1 (openib, vader)", EagerLimits: map[string]string{"btl_vader_eager_limit": "4096"},
+		Forced: map[string]string{"coll_tuned_allreduce_algorithm": "ring"}, Control: map[string]string{"mpi_yield_when_idle": "false"},
+		Environment: map[string]string{"UCX_" + name: name}, Modules: []string{"gcc/12", name},
+	}
+	world.MPIT = map[string]summary.Variable{
+		"pml_ob1_unexpected_msgq_length": {Class: profile.ClassLevel, Range: spread(28)}, name: {Class: profile.ClassCounter},
+	}
+	world.PAPI = map[string]summary.Event{
+		"PAPI_TOT_INS": {Total: 9e13, Range: spread(1e12), Outside: new(6e13), CountedShare: 1},
+		"PAPI_DP_OPS":  {Total: 2e13, Range: spread(3e11), Multiplexed: true, CountedShare: 0.5},
+		name:           {Total: 1200, Range: spread(20), CountedShare: 1},
+	}
+	world.Rates = summary.Rates{IPC: new(1.9), IPCOutside: new(1.42), Flops: new(5.6e9), DoublePrecisionOnly: true, MissesOutside: new(3.1)}
+}
+
+// manyRuns is a job of 300 steps, of six kinds.
+func manyRuns(name string) *summary.Report {
+	report := jobOf(name, 8, 8)
+	for step := range 299 {
+		world := summary.World{Program: fmt.Sprint(name, "-tool", step%5), Ranks: 4, MeasuredRanks: 4, Nodes: 1}
+		if step < 5 {
+			world = worldOf(world.Program, 4)
+		} else {
+			world.Seconds, world.RankSeconds, world.MPISeconds = 10, 40, 4
+		}
+		report.Worlds = append(report.Worlds, world)
+	}
+	return report
+}
