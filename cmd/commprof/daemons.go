@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"commprof/collector"
+	"commprof/internal/api"
 	"commprof/internal/config"
+	"commprof/internal/monitor"
 	"commprof/internal/server"
 )
 
@@ -21,12 +23,23 @@ func collectorCommand(load loadConfig) *cobra.Command {
 			if os.Geteuid() != 0 {
 				return errors.New("the collector must run as root, to read every job's counters")
 			}
-			return collector.Run(ctx, settings, symbolsHelper(), log)
+			health := collector.NewMonitor(settings, log)
+			stop, err := health.Listen(settings.Metrics.CollectorListen)
+			if err != nil {
+				log.Error("collecting without metrics", "error", err) // any user of the node can take the port
+			} else {
+				defer stop()
+			}
+			return collector.Run(ctx, settings, symbolsHelper(), health.Log)
 		})
 }
 
 func serverCommand(load loadConfig) *cobra.Command {
 	return daemon("server", "Run the cluster's daemon, which merges, mails and answers queries", load, server.Run)
+}
+
+func relayCommand(load loadConfig) *cobra.Command {
+	return daemon("relay", "Run a login node's daemon, which vouches for its users where there is no MUNGE", load, api.Relay)
 }
 
 // daemon runs in the foreground, logs to standard error, and stops cleanly on SIGTERM or SIGINT.
@@ -43,7 +56,13 @@ func daemon(name, summary string, load loadConfig, run func(context.Context, *co
 			}
 			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGTERM, syscall.SIGINT)
 			defer stop()
-			return run(ctx, settings, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+			defer context.AfterFunc(ctx, stop)() // a second signal ends it at once
+			log := monitor.NewLog(os.Stderr, settings.Log)
+			if err := run(ctx, settings, log); err != nil {
+				return err
+			}
+			log.Info("stopped")
+			return nil
 		},
 	}
 }

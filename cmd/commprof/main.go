@@ -12,6 +12,7 @@ import (
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/local"
+	"commprof/internal/release"
 )
 
 func main() {
@@ -22,6 +23,9 @@ func main() {
 	fmt.Fprintln(os.Stderr, "commprof:", err)
 	if failure, ok := errors.AsType[*local.StartError](err); ok {
 		os.Exit(failure.Status)
+	}
+	if errors.Is(err, errSlower) {
+		os.Exit(statusSlower)
 	}
 	os.Exit(1)
 }
@@ -36,15 +40,29 @@ func rootCommand() *cobra.Command {
 		Example: `  sbatch --profile-comm job.sh          the report comes by mail
   commprof report 1234                  show it again
   commprof run -- mpirun -n 4 ./app     the same report without Slurm`,
-		SilenceUsage: true, SilenceErrors: true,
+		Version: release.Version(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	path := root.PersistentFlags().String("config", "", "configuration `FILE` (default $"+config.PathVariable+", else "+config.DefaultPath+")")
 	load := func() (*config.Config, error) { return config.Load(cmp.Or(*path, os.Getenv(config.PathVariable))) }
-	root.AddCommand(runCommand(load), reportCommand(load), collectorCommand(load), serverCommand(load), databaseCommand(load), symbolsCommand())
+	addGroup(root, "Profile a job, and see the result:",
+		runCommand(load), reportCommand(load), jobsCommand(load), topCommand(load), saveCommand(load), exportCommand(load), summaryCommand(load), mailCommand(load))
+	addGroup(root, "Find out what would help:",
+		patternCommand(load), placeCommand(load), predictCommand(load), calibrateCommand(), compareCommand(load), scaleCommand(load), tuneCommand(load), mpitCommand(load))
+	addGroup(root, "For administrators:",
+		setupCommand(path), doctorCommand(load), databaseCommand(load), serverCommand(load), collectorCommand(load), relayCommand(load), xdmodCommand(load))
+	root.AddCommand(versionCommand(), manCommand(), symbolsCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 func symbolsCommand() *cobra.Command {

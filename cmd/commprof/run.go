@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -10,6 +11,7 @@ import (
 	"commprof/collector/preload"
 	"commprof/internal/local"
 	"commprof/internal/options"
+	"commprof/internal/release"
 )
 
 func runCommand(load loadConfig) *cobra.Command {
@@ -30,12 +32,11 @@ The report goes to standard error, and to DIR as text, HTML and PDF beside the p
 			if err != nil {
 				return err
 			}
-			self, err := os.Executable()
+			libraries, err := release.LibraryFolder()
 			if err != nil {
 				return err
 			}
-			request.Command, request.Exclude = words, settings.Probe.Exclude
-			request.Probe = filepath.Join(filepath.Dir(self), "..", "lib", "commprof", preload.ProbeName)
+			request.Command, request.Settings, request.Probe = words, settings, filepath.Join(libraries, preload.ProbeName)
 			ending, err := local.Run(command.Context(), request)
 			if err == nil {
 				ending.Exit()
@@ -46,5 +47,10 @@ The report goes to standard error, and to DIR as text, HTML and PDF beside the p
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVarP(&request.Output, "output", "o", "", "write to `DIR` (default a new commprof-DATE-TIME)")
 	command.Flags().StringVar(&request.Options, "with", "", "`OPTIONS`, a comma list of "+options.Valid)
+	command.Flags().BoolFunc("quiet", "leave standard error to the command, for tune's logs", func(string) error {
+		request.Log = io.Discard
+		return nil
+	})
+	_ = command.Flags().MarkHidden("quiet")
 	return command
 }

@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
+
+	"commprof/internal/launcher"
 )
 
 // launcherRank reports whether a launcher started this process as one of several, and as which.
@@ -25,28 +26,32 @@ func launcherRank() (rank int, ok bool) {
 	return 0, false
 }
 
+// UnderLauncher reports whether a launcher started this process as one of several.
+func UnderLauncher() bool {
+	_, ok := launcherRank()
+	return ok
+}
+
+// speaksForNode picks one of the node's ranks, so that its counters are not counted once for each.
+func speaksForNode() bool {
+	rank, perRank := launcherRank()
+	if !perRank {
+		return true
+	}
+	for _, name := range []string{"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"} {
+		if local := os.Getenv(name); local != "" {
+			return local == "0"
+		}
+	}
+	return rank == 0
+}
+
 // perRankCommand moves commprof from before a launcher to just before the program that it starts.
 func perRankCommand(command []string, program, output string) string {
 	wrapper := []string{"commprof", "run", "-o", output, "--"}
 	at := slices.IndexFunc(command, func(word string) bool { return filepath.Base(word) == program })
-	if at <= 0 || !slices.ContainsFunc([]string{"srun", "mpirun", "mpiexec", "orterun", "prterun"}, func(launcher string) bool {
-		return strings.HasPrefix(filepath.Base(command[0]), launcher)
-	}) {
-		return "srun " + quote(wrapper...) + " " + quote(program)
+	if at <= 0 || !launcher.Is(command[0]) {
+		return "srun " + launcher.Quote(wrapper...) + " " + launcher.Quote(program)
 	}
-	return quote(slices.Concat(command[:at], wrapper, command[at:])...)
-}
-
-// quote writes words as a shell would need them.
-func quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.ContainsFunc(word, func(r rune) bool {
-			return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%", r)
-		}) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return launcher.Quote(slices.Concat(command[:at], wrapper, command[at:])...)
 }

@@ -44,17 +44,38 @@ func Load(path string) (*profile.Profile, error) {
 	}
 }
 
+// Parts returns what each rank wrote to a folder, before merging keeps only the lowest rank's settings.
+func Parts(folder string) (parts []*profile.Profile) {
+	entries, _ := os.ReadDir(filepath.Join(folder, partsFolder))
+	for _, entry := range entries {
+		if part, err := loadFile(filepath.Join(folder, partsFolder, entry.Name())); err == nil {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// loadFile leaves a large file's traces on the disk. The file then stays open until they are garbage.
 func loadFile(path string) (*profile.Profile, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	loaded, err := profile.Decode(file)
+	loaded, err := decodeFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return loaded, nil
+}
+
+func decodeFile(file *os.File) (*profile.Profile, error) {
+	const small = 4 << 20 // as are the files of a folder with thousands, which could not all stay open
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() && info.Size() > small {
+		return profile.Decode(file)
+	}
+	defer func() { _ = file.Close() }()
+	return profile.DecodeStream(file)
 }
 
 // mergeRanks makes one job of the ranks' own: from the first start to the last end, and failed if any failed.

@@ -2,19 +2,25 @@ package local
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"commprof/internal/analysis"
+	"commprof/internal/analysis/replay"
 	"commprof/internal/analysis/summary"
 	"commprof/internal/atomicfile"
+	"commprof/internal/launcher"
 	"commprof/internal/profile"
+	"commprof/internal/words"
 	"commprof/report"
 )
 
@@ -42,33 +48,44 @@ func prepareOutput(folder string) (output, error) {
 		writable = filepath.Join(folder, partsFolder)
 		o.part, o.quiet = filepath.Join(writable, fmt.Sprintf("rank-%d-%s.commprof", rank, rand.Text())), rank != 0
 	}
+	return o, makeWritable(writable, folder)
+}
+
+func makeWritable(writable, folder string) error {
 	err := os.MkdirAll(writable, 0o777)
 	if err == nil {
 		err = unix.Access(writable, unix.W_OK|unix.X_OK)
 	}
 	if err != nil {
-		return output{}, fmt.Errorf("cannot write to the output folder %s: %w", folder, err)
+		return fmt.Errorf("cannot write to the output folder %s: %w", folder, err)
 	}
-	return o, nil
+	return nil
 }
 
 func newOutput() (output, error) {
-	stem := time.Now().Format("commprof-20060102-150405")
+	name, err := NewFolder("commprof")
+	if err != nil {
+		return output{}, fmt.Errorf("cannot make an output folder here, so name one with -o DIR: %w", err)
+	}
+	return output{folder: name}, nil
+}
+
+// NewFolder makes PREFIX-DATE-TIME in the current folder.
+func NewFolder(prefix string) (string, error) {
+	stem := prefix + time.Now().Format("-20060102-150405")
 	for name, attempt := stem, 2; ; name, attempt = fmt.Sprintf("%s-%d", stem, attempt), attempt+1 {
-		if err := os.Mkdir(name, 0o777); err == nil {
-			return output{folder: name}, nil
-		} else if !errors.Is(err, fs.ErrExist) {
-			return output{}, fmt.Errorf("cannot make an output folder here, so name one with -o DIR: %w", err)
+		if err := os.Mkdir(name, 0o777); !errors.Is(err, fs.ErrExist) {
+			return name, err
 		}
 	}
 }
 
 func (o output) writeProfile(p *profile.Profile) error {
-	data, err := p.Encode()
+	data, err := p.EncodeStream()
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(cmp.Or(o.part, filepath.Join(o.folder, profile.FileName)), data, 0o666)
+	return atomicfile.Copy(cmp.Or(o.part, filepath.Join(o.folder, profile.FileName)), data, 0o666)
 }
 
 func (o output) discardPart() {
@@ -77,36 +94,85 @@ func (o output) discardPart() {
 	}
 }
 
-func (o output) write(p *profile.Profile, request Request) error {
-	if err := o.writeProfile(p); err != nil {
+// writeWhatFits gives up the traces before the profile, as a quota or `ulimit -f` may demand. It then says why they are lost.
+func (o output) writeWhatFits(p *profile.Profile) (lost string, err error) {
+	if err = o.writeProfile(p); err == nil || p.TraceBytes() == 0 {
+		return "", err
+	}
+	lost = fmt.Sprintf("Their %s did not fit: %v.", words.Bytes(uint64(p.TraceBytes())), err)
+	return lost, o.writeProfile(p.WithoutTraces(lost))
+}
+
+// replay adds what the traces show. It may be long, so a signal cuts it short.
+func (o output) replay(ctx context.Context, p *profile.Profile, lost string) *profile.Profile {
+	ctx, stop := signal.NotifyContext(ctx, unix.SIGINT, unix.SIGTERM)
+	defer stop()
+	err := replay.Annotate(ctx, p)
+	if lost != "" {
+		p = p.WithoutTraces(lost)
+	}
+	if err == nil {
+		_ = o.writeProfile(p) // with no room for a second copy the first stays, and its reader replays it
+	} else if lost == "" {
+		p.Gaps = append(p.Gaps, profile.Gap{
+			What: "What the trace shows", BesideMPI: true, Why: "Its replay was interrupted. To finish it, run: commprof report " + launcher.Quote(o.folder),
+		})
+	}
+	return p
+}
+
+func (o output) write(ctx context.Context, p *profile.Profile, request Request) error {
+	// The trace is on the disk before its replay begins, which may take longer than a time limit leaves.
+	lost, err := o.writeWhatFits(p)
+	if err != nil {
 		return err
 	}
+	if lost != "" {
+		defer func() { _, _ = fmt.Fprintln(request.Log, "commprof: the traces were not kept.", lost) }() // after the report, to be seen
+	}
 	if o.part == "" {
-		return o.writeReports(summary.Of(p), request)
+		if p.TraceBytes() > 0 {
+			p = o.replay(ctx, p, lost)
+		}
+		return o.report(analysis.Of(p, request.Settings.Advice), request)
 	}
 	if !o.quiet {
-		_, _ = fmt.Fprintln(request.Log, "commprof: for the report, run: commprof report", quote(o.folder))
+		_, _ = fmt.Fprintln(request.Log, "commprof: for the report, run: commprof report", launcher.Quote(o.folder))
 	}
 	return nil
 }
 
-func (o output) writeReports(figures *summary.Report, request Request) error {
-	for _, name := range []string{"report.txt", "report.html", "report.pdf"} {
+func reportNames() []string { return []string{"report.txt", "report.html", "report.pdf"} }
+
+// writeReports returns the one that is text, even if a later one fails.
+func (o output) writeReports(figures *summary.Report) (text []byte, err error) {
+	for _, name := range reportNames() {
 		content, err := report.Render(figures, report.FormatOf(name))
 		if err != nil {
-			return err
+			return text, err
 		}
 		if err := atomicfile.Write(filepath.Join(o.folder, name), content, 0o666); err != nil {
-			return err
+			return text, err
 		}
 		if report.FormatOf(name) == report.Text {
-			_, _ = fmt.Fprintf(request.Log, "\n%s\n", content)
+			text = content
 		}
+	}
+	return text, nil
+}
+
+func (o output) report(figures *summary.Report, request Request) error {
+	text, err := o.writeReports(figures)
+	if text != nil {
+		_, _ = fmt.Fprintf(request.Log, "\n%s\n", text)
+	}
+	if err != nil {
+		return err
 	}
 	for _, world := range figures.Worlds {
 		if world.MeasuredRanks < world.Ranks {
 			_, _ = fmt.Fprintf(request.Log, "commprof: some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s\n",
-				perRankCommand(request.Command, world.Program, o.folder), quote(o.folder))
+				perRankCommand(request.Command, world.Program, o.folder), launcher.Quote(o.folder))
 			break
 		}
 	}

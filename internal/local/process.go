@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -40,7 +38,8 @@ func startError(name string, err error) error {
 	return &StartError{126, fmt.Errorf("cannot run %s: %w", name, err)}
 }
 
-func findCommand(name string) (string, error) {
+// FindCommand returns the path of a command, or a StartError.
+func FindCommand(name string) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil && !errors.Is(err, exec.ErrDot) { // the user's PATH may name "."
 		return "", startError(name, err)
@@ -50,15 +49,8 @@ func findCommand(name string) (string, error) {
 
 // start runs the command with our own streams and descriptors. The channel gives its ending.
 func start(path string, words []string, changes []preload.Change) (<-chan Ending, error) {
-	environment := os.Environ()
-	for _, change := range changes {
-		environment = slices.DeleteFunc(environment, func(entry string) bool { return strings.HasPrefix(entry, change.Name+"=") })
-		if change.Value != "" {
-			environment = append(environment, change.Name+"="+change.Value)
-		}
-	}
 	signals := catchSignals()
-	attributes := &os.ProcAttr{Env: environment, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}}
+	attributes := &os.ProcAttr{Env: preload.Apply(os.Environ(), changes), Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}}
 	process, err := os.StartProcess(path, words, attributes)
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line, which a shell would run itself
 		process, err = os.StartProcess("/bin/sh", append([]string{"sh", path}, words[1:]...), attributes)

@@ -10,25 +10,28 @@ import (
 	"os/user"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
 	"commprof/collector"
+	"commprof/collector/node"
 	"commprof/collector/preload"
 	"commprof/collector/symbols"
+	"commprof/internal/config"
 	"commprof/internal/options"
 	"commprof/internal/profile"
 )
 
 // Request is what to run, and where its results go.
 type Request struct {
-	Command []string
-	Options string
-	Output  string // a folder; empty for a new one here
-	Probe   string
-	Exclude []string
-	Helper  symbols.Helper
-	Log     io.Writer // never the command's standard output
+	Command  []string
+	Options  string
+	Output   string // a folder; empty for a new one here
+	Probe    string
+	Settings *config.Config
+	Helper   symbols.Helper
+	Log      io.Writer // never the command's standard output
 }
 
 // Run runs the command under the probe and writes the results. An error means that the
@@ -38,7 +41,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	if err != nil {
 		return Ending{}, err
 	}
-	path, err := findCommand(request.Command[0])
+	path, err := FindCommand(request.Command[0])
 	if err != nil {
 		return Ending{}, err
 	}
@@ -62,16 +65,21 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 
 	recorder := recorder{Request: request, output: output, ranks: collector.WatchRanks(scratch.ranks(), uint32(os.Geteuid())), started: time.Now()}
 	defer recorder.ranks.Close()
+	recorder.traces = profile.RoomForJob(request.Settings.Probe.TraceJobLimit)
 	recorder.node, _ = os.Hostname()
+	if speaksForNode() {
+		job, _ := strconv.ParseUint(os.Getenv("SLURM_JOB_ID"), 10, 32)
+		recorder.network = node.Start(node.Kernel(), uint32(job), recorder.started)
+	}
 	recorder.keepProvisional()
-	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), request.Exclude))
+	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), preload.Plan{Options: chosen, Settings: request.Settings}))
 	if err != nil {
 		output.discardPart()
 		return Ending{}, err
 	}
 	ending, ended := recorder.follow(ctx, child)
 
-	if err := errors.Join(recorder.err, output.write(recorder.finish(ctx, ending, ended), request)); err != nil {
+	if err := errors.Join(recorder.err, output.write(ctx, recorder.finish(ctx, ending, ended), request)); err != nil {
 		_, _ = fmt.Fprintln(request.Log, "commprof:", err)
 	}
 	return ending, nil
@@ -84,22 +92,36 @@ type recorder struct {
 	started, nextProvisional time.Time
 	node                     string
 	ranks                    *collector.Ranks
+	network                  *node.Watch // nil if another rank's commprof run has the node
 	parts                    []*profile.Profile
+	traces                   profile.TraceRoom
 	err                      error
 }
 
 // follow harvests as programs end, so that a script that runs many does not fill the memory.
 func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, time.Time) {
+	pace := collector.Pace{Start: r.started}
 	for {
+		if pace.Due(time.Now()) {
+			harvested := len(r.parts)
+			if r.harvest(ctx, false); len(r.parts) > harvested {
+				pace.Quicken(time.Now())
+			}
+			r.keepProvisional()
+		}
+		if r.network != nil {
+			r.network.Sample(time.Now())
+		}
 		select {
 		case ending := <-child:
 			ended := time.Now()
+			if r.network != nil {
+				r.parts = append(r.parts, r.network.Finish(r.node, ended))
+			}
 			for r.harvest(ctx, true) {
 			}
 			return ending, ended
-		case <-time.After(collector.Interval):
-			r.harvest(ctx, false)
-			r.keepProvisional()
+		case <-time.After(pace.Pause(r.ranks.Sample(time.Now()))):
 		}
 	}
 }
@@ -112,9 +134,13 @@ func (r *recorder) harvest(ctx context.Context, final bool) (more bool) {
 	if r.err = err; err != nil {
 		return false
 	}
-	harvest.Gaps = append(harvest.Gaps, r.Helper.Name(ctx, harvest.Worlds)...)
-	if len(harvest.Worlds)+len(harvest.Gaps) > 0 {
-		r.parts = append(r.parts, harvest.Profile)
+	if len(harvest.Finds) > 0 {
+		part := harvest.Merged()
+		part.Gaps = append(part.Gaps, r.Helper.Name(ctx, part.Worlds)...)
+		r.parts = append(r.parts, &profile.Profile{Gaps: part.Gaps})
+		for _, world := range part.Worlds {
+			r.parts = append(r.parts, r.traces.Admit(&profile.Profile{Worlds: []*profile.World{world}}))
+		}
 	}
 	r.err = harvest.Discard()
 	return harvest.More && r.err == nil
@@ -126,7 +152,7 @@ func (r *recorder) keepProvisional() {
 	if r.output.part == "" || now.Before(r.nextProvisional) {
 		return
 	}
-	r.nextProvisional = now.Add(min(now.Sub(r.started)/10, time.Minute))
+	r.nextProvisional = now.Add(min(max(now.Sub(r.started)/10, collector.Interval), time.Minute))
 	whole := r.describe(Ending{Signal: syscall.SIGKILL}, now)
 	whole.Gaps = []profile.Gap{{
 		What: "The last moments of some ranks, and their call sites' names", LostRanks: true,
@@ -134,7 +160,7 @@ func (r *recorder) keepProvisional() {
 			"Their figures are from its last snapshot, if it had time for one.",
 	}}
 	// The final write reports any trouble with the folder.
-	_ = r.output.writeProfile(profile.Merge(slices.Concat([]*profile.Profile{whole, r.ranks.Snapshot(r.node)}, r.parts)...))
+	_, _ = r.output.writeWhatFits(profile.Merge(slices.Concat([]*profile.Profile{whole, r.ranks.Snapshot(r.node)}, r.parts)...))
 }
 
 func (r *recorder) finish(ctx context.Context, ending Ending, ended time.Time) *profile.Profile {

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/calibrate"
+	"commprof/internal/launcher"
+	"commprof/internal/release"
+)
+
+func calibrateCommand() *cobra.Command {
+	var request calibrate.Request
+	var format textOrJSON
+	var output destination
+	command := &cobra.Command{
+		Use:   "calibrate [-o FILE] -- LAUNCHER...",
+		Short: "Measure a machine's network into a model for predict",
+		Long: `Time messages for a few seconds, within a node and between nodes as far as the launcher's ranks reach, and write a model in TOML.
+Use the MPI, binding and environment of real jobs. If the line ends in an MPI program, that is not run, but its library is measured.`,
+		Example: `  commprof calibrate -o machine.toml -- srun -N 2 --ntasks-per-node 4
+  commprof calibrate -- mpirun -n 2`,
+		DisableFlagsInUseLine: true,
+		RunE: func(command *cobra.Command, words []string) (err error) {
+			if request.Launcher = words; len(words) == 0 {
+				return errors.New("give the launcher, as in: commprof calibrate -o machine.toml -- mpirun -n 2")
+			}
+			if err := output.check(); err != nil {
+				return err
+			}
+			if request.Libraries, err = release.LibraryFolder(); err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
+			defer stop()
+			timings, err := calibrate.Measure(ctx, request)
+			if err != nil {
+				return err
+			}
+			result, err := calibrate.Fit(timings, words, time.Now())
+			if err != nil {
+				return err
+			}
+			if !output.isFile() {
+				return format.print(command, result, result.TOML, nil)
+			}
+			if err := output.write(command, []byte(result.TOML)); err != nil {
+				return err
+			}
+			return format.print(command, result, result.Summary()+fmt.Sprintf(`
+Wrote %[1]s. Use it
+  for a job that ran here:       commprof predict JOB --calibration %[1]s
+  for one that might move here:  commprof predict JOB --model %[1]s
+`, launcher.Quote(string(output))), nil)
+		},
+	}
+	command.Flags().SetInterspersed(false)
+	command.Flags().StringVarP((*string)(&output), "output", "o", "", "write the model to `FILE` instead of standard output")
+	command.Flags().StringVar(&request.Library, "library", "", "the MPI library's `FILE` (default the launcher's own)")
+	format.addTo(command)
+	return command
+}

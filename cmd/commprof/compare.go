@@ -1,0 +1,147 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/analysis/compare"
+	"commprof/internal/profile"
+	"commprof/internal/words"
+	"commprof/report"
+	"commprof/report/document"
+)
+
+// statusSlower is the exit status for errSlower. Errors have 1, and a crash of Go's has 2.
+const statusSlower = 3
+
+var errSlower = errors.New("too slow")
+
+type compareFlags struct {
+	outputFlags
+	limit, noise *float64
+	runs, worlds [2]int // of A and B; 0 if not chosen
+}
+
+func compareCommand(load loadConfig) *cobra.Command {
+	var flags compareFlags
+	command := &cobra.Command{
+		Use:   "compare A B",
+		Short: "Say what changed between two jobs, and how much time each change explains",
+		Long: `Say what changed from A to B, and how much of the difference in time each change explains.
+Each is a job id, a profile file or a folder.
+
+The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and else 0.`,
+		Example: `  commprof compare 1234 1240
+  commprof compare before after -o compare.html
+  commprof compare baseline.commprof out --fail-if-slower 10%`,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if len(arguments) != 2 {
+				return errors.New("give two job ids, profile files or folders, the earlier first, as in: commprof compare 1234 1240")
+			}
+			format, err := flags.check()
+			if err != nil {
+				return err
+			}
+			var inputs [2]compare.Input
+			for side, name := range arguments {
+				if inputs[side], err = flags.input(command, load, side, name); err != nil {
+					return err
+				}
+			}
+			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, flags.tolerance())
+			if err := flags.print(command, result, document.ForComparison(result, format != report.Text)); err != nil {
+				return err
+			}
+			return flags.judge(command, result)
+		},
+	}
+	flags.addTo(command)
+	command.Flags().Func("fail-if-slower", "exit with status 3 if B is more than `PERCENT` slower than A, and beyond noise", setPercent(&flags.limit))
+	command.Flags().Func("noise", "like runs differ by up to `PERCENT` (default 5%, and more if they are short or were disturbed)", setPercent(&flags.noise))
+	command.Flags().Func("world", "take only the `N`th MPI program of each, counting from 1, or with N,M the Nth of A and the Mth of B", setEach(&flags.worlds))
+	command.Flags().Func("run", "take the `N`th run of each requeued job, or with N,M the Nth of A and the Mth of B (default the latest)", setEach(&flags.runs))
+	return command
+}
+
+// setPercent insists on the sign, as 0.1 could mean 10% or 0.1%.
+func setPercent(share **float64) func(string) error {
+	return func(text string) error {
+		number, hasSign := strings.CutSuffix(strings.TrimSpace(text), "%")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil || !(percent >= 0) || math.IsInf(percent, 0) || !hasSign && percent != 0 {
+			return errors.New("give a percentage with its sign, such as 10%")
+		}
+		*share = new(min(percent, 1e9) / 100)
+		return nil
+	}
+}
+
+func setEach(numbers *[2]int) func(string) error {
+	return func(text string) error {
+		a, b, isPair := strings.Cut(text, ",")
+		if !isPair {
+			b = a
+		}
+		for side, word := range []string{a, b} {
+			if numbers[side], _ = strconv.Atoi(strings.TrimSpace(word)); numbers[side] < 1 {
+				return errors.New("give a number from 1, or one for A and one for B, such as 1,2")
+			}
+		}
+		return nil
+	}
+}
+
+func (f *compareFlags) input(command *cobra.Command, load loadConfig, side int, name string) (compare.Input, error) {
+	choice := worldFlags{runFlag: runFlag{run: f.runs[side]}, number: f.worlds[side]}
+	found, err := choice.findProfile(command, load, name)
+	if err != nil {
+		return compare.Input{}, err
+	}
+	world, _, err := choice.chooseWorld(found, name)
+	if err != nil {
+		return compare.Input{}, fmt.Errorf("%s: %w", name, err)
+	}
+	if choice.number > 0 {
+		found.Worlds = []*profile.World{world}
+		found.Job.State, found.Job.End = "", found.Job.Start // how the rest of the job went is beside the point
+		name += fmt.Sprint(", world ", choice.number)
+	}
+	return compare.Input{Name: name, Profile: found}, nil
+}
+
+// tolerance takes a tight limit for the user's word that their runs vary by less.
+func (f *compareFlags) tolerance() compare.Tolerance {
+	switch {
+	case f.noise != nil:
+		return compare.Tolerance{Share: *f.noise, Exact: true}
+	case f.limit != nil:
+		return compare.Tolerance{Share: min(*f.limit, compare.UsualNoise)}
+	default:
+		return compare.Tolerance{Share: compare.UsualNoise}
+	}
+}
+
+// judge never lets a job pass that did not run to its end.
+func (f *compareFlags) judge(command *cobra.Command, c *compare.Comparison) error {
+	if f.limit == nil {
+		return nil
+	}
+	over := c.Difference > *f.limit*c.A.Seconds
+	finding := fmt.Sprintf("B takes %s longer than A, and the limit is %.4g%%", words.Percent(c.Relative), 100**f.limit)
+	switch {
+	case over && c.Verdict == compare.Slower:
+		return fmt.Errorf("%w: %s", errSlower, finding)
+	case c.B.CutShort:
+		return errors.New("--fail-if-slower cannot judge B, which did not run to its end")
+	case over && c.A.CutShort:
+		return errors.New("--fail-if-slower cannot judge by A, which did not run to its end")
+	case over:
+		command.PrintErrf("B passes. %s, but that is within noise. Longer or quieter runs would show more, and --noise 0 applies the limit strictly.\n", finding)
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/checkup"
+	"commprof/internal/doctor"
+	"commprof/report/text"
+)
+
+func doctorCommand(load loadConfig) *cobra.Command {
+	var format textOrJSON
+	var withJob bool
+	var job doctor.TestJob
+	command := &cobra.Command{
+		Use: "doctor [--job [-- SBATCH-OPTION...]]", Short: "Check each link from sbatch to the mail, and say how to mend it",
+		Long: `Check each link from sbatch to the mail, and say how to mend it.
+
+As root on the server's host it checks the whole cluster. Anywhere else it checks
+that host. It exits with 1 if a check fails.`,
+		Example: `  commprof doctor
+  commprof doctor --job -- --partition=debug --mail-user=me@example.org`,
+		RunE: func(command *cobra.Command, options []string) error {
+			if len(options) > 0 && (!withJob || command.ArgsLenAtDash() != 0) {
+				return errors.New("doctor takes only options for sbatch, as in: commprof doctor --job -- --partition=NAME")
+			}
+			diagnosis := &doctor.Diagnosis{}
+			settings, err := load()
+			if err != nil {
+				diagnosis.Add(checkup.BadConfiguration(err))
+			} else {
+				diagnosis = doctor.Examine(command.Context(), settings)
+			}
+			shown := 0
+			if withJob && err == nil {
+				if !format.json { // the job may take minutes
+					_, _ = command.OutOrStdout().Write(text.Checks(diagnosis.Results))
+					shown = len(diagnosis.Results)
+				}
+				ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGTERM, syscall.SIGINT)
+				defer stop()
+				job.Settings, job.Options, job.Progress = settings, options, func(line string) { command.PrintErrln(line) }
+				diagnosis.Add(job.Follow(ctx))
+			}
+			if err := format.print(command, diagnosis, string(text.Checks(diagnosis.Results[shown:])), nil); err != nil || diagnosis.Healthy {
+				return err
+			}
+			return errors.New("a check failed; its fix is above")
+		},
+	}
+	command.Flags().BoolVar(&withJob, "job", false, "also submit a tiny job, and follow it to its mail")
+	command.Flags().DurationVar(&job.Patience, "wait", 3*time.Minute, "how long to wait for that job's end, and then for its mail")
+	format.addTo(command)
+	return command
+}

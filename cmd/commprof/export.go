@@ -1,0 +1,206 @@
+package main
+
+import (
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/analysis"
+	"commprof/internal/profile"
+	"commprof/report/document"
+	"commprof/report/export"
+)
+
+type exportFlags struct {
+	worldFlags
+	format, output, table string
+	view                  export.View
+}
+
+func exportCommand(load loadConfig) *cobra.Command {
+	var flags exportFlags
+	command := &cobra.Command{
+		Use:   "export JOBID|FILE|DIR",
+		Short: "Write a job's timeline, call tree or tables for another tool",
+		Long: `Write a job's data for another tool. The formats are:
+
+  perfetto  the timeline of one MPI program, for ui.perfetto.dev; a name that ends in .gz is compressed
+  pprof     the call tree, for go tool pprof
+  csv       one table, or with -o DIR/ all of them`,
+		Example: `  commprof export 1234 --format perfetto -o timeline.json
+  commprof export 1234 --format perfetto --ranks 0-7 --from 10s --until 11s -o part.json.gz
+  commprof export 1234 --format pprof -o mpi.pprof
+  commprof export 1234 --format csv --table sites
+  commprof export 1234 --format csv -o tables/`,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if len(arguments) != 1 {
+				return errors.New("give one job id, profile file or folder, as in: commprof export 1234 --format csv")
+			}
+			if err := flags.check(command); err != nil {
+				return err
+			}
+			flags.traces = flags.format == "perfetto"
+			found, err := flags.findProfile(command, load, arguments[0])
+			if err != nil {
+				return err
+			}
+			world, notes, err := flags.chooseWorld(found, arguments[0])
+			if err != nil {
+				return err
+			}
+			if flags.format == "perfetto" {
+				return flags.timeline(command, world, notes)
+			}
+			if flags.running {
+				command.PrintErrln(notes[0])
+			}
+			if flags.format == "pprof" {
+				return destination(flags.output).stream(command, func(out io.Writer) error { return export.Pprof(out, found, flags.number) })
+			}
+			settings, err := load()
+			if err != nil {
+				return err
+			}
+			report := analysis.Of(found, settings.Advice)
+			if !report.Complete && !flags.running {
+				command.PrintErrln("The profile is incomplete: ranks were killed or are missing. Its report says more.")
+			}
+			return flags.tables(command, export.Tables(report, flags.number))
+		},
+	}
+	flags.addChoiceTo(command)
+	set := command.Flags()
+	set.Lookup("world").Usage = "take only the job's `N`th MPI program, counting from 1 (default all, and for perfetto the largest)"
+	set.StringVar(&flags.format, "format", "", "`FORMAT`: perfetto, pprof or csv (default by the extension of -o)")
+	set.StringVarP(&flags.output, "output", "o", "", "write to `FILE` instead of standard output")
+	set.StringVar(&flags.table, "table", "", "the `TABLE` that CSV holds: "+tableNames()+" (default calls)")
+	set.Func("ranks", "show only the ranks in `LIST`, such as 0-7,64", flags.setRanks)
+	set.DurationVar(&flags.view.From, "from", 0, "start the timeline this `TIME` after MPI_Init, such as 1.5s")
+	set.DurationVar(&flags.view.Until, "until", 0, "end the timeline this `TIME` after MPI_Init")
+	return command
+}
+
+func tableNames() string {
+	var names []string
+	for _, table := range export.Tables(nil, 0) {
+		names = append(names, table.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (f *exportFlags) setRanks(list string) error {
+	var spans [][2]int
+	for part := range strings.SplitSeq(list, ",") {
+		from, to, isSpan := strings.Cut(strings.TrimSpace(part), "-")
+		if !isSpan {
+			to = from
+		}
+		first, firstErr := strconv.Atoi(from)
+		last, lastErr := strconv.Atoi(to)
+		if firstErr != nil || lastErr != nil || last < first {
+			return errors.New("give ranks and spans of ranks, such as 0-7,64")
+		}
+		spans = append(spans, [2]int{first, last})
+	}
+	f.view.Shows = func(rank int) bool {
+		return slices.ContainsFunc(spans, func(span [2]int) bool { return span[0] <= rank && rank <= span[1] })
+	}
+	return nil
+}
+
+func (f *exportFlags) toFolder() bool {
+	info, err := os.Stat(f.output)
+	return strings.HasSuffix(f.output, "/") || err == nil && info.IsDir()
+}
+
+// chooseFormat goes by the other flags if there is no --format.
+func (f *exportFlags) chooseFormat() error {
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.output), ".gz"))
+	f.format = cmp.Or(strings.ToLower(f.format), map[string]string{".json": "perfetto", ".pprof": "pprof", ".pb": "pprof", ".csv": "csv"}[extension])
+	if f.format == "" && (f.table != "" || f.toFolder()) {
+		f.format = "csv"
+	}
+	switch f.format {
+	case "perfetto", "pprof", "csv":
+		return nil
+	case "":
+		return errors.New("add --format perfetto for the timeline, pprof for the call tree, or csv for the tables")
+	case "json":
+		return errors.New("for the timeline as JSON use --format perfetto; for the figures, commprof report --format json")
+	default:
+		return fmt.Errorf("unknown format %q; the formats are perfetto, pprof and csv", f.format)
+	}
+}
+
+func (f *exportFlags) check(command *cobra.Command) error {
+	if err := f.chooseFormat(); err != nil {
+		return err
+	}
+	f.table = strings.ToLower(f.table)
+	switch given := command.Flags().Changed; {
+	case f.table != "" && f.format != "csv":
+		return errors.New("--table chooses what CSV holds; use --format csv")
+	case f.table != "" && !slices.Contains(strings.Split(tableNames(), ", "), f.table):
+		return fmt.Errorf("unknown table %q; the tables are %s", f.table, tableNames())
+	case (given("ranks") || given("from") || given("until")) && f.format != "perfetto":
+		return errors.New("--ranks, --from and --until choose a part of the timeline; use --format perfetto")
+	case f.view.From < 0 || given("until") && f.view.Until <= f.view.From:
+		return errors.New("times count from MPI_Init, and --until must be later than --from")
+	case f.format == "csv" && f.toFolder():
+		return nil
+	case f.format != "csv" && destination(f.output).isTerminal():
+		return fmt.Errorf("the %s format is not for a terminal: add -o FILE", f.format)
+	default:
+		return destination(f.output).check()
+	}
+}
+
+// write compresses if the name asks for it.
+func (f *exportFlags) write(command *cobra.Command, write func(io.Writer) error) error {
+	return destination(f.output).stream(command, func(out io.Writer) error {
+		if !strings.EqualFold(filepath.Ext(f.output), ".gz") {
+			return write(out)
+		}
+		packed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed) // fails only for an unknown level
+		return cmp.Or(write(packed), packed.Close())
+	})
+}
+
+func (f *exportFlags) timeline(command *cobra.Command, world *profile.World, notes []string) error {
+	timeline, err := export.TimelineOf(command.Context(), world, f.view)
+	if err != nil {
+		return err
+	}
+	timeline.Notes = append(notes, timeline.Notes...)
+	for _, note := range timeline.Notes {
+		command.PrintErrln(document.Sentence(note))
+	}
+	return f.write(command, timeline.Perfetto)
+}
+
+func (f *exportFlags) tables(command *cobra.Command, tables []export.Table) error {
+	if f.table != "" {
+		tables = slices.DeleteFunc(tables, func(table export.Table) bool { return table.Name != f.table })
+	}
+	if !f.toFolder() {
+		return f.write(command, tables[0].Write)
+	}
+	if err := os.MkdirAll(f.output, 0o777); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := destination(filepath.Join(f.output, table.Name+".csv")).stream(command, table.Write); err != nil {
+			return err
+		}
+	}
+	return nil
+}

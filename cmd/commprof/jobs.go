@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/api"
+	"commprof/internal/centre"
+	"commprof/internal/passwd"
+	render "commprof/report/centre"
+)
+
+type jobsFlags struct {
+	textOrJSON
+	centre.JobFilter
+	since, user string
+}
+
+func jobsCommand(load loadConfig) *cobra.Command {
+	var given jobsFlags
+	command := &cobra.Command{
+		Use:   "jobs",
+		Short: "List your profiled jobs, newest first",
+		Example: `  commprof jobs
+  commprof jobs --since 7d --limit 100
+  commprof jobs --account physics          for its coordinators, and staff`,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if len(arguments) > 0 {
+				return fmt.Errorf("unexpected %q; `commprof report JOBID` shows one job, and a value with spaces needs quotes", arguments[0])
+			}
+			if err := given.resolve(command.Context()); err != nil {
+				return err
+			}
+			settings, err := load()
+			if err != nil {
+				return err
+			}
+			listing, err := api.FetchJobs(command.Context(), settings, given.JobFilter)
+			if err != nil {
+				return err
+			}
+			nameUsers(command.Context(), listing.Jobs)
+			return given.print(command, listing, given.text(listing), given.notes(listing))
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&given.since, "since", "", "only jobs that ran on or after this `DAY`, in UTC: a date, a month, or a span such as 7d")
+	flags.IntVarP(&given.Limit, "limit", "n", 20, "show the newest `N`, or with 0 as many as a list can hold")
+	flags.StringVarP(&given.user, "user", "u", "", "the jobs of this `USER`, if you may see them")
+	flags.StringVarP(&given.Account, "account", "A", "", "the jobs of this Slurm `ACCOUNT` that you may see")
+	flags.BoolVarP(&given.All, "all", "a", false, "all jobs that you may see")
+	given.addTo(command)
+	return command
+}
+
+func (f *jobsFlags) resolve(ctx context.Context) error {
+	if f.Limit = cmp.Or(f.Limit, centre.MostListed); f.Limit < 0 || f.Limit > centre.MostListed {
+		return fmt.Errorf("--limit takes a number of jobs, up to %d", centre.MostListed)
+	}
+	if f.user != "" {
+		uid, found := passwd.UID(ctx, f.user)
+		if !found {
+			return fmt.Errorf("--user %q: there is no such user; give one name or numeric id", f.user)
+		}
+		f.UID = &uid
+	}
+	period, err := centre.ParsePeriod(cmp.Or(f.since, "1970"), "", time.Now())
+	f.Since = period.From
+	return err
+}
+
+// nameUsers is for running jobs, which have no record yet to say.
+func nameUsers(ctx context.Context, jobs []centre.ListedJob) {
+	names := map[uint32]string{}
+	for i, job := range jobs {
+		if job.User == "" && names[job.UID] == "" {
+			names[job.UID] = passwd.Name(ctx, job.UID)
+		}
+		jobs[i].User = cmp.Or(job.User, names[job.UID])
+	}
+}
+
+func (f *jobsFlags) text(listing *centre.Listing) string {
+	switch {
+	case len(listing.Jobs) > 0:
+		return render.Jobs(listing.Jobs, f.user == "" && (f.All || f.Account != ""), time.Now())
+	case f.since+f.user+f.Account != "" || f.All:
+		return "No profiled job matches.\n"
+	default:
+		return "You have no profiled jobs. Submit one with: sbatch --profile-comm job.sh\n"
+	}
+}
+
+func (f *jobsFlags) notes(listing *centre.Listing) (notes []string) {
+	if f.json {
+		return nil // it says all this itself
+	}
+	if slices.ContainsFunc(listing.Jobs, func(job centre.ListedJob) bool { return job.Dropped }) {
+		notes = append(notes, "* Its profile is no longer kept, so it has no report.")
+	}
+	if listing.More && f.Limit < centre.MostListed {
+		notes = append(notes, "There are older jobs; show more with --limit N.")
+	} else if listing.More {
+		notes = append(notes, "There are older jobs, but a list can hold no more.")
+	}
+	if notes = append(notes, listing.Notes...); len(notes) > 0 && len(listing.Jobs) > 0 {
+		notes = slices.Insert(notes, 0, "")
+	}
+	return notes
+}

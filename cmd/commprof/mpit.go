@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/mpit"
+	"commprof/internal/release"
+)
+
+func mpitCommand(load loadConfig) *cobra.Command {
+	var request mpit.Request
+	var format textOrJSON
+	command := &cobra.Command{
+		Use:   "mpit [--library FILE] -- LAUNCHER...",
+		Short: "List the MPI_T variables that an MPI library offers",
+		Long: `Start MPI once, and list its performance and control variables, with the transport that it chooses.
+If the line ends in a program, that program's MPI is listed, and the program is stopped as it starts MPI.`,
+		Example: `  commprof mpit -- mpirun -n 2
+  commprof mpit -- srun -n 1 ./app | grep eager`,
+		DisableFlagsInUseLine: true,
+		RunE: func(command *cobra.Command, words []string) (err error) {
+			if request.Launcher = words; len(words) == 0 {
+				return errors.New("give the launcher, as in: commprof mpit -- mpirun -n 2")
+			}
+			if request.Settings, err = load(); err != nil {
+				return err
+			}
+			if request.Libraries, err = release.LibraryFolder(); err != nil {
+				return err
+			}
+			listing, err := mpit.List(command.Context(), request)
+			if err != nil {
+				return err
+			}
+			return format.print(command, listing, listingText(listing), nil)
+		},
+	}
+	command.Flags().SetInterspersed(false)
+	command.Flags().StringVar(&request.Library, "library", "", "the MPI library's `FILE` (default the launcher's own)")
+	format.addTo(command)
+	return command
+}
+
+// listingText gives each variable one line, for grep.
+func listingText(listing *mpit.Listing) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s has %d performance and %d control variables. * marks those on commprof's allow-list.\n",
+		listing.Library, len(listing.Performance), len(listing.Control))
+	mark := map[bool]string{true: "*", false: " "}
+	if len(listing.Performance) > 0 {
+		text.WriteString("\nPerformance variables\n")
+	}
+	for _, variable := range listing.Performance {
+		fmt.Fprintf(&text, "%s %s (%s): %s\n", mark[variable.Allowed], variable.Name, variable.Class, variable.Description)
+	}
+	text.WriteString("\nControl variables (--format json describes each)\n")
+	for _, variable := range listing.Control {
+		fmt.Fprintf(&text, "%s %s = %s\n", mark[variable.Allowed], variable.Name, variable.Value)
+	}
+	return text.String()
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/api"
+	"commprof/internal/local"
+)
+
+func saveCommand(load loadConfig) *cobra.Command {
+	var format textOrJSON
+	run := runFlag{traces: true}
+	var folder string
+	command := &cobra.Command{
+		Use:   "save JOBID",
+		Short: "Write a job's profile and reports to a folder, to keep or share",
+		Long: `Write a job's profile.commprof and report.{txt,html,pdf} to a folder. Every command that takes a
+job id takes that folder too, on any machine. Only an earlier save of the same run is overwritten.`,
+		Example: `  commprof save 1234
+  commprof save 1234_7 -o before-tuning`,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if len(arguments) != 1 || !api.IsJobID(arguments[0]) {
+				return errors.New("give one job id, as in: commprof save 1234")
+			}
+			settings, err := load()
+			if err != nil {
+				return err
+			}
+			found, which, err := run.fetch(command, settings, arguments[0])
+			if err != nil {
+				return err
+			}
+			name := "commprof-" + arguments[0]
+			if which.Run > 1 {
+				name += fmt.Sprint("-run", which.Run)
+			}
+			folder = cmp.Or(folder, name)
+			files, err := local.Save(folder, found, settings.Advice)
+			if err != nil {
+				return err
+			}
+			var notes []string
+			if found.Job.End.IsZero() {
+				notes = append(notes, "The job has not ended, so this is what is known so far. Save it again afterwards.")
+			}
+			text := fmt.Sprintf("The profile and report.{txt,html,pdf} of job %s are in %s\n", arguments[0], folder)
+			return format.print(command, map[string]any{"job_id": arguments[0], "run": which.Run, "folder": folder, "files": files}, text, notes)
+		},
+	}
+	command.Flags().StringVarP(&folder, "output", "o", "", "write to `DIR` (default commprof-JOBID)")
+	run.addTo(command)
+	format.addTo(command)
+	return command
+}

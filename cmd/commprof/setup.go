@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/config"
+	"commprof/internal/setup"
+)
+
+func setupCommand(path *string) *cobra.Command {
+	var format textOrJSON
+	var request setup.Request
+	command := &cobra.Command{
+		Use: "setup", Short: "Write the configuration from what Slurm says, and prepare the database", Args: cobra.NoArgs,
+		Long: `Write the configuration from what Slurm says, and prepare the database.
+
+Run it as root on the server's host, and again after each upgrade. It keeps the
+settings and passwords that are there, so a second run changes nothing.`,
+		Example: `  commprof setup --dry-run
+  commprof setup --smtp mail.example.org:25 --mail-domain example.org
+  commprof setup --print-sql > for-the-dba.sql`,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if request.Path, err = filepath.Abs(cmp.Or(*path, os.Getenv(config.PathVariable), config.DefaultPath)); err != nil {
+				return err
+			}
+			outcome, err := setup.Run(command.Context(), request)
+			if err != nil {
+				return err
+			}
+			if request.PrintSQL && !format.json {
+				command.PrintErr(setupText(outcome))
+				return format.print(command, outcome, outcome.SQL, nil)
+			}
+			return format.print(command, outcome, setupText(outcome), nil)
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVarP(&request.DryRun, "dry-run", "n", false, "say what would change, and change nothing")
+	flags.BoolVar(&request.PrintSQL, "print-sql", false, "write the files, and print the SQL for a DBA instead of running it")
+	flags.StringVar(&request.Database, "database", "", "the database's `HOST:PORT`, as nodes reach it (default slurmdbd's)")
+	flags.StringVar(&request.SMTP, "smtp", "", "send mail through `HOST:PORT` (default sendmail)")
+	flags.StringVar(&request.MailDomain, "mail-domain", "", "the `DOMAIN` of users' addresses (default Slurm's MailDomain)")
+	flags.StringVar(&request.ServerAccount, "server-account", "commprof", "the `USER` that the server runs as")
+	flags.StringVar(&request.Admin.User, "db-admin", "root", "the database's administrator, `USER`")
+	flags.StringVar(&request.Admin.PasswordFile, "db-admin-password-file", "", "read that one's password from `FILE`")
+	flags.StringVar(&request.AdminSocket, "db-socket", "", "log that one in at the socket `PATH` (default the usual ones, if the database is on this host)")
+	format.addTo(command)
+	return command
+}
+
+func setupText(o *setup.Outcome) string {
+	var text strings.Builder
+	switch {
+	case len(o.Changes) == 0:
+		text.WriteString("Nothing needs to change on this host.\n")
+	case o.DryRun:
+		text.WriteString("This is a dry run. Setup would:\n")
+	default:
+		text.WriteString("Done:\n")
+	}
+	for i, change := range o.Changes {
+		fmt.Fprintf(&text, "  - %s\n", change)
+		if i == 0 && len(o.Settings) > 0 {
+			fmt.Fprintf(&text, "      %s\n", strings.Join(o.Settings, "\n      "))
+		}
+	}
+	for _, note := range o.Notes {
+		fmt.Fprintf(&text, "\n%s\n", note)
+	}
+	if o.SQL != "" {
+		text.WriteString("\nHave the SQL run on the accounting database, and then run `commprof setup` again. It holds the passwords.\n")
+		return text.String()
+	}
+	fmt.Fprintf(&text, `
+What is left, unless you have done it:
+  1. Copy %s to every login and compute node,
+     and %s to the compute nodes, for root only.
+  2. Add this line to %s on all of them:
+       %s
+  3. Start commprof-server here, and commprof-collector on the compute nodes.
+  4. Check it all with: commprof doctor --job
+`, o.Config, o.CollectorPassword, o.PlugstackFile, o.PlugstackLine)
+	return text.String()
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"commprof/internal/api"
+	"commprof/internal/centre"
+	render "commprof/report/centre"
+)
+
+type summaryFlags struct {
+	since, until, by      string
+	format, table, output string
+	top                   int
+}
+
+func summaryCommand(load loadConfig) *cobra.Command {
+	var given summaryFlags
+	command := &cobra.Command{
+		Use:   "summary",
+		Short: "Sum up a period's jobs: your own, or for staff everyone's",
+		Example: `  commprof summary
+  commprof summary --since 7d --by account
+  commprof summary --since 2026-03 --until 2026-03 -o march.html
+  commprof summary --format csv --table nodes`,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			if len(arguments) > 0 {
+				return fmt.Errorf(`unexpected %q; put quotes around a value with spaces, as in --since "2 weeks"`, arguments[0])
+			}
+			query, err := given.query()
+			if err != nil {
+				return err
+			}
+			options, err := given.options()
+			if err != nil {
+				return err
+			}
+			settings, err := load()
+			if err != nil {
+				return err
+			}
+			summary, err := api.FetchSummary(command.Context(), settings, query)
+			if err != nil {
+				return err
+			}
+			content, err := render.Render(summary, options)
+			if err != nil {
+				return err
+			}
+			if options.Format == render.CSV { // it has no place for these
+				if summary.Total.Jobs == 0 {
+					command.PrintErrln("No profiled job ended in this period.")
+				}
+				if !summary.AllJobs {
+					command.PrintErrln("These are only your own jobs, and those of any accounts that you coordinate.")
+				}
+			}
+			return destination(given.output).write(command, content)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&given.since, "since", "", "the first `DAY`, in UTC: a date, a month, or a span such as 7d (default: 30 days in all)")
+	flags.StringVar(&given.until, "until", "", "the last `DAY`, which is included (default today)")
+	flags.StringVar(&given.by, "by", string(centre.ByApplication), "`GROUP`: user, account, partition, application, library, pattern or finding")
+	flags.StringVar(&given.format, "format", "", "`FORMAT`: text, json, csv or html (default by the extension of -o, else text)")
+	flags.StringVar(&given.table, "table", "", "the `TABLE` that CSV holds: "+render.Tables+" (default groups)")
+	flags.IntVar(&given.top, "top", 15, "show `N` rows of each table in text and HTML, or 0 for all")
+	flags.StringVarP(&given.output, "output", "o", "", "write to `FILE` instead of standard output")
+	return command
+}
+
+func (f summaryFlags) query() (query centre.Query, err error) {
+	if query.Period, err = centre.ParsePeriod(f.since, f.until, time.Now()); err == nil {
+		query.By, err = centre.ParseDimension(f.by)
+	}
+	return query, err
+}
+
+func (f summaryFlags) options() (options render.Options, err error) {
+	options = render.Options{Top: f.top, Table: "groups"}
+	if options.Format, err = render.FormatOf(f.output); f.format != "" {
+		options.Format, err = render.ParseFormat(f.format)
+	}
+	switch {
+	case err != nil:
+	case f.top < 0:
+		err = errors.New("--top takes a number of rows, or 0 for all")
+	case f.table != "" && options.Format != render.CSV:
+		err = errors.New("--table chooses what CSV holds; add --format csv")
+	case f.table != "":
+		options.Table = strings.ToLower(f.table)
+	}
+	return options, err
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"commprof/collector/segment"
+	"commprof/internal/analysis/summary"
+	"commprof/internal/centre"
+	"commprof/internal/profile"
+	"commprof/internal/release"
+	"commprof/internal/store"
+	"commprof/internal/trace"
+)
+
+func versionCommand() *cobra.Command {
+	var format textOrJSON
+	command := &cobra.Command{
+		Use: "version", Short: "Show the release, and the versions of the formats that it writes", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			formats := map[string]int{}
+			var text strings.Builder
+			fmt.Fprintf(&text, "commprof %s\n\nFormats:\n", release.Version())
+			for _, f := range []struct {
+				key, name string
+				version   int
+			}{
+				{"profile", "profile and spool files", profile.FormatVersion},
+				{"trace", "traces", trace.Format},
+				{"database", "database schema", store.SchemaVersion()},
+				{"segment", "ranks' segments", segment.Version},
+				{"report", "a report's JSON", summary.Schema},
+				{"summary", "a summary's JSON", centre.Schema},
+			} {
+				formats[f.key] = f.version
+				fmt.Fprintf(&text, "  %-25s%d\n", f.name, f.version)
+			}
+			return format.print(command, map[string]any{"version": release.Version(), "formats": formats}, text.String(), nil)
+		},
+	}
+	format.addTo(command)
+	return command
+}

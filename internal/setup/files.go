@@ -1,0 +1,84 @@
+package setup
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"commprof/internal/config"
+	"commprof/internal/passwd"
+)
+
+// password is an account's, from its file or newly made.
+type password struct {
+	config.Account
+	text  string
+	isNew bool
+}
+
+func passwordOf(account config.Account) (password, error) {
+	text, err := account.Password()
+	if errors.Is(err, fs.ErrNotExist) {
+		return password{account, rand.Text() + "-x7Q", true}, nil // the ending is for databases that insist on each kind of character
+	} else if errors.Is(err, fs.ErrPermission) {
+		return password{}, fmt.Errorf("run setup as root: %w", err)
+	}
+	return password{account, text, false}, err
+}
+
+func (s *site) fileChanges(ctx context.Context) (changes []change) {
+	if s.text != s.oldText {
+		changes = append(changes, change{"write " + s.Path, func(context.Context) error {
+			return replaceFile(s.Path, s.text, 0o644)
+		}})
+	}
+	for _, p := range []password{s.server, s.collector} {
+		if p.isNew {
+			changes = append(changes, change{"write a new password to " + p.PasswordFile, func(context.Context) error {
+				return replaceFile(p.PasswordFile, p.text+"\n", 0o600)
+			}})
+		}
+	}
+	// A file that is someone's but root's was given to them on purpose.
+	file := s.server.PasswordFile
+	if uid, exists := passwd.UID(ctx, s.ServerAccount); exists && uid != 0 && os.Geteuid() == 0 && (s.server.isNew || isRootsAlone(file)) {
+		changes = append(changes, change{"give " + file + " to the account " + s.ServerAccount, func(context.Context) error { return os.Chown(file, int(uid), -1) }})
+	}
+	return changes
+}
+
+func isRootsAlone(path string) bool {
+	var status syscall.Stat_t
+	return syscall.Stat(path, &status) == nil && status.Uid == 0 && (status.Gid == 0 || status.Mode&0o040 == 0)
+}
+
+// replaceFile is all or nothing, since a plugin may read the file at any moment. A new file gets the mode, whatever the umask.
+func replaceFile(path, text string, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	folder := filepath.Dir(path)
+	if _, err := os.Stat(folder); err != nil {
+		if err := errors.Join(os.MkdirAll(folder, 0o755), os.Chmod(folder, 0o755)); err != nil {
+			return err
+		}
+	}
+	file, err := os.CreateTemp(folder, ".commprof-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.WriteString(text)
+	if old := new(syscall.Stat_t); err == nil && syscall.Stat(path, old) == nil {
+		mode, err = fs.FileMode(old.Mode).Perm(), file.Chown(int(old.Uid), int(old.Gid))
+	}
+	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

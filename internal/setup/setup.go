@@ -1,0 +1,83 @@
+// Package setup prepares the server's host: the configuration, the passwords, and the database's accounts and tables.
+package setup
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"commprof/internal/config"
+	"commprof/internal/release"
+)
+
+// Request is what the administrator chose. All but Path may be empty.
+type Request struct {
+	Path                       string // of the configuration
+	Database, SMTP, MailDomain string
+	ServerAccount              string // that the server runs as
+	Admin                      config.Account
+	AdminSocket                string
+	DryRun, PrintSQL           bool
+}
+
+// Outcome is what was done, or in a dry run what would be. Its types are the JSON.
+type Outcome struct {
+	DryRun            bool     `json:"dry_run"`
+	Changes           []string `json:"changes"`
+	Settings          []string `json:"settings"` // that the first change writes
+	Notes             []string `json:"notes"`
+	SQL               string   `json:"sql,omitempty"`
+	Config            string   `json:"config"`
+	CollectorPassword string   `json:"collector_password_file"`
+	PlugstackFile     string   `json:"plugstack_file"`
+	PlugstackLine     string   `json:"plugstack_line"`
+}
+
+// change is one step. Each is found by looking, so a second run has none.
+type change struct {
+	text  string
+	apply func(context.Context) error
+}
+
+// Run looks at everything before it changes anything.
+func Run(ctx context.Context, request Request) (*Outcome, error) {
+	s, err := survey(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	outcome := &Outcome{
+		DryRun: request.DryRun, Changes: []string{}, Settings: append([]string{}, s.chosen...), Notes: s.notes(ctx), Config: request.Path,
+		CollectorPassword: s.settings.Database.Collector.PasswordFile, PlugstackFile: s.controller.Plugstack(),
+	}
+	if outcome.PlugstackLine, err = plugstackLine(request.Path); err != nil {
+		return nil, err
+	}
+	changes := s.fileChanges(ctx)
+	if request.PrintSQL {
+		outcome.SQL = s.grants(request.DryRun).SQL()
+	} else {
+		more, err := s.databaseChanges(ctx)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, more...)
+	}
+	for _, next := range changes {
+		if !request.DryRun {
+			if err := next.apply(ctx); err != nil {
+				return nil, fmt.Errorf("cannot %s: %w", next.text, err)
+			}
+		}
+		outcome.Changes = append(outcome.Changes, next.text)
+	}
+	return outcome, nil
+}
+
+func plugstackLine(configPath string) (string, error) {
+	libraries, err := release.LibraryFolder()
+	line := "optional " + filepath.Join(libraries, release.PluginName)
+	if configPath != config.DefaultPath {
+		line += " config=" + configPath
+	}
+	return line, err
+}
