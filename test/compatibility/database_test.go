@@ -1,0 +1,323 @@
+package compatibility_test
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"commprof/collector"
+	"commprof/internal/analysis/replay"
+	"commprof/internal/analysis/summary"
+	"commprof/internal/centre"
+	"commprof/internal/config"
+	"commprof/internal/profile"
+	"commprof/internal/store"
+	"commprof/test/mysqld"
+	"commprof/test/rig"
+)
+
+// site has a database with today's accounts, and neither Slurm nor mail.
+type site struct {
+	*testing.T
+	root  *sql.DB
+	port  string
+	shell rig.Shell
+}
+
+func newSite(t *testing.T) site {
+	port := rig.FreePort(t)
+	server := mysqld.Start(t, "--skip-networking=0", "--bind-address=127.0.0.1", "--port="+port)
+	server.Root.SetMaxOpenConns(1) // so that USE holds
+	shell := rig.Shell{T: t, Folder: server.Folder}
+	for _, account := range []string{"SERVER", "COLLECTOR"} {
+		must(t, os.Chmod(shell.Write(account, account+"_PASSWORD"), 0o600))
+	}
+	settings := shell.Write("commprof.toml", fmt.Sprintf(`cluster = "test"
+		database = { address = "127.0.0.1:%s", nodes = 1, server_password_file = "%[2]s/SERVER", collector_password_file = "%[2]s/COLLECTOR" }
+		server = { socket = "%[2]s/api", poll = "100ms" }
+		slurm.bin_dir = "%[2]s"
+		mail.sendmail = "/bin/false"
+		centre.staff_users = ["%d"]`, port, server.Folder, os.Getuid()))
+	return site{t, server.Root, port, shell.With(config.PathVariable + "=" + settings)}
+}
+
+func (s site) in(t *testing.T) site {
+	s.T, s.shell.T = t, t
+	return s
+}
+
+func (s site) exec(statements string) {
+	s.Helper()
+	_, err := s.root.Exec(statements)
+	must(s.T, err)
+}
+
+func (s site) commprof(words ...string) []byte {
+	s.Helper()
+	return []byte(s.shell.Must(append([]string{rig.Commprof()}, words...)...))
+}
+
+// rows gives each row's values with tabs between them, sorted.
+func (s site) rows(query string) (all []string) {
+	s.Helper()
+	rows, err := s.root.Query(query)
+	must(s.T, err)
+	defer func() { _ = rows.Close() }()
+	columns, err := rows.Columns()
+	must(s.T, err)
+	for rows.Next() {
+		values, targets := make([]sql.NullString, len(columns)), make([]any, len(columns))
+		for i := range values {
+			targets[i] = &values[i]
+		}
+		must(s.T, rows.Scan(targets...))
+		texts := make([]string, len(values))
+		for i, value := range values {
+			if texts[i] = value.String; !value.Valid {
+				texts[i] = "NULL"
+			}
+		}
+		all = append(all, strings.Join(texts, "\t"))
+	}
+	must(s.T, rows.Err())
+	slices.Sort(all)
+	return all
+}
+
+func (s site) empty() {
+	s.exec("DROP DATABASE IF EXISTS commprof;" + string(read(s.T, rig.Path("etc", "grants.sql"))) + "USE commprof")
+}
+
+// contents gives what each table and view holds, by the query that reads all of its columns.
+func (s site) contents() map[string][]string {
+	all := map[string][]string{}
+	for _, table := range s.rows("SHOW TABLES") {
+		columns := s.rows("SELECT column_name FROM information_schema.columns WHERE table_schema = 'commprof' AND table_name = '" + table + "'")
+		query := "SELECT `" + strings.Join(columns, "`, `") + "` FROM " + table
+		all[query] = s.rows(query)
+	}
+	return all
+}
+
+func (s site) structure() []string {
+	return slices.Concat(
+		s.rows(`SELECT table_name, column_name, data_type, character_maximum_length, is_nullable, column_default, collation_name
+			FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
+			WHERE table_schema = 'commprof' AND table_type = 'BASE TABLE'`),
+		s.rows("SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'commprof'"),
+		s.rows("SELECT table_name, index_name, seq_in_index, column_name, non_unique FROM information_schema.statistics WHERE table_schema = 'commprof'"))
+}
+
+func (s site) eventually(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func TestDatabases(t *testing.T) {
+	shared := newSite(t)
+	shared.empty()
+	shared.commprof("db", "migrate")
+	fresh := shared.structure()
+	eachFixture(t, func(t *testing.T, f fixture) {
+		s := shared.in(t)
+		s.migrate(f)
+		if difference := cmp.Diff(fresh, s.structure()); difference != "" {
+			t.Errorf("it differs from a new database, as if a released migration had been edited:\n%s", difference)
+		}
+		s.openEveryBlob()
+		t.Run("answers", func(t *testing.T) { s.in(t).answers(f) })
+		t.Run("its nodes can still write", func(t *testing.T) { s.in(t).writeAsItsNodes(f) })
+		t.Run("its spool is sent", func(t *testing.T) { s.in(t).sendSpool(f) })
+	})
+	t.Run("newer", func(t *testing.T) { shared.in(t).newerSchema() })
+}
+
+func (s site) migrate(f fixture) {
+	s.empty()
+	s.exec(string(read(s.T, f.path("database.sql.gz"))))
+	before := s.contents()
+	if f.schema < store.SchemaVersion() {
+		if result := s.shell.Run(rig.Commprof(), "server"); result.Status != 1 || !strings.Contains(result.Stderr, "commprof db migrate") {
+			s.Errorf("the server on the old schema: %+v", result)
+		}
+	}
+	checkKept(s.T, "the migration", fmt.Appendf(nil, `{"from": %d, "to": %d}`, f.schema, store.SchemaVersion()), s.commprof("db", "migrate", "--format", "json"), nil)
+	for query, want := range before {
+		if got := s.rows(query); !slices.Equal(want, got) && !strings.HasSuffix(query, "schema_version") {
+			s.Errorf("%s gave %d rows, and now %d that differ", query, len(want), len(got))
+		}
+	}
+}
+
+// openEveryBlob takes each for a whole profile: a fixture has none of over one chunk.
+func (s site) openEveryBlob() {
+	for _, table := range []string{"run_chunk", "base_chunk", "part_chunk", "snapshot"} {
+		for _, data := range s.rows("SELECT data FROM commprof_" + table) {
+			openWhole(s.T, table, []byte(data))
+		}
+	}
+	// A replay reads every event, so this holds the traces' own format too. They go after the 19 bytes of the profile's first line.
+	for _, data := range s.rows("SELECT CONCAT(LEFT(run.data, 19), trace.data, SUBSTRING(run.data, 20)) FROM commprof_run_chunk AS run JOIN commprof_trace_chunk AS trace USING (owner)") {
+		for _, world := range openWhole(s.T, "a traced profile", []byte(data)).Worlds {
+			old := world.Replay
+			world.Replay = nil
+			must(s.T, replay.Annotate(s.Context(), &profile.Profile{Worlds: []*profile.World{world}}))
+			if now := world.Replay; old == nil || now == nil || now.Failure != "" || now.Events != old.Events || now.Measured != old.Measured {
+				s.Errorf("the trace of %s gave %+v, and now gives %+v", world.Program, old, now)
+			}
+		}
+	}
+}
+
+func (s site) serve() {
+	server := exec.CommandContext(s.Context(), rig.Commprof(), "server")
+	server.Env = append(server.Environ(), s.shell.Environment...)
+	must(s.T, server.Start())
+	s.Cleanup(func() { _ = server.Wait() })
+	s.eventually("the server answers, and each run has its record", func() bool {
+		return s.shell.Run(rig.Commprof(), "jobs").Status == 0 && len(s.rows("SELECT 1 FROM commprof_record")) == len(s.rows("SELECT 1 FROM commprof_run"))
+	})
+}
+
+// answers holds today's against the old build's own, and against sums of its reports, as the oldest gave only those.
+func (s site) answers(f fixture) {
+	s.serve()
+	var listing centre.Listing
+	listed := s.commprof("jobs", "--all", "--format", "json")
+	must(s.T, json.Unmarshal(listed, &listing))
+	var want centre.Figures
+	var sent float64
+	for _, path := range glob(s.T, f.path("answers/report-*")) {
+		old := read(s.T, path)
+		report := rig.ParseReport(s.T, string(old))
+		checkKept(s.T, filepath.Base(path), old, s.commprof("report", report.Job.DisplayID, "--format", "json"), judgements)
+		s.checkListed(listing, report)
+		want.Jobs, want.MPIJobs = want.Jobs+1, want.MPIJobs+uint64(min(len(report.Worlds), 1))
+		want.CoreHours += float64(report.Job.CPUs) * report.Job.End.Sub(report.Job.Start).Hours()
+		for _, world := range report.Worlds {
+			for _, call := range world.Calls {
+				sent += float64(call.BytesSent)
+			}
+		}
+	}
+	var got centre.Summary
+	// The period and the viewer differ, and there is no sacct.
+	checkAnswer := func(name string, now []byte) {
+		if _, err := os.Stat(f.path(name)); err == nil {
+			checkKept(s.T, name, read(s.T, f.path(name)), now, regexp.MustCompile(`^\.(from|to|until|viewer|not_measured|all_core_hours|profiled_share)`))
+		}
+	}
+	checkAnswer("answers/jobs.json.gz", listed)
+	first, last := listing.Jobs[len(listing.Jobs)-1].Start.UTC(), listing.Jobs[0].End.UTC()
+	if last.After(time.Now()) {
+		s.Skipf("a summary ends with today, and this machine's clock is behind the fixture's, %v", last)
+	}
+	summed := s.commprof("summary", "--since", first.Format(time.DateOnly), "--until", last.Format(time.DateOnly), "--format", "json")
+	must(s.T, json.Unmarshal(summed, &got))
+	if total := got.Total; len(listing.Jobs) != int(want.Jobs) || total.Jobs != want.Jobs || total.MPIJobs != want.MPIJobs ||
+		math.Abs(total.CoreHours-want.CoreHours) > 1e-3 || *total.BytesSent != sent {
+		s.Errorf("%d jobs are listed, and the summary is not %+v with %v bytes:\n%s", len(listing.Jobs), want, sent, summed)
+	}
+	checkAnswer("answers/summary.json.gz", summed)
+}
+
+func (s site) checkListed(listing centre.Listing, report summary.Report) {
+	var ranks uint64
+	for _, world := range report.Worlds {
+		ranks += uint64(world.MeasuredRanks)
+	}
+	job := report.Job
+	if !slices.ContainsFunc(listing.Jobs, func(l centre.ListedJob) bool {
+		return l.JobID == job.DisplayID && l.User == job.User && l.State == job.State && l.End.Equal(job.End) && *l.Ranks == ranks && !l.Dropped
+	}) {
+		s.Errorf("%+v with %d ranks is not among %+v", job, ranks, listing.Jobs)
+	}
+}
+
+// writeAsItsNodes adds the rows that its collectors wrote, with their columns, under today's grants.
+func (s site) writeAsItsNodes(f fixture) {
+	node, err := sql.Open("mysql", "commprof_collector:COLLECTOR_PASSWORD@tcp(127.0.0.1:"+s.port+")/commprof")
+	must(s.T, err)
+	defer func() { _ = node.Close() }()
+	dump := read(s.T, f.path("database.sql.gz"))
+	for table, verb := range map[string]string{"part": "INSERT", "part_chunk": "INSERT", "snapshot": "REPLACE", "heartbeat": "REPLACE"} {
+		want := len(s.rows("SELECT 1 FROM commprof_" + table))
+		s.exec("DELETE FROM commprof_" + table)
+		statements := regexp.MustCompile("(?m)^INSERT( INTO `commprof_"+table+"` .*);$").FindAllSubmatch(dump, -1)
+		for _, statement := range statements {
+			_, err := node.Exec(verb + string(statement[1]))
+			must(s.T, err)
+		}
+		if len(statements) < want || len(statements) == 0 && bytes.Contains(dump, []byte("TABLE `commprof_"+table+"`")) {
+			s.Errorf("the dump has %d rows of %s", len(statements), table)
+		}
+	}
+}
+
+// sendSpool is an upgraded node's first start. The spool has ring.c on two ranks.
+func (s site) sendSpool(f fixture) {
+	settings, err := config.Load(filepath.Join(s.shell.Folder, "commprof.toml"))
+	must(s.T, err)
+	settings.Collector.SpoolDir = s.TempDir()
+	must(s.T, os.CopyFS(settings.Collector.SpoolDir, os.DirFS(f.path("spool"))))
+	uploader, err := collector.OpenUploader(settings, slog.New(slog.DiscardHandler))
+	must(s.T, err)
+	defer uploader.Close()
+	ctx, stop := context.WithCancel(s.Context())
+	defer stop()
+	go uploader.Run(ctx)
+	s.eventually("the spool is empty", func() bool {
+		left, _ := os.ReadDir(settings.Collector.SpoolDir)
+		return len(left) == 0
+	})
+
+	var parts []*profile.Profile
+	for _, path := range glob(s.T, f.path("spool/*.part")) {
+		header, data, _ := bytes.Cut(read(s.T, path), []byte("\n"))
+		h := leaves(s.T, header)
+		want := fmt.Sprintf("%v\t%v\t%v\t%v\t%v\t%s", h[".cluster"], h[".job_id"], h[".uid"], h[".node"], h[".at"], data)
+		query := fmt.Sprintf("SELECT cluster, job_id, uid, node, at, data FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE id = '%s'", h[".id"])
+		if got := s.rows(query); !slices.Equal(got, []string{want}) {
+			s.Errorf("%s was stored as %q", header, got)
+		}
+		parts = append(parts, openWhole(s.T, filepath.Base(path), data))
+	}
+	merged := profile.Merge(parts...)
+	if len(merged.Worlds) != 1 || !slices.Equal(merged.Worlds[0].Ranks[1].Peers, []profile.Peer{{To: 0, Messages: 10, Bytes: 20000}}) {
+		s.Errorf("%+v", merged)
+	}
+}
+
+func (s site) newerSchema() {
+	s.migrate(fixtures(s.T)[0])
+	newer := store.SchemaVersion() + 1
+	s.exec(fmt.Sprintf("INSERT INTO commprof_schema_version (version_id, is_applied) VALUES (%d, TRUE)", newer))
+	before := s.contents()
+	refusal := fmt.Sprintf("it has version %d, and this commprof knows up to %d; use a newer commprof", newer, newer-1)
+	for _, command := range []string{"server", "db migrate", "db rebuild", "xdmod export -o feed"} {
+		if result := s.shell.Run(append([]string{rig.Commprof()}, strings.Fields(command)...)...); result.Status != 1 || !strings.Contains(result.Stderr, refusal) {
+			s.Errorf("%s: %+v", command, result)
+		}
+	}
+	if !cmp.Equal(before, s.contents()) {
+		s.Error("the newer database was changed")
+	}
+}

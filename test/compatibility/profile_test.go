@@ -1,0 +1,82 @@
+package compatibility_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+
+	"commprof/internal/profile"
+	"commprof/test/rig"
+)
+
+// judgements are the parts of a report that a later analysis may improve. All else was measured.
+var judgements = regexp.MustCompile(`^\.(findings|health|too_short|not_measured)|\.(wait_\w+|waited_for|pattern|placement)\b`)
+
+// machinePaths would tell where a fixture was made.
+var machinePaths = regexp.MustCompile(`[^\w./](/tmp|/home|/root|/work)/[\w./-]*`)
+
+// body is a profile's JSON, read without the code under test.
+func body(t *testing.T, data []byte) []byte {
+	t.Helper()
+	_, packed, _ := bytes.Cut(data, []byte("\n"))
+	decoder, err := zstd.NewReader(nil)
+	must(t, err)
+	defer decoder.Close()
+	text, err := decoder.DecodeAll(packed, nil)
+	must(t, err)
+	return text
+}
+
+// openWhole decodes a profile, and checks that each of its values would be written again.
+func openWhole(t *testing.T, what string, data []byte) *profile.Profile {
+	t.Helper()
+	opened, err := profile.Decode(bytes.NewReader(data))
+	must(t, err)
+	again, err := opened.Encode()
+	must(t, err)
+	checkKept(t, what, body(t, data), body(t, again), nil)
+	if path := machinePaths.Find(body(t, data)); path != nil {
+		t.Errorf("%s has the path %s", what, path)
+	}
+	return opened
+}
+
+func TestProfilesOpenWhole(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		shell, file := rig.NewShell(t, "COMMPROF_CONFIG="+os.DevNull), f.path("profile.commprof")
+		opened := openWhole(t, "the profile", read(t, file))
+		old := read(t, f.path(fmt.Sprintf("answers/report-%d.json.gz", opened.Job.ID)))
+		checkKept(t, "its report", old, []byte(shell.Must(rig.Commprof(), "report", file, "--format", "json")), judgements)
+		for format, want := range map[string]string{"text": "losses.c:", "html": "losses.c:", "pdf": "%%EOF"} {
+			if !strings.Contains(shell.Must(rig.Commprof(), "report", file, "--full", "--format", format), want) {
+				t.Errorf("the %s report lacks %s", format, want)
+			}
+		}
+	})
+}
+
+func TestANewerProfileIsRefusedAndKept(t *testing.T) {
+	shell := rig.NewShell(t, "COMMPROF_CONFIG="+os.DevNull)
+	content := fmt.Sprintf("commprof profile %d\nwhatever a later release writes", profile.FormatVersion+1)
+	must(t, os.MkdirAll(filepath.Join(shell.Folder, "ranks", "parts"), 0o700))
+	newer := shell.Write(profile.FileName, content)
+	shell.Write("ranks/parts/rank-0.commprof", content)
+	refusal := fmt.Sprintf("has format %d, and this commprof reads up to %d: use a newer commprof", profile.FormatVersion+1, profile.FormatVersion)
+	for _, command := range []string{"report", "pattern", "place"} {
+		for _, source := range []string{newer, ".", "ranks"} {
+			if result := shell.Run(rig.Commprof(), command, source); result.Status != 1 || !strings.Contains(result.Stderr, refusal) {
+				t.Errorf("%s %s: %+v", command, source, result)
+			}
+		}
+	}
+	result := shell.Run(rig.Commprof(), "report", fixtures(t)[0].path("profile.commprof"), "-o", newer)
+	if result.Status != 1 || string(read(t, newer)) != content {
+		t.Errorf("a report was written over it: %+v", result)
+	}
+}
