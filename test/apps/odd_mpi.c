@@ -29,13 +29,12 @@ FORBIDDEN(Comm_group) FORBIDDEN(Comm_remote_group) FORBIDDEN(Comm_create_keyval)
 FORBIDDEN(Comm_set_attr) FORBIDDEN(Comm_get_attr) FORBIDDEN(Group_rank) FORBIDDEN(Group_size) FORBIDDEN(Group_free)
 FORBIDDEN(Group_translate_ranks) FORBIDDEN(Topo_test) FORBIDDEN(Cartdim_get) FORBIDDEN(Cart_shift)
 FORBIDDEN(Query_thread) FORBIDDEN(Graph_neighbors_count) FORBIDDEN(Dist_graph_neighbors_count)
-// clang-format on
+FORBIDDEN(Graph_neighbors) FORBIDDEN(Dist_graph_neighbors)
 #endif
 
 #ifdef FRONT
-                    int MPI_Init(int *argc, char ***argv) {
-    return PMPI_Init(argc, argv);
-}
+int MPI_Init(int *argc, char ***argv) { return PMPI_Init(argc, argv); }
+// clang-format on
 
 int MPI_Send(const char *data, long count, const char *type, long to, long tag, const char *comm) {
     return PMPI_Send(data, count, type, to, tag, comm);

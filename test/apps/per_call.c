@@ -1,12 +1,15 @@
 // Prints the nanoseconds that a preloaded library adds to each call, for an exchange with self and
-// for an empty poll. Batches through MPI_* and PMPI_* alternate, so both see the same machine.
+// for an empty poll. With an argument, it prints those added for each neighbour of a neighbourhood collective.
+// Batches through MPI_* and PMPI_* alternate, so both see the same machine.
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 // A batch outlasts the probe's period between stack samples, so that their cost is in every one.
-enum { BATCHES = 101, ROUNDS = 40000 };
+enum { BATCHES = 101, ROUNDS = 40000, NEIGHBORS = 6 };
+
+static MPI_Comm grid;
 
 #define EXCHANGE(prefix)                                                                                               \
     static void exchange_##prefix(void) {                                                                              \
@@ -28,10 +31,21 @@ enum { BATCHES = 101, ROUNDS = 40000 };
         }                                                                                                              \
     }
 
+#define HALO(prefix)                                                                                                   \
+    static void halo_##prefix(void) {                                                                                  \
+        double out[NEIGHBORS] = {0};                                                                                   \
+        double in[NEIGHBORS];                                                                                          \
+        for (int call = 0; call < 3 * ROUNDS / NEIGHBORS; call++) {                                                    \
+            prefix##_Neighbor_alltoall(out, 1, MPI_DOUBLE, in, 1, MPI_DOUBLE, grid);                                   \
+        }                                                                                                              \
+    }
+
 EXCHANGE(MPI)
 EXCHANGE(PMPI)
 POLL(MPI)
 POLL(PMPI)
+HALO(MPI)
+HALO(PMPI)
 
 static double nanoseconds_per_call(void (*batch)(void)) {
     struct timespec start;
@@ -61,7 +75,12 @@ static double median_added(void (*wrapped)(void), void (*bare)(void)) {
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
-    double exchange = median_added(exchange_MPI, exchange_PMPI);
-    printf("added %f %f\n", exchange, median_added(poll_MPI, poll_PMPI));
+    if (argc > 1) {
+        MPI_Cart_create(MPI_COMM_WORLD, 3, (int[]){1, 1, 1}, (int[]){1, 1, 1}, 0, &grid);
+        printf("added %f to %f\n", median_added(halo_MPI, halo_PMPI), nanoseconds_per_call(halo_PMPI));
+    } else {
+        double exchange = median_added(exchange_MPI, exchange_PMPI);
+        printf("added %f %f\n", exchange, median_added(poll_MPI, poll_PMPI));
+    }
     return MPI_Finalize();
 }

@@ -14,6 +14,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"commprof/internal/stats"
 	"commprof/test/rig"
 )
 
@@ -69,17 +70,13 @@ func interleave[Sample any](tools []tool, rounds int, measure func(tool) Sample)
 	return samples
 }
 
-func quantile(values []float64, q float64) float64 {
-	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)-1)+0.5)]
-}
-
 // ratios gives the median and the quartiles of a tool against the baseline, round by round.
 func ratios(values, baseline []float64) string {
 	each := make([]float64, len(values))
 	for i := range values {
 		each[i] = values[i] / baseline[i]
 	}
-	return fmt.Sprintf("%.3f (%.3f-%.3f)", quantile(each, 0.5), quantile(each, 0.25), quantile(each, 0.75))
+	return fmt.Sprintf("%.3f (%.3f-%.3f)", stats.Quantile(each, 0.5), stats.Quantile(each, 0.25), stats.Quantile(each, 0.75))
 }
 
 func printTable(b *testing.B, rows []string) {
@@ -96,8 +93,10 @@ func BenchmarkPerCall(b *testing.B) {
 	app := mpi.Build(shell, "per_call", "-O2", rig.App("per_call.c"))
 	floor := mpi.Build(shell, "libfloor.so", "-O2", "-fno-plt", "-shared", "-fPIC", rig.App("floor.c"))
 	tools := append([]tool{{"floor", []string{"LD_PRELOAD=" + floor}}}, profilers(b)...)
+	tools = slices.Insert(tools, 2, tracers(b, tools[1])...)
 	samples := interleave(tools, perCallRounds, func(t tool) (added [2]float64) {
 		output := t.run(shell, 1, app)
+		_ = os.RemoveAll(app + "_trace") // EZTrace's
 		if _, err := fmt.Sscanf(regexp.MustCompile(`(?m)^added .*`).FindString(output), "added %f %f", &added[0], &added[1]); err != nil {
 			b.Fatalf("%v in:\n%s", err, output)
 		}
@@ -113,21 +112,27 @@ func BenchmarkPerCall(b *testing.B) {
 	rows := []string{"added to each call\texchange, ns\tx floor (quartiles)\tempty poll, ns\tx floor (quartiles)"}
 	for i, t := range tools {
 		rows = append(rows, fmt.Sprintf("%s\t%.1f\t%s\t%.1f\t%s", t.name,
-			quantile(mix(i, 0), 0.5), ratios(mix(i, 0), mix(0, 0)), quantile(mix(i, 1), 0.5), ratios(mix(i, 1), mix(0, 1))))
+			stats.Quantile(mix(i, 0), 0.5), ratios(mix(i, 0), mix(0, 0)), stats.Quantile(mix(i, 1), 0.5), ratios(mix(i, 1), mix(0, 1))))
 	}
 	printTable(b, rows)
 }
 
-// BenchmarkWholeRuns times everything from mpirun's start to its exit. "bare again" shows the noise.
-func BenchmarkWholeRuns(b *testing.B) {
-	for _, application := range []struct {
-		name, prepare string
-		command       []string
-	}{
+type application struct {
+	name, prepare string
+	command       []string
+}
+
+func applications() []application {
+	return []application{
 		{"hpcc", `sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt`, []string{"hpcc"}},
 		{"LAMMPS", `sed 's/^run.*/run 1500/' /usr/share/lammps/examples/melt/in.melt >melt`, []string{"lmp", "-in", "melt", "-log", "none"}},
 		{"QuantumESPRESSO", `cp "$0"/silicon.in .`, []string{"pw.x", "-in", "silicon.in"}},
-	} {
+	}
+}
+
+// BenchmarkWholeRuns times everything from mpirun's start to its exit. "bare again" shows the noise.
+func BenchmarkWholeRuns(b *testing.B) {
+	for _, application := range applications() {
 		b.Run(application.name, func(b *testing.B) {
 			shell := newShell(b)
 			shell.Must("sh", "-ec", application.prepare, rig.Path("test", "bench", "testdata"))
@@ -140,7 +145,7 @@ func BenchmarkWholeRuns(b *testing.B) {
 			})
 			rows := []string{application.name + ", 2 ranks\tseconds\tx bare (quartiles)"}
 			for i, t := range tools {
-				rows = append(rows, fmt.Sprintf("%s\t%.2f\t%s", t.name, quantile(seconds[i], 0.5), ratios(seconds[i], seconds[0])))
+				rows = append(rows, fmt.Sprintf("%s\t%.2f\t%s", t.name, stats.Quantile(seconds[i], 0.5), ratios(seconds[i], seconds[0])))
 			}
 			printTable(b, rows)
 		})

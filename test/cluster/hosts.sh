@@ -18,7 +18,8 @@ as_user() {
 }
 
 wait_until() {
-    for _ in $(seq 600); do
+    local deadline=$((SECONDS + 50))
+    while ((SECONDS < deadline)); do
         "$@" >/dev/null 2>&1 && return
         sleep 0.05
     done

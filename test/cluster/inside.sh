@@ -10,6 +10,8 @@ export PMIX_MCA_gds=hash
 . "$state/hosts.sh"
 # shellcheck source=test/cluster/services.sh
 . "$state/services.sh"
+# shellcheck source=test/cluster/faults.sh
+. "$state/faults.sh"
 
 # The first process builds the cluster, and then stays to reap orphans.
 init() {
@@ -49,7 +51,12 @@ shift
 case $action in
 init) init ;;
 exec) run_as_user "$@" ;;
-start | stop)
+disk) set_disk "$@" ;;
+*)
+    if [[ $1 == node ]]; then
+        "${action}_node" "$2"
+        exit
+    fi
     hosts=(head)
     [[ $1 != collector ]] || hosts=("${nodes[@]}")
     for host in ${2:-"${hosts[@]}"}; do

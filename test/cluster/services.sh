@@ -5,8 +5,10 @@ sql() { mariadb --no-defaults --socket=/run/mariadb.sock "$@"; }
 listens() { [[ -n $(ss -Hltn "sport = :$1") ]]; }
 is_running() { [[ -e $1 ]] && kill -0 "$(<"$1")" 2>/dev/null; }
 has_ended() { ! is_running "$1"; }
+has_ended_or() { has_ended "$1" || "${@:2}"; }
 nodes_are_idle() { [[ $(sinfo -h -o '%t %D') == "idle ${#nodes[@]}" ]]; }
 
+# Each commit reaches the kernel but is not synced: it outlives a killed server, though not a power cut.
 mariadb_options=(--no-defaults "--datadir=$state/mariadb" --user=root --innodb-log-file-size=16M
     --innodb-flush-log-at-trx-commit=2 --tmpdir=/run/scratch)
 
@@ -25,6 +27,7 @@ start_service() {
         ready=(sql -e 'SELECT 1')
         ;;
     smtp)
+        # It stores each message before it confirms it, and keeps repeats.
         command=(/usr/bin/python3 -B -m aiosmtpd --nosetuid --listen head:25 --class aiosmtpd.handlers.Mailbox "$state/mail")
         ready=(listens 25)
         ;;
@@ -38,21 +41,31 @@ start_service() {
         command=("${as[@]}" commprof server) ready=(listens 6830)
         ;;
     esac
+    rm -f "$pid_file"
     # shellcheck disable=SC2016
     setsid --fork sh -c 'echo $$ >"$0"; exec "$@"' "$pid_file" "${on[@]}" env -u COMMPROF_STATE "${command[@]}" \
         </dev/null >>"$state/log/$name-$host.log" 2>&1
-    wait_until is_running "$pid_file"
-    wait_until "${ready[@]}"
+    wait_until test -s "$pid_file"
+    wait_until has_ended_or "$pid_file" "${ready[@]}"
+    is_running "$pid_file" || { echo "ctl: $name ended at once: $(tail -n 3 "$state/log/$name-$host.log")" >&2 && return 1; }
 }
 
-stop_service() {
-    local pid_file=$state/pid/$1-$2
-    if is_running "$pid_file"; then
-        kill "$(<"$pid_file")"
-        wait_until has_ended "$pid_file"
-        rm "$pid_file"
-    fi
+signal_service() {
+    local pid_file=$state/pid/$2-$3
+    ! is_running "$pid_file" || kill "-$1" "$(<"$pid_file")" || has_ended "$pid_file"
 }
+
+end_service() {
+    signal_service "$@"
+    signal_service CONT "$2" "$3"
+    wait_until has_ended "$state/pid/$2-$3"
+    rm -f "$state/pid/$2-$3"
+}
+
+stop_service() { end_service TERM "$@"; }
+kill_service() { end_service KILL "$@"; }
+freeze_service() { signal_service STOP "$@"; }
+thaw_service() { signal_service CONT "$@"; }
 
 # The accounts come from the grants that sites use, so every test checks that those suffice.
 create_databases() {
@@ -64,6 +77,8 @@ create_databases() {
     done
     chown commprof /etc/commprof/server.password
     sql --batch <<<"$grants; CREATE USER slurm IDENTIFIED BY 'slurm'; GRANT ALL ON slurm_acct_db.* TO slurm;"
+    # slurmdbd would make this after a refused connection, which leaves MariaDB 11.8.9's client library unable to read results.
+    sql -e 'CREATE DATABASE slurm_acct_db'
     commprof db migrate
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -14,9 +15,6 @@ import (
 	"commprof/internal/analysis/summary"
 	"commprof/test/rig"
 )
-
-// notPermitted is ctl's status on a machine without namespaces.
-const notPermitted = 77
 
 // cluster is a running cluster, as seen by one test and one user.
 type cluster struct {
@@ -27,32 +25,21 @@ type cluster struct {
 }
 
 // startCluster also builds ring.c for each MPI, as ~/ring-openmpi and ~/ring-mpich of user1.
-func startCluster(t *testing.T) cluster {
-	c := cluster{t: t, shell: rig.NewShell(t, "COMMPROF_CLUSTER=tests"), user: "user1"}
-	if os.Geteuid() != 0 {
-		t.Skip("the cluster's tests need root; `make test` gets it through sudo")
-	}
-	up := c.shell.Run(ctl(), "up")
-	if up.Status == notPermitted {
-		t.Skip(up.Stderr)
-	}
-	if up.Status != 0 {
-		t.Fatal(up.Stderr)
-	}
-	c.folder = strings.TrimSpace(c.shell.Must(ctl(), "folder"))
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(c.shell.Run("sh", "-c", `cd "$0"/log && tail -n 15 server* collector* slurmd-*`, c.folder).Stdout)
-		}
-		c.shell.Must(ctl(), "down")
-	})
+func startCluster(t *testing.T) cluster { return startNamedCluster(t, "tests") }
+
+// startNamedCluster is for a test that runs in parallel with other clusters.
+func startNamedCluster(t *testing.T, name string) cluster {
+	started := rig.StartCluster(t, name)
+	c := cluster{t: t, shell: started.Shell, folder: started.Scratch, user: "user1"}
 	for _, mpi := range []rig.MPI{rig.OpenMPI(), rig.MPICH()} {
 		c.install("ring-"+mpi.Name, mpi.Build(c.shell, "ring", rig.App("ring.c")))
 	}
 	return c
 }
 
-func ctl() string { return rig.Path("test", "cluster", "ctl") }
+func ctl() string { return rig.Ctl() }
+
+func (c cluster) rig() rig.Cluster { return rig.Cluster{Shell: c.shell, Scratch: c.folder} }
 
 // subtests runs tests that share the cluster.
 func (c cluster) subtests(parallel bool, tests map[string]func(cluster)) {
@@ -137,32 +124,42 @@ func (j job) outcome() (outcome string) {
 	return outcome[:strings.LastIndexByte(outcome, '|')]
 }
 
-func (j job) report() summary.Report {
+// report waits for the report of a job that has ended.
+func (j job) report() (report summary.Report) {
 	j.t.Helper()
-	var result rig.Result
 	j.eventually("job "+j.id+" has a report", func() bool {
-		result = j.run("commprof", "report", j.id, "--format", "json")
-		return result.Status == 0
+		result := j.run("commprof", "report", j.id, "--format", "json")
+		if result.Status == 0 {
+			report = rig.ParseReport(j.t, result.Stdout)
+		}
+		return result.Status == 0 && !report.Running
 	})
-	return rig.ParseReport(j.t, result.Stdout)
+	return report
 }
 
 // sql asks the database as its administrator.
 func (c cluster) sql(statement string) string {
 	c.t.Helper()
-	return strings.TrimSpace(c.as("root").must("mariadb", "--no-defaults", "--socket=/run/mariadb.sock", "-N", "commprof", "-e", statement))
+	return c.rig().SQL(statement)
 }
 
 // onNode runs a shell command as root on a compute node.
 func (c cluster) onNode(node, script string) string {
 	c.t.Helper()
-	return c.shell.Must(ctl(), "exec", "-n", node, "sh", "-ec", script)
+	return c.rig().OnNode(node, script)
 }
 
 // without stops a service until the returned function is called, or the test ends.
-func (c cluster) without(service ...string) (restore func()) {
-	c.shell.Must(append([]string{ctl(), "stop"}, service...)...)
-	restore = func() { c.shell.Must(append([]string{ctl(), "start"}, service...)...) }
+func (c cluster) without(service ...string) (restore func()) { return c.strike("stop", service...) }
+
+// strike stops, kills or freezes a service or a node until the returned function is called, or the test ends.
+func (c cluster) strike(how string, target ...string) (restore func()) {
+	c.shell.Must(append([]string{ctl(), how}, target...)...)
+	undo := "start"
+	if how == "freeze" {
+		undo = "thaw"
+	}
+	restore = func() { c.shell.Must(append([]string{ctl(), undo}, target...)...) }
 	c.t.Cleanup(restore)
 	return restore
 }
@@ -172,8 +169,11 @@ func (c cluster) restart(service string) {
 	c.shell.Must(ctl(), "start", service)
 }
 
-// watchForRaces restarts the daemons from a build with the race detector.
+// watchForRaces restarts the daemons from a build with the race detector, if the tests themselves have it.
 func (c cluster) watchForRaces() {
+	if build, _ := debug.ReadBuildInfo(); !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return
+	}
 	installed := filepath.Join(c.folder, "install", "bin", "commprof")
 	c.shell.Must("install", rig.Path("build", "variants", "race", "commprof"), installed)
 	c.restart("server")

@@ -100,7 +100,7 @@ func bySendmail(c cluster) {
 	c.restart("server")
 
 	mail := c.submit(srunMPICH, fourRanks(flag)...).mail()
-	rig.CheckContains(c.t, mail.parts["text/plain"], "MPI_Send")
+	rig.CheckContains(c.t, mail.parts["text/plain"], "Outside MPI")
 	rig.CheckContains(c.t, c.onNode("head", "cat /run/scratch/msmtp.log"), "from=commprof@cluster.test", "recipients=user1@cluster.test")
 }
 
@@ -132,10 +132,13 @@ func killedSteps(c cluster) {
 
 // Go in a forked child would hang some of these.
 func manySteps(c cluster) {
-	j := c.submit("for i in $(seq 200); do srun -n16 true || exit; done; echo all done", flag, "-N2", "-n16")
-	if outcome := j.outcome(); outcome != "COMPLETED|0:0" || j.output() != "all done\n" {
-		c.t.Errorf("%s:\n%s", outcome, j.output())
+	j := c.submit("for i in $(seq 200); do srun -n16 true || exit; ((i % 40)) || echo $i steps; done", flag, "-N2", "-n16")
+	var want string
+	for done := 40; done <= 200; done += 40 {
+		want += fmt.Sprintln(done, "steps")
+		j.waitForOutput(want)
 	}
+	j.checkPrints(want)
 	if report := j.report(); !report.Complete {
 		c.t.Errorf("%+v", report.NotMeasured)
 	}
@@ -220,7 +223,10 @@ func daemonisedSlurmd(c cluster) {
 	c.changed("head", `cp /etc/slurm/slurm.conf /etc/slurm/plugstack.conf /run/scratch
 		echo "PluginDir=$(scontrol show config | sed -n 's/^PluginDir *= //p'):`+c.folder+`/install/lib/commprof" >>/etc/slurm/slurm.conf
 		echo optional spank_commprof.so >/etc/slurm/plugstack.conf`, "cp /run/scratch/slurm.conf /run/scratch/plugstack.conf /etc/slurm")
-	c.onNode("node1", `old=$(cat /run/slurmd.pid); kill $old; while kill -0 $old 2>/dev/null; do sleep 0.1; done; slurmd </dev/null >/dev/null 2>&1`)
+	for _, node := range []string{"node1", "node2"} {
+		stopDaemon(c, node, "slurmd")
+		c.onNode(node, "slurmd </dev/null >/dev/null 2>&1")
+	}
 	c.submit(srunOpenMPI, fourRanks(flag)...).checkRing()
 	c.as("root").must("scontrol", "reconfigure")
 	c.submit(srunOpenMPI, fourRanks(flag)...).checkRing()

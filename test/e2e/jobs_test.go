@@ -16,7 +16,12 @@ const (
 	srunMPICH     = "srun --mpi=pmi2 ./ring-mpich"
 	mpirunOpenMPI = "mpirun.openmpi ./ring-openmpi"
 	mpirunMPICH   = "mpirun.mpich ./ring-mpich"
+	// Open MPI 5 does not start without HOME.
+	srunExportingNothing = "srun --export=NONE --mpi=pmi2 ./ring-mpich"
 )
+
+// exportBasics gives the steps of a job that was submitted without them what MPI needs, profiled or not.
+const exportBasics = "export SLURM_EXPORT_ENV=ALL PATH HOME=~ PMIX_MCA_gds=hash\n"
 
 func fourRanks(options ...string) []string {
 	return append([]string{"--nodes=2", "--ntasks-per-node=2"}, options...)
@@ -33,6 +38,8 @@ func (j job) checkRing() {
 
 func TestJobs(t *testing.T) {
 	c := startCluster(t)
+	// Under the race detector, and with several jobs at once, naming call sites can outlast the cluster's deadline.
+	c.onNode("head", `sed -i 's/^deadline.*/deadline = "60s"/' `+configFile)
 	c.watchForRaces()
 	tests := map[string]func(cluster){
 		"the mail": theMail, "help": help, "misspelt option": misspeltOption, "#SBATCH line": sbatchLine,
@@ -40,19 +47,20 @@ func TestJobs(t *testing.T) {
 		"user's preload": usersPreload, "Go stays out": goStaysOut, "owner only": ownerOnly, "off": off, "nomail": noMail,
 		"addresses": addresses, "hostile name": hostileName, "two programs": twoPrograms, "no plugin needed": withoutThePlugin,
 		"symbols are read as the user": symbolsAsUser, "nested off": nestedOff, "step from outside": stepFromOutside,
+		"earlier jobs": earlierJobs, "sizes": sizesOfSteps,
+		"traced": tracedJob, "traced and cancelled": cancelledTracedJob,
 	}
 	for name, launch := range map[string]string{
 		"srun Open MPI": srunOpenMPI, "srun MPICH": srunMPICH, "mpirun Open MPI": mpirunOpenMPI, "mpirun MPICH": mpirunMPICH,
 	} {
 		for _, export := range []string{"ALL", "NONE", "HOME,LANG"} {
 			tests["exact under "+name+" with export "+export] = func(c cluster) {
-				// Without this the steps would get no PATH, profiled or not.
-				c.submit("export SLURM_EXPORT_ENV=ALL PATH\n"+launch, fourRanks(flag, "--export="+export)...).checkRing()
+				c.submit(exportBasics+launch, fourRanks(flag, "--export="+export)...).checkRing()
 			}
 		}
 	}
 	tests["exact under srun with export NONE"] = func(c cluster) {
-		c.submit("srun --export=NONE ./ring-openmpi", fourRanks(flag, "--export=NONE")...).checkRing()
+		c.submit(srunExportingNothing, fourRanks(flag, "--export=NONE")...).checkRing()
 	}
 	c.subtests(true, tests)
 }
@@ -60,13 +68,17 @@ func TestJobs(t *testing.T) {
 func theMail(c cluster) {
 	j := c.submit(srunOpenMPI, fourRanks(flag, "--job-name=weather")...)
 	mail := j.mail()
-	rig.CheckContains(c.t, mail.subject, "weather", "of its time in MPI")
+	rig.CheckContains(c.t, mail.subject, "(weather)")
+	rig.CheckContains(c.t, mail.parts["text/plain"], mail.subject)
 	if to := mail.Get("X-RcptTo"); to != "user1@cluster.test" {
 		c.t.Errorf("the mail went to %q", to)
 	}
-	pdf := c.shell.Must("pdftotext", "-layout", c.shell.Write("mail.pdf", mail.parts["application/pdf"]), "-")
-	for _, body := range []string{mail.parts["text/plain"], mail.parts["text/html"], pdf, c.must("commprof", "report", j.id)} {
-		rig.CheckContains(c.t, body, "job "+j.id, "user1", "node[1-2]", "Outside MPI", "MPI_Send", "100 kB in 40 point-to-point messages", "ring.c:")
+	pdf := c.shell.Must("pdftotext", "-layout", c.shell.Write("mail.pdf", mail.parts[".pdf"]), "-")
+	for _, body := range []string{mail.parts["text/plain"], mail.parts["text/html"], mail.parts[".html"], pdf, c.must("commprof", "report", j.id)} {
+		rig.CheckContains(c.t, body, "Job "+j.id, "user1", "node[1-2]", "Outside MPI", "100 kB in 40 point-to-point messages", "ring.c:")
+	}
+	for _, whole := range []string{mail.parts[".html"], pdf, c.must("commprof", "report", j.id, "--full")} {
+		rig.CheckContains(c.t, whole, "MPI_Send", "Who sends to whom")
 	}
 	if left := c.sql("SELECT COUNT(*) FROM commprof_part JOIN commprof_part_chunk ON id = owner WHERE job_id = " + j.id); left != "0" {
 		c.t.Errorf("%s chunks of merged parts are left", left)
@@ -114,7 +126,7 @@ func cancelled(c cluster) {
 	j := c.submit(srunOpenMPI+" hang", fourRanks(flag)...)
 	j.waitForOutput("4 ranks add up to 6")
 	c.eventually("the server says that the job is running", func() bool {
-		return strings.Contains(c.run("commprof", "report", j.id).Stderr, "still running")
+		return strings.Contains(c.run("commprof", "report", j.id).Stdout, "[so far]")
 	})
 	c.must("scancel", j.id)
 
@@ -193,7 +205,7 @@ func ownerOnly(c cluster) {
 	for _, host := range []string{"head", "node2"} {
 		ask := func(user, id string) rig.Result { return c.as(user).run("-n", host, "commprof", "report", id) }
 		for _, user := range []string{"user1", "root"} {
-			rig.CheckContains(c.t, ask(user, j.id).Stdout, "MPI_Send")
+			rig.CheckContains(c.t, ask(user, j.id).Stdout, "Outside MPI")
 		}
 		stranger, absent := ask("user2", j.id), ask("user2", "999999")
 		if stranger.Status == 0 || stranger.Stdout != "" || stranger.Stderr != strings.ReplaceAll(absent.Stderr, "999999", j.id) {
@@ -250,7 +262,7 @@ func hostileName(c cluster) {
 	rig.CheckContains(c.t, j.report().Job.Name, "a|b,", "<b>é", "Bcc: x@y.test")
 	mail := j.mail()
 	rig.CheckContains(c.t, mail.subject, "a|b,", "<b>é")
-	if mail.Get("Bcc") != "" || mail.Get("X-RcptTo") != "user1@cluster.test" || strings.Contains(mail.parts["text/html"], "<b>") {
+	if mail.Get("Bcc") != "" || mail.Get("X-RcptTo") != "user1@cluster.test" || strings.Contains(mail.parts["text/html"]+mail.parts[".html"], "<b>é") {
 		c.t.Errorf("the name was taken for more than text: %v", mail.Header)
 	}
 }

@@ -1,19 +1,18 @@
 package e2e_test
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/base64"
 	"io"
 	"mime"
 	"mime/multipart"
 	"net/mail"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// message is a delivered mail, with its parts by media type.
+// message is a delivered mail, with its bodies by media type and its attachments by extension.
 type message struct {
 	mail.Header
 	subject string
@@ -23,23 +22,11 @@ type message struct {
 // mails returns the messages whose subject has the job's id as a word.
 func (j job) mails() []message {
 	j.t.Helper()
-	files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(j.shell.Must(ctl(), "mail")), "*"))
 	var found []message
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		if err != nil {
-			j.t.Fatal(err)
-		}
-		parsed, err := mail.ReadMessage(bytes.NewReader(content))
-		if err != nil {
-			j.t.Fatal(err)
-		}
-		m := message{Header: parsed.Header, parts: map[string]string{}}
-		if m.subject, err = new(mime.WordDecoder).DecodeHeader(m.Get("Subject")); err != nil {
-			j.t.Fatal(err)
-		}
-		if slices.Contains(strings.Fields(m.subject), j.id) {
-			if err := m.readParts(m.Get("Content-Type"), parsed.Body); err != nil {
+	for _, delivered := range j.rig().Mails() {
+		if slices.Contains(strings.Fields(delivered.Subject), j.id) {
+			m := message{Header: delivered.Header, subject: delivered.Subject, parts: map[string]string{}}
+			if err := m.readParts(m.Get("Content-Type"), "", delivered.Body); err != nil {
 				j.t.Fatal(err)
 			}
 			found = append(found, m)
@@ -48,14 +35,14 @@ func (j job) mails() []message {
 	return found
 }
 
-func (m message) readParts(contentType string, body io.Reader) error {
+func (m message) readParts(contentType, fileName string, body io.Reader) error {
 	kind, parameters, err := mime.ParseMediaType(contentType)
 	if err != nil {
 		return err
 	}
 	if !strings.HasPrefix(kind, "multipart/") {
 		content, err := io.ReadAll(body)
-		m.parts[kind] = string(content)
+		m.parts[cmp.Or(filepath.Ext(fileName), kind)] = string(content)
 		return err
 	}
 	for reader := multipart.NewReader(body, parameters["boundary"]); ; {
@@ -69,7 +56,7 @@ func (m message) readParts(contentType string, body io.Reader) error {
 		if part.Header.Get("Content-Transfer-Encoding") == "base64" {
 			content = base64.NewDecoder(base64.StdEncoding, part)
 		}
-		if err := m.readParts(part.Header.Get("Content-Type"), content); err != nil {
+		if err := m.readParts(part.Header.Get("Content-Type"), part.FileName(), content); err != nil {
 			return err
 		}
 	}

@@ -195,6 +195,14 @@ func TestWeakSymbolsAndTheExclusionList(t *testing.T) {
 	checkUnseen(t, sameAsBaseline(shell, "sh", "-c", "./solver-2.1; true"), "exclusion list")
 }
 
+// Started again, the loader would take the program's first argument for the program.
+func TestAnExcludedProgramStartedThroughTheLoader(t *testing.T) {
+	shell := rig.NewShell(t, "LD_PRELOAD="+rig.Probe(), "COMMPROF_EXCLUDE=echo")
+	if got := shell.Must("ld.so", "/bin/echo", "/bin/false"); got != "/bin/false\n" {
+		t.Errorf("%q", got)
+	}
+}
+
 func TestSanitizedProgramsRunUnchanged(t *testing.T) {
 	mpi := rig.MPICH()
 	for _, sanitizer := range []string{"address", "undefined", "thread"} {
@@ -222,7 +230,7 @@ func TestNoSystemCallsPerCall(t *testing.T) {
 		shell.Must("strace", "-f", "-o", "trace", "-E", "LD_PRELOAD="+preload, app, "1", "50000")
 		return strings.Count(shell.Must("cat", "trace"), "\n")
 	}
-	if added := systemCalls(rig.Probe()) - systemCalls(""); added > 300 {
+	if added := systemCalls(rig.Probe()) - systemCalls(""); added > 3000 { // start-up, and readings at a bounded rate
 		t.Errorf("300,000 MPI calls added %d system calls", added)
 	}
 	rig.CheckContains(t, shell.Must("ls"), ".segment")
@@ -254,7 +262,7 @@ func checkPortable(t *testing.T, path string, machine elf.Machine) {
 		case symbol.Section == elf.SHN_UNDEF && minor > 28:
 			t.Errorf("%s needs %s", symbol.Name, symbol.Version)
 		case symbol.Section == elf.SHN_UNDEF || elf.ST_BIND(symbol.Info) == elf.STB_LOCAL || symbol.Name == "__asan_default_options":
-		case !strings.HasPrefix(strings.ToLower(symbol.Name), "mpi"):
+		case !strings.HasPrefix(strings.ToLower(symbol.Name), "mpi") && symbol.Name != "commprof_begin" && symbol.Name != "commprof_end":
 			t.Errorf("the probe exports %s", symbol.Name)
 		default:
 			exported++

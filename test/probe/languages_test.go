@@ -49,6 +49,13 @@ func checkPlace(t *testing.T, places []summary.Place, function, source, text str
 	}
 }
 
+func checkBinding(t *testing.T, report summary.Report, binding string) {
+	t.Helper()
+	if got := report.Worlds[0].Bindings; !slices.Equal(got, []string{binding}) {
+		t.Errorf("the bindings are %q, want %q", got, binding)
+	}
+}
+
 func sitesOf(report summary.Report, call string) (places []summary.Place) {
 	for _, site := range report.Worlds[0].Sites {
 		if site.Call == call {
@@ -75,6 +82,7 @@ func TestCAndCXX(t *testing.T) {
 				shell.Must(slices.Concat(compiler, []string{"-g", "-O2", "-o", "app", "-x", language, rig.App("kernel.c"), "-x", "none"}, mpi.Link)...)
 				report := profile(shell, mpi.Launch(2, "./app")...)
 				rig.CheckExact(t, report, kernelTraffic(1))
+				checkBinding(t, report, "C")
 				checkPlace(t, sitesOf(report, "MPI_Send"), "exchange_in_c", "kernel.c", "MPI_Send(")
 			})
 		})
@@ -96,6 +104,7 @@ func TestFortran(t *testing.T) {
 				fortran(t, mpi, shell, binding, rig.App("kernel.F90"))
 				report := profile(shell, mpi.Launch(2, "./app")...)
 				rig.CheckExact(t, report, kernelTraffic(1))
+				checkBinding(t, report, map[bool]string{false: "Fortran", true: "Fortran 2008"}[binding == "USE_MPI_F08"])
 				checkPlace(t, sitesOf(report, "MPI_Send"), "exchange_in_fortran", "kernel.F90", "call MPI_Send(")
 				if site := sitesOf(report, "MPI_Init")[0]; site.Function != "main program" {
 					t.Errorf("MPI_Init was called from %+v", site)
@@ -126,6 +135,7 @@ func TestPythonIsTracedToItsLines(t *testing.T) {
 	}
 	want.Matrix = map[[2]int]rig.Amount{{0, 1}: {Count: 1, Bytes: 1234}, {1, 0}: {Count: 1, Bytes: 1234}}
 	rig.CheckExact(t, report, want)
+	checkBinding(t, report, "Python")
 	checkPlace(t, callersOf(report, "MPI_Barrier"), "relax", "script.py", "world.Barrier()")
 }
 

@@ -22,7 +22,7 @@ func TestProbeUnderSanitizers(t *testing.T) {
 	}
 	runs := []run{
 		{family{"threads", 1}, []string{"8", "2000"}}, {family{"threads", 1}, []string{"300", "5"}},
-		{family{"hazards", 1}, []string{"overflow"}}, {family{"hazards", 1}, []string{"poll"}},
+		{family{"hazards", 1}, []string{"overflow"}}, {family{"hazards", 1}, []string{"poll"}}, {family{"regions", 2}, []string{"pause"}},
 	}
 	for _, family := range families() {
 		runs = append(runs, run{family: family})
@@ -33,7 +33,7 @@ func TestProbeUnderSanitizers(t *testing.T) {
 				for _, run := range runs {
 					t.Run(mpi.Name+"/"+run.name, func(t *testing.T) {
 						shell := rig.NewShell(t, slices.Concat(mpi.Environment, sanitizerEnvironment())...)
-						app := mpi.Build(shell, "app", flag, "-pthread", rig.App(run.name+".c"))
+						app := mpi.Build(shell, "app", flag, "-pthread", "-I"+regionsFolder(), rig.App(run.name+".c"))
 						// Only the program gets the sanitized probe. ThreadSanitizer needs a fixed address space.
 						preload := "LD_PRELOAD=" + rig.Path("build", "variants", variant, "libcommprof.so")
 						command := append([]string{"setarch", "-R", "env", preload, app}, run.arguments...)

@@ -3,6 +3,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,7 @@ type Shell struct {
 	T           testing.TB
 	Folder      string
 	Environment []string
+	Timeout     time.Duration // for each command, if not the usual minute
 }
 
 // NewShell returns a shell in a fresh temporary folder.
@@ -63,7 +65,7 @@ type Result struct {
 // Run runs a command, and fails the test only if it cannot start or it hangs.
 func (s Shell) Run(words ...string) Result {
 	s.T.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout) // the test's own ends before its clean-ups
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(s.Timeout, commandTimeout)) // the test's own ends before its clean-ups
 	defer cancel()
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir = s.Folder

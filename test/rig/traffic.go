@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,4 +132,11 @@ func CheckContains(t testing.TB, text string, phrases ...string) {
 			t.Errorf("%q is missing from:\n%s", phrase, text)
 		}
 	}
+}
+
+// WasDisturbed reports whether something outside a test took its ranks' CPUs for a fair part of the run.
+func WasDisturbed(report summary.Report) bool {
+	return slices.ContainsFunc(report.Findings, func(finding summary.Finding) bool {
+		return strings.HasPrefix(finding.Text, "Other threads or processes") || strings.HasPrefix(finding.Text, "Something else took")
+	})
 }

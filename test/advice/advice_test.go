@@ -1,0 +1,195 @@
+// Package advice_test holds each finding against a real MPI program that has its cause, and a twin that has not.
+package advice_test
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"commprof/internal/analysis/summary"
+	"commprof/test/rig"
+)
+
+type example struct {
+	program, finding string
+	ranks            int
+	says             []string
+	twinIsHealthy    bool // and not merely free of this finding
+}
+
+func examples() []example {
+	return []example{
+		{"imbalance", "load-imbalance", 2, []string{"Rank 1 spent", "MPI_Allreduce at losses.c:", "on its CPU", "Divide the work"}, true},
+		{"sleeper", "load-imbalance", 2, []string{"Rank 1 was not computing"}, true},
+		{"early-finish", "load-imbalance", 2, []string{"waited in MPI_Finalize"}, true},
+		{"writer", "serial-io", 2, []string{"Rank 1 read and wrote", "MPI_Allreduce at losses.c:"}, true},
+		{"turns", "late-sender", 2, []string{"MPI_Recv at losses.c:"}, true},
+		{"moving-load", "collective-wait", 2, []string{"MPI_Allreduce at losses.c:"}, true},
+		{"chatter", "tiny-messages", 2, []string{"of 8 B on average", "MPI_Sendrecv_replace at losses.c:"}, true},
+		{"polling", "busy-polling", 2, []string{"MPI_Iprobe at losses.c:"}, true},
+		{"master", "root-bottleneck", 4, []string{"Rank 0 sends or receives 100% of all messages", "MPI_Recv at losses.c:"}, false},
+		{"serial-part", "root-bottleneck", 3, []string{"Rank 0 works alone", "MPI_Bcast at losses.c:"}, false},
+		{"queue", "unexpected-queue", 2, []string{"messages reached rank 1", "MPI_Recv at losses.c:"}, false},
+		{"small-writes", "slow-mpi-io", 2, []string{"MPI_File_write_at at losses.c:", "of 8 B on average", "MPI_File_write_at_all"}, true},
+		{"deadlock", "stalled", 2, []string{"2 ranks in MPI_Recv"}, false},
+		{"runaway", "missing-rank", 2, []string{"Rank 1 never came", "1 rank in MPI_Allreduce"}, false},
+		{"bulk", "large-transfers", 2, []string{"MPI_Alltoall at losses.c:"}, true},
+		{"moving-load-and-chatter", "collective-wait", 2, []string{"MPI_Allreduce at losses.c:"}, true},
+		{"imbalance-and-output", "load-imbalance", 2, []string{"10.5 MB more", "Divide the work"}, true},
+		{"slow-start", "costly-startup", 2, []string{"to start MPI"}, true},
+	}
+}
+
+type bench struct {
+	rig.Shell
+	app string
+}
+
+func newBench(t *testing.T) bench {
+	if runtime.NumCPU() < 2 {
+		t.Skip("on one core, every program's ranks share it")
+	}
+	shell := rig.NewShell(t, rig.OpenMPI().Environment...)
+	shell = shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "[advice]\nleast_startup = '1.5s'\nlinks.late-sender = 'https://example.org/late'"))
+	return bench{shell, rig.OpenMPI().Build(shell, "losses", "-O1", "-fno-inline", "-fno-optimize-sibling-calls", rig.App("losses.c"))}
+}
+
+// check tries a few times, because a busy machine gives any program real losses of its own.
+func (b bench) check(t *testing.T, command []string, fault func(summary.Report) string) {
+	t.Helper()
+	b.T = t
+	const tries = 4
+	for try := 1; ; try++ {
+		_, report := b.Profile(command...)
+		checkNothingIsLostTwice(t, report)
+		problem := fault(report)
+		if problem == "" {
+			return
+		}
+		if try == tries && rig.WasDisturbed(report) {
+			t.Skipf("other work on this machine took the ranks' CPUs in each of %d tries", tries)
+		}
+		if try == tries {
+			t.Fatalf("%s: the job is %s, with %+v", problem, report.Health, report.Findings)
+		}
+		t.Log(problem, report.Findings)
+	}
+}
+
+func checkNothingIsLostTwice(t *testing.T, report summary.Report) {
+	t.Helper()
+	lost := 0.0
+	for _, finding := range report.Findings {
+		lost += finding.LostCoreHours
+	}
+	if lost > report.CoreHours {
+		t.Errorf("lost %g of %g core-hours to %+v", lost, report.CoreHours, report.Findings)
+	}
+}
+
+func leadsWith(id string, phrases ...string) func(summary.Report) string {
+	return func(report summary.Report) string {
+		if len(report.Findings) == 0 || report.Findings[0].ID != id || report.Health != summary.Diagnosed {
+			return "it does not lead with " + id
+		}
+		finding := report.Findings[0]
+		for _, phrase := range phrases {
+			if !strings.Contains(fmt.Sprint(finding.Text, finding.Evidence, finding.Action, finding.Link), phrase) {
+				return fmt.Sprintf("it does not say %q", phrase)
+			}
+		}
+		// A cause has taken the waits that it produces.
+		if slices.ContainsFunc(report.Findings[1:], func(other summary.Finding) bool { return other.ID != "shared-cores" }) {
+			return "it has further findings"
+		}
+		return ""
+	}
+}
+
+func lacks(id string, healthy bool) func(summary.Report) string {
+	return func(report summary.Report) string {
+		if slices.ContainsFunc(report.Findings, func(finding summary.Finding) bool { return finding.ID == id }) || healthy && report.Health != summary.Healthy {
+			return "the twin is not well"
+		}
+		return ""
+	}
+}
+
+// launch gives two ranks a core each, and for root the first claim on it.
+func launch(ranks int, command ...string) []string {
+	binding := map[bool]string{true: "hwthread", false: "none"}[ranks == 2]
+	return append([]string{"nice", "-n", "-20", "mpirun.openmpi", "--oversubscribe", "--use-hwthread-cpus", "--bind-to", binding, "-n", strconv.Itoa(ranks)}, command...)
+}
+
+func TestEachCauseAndItsTwin(t *testing.T) {
+	b := newBench(t)
+	for _, e := range examples() {
+		t.Run(e.program, func(t *testing.T) {
+			b.check(t, launch(e.ranks, b.app, e.program, "ill"), leadsWith(e.finding, e.says...))
+			b.check(t, launch(e.ranks, b.app, e.program, "well"), lacks(e.finding, e.twinIsHealthy))
+		})
+	}
+}
+
+func TestAWriterIsFoundWhenTheOthersSpinWithoutYielding(t *testing.T) {
+	b := newBench(t)
+	b.Shell = b.With("OMPI_MCA_mpi_yield_when_idle=0")
+	b.check(t, launch(2, b.app, "writer", "ill"), leadsWith("serial-io", "Rank 1 read and wrote"))
+	b.check(t, launch(2, b.app, "imbalance-and-output", "ill"), leadsWith("load-imbalance", "Divide the work"))
+}
+
+func TestRanksSharingACore(t *testing.T) {
+	b := newBench(t)
+	b.check(t, launch(2, "taskset", "-c", "0", b.app, "even-work", "ill"), leadsWith("shared-cores", "2 ranks on", "had 1 CPU between them"))
+	b.check(t, launch(2, b.app, "even-work", "well"), lacks("shared-cores", true))
+}
+
+func TestThePastedLineBalancesLAMMPS(t *testing.T) {
+	b := newBench(t)
+	lammps := func(input string) []string { return launch(2, "lmp", "-in", input, "-log", "none", "-screen", "none") }
+	slab := rig.Path("test", "advice", "testdata", "slab.in")
+	b.check(t, lammps(slab), leadsWith("load-imbalance", "before the run command"))
+	mended := strings.Replace(b.Must("cat", slab), "\nrun ", "\n"+b.Report("out").Findings[0].Paste+"\nrun ", 1)
+	b.check(t, lammps(b.Write("mended.in", mended)), lacks("load-imbalance", true))
+}
+
+func TestAnIdleMasterIsNamed(t *testing.T) {
+	b := newBench(t)
+	b.check(t, launch(4, b.app, "master", "well"), leadsWith("load-imbalance", "Rank 0 had little to do", "hands out the work"))
+}
+
+func TestTheLossIsWhatTheTwinSaves(t *testing.T) {
+	b := newBench(t)
+	b.check(t, launch(2, b.app, "turns", "ill"), func(report summary.Report) string {
+		const saved = 2 * 20 * 0.02 // ranks, rounds, and the other's turn
+		if problem := leadsWith("late-sender", "https://example.org/late")(report); problem != "" || math.Abs(report.Findings[0].LostCoreHours*3600/saved-1) < 0.1 {
+			return problem
+		}
+		return "the loss is not 0.8 s"
+	})
+}
+
+func TestAGPUJobGetsNoAdviceAboutCPUs(t *testing.T) {
+	b := newBench(t)
+	b.Shell = b.With("SLURM_JOB_GPUS=0")
+	b.check(t, launch(2, b.app, "sleeper", "ill"), leadsWith("load-imbalance", "waiting for the GPU"))
+}
+
+func TestTheEstimateOfWaiting(t *testing.T) {
+	b := newBench(t)
+	app := rig.OpenMPI().Build(b.Shell, "known_waits", rig.App("known_waits.c"))
+	for _, arguments := range []string{"recv 8 1000 always", "recv 8 1000 sometimes", "waitall 1000 1000 always", "allreduce 8 1000 sometimes", "bcast 8 1000 always"} {
+		command := append([]string{"sh", "-c", `exec "$0" "$@" >>truth`, app}, strings.Fields(arguments)...)
+		b.check(t, launch(2, command...), func(report summary.Report) string {
+			truth, err := strconv.ParseFloat(strings.TrimSpace(b.Must("tail", "-n", "1", "truth")), 64)
+			if estimate := rig.OnlyWorld(t, report).WaitSeconds; err != nil || math.Abs(estimate/truth-1) > 0.25 {
+				return fmt.Sprintf("%s: estimated %v s of %v s (%v)", arguments, estimate, truth, err)
+			}
+			return ""
+		})
+	}
+}

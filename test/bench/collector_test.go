@@ -1,0 +1,133 @@
+package bench_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"commprof/collector/rundir"
+	"commprof/internal/profile"
+	"commprof/internal/stats"
+	"commprof/test/rig"
+)
+
+const mostStartupMilliseconds, mostCollectorPercent, mostCollectorMiB = 100, 0.2, 50
+
+// BenchmarkStartup times a program that does next to nothing, from inside, around MPI_Init and MPI_Finalize.
+func BenchmarkStartup(b *testing.B) {
+	const rounds = 7
+	rows := []string{"MPI_Init and MPI_Finalize\tbare, ms\tadded, ms\tadded with PAPI's look-ups, ms\twith nopapi, ms"}
+	for _, mpi := range []rig.MPI{rig.OpenMPI(), rig.MPICH()} {
+		shell := rig.NewShell(b, append(mpi.Environment, "LD_LIBRARY_PATH="+rig.Path("build", "papi", "lib"))...)
+		app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
+		probe := profilers(b)[0]
+		// Where there are hardware counters, the default events load PAPI. Here one is asked for, to the same effect.
+		tools := []tool{{name: "bare"}, probe, {"PAPI", append([]string{"COMMPROF_EVENTS=perf::TASK-CLOCK+PAPI_FP_OPS"}, probe.environment...)},
+			{"nopapi", append([]string{"COMMPROF_EVENTS=off"}, probe.environment...)}}
+		samples := interleave(tools, rounds, func(t tool) float64 {
+			time.Sleep(1200 * time.Millisecond) // the kernel's first counter is the dear one, and it remembers the last for a second
+			milliseconds, err := strconv.ParseFloat(strings.TrimSpace(shell.Must(mpi.Launch(1, append(append([]string{"env"}, t.environment...), app)...)...)), 64)
+			if err != nil {
+				b.Fatal(err)
+			}
+			return milliseconds
+		})
+		bare := stats.Quantile(samples[0], 0.5)
+		if added := stats.Quantile(samples[2], 0.5) - bare; added > mostStartupMilliseconds {
+			b.Errorf("%s starts %.0f ms later", mpi.Name, added)
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%.1f\t%.1f\t%.1f\t%.1f", mpi.Name, bare, stats.Quantile(samples[1], 0.5)-bare, stats.Quantile(samples[2], 0.5)-bare, stats.Quantile(samples[3], 0.5)-bare))
+	}
+	printTable(b, rows)
+}
+
+// BenchmarkCollector runs the real daemon beside 128 real ranks, which mostly sleep.
+func BenchmarkCollector(b *testing.B) {
+	const ranks = 128
+	if os.Geteuid() != 0 {
+		b.Skip("the collector needs root")
+	}
+	memory, err := os.MkdirTemp("/dev/shm", "commprof-bench-") //nolint:usetesting // it must be in memory, as /run is
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = os.RemoveAll(memory) })
+	mpi, shell := rig.OpenMPI(), rig.NewShell(b, rig.OpenMPI().Environment...)
+	config := shell.Write("commprof.toml", fmt.Sprintf("cluster = 'bench'\nrun_dir = '%s/run'\ncollector.spool_dir = '%s/spool'\ndatabase.address = '%s/none.sock'",
+		memory, shell.Folder, shell.Folder))
+	collector := start(b, shell, rig.Commprof(), "--config", config, "collector")
+	rows := []string{"collector\t% of a core\tresident, MiB\tpeak so far, MiB"}
+	measure := func(phase string, after, length time.Duration) (percent float64) {
+		time.Sleep(after)
+		before := cpuTime(b, collector)
+		time.Sleep(length)
+		percent = 100 * float64(cpuTime(b, collector)-before) / float64(length)
+		rows = append(rows, fmt.Sprintf("%s\t%.3f\t%d\t%d", phase, percent, statusMiB(b, collector, "VmRSS"), statusMiB(b, collector, "VmHWM")))
+		return percent
+	}
+	measure("idle", 2*time.Second, 30*time.Second)
+
+	job := rundir.Job{Root: memory + "/run", ID: 1}
+	if _, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}}); err != nil {
+		b.Fatal(err)
+	}
+	app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
+	start(b, shell, mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay")...)
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(time.Second) {
+		if segments, _ := filepath.Glob(job.Ranks() + "/*.segment"); len(segments) == ranks {
+			break
+		} else if time.Now().After(deadline) {
+			b.Fatalf("only %d ranks started", len(segments))
+		}
+	}
+	measure("128 ranks, from 10 to 50 s", 10*time.Second, 40*time.Second)
+	if measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute) > mostCollectorPercent || statusMiB(b, collector, "VmHWM") > mostCollectorMiB {
+		b.Error("the collector is over its budget")
+	}
+	printTable(b, rows)
+}
+
+// start runs a command until the benchmark ends, and returns its process id.
+func start(b *testing.B, shell rig.Shell, words ...string) int {
+	command := exec.Command(words[0], words[1:]...)
+	command.Dir, command.Env = shell.Folder, append(os.Environ(), shell.Environment...)
+	if err := command.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() {
+		_ = command.Process.Signal(syscall.SIGTERM)
+		_ = command.Wait()
+	})
+	return command.Process.Pid
+}
+
+// cpuTime sums the scheduler's own count for each thread, which is finer than the ticks in stat.
+func cpuTime(b *testing.B, pid int) (sum time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, path := range threads {
+		var nanoseconds time.Duration
+		content, _ := os.ReadFile(path)
+		if _, err := fmt.Sscan(string(content), &nanoseconds); err != nil {
+			b.Fatal(err)
+		}
+		sum += nanoseconds
+	}
+	return sum
+}
+
+func statusMiB(b *testing.B, pid int, field string) int {
+	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	match := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(content)
+	if match == nil {
+		b.Fatal("the collector has ended")
+	}
+	kibibytes, _ := strconv.Atoi(string(match[1]))
+	return kibibytes >> 10
+}

@@ -1,0 +1,128 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"commprof/internal/setup"
+	"commprof/test/rig"
+)
+
+const setupCommand = "commprof setup --db-socket /run/mariadb.sock --smtp head:25 --mail-domain cluster.test"
+
+func TestSetup(t *testing.T) {
+	c := startCluster(t).as("root")
+	c.subtests(false, map[string]func(cluster){
+		"from nothing": setupFromNothing, "through a DBA": setupThroughDBA, "in Slurm's schema": setupInSlurmsSchema, "refusals": setupRefusals,
+	})
+}
+
+// strip leaves a cluster that has never had commprof set up.
+func (c cluster) strip() {
+	c.shell.Must(ctl(), "stop", "server")
+	c.shell.Must(ctl(), "stop", "collector")
+	c.onNode("head", `rm -rf /etc/commprof; mariadb --no-defaults --socket=/run/mariadb.sock -e "DROP DATABASE IF EXISTS commprof;
+		DROP USER IF EXISTS commprof_server, commprof_collector, commprof_reader"`)
+}
+
+// traces is all that setup could change.
+func (c cluster) traces() string {
+	return c.onNode("head", `find /etc/commprof -printf '%p %u %m %C@\n' 2>&1 | sort; mariadb --no-defaults --socket=/run/mariadb.sock -e "SHOW DATABASES;
+		SELECT * FROM mysql.global_priv; SELECT * FROM mysql.tables_priv; SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'commprof%' ORDER BY 1"`)
+}
+
+func (c cluster) setup(options string) (outcome setup.Outcome) {
+	c.t.Helper()
+	if err := json.Unmarshal([]byte(c.onNode("head", "umask 077; "+setupCommand+" --format json "+options)), &outcome); err != nil {
+		c.t.Fatal(err)
+	}
+	return outcome
+}
+
+// checkServes starts the daemons on what setup made. The nodes share a disk, so each needs its own spool.
+func (c cluster) checkServes() {
+	c.onNode("head", `sed -i 's|^#spool_dir.*|spool_dir = "/run/commprof-spool"|' `+configFile)
+	c.shell.Must(ctl(), "start", "server")
+	c.shell.Must(ctl(), "start", "collector")
+	c.awaitHealth()
+	j := c.as("user1").submit(srunOpenMPI, fourRanks(flag)...)
+	c.eventually("the mail arrives", func() bool { return len(j.mails()) > 0 })
+	j.checkRing()
+}
+
+func setupFromNothing(c cluster) {
+	c.strip()
+	before := c.traces()
+	planned := c.setup("--dry-run")
+	if c.traces() != before {
+		c.t.Error("a dry run changed something")
+	}
+	done := c.setup("")
+	if strings.Join(planned.Changes, "\n") != strings.Join(done.Changes, "\n") || len(done.Changes) != 6 {
+		c.t.Errorf("it planned %q, and did %q", planned.Changes, done.Changes)
+	}
+	rig.CheckContains(c.t, strings.Join(done.Settings, "\n"), `cluster = "test"`, `database.address = "head:3306"`, "database.nodes = 2", `server.address = "head:6830"`)
+	if want := strings.TrimSpace(c.must("cat", done.PlugstackFile)); done.PlugstackLine != want {
+		c.t.Errorf("the line is %q, want %q", done.PlugstackLine, want)
+	}
+	after := c.traces()
+	rig.CheckContains(c.t, after, "/etc/commprof root 755", "commprof.toml root 644", "server.password commprof 600", "collector.password root 600")
+	if again := c.setup(""); len(again.Changes) > 0 || c.traces() != after {
+		c.t.Errorf("a second run did %q", again.Changes)
+	}
+	c.checkServes()
+
+	c.onNode("head", "cp "+configFile+" /run/before.toml")
+	c.setup("--mail-domain other.test")
+	if changed := c.onNode("head", "diff /run/before.toml "+configFile+" | grep '^[<>]'"); changed != "< domain = \"cluster.test\"\n> domain = \"other.test\"\n" {
+		c.t.Errorf("one flag changed %s", changed)
+	}
+}
+
+func setupThroughDBA(c cluster) {
+	c.strip()
+	c.onNode("head", `mkdir /etc/commprof; (umask 077; printf '%s\n' "it's a \\ SERVER_PASSWORD;" >/etc/commprof/collector.password)`)
+	if sql := c.setup("--print-sql --dry-run").SQL; strings.Contains(sql, "it's") || !strings.Contains(sql, "CREATE USER") {
+		c.t.Errorf("a dry run printed %s", sql)
+	}
+	c.onNode("head", setupCommand+" --print-sql | mariadb --no-defaults --socket=/run/mariadb.sock")
+	rig.CheckContains(c.t, c.must("commprof", "setup"), "Done: - bring the tables to version")
+	c.checkServes()
+}
+
+func setupInSlurmsSchema(c cluster) {
+	c.strip()
+	c.onNode("head", `mkdir /etc/commprof; printf '[database]\nname = "slurm_acct_db" # ours\n[collector]\n#spool_dir = ""' >`+configFile)
+	c.setup("")
+	rig.CheckContains(c.t, c.must("cat", configFile), `name = "slurm_acct_db" # ours`)
+	c.checkServes()
+	denied := c.run("sh", "-c", `mariadb --no-defaults -h head -u commprof_server -p"$(cat /etc/commprof/server.password)" -e 'SELECT 1 FROM slurm_acct_db.user_table'`)
+	rig.CheckContains(c.t, denied.Stderr, "SELECT command denied")
+}
+
+func setupRefusals(c cluster) {
+	refuses := func(c cluster, command string, want ...string) {
+		c.t.Helper()
+		before := c.traces()
+		result := c.run("sh", "-c", command)
+		if rig.CheckContains(c.t, result.Stderr, want...); result.Status != 1 || c.traces() != before {
+			c.t.Errorf("%s ended with %d, or changed something", command, result.Status)
+		}
+	}
+	c.strip()
+	refuses(c, "commprof setup", "administrator root", "--db-admin", "--print-sql")
+	refuses(c, setupCommand+" --database head:3307", "cannot reach the database at head:3307", "bind-address")
+	refuses(c, setupCommand+" --smtp nowhere", `--smtp: "nowhere" must be HOST:PORT`)
+	thaw := c.strike("freeze", "slurmdbd")
+	rig.CheckContains(c.t, c.run("commprof", "setup").Stderr, "slurmdbd, or its database, does not answer")
+	thaw()
+	refuses(c, "PATH=$(dirname $(command -v commprof)) commprof setup", "Slurm's commands")
+	c.onNode("head", `(umask 077; echo secret >/run/dba); mariadb --no-defaults --socket=/run/mariadb.sock -e "GRANT ALL ON *.* TO dba IDENTIFIED BY 'secret' WITH GRANT OPTION"`)
+	c.must("commprof", "setup", "--db-admin", "dba", "--db-admin-password-file", "/run/dba")
+	refuses(c.as("user1"), setupCommand, "as root")
+	c.onNode("head", "rm /etc/commprof/collector.password")
+	refuses(c, setupCommand, "already has the account commprof_collector", "Copy it")
+	c.onNode("head", "sed -i 's/^cluster.*/cluster = \"other\"/' "+configFile)
+	refuses(c, setupCommand, `Slurm's ClusterName is "test"`)
+}
