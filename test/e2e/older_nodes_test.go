@@ -14,22 +14,36 @@ import (
 	"commprof/test/rig"
 )
 
-// buildPrevious builds the commit that made the last fixture before today's schema, and returns its build folder.
-func buildPrevious(t *testing.T) string {
-	var commit string
+// earlierCommits lists the commits that made the fixtures before today's schema, oldest first.
+func earlierCommits(t *testing.T) (commits []string) {
 	for schema := 1; schema < store.SchemaVersion(); schema++ {
 		files, _ := filepath.Glob(rig.Path("test", "compatibility", "testdata", fmt.Sprint("schema-", schema, "-*"), "commit"))
 		for _, file := range files {
-			text, _ := os.ReadFile(file)
-			commit = strings.TrimSpace(string(text))
+			text, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			commits = append(commits, strings.TrimSpace(string(text)))
 		}
 	}
+	return commits
+}
+
+// buildPrevious builds the newest earlier commit that git's history has, and returns its checkout.
+func buildPrevious(t *testing.T) string {
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("the earlier build is made from git's history, and there is no git")
 	}
 	shell, top := rig.NewShell(t), filepath.Clean(rig.Path())
-	if result := shell.Run("git", "-c", "safe.directory="+top, "-C", top, "archive", "-o", filepath.Join(shell.Folder, "tar"), commit); result.Status != 0 {
-		t.Skipf("this checkout's history lacks the earlier build, %s: %s", commit, result.Stderr)
+	var found bool
+	for _, commit := range slices.Backward(earlierCommits(t)) {
+		if found = shell.Run("git", "-c", "safe.directory="+top, "-C", top, "archive", "-o", filepath.Join(shell.Folder, "tar"), commit).Status == 0; found {
+			t.Log("the earlier build is", commit)
+			break
+		}
+	}
+	if !found {
+		t.Skip("this checkout's history has none of the earlier builds")
 	}
 	shell.Must("tar", "xf", "tar")
 	// It can take longer than the shell allows.
@@ -38,18 +52,23 @@ func buildPrevious(t *testing.T) string {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	return filepath.Join(shell.Folder, "build")
+	return shell.Folder
 }
 
-// In the middle of an upgrade, node1 still has the earlier plugin, probe, collector and command.
+// In the middle of an upgrade, node1 still has the earlier plugin, probe, collector, command and configuration.
 func TestNodesOneVersionBehind(t *testing.T) {
 	c := startCluster(t)
 	previous := filepath.Join(c.folder, "previous")
-	c.shell.Must("cp", "-r", buildPrevious(t), previous)
+	checkout := buildPrevious(t)
+	c.shell.Must("cp", "-r", filepath.Join(checkout, "build"), previous)
+	c.shell.Must("cp", filepath.Join(checkout, "test", "cluster", "etc", "commprof", "commprof.toml"), previous)
 	c.shell.Must("chmod", "-R", "a+rX", previous)
 	c.shell.Must(ctl(), "stop", "collector", "node1")
 	c.onNode("node1", "mount --bind "+previous+" "+filepath.Join(c.folder, "install")+"; ! cmp -s $(command -v commprof) "+rig.Commprof())
+	c.onNode("node1", "mount --bind "+previous+"/commprof.toml /etc/commprof/commprof.toml")
 	c.shell.Must(ctl(), "start", "collector", "node1")
+	commands := c.onNode("node1", "commprof --help")
+	has := func(command string) bool { return strings.Contains(commands, "\n  "+command+" ") }
 
 	for _, nodes := range []string{"node1", "node1,node2"} {
 		j := c.submit(srunOpenMPI, flag, "--ntasks=2", "--nodelist="+nodes)
@@ -60,13 +79,18 @@ func TestNodesOneVersionBehind(t *testing.T) {
 		c.eventually("job "+j.id+" is mailed", func() bool {
 			return slices.ContainsFunc(c.rig().Mails(), func(mail rig.Mail) bool { return strings.Contains(mail.Subject, "Job "+j.id+" ") })
 		})
-		if said := c.onNode("node1", "commprof report "+j.id+"; commprof jobs --all"); !strings.Contains(said, "ring-openmpi") {
+		if said := c.onNode("node1", "commprof report "+j.id); !strings.Contains(said, "ring-openmpi") {
 			t.Errorf("the earlier command says:\n%s", said)
 		}
 	}
-	hung := c.submit(srunOpenMPI+" hang", flag, "--ntasks=2", "--nodelist=node1")
-	c.eventually("the earlier collector's pulse shows", func() bool { return strings.Contains(c.run("commprof", "top", hung.id).Stdout, "MPI_Recv") })
-	c.must("scancel", hung.id)
+	if has("jobs") {
+		c.onNode("node1", "commprof jobs --all")
+	}
+	if has("top") {
+		hung := c.submit(srunOpenMPI+" hang", flag, "--ntasks=2", "--nodelist=node1")
+		c.eventually("the earlier collector's pulse shows", func() bool { return strings.Contains(c.run("commprof", "top", hung.id).Stdout, "MPI_Recv") })
+		c.must("scancel", hung.id)
+	}
 	if log := c.onNode("head", "cat ../../log/collector-node1.log"); strings.Contains(log, "level=ERROR") || strings.Contains(log, "denied") {
 		t.Error(log)
 	}
