@@ -174,16 +174,9 @@ func (s site) openEveryBlob() {
 			openWhole(s.T, table, []byte(data))
 		}
 	}
-	// A replay reads every event, so this holds the traces' own format too. They go after the 19 bytes of the profile's first line.
+	// Traces go after the 19 bytes of the profile's first line.
 	for _, data := range s.rows("SELECT CONCAT(LEFT(run.data, 19), trace.data, SUBSTRING(run.data, 20)) FROM commprof_run_chunk AS run JOIN commprof_trace_chunk AS trace USING (owner)") {
-		for _, world := range openWhole(s.T, "a traced profile", []byte(data)).Worlds {
-			old := world.Replay
-			world.Replay = nil
-			must(s.T, replay.Annotate(s.Context(), &profile.Profile{Worlds: []*profile.World{world}}))
-			if now := world.Replay; old == nil || now == nil || now.Failure != "" || now.Events != old.Events || now.Measured != old.Measured {
-				s.Errorf("the trace of %s gave %+v, and now gives %+v", world.Program, old, now)
-			}
-		}
+		checkReplays(s.T, openWhole(s.T, "a traced profile", []byte(data)))
 	}
 }
 
@@ -302,7 +295,13 @@ func (s site) sendSpool(f fixture) {
 	}
 	merged := profile.Merge(parts...)
 	if len(merged.Worlds) != 1 || !slices.Equal(merged.Worlds[0].Ranks[1].Peers, []profile.Peer{{To: 0, Messages: 10, Bytes: 20000}}) {
-		s.Errorf("%+v", merged)
+		s.Fatalf("%+v", merged)
+	}
+	if f.hasTraces() {
+		must(s.T, replay.Annotate(s.Context(), merged))
+		if replayed := merged.Worlds[0].Replay; replayed == nil || replayed.Failure != "" || replayed.Events < 40 { // 10 sends and 10 receives a rank
+			s.Errorf("the spool's traces give %+v", replayed)
+		}
 	}
 }
 

@@ -48,6 +48,9 @@ func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
 
 func (f fixture) path(name string) string { return filepath.Join(f.folder, name) }
 
+// hasTraces is false for the first release, which could neither trace nor save a job.
+func (f fixture) hasTraces() bool { return f.schema > 1 }
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -137,7 +140,7 @@ func isSame(a, b any) bool {
 func TestEveryFormatHasAFixture(t *testing.T) {
 	const remedy = "; commit, then run `make build && test/compatibility/record`"
 	all := fixtures(t)
-	neverReleased := []int{2, 4, 5} // each came out together with the next
+	neverReleased := []int{2, 3, 4, 5, 6, 7} // they came out together with 8
 	for schema := 1; schema <= store.SchemaVersion(); schema++ {
 		if !slices.Contains(neverReleased, schema) && !slices.ContainsFunc(all, func(f fixture) bool { return f.schema == schema }) {
 			t.Errorf("schema %d has no fixture"+remedy, schema)

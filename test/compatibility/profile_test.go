@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"commprof/internal/analysis/replay"
 	"commprof/internal/profile"
 	"commprof/test/rig"
 )
@@ -47,6 +48,19 @@ func openWhole(t *testing.T, what string, data []byte) *profile.Profile {
 	return opened
 }
 
+// checkReplays holds the traces' own format, as a replay reads every event.
+func checkReplays(t *testing.T, traced *profile.Profile) {
+	t.Helper()
+	for _, world := range traced.Worlds {
+		old := world.Replay
+		world.Replay = nil
+		must(t, replay.Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}))
+		if now := world.Replay; old == nil || now == nil || now.Failure != "" || now.Events != old.Events || now.Measured != old.Measured {
+			t.Errorf("the trace of %s gave %+v, and now gives %+v", world.Program, old, now)
+		}
+	}
+}
+
 func TestProfilesOpenWhole(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
 		shell, file := rig.NewShell(t, "COMMPROF_CONFIG="+os.DevNull), f.path("profile.commprof")
@@ -57,6 +71,27 @@ func TestProfilesOpenWhole(t *testing.T) {
 			if !strings.Contains(shell.Must(rig.Commprof(), "report", file, "--full", "--format", format), want) {
 				t.Errorf("the %s report lacks %s", format, want)
 			}
+		}
+	})
+}
+
+// The folders are those of commprof save, and of commprof run around a launcher and under one. All are traced.
+func TestUsersFoldersOpenWhole(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		if !f.hasTraces() {
+			t.Skip("that build had no traces")
+		}
+		shell := rig.NewShell(t, "COMMPROF_CONFIG="+os.DevNull)
+		for _, name := range []string{"saved", "local", "ranks"} {
+			now := shell.Must(rig.Commprof(), "report", f.path("folders/"+name), "--format", "json")
+			checkKept(t, name, read(t, f.path("answers/folder-"+name+".json.gz")), []byte(now), judgements)
+			rig.CheckContains(t, shell.Must(rig.Commprof(), "export", f.path("folders/"+name), "--format", "perfetto"), `{"ph":"f"`) // a message's arrow
+		}
+		for _, file := range glob(t, f.path("folders/*/"+profile.FileName)) {
+			checkReplays(t, openWhole(t, file, read(t, file)))
+		}
+		for _, file := range glob(t, f.path("folders/ranks/parts/*")) {
+			openWhole(t, file, read(t, file))
 		}
 	})
 }

@@ -14,36 +14,35 @@ import (
 	"commprof/test/rig"
 )
 
-// earlierCommits lists the commits that made the fixtures before today's schema, oldest first.
-func earlierCommits(t *testing.T) (commits []string) {
-	for schema := 1; schema < store.SchemaVersion(); schema++ {
+// release is the build that made a fixture of test/compatibility.
+type release struct {
+	schema int
+	commit string
+}
+
+// releases lists them oldest first.
+func releases(t *testing.T) (all []release) {
+	for schema := 1; schema <= store.SchemaVersion(); schema++ {
 		files, _ := filepath.Glob(rig.Path("test", "compatibility", "testdata", fmt.Sprint("schema-", schema, "-*"), "commit"))
 		for _, file := range files {
 			text, err := os.ReadFile(file)
 			if err != nil {
 				t.Fatal(err)
 			}
-			commits = append(commits, strings.TrimSpace(string(text)))
+			all = append(all, release{schema, strings.TrimSpace(string(text))})
 		}
 	}
-	return commits
+	return all
 }
 
-// buildPrevious builds the newest earlier commit that git's history has, and returns its checkout.
-func buildPrevious(t *testing.T) string {
+// build makes the release from git's history, and returns its checkout.
+func (r release) build(t *testing.T) string {
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("the earlier build is made from git's history, and there is no git")
 	}
 	shell, top := rig.NewShell(t), filepath.Clean(rig.Path())
-	var found bool
-	for _, commit := range slices.Backward(earlierCommits(t)) {
-		if found = shell.Run("git", "-c", "safe.directory="+top, "-C", top, "archive", "-o", filepath.Join(shell.Folder, "tar"), commit).Status == 0; found {
-			t.Log("the earlier build is", commit)
-			break
-		}
-	}
-	if !found {
-		t.Skip("this checkout's history has none of the earlier builds")
+	if result := shell.Run("git", "-c", "safe.directory="+top, "-C", top, "archive", "-o", filepath.Join(shell.Folder, "tar"), r.commit); result.Status != 0 {
+		t.Skipf("this checkout's history lacks %s: %s", r.commit, result.Stderr)
 	}
 	shell.Must("tar", "xf", "tar")
 	// It can take longer than the shell allows.
@@ -55,11 +54,19 @@ func buildPrevious(t *testing.T) string {
 	return shell.Folder
 }
 
-// In the middle of an upgrade, node1 still has the earlier plugin, probe, collector, command and configuration.
+// The newest release may have today's schema, so the one before it is run too.
 func TestNodesOneVersionBehind(t *testing.T) {
+	all := releases(t)
+	for _, r := range all[len(all)-2:] {
+		t.Run(r.commit[:7], func(t *testing.T) { olderNode(t, r) })
+	}
+}
+
+// In the middle of an upgrade, node1 still has the earlier plugin, probe, collector, command and configuration.
+func olderNode(t *testing.T, r release) {
+	checkout := r.build(t)
 	c := startCluster(t)
 	previous := filepath.Join(c.folder, "previous")
-	checkout := buildPrevious(t)
 	c.shell.Must("cp", "-r", filepath.Join(checkout, "build"), previous)
 	c.shell.Must("cp", filepath.Join(checkout, "test", "cluster", "etc", "commprof", "commprof.toml"), previous)
 	c.shell.Must("chmod", "-R", "a+rX", previous)
@@ -67,8 +74,6 @@ func TestNodesOneVersionBehind(t *testing.T) {
 	c.onNode("node1", "mount --bind "+previous+" "+filepath.Join(c.folder, "install")+"; ! cmp -s $(command -v commprof) "+rig.Commprof())
 	c.onNode("node1", "mount --bind "+previous+"/commprof.toml /etc/commprof/commprof.toml")
 	c.shell.Must(ctl(), "start", "collector", "node1")
-	commands := c.onNode("node1", "commprof --help")
-	has := func(command string) bool { return strings.Contains(commands, "\n  "+command+" ") }
 
 	for _, nodes := range []string{"node1", "node1,node2"} {
 		j := c.submit(srunOpenMPI, flag, "--ntasks=2", "--nodelist="+nodes)
@@ -83,10 +88,8 @@ func TestNodesOneVersionBehind(t *testing.T) {
 			t.Errorf("the earlier command says:\n%s", said)
 		}
 	}
-	if has("jobs") {
-		c.onNode("node1", "commprof jobs --all")
-	}
-	if has("top") {
+	if r.schema > 1 { // the first release had neither jobs nor top
+		rig.CheckContains(t, c.onNode("node1", "commprof jobs --all"), "user1")
 		hung := c.submit(srunOpenMPI+" hang", flag, "--ntasks=2", "--nodelist=node1")
 		c.eventually("the earlier collector's pulse shows", func() bool { return strings.Contains(c.run("commprof", "top", hung.id).Stdout, "MPI_Recv") })
 		c.must("scancel", hung.id)
