@@ -6,9 +6,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "libc.h"
 #include "symbols.h"
 
 struct world world;
+
+// All that the probe's files need of it here.
+struct libc libc = {.dl_iterate_phdr = dl_iterate_phdr, .vsnprintf = vsnprintf};
 
 bool world_start(const void *function) {
     // By their profiling names, so that a tool that the site preloads adds no time.
@@ -20,7 +24,7 @@ bool world_start(const void *function) {
         {&world.allreduce, "PMPI_Allreduce"}, {&world.gather, "PMPI_Gather"},     {&world.scatter, "PMPI_Scatter"},
         {&world.allgather, "PMPI_Allgather"}, {&world.alltoall, "PMPI_Alltoall"},
     };
-    if (!function || !symbols_fill(needed, LENGTH(needed), function) ||
+    if (!function || !symbols_fill(needed, LENGTH(needed), symbol_in, function) ||
         !abi_detect(function, world.library, sizeof world.library)) {
         fputs("commprof: this MPI library is unknown\n", stderr);
         return false;

@@ -1,6 +1,5 @@
 #include "abi.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,44 +9,31 @@
 struct abi abi;
 struct pmpi pmpi;
 char abi_device[32];
-word (*abi_from_fortran[HANDLE_KINDS])(int handle);
 
 static const void *library;
 
-static void *in_library(const char *name) { return symbol_seen_from(library, name); }
-
-static void find_conversions(const char *suffix) {
-    static const char *const kinds[HANDLE_KINDS] = {
-        [HANDLE_COMM] = "Comm",       [HANDLE_TYPE] = "Type",       [HANDLE_OP] = "Op",
-        [HANDLE_REQUEST] = "Request", [HANDLE_SESSION] = "Session", [HANDLE_MESSAGE] = "Message",
-    };
-    for (int kind = 0; kind < HANDLE_KINDS; kind++) {
-        char name[64];
-        snprintf(name, sizeof name, "PMPI_%s_%s", kinds[kind], suffix);
-        abi_from_fortran[kind] = in_library(name);
-    }
-}
+static void *in_library(const char *name) { return symbol_in(library, name); }
 
 static void describe_open_mpi(void) {
     abi = (struct abi){
         .handle_mask = UINTPTR_MAX,
-        .comm_world = (word)symbol_global("ompi_mpi_comm_world"),
-        .comm_null = (word)symbol_global("ompi_mpi_comm_null"),
-        .type_null = (word)symbol_global("ompi_mpi_datatype_null"),
+        .comm_world = (word)symbol_near(library, "ompi_mpi_comm_world"),
+        .comm_null = (word)symbol_near(library, "ompi_mpi_comm_null"),
+        .type_null = (word)symbol_near(library, "ompi_mpi_datatype_null"),
         .thread_multiple = 3,
-        .op_no_op = (word)symbol_global("ompi_mpi_op_no_op"),
-        .type_byte = (word)symbol_global("ompi_mpi_byte"),
-        .type_double = (word)symbol_global("ompi_mpi_double"),
-        .op_sum = (word)symbol_global("ompi_mpi_op_sum"),
+        .op_no_op = (word)symbol_near(library, "ompi_mpi_op_no_op"),
+        .type_byte = (word)symbol_near(library, "ompi_mpi_byte"),
+        .type_double = (word)symbol_near(library, "ompi_mpi_double"),
+        .op_sum = (word)symbol_near(library, "ompi_mpi_op_sum"),
         .in_place = 1,
         .status_ints = 6,
         .proc_null = -2,
         .topology_cart = 1,
         .topology_graph = 2,
         .topology_dist_graph = 3,
+        .is_open_mpi = true,
         .skips_empty_exchange = true,
     };
-    find_conversions("f2c");
 }
 
 // Intel MPI, MVAPICH and Cray MPICH share this ABI.
@@ -95,7 +81,6 @@ static void describe_standard(void) {
         .first_tool_class = 1,
         .first_tool_binding = 1,
     };
-    find_conversions("fromint");
 }
 
 static bool speaks_standard_abi(void) {
@@ -133,7 +118,7 @@ static bool find_functions(void) {
         {&pmpi.dist_graph_neighbors, "PMPI_Dist_graph_neighbors"},
     };
     pmpi.group_from_session_pset = in_library("PMPI_Group_from_session_pset");
-    return symbols_fill(required, LENGTH(required), library);
+    return symbols_fill(required, LENGTH(required), symbol_in, library);
 }
 
 static void name_library(char *name, size_t size) {
@@ -142,8 +127,8 @@ static void name_library(char *name, size_t size) {
     char *version = calloc(1, LONGEST_VERSION + 1);
     int length = 0;
     if (get_version && version && get_version(version, &length) == 0) {
-        snprintf(name, size, "%.*s", (int)strcspn(version, "\n"), version);
-        const char *device = strcasestr(version, " Device");
+        text_format(name, size, "%.*s", (int)strcspn(version, "\n"), version);
+        const char *device = strstr(version, " Device");
         device = device ? strchr(device, ':') : NULL;
         if (device) {
             device++;
@@ -155,6 +140,7 @@ static void name_library(char *name, size_t size) {
 
 // The version string proves nothing: translation layers such as MPItrampoline repeat that of the
 // library behind them while their handles differ. A symbol in the same file as the PMPI functions does.
+// Open MPI 6 keeps its handles in libopen_mpi, but only its own bindings import ompi_mpi_init from there.
 bool abi_detect(const void *function, char *name, unsigned long size) {
     library = function;
     if (!find_functions()) {
@@ -162,83 +148,17 @@ bool abi_detect(const void *function, char *name, unsigned long size) {
     }
     if (speaks_standard_abi()) {
         describe_standard();
-    } else if (symbol_beside((void *)pmpi.comm_rank, "ompi_mpi_comm_world")) {
+    } else if (in_library("ompi_mpi_comm_world") || symbol_is_known_to(library, "ompi_mpi_init")) {
         describe_open_mpi();
-    } else if (symbol_beside((void *)pmpi.comm_rank, "MPIR_Dup_fn")) {
+    } else if (in_library("MPIR_Dup_fn")) {
         describe_mpich();
     } else {
         return false;
     }
+    struct loaded_file file;
+    file_holding((word)function, &file);
+    abi.code_start = file.start;
+    abi.code_size = file.size;
     name_library(name, size);
     return true;
-}
-
-// The Fortran layer may be loaded long after MPI starts, so it is searched at its first use.
-bool abi_is_fortran_in_place(word address) {
-    static word open_mpi;
-    static word mpich_f08;
-    static const word *mpich_pointer; // which MPICH sets late
-    static bool searched;
-    if (!ACQUIRE(searched)) {
-        STORE(open_mpi, (word)symbol_global("mpi_fortran_in_place_"));
-        STORE(mpich_f08, (word)symbol_global("MPIR_F08_MPI_IN_PLACE"));
-        STORE(mpich_pointer, symbol_global("MPIR_F_MPI_IN_PLACE"));
-        PUBLISH(searched, true);
-    }
-    const word *pointer = LOAD(mpich_pointer);
-    return address && (address == LOAD(open_mpi) || address == LOAD(mpich_f08) || (pointer && address == *pointer));
-}
-
-// Only the thread that is being traced asks.
-bool abi_is_fortran_status_ignore(word address) {
-    static const char *const variables[] = {"mpi_fortran_status_ignore_", "mpi_fortran_statuses_ignore_",
-                                            "MPIR_F08_MPI_STATUS_IGNORE_OBJ", "MPIR_F08_MPI_STATUSES_IGNORE_OBJ"};
-    static const char *const pointers[] = {"MPI_F_STATUS_IGNORE", "MPI_F_STATUSES_IGNORE", "MPI_F08_STATUS_IGNORE",
-                                           "MPI_F08_STATUSES_IGNORE"};
-    static word direct[LENGTH(variables)];
-    static const word *indirect[LENGTH(pointers)];
-    static bool searched;
-    if (!searched) {
-        for (size_t i = 0; i < LENGTH(variables); i++) {
-            direct[i] = (word)symbol_global(variables[i]);
-            indirect[i] = symbol_global(pointers[i]);
-        }
-        // MPICH sets its pointers in the first Fortran call that needs them, which may be this one.
-        void (*set_pointers)(void) = symbol_global("mpirinitf_");
-        if (set_pointers && indirect[0] && !*indirect[0]) {
-            set_pointers();
-        }
-        searched = true;
-    }
-    bool found = false;
-    for (size_t i = 0; i < LENGTH(variables); i++) {
-        found |= address == direct[i] || (indirect[i] && address == *indirect[i]);
-    }
-    return found;
-}
-
-static int succeed(void) { return 0; }
-
-// Has the library find the one finished request among one.
-int abi_first_f08_index(void) {
-    static int first = -1;
-    if (first >= 0) {
-        return first;
-    }
-    first = 1;
-    void (*test_any)(const int *, int *, int *, int *, struct status_room *, int *) =
-        symbol_global("pmpir_testany_f08_");
-    int (*start)(void *, void *, void *, void *, int *) = in_library("PMPI_Grequest_start");
-    int (*complete)(int) = in_library("PMPI_Grequest_complete");
-    int request = 0;
-    if (abi.handle_mask == UINT32_MAX && test_any && start && complete &&
-        start((void *)succeed, (void *)succeed, (void *)succeed, NULL, &request) == 0) {
-        struct status_room status;
-        int index = 1;
-        int found = 0;
-        int error = complete(request);
-        test_any(&(int){1}, &request, &index, &found, &status, &error);
-        first = index != 0;
-    }
-    return first;
 }

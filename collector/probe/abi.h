@@ -4,7 +4,8 @@
 #include "machine.h"
 
 struct abi {
-    word handle_mask; // a handle is an int or a pointer
+    word code_start, code_size; // of the library
+    word handle_mask;           // a handle is an int or a pointer
     word comm_world, comm_null, type_null, op_no_op;
     word in_place;
     word status_ignore;                  // MPI_STATUSES_IGNORE too
@@ -13,6 +14,7 @@ struct abi {
     int proc_null, thread_multiple;
     int topology_cart, topology_graph, topology_dist_graph;
     int first_tool_class, first_tool_binding; // MPI_T_PVAR_CLASS_STATE and MPI_T_BIND_NO_OBJECT
+    bool is_open_mpi;
     bool skips_empty_exchange; // a blocking MPI_Neighbor_alltoall or MPI_Neighbor_allgather of nothing returns at once
 };
 
@@ -50,25 +52,13 @@ struct pmpi {
     int (*group_from_session_pset)(word session, const char *name, word *group); // NULL before MPI 4
 };
 
-enum handle_kind { HANDLE_COMM, HANDLE_TYPE, HANDLE_OP, HANDLE_REQUEST, HANDLE_SESSION, HANDLE_MESSAGE, HANDLE_KINDS };
-
 extern HIDDEN struct abi abi;
 extern HIDDEN struct pmpi pmpi;
 
 // MPICH's device, such as "ch4:ofi". Else empty.
 extern HIDDEN char abi_device[32];
 
-// Converts a Fortran handle to C. NULL where the two are the same number.
-extern HIDDEN word (*abi_from_fortran[HANDLE_KINDS])(int handle);
-
 // Fills in the above, and the name, for the library that holds a function. Returns false if it is unknown.
 bool abi_detect(const void *function, char *name, unsigned long size);
 
-// Fortran's MPI_IN_PLACE is the address of a variable.
-bool abi_is_fortran_in_place(word address);
-
-// So are MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE.
-bool abi_is_fortran_status_ignore(word address);
-
-// What mpi_f08 calls the first request of an array: 1, but 0 in some releases of MPICH.
-int abi_first_f08_index(void);
+INLINE bool abi_is_librarys_code(word address) { return address - LOAD(abi.code_start) < LOAD(abi.code_size); }

@@ -1,10 +1,9 @@
 #include "allow_list.h"
 
-#include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "abi.h"
+#include "environment.h"
 #include "layout_generated.h"
 #include "mpit.h"
 #include "text.h"
@@ -32,7 +31,7 @@ static void append(struct allow_list *list, const char *text) {
 }
 
 struct allow_list allow_list_read(void) {
-    const char *added = getenv(ALLOW_VARIABLE);
+    const char *added = environment_value(ALLOW_VARIABLE);
     added = added ? added : "";
     struct allow_list list = {calloc(count_entries(allow_list) + count_entries(added), sizeof *list.entries), 0};
     if (list.entries) {
@@ -44,21 +43,12 @@ struct allow_list allow_list_read(void) {
 
 void allow_list_free(struct allow_list list) { free(list.entries); }
 
-static bool is_among(const char *kind, const char *kinds) {
-    for (char one[16]; next_item(&kinds, " ", one, sizeof one);) {
-        if (same(one, kind)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 const struct allowed *allow_list_find(struct allow_list list, const char *kinds, const char *name) {
     for (unsigned i = 0; i < list.count; i++) {
         const struct allowed *entry = &list.entries[i];
         // Most patterns fail at the first letter, and a library has a thousand names.
         bool may_match = entry->pattern[0] == name[0] || strchr("*?[", entry->pattern[0]);
-        if (may_match && fnmatch(entry->pattern, name, 0) == 0 && is_among(entry->kind, kinds)) {
+        if (may_match && text_matches(entry->pattern, name) && list_has(kinds, entry->kind)) {
             return entry;
         }
     }
@@ -67,7 +57,7 @@ const struct allowed *allow_list_find(struct allow_list list, const char *kinds,
 
 static bool holds(const char *condition) {
     if (condition[0] == '@') {
-        return fnmatch(condition + 1, abi_device, 0) == 0;
+        return text_matches(condition + 1, abi_device);
     }
     int index = 0;
     struct variable variable;

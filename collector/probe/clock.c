@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "files.h"
+#include "libc.h"
 
 #define NANOS_PER_SECOND 1000000000
 
@@ -14,7 +15,7 @@ static struct reading { uint64_t ticks, nanos; } anchor;
 
 uint64_t clock_nanos(clockid_t clock) {
     struct timespec now = {0};
-    clock_gettime(clock, &now);
+    libc.clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * NANOS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 

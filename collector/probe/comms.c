@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "freed.h"
 #include "segment.h"
 
 #define NO_HANDLE UINTPTR_MAX
@@ -185,8 +186,13 @@ struct comm *comm_find(word handle) {
     if (handle == LOAD(comms_world_handle)) {
         return &world;
     }
+    struct freed *freed = UNLIKELY(LOAD(freed_count)) ? freed_find(handle) : NULL;
+    if (freed) {
+        return &freed->comm;
+    }
+    struct thread *thread = thread_self();
     uint64_t epoch = LOAD(comms_epoch);
-    __auto_type cached = &this_thread.comms[mix(0, handle) % LENGTH(this_thread.comms)];
+    __auto_type cached = &thread->comms[mix(0, handle) % LENGTH(thread->comms)];
     if (UNLIKELY(cached->handle != handle || cached->epoch != epoch)) {
         struct comm *comm = attached(handle);
         cached->comm = comm ? comm : adopt(handle);
@@ -234,10 +240,14 @@ int32_t peers_world_rank(struct peers peers, int rank) {
 }
 
 int32_t comm_translate(word handle, int rank) {
-    uint32_t serial = comm_find(handle)->serial;
+    const struct comm *comm = comm_find(handle);
+    uint32_t serial = comm->serial;
     uint64_t answer = LOAD(*cached_rank(serial, rank)) ^ key_of_rank(serial, rank);
     if (LIKELY(answer >> ANSWER_BITS == 0 && serial)) {
         return (int32_t)answer + PEER_OUTSIDE;
+    }
+    if (comm->group) {
+        return translate(comm->group, rank);
     }
     struct peers peers = peers_hold(handle);
     int32_t translated = peers_world_rank(peers, rank);
@@ -264,25 +274,25 @@ uint16_t comm_index(struct comm *comm) {
 }
 
 // Every member of the parent makes the same creations in the same order, so all compute this alike.
-static uint64_t next_origin(struct caller as, word parent) {
-    struct comm *comm = comm_find(as_handle(as, HANDLE_COMM, parent));
+static uint64_t next_origin(word parent) {
+    struct comm *comm = comm_find(as_handle(parent));
     return mix(comm->id, FETCH_ADD(comm->creations, 1) + 1);
 }
 
-struct traffic rule_derive(struct caller as, word parent, word created) {
-    uint64_t origin = next_origin(as, parent);
-    word handle = handle_at(as, HANDLE_COMM, created, 0);
+struct traffic rule_derive(UNUSED struct caller as, word parent, word created) {
+    uint64_t origin = next_origin(parent);
+    word handle = handle_at(created, 0);
     if (handle != abi.comm_null) {
         struct comm *comm = attach(handle, ENDS);
         comm->id = mix(comm->id, origin);
-        comm->reaches_outside |= comm_find(as_handle(as, HANDLE_COMM, parent))->reaches_outside;
+        comm->reaches_outside |= comm_find(as_handle(parent))->reaches_outside;
     }
     return no_traffic();
 }
 
-struct traffic rule_derive_later(struct caller as, word parent, word created) {
-    uint64_t origin = next_origin(as, parent);
-    word handle = handle_at(as, HANDLE_COMM, created, 0);
+struct traffic rule_derive_later(UNUSED struct caller as, word parent, word created) {
+    uint64_t origin = next_origin(parent);
+    word handle = handle_at(created, 0);
     lock(&records_lock);
     take_promise(handle); // of an earlier communicator with this handle that was never used
     __auto_type promise = &promised[promises++ % LENGTH(promised)];
@@ -303,8 +313,8 @@ static uint64_t count_assembly(uint64_t members) {
     return 0;
 }
 
-struct traffic rule_assemble(struct caller as, word created) {
-    word handle = handle_at(as, HANDLE_COMM, created, 0);
+struct traffic rule_assemble(UNUSED struct caller as, word created) {
+    word handle = handle_at(created, 0);
     if (handle != abi.comm_null) {
         struct comm *comm = attach(handle, MANY_MEMBERS);
         lock(&records_lock);

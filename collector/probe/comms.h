@@ -16,6 +16,7 @@ struct comm {
     bool reaches_outside;        // it, or one that it came from, has members in another world
     uint16_t index;              // in the segment, from its first collective
     struct neighbors *neighbors; // from its first neighbourhood collective
+    word group;                  // of its targets, in the copy that outlives it
 };
 
 enum { WORLD_ID = 1 };

@@ -1,18 +1,16 @@
 #include "counters.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "clock.h"
+#include "files.h"
+#include "libc.h"
 #include "proc_lists.h"
 #include "segment.h"
 #include "thread.h"
-#include "usage.h"
 #include "user_read.h"
 
 // The program must not run out because of us, so the probe takes at most a share of its limit too.
@@ -34,17 +32,25 @@ static uint64_t start_ticks;
 unsigned counters_used(void) { return counter_count; }
 unsigned counters_descriptors(void) { return descriptor_count; }
 
+static bool has_one_cpu(void) {
+    uint64_t cpus[128] = {0};
+    KERNEL(sched_getaffinity, 0, sizeof cpus, cpus);
+    int count = 0;
+    for (size_t i = 0; i < LENGTH(cpus); i++) {
+        count += __builtin_popcountll(cpus[i]);
+    }
+    return count == 1;
+}
+
 // The kernel has no user-space path for a counter that threads inherit. A rank with one CPU and no OpenMP gets the
 // path.
 void counters_prepare(void) {
     struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
+    KERNEL(getrlimit, RLIMIT_NOFILE, &limit);
     rlim_t share = limit.rlim_cur / SHARE_OF_LIMIT;
     descriptor_limit = share < MOST_DESCRIPTORS ? (unsigned)share : MOST_DESCRIPTORS;
-    cpu_set_t cpus;
-    covers_threads =
-        segment->header.uses & USES_OPEN_MP || sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) > 1;
-    this_thread.started_mpi = true;
+    covers_threads = segment->header.uses & USES_OPEN_MP || !has_one_cpu();
+    thread_self()->started_mpi = true;
 }
 
 // These would count nothing, and show as 0, if the kernel were left out.
@@ -55,24 +61,23 @@ static bool happens_in_kernel(const struct perf_event_attr *event) {
 }
 
 static void map_page(struct descriptor *descriptor) {
-    void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, descriptor->fd, 0);
-    descriptor->page = page == MAP_FAILED ? NULL : page;
+    descriptor->page = kernel_map(libc.getauxval(AT_PAGESZ), PROT_READ, MAP_SHARED, descriptor->fd);
 }
 
-static int open_event(const struct perf_event_attr *event, pid_t thread) {
-    return (int)syscall(SYS_perf_event_open, event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+static int open_event(const struct perf_event_attr *event, int thread) {
+    return (int)KERNEL(perf_event_open, event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 // Leaves child processes out, as the CPU time does. The bit is inherit_thread, which kernels and headers before 5.13
 // lack.
-static int open_for_threads_only(struct perf_event_attr event, pid_t thread) {
+static int open_for_threads_only(struct perf_event_attr event, int thread) {
     enum { INHERIT_THREAD = 35 };
     char *flags = (char *)&event + offsetof(struct perf_event_attr, read_format) + sizeof event.read_format;
     flags[INHERIT_THREAD / 8] |= 1 << INHERIT_THREAD % 8;
     return open_event(&event, thread);
 }
 
-static int open_one(unsigned counter, pid_t thread) {
+static int open_one(unsigned counter, int thread) {
     if (descriptor_count >= descriptor_limit) {
         return EMFILE;
     }
@@ -86,11 +91,11 @@ static int open_one(unsigned counter, pid_t thread) {
     int fd = event.inherit ? open_for_threads_only(event, thread) : -1;
     fd = fd < 0 ? open_event(&event, thread) : fd;
     if (fd < 0) {
-        return errno;
+        return -fd;
     }
     struct descriptor *descriptor = &descriptors[descriptor_count++];
     *descriptor = (struct descriptor){.fd = fd, .counter = counter};
-    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id);
+    KERNEL(ioctl, fd, PERF_EVENT_IOC_ID, &descriptor->id);
     if (!event.inherit && thread == 0) {
         map_page(descriptor);
         segment_note_use(USES_ONE_THREAD_COUNTERS);
@@ -101,17 +106,17 @@ static int open_one(unsigned counter, pid_t thread) {
 // A program may close descriptors that are not its own, and get the same numbers for its files.
 static bool is_still_ours(const struct descriptor *descriptor) {
     uint64_t id = 0;
-    return ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == descriptor->id;
+    return KERNEL(ioctl, descriptor->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == descriptor->id;
 }
 
 static void close_from(unsigned first) {
     while (descriptor_count > first) {
         const struct descriptor *descriptor = &descriptors[--descriptor_count];
         if (descriptor->page) {
-            munmap(descriptor->page, (size_t)getpagesize());
+            KERNEL(munmap, descriptor->page, libc.getauxval(AT_PAGESZ));
         }
         if (is_still_ours(descriptor)) {
-            close(descriptor->fd);
+            file_close(descriptor->fd);
         }
     }
 }
@@ -121,7 +126,7 @@ void counters_close(void) {
     counter_count = 0;
 }
 
-static int open_range(unsigned first, unsigned end, pid_t thread) {
+static int open_range(unsigned first, unsigned end, int thread) {
     unsigned before = descriptor_count;
     int error = 0;
     for (unsigned counter = first; counter < end && !error; counter++) {
@@ -146,7 +151,7 @@ int counters_add(const struct perf_event_attr *terms, unsigned count) {
 }
 
 static void cover_thread(int thread, void *missed) {
-    if (thread != syscall(SYS_gettid)) {
+    if (thread != KERNEL(gettid)) {
         int error = open_range(0, counter_count, thread);
         *(bool *)missed |= error && error != ESRCH;
     }
@@ -171,12 +176,11 @@ static uint64_t read_register(uint32_t index) {
 
 static bool read_one(const struct descriptor *descriptor, struct segment_count *count) {
 #if defined(__x86_64__)
-    if (descriptor->page && this_thread.started_mpi && user_read(descriptor->page, read_register, count)) {
+    if (descriptor->page && thread_self()->started_mpi && user_read(descriptor->page, read_register, count)) {
         return true;
     }
 #endif
-    usage_discount(sizeof *count);
-    return is_still_ours(descriptor) && read(descriptor->fd, count, sizeof *count) == sizeof *count;
+    return is_still_ours(descriptor) && file_take(descriptor->fd, count, sizeof *count) == sizeof *count;
 }
 
 static void add(struct segment_count *sum, struct segment_count more, struct segment_count less) {

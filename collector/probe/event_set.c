@@ -1,10 +1,10 @@
 #include "event_set.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "counters.h"
+#include "environment.h"
 #include "libraries.h"
 #include "papi.h"
 #include "proc_lists.h"
@@ -22,20 +22,21 @@ struct failure {
     char detail[16];
 };
 
-static struct failure add(const char *name, struct recipe *recipe) {
+static struct failure add(const char *name, const char *list, struct recipe *recipe) {
     for (unsigned i = 0; i < events_used; i++) {
-        if (strcasecmp(segment->events[i].name, name) == 0) {
+        if (same_in_any_case(segment->events[i].name, name)) {
             return (struct failure){0};
         }
     }
     *recipe = (struct recipe){0};
     if (!events_generic(name, recipe)) {
         struct failure failure = {.kind = NOTE_EVENT_NEEDS_PAPI};
-        if (papi_load()) {
-            snprintf(failure.detail, sizeof failure.detail, "%s", papi_load());
+        const char *obstacle = papi_ask(list);
+        if (obstacle) {
+            text_format(failure.detail, sizeof failure.detail, "%s", obstacle);
             return failure;
         }
-        if (!papi_look_up(name, recipe)) {
+        if (!papi_answer(name, recipe)) {
             return (struct failure){.kind = NOTE_EVENT_UNKNOWN};
         }
     }
@@ -43,20 +44,21 @@ static struct failure add(const char *name, struct recipe *recipe) {
     int error = events_used < MAX_EVENTS ? counters_add(recipe->terms, recipe->event.terms) : E2BIG;
     if (error) {
         struct failure failure = {.kind = error == E2BIG ? NOTE_EVENT_NO_ROOM : NOTE_EVENT_REFUSED};
-        snprintf(failure.detail, sizeof failure.detail, "%d", error);
+        text_format(failure.detail, sizeof failure.detail, "%d", error);
         return failure;
     }
-    snprintf(recipe->event.name, sizeof recipe->event.name, "%s", name);
+    text_format(recipe->event.name, sizeof recipe->event.name, "%s", name);
     segment->events[events_used++] = recipe->event;
     return (struct failure){0};
 }
 
 static void add_list(const char *list, struct recipe *recipe) {
-    for (char choices[sizeof recipe->event.name]; next_item(&list, "+", choices, sizeof choices);) {
+    const char *items = list;
+    for (char choices[sizeof recipe->event.name]; next_item(&items, "+", choices, sizeof choices);) {
         struct failure failure = {.kind = NOTE_EVENT_UNKNOWN};
         const char *rest = choices;
         for (char name[sizeof choices]; failure.kind && next_item(&rest, "|", name, sizeof name);) {
-            failure = add(name, recipe);
+            failure = add(name, list, recipe);
         }
         if (failure.kind) {
             choices[strcspn(choices, "|")] = '\0';
@@ -68,7 +70,7 @@ static void add_list(const char *list, struct recipe *recipe) {
 // Where even cycles cannot be counted, there is no point in loading PAPI.
 static void add_defaults(struct recipe *recipe) {
     add_list(SOFTWARE_EVENTS, recipe);
-    struct failure failure = add("PAPI_TOT_CYC", recipe);
+    struct failure failure = add("PAPI_TOT_CYC", HARDWARE_EVENTS, recipe);
     if (failure.kind) {
         segment_note(failure.kind, DEFAULT_HARDWARE_EVENTS, failure.detail);
     } else {
@@ -86,12 +88,12 @@ static bool rival_is_noted(const char *rival, bool check_descriptors) {
 }
 
 void event_set_open(void) {
-    const char *chosen = getenv(EVENTS_VARIABLE);
+    const char *chosen = environment_value(EVENTS_VARIABLE);
     if (same(chosen, OFF) || same(chosen, OFF_BY_SITE)) {
         segment_note(NOTE_EVENTS_OFF, "", chosen);
         return;
     }
-    bool under_likwid = getenv("LIKWID_FILEPATH") || getenv("LIKWID_PERF_PID");
+    bool under_likwid = environment_value("LIKWID_FILEPATH") || environment_value("LIKWID_PERF_PID");
     if (rival_is_noted(under_likwid ? "LIKWID" : libraries_counter_rival(), true)) {
         return;
     }
@@ -103,8 +105,7 @@ void event_set_open(void) {
         add_defaults(recipe);
     }
     free(recipe);
-    papi_unload();
-    libraries_excuse_rivals();
+    papi_forget();
     counters_cover_other_threads();
 }
 

@@ -1,6 +1,6 @@
 #include "events.h"
 
-#include <strings.h>
+#include "text.h"
 
 static const struct {
     const char *name;
@@ -26,7 +26,7 @@ static const struct {
 
 bool events_generic(const char *name, struct recipe *recipe) {
     for (size_t i = 0; i < LENGTH(generic); i++) {
-        if (strcasecmp(name, generic[i].name) == 0) {
+        if (same_in_any_case(name, generic[i].name)) {
             recipe->event.terms = 1;
             recipe->terms[0] =
                 (struct perf_event_attr){.type = generic[i].type, .config = generic[i].config, .exclude_kernel = 1};

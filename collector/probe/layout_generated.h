@@ -5,12 +5,18 @@
 #include <stdint.h>
 
 #define ALLOW_VARIABLE "COMMPROF_ALLOW"
+#define AWAITED_VARIABLE "COMMPROF_AWAITED"
 #define BIND_VARIABLE "COMMPROF_BIND"
+#define CALIBRATOR_NAME "mpi-calibrator"
 #define CLASS_COUNTER 1
 #define CLASS_HIGH_WATERMARK 4
 #define CLASS_LEVEL 3
 #define CLASS_LOW_WATERMARK 5
 #define CLASS_TIMER 2
+#define CONTAINER_AWAITED "awaited-"
+#define CONTAINER_NOT_WANTED "not-wanted"
+#define CONTAINER_REFUSED "refused"
+#define CONTAINER_WRITABLE "writable"
 #define DEFAULT_HARDWARE_EVENTS "default hardware events"
 #define DIRECTORY_VARIABLE "COMMPROF_DIR"
 #define EVENTS_VARIABLE "COMMPROF_EVENTS"
@@ -23,6 +29,7 @@
 #define LIMIT_REGIONS 16
 #define LIMIT_REQUESTS 1
 #define LIMIT_STACKS 2
+#define LIMIT_UNSEEN 512
 #define LIMIT_VARIABLES 32
 #define LIST_MARK "commprof-mpit"
 #define LIST_VARIABLE "COMMPROF_LIST_MPIT"
@@ -40,6 +47,7 @@
 #define MAX_STACKS 512
 #define MAX_THREADS 256
 #define MAX_VARIABLES 48
+#define MOUNTED_VARIABLE "COMMPROF_MOUNTED"
 #define NOTE_EVENT_NEEDS_PAPI "event-needs-papi"
 #define NOTE_EVENT_NO_ROOM "event-no-room"
 #define NOTE_EVENT_REFUSED "event-refused"
@@ -56,6 +64,7 @@
 #define OFF "off"
 #define OFF_BY_SITE "off-by-site"
 #define OFF_FILE_VARIABLE "COMMPROF_OFF_FILE"
+#define OTHER_RUNTIMES "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 #define PAPI_LIBRARY_VARIABLE "COMMPROF_PAPI_LIBRARY"
 #define PAPI_MISPLACED "misplaced"
 #define PAPI_MISSING "missing"
@@ -69,6 +78,7 @@
 #define SUFFIX_NO_SPACE ".no-space"
 #define SUFFIX_RECORDING ".segment"
 #define SUFFIX_STARTING ".starting"
+#define SUFFIX_STATIC ".static"
 #define SUFFIX_STOPPED ".stopped"
 #define SUFFIX_UNKNOWN_ABI ".unknown-abi"
 #define TAG_CALL 0

@@ -1,22 +1,20 @@
 #include "leave.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
+#include "environment.h"
+#include "files.h"
 #include "segment.h"
 #include "text.h"
 
 // Entries are replaced where they are. Removing one would hide what follows the environment on the stack from
 // runtimes that look for it there, and bash has its own setenv, which does not work before its main.
 static void replace(const char *name, char *entry) {
-    for (char **slot = environ; slot && *slot; slot++) {
-        if (strncmp(*slot, name, strlen(name)) == 0 && (*slot)[strlen(name)] == '=') {
-            *slot = entry;
-        }
+    char **slot = environment_entry(name);
+    if (slot) {
+        *slot = entry;
     }
 }
 
@@ -25,29 +23,29 @@ bool leave_environment(void) {
     replace(DIRECTORY_VARIABLE, no_directory);
 
     static const char prefix[] = "LD_PRELOAD=";
-    const char *preload = getenv("LD_PRELOAD");
+    const char *preload = environment_value("LD_PRELOAD");
     size_t size = preload ? sizeof prefix + strlen(preload) : 0;
     char *entry = preload ? malloc(size) : NULL;
     if (!entry) {
         return false;
     }
     bool removed = false;
-    size_t length = (size_t)snprintf(entry, size, "%s", prefix);
+    size_t length = text_format(entry, size, "%s", prefix);
     for (char path[PATH_MAX]; next_item(&preload, ": ", path, sizeof path);) {
-        if (same(basename(path), "libcommprof.so")) {
+        if (same(file_name_of(path), "libcommprof.so")) {
             removed = true;
         } else {
-            length += (size_t)snprintf(entry + length, size - length, "%s%s", length < sizeof prefix ? "" : ":", path);
+            length += text_format(entry + length, size - length, "%s%s", length < sizeof prefix ? "" : ":", path);
         }
     }
     replace("LD_PRELOAD", entry);
     return removed; // NOLINT(clang-analyzer-unix.Malloc): the environment has the entry
 }
 
-void leave_by_restarting(char **arguments) {
+void leave_by_restarting(char **arguments, char **environment) {
     char path[PATH_MAX] = {0};
     // Without a base, the executable is the loader itself, whose own arguments are gone.
-    if (getauxval(AT_BASE) != 0 && readlink("/proc/self/exe", path, sizeof path - 1) > 0) {
-        execv(path, arguments);
+    if (libc.getauxval(AT_BASE) != 0 && file_read_link("/proc/self/exe", path, sizeof path) > 0) {
+        KERNEL(execve, path, arguments, environment);
     }
 }

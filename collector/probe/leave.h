@@ -7,4 +7,4 @@
 bool leave_environment(void);
 
 // Starts the program again. Returns only if that cannot be done.
-void leave_by_restarting(char **arguments);
+void leave_by_restarting(char **arguments, char **environment);

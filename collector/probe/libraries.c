@@ -1,8 +1,7 @@
 #include "libraries.h"
 
-#include <link.h>
-
 #include "segment.h"
+#include "symbols.h"
 #include "text.h"
 
 static const struct {
@@ -16,34 +15,24 @@ static const struct {
     {"liblikwid", 0, "LIKWID"},       {"libhpcrun", 0, "HPCToolkit"},    {"libpfm", 0, "libpfm"},
 };
 
-static unsigned long long loads_seen;
+static uint64_t loads_seen;
 static const char *rival_library;
-static bool rivals_are_ours;
 
-static int note_file(struct dl_phdr_info *info, size_t size, void *is_first) {
-    (void)size;
-    if (*(bool *)is_first) {
-        *(bool *)is_first = false;
-        if (info->dlpi_adds == loads_seen) {
-            return 1;
-        }
-        loads_seen = info->dlpi_adds;
+static bool note_file(const struct loaded_file *file, void *state) {
+    (void)state;
+    if (file->index == 0 && file->loads + 1 == loads_seen) {
+        return true;
     }
-    const char *name = basename(info->dlpi_name);
+    loads_seen = file->loads + 1; // musl counts from 0
     for (size_t i = 0; i < LENGTH(libraries); i++) {
-        if (strncmp(name, libraries[i].prefix, strlen(libraries[i].prefix)) == 0) {
+        if (starts_with(file_name_of(file->path), libraries[i].prefix)) {
             segment_note_use(libraries[i].use);
             rival_library = rival_library ? rival_library : libraries[i].rival;
         }
     }
-    return 0;
+    return false;
 }
 
-void libraries_note(void) { dl_iterate_phdr(note_file, &(bool){true}); }
+void libraries_note(void) { files_visit(note_file, NULL); }
 
-const char *libraries_counter_rival(void) { return rivals_are_ours ? NULL : rival_library; }
-
-void libraries_excuse_rivals(void) {
-    libraries_note();
-    rivals_are_ours = rival_library != NULL;
-}
+const char *libraries_counter_rival(void) { return rival_library; }

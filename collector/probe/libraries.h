@@ -6,6 +6,3 @@ void libraries_note(void);
 
 // Names one that reads the processor's counters. Else NULL.
 const char *libraries_counter_rival(void);
-
-// After the probe has unloaded PAPI: a copy that could not be unloaded is not the program's.
-void libraries_excuse_rivals(void);

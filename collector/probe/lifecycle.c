@@ -1,36 +1,46 @@
 #include "lifecycle.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 
-#include "coexist.h"
 #include "comms.h"
+#include "environment.h"
 #include "files.h"
-#include "forward.h"
 #include "listing.h"
 #include "modules.h"
 #include "pause.h"
+#include "program_state.h"
 #include "record.h"
 #include "regions.h"
 #include "sources.h"
+#include "text.h"
 #include "trace.h"
 #include "world_key.h"
 
 extern HIDDEN const char call_names[];
 
 static bool lifecycle_lock;
-static const void *chosen_library; // the first to start
+static struct program_state state_at_lock;
+static uint16_t chosen_library; // the first known one to start
+static bool any_has_started;
 static bool world_is_open;
 static word sessions[64];
 static unsigned session_count;
 
+static void begin_change(void) {
+    lock(&lifecycle_lock);
+    state_at_lock = program_state_save();
+}
+
+static void end_change(void) {
+    program_state_restore(state_at_lock);
+    unlock(&lifecycle_lock);
+}
+
 static void describe_process(struct segment_header *header) {
-    header->process_id = (uint64_t)getpid();
-    modules_note(getauxval(AT_ENTRY));
+    header->process_id = (uint64_t)KERNEL(getpid);
+    modules_note(libc.getauxval(AT_ENTRY));
     world_key(header->key, sizeof header->key);
-    snprintf(header->program, sizeof header->program, "%s", program_invocation_short_name);
+    text_format(header->program, sizeof header->program, "%s", program_name());
     size_t length = file_read("/proc/self/cmdline", header->command, sizeof header->command);
     for (size_t i = 0; i + 1 < length; i++) {
         if (header->command[i] == '\0') {
@@ -40,47 +50,60 @@ static void describe_process(struct segment_header *header) {
 }
 
 // The segment exists before MPI starts, so that a rank that hangs in MPI_Init leaves a trace.
-static void prepare_segment(void) {
+static void prepare_segment(const char *library) {
     if (!segment_create()) {
         return;
     }
     struct segment_header *header = &segment->header;
-    if (!abi_detect(chosen_library, header->library, sizeof header->library)) {
-        segment_abandon(SUFFIX_UNKNOWN_ABI);
-        return;
-    }
-    snprintf(segment->call_names, sizeof segment->call_names, "%s", call_names);
+    text_format(header->library, sizeof header->library, "%s", library);
+    text_format(segment->call_names, sizeof segment->call_names, "%s", call_names);
     describe_process(header);
-    coexist_check_precedence(call_names);
-    stacks_prepare();
-    snprintf(header->device, sizeof header->device, "%s", abi_device);
+    text_format(header->device, sizeof header->device, "%s", abi_device);
     header->start_ticks = clock_start(&header->start_wall);
     sources_prepare();
 }
 
-bool startup_admit(struct call *call) {
-    if (call_is_nested(call)) {
+bool startup_admit(struct call *call, word function) {
+    STORE(any_has_started, true);
+    if (!call_open(call, true)) {
         return false;
     }
-    if (call->library == ROUTE_NO_LIBRARY) {
-        segment_mark(SUFFIX_UNKNOWN_ABI); // a serial stub, which a real MPI may yet follow
-        return false;
-    }
-    lock(&lifecycle_lock);
-    if (!chosen_library) {
+    begin_change();
+    char library[sizeof segment->header.library] = "";
+    if (!chosen_library && abi_detect((void *)function, library, sizeof library)) {
         chosen_library = call->library;
-        call_open(call);
-        listing_run_if_asked(chosen_library);
-        this_thread.frame = 0;
-        prepare_segment();
+        listing_run_if_asked((void *)function, library);
+        prepare_segment(library);
+    } else if (chosen_library && chosen_library != call->library) {
+        segment_mark_unseen();
     }
-    unlock(&lifecycle_lock);
-    if (!segment || call->library != chosen_library) {
-        return false;
+    bool is_admitted = segment && call->library == chosen_library;
+    end_change();
+    if (is_admitted) {
+        call->start = clock_ticks();
+    } else {
+        call_close(call->thread);
     }
-    call_open(call);
-    call->start = clock_ticks();
-    return true;
+    return is_admitted;
+}
+
+// An unknown library may be a translation layer over a known one, which has been chosen meanwhile.
+void startup_passed(void) {
+    if (!LOAD(chosen_library)) {
+        listing_refuse_if_asked();
+        segment_mark(SUFFIX_UNKNOWN_ABI);
+    }
+}
+
+// A call can only succeed once MPI has started, so that was missed.
+void call_passed(int error) {
+    struct thread *thread = thread_self();
+    if (thread) {
+        thread->layer.has_called = true;
+    }
+    if (!error && !LOAD(any_has_started)) {
+        segment_mark_unseen();
+    }
 }
 
 static bool mpi_is_open(void) { return world_is_open || session_count > 0; }
@@ -131,48 +154,46 @@ static void end_run_or_renew(void) {
     comms_release();
 }
 
-void rule_world_started(struct caller as) {
-    (void)as;
+void rule_world_started(UNUSED struct caller as) {
     int level = 0;
+    begin_change();
     pmpi.query_thread(&level);
-    lock(&lifecycle_lock);
     if (level == abi.thread_multiple) {
-        STORE(segment->header.threads_overlap, 1);
+        overlap_allow();
     }
     world_is_open = true;
     begin_run();
-    unlock(&lifecycle_lock);
+    end_change();
 }
 
-void rule_world_ending(struct caller as) {
-    (void)as;
-    lock(&lifecycle_lock);
+void rule_world_ending(UNUSED struct caller as) {
+    begin_change();
     if (world_is_open) {
         world_is_open = false;
         sources_world_ends();
         end_run_or_renew();
     }
-    unlock(&lifecycle_lock);
+    end_change();
 }
 
-void rule_session_started(struct caller as, word session) {
-    lock(&lifecycle_lock);
-    STORE(segment->header.threads_overlap, 1); // each session has its own thread level
+void rule_session_started(UNUSED struct caller as, word session) {
+    begin_change();
+    overlap_allow(); // each session has its own thread level
     bool was_open = mpi_is_open();
     if (session_count < LENGTH(sessions)) {
-        sessions[session_count++] = handle_at(as, HANDLE_SESSION, session, 0);
+        sessions[session_count++] = handle_at(session, 0);
     }
     if (!was_open) {
         begin_run();
     }
-    unlock(&lifecycle_lock);
+    end_change();
 }
 
 // This runs before MPI has checked the argument.
-void rule_session_ending(struct caller as, word session) {
-    lock(&lifecycle_lock);
+void rule_session_ending(UNUSED struct caller as, word session) {
+    begin_change();
     for (unsigned i = 0; session && i < session_count; i++) {
-        if (sessions[i] == handle_at(as, HANDLE_SESSION, session, 0)) {
+        if (sessions[i] == handle_at(session, 0)) {
             sessions[i] = sessions[--session_count];
             if (i == 0 && !world_is_open) {
                 end_run_or_renew();
@@ -180,20 +201,19 @@ void rule_session_ending(struct caller as, word session) {
             break;
         }
     }
-    unlock(&lifecycle_lock);
+    end_change();
 }
 
 // These calls get cells, but stay out of the thread's total: they lie outside the run.
 static void record_apart(const struct call *call) {
+    struct thread *thread = call->thread;
     if (LOAD(recording)) {
-        if (!this_thread.slot) {
-            thread_register();
-        }
-        traffic_add(call->as.id, call->site, no_traffic(), ticks_between(call->start, call->stop));
-        this_thread.slot->call = 0;
-        this_thread.slot->since = call->stop;
+        thread_take_slot_once(thread);
+        traffic_add(thread, call->as.id, call->site, no_traffic(), ticks_between(call->start, call->stop));
+        thread->slot->call = 0;
+        thread->slot->since = call->stop;
     }
-    this_thread.frame = 0;
+    call_close(thread);
 }
 
 void startup_record(const struct call *call) { record_apart(call); }
@@ -208,7 +228,7 @@ void shutdown_start(struct call *call) {
 
 void shutdown_record(const struct call *call) {
     record_apart(call);
-    lock(&lifecycle_lock);
-    PUBLISH(recording, mpi_is_open() ? chosen_library : NULL);
-    unlock(&lifecycle_lock);
+    begin_change();
+    PUBLISH(recording, mpi_is_open() ? chosen_library : 0);
+    end_change();
 }

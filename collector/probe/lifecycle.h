@@ -4,7 +4,12 @@
 #include "call.h"
 
 // Returns false if the probe stands aside: not asked for, nested, or unable to record.
-bool startup_admit(struct call *call);
+bool startup_admit(struct call *call, word function);
+
+// After a call that the probe stood aside from.
+void startup_passed(void);
+void call_passed(int error);
+
 void startup_record(const struct call *call);
 void shutdown_start(struct call *call);
 void shutdown_record(const struct call *call);

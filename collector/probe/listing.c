@@ -1,12 +1,11 @@
 #include "listing.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "abi.h"
 #include "allow_list.h"
+#include "environment.h"
+#include "kernel.h"
 #include "layout_generated.h"
 #include "mpit.h"
 #include "symbols.h"
@@ -16,15 +15,16 @@
 static void print_line(const char *kind, const char *name, const char *detail, bool collected,
                        const char *description) {
     const char *fields[] = {kind, name, detail, collected ? "collected" : "", description};
-    fputs("\n" LIST_MARK, stdout);
+    char line[2048] = "\n" LIST_MARK;
+    size_t length = strlen(line);
     for (size_t i = 0; i < LENGTH(fields); i++) {
-        putchar('\t');
-        for (const char *letter = fields[i]; *letter; letter++) {
-            putchar((unsigned char)*letter < ' ' ? ' ' : *letter);
+        line[length++] = '\t';
+        for (const char *letter = fields[i]; *letter && length < sizeof line - 1 - LENGTH(fields); letter++) {
+            line[length++] = (char)((unsigned char)*letter < ' ' ? ' ' : *letter);
         }
     }
-    putchar('\n');
-    fflush(stdout);
+    line[length++] = '\n';
+    KERNEL(write, STDOUT_FILENO, line, length);
 }
 
 static void print_variables(void) {
@@ -35,7 +35,7 @@ static void print_variables(void) {
     for (int index = 0; index < count; index++) {
         if (mpit_describe_performance(index, &variable)) {
             char class[16];
-            snprintf(class, sizeof class, "%d", variable.class);
+            text_format(class, sizeof class, "%d", variable.class);
             print_line("performance", variable.name, class, allow_list_admit(list, "performance", variable.name),
                        variable.description);
         }
@@ -52,19 +52,26 @@ static void print_variables(void) {
     allow_list_free(list);
 }
 
-void listing_run_if_asked(const void *library) {
-    if (!getenv(LIST_VARIABLE)) {
+void listing_refuse_if_asked(void) {
+    static const char message[] = "commprof: this MPI library is unknown, or has no MPI_T\n";
+    if (environment_value(LIST_VARIABLE)) {
+        KERNEL(write, STDERR_FILENO, message, sizeof message - 1);
+        KERNEL(exit_group, 1);
+    }
+}
+
+void listing_run_if_asked(const void *library, const char *name) {
+    if (!environment_value(LIST_VARIABLE)) {
         return;
     }
-    char name[256] = "";
-    int (*init)(int *, char ***) = symbol_seen_from(library, "PMPI_Init");
-    int (*finalize)(void) = symbol_seen_from(library, "PMPI_Finalize");
-    int (*barrier)(word) = symbol_seen_from(library, "PMPI_Barrier");
+    int (*init)(int *, char ***) = symbol_in(library, "PMPI_Init");
+    int (*finalize)(void) = symbol_in(library, "PMPI_Finalize");
+    int (*barrier)(word) = symbol_in(library, "PMPI_Barrier");
     int provided = 0;
-    if (!init || !finalize || !barrier || !abi_detect(library, name, sizeof name) || !mpit_find() ||
-        mpit.init_thread(0, &provided) != 0 || init(NULL, NULL) != 0) {
-        fputs("commprof: this MPI library is unknown, or has no MPI_T\n", stderr);
-        _exit(1);
+    if (!init || !finalize || !barrier || !mpit_find() || mpit.init_thread(0, &provided) != 0 ||
+        init(NULL, NULL) != 0) {
+        listing_refuse_if_asked();
+        return;
     }
     int rank = 0;
     pmpi.comm_rank(abi.comm_world, &rank);
@@ -74,5 +81,5 @@ void listing_run_if_asked(const void *library) {
     }
     barrier(abi.comm_world);
     // A script must not go on as if a program of the user's had run.
-    _exit(finalize() != 0 || !same(program_invocation_short_name, STARTER_NAME));
+    KERNEL(exit_group, finalize() != 0 || !same(program_name(), STARTER_NAME));
 }

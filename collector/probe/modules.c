@@ -1,13 +1,12 @@
 #include "modules.h"
 
-#include <limits.h>
-#include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "files.h"
 #include "segment.h"
 #include "symbols.h"
+#include "text.h"
 
 static size_t padded(size_t size, size_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
@@ -27,6 +26,26 @@ static void copy_build_id(struct segment_module *module, const ElfW(Phdr) * note
     }
 }
 
+// The loader keeps a path as it was given, perhaps from a folder that the program has left. The kernel has the whole.
+static bool copy_mapped_path(struct segment_module *module, word address) {
+    size_t length = 0;
+    char *maps = file_read_whole("/proc/self/maps", &length);
+    for (const char *line = maps ? maps : ""; *line; line += strspn(line, "\n")) {
+        word start = next_number(&line, 16);
+        line += *line == '-';
+        bool holds_it = address < next_number(&line, 16) && address >= start;
+        line += strcspn(line, "/\n");
+        if (holds_it && *line == '/') {
+            next_item(&line, "\n", module->path, sizeof module->path);
+            break;
+        }
+        line += strcspn(line, "\n");
+    }
+    free(maps);
+    cut_ending(module->path, " (deleted)");
+    return module->path[0];
+}
+
 static void describe(struct segment_module *module, const struct loaded_file *file) {
     module->base = file->base;
     module->start = file->start;
@@ -35,11 +54,10 @@ static void describe(struct segment_module *module, const struct loaded_file *fi
             copy_build_id(module, &file->parts[i]);
         }
     }
-    // The collector has another working directory, and another /proc/self.
-    const char *path = file->path[0] ? file->path : "/proc/self/exe";
-    char *absolute = realpath(path, NULL);
-    snprintf(module->path, sizeof module->path, "%s", absolute ? absolute : path);
-    free(absolute);
+    // By the file's first part, since code may have been moved to huge pages.
+    if (!copy_mapped_path(module, file->base + file_part(file, PT_LOAD)->p_vaddr)) {
+        text_format(module->path, sizeof module->path, "%s", file->path);
+    }
     PUBLISH(module->end, file->start + file->size);
 }
 

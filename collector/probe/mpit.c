@@ -1,12 +1,10 @@
 #include "mpit.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/uio.h>
 
 #include "abi.h"
+#include "kernel.h"
 #include "layout_generated.h"
 #include "symbols.h"
 #include "text.h"
@@ -21,7 +19,7 @@ static uint32_t *open_mpi_count;
 static int (*open_mpi_storage)(int index, const void **storage, void *source, void *file);
 
 bool mpit_find(void) {
-    open_mpi_storage = symbol_seen_from((void *)pmpi.comm_rank, "mca_base_var_get_value");
+    open_mpi_storage = abi.is_open_mpi ? symbol_near((void *)pmpi.comm_rank, "mca_base_var_get_value") : NULL;
     const struct symbol_slot required[] = {
         {&mpit.init_thread, "PMPI_T_init_thread"},
         {&mpit.cvar_get_num, "PMPI_T_cvar_get_num"},
@@ -42,15 +40,15 @@ bool mpit_find(void) {
         {&mpit.pvar_read, "PMPI_T_pvar_read"},
         {&mpit.type_get_name, "PMPI_Type_get_name"},
     };
-    return symbols_fill(required, LENGTH(required), (void *)pmpi.comm_rank);
+    return symbols_fill(required, LENGTH(required), symbol_in, (void *)pmpi.comm_rank);
 }
 
 bool mpit_start(void) {
     if (!mpit_find()) {
         return false;
     }
-    if (symbol_beside((void *)pmpi.comm_rank, "ompi_mpi_comm_world")) {
-        open_mpi_count = symbol_seen_from((void *)pmpi.comm_rank, "ompi_mpit_init_count");
+    if (abi.is_open_mpi) {
+        open_mpi_count = symbol_near((void *)pmpi.comm_rank, "ompi_mpit_init_count");
         return open_mpi_count != NULL;
     }
     // MPICH takes the latest caller's level for all, so a lower one would unlock the program's own use.
@@ -163,9 +161,12 @@ static bool name_choice(word enumeration, double chosen, char *text, size_t size
     return false;
 }
 
-// The kernel copies the mask before it looks at the unknown operation.
 static bool is_readable(const void *address) {
-    return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
+    char byte = 0;
+    struct iovec to = {&byte, 1};
+    struct iovec from = {(void *)address, 1};
+    long self = KERNEL(getpid);
+    return KERNEL(process_vm_readv, self, &to, 1, &from, 1) == 1;
 }
 
 // Open MPI 4 goes on listing some variables of components that it has unloaded.
@@ -174,7 +175,7 @@ static bool is_dangling(const struct variable *variable) {
     if (!open_mpi_storage) {
         return false;
     }
-    if (open_mpi_storage(variable->index, &storage, NULL, NULL) != 0 || !storage || !is_readable(storage)) {
+    if (open_mpi_storage(variable->index, &storage, NULL, NULL) != 0 || !is_readable(storage)) {
         return true;
     }
     return variable->type.kind == VALUE_TEXT && !is_readable(*(const void *const *)storage);
@@ -192,9 +193,9 @@ bool mpit_read_control(const struct variable *variable, char *text, size_t size)
     char *value = count > 0 ? calloc((size_t)count + (is_text ? SLACK : 1), variable->type.size) : NULL;
     bool read = value && mpit.cvar_read(handle, value) == 0;
     if (read && is_text) {
-        snprintf(text, size, "%s", value);
+        text_format(text, size, "%s", value);
     } else if (read && !name_choice(variable->enumeration, mpit_number(variable->type, value, 0), text, size)) {
-        snprintf(text, size, "%.15g", mpit_number(variable->type, value, 0));
+        text_format(text, size, "%.15g", mpit_number(variable->type, value, 0));
     }
     free(value);
     mpit.cvar_handle_free(&handle);

@@ -64,15 +64,20 @@ static struct neighbors *in_topology(word handle, int rank) {
     return topology == abi.topology_dist_graph ? in_distributed_graph(handle) : with_room_for(0, 0);
 }
 
+struct neighbors *neighbors_ask(word handle, int rank) {
+    struct neighbors *neighbors = in_topology(handle, rank);
+    for (int i = 0; neighbors && i < neighbors->destinations; i++) {
+        neighbors->existing_destinations += destination_exists(neighbors, i);
+    }
+    return neighbors;
+}
+
 // No lock is needed: a program makes a communicator's collectives one at a time.
-const struct neighbors *neighbors_of(struct caller as, word comm) {
-    word handle = as_handle(as, HANDLE_COMM, comm);
+const struct neighbors *neighbors_of(word comm) {
+    word handle = as_handle(comm);
     struct comm *on = comm_find(handle);
-    if (!on->neighbors && on->size > 0) {
-        on->neighbors = in_topology(handle, on->rank);
-        for (int i = 0; on->neighbors && i < on->neighbors->destinations; i++) {
-            on->neighbors->existing_destinations += destination_exists(on->neighbors, i);
-        }
+    if (!on->neighbors && on->size > 0 && !on->group) {
+        on->neighbors = neighbors_ask(handle, on->rank);
     }
     return on->neighbors;
 }

@@ -10,7 +10,10 @@ struct neighbors {
 };
 
 // They are kept on the communicator's record, which frees them. NULL without memory.
-const struct neighbors *neighbors_of(struct caller as, word comm);
+const struct neighbors *neighbors_of(word comm);
+
+// Asks MPI anew. Returns memory to free, or NULL.
+struct neighbors *neighbors_ask(word handle, int rank);
 
 static inline bool destination_exists(const struct neighbors *neighbors, int index) {
     return neighbors->ranks[neighbors->sources + index] >= 0;

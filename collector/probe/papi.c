@@ -1,14 +1,30 @@
 #include "papi.h"
 
-#include <stdio.h>
+#include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
+#include "apart.h"
+#include "environment.h"
+#include "kernel.h"
 #include "papi_abi.h"
 #include "symbols.h"
 #include "text.h"
 
-static void *library;
-static const char *obstacle;
+enum { MOST_NAMES = 64 };
+
+// Shared with the copy.
+static struct answers {
+    const char *names;
+    const char *obstacle;
+    unsigned count;
+    struct recipe recipes[MOST_NAMES];
+} * answers;
+
+static struct {
+    void *(*open)(const char *name, int mode);
+    void *(*symbol)(const void *library, const char *name);
+} loader;
 
 static struct {
     int (*num_components)(void);
@@ -17,25 +33,24 @@ static struct {
     int (*event_name_to_code)(const char *name, int *code);
     int (*event_code_to_name)(int code, char *name);
     int (*get_event_info)(int code, struct papi_event_info *info);
-    void (*shutdown)(void);
     int (*encode)(const char *name, int level, int system, struct pfm_encoding *encoding);
 } papi;
 
 static void *open_library(void) {
-    const char *chosen = getenv(PAPI_LIBRARY_VARIABLE);
+    const char *chosen = environment_value(PAPI_LIBRARY_VARIABLE);
     if (chosen && chosen[0]) {
-        return library_load(chosen);
+        return loader.open(chosen, RTLD_LAZY);
     }
     const char *names = "libpapi.so libpapi.so.7.3 libpapi.so.7.2 libpapi.so.7.1 libpapi.so.7.0 libpapi.so.6.0 "
                         "libpapi.so.5.7 libpapi.so.5";
     void *handle = NULL;
     for (char name[32]; !handle && next_item(&names, " ", name, sizeof name);) {
-        handle = library_load(name);
+        handle = loader.open(name, RTLD_LAZY);
     }
     return handle;
 }
 
-static bool find_functions(void) {
+static bool find_functions(void *library) {
     const struct symbol_slot required[] = {
         {&papi.num_components, "PAPI_num_components"},
         {&papi.disable_component, "PAPI_disable_component"},
@@ -43,11 +58,9 @@ static bool find_functions(void) {
         {&papi.event_name_to_code, "PAPI_event_name_to_code"},
         {&papi.event_code_to_name, "PAPI_event_code_to_name"},
         {&papi.get_event_info, "PAPI_get_event_info"},
-        {&papi.shutdown, "PAPI_shutdown"},
         {&papi.encode, "pfm_get_os_event_encoding"},
     };
-    void *function = library_symbol(library, "PAPI_library_init");
-    return function && symbols_fill(required, LENGTH(required), function);
+    return symbols_fill(required, LENGTH(required), loader.symbol, library);
 }
 
 // It accepts only its own version, and has no way to ask for that. Only releases whose layout is known are tried.
@@ -68,20 +81,17 @@ static bool initialise(void) {
     return false;
 }
 
-const char *papi_load(void) {
-    if (library || obstacle) {
-        return obstacle;
+static const char *load(void) {
+    const struct symbol_slot functions[] = {{&loader.open, "dlopen"}, {&loader.symbol, "dlsym"}};
+    void *library = symbols_fill(functions, LENGTH(functions), symbol_near, libc.vsnprintf) ? open_library() : NULL;
+    if (!library) {
+        return environment_value(PAPI_LIBRARY_VARIABLE) ? PAPI_MISPLACED : PAPI_MISSING;
     }
-    int code = 0;
-    if (!(library = open_library())) {
-        obstacle = getenv(PAPI_LIBRARY_VARIABLE) ? PAPI_MISPLACED : PAPI_MISSING;
-    } else if (!find_functions() || !initialise()) {
-        obstacle = PAPI_UNUSABLE;
-        papi.shutdown = NULL;
-    } else if (papi.event_name_to_code("perf::TASK-CLOCK", &code) != 0) {
-        obstacle = PAPI_UNKNOWN_CPU; // it then refuses even the kernel's own events
+    if (!find_functions(library) || !initialise()) {
+        return PAPI_UNUSABLE;
     }
-    return obstacle;
+    // On a processor that it does not know, it refuses even the kernel's own events.
+    return papi.event_name_to_code("perf::TASK-CLOCK", &(int){0}) == 0 ? NULL : PAPI_UNKNOWN_CPU;
 }
 
 static bool encode(int code, struct perf_event_attr *attributes) {
@@ -97,8 +107,8 @@ static bool take_terms(const struct papi_event_info *info, struct recipe *recipe
         return false;
     }
     recipe->event.terms = info->count;
-    snprintf(recipe->event.derivation, sizeof recipe->event.derivation, "%.23s", info->derived);
-    snprintf(recipe->event.postfix, sizeof recipe->event.postfix, "%.255s", info->postfix);
+    text_format(recipe->event.derivation, sizeof recipe->event.derivation, "%.23s", info->derived);
+    text_format(recipe->event.postfix, sizeof recipe->event.postfix, "%.255s", info->postfix);
     for (unsigned i = 0; i < info->count; i++) {
         if (!encode((int)info->code[i], &recipe->terms[i])) {
             return false;
@@ -107,7 +117,7 @@ static bool take_terms(const struct papi_event_info *info, struct recipe *recipe
     return true;
 }
 
-bool papi_look_up(const char *name, struct recipe *recipe) {
+static bool look_up(const char *name, struct recipe *recipe) {
     enum { ROOM_FOR_ANY_RELEASE = 1 << 17 };
     int code = 0;
     struct papi_event_info *info = calloc(1, ROOM_FOR_ANY_RELEASE);
@@ -123,12 +133,43 @@ bool papi_look_up(const char *name, struct recipe *recipe) {
     return found;
 }
 
-void papi_unload(void) {
-    if (library) {
-        if (papi.shutdown) {
-            papi.shutdown();
+static void look_all_up(void) {
+    const char *obstacle = load();
+    struct recipe *recipe = answers->recipes;
+    for (const char *names = answers->names; !obstacle && recipe < answers->recipes + MOST_NAMES &&
+                                             next_item(&names, "+|", recipe->event.name, sizeof recipe->event.name);) {
+        if (look_up(recipe->event.name, recipe)) {
+            recipe++;
+        } else {
+            *recipe = (struct recipe){0};
         }
-        library_unload(library);
     }
-    library = NULL;
+    answers->count = (unsigned)(recipe - answers->recipes);
+    answers->obstacle = obstacle;
+}
+
+const char *papi_ask(const char *names) {
+    if (!answers && (answers = kernel_map(sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1))) {
+        answers->names = names;
+        answers->obstacle = PAPI_UNUSABLE;
+        apart_run(look_all_up);
+    }
+    return answers ? answers->obstacle : PAPI_UNUSABLE;
+}
+
+bool papi_answer(const char *name, struct recipe *recipe) {
+    for (unsigned i = 0; i < answers->count; i++) {
+        if (same(answers->recipes[i].event.name, name)) {
+            *recipe = answers->recipes[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+void papi_forget(void) {
+    if (answers) {
+        KERNEL(munmap, answers, sizeof *answers);
+    }
+    answers = NULL;
 }

@@ -1,13 +1,14 @@
-// PAPI, as the dictionary of this processor's events. It is loaded only for the look-ups, so it takes no
-// memory during the run, and a program that loads it later finds it untouched.
+// PAPI, as the dictionary of this processor's events. It is asked in a short-lived copy of the process, so that the
+// program's own memory, libraries and dlerror stay as they are, and a crash of PAPI's costs only the answer.
 #pragma once
 
 #include "events.h"
 
-// Loads it on the first call. Returns NULL, or one of the segment's reasons why it cannot be used.
-const char *papi_load(void);
+// Looks up all the names of a list, which has + or | between them. The first call's answers stand.
+// Returns NULL, or one of the segment's reasons why PAPI cannot be used.
+const char *papi_ask(const char *names);
 
-// After a papi_load that succeeded.
-bool papi_look_up(const char *name, struct recipe *recipe);
+// After a papi_ask that succeeded.
+bool papi_answer(const char *name, struct recipe *recipe);
 
-void papi_unload(void);
+void papi_forget(void);

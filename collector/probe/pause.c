@@ -2,12 +2,11 @@
 
 #include "clock.h"
 #include "segment.h"
-#include "thread.h"
 
 static bool pause_lock;
 
-void pause_catch_up(void) {
-    this_thread.tag = LOAD(segment->header.paused_since) ? this_thread.tag | PAUSED_TAG : this_thread.tag & ~PAUSED_TAG;
+void pause_catch_up(struct thread *thread) {
+    thread->tag = LOAD(segment->header.paused_since) ? thread->tag | PAUSED_TAG : thread->tag & ~PAUSED_TAG;
 }
 
 static void tell_threads(void) {
@@ -15,7 +14,7 @@ static void tell_threads(void) {
     for (uint32_t i = 0; i < used && i < MAX_THREADS; i++) {
         STORE(segment->threads[i].attention, 0);
     }
-    pause_catch_up();
+    pause_catch_up(thread_self());
 }
 
 void pause_begin(void) {

@@ -1,21 +1,26 @@
 #include "proc_lists.h"
 
 #include <dirent.h>
-#include <stdio.h>
-#include <unistd.h>
 
+#include "files.h"
 #include "text.h"
 
 static void each_number(const char *folder, void (*visit)(int number, void *state), void *state) {
-    DIR *entries = opendir(folder);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        if (entry->d_name[0] != '.') {
-            visit((int)number_in(entry->d_name), state);
+    int fd = file_open(folder, O_RDONLY | O_DIRECTORY);
+    if (fd < 0) {
+        return;
+    }
+    struct dirent64 entries[8] = {0};
+    for (long length; (length = KERNEL(getdents64, fd, entries, sizeof entries)) > 0;) {
+        for (const char *at = (const char *)entries; at < (const char *)entries + length;) {
+            const struct dirent64 *entry = (const struct dirent64 *)at;
+            if (entry->d_name[0] != '.') {
+                visit((int)number_in(entry->d_name), state);
+            }
+            at += entry->d_reclen;
         }
     }
-    if (entries) {
-        closedir(entries);
-    }
+    file_close(fd);
 }
 
 void proc_each_thread(void (*visit)(int thread, void *state), void *state) {
@@ -25,8 +30,8 @@ void proc_each_thread(void (*visit)(int thread, void *state), void *state) {
 static void count_if_perf(int descriptor, void *count) {
     char path[64];
     char target[32] = "";
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    *(unsigned *)count += readlink(path, target, sizeof target - 1) > 0 && same(target, "anon_inode:[perf_event]");
+    text_format(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    *(unsigned *)count += file_read_link(path, target, sizeof target) > 0 && same(target, "anon_inode:[perf_event]");
 }
 
 unsigned proc_perf_descriptors(void) {

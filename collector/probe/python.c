@@ -1,11 +1,11 @@
 #include "python.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "modules.h"
 #include "segment.h"
 #include "symbols.h"
+#include "text.h"
 
 typedef struct python_object object;
 
@@ -30,7 +30,7 @@ static struct {
 static enum { UNTRIED, MISSING, FOUND } python_state;
 static bool python_lock;
 
-static bool find_python(void) {
+static bool find_python(word site) {
     const struct symbol_slot required[] = {
         {&python.is_initialized, "Py_IsInitialized"},
         {&python.this_thread_state, "PyGILState_GetThisThreadState"},
@@ -48,7 +48,7 @@ static bool find_python(void) {
         {&python.drop, "Py_DecRef"},
     };
     if (python_state == UNTRIED) {
-        python_state = symbols_fill(required, LENGTH(required), NULL) ? FOUND : MISSING;
+        python_state = symbols_fill(required, LENGTH(required), symbol_near, (void *)site) ? FOUND : MISSING;
     }
     return python_state == FOUND;
 }
@@ -58,7 +58,7 @@ static size_t append_attribute(char *text, size_t length, size_t room, object *c
     object *value = python.attribute(code, name);
     const char *utf8 = value ? python.utf8(value, NULL) : NULL;
     python.clear_error();
-    snprintf(text + length, room, "%s", utf8 ? utf8 : "?");
+    text_format(text + length, room, "%s", utf8 ? utf8 : "?");
     python.drop(value);
     return length + strlen(text + length) + 1;
 }
@@ -113,7 +113,7 @@ uint32_t python_frames(word site, uint64_t frames[MAX_FRAMES]) {
         return 0;
     }
     uint32_t depth = 0;
-    if (find_python() && python.is_initialized() && python.this_thread_state()) {
+    if (find_python(site) && python.is_initialized() && python.this_thread_state()) {
         int state = python.take_lock();
         depth = python.pending_error() ? 0 : walk_frames(frames);
         python.release_lock(state);

@@ -18,13 +18,8 @@ enum { COARSE_BITS = 10 };
 // Untimed stretches vary in length so that they cannot fall in step with the program's loop.
 enum { SHORTEST_STRETCH = 16, STRETCH_SPREAD_BITS = 5 };
 
-static void note_binding(void) {
-    uint32_t fortran = this_thread.frame & FRAME_OF_F08 ? USES_MODERN_FORTRAN : USES_FORTRAN;
-    segment_note_use(this_thread.frame & FRAME_OF_FORTRAN ? fortran : USES_C);
-}
-
-struct segment_cell *cell_search(uint64_t tag, word site) {
-    if (thread_is_in_crowd() || tag & PAUSED_TAG) {
+struct segment_cell *cell_search(struct thread *thread, uint64_t tag, word site) {
+    if (thread_is_in_crowd(thread) || tag & PAUSED_TAG) {
         return NULL;
     }
     uint32_t home = cell_home(tag, site);
@@ -37,22 +32,22 @@ struct segment_cell *cell_search(uint64_t tag, word site) {
             cell->site = site;
             cell->min_ticks = UINT64_MAX;
             modules_note(site);
-            note_binding();
+            segment_note_use(thread->layer.frame ? thread->layer.route->language : USES_C);
             return cell;
         }
     }
     return NULL;
 }
 
-void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks) {
-    struct segment_cell *cell = cell_search(tag, site);
+void cell_add_slowly(struct thread *thread, uint64_t tag, word site, uint64_t bytes, uint64_t ticks) {
+    struct segment_cell *cell = cell_search(thread, tag, site);
     if (cell) {
         cell_update(cell, bytes, ticks);
         return;
     }
     if (tag & PAUSED_TAG) {
-        this_thread.slot->paused_ticks += ticks;
-        this_thread.last_sample += ticks; // so that no stack stands for this time
+        STORE(thread->slot->paused_ticks, thread->slot->paused_ticks + ticks);
+        thread->last_sample += ticks; // so that no stack stands for this time
         return;
     }
     cell = &segment->other_cells[(uint16_t)tag];
@@ -61,13 +56,13 @@ void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks) {
     FETCH_ADD(cell->ticks, ticks);
 }
 
-static struct segment_peer *peer_search(int32_t peer) {
+static struct segment_peer *peer_search(struct thread *thread, int32_t peer) {
     if (peer == PEER_OUTSIDE) {
         return &segment->outside_peers;
     }
     // The crowd's entries carry thread 0, so that the unlocked path never matches them.
-    uint64_t tag = (thread_is_in_crowd() ? 0 : this_thread.tag) | (uint32_t)(peer + 1);
-    uint32_t home = peer_home(peer);
+    uint64_t tag = (thread_is_in_crowd(thread) ? 0 : thread->tag) | (uint32_t)(peer + 1);
+    uint32_t home = peer_home(thread, peer);
     for (uint32_t step = 0; step < SEARCH_LENGTH; step++) {
         // Long steps leave the runs that neighbouring ranks make.
         struct segment_peer *entry = &segment->peers[(home + step * 1367) % MAX_PEERS];
@@ -78,51 +73,51 @@ static struct segment_peer *peer_search(int32_t peer) {
     return &segment->other_peers;
 }
 
-void peer_add_slowly(int32_t peer, uint64_t bytes) {
-    if (thread_is_paused()) {
+void peer_add_slowly(struct thread *thread, int32_t peer, uint64_t bytes) {
+    if (thread_is_paused(thread)) {
         return;
     }
-    struct segment_peer *entry = peer_search(peer);
+    struct segment_peer *entry = peer_search(thread, peer);
     FETCH_ADD(entry->messages, 1);
     FETCH_ADD(entry->bytes, bytes);
 }
 
 static uint64_t long_gap(void) { return LOAD(segment->header.ticks_per_second) / LONG_GAPS_PER_SECOND; }
 
-void poll_check_gap(uint64_t now) {
-    uint64_t gap = ticks_between(this_thread.slot->since, now);
+void poll_check_gap(struct thread *thread, uint64_t now) {
+    uint64_t gap = ticks_between(thread->slot->since, now);
     uint64_t until = now + TIMED_PER_DOUBTFUL * gap;
-    if (gap > long_gap() && until > this_thread.time_all_polls_until) {
-        this_thread.time_all_polls_until = until;
+    if (gap > long_gap() && until > thread->time_all_polls_until) {
+        thread->time_all_polls_until = until;
     }
-    this_thread.polled_untimed = false;
+    thread->polled_untimed = false;
 }
 
 // A clock that stands still while this thread is known to be in MPI.
-static uint32_t coarse_time_outside(uint64_t now, uint64_t not_yet_added) {
-    return (uint32_t)((now - this_thread.slot->ticks - not_yet_added) >> COARSE_BITS);
+static uint32_t coarse_time_outside(struct thread *thread, uint64_t now, uint64_t not_yet_added) {
+    return (uint32_t)((now - thread->slot->ticks - not_yet_added) >> COARSE_BITS);
 }
 
 // The polls of the stretch that just ended are taken to have lasted as long as the timed one after
 // them, less the clock's own cost, but never longer than the stretch itself, or than a long gap.
-static uint64_t end_stretch(const struct segment_cell *cell, uint64_t start, uint64_t ticks) {
-    int32_t coarse_length = (int32_t)(coarse_time_outside(start, 0) - cell->stretch_start);
+static uint64_t end_stretch(struct thread *thread, const struct segment_cell *cell, uint64_t start, uint64_t ticks) {
+    int32_t coarse_length = (int32_t)(coarse_time_outside(thread, start, 0) - cell->stretch_start);
     uint64_t length = (uint64_t)(coarse_length > 0 ? coarse_length : 0) << COARSE_BITS;
     length = length < long_gap() ? length : long_gap();
     uint64_t estimate = cell->skipped * ticks_between(clock_read_cost, ticks);
     return estimate < length ? estimate : length;
 }
 
-static uint16_t random_stretch(void) {
-    this_thread.random = this_thread.random * 1664525 + 1013904223;
-    return (uint16_t)(SHORTEST_STRETCH + (this_thread.random >> (32 - STRETCH_SPREAD_BITS)));
+static uint16_t random_stretch(struct thread *thread) {
+    thread->random = thread->random * 1664525 + 1013904223;
+    return (uint16_t)(SHORTEST_STRETCH + (thread->random >> (32 - STRETCH_SPREAD_BITS)));
 }
 
-uint64_t poll_change_stretch(struct segment_cell *cell, uint64_t start, uint64_t stop) {
+uint64_t poll_change_stretch(struct thread *thread, struct segment_cell *cell, uint64_t start, uint64_t stop) {
     uint64_t ticks = ticks_between(start, stop);
-    uint64_t untimed = cell->skipped ? end_stretch(cell, start, ticks) : 0;
-    bool sampling = cell->count >= POLLS_ALWAYS_TIMED && stop >= this_thread.time_all_polls_until;
-    cell->skip = cell->skipped = sampling ? random_stretch() : 0;
-    cell->stretch_start = coarse_time_outside(stop, ticks + untimed);
+    uint64_t untimed = cell->skipped ? end_stretch(thread, cell, start, ticks) : 0;
+    bool sampling = cell->count >= POLLS_ALWAYS_TIMED && stop >= thread->time_all_polls_until;
+    cell->skip = cell->skipped = sampling ? random_stretch(thread) : 0;
+    cell->stretch_start = coarse_time_outside(thread, stop, ticks + untimed);
     return untimed;
 }

@@ -3,21 +3,22 @@
 
 #include "call.h"
 #include "clock.h"
+#include "overlap.h"
 #include "sampling.h"
 #include "segment.h"
 #include "stacks.h"
 #include "thread.h"
 
 // The slow paths, for an entry that is new or not in its first place.
-struct segment_cell *cell_search(uint64_t tag, word site);
-void cell_add_slowly(uint64_t tag, word site, uint64_t bytes, uint64_t ticks);
-void peer_add_slowly(int32_t peer, uint64_t bytes);
+struct segment_cell *cell_search(struct thread *thread, uint64_t tag, word site);
+void cell_add_slowly(struct thread *thread, uint64_t tag, word site, uint64_t bytes, uint64_t ticks);
+void peer_add_slowly(struct thread *thread, int32_t peer, uint64_t bytes);
 
 // Before the first timed call after untimed polls: stops the sampling if one of them may have been slow.
-void poll_check_gap(uint64_t now);
+void poll_check_gap(struct thread *thread, uint64_t now);
 
 // After a timed poll: returns the estimate for the untimed ones before it, and plans the next.
-uint64_t poll_change_stretch(struct segment_cell *cell, uint64_t start, uint64_t stop);
+uint64_t poll_change_stretch(struct thread *thread, struct segment_cell *cell, uint64_t start, uint64_t stop);
 
 INLINE uint32_t cell_home(uint64_t tag, word site) {
     return (uint32_t)(((site + tag * 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U) >> 40) % MAX_CELLS;
@@ -38,100 +39,117 @@ INLINE void cell_update(struct segment_cell *cell, uint64_t bytes, uint64_t tick
 }
 
 // One thread's peers never collide in a world of up to MAX_PEERS ranks.
-INLINE uint32_t peer_home(int32_t peer) {
-    return ((uint32_t)peer + (uint32_t)(this_thread.tag >> TAG_THREAD) * 4099) % MAX_PEERS;
+INLINE uint32_t peer_home(struct thread *thread, int32_t peer) {
+    return ((uint32_t)peer + (uint32_t)(thread->tag >> TAG_THREAD) * 4099) % MAX_PEERS;
 }
 
-INLINE void peer_add(int32_t peer, uint64_t bytes) {
-    struct segment_peer *entry = &segment->peers[peer_home(peer)];
-    if (LIKELY(LOAD(entry->tag) == (this_thread.tag | (uint32_t)(peer + 1)))) {
+INLINE void peer_add(struct thread *thread, int32_t peer, uint64_t bytes) {
+    struct segment_peer *entry = &segment->peers[peer_home(thread, peer)];
+    if (LIKELY(LOAD(entry->tag) == (thread->tag | (uint32_t)(peer + 1)))) {
         entry->messages++;
         entry->bytes += bytes;
     } else {
-        peer_add_slowly(peer, bytes);
+        peer_add_slowly(thread, peer, bytes);
     }
 }
 
 // `kind` is the call's id, with the TAG_PIECE bit for one request of MPI_Startall.
-INLINE void traffic_add(uint64_t kind, word site, struct traffic traffic, uint64_t ticks) {
-    uint64_t tag =
-        this_thread.tag | kind | (uint64_t)traffic.size_class << TAG_CLASS | (uint64_t)traffic.comm << TAG_COMM;
+INLINE void traffic_add(struct thread *thread, uint64_t kind, word site, struct traffic traffic, uint64_t ticks) {
+    uint64_t tag = thread->tag | kind | (uint64_t)traffic.size_class << TAG_CLASS | (uint64_t)traffic.comm << TAG_COMM;
     struct segment_cell *cell = cell_at_home(tag, site);
     if (LIKELY(cell)) {
         cell_update(cell, traffic.bytes, ticks);
     } else {
-        cell_add_slowly(tag, site, traffic.bytes, ticks);
+        cell_add_slowly(thread, tag, site, traffic.bytes, ticks);
     }
     if (traffic.peer != PEER_NONE) {
-        peer_add(traffic.peer, traffic.bytes);
+        peer_add(thread, traffic.peer, traffic.bytes);
     }
 }
 
-// A call from deeper in the stack than an open wrapper is MPI calling itself, as Fortran layers do all
-// the time, or a callback. But an error handler may have thrown past a C wrapper and left it open.
-INLINE bool call_is_nested(const struct call *call) {
-    return call->frame < this_thread.frame && (this_thread.frame & FRAME_OF_FORTRAN || stacks_hold_outer_wrapper());
-}
-
-INLINE void call_open(const struct call *call) {
-    this_thread.frame = call->frame | (call->as.binding & BINDING_FORTRAN ? FRAME_OF_FORTRAN : 0) |
-                        (call->as.binding & BINDING_F08 ? FRAME_OF_F08 : 0);
-}
-
-INLINE bool call_admit(const struct call *call) {
-    if (UNLIKELY(ACQUIRE(recording) != call->library || call_is_nested(call))) {
+// Opens the call, unless it is MPI calling itself, or a callback. One that comes through a layer takes the program's
+// site from that. What a tool sends as MPI starts and ends is its own.
+INLINE bool call_open(struct call *call, bool starts_or_ends) {
+    struct thread *thread = thread_self();
+    if (UNLIKELY(!thread)) {
         return false;
     }
-    if (UNLIKELY(!this_thread.slot)) {
-        thread_register();
+    if (UNLIKELY(thread->frame) &&
+        (thread_awaits_layers_call(thread, call->frame) || thread_is_within_wrapper(thread, call->frame, call->site))) {
+        if (!(thread->frame & FRAME_OF_LAYER) || (thread->layer.route->starts_or_ends && !starts_or_ends)) {
+            return false;
+        }
+        thread->layer.has_called = true;
+        call->site = thread->layer.site;
     }
-    call_open(call);
+    thread->frame = call->frame;
+    call->thread = thread;
     return true;
 }
 
-// With MPI_THREAD_MULTIPLE, another thread may free a blocked call's datatype or communicator.
-INLINE bool handles_may_vanish(void) { return UNLIKELY(LOAD(segment->header.threads_overlap)); }
+INLINE void call_close(struct thread *thread) { thread->frame = thread->layer.frame; }
+
+INLINE bool call_admit(struct call *call, bool ends) {
+    if (UNLIKELY(ACQUIRE(recording) != call->library)) {
+        return false;
+    }
+    if (!call_open(call, ends)) {
+        return false;
+    }
+    thread_take_slot_once(call->thread);
+    return true;
+}
 
 // The slot shows the open call, so a rank that is killed inside it has lost nothing.
 INLINE void call_start(struct call *call) {
-    struct segment_thread *slot = this_thread.slot;
+    struct thread *thread = call->thread;
+    struct segment_thread *slot = thread->slot;
+    if (overlap_is_kept()) {
+        overlap_before_call(thread);
+    }
     call->start = clock_ticks();
     if (UNLIKELY(call->start >= LOAD(slot->attention))) {
-        call->start = sampling_before_call(call->site, call->start);
+        call->start = sampling_before_call(thread, call->site, call->start);
     }
     slot->since = call->start;
     slot->site = call->site;
     slot->call = call->as.id;
 }
 
-INLINE void call_stop(struct call *call) { call->stop = clock_ticks(); }
+// Returns false if the call forked, and this is the child, which has no segment.
+INLINE bool call_stop(struct call *call) {
+    call->stop = clock_ticks();
+    return LIKELY(LOAD(recording));
+}
 
-INLINE void thread_leave_mpi(uint16_t id, word site, uint64_t stop, uint64_t ticks) {
-    struct segment_thread *slot = this_thread.slot;
+INLINE void thread_leave_mpi(struct thread *thread, uint16_t id, word site, uint64_t stop, uint64_t ticks) {
+    struct segment_thread *slot = thread->slot;
     slot->call = 0;
     slot->since = stop;
-    slot->ticks += ticks;
-    if (UNLIKELY(slot->ticks >= this_thread.next_check)) {
-        sampling_after_call(id, site);
+    STORE(slot->ticks, slot->ticks + ticks);
+    if (overlap_is_kept()) {
+        overlap_after_call(thread);
     }
-    this_thread.frame = 0;
+    if (UNLIKELY(slot->ticks >= thread->next_check)) {
+        sampling_after_call(thread, id, site);
+    }
+    call_close(thread);
 }
 
 INLINE void call_record(const struct call *call, struct traffic traffic) {
-    if (UNLIKELY(!LOAD(recording))) {
-        return; // the call forked, and this is the child
-    }
+    struct thread *thread = call->thread;
     uint64_t ticks = ticks_between(call->start, call->stop);
-    traffic_add(call->as.id, call->site, traffic, ticks);
-    thread_leave_mpi(call->as.id, call->site, call->stop, ticks);
+    traffic_add(thread, call->as.id, call->site, traffic, ticks);
+    thread_leave_mpi(thread, call->as.id, call->site, call->stop, ticks);
 }
 
 // A hot poll is only counted, until its cell says that the next sample is due.
 INLINE void poll_start(struct call *call) {
-    uint64_t tag = this_thread.tag | call->as.id;
+    struct thread *thread = call->thread;
+    uint64_t tag = thread->tag | call->as.id;
     struct segment_cell *cell = cell_at_home(tag, call->site);
     if (UNLIKELY(!cell)) {
-        cell = cell_search(tag, call->site);
+        cell = cell_search(thread, tag, call->site);
     }
     call->poll_cell = cell;
     call->timed = !cell || !cell->skip;
@@ -141,28 +159,31 @@ INLINE void poll_start(struct call *call) {
         cell->skip--;
         cell->count++;
         cell->untimed++;
-        this_thread.polled_untimed = true;
-        STORE(this_thread.slot->attention, 0);
+        thread->polled_untimed = true;
+        STORE(thread->slot->attention, 0);
     }
 }
 
 INLINE void poll_record(struct call *call) {
+    struct thread *thread = call->thread;
     if (!call->timed) {
-        this_thread.frame = 0;
+        call_close(thread);
         return;
     }
-    call_stop(call);
+    if (!call_stop(call)) {
+        return;
+    }
     struct segment_cell *cell = call->poll_cell;
     uint64_t ticks = ticks_between(call->start, call->stop);
     if (UNLIKELY(!cell)) {
-        cell_add_slowly(this_thread.tag | call->as.id, call->site, 0, ticks);
+        cell_add_slowly(thread, thread->tag | call->as.id, call->site, 0, ticks);
     } else {
         cell_update(cell, 0, ticks);
-        if (cell->skipped || call->stop >= this_thread.time_all_polls_until) {
-            uint64_t untimed = poll_change_stretch(cell, call->start, call->stop);
+        if (cell->skipped || call->stop >= thread->time_all_polls_until) {
+            uint64_t untimed = poll_change_stretch(thread, cell, call->start, call->stop);
             cell->ticks += untimed;
             ticks += untimed;
         }
     }
-    thread_leave_mpi(call->as.id, call->site, call->stop, ticks);
+    thread_leave_mpi(thread, call->as.id, call->site, call->stop, ticks);
 }

@@ -1,18 +1,15 @@
 #include "regions.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "counters.h"
 #include "pause.h"
 #include "record.h"
 #include "sources.h"
+#include "text.h"
 
 static bool table_lock;
 static bool mismatch_is_noted;
-
-// For each open region, those begun directly within it that count as part of it: recursion, or a full table.
-static __thread uint32_t folded[MAX_REGIONS] __attribute__((tls_model("initial-exec")));
 
 // The counters are the whole process's, so only the thread that started MPI reads them around regions.
 static struct stretch stretch;
@@ -22,8 +19,8 @@ static bool is_named(uint64_t region, const char *name) {
     return strncmp(segment->regions[region].name, name, sizeof segment->regions[region].name - 1) == 0;
 }
 
-static uint64_t find_open(const char *name) {
-    uint64_t region = this_thread.slot->region;
+static uint64_t find_open(const struct thread *thread, const char *name) {
+    uint64_t region = thread->slot->region;
     while (region && !is_named(region, name)) {
         region = segment->regions[region].parent;
     }
@@ -45,7 +42,7 @@ static uint64_t add_child(uint64_t parent, const char *name) {
     if (!region && segment->header.regions_used + 1 < MAX_REGIONS) {
         region = segment->header.regions_used + 1;
         segment->regions[region].parent = parent;
-        snprintf(segment->regions[region].name, sizeof segment->regions[region].name, "%s", name);
+        text_format(segment->regions[region].name, sizeof segment->regions[region].name, "%s", name);
         PUBLISH(segment->header.regions_used, (uint32_t)region);
     } else if (!region) {
         segment_note_limit(LIMIT_REGIONS);
@@ -89,8 +86,8 @@ static bool count_events(struct segment_region *left, uint64_t ticks, struct seg
 }
 
 // The region is part of the thread's tag, so it costs a call nothing.
-static void move_to(uint64_t region) {
-    struct segment_thread *slot = this_thread.slot;
+static void move_to(struct thread *thread, uint64_t region) {
+    struct segment_thread *slot = thread->slot;
     struct segment_region *left = slot->region ? &segment->regions[slot->region] : NULL;
     uint64_t now = pause_clock();
     uint64_t ticks = ticks_between(slot->region_since, now);
@@ -99,66 +96,71 @@ static void move_to(uint64_t region) {
     }
     slot->region_since = now;
     slot->region = region;
-    this_thread.tag = (this_thread.tag & ~REGION_TAG) | region << TAG_REGION;
-    if (this_thread.started_mpi && count_events(left, ticks, region ? &segment->regions[region] : NULL)) {
+    thread->tag = (thread->tag & ~REGION_TAG) | region << TAG_REGION;
+    if (thread->started_mpi && count_events(left, ticks, region ? &segment->regions[region] : NULL)) {
         slot->region_since = pause_clock();
     }
 }
 
-static bool admit(const char *name) {
-    if (!name || !ACQUIRE(recording) || LOAD(segment->header.run_end)) {
-        return false;
+// Returns the thread, or NULL if the mark is not to count.
+static struct thread *admit(const char *name) {
+    struct thread *thread = name && ACQUIRE(recording) && !LOAD(segment->header.run_end) ? thread_self() : NULL;
+    if (!thread) {
+        return NULL;
     }
     // Half of the slots are kept for threads that call MPI.
-    if (!this_thread.slot && LOAD(segment->header.threads_used) < MAX_THREADS / 2) {
-        thread_register();
+    if (!thread->slot && LOAD(segment->header.threads_used) < MAX_THREADS / 2) {
+        thread_take_slot(thread);
     }
-    if (!this_thread.slot || thread_is_in_crowd()) {
+    if (!thread->slot || thread_is_in_crowd(thread)) {
         segment_note_limit(LIMIT_REGION_THREADS);
-        return false;
+        return NULL;
     }
-    return true;
+    return thread;
 }
 
 void commprof_begin(const char *name) {
-    if (!admit(name)) {
+    struct thread *thread = admit(name);
+    if (!thread) {
         return;
     }
     uint64_t region = 0;
-    if (!find_open(name)) {
-        region = find_child(this_thread.slot->region, name);
-        region = region ? region : add_child(this_thread.slot->region, name);
+    if (!find_open(thread, name)) {
+        region = find_child(thread->slot->region, name);
+        region = region ? region : add_child(thread->slot->region, name);
     }
     if (!region) {
-        folded[this_thread.slot->region]++;
+        thread->folded[thread->slot->region]++;
         return;
     }
     FETCH_ADD(segment->regions[region].visits, !LOAD(segment->header.paused_since));
-    folded[region] = 0;
-    move_to(region);
+    thread->folded[region] = 0;
+    move_to(thread, region);
 }
 
 // Ending an outer region ends those within it, as after an early return.
 void commprof_end(const char *name) {
-    if (!admit(name)) {
+    struct thread *thread = admit(name);
+    if (!thread) {
         return;
     }
-    if (folded[this_thread.slot->region]) {
-        folded[this_thread.slot->region]--;
+    if (thread->folded[thread->slot->region]) {
+        thread->folded[thread->slot->region]--;
         return;
     }
-    uint64_t region = find_open(name);
-    if ((!region || region != this_thread.slot->region) && try_lock(&mismatch_is_noted)) {
+    uint64_t region = find_open(thread, name);
+    if ((!region || region != thread->slot->region) && try_lock(&mismatch_is_noted)) {
         segment_note(NOTE_REGION_UNMATCHED, name, "");
     }
     if (region) {
-        move_to(segment->regions[region].parent);
+        move_to(thread, segment->regions[region].parent);
     }
 }
 
 void regions_leave_all(void) {
-    if (this_thread.slot && this_thread.slot->region) {
-        move_to(0);
+    struct thread *thread = thread_self();
+    if (thread->slot && thread->slot->region) {
+        move_to(thread, 0);
     }
-    folded[0] = 0;
+    thread->folded[0] = 0;
 }

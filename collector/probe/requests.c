@@ -1,5 +1,7 @@
 #include "requests.h"
 
+#include <stdlib.h>
+
 #include "record.h"
 
 // A request lies within WINDOW places of its home, and look-ups scan them all, so freeing needs no tombstone.
@@ -32,8 +34,7 @@ static void forget(word handle) {
     }
 }
 
-void request_remember(struct caller as, word request, struct traffic traffic) {
-    word handle = handle_at(as, HANDLE_REQUEST, request, 0);
+static void remember(word handle, struct traffic traffic) {
     forget(handle); // its last owner may have been freed out of our sight
     if (!traffic.size_class && !traffic.comm) {
         return;
@@ -49,28 +50,58 @@ void request_remember(struct caller as, word request, struct traffic traffic) {
     segment_note_limit(LIMIT_REQUESTS);
 }
 
+void request_remember(word request, struct traffic traffic) { remember(handle_at(request, 0), traffic); }
+
 // This runs before MPI has checked the argument.
-void rule_forget_request(struct caller as, word request) {
+void rule_forget_request(UNUSED struct caller as, word request) {
     if (request) {
-        forget(handle_at(as, HANDLE_REQUEST, request, 0));
+        forget(handle_at(request, 0));
     }
 }
 
-static struct traffic traffic_at(struct caller as, word requests, int index) {
-    const struct entry *entry = find(handle_at(as, HANDLE_REQUEST, requests, index));
-    return entry ? entry->traffic : no_traffic();
+// So does this.
+void rule_start_all_before(UNUSED struct caller as, word count, word requests) {
+    __auto_type started = &thread_self()->started;
+    if (UNLIKELY(as_int(count) > started->room)) {
+        free(started->handles);
+        started->handles = malloc((size_t)as_int(count) * sizeof *started->handles);
+        started->room = started->handles ? as_int(count) : 0;
+    }
+    started->count = requests && started->handles ? as_int(count) : 0;
+    for (int i = 0; i < started->count; i++) {
+        started->handles[i] = handle_at(requests, i);
+    }
 }
 
-struct traffic rule_start(struct caller as, word request) {
-    return traffic_at(as, request, 0);
+void rule_start_before(struct caller as, word request) { rule_start_all_before(as, 1, request); }
+
+word request_before_start(word requests, int index) {
+    const struct thread *thread = thread_self();
+    return index < thread->started.count ? thread->started.handles[index] : handle_at(requests, index);
+}
+
+static struct traffic traffic_at(word requests, int index) {
+    word before = request_before_start(requests, index);
+    const struct entry *entry = find(before);
+    struct traffic traffic = entry ? entry->traffic : no_traffic();
+    if (UNLIKELY(handle_at(requests, index) != before)) {
+        forget(before);
+        remember(handle_at(requests, index), traffic);
+    }
+    return traffic;
+}
+
+struct traffic rule_start(UNUSED struct caller as, word request) {
+    return traffic_at(request, 0);
 }
 
 // Each request has its own size and peer, so each is counted as a piece beside the one call.
 struct traffic rule_start_all(struct caller as, word count, word requests) {
-    for (int i = 0; i < as_int(as, count); i++) {
-        struct traffic traffic = traffic_at(as, requests, i);
+    struct thread *thread = thread_self();
+    for (int i = 0; i < as_int(count); i++) {
+        struct traffic traffic = traffic_at(requests, i);
         if (traffic.size_class || traffic.comm) {
-            traffic_add(as.id | 1U << TAG_PIECE, this_thread.slot->site, traffic, 0);
+            traffic_add(thread, as.id | 1U << TAG_PIECE, thread->slot->site, traffic, 0);
         }
     }
     return no_traffic();

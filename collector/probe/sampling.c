@@ -1,9 +1,8 @@
 #include "sampling.h"
 
-#include <errno.h>
-
 #include "counters.h"
 #include "pause.h"
+#include "program_state.h"
 #include "record.h"
 #include "sources.h"
 
@@ -15,29 +14,20 @@ enum { CALLS_SEARCHED = 256 };
 
 static uint64_t next_survey;
 
-static __thread struct {
-    uint64_t next_look;
-    uint64_t cost;      // of the readings since the last look
-    word heavy_site;    // of the latest stack sample, so drawn in proportion to time in MPI
-    unsigned searching; // for so many more calls
-    word open_site;     // of the call that is being read around
-    uint64_t open_start;
-    struct stretch call;
-} own __attribute__((tls_model("initial-exec")));
+static uint64_t ticks_in(uint64_t nanos) { return LOAD(segment->header.ticks_per_second) / 1000 * nanos / 1000000; }
 
 // Readings fall on multiples of a power of two on the wall clock, so all ranks of a job pause at the same moments.
 // At moments of their own, one of a thousand would always be holding up the rest.
 static uint64_t next_reading(uint64_t now, int shortest_bits, unsigned per_age, uint64_t cost) {
     const struct segment_header *header = &segment->header;
-    double ticks_per_nano = (double)LOAD(header->ticks_per_second) / 1e9;
     uint64_t by_age = ticks_between(header->run_begin, now) / per_age;
     uint64_t wanted = cost * PERIOD_PER_COST > by_age ? cost * PERIOD_PER_COST : by_age;
     int bits = shortest_bits;
-    while (bits < shortest_bits + MOST_DOUBLINGS && (double)(1ULL << bits) * ticks_per_nano < (double)wanted) {
+    while (bits < shortest_bits + MOST_DOUBLINGS && ticks_in(1ULL << bits) < wanted) {
         bits++;
     }
     uint64_t period = 1ULL << bits;
-    return now + (uint64_t)((double)(period - (uint64_t)clock_wall() % period) * ticks_per_nano);
+    return now + ticks_in(period - (uint64_t)clock_wall() % period);
 }
 
 static uint64_t survey_if_due(uint64_t now) {
@@ -50,61 +40,64 @@ static uint64_t survey_if_due(uint64_t now) {
     return after;
 }
 
-static uint64_t read_before(word site, uint64_t now) {
+static uint64_t read_before(struct thread *thread, word site, uint64_t now) {
+    struct sampling *own = &thread->sampling;
     if (!sources_take()) {
         return now;
     }
     now = survey_if_due(now);
     sources_read_variables();
-    counters_open_stretch(&own.call);
+    counters_open_stretch(&own->call);
     sources_release();
-    own.open_site = site;
-    this_thread.next_check = 0;
-    own.open_start = clock_ticks();
-    own.cost += ticks_between(now, own.open_start);
-    return own.open_start;
+    own->open_site = site;
+    thread->next_check = 0;
+    own->open_start = clock_ticks();
+    own->cost += ticks_between(now, own->open_start);
+    return own->open_start;
 }
 
 // A look comes by the clock, and so mostly on the first call after a computation, which is seldom the one that
 // waits. So the site where the time goes is read around as well.
-uint64_t sampling_before_call(word site, uint64_t now) {
-    if (this_thread.polled_untimed) {
-        poll_check_gap(now);
+uint64_t sampling_before_call(struct thread *thread, word site, uint64_t now) {
+    struct sampling *own = &thread->sampling;
+    if (thread->polled_untimed) {
+        poll_check_gap(thread, now);
     }
-    pause_catch_up();
-    if (now >= own.next_look) {
-        own.next_look = next_reading(now, LOOK_BITS, LOOKS_PER_AGE, own.cost);
-        own.cost = 0;
-        own.searching = own.heavy_site && own.heavy_site != site ? CALLS_SEARCHED : 0;
-        now = read_before(site, now);
-    } else if (own.searching && site == own.heavy_site) {
-        own.searching = 0;
-        now = read_before(site, now);
-    } else if (own.searching) {
-        own.searching--;
+    pause_catch_up(thread);
+    if (now >= own->next_look) {
+        own->next_look = next_reading(now, LOOK_BITS, LOOKS_PER_AGE, own->cost);
+        own->cost = 0;
+        own->searching = own->heavy_site && own->heavy_site != site ? CALLS_SEARCHED : 0;
+        now = read_before(thread, site, now);
+    } else if (own->searching && site == own->heavy_site) {
+        own->searching = 0;
+        now = read_before(thread, site, now);
+    } else if (own->searching) {
+        own->searching--;
     }
-    STORE(this_thread.slot->attention, own.searching ? 0 : own.next_look);
+    STORE(thread->slot->attention, own->searching ? 0 : own->next_look);
     return now;
 }
 
-void sampling_after_call(uint16_t id, word site) {
-    const struct segment_thread *slot = this_thread.slot;
-    if (own.open_site == site && sources_take()) {
-        counters_close_stretch(&own.call, ticks_between(own.open_start, slot->since), &segment->sampled_calls);
+void sampling_after_call(struct thread *thread, uint16_t id, word site) {
+    struct sampling *own = &thread->sampling;
+    const struct segment_thread *slot = thread->slot;
+    if (own->open_site == site && sources_take()) {
+        counters_close_stretch(&own->call, ticks_between(own->open_start, slot->since), &segment->sampled_calls);
         sources_read_variables();
         uint64_t now = clock_ticks();
-        own.cost += ticks_between(slot->since, now);
+        own->cost += ticks_between(slot->since, now);
         survey_if_due(now);
         sources_release();
     }
-    own.open_site = 0;
-    if (thread_is_paused()) {
-        this_thread.next_sample = slot->ticks + stacks_shortest_period();
-    } else if (slot->ticks >= this_thread.next_sample) {
-        int program_errno = errno;
-        own.heavy_site = site;
-        stacks_sample(id, site);
-        errno = program_errno;
+    own->open_site = 0;
+    if (thread_is_paused(thread)) {
+        thread->next_sample = slot->ticks + stacks_shortest_period();
+    } else if (slot->ticks >= thread->next_sample) {
+        struct program_state state = program_state_save();
+        own->heavy_site = site;
+        stacks_sample(thread, id, site);
+        program_state_restore(state);
     }
-    this_thread.next_check = this_thread.next_sample;
+    thread->next_check = thread->next_sample;
 }

@@ -1,77 +1,64 @@
 #include "segment.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "clock.h"
+#include "environment.h"
+#include "files.h"
+#include "symbols.h"
 #include "text.h"
 #include "trace_file.h"
 
 struct segment_layout *segment;
-const void *recording;
+uint16_t recording;
 
 // The file's path without its suffix. The time keeps it unique across PID namespaces.
 static char stem[PATH_MAX - 32];
 
-static const char *directory(void) {
-    const char *path = getenv(DIRECTORY_VARIABLE);
-    return path && path[0] ? path : NULL;
+static char directory[PATH_MAX - 256];
+
+bool segment_find_directory(void) {
+    const char *path = environment_value(DIRECTORY_VARIABLE);
+    return path && next_item(&path, "", directory, sizeof directory);
 }
 
 const char *segment_path(char path[PATH_MAX], const char *suffix) {
-    snprintf(path, PATH_MAX, "%s%s", stem, suffix);
+    text_format(path, PATH_MAX, "%s%s", stem, suffix);
     return path;
 }
 
-// Reserves every page now: a full tmpfs would otherwise end in SIGBUS, and a low `ulimit -f` in SIGXFSZ.
-static bool reserve(int fd) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < sizeof *segment) {
-        return false;
-    }
-    int error = EINTR;
-    while (error == EINTR) {
-        error = posix_fallocate(fd, 0, sizeof *segment);
-    }
-    return error == 0;
-}
-
 static void stop_in_child(void) {
-    recording = NULL;
+    files_allow_visits();
+    recording = 0;
     tracing = false;
     segment = NULL;
 }
 
 bool segment_create(void) {
-    if (!directory()) {
+    if (!directory[0]) {
         return false;
     }
     char path[PATH_MAX];
-    snprintf(stem, sizeof stem, "%s/%016llx-%d", directory(), (long long)clock_wall(), getpid());
-    int fd = open(segment_path(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    text_format(stem, sizeof stem, "%s/%016llx-%ld", directory, (long long)clock_wall(), KERNEL(getpid));
+    int fd = file_open(segment_path(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0) {
         return false;
     }
     // The mapping keeps the lock after the close, and until the process dies: that is how the
     // collector tells a living rank from a dead one without a pid.
-    void *memory = MAP_FAILED;
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && reserve(fd)) {
-        memory = mmap(NULL, sizeof *segment, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    void *memory = NULL;
+    if (KERNEL(flock, fd, LOCK_EX | LOCK_NB) == 0 && file_reserve(fd, 0, sizeof *segment)) {
+        memory = kernel_map(sizeof *segment, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd);
     }
-    close(fd);
-    if (memory == MAP_FAILED) {
-        segment_abandon(SUFFIX_NO_SPACE);
+    file_close(fd);
+    if (!memory) {
+        file_remove(path);
+        segment_mark(SUFFIX_NO_SPACE);
         return false;
     }
-    madvise(memory, sizeof *segment, MADV_DONTFORK);
-    pthread_atfork(NULL, NULL, stop_in_child);
+    KERNEL(madvise, memory, sizeof *segment, MADV_DONTFORK);
+    libc.at_fork(files_hold_visits, files_allow_visits, stop_in_child, NULL);
     segment = memory;
     segment->header.magic = MAGIC;
     segment->header.version = VERSION;
@@ -81,28 +68,30 @@ bool segment_create(void) {
 void segment_publish(void) {
     char from[PATH_MAX];
     char to[PATH_MAX];
-    rename(segment_path(from, SUFFIX_STARTING), segment_path(to, SUFFIX_RECORDING));
+    KERNEL(renameat, AT_FDCWD, segment_path(from, SUFFIX_STARTING), AT_FDCWD, segment_path(to, SUFFIX_RECORDING));
 }
 
-void segment_abandon(const char *suffix) {
-    char path[PATH_MAX];
-    if (segment) {
-        munmap(segment, sizeof *segment);
-        segment = NULL;
-    }
-    unlink(segment_path(path, SUFFIX_STARTING));
-    segment_mark(suffix);
-}
-
-// All processes share one marker of each kind, so a script that starts thousands leaves one file.
-void segment_mark(const char *suffix) {
-    if (directory()) {
+// Processes share their markers, so a script that starts thousands leaves one file.
+void segment_mark_as(const char *name, const char *suffix) {
+    if (directory[0]) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/marker%s", directory(), suffix);
-        int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        text_format(path, sizeof path, "%s/%.200s%s", directory, name, suffix);
+        int fd = file_open(path, O_WRONLY | O_CREAT);
         if (fd >= 0) {
-            close(fd);
+            file_close(fd);
         }
+    }
+}
+
+void segment_mark(const char *suffix) { segment_mark_as("marker", suffix); }
+void segment_mark_program(const char *suffix) { segment_mark_as(program_name(), suffix); }
+
+void segment_mark_unseen(void) {
+    static bool is_marked;
+    if (segment) {
+        segment_note_limit(LIMIT_UNSEEN);
+    } else if (try_lock(&is_marked)) {
+        segment_mark_program(SUFFIX_BYPASSED);
     }
 }
 

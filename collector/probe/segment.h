@@ -9,8 +9,11 @@
 // NULL until MPI starts. A forked child does not inherit the mapping.
 extern HIDDEN struct segment_layout *segment;
 
-// The library whose calls count, as routes name it, from the return of MPI_Init to that of MPI_Finalize. Else NULL.
-extern HIDDEN const void *recording;
+// The library whose calls count, as routes name it, from the return of MPI_Init to that of MPI_Finalize. Else 0.
+extern HIDDEN uint16_t recording;
+
+// Notes where it will go, before the program can change its environment. Returns false if that is nowhere.
+bool segment_find_directory(void);
 
 // Makes the file and maps it. On failure it leaves a marker for the report if it can.
 bool segment_create(void);
@@ -24,8 +27,14 @@ void segment_publish(void);
 // Leaves an empty file whose suffix tells the report why something was not seen.
 void segment_mark(const char *suffix);
 
-// Deletes the new segment, and marks why.
-void segment_abandon(const char *suffix);
+// The same, under the program's name.
+void segment_mark_program(const char *suffix);
+
+// The same, under any name.
+void segment_mark_as(const char *name, const char *suffix);
+
+// Says that some of this process's use of MPI goes past the probe.
+void segment_mark_unseen(void);
 
 // Adds a fact for the report. The kinds are in the layout, and in the allow-list.
 void segment_note(const char *kind, const char *subject, const char *detail);

@@ -1,14 +1,13 @@
 #include "settings.h"
 
-#include <unistd.h>
-
+#include "libc.h"
 #include "mpit.h"
 #include "segment.h"
 #include "text.h"
 
 void settings_note_environment(void) {
     struct allow_list list = allow_list_read();
-    for (char **entry = environ; entry && *entry; entry++) {
+    for (char **entry = *libc.environment; entry && *entry; entry++) {
         char name[128];
         const char *rest = *entry;
         if (next_item(&rest, "=", name, sizeof name) && *rest && allow_list_find(list, "environment", name) &&

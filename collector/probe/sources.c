@@ -1,14 +1,12 @@
 #include "sources.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
-
 #include "clock.h"
 #include "counters.h"
+#include "environment.h"
 #include "event_set.h"
 #include "libraries.h"
 #include "mpit.h"
+#include "program_state.h"
 #include "segment.h"
 #include "settings.h"
 #include "text.h"
@@ -19,24 +17,19 @@ static bool sources_lock;
 static bool has_started, is_running, world_has_ended, mpit_is_wanted, mpit_is_open;
 static unsigned long surveys;
 
-// Of the thread that holds the lock.
-static int program_errno, program_cancel_state;
+static struct program_state state_at_lock;
 
-// Reading files is a cancellation point, and a thread that was cancelled there would keep the lock.
 static bool take_lock(void) {
     if (!try_lock(&sources_lock)) {
         return false;
     }
-    program_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &program_cancel_state);
+    state_at_lock = program_state_save();
     return true;
 }
 
 void sources_release(void) {
-    int cancel_state = program_cancel_state;
-    errno = program_errno;
+    program_state_restore(state_at_lock);
     unlock(&sources_lock);
-    pthread_setcancelstate(cancel_state, &cancel_state);
 }
 
 bool sources_take(void) {
@@ -65,7 +58,7 @@ static bool wait_for_lock(void) {
 static bool has_gpus(void) {
     const char *names = "SLURM_JOB_GPUS SLURM_STEP_GPUS CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES ZE_AFFINITY_MASK";
     for (char name[32]; next_item(&names, " ", name, sizeof name);) {
-        const char *value = getenv(name);
+        const char *value = environment_value(name);
         if (value && value[0] && !same(value, "NoDevFiles") && !same(value, "-1")) {
             return true;
         }
@@ -74,7 +67,7 @@ static bool has_gpus(void) {
 }
 
 void sources_prepare(void) {
-    mpit_is_wanted = !same(getenv(MPIT_VARIABLE), OFF);
+    mpit_is_wanted = !same(environment_value(MPIT_VARIABLE), OFF);
     segment_note_use(has_gpus() ? USES_GPU : 0);
     settings_note_environment();
     libraries_note();

@@ -1,41 +1,33 @@
 #include "stacks.h"
 
-#include <execinfo.h>
 #include <string.h>
 
 #include "clock.h"
 #include "modules.h"
 #include "python.h"
 #include "segment.h"
-#include "symbols.h"
-#include "thread.h"
+#include "unwind.h"
 
 // At most one sample for each millisecond in MPI, and fewer if they cost over 1/400 of that time.
 enum { SAMPLES_PER_SECOND = 1000, PERIOD_PER_COST = 400 };
 
-enum { SEARCH_LENGTH = 32, OWN_FRAMES = 6 };
+enum { SEARCH_LENGTH = 32, MOST_INNER_FRAMES = 24 };
 
 static bool table_lock;
-
-void stacks_prepare(void) {
-    void *frame;
-    backtrace(&frame, 1);
-}
 
 uint64_t stacks_shortest_period(void) { return LOAD(segment->header.ticks_per_second) / SAMPLES_PER_SECOND; }
 
 // Unwinds from the call site outward. A stack that cannot be unwound is its site alone.
 static uint32_t native_frames(word site, uint64_t frames[MAX_FRAMES]) {
-    void *addresses[MAX_FRAMES + OWN_FRAMES];
-    int count = backtrace(addresses, (int)LENGTH(addresses));
-    int next = 0;
-    while (next < count && (word)addresses[next] != site) {
-        next++;
+    struct unwinding frame;
+    unwind_begin(&frame);
+    for (int passed = 0; frame.pc != site && passed < MOST_INNER_FRAMES && unwind_step(&frame);) {
+        passed++;
     }
     uint32_t depth = 0;
     frames[depth++] = site;
-    while (++next < count && depth < MAX_FRAMES) {
-        frames[depth++] = (word)addresses[next];
+    for (bool has_site = frame.pc == site; has_site && depth < MAX_FRAMES && unwind_step(&frame);) {
+        frames[depth++] = frame.pc;
     }
     return depth;
 }
@@ -66,7 +58,7 @@ static struct segment_stack *find_or_add(uint16_t id, const uint64_t *frames, ui
     return NULL;
 }
 
-void stacks_sample(uint16_t id, word site) {
+void stacks_sample(struct thread *thread, uint16_t id, word site) {
     uint64_t frames[MAX_FRAMES];
     uint64_t start = clock_ticks();
     uint32_t depth = python_frames(site, frames);
@@ -77,32 +69,33 @@ void stacks_sample(uint16_t id, word site) {
     uint64_t cost = clock_ticks() - start;
 
     // If another thread is at the table, this time goes to the next sample.
-    uint64_t total = this_thread.slot->ticks;
+    uint64_t total = thread->slot->ticks;
     if (try_lock(&table_lock)) {
         struct segment_stack *stack = find_or_add(id, frames, depth);
         if (stack) {
             stack->samples++;
-            stack->ticks += total - this_thread.last_sample;
+            stack->ticks += total - thread->last_sample;
         } else {
             segment_note_limit(LIMIT_STACKS);
         }
         unlock(&table_lock);
-        this_thread.last_sample = total;
+        thread->last_sample = total;
     }
 
     // One preempted sample must not silence the sampler for long.
     uint64_t shortest = stacks_shortest_period();
     uint64_t period = cost * PERIOD_PER_COST;
     period = period < shortest ? shortest : period;
-    this_thread.next_sample = total + (period > 100 * shortest ? 100 * shortest : period);
+    thread->next_sample = total + (period > 100 * shortest ? 100 * shortest : period);
 }
 
-bool stacks_hold_outer_wrapper(void) {
-    void *addresses[128];
-    int count = backtrace(addresses, (int)LENGTH(addresses));
-    int stretches = 0; // of the probe's own frames
-    for (int i = 0; i < count; i++) {
-        stretches += symbol_is_ours(addresses[i]) && (i == 0 || !symbol_is_ours(addresses[i - 1]));
+bool stacks_hold_wrapper_at(word frame) {
+    struct unwinding each;
+    unwind_begin(&each);
+    for (word pc = each.pc; unwind_step(&each); pc = each.pc) {
+        if (each.registers[CFI_STACK_POINTER] >= frame) {
+            return each.registers[CFI_STACK_POINTER] == frame && symbol_is_ours(pc);
+        }
     }
-    return stretches != 1 || count == (int)LENGTH(addresses); // in doubt, it is there
+    return false;
 }

@@ -1,11 +1,9 @@
-// MPI_Status, which is an array of ints in every ABI and binding.
+// MPI_Status, which is an array of ints in every ABI.
 #pragma once
 
 #include "call.h"
 
-INLINE bool status_is_ignored(struct caller as, word status) {
-    return as.binding & BINDING_FORTRAN ? abi_is_fortran_status_ignore(status) : status == abi.status_ignore;
-}
+INLINE bool status_is_ignored(word status) { return status == abi.status_ignore; }
 
 INLINE word status_at(word statuses, int index) {
     return statuses + sizeof(int) * (size_t)abi.status_ints * (size_t)index;

@@ -1,199 +1,145 @@
 #include "symbols.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
-#include <string.h>
+#include <time.h>
 
-// glibc 2.34 gave the dl functions new symbol versions. Ask for the old ones, so that a probe
-// built on a new system loads on an old one.
-#if defined(__x86_64__)
-#define USE_OLD(function, x86_version) __asm__(".symver " #function "," #function "@GLIBC_" x86_version)
-#else
-#define USE_OLD(function, x86_version) __asm__(".symver " #function "," #function "@GLIBC_2.17")
-#endif
-USE_OLD(dladdr, "2.2.5");
-USE_OLD(dladdr1, "2.3.3");
-USE_OLD(dlclose, "2.2.5");
-USE_OLD(dlerror, "2.2.5");
-USE_OLD(dlopen, "2.2.5");
-USE_OLD(dlsym, "2.2.5");
+#include "kernel.h"
+#include "libc.h"
 
 // Set by the linker.
 extern HIDDEN const char __ehdr_start[], _end[];
 
-bool symbol_is_ours(const void *address) {
-    return (word)address - (word)__ehdr_start < (word)_end - (word)__ehdr_start;
-}
+bool symbol_is_ours(word address) { return address - (word)__ehdr_start < (word)_end - (word)__ehdr_start; }
 
-// The program must not find our failed look-ups in dlerror.
-static void *lookup(void *scope, const char *name) {
-    void *symbol = dlsym(scope, name);
-    if (!symbol) {
-        dlerror();
-    }
-    return symbol;
-}
-
-struct file_search {
-    word address; // or, if 0, the index
-    int index;
-    struct loaded_file *found;
+struct tour {
+    bool (*visit)(const struct loaded_file *file, void *state);
+    void *state;
     int passed;
 };
 
-static int describe_if_wanted(struct dl_phdr_info *info, size_t size, void *data) {
+static int visit_one(struct dl_phdr_info *info, size_t size, void *state) {
     (void)size;
-    struct file_search *search = data;
-    int index = search->passed++;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *part = &info->dlpi_phdr[i];
-        word start = info->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_LOAD &&
-            (search->address ? search->address - start < part->p_memsz : index == search->index)) {
-            *search->found = (struct loaded_file){
-                .index = index,
-                .start = start,
-                .size = part->p_memsz,
-                .base = info->dlpi_addr,
-                .parts = info->dlpi_phdr,
-                .part_count = info->dlpi_phnum,
-                .path = info->dlpi_name,
-            };
-            return 1;
-        }
-    }
-    return 0;
+    struct tour *tour = state;
+    struct loaded_file file = {
+        .index = tour->passed++,
+        .loads = info->dlpi_adds,
+        .base = info->dlpi_addr,
+        .parts = info->dlpi_phdr,
+        .part_count = info->dlpi_phnum,
+        .path = info->dlpi_name ? info->dlpi_name : "",
+        .thread_data = info->dlpi_tls_data,
+    };
+    return tour->visit(&file, tour->state);
 }
 
-int files_loaded(void) {
-    struct file_search none = {.index = -1};
-    dl_iterate_phdr(describe_if_wanted, &none);
-    return none.passed;
+static bool visits_lock;
+
+// It gives up after about a second: the holder may be this very thread, under a signal handler.
+void files_hold_visits(void) {
+    enum { NAPS = 5000, NAP_NANOS = 100000 };
+    for (int naps = 0; !try_lock(&visits_lock) && naps < NAPS; naps++) {
+        KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NANOS}, NULL);
+    }
+}
+
+void files_allow_visits(void) { unlock(&visits_lock); }
+
+bool files_visit(bool (*visit)(const struct loaded_file *file, void *state), void *state) {
+    files_hold_visits();
+    bool has_stopped = libc.dl_iterate_phdr(visit_one, &(struct tour){visit, state, 0});
+    files_allow_visits();
+    return has_stopped;
+}
+
+const ElfW(Phdr) * file_part(const struct loaded_file *file, uint32_t type) {
+    for (const ElfW(Phdr) *part = file->parts; part < file->parts + file->part_count; part++) {
+        if (part->p_type == type) {
+            return part;
+        }
+    }
+    return NULL;
+}
+
+const ElfW(Phdr) * file_part_holding(const struct loaded_file *file, uint32_t type, word address) {
+    for (const ElfW(Phdr) *part = file->parts; part < file->parts + file->part_count; part++) {
+        if (part->p_type == type && address - file->base - part->p_vaddr < part->p_memsz) {
+            return part;
+        }
+    }
+    return NULL;
+}
+
+// The result's start holds the address until it is found.
+static bool take_if_holding(const struct loaded_file *file, void *state) {
+    struct loaded_file *result = state;
+    const ElfW(Phdr) *part = file_part_holding(file, PT_LOAD, result->start);
+    if (part) {
+        *result = *file;
+        result->start = file->base + part->p_vaddr;
+        result->size = part->p_memsz;
+    }
+    return part;
 }
 
 bool file_holding(word address, struct loaded_file *file) {
-    return dl_iterate_phdr(describe_if_wanted, &(struct file_search){.address = address, .index = -1, .found = file});
+    *file = (struct loaded_file){.start = address};
+    return files_visit(take_if_holding, file);
 }
 
-static bool needs(const struct dl_phdr_info *info, const char *path) {
-    const ElfW(Dyn) *entries = NULL;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC) {
-            entries = (const ElfW(Dyn) *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
-        }
-    }
-    word strings = 0;
-    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB) {
-            // The loader relocates this address only where the section is writable.
-            strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
-        }
-    }
-    for (const ElfW(Dyn) *entry = entries; strings && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_NEEDED &&
-            strcmp(basename((const char *)(strings + entry->d_un.d_val)), basename(path)) == 0) {
-            return true;
-        }
-    }
-    return false;
+struct dynamic file_dynamic(const struct loaded_file *file) {
+    const ElfW(Phdr) *part = file_part(file, PT_DYNAMIC);
+    return dynamic_read(file->base, part ? (const ElfW(Dyn) *)(file->base + part->p_vaddr) : NULL);
 }
 
-static int take_if_it_needs(struct dl_phdr_info *info, size_t size, void *data) {
-    (void)size;
-    struct file_search *search = data;
-    int index = search->passed++;
-    if (index >= search->found->index || !needs(info, search->found->path)) {
-        return 0;
-    }
-    *search->found = (struct loaded_file){.index = index, .path = info->dlpi_name};
-    return 1;
-}
-
-void file_to_group_root(struct loaded_file *file) {
-    while (dl_iterate_phdr(take_if_it_needs, &(struct file_search){.found = file})) {
-    }
-}
-
-void *symbol_next(const char *name) { return lookup(RTLD_NEXT, name); }
-
-void *symbol_seen_by(const char *path, const char *name) {
-    void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!handle) {
-        dlerror();
-        return NULL;
-    }
-    void *symbol = lookup(handle, name);
-    dlclose(handle);
-    return symbol_is_ours(symbol) ? NULL : symbol;
-}
-
-void *symbol_seen_from(const void *address, const char *name) {
+static struct dynamic table_holding(const void *inside) {
     struct loaded_file file;
-    return file_holding((word)address, &file) ? symbol_seen_by(file.path, name) : NULL;
+    file_holding((word)inside, &file);
+    return file_dynamic(&file);
 }
 
-// The list is walked afresh for each file, because dlopen inside dl_iterate_phdr can deadlock with another
-// thread's dlopen. Files before the probe may be tools that forward to it, and calling them back would loop.
-void *symbol_anywhere(const char *name) {
-    struct loaded_file file;
-    int own_index = file_holding((word)__ehdr_start, &file) ? file.index : 0;
-    void *symbol = NULL;
-    for (int index = files_loaded() - 1; !symbol && index > own_index; index--) {
-        if (dl_iterate_phdr(describe_if_wanted, &(struct file_search){.index = index, .found = &file})) {
-            symbol = symbol_seen_by(file.path, name);
-        }
+void *symbol_in(const void *inside, const char *name) {
+    struct dynamic table = table_holding(inside);
+    return dynamic_address(&table, name);
+}
+
+bool symbol_is_known_to(const void *inside, const char *name) {
+    struct dynamic table = table_holding(inside);
+    return dynamic_address(&table, name) || dynamic_imports(&table, name);
+}
+
+struct search {
+    word inside;
+    const char *name;
+    bool has_reached_it;
+    word found;
+};
+
+// What a file needs is loaded after it, unless it was there already.
+static bool take_if_nearer(const struct loaded_file *file, void *state) {
+    struct search *search = state;
+    search->has_reached_it |= file_part_holding(file, PT_LOAD, search->inside) != NULL;
+    struct dynamic table = file_dynamic(file);
+    const ElfW(Sym) *symbol = dynamic_definition(&table, search->name);
+    if (!symbol) {
+        return false;
     }
-    return symbol;
+    search->found = file->base + symbol->st_value;
+    return search->has_reached_it || (file->index == 0 && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT);
 }
 
-void *symbol_global(const char *name) {
-    void *symbol = lookup(RTLD_DEFAULT, name);
-    return symbol ? symbol : symbol_anywhere(name);
+void *symbol_near(const void *inside, const char *name) {
+    struct search search = {.inside = (word)inside, .name = name};
+    files_visit(take_if_nearer, &search);
+    return (void *)search.found;
 }
 
-bool symbol_beside(const void *function, const char *name) {
-    Dl_info one;
-    Dl_info other;
-    void *symbol = symbol_seen_from(function, name);
-    return symbol && dladdr(function, &one) && dladdr(symbol, &other) && one.dli_fbase == other.dli_fbase;
-}
-
-bool symbol_is_shadowed(const char *name) {
-    void *first = lookup(RTLD_DEFAULT, name);
-    Dl_info file;
-    const ElfW(Sym) *entry = NULL;
-    // An executable that takes a function's address gets a stub under that name, which defines nothing.
-    return first && !symbol_is_ours(first) && dladdr1(first, &file, (void **)&entry, RTLD_DL_SYMENT) && entry &&
-           entry->st_shndx != SHN_UNDEF;
-}
-
-void symbol_keep_loaded(const void *symbol) {
-    struct loaded_file file;
-    if (file_holding((word)symbol, &file) && !dlopen(file.path, RTLD_LAZY | RTLD_NOLOAD)) {
-        dlerror();
-    }
-}
-
-void *library_load(const char *name) {
-    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-    if (!library) {
-        dlerror();
-    }
-    return library;
-}
-
-void *library_symbol(void *library, const char *name) { return lookup(library, name); }
-
-void library_unload(void *library) { dlclose(library); }
-
-bool symbols_fill(const struct symbol_slot *slots, unsigned long count, const void *from) {
+bool symbols_fill(const struct symbol_slot *slots, unsigned long count, void *(*find)(const void *, const char *),
+                  const void *where) {
     for (unsigned long i = 0; i < count; i++) {
-        void *function = from ? symbol_seen_from(from, slots[i].name) : symbol_global(slots[i].name);
-        if (!function) {
+        void *symbol = find(where, slots[i].name);
+        if (!symbol) {
             return false;
         }
-        __atomic_store_n((void **)slots[i].pointer, function, __ATOMIC_RELAXED);
+        STORE(*(void **)slots[i].pointer, symbol);
     }
     return true;
 }

@@ -1,60 +1,52 @@
-// Questions to the dynamic loader. None but symbol_global returns the probe's own symbols.
+// The loaded files and their symbols. They are read from the loader's tables, since dlsym would clear dlerror.
 #pragma once
 
-#include <link.h>
-
-#include "machine.h"
+#include "dynamic.h"
 
 struct loaded_file {
-    int index; // in the order of loading
-    word start, size;
-    word base; // subtract it from an address to get the file's own
+    int index;        // in the order of loading; 0 for the executable
+    uint64_t loads;   // grows whenever the process loads any file
+    word start, size; // of the part that was asked for
+    word base;        // subtract it from an address to get the file's own
     const ElfW(Phdr) * parts;
     int part_count;
-    const char *path; // the loader's own copy; empty for the executable
+    const char *path;  // as the loader was given it
+    word *thread_data; // this thread's copy of its thread-local variables, if it has one yet
 };
 
-int files_loaded(void);
+// Visits files until the visitor returns true, and says whether it did. None is unloaded meanwhile.
+bool files_visit(bool (*visit)(const struct loaded_file *file, void *state), void *state);
+
+// A visit holds a lock of the loader's, which a child that is forked meanwhile would wait for in its first dlopen.
+// So a fork goes between these two.
+void files_hold_visits(void);
+void files_allow_visits(void);
 
 // Finds the file, and the part of it, that holds an address.
 bool file_holding(word address, struct loaded_file *file);
 
-// Moves from a file to the one whose dlopen, or start, brought it in.
-void file_to_group_root(struct loaded_file *file);
+// The first program header of a type, or with an address the one that covers it. Else NULL.
+const ElfW(Phdr) * file_part(const struct loaded_file *file, uint32_t type);
+const ElfW(Phdr) * file_part_holding(const struct loaded_file *file, uint32_t type, word address);
 
-// The definition that follows the probe's in the global scope.
-void *symbol_next(const char *name);
+struct dynamic file_dynamic(const struct loaded_file *file);
 
-// The definition in a file or its dependencies, by the file's path or by an address in it.
-void *symbol_seen_by(const char *path, const char *name);
-void *symbol_seen_from(const void *address, const char *name);
+// The definition in the file that holds an address.
+void *symbol_in(const void *inside, const char *name);
 
-// The definition in any scope, local ones too, latest first.
-void *symbol_anywhere(const char *name);
+// The one that this file would use: the executable's copy of a variable, its own, or one of the files loaded with it.
+void *symbol_near(const void *inside, const char *name);
 
-// A symbol as the program sees it (an executable may hold its own copy of a variable), or else from anywhere.
-void *symbol_global(const char *name);
+// Whether that file defines or imports the name.
+bool symbol_is_known_to(const void *inside, const char *name);
 
-// Whether the file that defines `function` defines `name` too.
-bool symbol_beside(const void *function, const char *name);
-
-// Whether a file that comes before the probe defines this function.
-bool symbol_is_shadowed(const char *name);
-
-bool symbol_is_ours(const void *address);
-
-// Keeps dlclose from unloading the symbol's file.
-void symbol_keep_loaded(const void *symbol);
-
-// The only functions here that load anything. Symbols stay local to the library.
-void *library_load(const char *name);
-void *library_symbol(void *library, const char *name);
-void library_unload(void *library);
+bool symbol_is_ours(word address);
 
 struct symbol_slot {
-    void *pointer; // the address of a function pointer
+    void *pointer; // the address of a pointer to set
     const char *name;
 };
 
-// Sets each pointer as seen from an address, or with NULL as symbol_global does. Returns false if a name is missing.
-bool symbols_fill(const struct symbol_slot *slots, unsigned long count, const void *from);
+// Sets each pointer to what `find` gives for its name. Returns false if one is missing.
+bool symbols_fill(const struct symbol_slot *slots, unsigned long count, void *(*find)(const void *, const char *),
+                  const void *where);

@@ -1,17 +1,41 @@
 // Each thread's private state. Threads share tables but never an entry, so counting takes no lock.
+//
+// It is found by the thread pointer, as thread-local storage would come out of a small reserve that the program's own
+// libraries may need. A thread that gets a dead one's pointer carries on with its state, and so with its slot.
 #pragma once
 
+#include "counters.h"
 #include "layout_generated.h"
 #include "machine.h"
+#include "routes.h"
 
-struct comm;
+// A wrapper of Fortran's bindings or of another tool, which the thread is inside.
+struct layer {
+    word frame; // or 0
+    word site;
+    const struct route *route;
+    word requests; // in a trace: the program's own, where the layer makes copies for C
+    bool has_called;
+};
+
+// The handles of an open call under MPI_THREAD_MULTIPLE. See freed.h.
+struct held {
+    word comm, types[2];
+    struct freed *freed;
+    bool lock, is_reading;
+};
 
 struct thread {
-    word frame;                  // of the wrapper that this thread is inside, or 0
-    struct segment_thread *slot; // NULL until the thread's first call
+    word pointer;
+    word frame;                  // of the innermost wrapper that this thread is inside, or 0
+    struct segment_thread *slot; // NULL until the thread's first counted call
     uint64_t tag;                // its number and region, in place for a cell's or a peer's tag
     uint64_t next_check;         // leave a call the slow way when slot->ticks passes this
-    uint64_t next_sample;        // take a stack when slot->ticks passes this
+    struct layer layer;
+    struct held held;
+    int64_t lead; // see overlap.h
+    struct thread *next_in_bucket, *older;
+    uint64_t next_sample; // take a stack when slot->ticks passes this
     uint64_t last_sample;
     uint64_t time_all_polls_until;
     bool polled_untimed; // since the last timed call
@@ -22,12 +46,26 @@ struct thread {
         uint64_t epoch;
         struct comm *comm;
     } comms[8];
+    struct {
+        word *handles; // as they were before MPI_Startall
+        int room, count;
+    } started;
+    struct sampling {
+        uint64_t next_look;
+        uint64_t cost;      // of the readings since the last look
+        word heavy_site;    // of the latest stack sample, so drawn in proportion to time in MPI
+        unsigned searching; // for so many more calls
+        word open_site;     // of the call that is being read around
+        uint64_t open_start;
+        struct stretch call;
+    } sampling;
+    // For each open region, those begun directly within it that count as part of it: recursion, or a full table.
+    uint32_t folded[MAX_REGIONS];
     struct segment_thread spare_slot; // for threads past MAX_THREADS
 };
 
-// Frames are aligned, which leaves these bits of thread.frame free.
-#define FRAME_OF_FORTRAN 1
-#define FRAME_OF_F08 2
+// Frames are aligned, which leaves this bit of them free.
+#define FRAME_OF_LAYER 1
 
 // Threads past MAX_THREADS all get this tag. No cell has it, so they count into the shared totals.
 #define CROWD_TAG ((uint64_t)(MAX_THREADS + 1) << TAG_THREAD)
@@ -35,9 +73,51 @@ struct thread {
 #define PAUSED_TAG ((uint64_t)1 << TAG_PAUSED)
 #define REGION_TAG ((uint64_t)(MAX_REGIONS - 1) << TAG_REGION)
 
-extern HIDDEN __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
+enum { THREAD_BUCKET_BITS = 12 };
 
-void thread_register(void);
+extern HIDDEN struct thread *thread_buckets[1 << THREAD_BUCKET_BITS];
 
-INLINE bool thread_is_in_crowd(void) { return this_thread.slot == &this_thread.spare_slot; }
-INLINE bool thread_is_paused(void) { return this_thread.tag & PAUSED_TAG; }
+// All threads, linked by `older`.
+extern HIDDEN struct thread *newest_thread;
+
+INLINE struct thread **thread_bucket(word pointer) {
+    return &thread_buckets[pointer * 0x9e3779b97f4a7c15U >> (64 - THREAD_BUCKET_BITS)];
+}
+
+struct thread *thread_search(word pointer);
+
+// NULL unless it is the first in its bucket.
+INLINE struct thread *thread_at_home(void) {
+    struct thread *thread = ACQUIRE(*thread_bucket(thread_pointer()));
+    return LIKELY(thread && thread->pointer == thread_pointer()) ? thread : NULL;
+}
+
+// NULL only if there is no memory at a thread's first call, which is then not admitted.
+INLINE struct thread *thread_self(void) {
+    struct thread *thread = thread_at_home();
+    return LIKELY(thread) ? thread : thread_search(thread_pointer());
+}
+
+void thread_take_slot(struct thread *thread);
+
+INLINE void thread_take_slot_once(struct thread *thread) {
+    if (UNLIKELY(!thread->slot)) {
+        thread_take_slot(thread);
+    }
+}
+
+// A layer's first call is taken on trust, as nearly all make just one.
+INLINE bool thread_awaits_layers_call(const struct thread *thread, word frame) {
+    return thread->frame & FRAME_OF_LAYER && !thread->layer.has_called && frame < thread->frame - FRAME_OF_LAYER;
+}
+
+// Whether a wrapper with this frame and caller was called from within the one that the thread has open. If not,
+// an error handler has thrown or jumped past that one, and it is closed.
+bool thread_is_within_wrapper(struct thread *thread, word frame, word site);
+
+INLINE void thread_leave_wrappers(struct thread *thread) {
+    thread->frame = thread->layer.frame = thread->layer.requests = 0;
+}
+
+INLINE bool thread_is_in_crowd(const struct thread *thread) { return thread->slot == &thread->spare_slot; }
+INLINE bool thread_is_paused(const struct thread *thread) { return thread->tag & PAUSED_TAG; }

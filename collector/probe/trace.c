@@ -1,8 +1,7 @@
 #include "trace.h"
 
-#include <sched.h>
-
 #include "clock.h"
+#include "kernel.h"
 #include "trace_requests.h"
 
 word trace_gate;
@@ -38,7 +37,7 @@ void trace_end(uint16_t id, word site, uint64_t ticks) {
 // A thread that is only writing its event has left MPI, and is worth waiting for.
 bool trace_enter_slowly(void) {
     enum { PATIENCE_NANOS = 1000000000 };
-    const word self = (word)&this_thread;
+    const word self = thread_pointer();
     for (uint64_t end = clock_monotonic() + PATIENCE_NANOS; LOAD(tracing);) {
         word gate = LOAD(trace_gate);
         if ((gate & ~(word)GATE_WRITING) == self) {
@@ -50,7 +49,7 @@ bool trace_enter_slowly(void) {
         } else if (gate & GATE_WRITING ? clock_monotonic() > end : gate_move(gate, GATE_CLOSED)) {
             trace_stop(TRACE_THREADS_OVERLAP);
         } else {
-            sched_yield();
+            KERNEL(sched_yield);
         }
     }
     return false;

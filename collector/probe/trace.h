@@ -3,8 +3,7 @@
 #pragma once
 
 #include "call.h"
-#include "segment.h"
-#include "thread.h"
+#include "overlap.h"
 #include "trace_steps.h"
 
 enum form { FORM_BLOCKING, FORM_IMMEDIATE, FORM_PERSISTENT };
@@ -13,7 +12,8 @@ enum form { FORM_BLOCKING, FORM_IMMEDIATE, FORM_PERSISTENT };
 struct traced {
     struct caller as;
     enum form form;
-    word request; // where the call put its new one
+    word request;      // where the call put its new one
+    word own_requests; // where the program keeps its requests, if Fortran's bindings pass copies
 };
 
 // 0, or the thread that is in a traced call, with GATE_WRITING once MPI has returned.
@@ -31,7 +31,7 @@ bool trace_enter_slowly(void);
 
 // Below MPI_THREAD_MULTIPLE the program keeps its threads apart, and the gate only catches one that does not.
 INLINE bool gate_move(word from, word to) {
-    if (UNLIKELY(LOAD(segment->header.threads_overlap))) {
+    if (threads_may_overlap()) {
         return __atomic_compare_exchange_n(&trace_gate, &from, to, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
     }
     if (UNLIKELY(LOAD(trace_gate) != from)) {
@@ -42,13 +42,11 @@ INLINE bool gate_move(word from, word to) {
 }
 
 INLINE bool trace_enter(void) {
-    return UNLIKELY(LOAD(tracing)) && (LIKELY(gate_move(0, (word)&this_thread)) || trace_enter_slowly());
+    return UNLIKELY(LOAD(tracing)) && (LIKELY(gate_move(0, thread_pointer())) || trace_enter_slowly());
 }
 
 // A child that the call forked has no trace.
-INLINE bool trace_return(void) {
-    return LOAD(tracing) && gate_move((word)&this_thread, (word)&this_thread | GATE_WRITING);
-}
+INLINE bool trace_return(void) { return LOAD(tracing) && gate_move(thread_pointer(), thread_pointer() | GATE_WRITING); }
 
 INLINE void trace_leave(const struct call *call) {
     steps_end_event(call->as.id, call->site, call->start, call->stop);

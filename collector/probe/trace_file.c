@@ -1,16 +1,11 @@
 #include "trace_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
+#include "environment.h"
+#include "files.h"
 #include "modules.h"
 #include "segment.h"
 #include "text.h"
@@ -45,29 +40,22 @@ static void find_last_start(void) {
     trace_file.last_start = (room < backed ? room : backed) - LONGEST_STEP;
 }
 
-// fstat would bind to a symbol of glibc 2.33.
 static ino_t inode_of(int fd) {
     struct stat status = {0};
-    syscall(SYS_fstat, fd, &status);
+    KERNEL(fstat, fd, &status);
     return status.st_ino;
 }
 
-// A full tmpfs would otherwise end in SIGBUS, and a low `ulimit -f` in SIGXFSZ.
 static bool reserve(int fd, int64_t size) {
-    struct rlimit limit;
-    struct statfs system;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < (rlim_t)size || fstatfs(fd, &system) != 0) {
+    struct statfs system = {0};
+    if (KERNEL(fstatfs, fd, &system) != 0) {
         return false;
     }
     uint64_t quarter = system.f_blocks / 4 * (uint64_t)system.f_bsize;
     if (system.f_bavail * (uint64_t)system.f_bsize < (quarter < MOST_LEFT_FREE ? quarter : MOST_LEFT_FREE)) {
         return false;
     }
-    int error = EINTR;
-    while (error == EINTR) {
-        error = posix_fallocate(fd, allocated, size - allocated);
-    }
-    return error == 0;
+    return file_reserve(fd, allocated, size);
 }
 
 // No descriptor is kept, because programs close those that they do not know.
@@ -75,14 +63,14 @@ static bool add_piece(void) {
     char path[PATH_MAX];
     int64_t size = allocated + (allocated < LARGEST_PIECE ? allocated : LARGEST_PIECE);
     size = size < mapped ? size : mapped;
-    int fd = open(segment_path(path, SUFFIX_TRACE), O_RDWR | O_CLOEXEC);
+    int fd = file_open(segment_path(path, SUFFIX_TRACE), O_RDWR);
     if (fd < 0) {
         return false;
     }
     bool added = inode_of(fd) == inode && reserve(fd, size);
-    close(fd);
+    file_close(fd);
     if (added) {
-        madvise((char *)trace_file.header + allocated, (size_t)(size - allocated), POPULATE_WRITE);
+        KERNEL(madvise, (char *)trace_file.header + allocated, (size_t)(size - allocated), POPULATE_WRITE);
         allocated = size;
         find_last_start();
     }
@@ -94,12 +82,7 @@ bool trace_file_grow(int64_t offset) {
         trace_stop(reason_at_limit);
         return false;
     }
-    int program_errno = errno;
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     bool added = add_piece();
-    pthread_setcancelstate(cancel_state, &cancel_state);
-    errno = program_errno;
     if (!added) {
         trace_stop(TRACE_NO_ROOM);
     }
@@ -127,22 +110,19 @@ void trace_file_name(uint16_t id, word site) {
 
 static bool map_new_file(void) {
     char path[PATH_MAX];
-    int fd = open(segment_path(path, SUFFIX_TRACE), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = file_open(segment_path(path, SUFFIX_TRACE), O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0) {
         return false;
     }
     inode = inode_of(fd);
-    void *memory = MAP_FAILED;
-    if (reserve(fd, FIRST_PIECE)) {
-        memory = mmap(NULL, (size_t)mapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    }
-    close(fd);
-    if (memory == MAP_FAILED) {
-        unlink(path);
+    void *memory = reserve(fd, FIRST_PIECE) ? kernel_map((size_t)mapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd) : NULL;
+    file_close(fd);
+    if (!memory) {
+        file_remove(path);
         return false;
     }
-    madvise(memory, (size_t)mapped, MADV_DONTFORK);
-    madvise(memory, (size_t)mapped, MADV_DONTDUMP);
+    KERNEL(madvise, memory, (size_t)mapped, MADV_DONTFORK);
+    KERNEL(madvise, memory, (size_t)mapped, MADV_DONTDUMP);
     allocated = FIRST_PIECE;
     trace_file.header = memory;
     trace_file.steps = (uint8_t *)(trace_file.header + 1);
@@ -150,7 +130,7 @@ static bool map_new_file(void) {
 }
 
 void trace_file_create(int world_size) {
-    const char *limits = getenv(TRACE_VARIABLE);
+    const char *limits = environment_value(TRACE_VARIABLE);
     if (!limits || !limits[0]) {
         return;
     }

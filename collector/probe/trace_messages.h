@@ -19,8 +19,8 @@ INLINE struct step step_of(uint64_t what, struct envelope envelope, uint64_t byt
                           [FIELD_SENT] = bytes}};
 }
 
-INLINE struct step send_of(struct caller as, uint64_t mode, struct traffic traffic, word tag, word comm) {
-    struct envelope to = {traffic.peer, as_int(as, tag), id_of(as_handle(as, HANDLE_COMM, comm))};
+INLINE struct step send_of(uint64_t mode, struct traffic traffic, word tag, word comm) {
+    struct envelope to = {traffic.peer, as_int(tag), id_of(as_handle(comm))};
     return step_of(KIND_SEND | mode << WHAT_MODE, to, traffic.bytes);
 }
 
@@ -38,15 +38,15 @@ void trace_match(struct traced call, word source, word tag, word comm, word stat
 // The commonest calls have their hooks inline, where the binding and form are constants.
 INLINE void trace_send(struct traced call, uint64_t mode, struct traffic traffic, word tag, word comm) {
     if (LIKELY(traffic.peer >= 0)) {
-        trace_act(call, send_of(call.as, mode, traffic, tag, comm));
+        trace_act(call, send_of(mode, traffic, tag, comm));
     } else {
         trace_nothing(call);
     }
 }
 
 INLINE void trace_post_receive(struct traced call, word source, word tag, word comm) {
-    struct envelope from = {as_int(call.as, source), as_int(call.as, tag), 0};
-    word handle = as_handle(call.as, HANDLE_COMM, comm);
+    struct envelope from = {as_int(source), as_int(tag), 0};
+    word handle = as_handle(comm);
     if (UNLIKELY((from.peer | from.tag) < 0 || (from.peer = comm_world_rank(handle, (int)from.peer)) < 0)) {
         trace_post_any_receive(call, source, tag, comm);
         return;

@@ -17,17 +17,17 @@ static uint64_t bytes_to(struct caller as, struct blocks blocks, int destination
         return typed_block(as, blocks.count, blocks.type, destination);
     }
     int64_t count = blocks.own_counts ? count_at(as, blocks.count, destination) : as_count(as, blocks.count);
-    return bytes_of(as, count, blocks.type);
+    return bytes_of(count, blocks.type);
 }
 
 static void exchange(struct traced call, struct blocks blocks, word comm) {
-    word handle = as_handle(call.as, HANDLE_COMM, comm);
+    word handle = as_handle(comm);
     struct comm *on = comm_find(handle);
     if (on->reaches_outside) {
         trace_nothing(call);
         return;
     }
-    const struct neighbors *neighbors = neighbors_of(call.as, comm);
+    const struct neighbors *neighbors = neighbors_of(comm);
     int64_t count = neighbors ? (int64_t)neighbors->sources + neighbors->destinations : 0;
     if (count >= MOST_REQUESTS) {
         trace_refuse(TRACE_TOO_MANY_REQUESTS);
@@ -56,7 +56,7 @@ static void exchange(struct traced call, struct blocks blocks, word comm) {
 void trace_neighbors_even(struct traced call, word count, word type, word rcount, word rtype, word comm) {
     struct blocks blocks = {.count = count, .type = type};
     const struct neighbors *neighbors =
-        abi.skips_empty_exchange && call.form == FORM_BLOCKING ? neighbors_of(call.as, comm) : NULL;
+        abi.skips_empty_exchange && call.form == FORM_BLOCKING ? neighbors_of(comm) : NULL;
     if (neighbors) {
         blocks.skips_sources = neighbors->sources > 0 && block(call.as, rcount, rtype) == 0;
         blocks.skips_destinations = neighbors->existing_destinations > 0 && block(call.as, count, type) == 0;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "requests.h"
 #include "statuses.h"
 
 struct awaited awaited;
@@ -52,14 +53,13 @@ void trace_act_all(struct traced call, struct bundle *bundle) {
     }
 }
 
-INLINE word address_at(struct caller as, word requests, int index) {
-    bool is_int = as.binding & BINDING_FORTRAN || abi.handle_mask == UINT32_MAX;
-    return requests + (size_t)index * (is_int ? sizeof(int) : sizeof(word));
-}
-
-static void start(struct caller as, word requests, int index) {
-    word handle = handle_at(as, HANDLE_REQUEST, requests, index);
-    struct operation *operation = operation_find(handle, address_at(as, requests, index), false);
+static void start(struct traced call, word requests, int index) {
+    word address = request_address(call, requests, index);
+    struct operation *operation = operation_find(request_before_start(requests, index), address, false);
+    if (operation && operation->handle != handle_at(requests, index)) {
+        operation_unlink(operation);
+        operation_link(operation, handle_at(requests, index), address);
+    }
     if (operation) {
         operation->is_active = true;
         if (operation->step.fields[FIELD_WHAT]) {
@@ -70,17 +70,17 @@ static void start(struct caller as, word requests, int index) {
     }
 }
 
-void trace_start_one(struct traced call, word request) { start(call.as, request, 0); }
+void trace_start_one(struct traced call, word request) { start(call, request, 0); }
 
 void trace_start_all(struct traced call, word count, word requests) {
-    for (int i = 0; i < as_int(call.as, count); i++) {
-        start(call.as, requests, i);
+    for (int i = 0; i < as_int(count); i++) {
+        start(call, requests, i);
     }
 }
 
 // Until its status says otherwise, a receive is taken to have been cancelled, and a send not.
 void trace_cancel(struct traced call, word request) {
-    struct operation *operation = operation_find(handle_at(call.as, HANDLE_REQUEST, request, 0), request, true);
+    struct operation *operation = operation_find(handle_at(request, 0), request_address(call, request, 0), true);
     if (operation && operation->part_count) {
         operation->is_cancelled = true;
         request_need_status(operation);
@@ -90,7 +90,7 @@ void trace_cancel(struct traced call, word request) {
     }
 }
 
-INLINE void keep_handles(struct caller as, enum handle_kind kind, int count, word array, bool only_peeks) {
+INLINE void keep_handles(int count, word array, bool only_peeks) {
     if (UNLIKELY(count > MOST_REQUESTS)) {
         trace_stop(TRACE_TOO_MANY_REQUESTS);
         count = 0;
@@ -99,34 +99,33 @@ INLINE void keep_handles(struct caller as, enum handle_kind kind, int count, wor
     awaited.count = array ? count : 0;
     awaited.only_peeks = only_peeks;
     for (int i = 0; i < awaited.count; i++) {
-        awaited.handles[i] = handle_at(as, kind, array, i);
+        awaited.handles[i] = handle_at(array, i);
     }
 }
 
-INLINE word statuses_to_use(struct caller as, word statuses) {
-    bool replaced = UNLIKELY(operations.need_status) && awaited.count > 0 && status_is_ignored(as, statuses);
+INLINE word statuses_to_use(word statuses) {
+    bool replaced = UNLIKELY(operations.need_status) && awaited.count > 0 && status_is_ignored(statuses);
     return replaced ? (word)awaited.statuses : statuses;
 }
 
-word trace_await_some(struct traced call, int count, word requests, word statuses) {
-    keep_handles(call.as, HANDLE_REQUEST, count, requests, false);
-    return statuses_to_use(call.as, statuses);
+word trace_await_some(UNUSED struct traced call, int count, word requests, word statuses) {
+    keep_handles(count, requests, false);
+    return statuses_to_use(statuses);
 }
 
-// The status is left as it is: in Open MPI's Fortran, ignoring it changes the answer.
-void trace_peek_one(struct traced call, word request) {
-    awaited.array = call.as.binding & BINDING_FORTRAN ? request : 0;
+void trace_peek_one(UNUSED struct traced call, word request) {
+    awaited.array = 0;
     awaited.count = 1;
     awaited.only_peeks = true;
-    awaited.handles[0] = as_handle(call.as, HANDLE_REQUEST, request);
+    awaited.handles[0] = as_handle(request);
 }
 
-void trace_peek_all(struct traced call, word count, word requests) {
-    keep_handles(call.as, HANDLE_REQUEST, as_int(call.as, count), requests, true);
+void trace_peek_all(UNUSED struct traced call, word count, word requests) {
+    keep_handles(as_int(count), requests, true);
 }
 
-INLINE struct operation *awaited_at(struct caller as, int index, bool is_active) {
-    return operation_find(awaited.handles[index], address_at(as, awaited.array, index), is_active);
+INLINE struct operation *awaited_at(struct traced call, int index, bool is_active) {
+    return operation_find(awaited.handles[index], request_address(call, awaited.array, index), is_active);
 }
 
 // Goes back to say what became of an operation. Returns false if it had no effect on this world.
@@ -162,12 +161,12 @@ INLINE void close_parts(struct operation *operation, uint64_t kind, bool happene
     }
 }
 
-INLINE void complete(struct caller as, int index, word statuses, int status_index) {
-    struct operation *operation = (unsigned)index < (unsigned)awaited.count ? awaited_at(as, index, true) : NULL;
+INLINE void complete(struct traced call, int index, word statuses, int status_index) {
+    struct operation *operation = (unsigned)index < (unsigned)awaited.count ? awaited_at(call, index, true) : NULL;
     if (!operation) {
         return;
     }
-    if (UNLIKELY(operation->needs_status) && status_is_ignored(as, statuses)) {
+    if (UNLIKELY(operation->needs_status) && status_is_ignored(statuses)) {
         if (!awaited.only_peeks) {
             trace_refuse(TRACE_MATCH_UNKNOWN);
         }
@@ -191,33 +190,25 @@ INLINE void complete(struct caller as, int index, word statuses, int status_inde
 
 void trace_all_done(struct traced call, word statuses) {
     for (int i = 0; i < awaited.count; i++) {
-        complete(call.as, i, statuses, i);
+        complete(call, i, statuses, i);
     }
 }
 
-static void complete_by_index(struct caller as, word indices, word statuses, int which) {
-    int index = ((const int *)indices)[which];
-    if (index >= 0 && as.binding & BINDING_FORTRAN) {
-        index -= as.binding & BINDING_F08 ? abi_first_f08_index() : 1;
-    }
-    complete(as, index, statuses, which);
-}
-
-void trace_one_done(struct traced call, word which, word status) { complete_by_index(call.as, which, status, 0); }
+void trace_one_done(struct traced call, word which, word status) { complete(call, *(const int *)which, status, 0); }
 
 void trace_some_done(struct traced call, word done, word which, word statuses) {
     for (int i = 0; i < *(const int *)done; i++) {
-        complete_by_index(call.as, which, statuses, i);
+        complete(call, ((const int *)which)[i], statuses, i);
     }
 }
 
-void trace_await_freeing(struct traced call, word request) { keep_handles(call.as, HANDLE_REQUEST, 1, request, false); }
+void trace_await_freeing(UNUSED struct traced call, word request) { keep_handles(1, request, false); }
 
 // MPI is not asked for its status, as MPICH would then raise an error that the program never sees.
 // Nor can the program know whether a cancellation worked, so the trace's first guess stands.
 void trace_freed(struct traced call) {
-    struct operation *operation = awaited_at(call.as, 0, true);
-    operation = operation ? operation : awaited_at(call.as, 0, false);
+    struct operation *operation = awaited_at(call, 0, true);
+    operation = operation ? operation : awaited_at(call, 0, false);
     if (!operation) {
         return;
     }
@@ -230,18 +221,18 @@ void trace_freed(struct traced call) {
     operation_delete(operation);
 }
 
-void trace_await_message(struct traced call, word message) {
-    keep_handles(call.as, HANDLE_MESSAGE, 1, message, false);
+void trace_await_message(UNUSED struct traced call, word message) {
+    keep_handles(1, message, false);
     awaited.handles[0] ^= MESSAGE_MARK;
 }
 
 void trace_take_message(struct traced call) { trace_all_done(call, (word)awaited.statuses); }
 
 void trace_post_message(struct traced call) {
-    struct operation *operation = awaited_at(call.as, 0, true);
+    struct operation *operation = awaited_at(call, 0, true);
     if (operation) {
         operation_unlink(operation);
-        operation_link(operation, handle_at(call.as, HANDLE_REQUEST, call.request, 0), call.request);
+        operation_link(operation, handle_at(call.request, 0), request_address(call, call.request, 0));
     } else {
         trace_nothing(call);
     }

@@ -15,9 +15,17 @@ extern HIDDEN struct awaited {
 
 bool requests_prepare(void);
 
+// Where the program keeps a request tells apart those that share a handle.
+INLINE word request_address(struct traced call, word requests, int index) {
+    if (UNLIKELY(call.own_requests)) {
+        return call.own_requests + (size_t)index * sizeof(int);
+    }
+    return requests + (size_t)index * (abi.handle_mask == UINT32_MAX ? sizeof(int) : sizeof(word));
+}
+
 // For the call's new request. Returns NULL, and ends the trace, if there are too many.
 INLINE struct operation *request_new(struct traced call) {
-    word handle = handle_at(call.as, HANDLE_REQUEST, call.request, 0);
+    word handle = handle_at(call.request, 0);
     if (UNLIKELY(call.form == FORM_PERSISTENT)) {
         // Its last owner may have been freed out of our sight.
         struct operation *stale = operation_search(handle, false);
@@ -25,7 +33,7 @@ INLINE struct operation *request_new(struct traced call) {
             operation_delete(stale);
         }
     }
-    struct operation *operation = operation_new(handle, call.request);
+    struct operation *operation = operation_new(handle, request_address(call, call.request, 0));
     if (UNLIKELY(!operation)) {
         trace_refuse(TRACE_TOO_MANY_REQUESTS);
     } else if (UNLIKELY(call.form == FORM_PERSISTENT)) {
@@ -108,7 +116,7 @@ void trace_take_message(struct traced call);
 void trace_post_message(struct traced call);
 
 INLINE word trace_await_all(struct traced call, word count, word requests, word statuses) {
-    return trace_await_some(call, as_int(call.as, count), requests, statuses);
+    return trace_await_some(call, as_int(count), requests, statuses);
 }
 
 // MPI_Wait and MPI_Test have a short way, for an ordinary request.
@@ -119,12 +127,12 @@ INLINE word trace_await_one(struct traced call, word request, word status) {
     awaited.array = request;
     awaited.count = 1;
     awaited.only_peeks = false;
-    awaited.handles[0] = handle_at(call.as, HANDLE_REQUEST, request, 0);
+    awaited.handles[0] = handle_at(request, 0);
     return status;
 }
 
 INLINE void trace_done(struct traced call, word status) {
-    struct operation *operation = operation_at(awaited.handles[0], awaited.array, true);
+    struct operation *operation = operation_at(awaited.handles[0], request_address(call, awaited.array, 0), true);
     if (UNLIKELY(!operation || operation->part_count != 1 || operation->is_persistent || operation->needs_status ||
                  operation->created)) {
         trace_all_done(call, status);

@@ -1,6 +1,5 @@
 #include "usage.h"
 
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -9,14 +8,10 @@
 #include "segment.h"
 #include "text.h"
 
-static uint64_t own_bytes;
 static char text[8192];
-
-void usage_discount(uint64_t bytes) { FETCH_ADD(own_bytes, bytes); }
 
 static bool load(const char *path) {
     size_t length = file_read(path, text, sizeof text);
-    usage_discount(length);
     if (length == 0 && segment->first_usage.ticks == 0) {
         segment_note(NOTE_USAGE_MISSING, path, "");
     }
@@ -30,24 +25,24 @@ static const char *after(const char *label) {
 
 static uint64_t number_after(const char *label) { return number_in(after(label)); }
 
-// As pthread_getcpuclockid makes it, which glibc 2.28 has only in libpthread.
-static clockid_t main_thread_clock(void) { return (clockid_t)(~(unsigned)getpid() << 3 | 6); }
+// As pthread_getcpuclockid makes it.
+static clockid_t main_thread_clock(void) { return (clockid_t)(~(unsigned)KERNEL(getpid) << 3 | 6); }
 
 // A file that cannot be read this time keeps its last values.
 void usage_read(void) {
     struct segment_usage now = segment->last_usage;
-    struct rusage resources;
+    struct rusage resources = {0};
     now.cpu = clock_nanos(CLOCK_PROCESS_CPUTIME_ID);
     now.main_cpu = clock_nanos(main_thread_clock());
     now.ticks = clock_ticks();
     if (load("/proc/self/schedstat")) {
         now.main_queued = number_after(" ");
     }
-    if (getrusage(RUSAGE_SELF, &resources) == 0) {
+    if (KERNEL(getrusage, RUSAGE_SELF, &resources) == 0) {
         now.preemptions = (uint64_t)resources.ru_nivcsw;
         now.system_cpu = (uint64_t)(resources.ru_stime.tv_sec * 1000000 + resources.ru_stime.tv_usec) * 1000;
     }
-    uint64_t own = LOAD(own_bytes);
+    uint64_t own = files_bytes_read();
     if (load(USAGE_IO_FILE)) {
         now.read = number_after("rchar:") - own;
         now.written = number_after("wchar:");

@@ -5,6 +5,3 @@
 
 void usage_start(void);
 void usage_read(void);
-
-// Keeps the probe's own reading out of the program's I/O.
-void usage_discount(uint64_t bytes);

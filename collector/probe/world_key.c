@@ -1,15 +1,15 @@
 #include "world_key.h"
 
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
+#include "environment.h"
 #include "files.h"
+#include "text.h"
 
 static const char *variable(const char *name) {
-    const char *value = getenv(name);
+    const char *value = environment_value(name);
     return value ? value : "";
 }
 
@@ -27,20 +27,20 @@ static const char *flag_value(const char *arguments, size_t length, const char *
 // Hydra names its world nowhere in the environment, but the proxy at the other end of PMI_FD was told.
 // Newer proxies start spawned worlds too, which PMI_SPAWNED sets apart from their parents.
 static bool hydra_key(char *key, size_t size) {
-    struct ucred proxy;
+    struct ucred proxy = {0};
     socklen_t proxy_size = sizeof proxy;
     const char *fd = variable("PMI_FD");
-    if (!fd[0] || getsockopt((int)strtol(fd, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &proxy_size) != 0) {
+    if (!fd[0] || KERNEL(getsockopt, number_in(fd), SOL_SOCKET, SO_PEERCRED, &proxy, &proxy_size) != 0) {
         return false;
     }
     char path[64];
     char arguments[4096];
-    snprintf(path, sizeof path, "/proc/%d/cmdline", proxy.pid);
+    text_format(path, sizeof path, "/proc/%d/cmdline", proxy.pid);
     size_t length = file_read(path, arguments, sizeof arguments);
     const char *port = flag_value(arguments, length, "--control-port");
     const char *group = flag_value(arguments, length, "--pgid");
     if (port) {
-        snprintf(key, size, "hydra:%.128s:%.16s:%.4s", port, group ? group : "", variable("PMI_SPAWNED"));
+        text_format(key, size, "hydra:%.128s:%.16s:%.4s", port, group ? group : "", variable("PMI_SPAWNED"));
     }
     return port != NULL;
 }
@@ -52,12 +52,12 @@ static void pmix_key(char *key, size_t size) {
     const char *name = variable("PMIX_NAMESPACE");
     const char *transports = variable("OMPI_MCA_orte_precondition_transports");
     if (transports[0] && strncmp(name, slurm, strlen(slurm)) == 0) {
-        char *rest = NULL;
-        long job = strtol(name + strlen(slurm), &rest, 10);
-        long step = *rest ? strtol(rest + 1, NULL, 10) : 0;
-        snprintf(key, size, "pmix:%s:%08lx%08lx-%08lx%08lx", name, job, step, job, step);
+        const char *rest = name + strlen(slurm);
+        unsigned long job = next_number(&rest, 10);
+        unsigned long step = *rest ? number_in(rest + 1) : 0;
+        text_format(key, size, "pmix:%s:%08lx%08lx-%08lx%08lx", name, job, step, job, step);
     } else {
-        snprintf(key, size, "pmix:%s:%s", name, transports);
+        text_format(key, size, "pmix:%s:%s", name, transports);
     }
 }
 
@@ -66,13 +66,15 @@ void world_key(char *key, size_t size) {
     if (hydra_key(key, size)) {
         return;
     }
-    if (getenv("I_MPI_HYDRA_UUID")) {
-        snprintf(key, size, "intel:%s:%s", variable("I_MPI_HYDRA_UUID"), variable("PMI_SPAWNED"));
-    } else if (getenv("PMIX_NAMESPACE")) {
+    if (environment_value("I_MPI_HYDRA_UUID")) {
+        text_format(key, size, "intel:%s:%s", variable("I_MPI_HYDRA_UUID"), variable("PMI_SPAWNED"));
+    } else if (environment_value("PMIX_NAMESPACE")) {
         pmix_key(key, size);
-    } else if (getenv("PMI_JOBID")) {
-        snprintf(key, size, "pmi:%s", variable("PMI_JOBID"));
-    } else if (getenv("SLURM_STEP_ID")) {
-        snprintf(key, size, "slurm:%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
+    } else if (environment_value("PALS_APID")) { // Cray's, whose PMI_JOBID is the same in all of a job's steps
+        text_format(key, size, "pals:%s:%s", variable("PALS_APID"), variable("PMI_JOBID"));
+    } else if (environment_value("PMI_JOBID")) {
+        text_format(key, size, "pmi:%s", variable("PMI_JOBID"));
+    } else if (environment_value("SLURM_STEP_ID")) {
+        text_format(key, size, "slurm:%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
     }
 }

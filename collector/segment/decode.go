@@ -53,7 +53,7 @@ type decoding struct {
 	eventsAreVoid   bool
 	mpitIsExplained bool
 	asked           *traceRequest
-	threadsMatter   bool // threads other than the busiest spent a fair time in MPI
+	threadsMatter   bool // calls that overlapped others took a fair time
 }
 
 // Decode converts d.Layout. A rank that never reached MPI_Finalize is taken to have
@@ -207,6 +207,7 @@ func (d *decoding) readRank(lastAlive time.Time) profile.Rank {
 	rank.Run = max(0, end-at(header.RunBegin)-rank.Paused)
 	d.world.End = d.world.Start.Add(end)
 
+	rank.MPI = min(header.disjointTime(threads, end), rank.Run)
 	for _, thread := range threads {
 		inside := d.between(thread.PausedTicks, thread.Ticks)
 		if thread.Call != 0 && header.PausedSince == 0 {

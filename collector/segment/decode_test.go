@@ -88,12 +88,12 @@ func FuzzDecode(f *testing.F) {
 }
 
 func TestThreadsAddUpUnlessTheyMayOverlap(t *testing.T) {
-	for overlap, want := range map[uint64]time.Duration{0: 3 * time.Second, 1: 2 * time.Second} {
+	for overlap, want := range map[uint64]time.Duration{0: 3 * time.Second, 1: 2 * time.Second, 1 + 2e9: 2 * time.Second, 1 + 5e9: 2500 * time.Millisecond, 1 + 6e9: 3 * time.Second} {
 		d := blockedRank()
 		d.Layout.Header.ThreadsOverlap = overlap
 		d.Layout.Cells[10] = Cell{Tag: 2<<TagThread | 1, Count: 1, Ticks: d.Layout.Threads[1].Ticks}
 		got, err := d.Decode("n1", time.Time{})
-		if err != nil || got.Worlds[0].Ranks[0].MPI != want || slices.ContainsFunc(got.Gaps, func(gap profile.Gap) bool { return !gap.BesideMPI }) != (overlap == 1) {
+		if err != nil || got.Worlds[0].Ranks[0].MPI != want || slices.ContainsFunc(got.Gaps, func(gap profile.Gap) bool { return !gap.BesideMPI }) != (want < 3*time.Second) {
 			t.Errorf("overlap %d: %+v, %+v, %v", overlap, got.Worlds[0].Ranks, got.Gaps, err)
 		}
 	}

@@ -109,7 +109,7 @@ func evaluate(postfix string, terms []float64) (float64, bool) {
 
 // inMPI estimates the part of an event that fell in MPI calls, from those that were read around.
 func (d *decoding) inMPI(event *Event) (float64, bool) {
-	sampled, all := float64(d.SampledCalls.Ticks), 0.0
+	sampled, all := float64(d.SampledCalls.Ticks), float64(d.Header.disjointTicks())
 	for _, thread := range d.threads() {
 		if d.Header.ThreadsOverlap == 0 {
 			all += float64(thread.Ticks)

@@ -11,7 +11,7 @@ func (d *decoding) gap(what, why string) {
 	d.gaps = append(d.gaps, profile.Gap{What: what, Why: why, BesideMPI: true})
 }
 
-// readLimits says which of the probe's tables filled up.
+// readLimits says what the probe missed, and which of its tables filled up.
 func (d *decoding) readLimits() {
 	header := &d.Header
 	note := func(happened bool, what, why string) {
@@ -19,8 +19,13 @@ func (d *decoding) readLimits() {
 			d.gaps = append(d.gaps, profile.Gap{What: what + " in " + d.world.Program, Why: why})
 		}
 	}
+	if header.Limits&LimitUnseen != 0 {
+		d.gaps = append(d.gaps, profile.UnseenCalls("Some MPI calls of "+d.world.Program,
+			"They went past the probe, so their time counts as outside MPI. The process had a second MPI library, "+
+				"a Fortran layer that does not call MPI's C functions, or a library that the system does not let the probe change."))
+	}
 	note(d.threadsMatter, "How threads' MPI calls overlap",
-		"Several threads call MPI, and a rank's time in MPI is that of its busiest, so the share of time in MPI is a lower bound.")
+		"Several threads were in MPI at once. Of calls that overlap, only one counts toward a rank's time in MPI, so its share is a lower bound.")
 	const exact = " Each call's totals are still exact."
 	note(header.ThreadsUsed > MaxThreads, "Some threads' call sites and sizes",
 		fmt.Sprintf("More than %d threads of one rank called MPI, so the later ones' detail is folded into \"other\".", MaxThreads)+exact)

@@ -28,7 +28,7 @@ const (
 	MaxCounters  = 16 // an event needs one for each of its terms
 )
 
-// A segment's file name ends in its state. The last four mark empty files, so
+// A segment's file name ends in its state. All but the first two mark empty files, so
 // that even a probe that could not write one byte can say why.
 const (
 	SuffixStarting   = ".starting"
@@ -36,9 +36,22 @@ const (
 	SuffixUnknownABI = ".unknown-abi"
 	SuffixNoSpace    = ".no-space"
 	SuffixExcluded   = ".excluded"
-	SuffixBypassed   = ".bypassed"
 	SuffixStopped    = ".stopped"
 	SuffixContainer  = ".container"
+
+	// These follow the program's name.
+	SuffixBypassed = ".bypassed" // it used a shared MPI library out of the probe's sight
+	SuffixStatic   = ".static"   // MPI is linked into it
+)
+
+// What comes before SuffixContainer: why the probe is not in Apptainer's container, or the name of another runtime.
+const (
+	ContainerNotWanted = "not-wanted"
+	ContainerWritable  = "writable"
+	ContainerRefused   = "refused"
+	ContainerAwaited   = "awaited-" // and a number; the probe removes this marker when it arrives inside
+
+	OtherRuntimes = "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 )
 
 // Variables that tell the probe what to do.
@@ -51,6 +64,8 @@ const (
 	AllowVariable       = "COMMPROF_ALLOW"        // the site's additions to the allow-list
 	OffFileVariable     = "COMMPROF_OFF_FILE"     // the site's switch; only the plugin sets it
 	BindVariable        = "COMMPROF_BIND"         // if set, follow programs into Apptainer's containers
+	MountedVariable     = "COMMPROF_MOUNTED"      // the user's word that other containers have the probe and its folder
+	AwaitedVariable     = "COMMPROF_AWAITED"      // in a container, the marker to remove
 	ListVariable        = "COMMPROF_LIST_MPIT"    // if set, print what MPI_T offers and exit
 
 	Off       = "off"
@@ -65,6 +80,9 @@ const UsageIOFile = "/proc/self/io"
 
 // StarterName is the file name of the program that starts any MPI.
 const StarterName = "mpi-starter"
+
+// CalibratorName is that of the program that times MPI. The probe keeps out of it, so as to add no time.
+const CalibratorName = "mpi-calibrator"
 
 // ListMark starts each line that ListVariable asks for.
 const ListMark = "commprof-mpit"
@@ -115,6 +133,7 @@ const (
 	LimitNotes
 	LimitQueues
 	LimitRegionThreads
+	LimitUnseen // some of the rank's MPI calls went past the probe
 )
 
 // Bit positions of the fields of Cell.Tag. Each field ends where the next begins.
@@ -148,7 +167,7 @@ type Header struct {
 	CommsUsed      uint32
 	ModulesUsed    uint32
 	TextUsed       uint32
-	ThreadsOverlap uint64 // 1 if several threads may be in MPI at once
+	ThreadsOverlap uint64 // 0 if threads take turns in MPI; else 1 + the most ticks that calls which do not overlap add up to
 	ProcessID      uint64 // in its own namespace
 	PausedSince    uint64 // 0 unless MPI_Pcontrol has paused the recording
 	PausedTicks    uint64 // of pauses that have ended

@@ -42,5 +42,6 @@ func (f *File) Progress(live *Live, now time.Time) (Progress, bool) {
 		}
 		progress.InMPI = min(max(progress.InMPI, inside), progress.Elapsed)
 	}
+	progress.InMPI = min(max(progress.InMPI, header.disjointTime(live.Threads[:f.threadsUsed], end)), progress.Elapsed)
 	return progress, true
 }

@@ -9,7 +9,6 @@ int main(int argc, char **argv) {
     if (!load_mpi(argc - 1, argv + 1)) {
         return 1;
     }
-    // From the global scope, where the probe comes first.
     int (*init)(int *, char ***) = (int (*)(int *, char ***))dlsym(RTLD_DEFAULT, "MPI_Init");
     int (*finalize)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPI_Finalize");
     return init(NULL, NULL) != 0 || finalize() != 0;

@@ -158,7 +158,7 @@ func (a answer) clipped() answer {
 	}
 	a.Gaps = a.Gaps[:min(len(a.Gaps), gapLimit)]
 	for i, gap := range a.Gaps {
-		a.Gaps[i] = profile.Gap{What: clip(gap.What), Why: clip(gap.Why)}
+		a.Gaps[i] = profile.Gap{What: clip(gap.What), Why: clip(gap.Why), LostRanks: gap.LostRanks, Unseen: profile.Unseen(clip(string(gap.Unseen)))}
 	}
 	return a
 }

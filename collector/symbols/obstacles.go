@@ -22,10 +22,7 @@ func (c Command) obstacles() []profile.Gap {
 	var gaps []profile.Gap
 	for _, word := range c.Words {
 		if holdsMPI(c.locate(word)) {
-			gaps = append(gaps, profile.Gap{
-				What: "The MPI calls of " + filepath.Base(word),
-				Why:  "MPI is linked into it statically, where no profiler can step in. Link it against the shared MPI library.",
-			})
+			gaps = append(gaps, profile.StaticMPI(filepath.Base(word)))
 		}
 	}
 	return gaps

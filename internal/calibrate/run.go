@@ -14,10 +14,9 @@ import (
 	"syscall"
 	"time"
 
+	"commprof/collector/segment"
 	"commprof/internal/launcher"
 )
-
-const programName = "mpi-calibrator"
 
 // Request says what to measure.
 type Request struct {
@@ -39,7 +38,7 @@ func Measure(ctx context.Context, request Request) (*Timings, error) {
 	if linked != "" && request.Library != "" {
 		return nil, errors.New("the line ends in a program, which has a library of its own: leave out one of the two")
 	}
-	words = slices.Concat(words, []string{filepath.Join(request.Libraries, programName)}, launcher.Libraries(path, cmp.Or(linked, request.Library)))
+	words = slices.Concat(words, []string{filepath.Join(request.Libraries, segment.CalibratorName)}, launcher.Libraries(path, cmp.Or(linked, request.Library)))
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) } // a launcher then ends its ranks
 	command.WaitDelay = 10 * time.Second

@@ -38,10 +38,12 @@ func optionsHeader() string {
 #define OPTIONS_MAX_LENGTH %d
 #define DIRECTORY_VARIABLE %q
 #define OFF_FILE_VARIABLE %q
+#define MOUNTED_VARIABLE %q
+#define SUFFIX_CONTAINER %q
 #define POLICY_JOB_VARIABLE %q
 #define PROBE_NAME %q
 #define DEFAULT_CONFIG %q
 #define POLICY_PATTERN %q
 `, options.ItemPattern, options.Valid, options.MaxLength, segment.DirectoryVariable, segment.OffFileVariable,
-		preload.PolicyJobVariable, preload.ProbeName, config.DefaultPath, config.PolicyPattern)
+		segment.MountedVariable, segment.SuffixContainer, preload.PolicyJobVariable, preload.ProbeName, config.DefaultPath, config.PolicyPattern)
 }

@@ -38,7 +38,7 @@ func tracing(call wrapped) (before, after string) {
 		form = "FORM_IMMEDIATE, request"
 	}
 	invoke := func(hook calls.Hook) string {
-		return fmt.Sprintf("trace_%s(%s);", hook.Name, strings.Join(slices.Concat([]string{"(struct traced){call.as, " + form + "}"}, hook.Arguments), ", "))
+		return fmt.Sprintf("trace_%s(%s);", hook.Name, strings.Join(slices.Concat([]string{"(struct traced){call.as, " + form + ", call.thread->layer.requests}"}, hook.Arguments), ", "))
 	}
 	first, second := call.hooks[0], call.hooks[1]
 	if second.Name == "" && call.MakesRequest() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +10,10 @@ import (
 	"commprof/collector/probe/calls"
 )
 
-// entry is one exported symbol of a call.
-type entry struct{ symbol, binding string }
-
-// wrapped is a call with the hooks that trace it.
+// wrapped is a call with its id and the hooks that trace it.
 type wrapped struct {
 	calls.Call
+	id    int
 	hooks [2]calls.Hook
 }
 
@@ -26,147 +25,125 @@ func wrappersSource(table []calls.Call) string {
 		fmt.Fprintf(&out, "\n    \"%s \"", call.Name)
 	}
 	out.WriteString(";\n")
-	fmt.Fprintf(&out, "_Static_assert(%d < MAX_CALLS, \"too many calls\");\n", len(table))
 	out.WriteString("_Static_assert(sizeof call_names <= sizeof segment->call_names, \"names too long\");\n")
 	fmt.Fprintf(&out, "const char allow_list[] = %q;\n", allow.Shipped())
 	hooks := calls.Traced(table)
-	for index, call := range table {
-		writeC(&out, wrapped{call, hooks[call.Name]}, index+1)
-		writeFortran(&out, wrapped{call, hooks[call.Name]}, index+1)
+	var all []wrapped
+	for index, row := range table {
+		call := wrapped{row, index + 1, hooks[row.Name]}
+		all = append(all, call)
+		// Each form has a whole wrapper, so that the size of its counts is a constant.
+		writeWrapper(&out, call, false)
+		if call.Large {
+			writeWrapper(&out, call, true)
+		}
 	}
+	writeLayerWrappers(&out, all)
+	writeSpellings(&out, all)
 	return out.String()
 }
 
-// writeC gives each C symbol a whole wrapper, so that its binding is a constant.
-func writeC(out *strings.Builder, call wrapped, id int) {
-	entries := []entry{{call.Name, "BINDING_C"}}
-	if call.Large {
-		entries = append(entries, entry{call.Name + "_c", "BINDING_LARGE"})
+func (c wrapped) stem() string { return strings.ToLower(strings.TrimPrefix(c.Name, "MPI_")) }
+
+func (c wrapped) wrapper(large bool) string {
+	if large {
+		return "wrap_" + c.stem() + "_c"
 	}
-	for _, alias := range call.Aliases {
-		entries = append(entries, entry{alias, "BINDING_C"})
-	}
+	return "wrap_" + c.stem()
+}
+
+func writeWrapper(out *strings.Builder, call wrapped, large bool) {
 	var names []string
 	for _, parameter := range call.Parameters {
 		names = append(names, parameter.Name)
 	}
-	forward := "error = " + invocation("int", names) + ";"
-	for _, e := range entries {
-		fmt.Fprintf(out, "\nEXPORT int %s(%s) {\n", e.symbol, declarations(names))
-		fmt.Fprintf(out, "    static const struct route *routes;\n    const struct route *route = route_for(&routes, %q, CALLER);\n", e.symbol)
-		out.WriteString("    mpi_function next = route->function;\n    if (!next) return ERROR_NO_MPI;\n    int error;\n")
-		writeBody(out, call, fmt.Sprintf("%d, %s, CALLER, route", id, e.binding), forward, forward)
-		out.WriteString("    return error;\n}\n")
+	forward := "error = " + invocation(names) + ";"
+	fmt.Fprintf(out, "\nstatic int %s(%s) {\n", call.wrapper(large), strings.Join(append(declarations(names), "route_register carrier"), ", "))
+	out.WriteString("    const struct route *route = route_in(carrier);\n")
+	fmt.Fprintf(out, "    struct call call = {.as = {%d, %t}, .library = route->library, .site = CALLER, .frame = FRAME};\n    int error;\n", call.id, large)
+	if call.Rule.When == "always" {
+		fmt.Fprintf(out, "    if (ACQUIRE(recording) == call.library) %s;\n", call.rule(""))
 	}
-}
-
-// writeFortran shares one body between a call's mpif.h and mpi_f08 symbols.
-func writeFortran(out *strings.Builder, call wrapped, id int) {
-	var names, lengths []string
-	for _, parameter := range call.Parameters {
-		if !parameter.COnly {
-			names = append(names, parameter.Name)
-		}
-		if parameter.Text {
-			lengths = append(lengths, parameter.Name+"_length")
+	admit, passed := fmt.Sprintf("call_admit(&call, %t)", call.Role == calls.Ends), "call_passed(error);"
+	if call.Role == calls.Starts {
+		admit, passed = "startup_admit(&call, route->function)", "startup_passed();"
+	}
+	fmt.Fprintf(out, "    if (!%s) {\n        %s\n        %s\n        return error;\n    }\n", admit, forward, passed)
+	for _, step := range call.steps(forward) {
+		if step != "" {
+			fmt.Fprintf(out, "    %s\n", step)
 		}
 	}
-	names = slices.Concat(names, []string{"ierror"}, lengths)
-	body := "fortran_" + call.Name
-
-	fmt.Fprintf(out, "\nSHARED_BODY void %s(%s, const struct route *route, unsigned binding, word caller) {\n", body, declarations(names))
-	out.WriteString("    mpi_function next = route->function;\n    int error = 0;\n    ierror = ierror ? ierror : (word)&error; // optional in mpi_f08\n")
-	out.WriteString("    if (!next) { *(int *)ierror = ERROR_NO_MPI; return; }\n")
-	pass := invocation("void", names) + ";"
-	// Programs pass one variable as both parent and result, so the rule gets a copy of the parent.
-	if slices.Equal(call.Rule.Arguments, []string{"comm", "created"}) {
-		out.WriteString("    int parent = *(int *)comm;\n")
-		call.Rule.Arguments = []string{"(word)&parent", "created"}
-		call.hooks[1].Arguments = call.Rule.Arguments[:len(call.hooks[1].Arguments)]
-	}
-	writeBody(out, call, fmt.Sprintf("%d, binding, caller, route", id), pass, pass+" error = *(int *)ierror;")
-	out.WriteString("}\n")
-
-	entries := fortranEntries(call.Call, call.Name, call.Large)
-	for _, alias := range call.Aliases {
-		entries = append(entries, fortranEntries(call.Call, alias, false)...)
-	}
-	for _, e := range entries {
-		fmt.Fprintf(out, "EXPORT void %s(%s) {\n    static const struct route *routes;\n", e.symbol, declarations(names))
-		fmt.Fprintf(out, "    %s(%s, route_for(&routes, %q, CALLER), %s, CALLER);\n}\n", body, strings.Join(names, ", "), e.symbol, e.binding)
-	}
+	out.WriteString("    return error;\n}\n")
 }
 
-func fortranEntries(call calls.Call, name string, large bool) []entry {
-	stem := strings.ToLower(name)
-	modern := []entry{{stem + "_f08_", "BINDING_FORTRAN | BINDING_F08"}}
-	if slices.ContainsFunc(call.Parameters, func(p calls.Parameter) bool { return p.Buffer }) {
-		modern = append(modern, entry{stem + "_f08ts_", "BINDING_FORTRAN | BINDING_F08 | BINDING_DESCRIPTOR"})
-	}
-	entries := append([]entry{{stem + "_", "BINDING_FORTRAN"}}, modern...)
-	if large {
-		for _, e := range modern {
-			entries = append(entries, entry{e.symbol + "large_", e.binding + " | BINDING_LARGE"})
-		}
-	}
-	return entries
+func (c wrapped) rule(suffix string) string {
+	return fmt.Sprintf("rule_%s%s(%s)", c.Rule.Name, suffix, strings.Join(append([]string{"call.as"}, c.Rule.Arguments...), ", "))
 }
 
-// writeBody writes the statements around the real call: pass when the probe
-// stands aside, and forward, which also sets error, when it records.
-func writeBody(out *strings.Builder, call wrapped, identity, pass, forward string) {
+// steps returns the statements around the real call, once the probe has admitted it.
+func (c wrapped) steps(forward string) []string {
 	before, traffic := "", "no_traffic()"
-	if rule := call.Rule; rule.Name != "" {
-		function, arguments := "rule_"+rule.Name, "("+strings.Join(append([]string{"call.as"}, rule.Arguments...), ", ")+")"
-		switch rule.When {
-		case "before":
-			before = function + arguments + ";"
-		case "early":
-			before = "bool early = handles_may_vanish(); struct traffic known = early ? " + function + "_early" + arguments + " : no_traffic();"
-			traffic = "early ? known : " + function + arguments
-		default:
-			traffic = function + arguments
-		}
+	switch {
+	case c.Rule.When == "before":
+		before = c.rule("") + ";"
+	case c.Rule.When == "around":
+		before, traffic = c.rule("_before")+";", c.rule("")
+	case c.Rule.When == "" && c.Rule.Name != "":
+		traffic = c.rule("")
 	}
-	enter := "bool traced = trace_enter();"
-	traceBefore, traceAfter := tracing(call)
-	measure := []string{traceBefore, "call_start(&call);", forward, "call_stop(&call);", "struct traffic traffic = error ? no_traffic() : " + traffic + ";", traceAfter}
-	var admit string
-	var steps []string
-	switch call.Role {
-	case calls.Plain:
-		admit = "call_admit(&call)"
-		steps = slices.Concat([]string{before, enter}, measure, []string{"call_record(&call, traffic);"})
+	const enter, stop = "bool traced = trace_enter();", "if (!call_stop(&call)) return error;"
+	hold, read, release := c.holding()
+	traceBefore, traceAfter := tracing(c)
+	measure := []string{hold, traceBefore, "call_start(&call);", forward, stop, read, "struct traffic traffic = error ? no_traffic() : " + traffic + ";", traceAfter, release}
+	switch c.Role {
 	case calls.Persistent:
-		admit = "call_admit(&call)"
-		steps = slices.Concat([]string{enter}, measure, []string{"if (!error) request_remember(call.as, request, traffic);", "call_record(&call, no_traffic());"})
+		return slices.Concat([]string{enter}, measure, []string{"if (!error) request_remember(request, traffic);", "call_record(&call, no_traffic());"})
 	case calls.Poll:
-		admit = "call_admit(&call)"
-		steps = slices.Concat([]string{enter, "if (UNLIKELY(traced)) { // any poll may be the one that finds something, so all are timed"}, measure,
+		return slices.Concat([]string{enter, "if (UNLIKELY(traced)) { // any poll may be the one that finds something, so all are timed"}, measure,
 			[]string{"call_record(&call, traffic);", "} else {", "poll_start(&call);", forward, "poll_record(&call);", "}"})
 	case calls.Starts:
-		admit = "startup_admit(&call)"
-		steps = []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "startup_record(&call);"}
+		return []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "startup_record(&call);"}
 	case calls.Ends:
-		admit = "call_admit(&call)"
-		steps = []string{before, "shutdown_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
+		return []string{before, "shutdown_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
+	default:
+		return slices.Concat([]string{before, enter}, measure, []string{"call_record(&call, traffic);"})
 	}
-	fmt.Fprintf(out, "    struct call call = call_of(%s);\n    if (%s) {\n", identity, admit)
-	for _, step := range steps {
-		if step != "" {
-			fmt.Fprintf(out, "        %s\n", step)
+}
+
+// holding returns the statements that keep another thread from freeing the handles that are read after the call.
+// A trace ends when another thread enters MPI_Comm_free, so a communicator that only its hooks read is safe.
+func (c wrapped) holding() (hold, read, release string) {
+	var arguments []string
+	if c.Rule.When == "" {
+		arguments = c.Rule.Arguments
+	}
+	comm, types := "0", []string{}
+	if slices.Contains(arguments, "comm") {
+		comm = "comm"
+	}
+	for _, name := range slices.Concat(arguments, c.hooks[1].Arguments) {
+		if strings.HasSuffix(name, "types") {
+			types = slices.Insert(types, 0, "EVERY_TYPE")
+		} else if strings.HasSuffix(name, "type") && !slices.Contains(types, name) {
+			types = append(types, name)
 		}
 	}
-	fmt.Fprintf(out, "    } else {\n        %s\n    }\n", pass)
-}
-
-func declarations(names []string) string {
-	if len(names) == 0 {
-		return "void"
+	if comm == "0" && len(types) == 0 {
+		return "", "", ""
 	}
-	return "word " + strings.Join(names, ", word ")
+	types = append(types, "0", "0")
+	return fmt.Sprintf("bool is_held = handles_hold(call.thread, %s, %s, %s);", comm, types[0], types[1]),
+		"if (UNLIKELY(is_held)) handles_read(call.thread);", "if (UNLIKELY(is_held)) handles_release(call.thread);"
 }
 
-func invocation(result string, names []string) string {
-	return fmt.Sprintf("((%s (*)(%s))next)(%s)", result, declarations(names), strings.Join(names, ", "))
+func declarations(names []string) (declared []string) {
+	for _, name := range names {
+		declared = append(declared, "word "+name)
+	}
+	return declared
+}
+
+func invocation(names []string) string {
+	return fmt.Sprintf("((int (*)(%s))route->function)(%s)", cmp.Or(strings.Join(declarations(names), ", "), "void"), strings.Join(names, ", "))
 }

@@ -134,8 +134,12 @@ func mergeBy[Item any](into, from []Item, key func(Item) string, add func(*Item,
 	return into
 }
 
-// LibraryName cuts a version string down to "Open MPI v4.1.4" or "MPICH 4.0.2".
+// LibraryName cuts a version string down to "Open MPI v4.1.4", "MPICH 4.0.2" or "Cray MPICH 8.1.28.2".
 func LibraryName(version string) string {
+	if _, rest, isCray := strings.Cut(version, "CRAY MPICH version "); isCray {
+		number, _, _ := strings.Cut(rest, " ")
+		return "Cray MPICH " + number
+	}
 	name, _, _ := strings.Cut(version, ",")
 	return strings.Join(strings.Fields(strings.NewReplacer("Version", "", ":", "").Replace(name)), " ")
 }

@@ -26,23 +26,21 @@ const (
 
 // Parameter is one argument of a call.
 type Parameter struct {
-	Name   string
-	Buffer bool // mpi_f08 may pass it as a descriptor, under another symbol
-	Text   bool // Fortran appends its length to the arguments
-	COnly  bool
+	Name  string
+	Text  bool // Fortran appends its length to the arguments
+	COnly bool
 }
 
 // Rule is the probe function that works out a call's traffic.
 type Rule struct {
 	Name      string // empty if the call has none
 	Arguments []string
-	When      string // "before", "early" or empty
+	When      string // "before", "around", "always" or empty
 }
 
 // Call is one MPI function. Its large-count and Fortran forms count under the same name.
 type Call struct {
-	Name       string   // "MPI_Send"
-	Aliases    []string // other symbols that count under Name
+	Name       string // "MPI_Send"
 	Family     string
 	Role       Role
 	Large      bool
@@ -85,7 +83,7 @@ func parseRow(family, line string) ([]Call, error) {
 		return nil, fmt.Errorf("want 4 columns, found %d", len(columns))
 	}
 	name, forms := strings.TrimSpace(columns[0]), strings.TrimSpace(columns[1])
-	if unknown := strings.Trim(forms, "cipxrtse"); unknown != "" {
+	if unknown := strings.Trim(forms, "ciprtse"); unknown != "" {
 		return nil, fmt.Errorf("unknown form %q", unknown)
 	}
 	call := Call{Name: "MPI_" + name, Family: family, Large: strings.Contains(forms, "c")}
@@ -96,7 +94,7 @@ func parseRow(family, line string) ([]Call, error) {
 	}
 	for word := range strings.FieldsSeq(columns[2]) {
 		call.Parameters = append(call.Parameters, Parameter{
-			Name: strings.TrimLeft(word, `*"^`), Buffer: word[0] == '*', Text: word[0] == '"', COnly: word[0] == '^',
+			Name: strings.TrimLeft(word, `"^`), Text: word[0] == '"', COnly: word[0] == '^',
 		})
 	}
 	var err error
@@ -104,17 +102,12 @@ func parseRow(family, line string) ([]Call, error) {
 		return nil, err
 	}
 
-	if strings.Contains(forms, "x") {
-		call.Aliases = []string{call.Name + "_cptr"}
-	}
 	calls := []Call{call}
 	if strings.Contains(forms, "i") {
 		calls = append(calls, call.variant("MPI_I"+strings.ToLower(name), Plain, "request"))
 	}
 	if strings.Contains(forms, "p") {
-		persistent := call.variant(call.Name+"_init", Persistent, "info", "request")
-		persistent.Aliases = []string{"MPIX_" + name + "_init"}
-		calls = append(calls, persistent)
+		calls = append(calls, call.variant(call.Name+"_init", Persistent, "info", "request"))
 	}
 	return calls, nil
 }
@@ -123,7 +116,7 @@ func parseRule(text string, parameters []Parameter) (Rule, error) {
 	if text == "" {
 		return Rule{}, nil
 	}
-	match := regexp.MustCompile(`^(?:(before|early) )?(\w+)\((.*)\)$`).FindStringSubmatch(text)
+	match := regexp.MustCompile(`^(?:(before|around|always) )?(\w+)\((.*)\)$`).FindStringSubmatch(text)
 	if match == nil {
 		return Rule{}, fmt.Errorf("cannot read the rule %q", text)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestFormsAreSpeltOut(t *testing.T) {
-	got, err := parse("[collective]\nReduce_scatter | cip | *buf comm | before rule(comm)")
+	got, err := parse("[collective]\nReduce_scatter | cip | buf comm | before rule(comm)")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,16 @@
+// What the process was started with.
+#pragma once
+
+#include "libc.h"
+
+// NULL if the variable is not set.
+const char *environment_value(const char *name);
+
+// Where the variable's NAME=VALUE is listed, or NULL.
+char **environment_entry(const char *name);
+
+// Ends in NULL, with room for one more. Returns NULL if they cannot be read.
+char **program_arguments(void);
+
+// As in argv[0], without the folder.
+static inline const char *program_name(void) { return *libc.program_name ? *libc.program_name : ""; }
