@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"commprof/collector/probe/allow"
 	"commprof/collector/segment"
 	"commprof/internal/config"
@@ -17,6 +19,10 @@ import (
 
 // ProbeName is the probe's file name.
 const ProbeName = "libcommprof.so"
+
+// PlatformToken is replaced by glibc's loader. With the braces, a shell or make that expands it once more leaves
+// nothing of it behind, unless it has a variable of that name.
+const PlatformToken = "${PLATFORM}"
 
 // PolicyJobVariable tells a job's steps that its batch step was profiled by policy. It holds the job's id, so it
 // means nothing to a job that inherits it. Its prefix gets it past any --export.
@@ -57,7 +63,7 @@ func On(getenv func(string) string, probe, directory string, plan Plan) []Change
 		mpit = segment.Off
 	}
 	changes := []Change{
-		{preloadVariable, strings.Join(append([]string{probe}, usersOwn(getenv)...), ":")},
+		{preloadVariable, strings.Join(append([]string{forEachPlatform(probe)}, usersOwn(getenv)...), ":")},
 		{segment.DirectoryVariable, directory},
 		{segment.ExcludeVariable, strings.Join(plan.excluded(), ":")},
 		{segment.EventsVariable, plan.events(getenv("SLURM_JOB_PARTITION"))},
@@ -72,6 +78,30 @@ func On(getenv func(string) string, probe, directory string, plan Plan) []Change
 		changes = append(changes, Change{asanVariable, strings.TrimSuffix(asanOption+":"+asan, ":")})
 	}
 	return changes
+}
+
+// forEachPlatform names the probe so that the loader of a 32-bit program finds an empty library, and has nothing to
+// complain of. packaging/preload makes the folder.
+func forEachPlatform(probe string) string {
+	const atPlatform = 15
+	if !slices.ContainsFunc([]string{"/lib/ld-linux.so.2", "/lib/ld-linux-armhf.so.3"}, exists) {
+		return probe // no such program can start, and a plain path is safe in any shell
+	}
+	entry := filepath.Join(filepath.Dir(probe), "preload", PlatformToken, ProbeName)
+	// Some emulators and sandboxes name no platform, and the loader then refuses the path.
+	vector, err := unix.Auxv()
+	if err == nil && !slices.ContainsFunc(vector, func(pair [2]uintptr) bool { return pair[0] == atPlatform }) {
+		return probe
+	}
+	if !exists(entry) {
+		return probe
+	}
+	return entry
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func (p Plan) excluded() []string {

@@ -2,11 +2,8 @@ package checkup
 
 import (
 	"bytes"
-	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,27 +94,4 @@ func papi(settings config.PAPI) Result {
 	default:
 		return PAPI.Is(OK, "PAPI is there, and the kernel lets users count events.")
 	}
-}
-
-func containers(bind, libraries string) Result {
-	apptainer, _ := exec.LookPath("apptainer")
-	singularity, _ := exec.LookPath("singularity")
-	runtime := cmp.Or(apptainer, singularity)
-	if bind == config.BindNever && runtime != "" {
-		return Containers.Is(Warning, "%s is installed, and MPI inside its containers is not profiled.", runtime).Do(`If you want that, set containers.bind = "asked".`)
-	} else if bind == config.BindNever {
-		return Containers.Is(OK, "There is no Apptainer on the PATH, and nothing is bound.")
-	}
-	if list := filepath.Join(libraries, "container.preload"); !exists(list) {
-		return Containers.Is(Failed, "%s is missing, so containers run unprofiled.", list).Do("Install commprof again.")
-	}
-	for _, prefix := range []string{"/", filepath.Join(runtime, "..", "..")} {
-		for _, file := range []string{"apptainer/apptainer.conf", "singularity/singularity.conf"} {
-			path := filepath.Join(prefix, "etc", file)
-			if text, _ := os.ReadFile(path); regexp.MustCompile(`(?m)^\s*user bind control\s*=\s*no`).Match(text) {
-				return Containers.Is(Failed, "%s forbids the binds that containers.bind asks for.", path).Do(`Set user bind control = yes there, or containers.bind = "never".`)
-			}
-		}
-	}
-	return Containers.Is(OK, "The probe is bound into Apptainer's containers.")
 }

@@ -103,7 +103,7 @@ func Defaults() *Config {
 		Mail:   Mail{From: "commprof", Sendmail: "/usr/sbin/sendmail", TLS: "auto"},
 		Advice: findings.Defaults(),
 		Log:    Log{Format: "text", Level: "info"},
-		Bind:   BindNever,
+		Bind:   BindAlways,
 	}
 	c.Probe = Probe{TraceLimit: 16 << 20, TraceJobLimit: 256 << 20}
 	c.Retention = Retention{JobLimit: 256 << 20, StoreLimit: 20 << 30, TraceDays: 30, TraceStoreLimit: 10 << 30}

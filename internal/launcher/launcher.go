@@ -3,10 +3,12 @@ package launcher
 
 import (
 	"context"
+	"debug/elf"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,14 +37,27 @@ func WithoutProgram(ctx context.Context, words []string) (rest []string, library
 	for _, at := range programs(words) {
 		path, _ := exec.LookPath(words[at])
 		linked, _ := exec.CommandContext(ctx, "ldd", "--", path).Output()
-		if match := regexp.MustCompile(`(?m)^\s*libmpi(?:ch|_cray|_abi|_gnu\w*|_intel)?\.so\S* => (/.*) \(0x`).FindSubmatch(linked); match != nil {
-			return words[:at], string(match[1])
+		for _, match := range regexp.MustCompile(`(?m)^\s*libmpi\S* => (/.*) \(0x`).FindAllSubmatch(linked, -1) {
+			if library := string(match[1]); definesMPI(library) {
+				return words[:at], library
+			}
 		}
 	}
 	return words, ""
 }
 
-// Libraries names the MPI libraries to try: those beside the launcher before those on the loader's path.
+// definesMPI tells MPI itself, such as libmpi_gnu_91, from the layers that are named like it, such as libmpi_gtl_cuda and libmpifort.
+func definesMPI(library string) bool {
+	file, err := elf.Open(library)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	symbols, _ := file.DynamicSymbols()
+	return slices.ContainsFunc(symbols, func(symbol elf.Symbol) bool { return symbol.Name == "PMPI_Init" && symbol.Section != elf.SHN_UNDEF })
+}
+
+// Libraries names the MPI libraries to try: those beside the launcher, that of Cray's loaded module, and then those on the loader's path.
 func Libraries(launcher, chosen string) []string {
 	if chosen != "" {
 		return []string{chosen}
@@ -56,13 +71,24 @@ func Libraries(launcher, chosen string) []string {
 	if target, err := filepath.EvalSymlinks(launcher); err == nil {
 		launcher = target
 	}
-	for _, folder := range []string{"lib", "lib64", "lib/release"} {
-		for _, name := range append(names, "libmpi.so") {
-			path := filepath.Join(filepath.Dir(launcher), "..", folder, name)
-			if _, err := os.Stat(path); err == nil {
-				paths = append(paths, path)
-			}
+	add := func(path string) {
+		if _, err := os.Stat(path); err == nil && !slices.Contains(paths, path) {
+			paths = append(paths, path)
 		}
+	}
+	for _, folder := range []string{"lib", "lib64", "lib/release"} {
+		folder = filepath.Join(filepath.Dir(launcher), "..", folder)
+		for _, name := range append(names, "libmpi.so") {
+			add(filepath.Join(folder, name))
+		}
+		otherVersions, _ := filepath.Glob(filepath.Join(folder, "libmpi.so.*"))
+		for _, path := range otherVersions {
+			add(path)
+		}
+	}
+	// Cray's file is named after its compiler and that compiler's version, and this link leads to it.
+	if module := os.Getenv("CRAY_MPICH_DIR"); module != "" {
+		add(filepath.Join(module, "lib", "libmpich.so"))
 	}
 	return append(paths, names...)
 }

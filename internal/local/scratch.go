@@ -43,8 +43,8 @@ func furnish(path, probe string) (*scratch, error) {
 	s := &scratch{folder: folder, probe: probe}
 	err = errors.Join(unix.Flock(int(folder.Fd()), unix.LOCK_EX), os.Mkdir(s.ranks(), 0o700))
 	if !preload.CanLoad(probe) {
-		s.probe = filepath.Join(path, preload.ProbeName)
-		err = errors.Join(err, os.Symlink(probe, s.probe))
+		s.probe = filepath.Join(path, "lib", preload.ProbeName)
+		err = errors.Join(err, os.Symlink(filepath.Dir(probe), filepath.Dir(s.probe)))
 	}
 	if err != nil {
 		s.remove()

@@ -1,11 +1,12 @@
 // The SPANK hooks. Slurm loads this file into every sbatch, srun, slurmd and slurmstepd, so it is
-// plain C, and no hook ever fails: a failure could drain the node. It has no hook that runs after
-// slurmstepd forks, where Go would hang.
+// plain C, and no hook ever fails: a failure could drain the node. Go is called only before
+// slurmstepd forks, as it would hang afterwards.
 #include <slurm/spank.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "container.h"
 #include "inherited.h"
 #include "option.h"
 #include "options_generated.h"
@@ -74,6 +75,9 @@ int slurm_spank_init(spank_t spank, int count, char *arguments[]) {
 int slurm_spank_init_post_opt(spank_t spank, int count, char *arguments[]) {
     const char *options = option_value(spank);
     uint32_t step_id = EXTERN_STEP;
+    if (spank_remote(spank) != 1) {
+        container_before_launch(spank);
+    }
     // This runs for each component of a heterogeneous job, and the batch script gets only what the first had.
     if (spank_context() == S_CTX_ALLOCATOR && option_differs_from_first(options)) {
         slurm_spank_log("commprof: --profile-comm is for the whole job, so give it to the first component");
@@ -86,6 +90,13 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char *arguments[]) {
         struct site site = site_from(count, arguments);
         start_step(spank, options, &site);
     }
+    return 0;
+}
+
+// Only from here on does Slurm answer for other plugins' options.
+int slurm_spank_user_init(spank_t spank, int count, char *arguments[]) {
+    (void)count, (void)arguments;
+    container_before_tasks(spank);
     return 0;
 }
 

@@ -3,19 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "environment.h"
 #include "options_generated.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 
-// The kernel starts no program with a longer variable.
-#define LONGEST_VARIABLE (128 << 10)
+bool inherited_from_plugin(spank_t spank) { return environment_get(spank, OFF_FILE_VARIABLE); }
 
-bool inherited_from_plugin(spank_t spank) {
-    char value[1];
-    return spank_getenv(spank, OFF_FILE_VARIABLE, value, sizeof value) != ESPANK_ENV_NOEXIST;
-}
-
-static void remove_from_preload(spank_t spank, char *list, char *kept) {
+static void copy_all_but_probe(char *list, char *kept) {
     char *end = kept;
     char *rest = NULL;
     for (const char *path = strtok_r(list, ": ", &rest); path; path = strtok_r(NULL, ": ", &rest)) {
@@ -23,19 +18,17 @@ static void remove_from_preload(spank_t spank, char *list, char *kept) {
             end = stpcpy(stpcpy(end, end == kept ? "" : ":"), path);
         }
     }
-    if (end == kept) {
-        spank_unsetenv(spank, PRELOAD_VARIABLE);
-    } else {
-        spank_setenv(spank, PRELOAD_VARIABLE, kept, 1);
-    }
 }
 
 void inherited_shed(spank_t spank) {
-    char *list = calloc(2, LONGEST_VARIABLE);
-    if (list && spank_getenv(spank, PRELOAD_VARIABLE, list, LONGEST_VARIABLE) == ESPANK_SUCCESS) {
-        remove_from_preload(spank, list, list + LONGEST_VARIABLE);
+    const char *preload = environment_get(spank, PRELOAD_VARIABLE);
+    size_t size = preload && strstr(preload, PROBE_NAME) ? strlen(preload) + 1 : 0;
+    char *list = size ? calloc(2, size) : NULL;
+    if (list) {
+        copy_all_but_probe(memcpy(list, preload, size), list + size);
+        environment_set(spank, PRELOAD_VARIABLE, list + size);
     }
     free(list);
-    spank_unsetenv(spank, DIRECTORY_VARIABLE);
-    spank_unsetenv(spank, OFF_FILE_VARIABLE);
+    environment_set(spank, DIRECTORY_VARIABLE, "");
+    environment_set(spank, OFF_FILE_VARIABLE, "");
 }
