@@ -31,6 +31,7 @@ type Ranks struct {
 	mostTrace int64    // bytes of one rank
 	viewer    *segment.Viewer
 	open      map[string]*rankFile
+	named     map[string]bool // programs, by their markers
 	sampleDue time.Time
 	live      segment.Live // a buffer
 }
@@ -80,7 +81,7 @@ func (h *Harvest) Merged() *profile.Profile {
 
 // WatchRanks starts to follow a folder whose segments belong to the given user.
 func WatchRanks(directory string, owner uint32) *Ranks {
-	return &Ranks{directory: directory, owner: owner, most: maxFiles, mostTrace: segment.MostTraceBytes, open: map[string]*rankFile{}}
+	return &Ranks{directory: directory, owner: owner, most: maxFiles, mostTrace: segment.MostTraceBytes, open: map[string]*rankFile{}, named: map[string]bool{}}
 }
 
 // Harvest reads each world whose ranks here have all died. With final set, it reads everything.
@@ -164,7 +165,7 @@ func (r *Ranks) list() ([]string, error) {
 // inspect opens a new segment. For any other file it says whether it is finished with, and what it tells.
 func (r *Ranks) inspect(name string, final bool) (gap profile.Gap, done bool, err error) {
 	if filepath.Ext(name) != segment.SuffixRecording {
-		gap, done = marker(name, final)
+		gap, done = r.marker(name, final)
 		return gap, done, nil
 	}
 	if file := r.open[name]; file != nil {
@@ -210,61 +211,6 @@ func (r *Ranks) openSegment(name string) (*segment.File, error) {
 		return nil, err
 	}
 	return segment.Open(file, r.owner)
-}
-
-func overQuota() profile.Gap {
-	return profile.Gap{
-		What: "Ranks past the quota on a node", LostRanks: true,
-		Why: "They ran uncounted. The job or the node held more counters than collector.job_limit or collector.run_dir_limit allows, as it may while the collector is down.",
-	}
-}
-
-func marker(name string, final bool) (gap profile.Gap, done bool) {
-	switch filepath.Ext(name) {
-	case segment.SuffixStarting:
-		return profile.Gap{
-			What: "Processes that never got through MPI_Init", LostRanks: true,
-			Why: "They failed or were killed while MPI was starting. The job's own output may say why.",
-		}, final
-	case segment.SuffixUnknownABI:
-		return profile.Gap{
-			What: "A program with an unknown MPI library",
-			Why:  "It ran untouched. commprof knows Open MPI, MPICH and its relatives (Intel MPI, MVAPICH), and the MPI-5 standard ABI.",
-		}, true
-	case segment.SuffixNoSpace:
-		return profile.Gap{
-			What: "Ranks that had no room for their counters", LostRanks: true,
-			Why: "They ran untouched. The node's memory file system was full, or the file size limit (ulimit -f) is under 3 MiB.",
-		}, true
-	case segment.SuffixExcluded:
-		return profile.Gap{
-			What: "A program on the exclusion list",
-			Why:  "It ran untouched, as the probe.exclude setting asks, or policy.exclude_programs in a job without --profile-comm.",
-		}, true
-	case segment.SuffixStopped:
-		return profile.SwitchedOff(), true
-	case segment.SuffixContainer:
-		return profile.Gap{
-			What: "MPI calls inside the container",
-			Why: "Apptainer or Singularity ran without the probe. It is bound in only where the site's containers.bind setting says so, " +
-				"and never into a writable container or an instance. To bind it in yourself: env COMMPROF_BIND=1 apptainer exec ...",
-		}, true
-	case segment.SuffixBypassed:
-		return profile.Gap{
-			What: "Calls that another tool took",
-			Why: "Another MPI profiler is linked into the program, or preloaded ahead of commprof, and may send calls straight to the library. " +
-				"Set LD_PRELOAD before the launcher or commprof run, and both will count.",
-		}, true
-	default:
-		return gap, true
-	}
-}
-
-func unreadable(err error) profile.Gap {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return profile.Gap{What: "Ranks whose counter file was unreadable", Why: fmt.Sprintf("The file was refused: %v.", err), LostRanks: true}
 }
 
 // dead returns the files of worlds with no living rank here, the latest to start first.

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/internal/analysis/summary"
+	"commprof/internal/centre"
+	"commprof/internal/profile"
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/html"
@@ -124,6 +127,39 @@ func TestVerdicts(t *testing.T) {
 			for _, text := range shortForms(t, figures) {
 				rig.CheckContains(t, text, "It does not go through MPI in melt.")
 			}
+		}
+	}
+}
+
+func TestUnseenMPIGetsNoVerdictInAnyForm(t *testing.T) {
+	figures := jobOf("melt", 4)
+	figures.Health, figures.Findings, figures.Complete, figures.UnseenMPI, figures.TooShort = summary.Unknown, nil, false, true, true
+	figures.NotMeasured = append(figures.NotMeasured, summary.NotMeasured{What: "The MPI calls of mesher", Why: "Linked in.", LostRanks: true, Unseen: profile.UnseenMPI})
+	const verdict = "Job 1234 (melt) cannot be judged: some of its use of MPI was not seen [incomplete]"
+	if got := document.ForMail(figures).Verdict; got != verdict {
+		t.Errorf("the subject is %q", got)
+	}
+	for _, text := range append(shortForms(t, figures), longForms(t, figures)...) {
+		rig.CheckContains(t, text, "cannot be judged", "The MPI calls of mesher", "only the part that was seen", "and unseen MPI calls")
+		checkLacks(t, text, "healthy", "faster network")
+	}
+	figures.Worlds = nil
+	if got := document.ForMail(figures).Verdict; got != "Job 1234 (melt) has no MPI profile: its use of MPI was not seen" {
+		t.Errorf("with nothing seen, the subject is %q", got)
+	}
+}
+
+func TestAnArrayIsNotHealthyWithAnUnseenTask(t *testing.T) {
+	for last, want := range map[summary.Health]bool{summary.Healthy: true, summary.Unknown: false} {
+		var records []centre.Record
+		for i, health := range []summary.Health{summary.Healthy, summary.Healthy, last} {
+			records = append(records, centre.Record{
+				DisplayID: fmt.Sprint("9_", i), State: "COMPLETED", End: 600, TopFinding: string(health), Sums: centre.Sums{MPIJobs: 1, RankSeconds: 600},
+			})
+		}
+		mail := document.ForArray(centre.ArrayOf(records, nil), jobOf("melt", 4))
+		if strings.Contains(mail.Verdict, "healthy") != want || (len(mail.Cautions) == 0) != want {
+			t.Errorf("with a last task that is %s: %q, %q", last, mail.Verdict, mail.Cautions)
 		}
 	}
 }

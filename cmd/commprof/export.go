@@ -72,7 +72,7 @@ func exportCommand(load loadConfig) *cobra.Command {
 			}
 			report := analysis.Of(found, settings.Advice)
 			if !report.Complete && !flags.running {
-				command.PrintErrln("The profile is incomplete: ranks were killed or are missing. Its report says more.")
+				command.PrintErrln("The profile is incomplete: ranks were killed, are missing or were not seen. Its report says more.")
 			}
 			return flags.tables(command, export.Tables(report, flags.number))
 		},

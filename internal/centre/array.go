@@ -19,6 +19,7 @@ type Array struct {
 	MedianSeconds float64  // of the tasks that completed, or of all if none did
 	Findings      []TaskFinding
 	Healthy       int       // tasks
+	Unjudged      int       // tasks of which too little was seen
 	Outliers      []Outlier // the gravest first
 	Shown         Record    // the task whose report says most
 }
@@ -87,8 +88,11 @@ func ArrayOf(records []Record, unheard []string) *Array {
 		if oddity, odd := usual.compare(task); odd {
 			array.Outliers = append(array.Outliers, Outlier{task, oddity})
 		}
-		if task.TopFinding == string(summary.Healthy) {
+		switch task.TopFinding {
+		case string(summary.Healthy):
 			array.Healthy++
+		case string(summary.Unknown):
+			array.Unjudged++
 		}
 	}
 	slices.SortStableFunc(array.Outliers, func(a, b Outlier) int {

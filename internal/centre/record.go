@@ -33,7 +33,7 @@ type Sums struct {
 	LostCoreSeconds float64 `json:"lost_core_seconds"` // to findings
 
 	MPIJobs           uint64  `json:"mpi_jobs"`            // in which any rank was measured
-	IncompleteJobs    uint64  `json:"incomplete_jobs"`     // with a killed or missing rank
+	IncompleteJobs    uint64  `json:"incomplete_jobs"`     // with a killed or missing rank, or unseen use of MPI
 	JudgedCoreSeconds float64 `json:"judged_core_seconds"` // of the runs that could be judged: the denominator of LostCoreSeconds
 
 	RankSeconds         float64 `json:"rank_seconds"` // between MPI_Init and MPI_Finalize

@@ -35,6 +35,9 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 	for i := range report.Worlds {
 		record.Add(sumsOf(&report.Worlds[i], p.Worlds[i]))
 	}
+	if report.UnseenMPI {
+		record.UsefulSeconds, record.SlowestSeconds, record.SpanSeconds = 0, 0, 0 // unseen calls would pass for work
+	}
 	if record.Ranks > 0 {
 		record.MPIJobs = 1
 		record.nameAfterMainProgram(p, report, rules)
@@ -63,7 +66,7 @@ func (r *Record) setJudged(p *profile.Profile, report *summary.Report) {
 			judged += span
 		}
 	}
-	if judged > 0 && (len(report.Findings) > 0 || !mostlyWithoutMPI(p)) {
+	if judged > 0 && !report.UnseenMPI && (len(report.Findings) > 0 || !mostlyWithoutMPI(p)) {
 		r.JudgedCoreSeconds = r.CoreSeconds * (judged / all)
 	}
 	for _, loss := range r.Details.Losses {

@@ -126,7 +126,7 @@ func (t *Tally) nameGaps(s *Summary) {
 	}
 	if t.total.IncompleteJobs > 0 {
 		s.Lacks("The whole of "+words.Counted(t.total.IncompleteJobs, "job"),
-			"A rank was killed or is missing. Such runs are left out of load balance and parallel efficiency.")
+			"A rank was killed or is missing, or some use of MPI was not seen. Such runs are left out of load balance and parallel efficiency.")
 	}
 	if len(t.nodes) > 0 && !t.fabricSeen {
 		s.Lacks("Fabric errors", "No job ran on a node with InfiniBand, Omni-Path or RoCE.")

@@ -149,8 +149,9 @@ func TestJudgedTimeGoesByWhatWasMeasured(t *testing.T) {
 		"more ranks than cores": {jobOf("a", 0, 90, 90, 90), func(p *profile.Profile) { p.Job.CPUs = 1 }, 100},
 		"one of two runs": {jobOf("a", 1, 1), func(p *profile.Profile) {
 			p.Worlds = append(p.Worlds, jobOf("b", 1).Worlds[0])
-			p.Worlds[1].Size, p.Job.CPUs = 2, 4
+			p.Worlds[1].Size, p.Job.CPUs, p.Gaps = 2, 4, []profile.Gap{{What: "A damaged part", LostRanks: true}}
 		}, 200},
+		"beside unseen MPI": {jobOf("a", 0, 80), func(p *profile.Profile) { p.Gaps = []profile.Gap{profile.StaticMPI("b")} }, 0},
 	} {
 		c.change(c.job)
 		r, lost := reduced(t, c.job), 0.0

@@ -40,6 +40,7 @@ type Gap struct {
 	Why       string `json:"why"`
 	LostRanks bool   `json:"lost_ranks,omitempty"` // makes the profile incomplete
 	BesideMPI bool   `json:"beside_mpi,omitempty"` // is about counters or settings, and says nothing of why calls are missing
+	Unseen    Unseen `json:"unseen,omitempty"`
 }
 
 // World is one MPI_COMM_WORLD, or some of its ranks.
@@ -89,7 +90,7 @@ type Rank struct {
 	Finished bool          `json:"finished"`            // reached MPI_Finalize
 	LastCall string        `json:"last_call,omitempty"` // the call that an unfinished rank died in
 	Run      time.Duration `json:"run_ns"`              // from MPI_Init's return to MPI_Finalize's entry, or death, less Paused
-	MPI      time.Duration `json:"mpi_ns"`              // within Run; the busiest thread's, if threads may overlap
+	MPI      time.Duration `json:"mpi_ns"`              // within Run; a lower bound, if threads' calls overlap
 	Calls    []CallTotal   `json:"calls"`
 	Peers    []Peer        `json:"peers,omitempty"` // ascending
 

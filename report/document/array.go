@@ -18,7 +18,7 @@ func ForArray(array *centre.Array, shown *summary.Report) *Document {
 	task := plain(array.Shown.DisplayID, nameLength)
 	name := fmt.Sprintf("%d (%s)", array.ID, plain(shown.Job.Name, nameLength))
 	d := &Document{Title: "MPI profile of array " + name, Footer: "Any task's report: commprof report " + task}
-	d.judgeArray(array, shown.TooShort)
+	d.judgeArray(array, shown)
 	d.Verdict = "Array " + name + " " + d.Verdict
 	if count := len(array.Outliers); count > 0 {
 		d.Verdict += fmt.Sprintf("; %s out", pick(count, "1 task stands", words.Counted(count, "task")+" stand"))
@@ -31,6 +31,9 @@ func ForArray(array *centre.Array, shown *summary.Report) *Document {
 	if len(array.Unheard) > 0 {
 		d.Verdict += " [incomplete]"
 		d.Cautions = []string{fmt.Sprintf("No profile came from %s. A node or its collector may have been down, or the site had switched profiling off.", someOf(array.Unheard, len(array.Unheard)))}
+	}
+	if array.Unjudged > 0 && array.Sums.MPIJobs > 0 {
+		d.Cautions = append(d.Cautions, "Too little was seen of "+words.Counted(array.Unjudged, "task")+" for a verdict. The figures cover only the part that was seen.")
 	}
 	if sums := array.Sums; sums.RankSeconds > 0 {
 		d.Split = splitOf(times{all: sums.RankSeconds, inMPI: sums.MPISeconds, waiting: sums.WaitSeconds, hasWaits: sums.WaitSeconds > 0})
@@ -46,7 +49,7 @@ func ForArray(array *centre.Array, shown *summary.Report) *Document {
 		{"Tasks", fmt.Sprintf("%s, with a median time of %s, and %s in all", words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds), CoreTime(array.Sums.CoreSeconds/3600))},
 		{"Attached", "the report of task " + task},
 	}
-	if array.Sums.MPIJobs == 0 {
+	if array.Sums.MPIJobs == 0 || shown.UnseenMPI {
 		d.Brief.Gaps = briefGaps(shown)
 	}
 	return d
@@ -64,20 +67,22 @@ func pick(count int, one, several string) string {
 	return several
 }
 
-func (f *Front) judgeArray(array *centre.Array, tooShort bool) {
+func (f *Front) judgeArray(array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
 	inMPI := words.Percent(words.ShareOf(sums.MPISeconds, sums.RankSeconds)) + " of its time in MPI"
 	switch f.Tone = Neutral; {
 	case sums.MPIJobs == 0:
 		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."
-	case tooShort:
+	case shown.UnseenMPI && len(array.Findings) == 0:
+		f.Verdict, f.Lead = partlySeen, unseenLead
+	case shown.TooShort:
 		f.Verdict, f.Lead = "spent "+inMPI, "Its tasks were too short to judge, so this mail gives only figures."
 	case len(array.Findings) > 0:
 		top := array.Findings[0]
 		f.Tone, f.Verdict = Bad, fmt.Sprintf("has %s in %s of %s", findings.Titles()[top.ID], words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks, len(top.Tasks)),
 			CoreTime(sums.LostCoreSeconds/3600), words.Percent(words.ShareOf(sums.LostCoreSeconds, sums.CoreSeconds)))
-	case array.Healthy > array.Tasks/2:
+	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
 		f.Tone, f.Verdict, f.Lead = Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	default:
 		f.Verdict = "spent " + inMPI
@@ -130,7 +135,7 @@ func oddity(outlier centre.Outlier, medianSeconds float64) string {
 		}
 		return fmt.Sprintf("took %.1f times the median", outlier.Seconds()/medianSeconds)
 	case centre.Incomplete:
-		return "has killed or missing ranks"
+		return "has killed, missing or unseen ranks"
 	case centre.MoreInMPI:
 		return "spent far more of its time in MPI"
 	default:

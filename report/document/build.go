@@ -45,7 +45,9 @@ func build(report *summary.Report, e edition) *Document {
 
 	largest := groups[0].shown
 	d.Glance, d.Footer = glance(largest, report.Nodes), footer(report.Job)
-	d.Brief.Extras = slices.Concat(briefTimeline(largest), first(efficiencySection(largest).Blocks, 1))
+	if d.Brief.Extras = briefTimeline(largest); !report.UnseenMPI { // the scores would pass for a verdict
+		d.Brief.Extras = slices.Concat(d.Brief.Extras, first(efficiencySection(largest).Blocks, 1))
+	}
 	if len(report.Worlds) == 1 {
 		d.Facts = append(d.Facts, commandFact(largest))
 		d.Brief.Top = topTables(largest, "Top call sites", len(d.Findings))

@@ -27,7 +27,8 @@ func briefGaps(report *summary.Report) []string {
 	var items []string
 	if explain {
 		gravest := report.NotMeasured
-		if lost := slices.DeleteFunc(slices.Clone(gravest), func(gap summary.NotMeasured) bool { return !gap.LostRanks }); len(lost) > 0 && len(report.Worlds) > 0 {
+		isSlight := func(gap summary.NotMeasured) bool { return !gap.LostRanks && gap.Unseen == "" }
+		if lost := slices.DeleteFunc(slices.Clone(gravest), isSlight); len(lost) > 0 && len(report.Worlds) > 0 {
 			gravest = lost
 		}
 		for _, note := range gapNotes(first(gravest, explainedGaps)) {

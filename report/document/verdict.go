@@ -9,6 +9,11 @@ import (
 	"commprof/internal/words"
 )
 
+const (
+	partlySeen = "cannot be judged: some of its use of MPI was not seen"
+	unseenLead = "MPI ran where commprof could not count it, so there is no verdict and no advice."
+)
+
 func frontOf(report *summary.Report, groups []group, e edition) Front {
 	front := Front{Tone: Neutral}
 	if e.advises {
@@ -16,10 +21,16 @@ func frontOf(report *summary.Report, groups []group, e edition) Front {
 	}
 	if len(groups) == 0 {
 		front.Verdict, front.Lead = subjectName(report, groups)+" has no MPI profile", "No MPI calls were seen."
+		if report.UnseenMPI {
+			front.Verdict, front.Lead = front.Verdict+": its use of MPI was not seen", unseenLead
+		}
 		return front
 	}
 	times := timesOf(groups)
 	front.Split, front.Network = splitOf(times), networkAnswer(report, times, e)
+	if report.UnseenMPI {
+		front.Split.Parts[0].Meaning, front.Network = "own work, and unseen MPI calls", ""
+	}
 	front.judge(report, groups[0].shown, words.Percent(words.ShareOf(times.inMPI, times.all))+" of its time in MPI", e)
 	front.Verdict = subjectName(report, groups) + " " + front.Verdict
 	switch {
@@ -32,14 +43,20 @@ func frontOf(report *summary.Report, groups []group, e edition) Front {
 	case report.OutOfMemory:
 		front.Verdict += " [incomplete]"
 		front.Cautions = append(front.Cautions, "This profile is incomplete: the job ran out of memory. The figures cover what was recorded.")
+	case report.UnseenMPI:
+		front.Verdict += " [incomplete]"
+		front.Cautions = append(front.Cautions, "This profile is incomplete: the figures cover only the part that was seen.")
 	case !report.Complete:
 		front.Verdict += " [incomplete]"
 		front.Cautions = append(front.Cautions, "This profile is incomplete: ranks were killed or are missing. The figures cover what was recorded.")
 	}
+	if report.HasUnseen() && report.Complete {
+		front.Cautions = append(front.Cautions, "Part of this job ran out of sight, and may have used MPI. The figures cover only the part that was seen.")
+	}
 	if asleep := words.ShareOf(times.asleep, times.all); asleep > 0.5 && report.Health == summary.Healthy && e.advises {
 		front.Cautions = append(front.Cautions, "But outside MPI the ranks slept for "+words.Percent(asleep)+" of the time, as they would for slow I/O.")
 	}
-	if report.TooShort && e.advises && !report.Running {
+	if report.TooShort && e.advises && !report.Running && !report.UnseenMPI {
 		front.Cautions = append(front.Cautions, "This run was short, so a longer one may behave differently.")
 	}
 	return front
@@ -50,6 +67,8 @@ func (f *Front) judge(report *summary.Report, world *summary.World, inMPI string
 	switch {
 	case report.Hung:
 		f.Tone, f.Verdict, f.Lead = Bad, "is probably hung", "Nothing else is judged while that lasts. The figures below may be older than the hang."
+	case report.UnseenMPI:
+		f.Verdict, f.Lead = partlySeen, unseenLead
 	case !e.advises:
 		f.Verdict, f.Lead = "was too short to judge: "+inMPI, "Set-up weighs too much in so short a run, so this mail gives only figures."
 	case len(report.Findings) > 0 && report.Findings[0].LostShare < slightLoss:

@@ -30,7 +30,7 @@ func rules() []rule {
 	}
 }
 
-// Add fills in a report's findings and verdict.
+// Add fills in a report's findings and verdict. Where some use of MPI was not seen, only a hang is told.
 func Add(report *summary.Report, p *profile.Profile, settings Settings) {
 	job := newJob(report, p, settings)
 	report.CoreHours = job.coreSeconds / 3600
@@ -40,7 +40,7 @@ func Add(report *summary.Report, p *profile.Profile, settings Settings) {
 	var all, judged, useful float64
 	for _, r := range job.runs {
 		all += r.coreSeconds()
-		if !r.canBeJudged() {
+		if report.UnseenMPI || !r.canBeJudged() {
 			continue
 		}
 		judged, useful = judged+r.coreSeconds(), useful+r.coreSeconds()*r.Efficiency.Parallel
@@ -51,10 +51,11 @@ func Add(report *summary.Report, p *profile.Profile, settings Settings) {
 			}
 		}
 	}
-	if d := costlyStartup(job); d != nil && d.lost >= settings.LeastLoss*job.measuredCoreSeconds() {
+	if d := costlyStartup(job); d != nil && !report.UnseenMPI && d.lost >= settings.LeastLoss*job.measuredCoreSeconds() {
 		found.add(d, d.World, d.lost)
 	}
-	if d := idleCores(job); d != nil && d.lost >= settings.LeastLoss*job.coreSeconds {
+	// Cores that look idle may have run what was not seen.
+	if d := idleCores(job); d != nil && !report.HasUnseen() && d.lost >= settings.LeastLoss*job.coreSeconds {
 		found.add(d, d.World, d.lost)
 	}
 	unseen := job.unseenTime()
@@ -63,15 +64,22 @@ func Add(report *summary.Report, p *profile.Profile, settings Settings) {
 	}
 	report.RunCoreHours, report.Findings = all/3600, unlessHung(found.material(job), job, p.Hangs)
 
-	switch {
-	case len(report.Findings) > 0:
-		report.Health = summary.Diagnosed
-	case judged == 0 || judged < all/2 || (!report.Complete && !report.Running || len(unseen) > 0) && useful >= settings.HealthyEfficiency*judged:
-		report.Health = summary.Unknown
-	case useful >= settings.HealthyEfficiency*judged:
-		report.Health = summary.Healthy
+	isPart := !report.Complete && !report.Running || len(unseen) > 0 || report.HasUnseen()
+	report.Health = summary.Diagnosed
+	if len(report.Findings) == 0 {
+		report.Health = settings.healthOf(all, judged, useful, isPart)
+	}
+}
+
+// healthOf judges a job without findings by its runs' core-seconds. A part of a job cannot show that it is healthy.
+func (s Settings) healthOf(all, judged, useful float64, isPart bool) summary.Health {
+	switch efficient := useful >= s.HealthyEfficiency*judged; {
+	case judged == 0 || judged < all/2 || efficient && isPart:
+		return summary.Unknown
+	case efficient:
+		return summary.Healthy
 	default:
-		report.Health = summary.Unexplained
+		return summary.Unexplained
 	}
 }
 

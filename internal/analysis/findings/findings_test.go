@@ -9,6 +9,7 @@ import (
 	"commprof/internal/analysis"
 	"commprof/internal/analysis/findings"
 	"commprof/internal/analysis/summary"
+	"commprof/internal/centre"
 	"commprof/internal/profile"
 )
 
@@ -207,6 +208,72 @@ func TestTheSiteSetsTheThresholds(t *testing.T) {
 	settings.LeastLoss, settings.HealthyEfficiency, settings.LeastRunTime = 0.25, 0.7, time.Hour
 	if report := analysis.Of(p, settings); describe(report) != "healthy" || !report.TooShort {
 		t.Errorf("%s, too short %v", describe(report), report.TooShort)
+	}
+}
+
+func TestUnseenIsNeverHealthy(t *testing.T) {
+	const imbalanced = "load-imbalance 19%"
+	with := func(gap profile.Gap) func(*profile.Profile) {
+		return func(p *profile.Profile) { p.Gaps = append(p.Gaps, gap) }
+	}
+	step := func(step profile.Step) func(*profile.Profile) {
+		return func(p *profile.Profile) { step.Ended = true; p.Steps = append(p.Steps, step) }
+	}
+	later := recorded().Job.End.Add(time.Second)
+	for name, example := range map[string]struct {
+		change       func(*profile.Profile)
+		even, uneven string
+	}{
+		"all seen":                            {func(*profile.Profile) {}, "healthy", imbalanced},
+		"a full table":                        {with(profile.Gap{What: "Some call stacks in app"}), "healthy", imbalanced},
+		"a container that was seen into":      {step(profile.Step{Command: []string{"podman"}}), "healthy", imbalanced},
+		"a container that was not":            {step(profile.Step{Command: []string{"podman"}, Start: later}), "unknown", imbalanced},
+		"a step with profiling off":           {step(profile.Step{Options: "off"}), "unknown", imbalanced},
+		"profiling switched off":              {with(profile.SwitchedOff()), "unknown", imbalanced},
+		"a static program":                    {with(profile.StaticMPI("mesher")), "unknown", "unknown"},
+		"an older collector's static program": {with(profile.Gap{What: "The MPI calls of mesher"}), "unknown", "unknown"},
+		"an older collector's other tool":     {with(profile.Gap{What: "Calls that another tool took"}), "unknown", "unknown"},
+		"an older collector's exclusion":      {with(profile.Gap{What: "A program on the exclusion list"}), "unknown", imbalanced},
+		"a run with a rank that had no probe": {func(p *profile.Profile) {
+			p.Worlds = append(p.Worlds, &profile.World{
+				Size: 2, Start: p.Job.End, End: p.Job.End, Ranks: []profile.Rank{{Finished: true, Run: time.Millisecond}},
+			})
+		}, "unknown", "unknown"},
+	} {
+		p, settings := recorded(), findings.Defaults()
+		example.change(p)
+		lenient := settings
+		lenient.LeastLoss, lenient.HealthyEfficiency = 0.5, 0.6
+		even := describe(analysis.Of(p, lenient))
+		lag(p, 6, 9, 0)
+		report := analysis.Of(p, settings)
+		if uneven := describe(report); even != example.even || uneven != example.uneven {
+			t.Errorf("%s: got %q and %q, want %q and %q", name, even, uneven, example.even, example.uneven)
+		}
+		record, err := centre.Reduce(p, report, centre.Rules{})
+		if judged := example.uneven == imbalanced; err != nil || report.UnseenMPI == judged || report.Complete != judged ||
+			(record.JudgedCoreSeconds > 0) != judged || (record.SpanSeconds > 0) != judged || record.HasFinding() != judged {
+			t.Errorf("%s: unseen %v, complete %v, record %+v, %v", name, report.UnseenMPI, report.Complete, record, err)
+		}
+	}
+}
+
+func TestCoresThatRanAnUnseenProgramAreNotIdle(t *testing.T) {
+	p := recorded()
+	p.Job.CPUs, p.Gaps = 32, []profile.Gap{{Unseen: profile.UnseenProgram}}
+	if got := describe(analysis.Of(p, findings.Defaults())); got != "large-transfers 15%" {
+		t.Error(got)
+	}
+}
+
+func TestAStepThatReplacesThePreloadIsOutOfSight(t *testing.T) {
+	for word, want := range map[string]bool{"LD_PRELOAD=libm.so.6": true, "LD_PRELOAD=/usr/lib/commprof/libcommprof.so:libm.so.6": false} {
+		p := recorded()
+		p.Steps = append(p.Steps, profile.Step{ID: "7", Start: p.Worlds[0].End.Add(time.Second), Command: []string{"env", word, "./app"}})
+		said := fmt.Sprint(analysis.Of(p, findings.Defaults()).NotMeasured)
+		if strings.Contains(said, "replaces LD_PRELOAD") != want {
+			t.Errorf("%s: %s", word, said)
+		}
 	}
 }
 

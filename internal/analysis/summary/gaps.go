@@ -21,7 +21,7 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 		if gap.BesideMPI {
 			beside = append(beside, gap)
 		} else {
-			ofCalls = append(ofCalls, gap)
+			ofCalls = append(ofCalls, gap.Classified())
 		}
 	}
 	gaps = slices.Concat(gaps, ofCalls, silentSteps(p), containers(p))
@@ -48,7 +48,7 @@ func noMPI(job profile.Job) profile.Gap {
 		return profile.Gap{What: "MPI calls", Why: "The job was stopped before any program was seen to start MPI.", LostRanks: true}
 	}
 	why := "No program was seen to start MPI. If one does use MPI, it is out of sight: linked statically, inside a container, " +
-		"started over ssh or by another commprof run, with LD_PRELOAD replaced, or calling MPI through its own handle to the library, as Julia does."
+		"started over ssh or by another commprof run, or with LD_PRELOAD replaced."
 	if job.State == "FAILED" {
 		why = "The job failed, perhaps before its program started: see its output. " + why
 	}
@@ -78,26 +78,28 @@ func rankGaps(p *profile.Profile, world *profile.World) []profile.Gap {
 		gaps = append(gaps, profile.Gap{What: fmt.Sprintf("The end of the run on %s of %s", killed, world.Program), Why: why, LostRanks: true})
 	}
 	if len(missing) > 0 {
-		gaps = append(gaps, profile.Gap{
-			What: fmt.Sprintf("All of %s of %s", missing, world.Program), Why: whyMissing(p, world), LostRanks: true,
-		})
+		why, unseen := whyMissing(p, world)
+		gaps = append(gaps, profile.Gap{What: fmt.Sprintf("All of %s of %s", missing, world.Program), Why: why, LostRanks: true, Unseen: unseen})
 	}
 	return gaps
 }
 
-func whyMissing(p *profile.Profile, world *profile.World) string {
+// whyMissing takes ranks to have run without the probe if nothing else accounts for them.
+func whyMissing(p *profile.Profile, world *profile.World) (why string, unseen profile.Unseen) {
 	switch {
 	case world.Ambiguous:
-		return "Several programs ran at once under one launcher key, so their ranks cannot be told apart and are listed separately."
+		return "Several programs ran at once under one launcher key, so their ranks cannot be told apart and are listed separately.", ""
 	case !p.AsOf.IsZero():
-		return "Their nodes have sent no snapshot of them yet."
+		return "Their nodes have sent no snapshot of them yet.", ""
 	case slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.LostRanks }):
-		return "No counters came from them. The entries below give the likely reason."
+		return "No counters came from them. The entries below give the likely reason.", ""
 	case p.Job.ID == 0:
 		return "They ran on another node, or without the probe. On several nodes, put commprof after the launcher: " +
-			"srun commprof run -o DIR -- PROGRAM, and then commprof report DIR."
+			"srun commprof run -o DIR -- PROGRAM, and then commprof report DIR.", profile.UnseenMPI
+	case len(p.Unreported()) > 0:
+		return "No data came for them: their node did not report or lacks the plugin.", ""
 	default:
-		return "No data came for them: their node did not report or lacks the plugin, or they were started over ssh or with LD_PRELOAD replaced."
+		return "No data came for them: their node did not report or lacks the plugin, or they were started over ssh or with LD_PRELOAD replaced.", profile.UnseenMPI
 	}
 }
 
@@ -122,7 +124,7 @@ func unprofiledSteps(p *profile.Profile) []profile.Gap {
 		if step.Unflagged && !p.WasSwitchedOff() {
 			// The two causes look alike from here. Where no other step had MPI, this one probably held the job's ranks.
 			gaps = append(gaps, profile.Gap{
-				What: "Step " + step.ID, LostRanks: len(p.Worlds) == 0,
+				What: "Step " + step.ID, LostRanks: len(p.Worlds) == 0, Unseen: profile.UnseenProgram,
 				Why: "It was started without --profile-comm, as by srun --jobid from outside the job, " +
 					"or the plugin failed on its nodes, which your administrators would find in slurmd's log.",
 			})
@@ -130,14 +132,26 @@ func unprofiledSteps(p *profile.Profile) []profile.Gap {
 	}
 	for _, step := range p.Steps {
 		if chosen, _ := options.Parse(step.Options); chosen.Off {
-			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "Profiling was turned off for it."})
+			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "Profiling was turned off for it.", Unseen: profile.UnseenProgram})
+		} else if slices.ContainsFunc(step.Command, replacesPreload) && len(p.Worlds) > 0 && !sawMPIDuring(p, step) {
+			gaps = append(gaps, profile.Gap{
+				What: "Step " + step.ID, Unseen: profile.UnseenProgram,
+				Why: "Its command replaces LD_PRELOAD, which takes the probe out. Add to the variable instead: LD_PRELOAD=$LD_PRELOAD:LIBRARY.",
+			})
 		}
 	}
 	return gaps
 }
 
+func replacesPreload(word string) bool {
+	return strings.Contains(word, "LD_PRELOAD=") && !strings.Contains(word, "libcommprof.so") && !strings.Contains(word, "$")
+}
+
 func containers(p *profile.Profile) []profile.Gap {
-	runtimes := []string{"apptainer", "singularity", "shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+	runtimes := []string{"shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+	if len(p.Worlds) == 0 {
+		runtimes = append(runtimes, "apptainer", "singularity") // a probe that works marks these itself
+	}
 	const what = "MPI calls inside the container"
 	if slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.What == what }) {
 		return nil // the probe saw the runtime, and has said more
@@ -145,15 +159,21 @@ func containers(p *profile.Profile) []profile.Gap {
 	var gaps []profile.Gap
 	for _, step := range p.Steps {
 		for _, word := range step.Command {
-			if runtime := filepath.Base(word); len(p.Worlds) == 0 && slices.Contains(runtimes, runtime) {
+			if runtime := filepath.Base(word); slices.Contains(runtimes, runtime) && !sawMPIDuring(p, step) {
 				gaps = append(gaps, profile.Gap{
-					What: what,
-					Why:  "The program ran under " + runtime + ", which hides the probe or its run directory unless the site binds them in.",
+					What: what, Unseen: profile.UnseenProgram,
+					Why: "The program ran under " + runtime + ", which hides the probe or its run directory unless both are mounted at the same paths as on the node.",
 				})
 			}
 		}
 	}
 	return gaps
+}
+
+func sawMPIDuring(p *profile.Profile, step profile.Step) bool {
+	return slices.ContainsFunc(p.Worlds, func(world *profile.World) bool {
+		return !world.End.Before(step.Start) && (step.SeenEnded.IsZero() || world.Start.Before(step.SeenEnded))
+	})
 }
 
 // rankList holds ascending ranges of ranks.

@@ -18,6 +18,7 @@ const Schema = 1
 type Report struct {
 	Schema       int               `json:"schema"`
 	Complete     bool              `json:"complete"`
+	UnseenMPI    bool              `json:"unseen_mpi,omitempty"` // some of its use of MPI went uncounted, so there is no verdict
 	OutOfMemory  bool              `json:"out_of_memory,omitempty"`
 	Running      bool              `json:"running"`                 // the figures are those so far, and Job.End is when they were asked for
 	Hung         bool              `json:"hung,omitempty"`          // it is running and probably hung, and that is its only finding
@@ -112,7 +113,7 @@ const (
 	Healthy     Health = "healthy"     // little was lost
 	Diagnosed   Health = "diagnosed"   // there are findings
 	Unexplained Health = "unexplained" // much time went to MPI, and no rule names a cause
-	Unknown     Health = "unknown"     // too little was measured to judge
+	Unknown     Health = "unknown"     // too little was measured to judge, or some use of MPI was not seen
 )
 
 // Finding is a diagnosed loss. Its texts hold users' names and paths as they are.
@@ -134,9 +135,10 @@ type Finding struct {
 
 // NotMeasured names a blind spot and its reason.
 type NotMeasured struct {
-	What      string `json:"what"`
-	Why       string `json:"why"`
-	LostRanks bool   `json:"lost_ranks,omitempty"` // it makes the report incomplete
+	What      string         `json:"what"`
+	Why       string         `json:"why"`
+	LostRanks bool           `json:"lost_ranks,omitempty"` // it makes the report incomplete
+	Unseen    profile.Unseen `json:"unseen,omitempty"`
 }
 
 // Of summarises a profile.
@@ -163,9 +165,15 @@ func Of(p *profile.Profile) *Report {
 	}
 	for _, gap := range gapsOf(p) {
 		report.Complete = report.Complete && !gap.LostRanks
-		report.NotMeasured = append(report.NotMeasured, NotMeasured{gap.What, gap.Why, gap.LostRanks})
+		report.UnseenMPI = report.UnseenMPI || gap.Unseen == profile.UnseenMPI
+		report.NotMeasured = append(report.NotMeasured, NotMeasured{gap.What, gap.Why, gap.LostRanks, gap.Unseen})
 	}
 	return report
+}
+
+// HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
+func (r *Report) HasUnseen() bool {
+	return slices.ContainsFunc(r.NotMeasured, func(gap NotMeasured) bool { return gap.Unseen != "" })
 }
 
 // tally sums items under keys, and keeps the order in which the keys first came.
