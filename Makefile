@@ -1,13 +1,6 @@
 # The two commands are `make demo` and `make test`. See README.md.
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-MPIS ?= build/mpis
-MYSQL ?= build/mysql
-NEXT_ROOT ?= /var/cache/commprof-trixie
-SITE_ROOT ?= /var/cache/commprof-site
-BENCH ?= .
-JOBS ?= 200
-SEED ?= 0
 # The folder that has slurm/spank.h, if the compiler does not find that by itself.
 SLURM_INCLUDE ?=
 PACKAGER ?= The commprof authors <commprof@example.org>
@@ -17,14 +10,6 @@ SHARED := -fPIC -shared -fvisibility=hidden -Wl,-z,relro,-z,noexecstack
 HARDENED := -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -Wl,-z,relro
 
 LIB := build/lib/commprof
-PROBE_SOURCES := $(wildcard collector/probe/*.c) build/obj/wrappers.c
-# No stack protector or fortified calls: they cost time on every call and raise the glibc floor.
-PROBE_FLAGS = $(C_STRICT) $(SHARED) -Icollector/probe -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt \
-	-Wl,-z,now,-z,nodelete -Wl,--no-as-needed -l:libdl.so.2 -Wl,--as-needed
-GENERATOR := $(wildcard internal/generate/*.go collector/probe/calls/* collector/probe/allow/*)
-GO_TEST := go test -race -count=1 -p 1 -timeout 45m
-AS_ROOT = $(shell [ $$(id -u) != 0 ] && command -v sudo >/dev/null && echo -exec sudo)
-GOLANGCI := build/tools/golangci-lint
 NFPM := build/tools/nfpm
 SLURM_FLAGS := $(if $(SLURM_INCLUDE),-isystem '$(SLURM_INCLUDE)')
 SLURM_RELEASE := $(shell packaging/slurm-release $(CC) $(SLURM_FLAGS))
@@ -32,15 +17,12 @@ FRONT := build/obj/spank_commprof-$(SLURM_RELEASE).so
 ifneq ($(SLURM_INCLUDE),)
 $(if $(wildcard $(SLURM_INCLUDE)/slurm/spank.h),,$(error SLURM_INCLUDE: there is no $(SLURM_INCLUDE)/slurm/spank.h))
 endif
-C_FILES = $(filter-out %_generated.h,$(wildcard collector/probe/*.[ch] collector/starter/*.[ch] collector/calibrator/*.[ch] regions/*.h spank/front/*.[ch] test/apps/*.[ch]))
-SHELL_FILES = .ci/run test/cluster/ctl test/compatibility/record $(filter-out %.py,$(wildcard scripts/* test/cluster/*.sh)) \
-	$(shell grep -rl '^.!/bin/.*sh' packaging test/packages)
-
-.PHONY: build go-version command plugin regions variants generate install demo test test-mpis test-slurm-next test-xdmod chaos bench lint clean
-.PHONY: stage package deb rpm tarball test-packages
+.PHONY: build go-version command plugin regions generate install demo stage package deb rpm tarball clean
 .DELETE_ON_ERROR:
 
-build: command $(LIB)/libcommprof.so $(LIB)/mpi-starter $(LIB)/mpi-calibrator $(LIB)/container.preload regions plugin
+build: command $(LIB)/libcommprof.so $(LIB)/mpi-starter $(LIB)/mpi-calibrator $(LIB)/apptainer-env.sh $(LIB)/preload regions plugin
+
+include collector/probe/build.mk test/targets.mk
 
 go-version:
 	@scripts/check-go
@@ -62,37 +44,20 @@ $(FRONT): $(wildcard spank/front/*)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(C_STRICT) $(SLURM_FLAGS) $(HARDENED) -fPIC -shared -Wl,--version-script=spank/front/exports.map -o $@ spank/front/*.c -ldl
 
-$(LIB)/libcommprof.so: $(PROBE_SOURCES) $(wildcard collector/probe/*.h)
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -o $@ $(PROBE_SOURCES) $(PROBE_FLAGS)
-
 $(LIB)/mpi-starter: $(wildcard collector/starter/*)
-$(LIB)/mpi-calibrator: $(wildcard collector/calibrator/* collector/starter/load.* collector/probe/abi.* collector/probe/symbols.*)
+$(LIB)/mpi-calibrator: $(wildcard collector/calibrator/* collector/starter/load.* $(addprefix collector/probe/,abi.* dynamic.* symbols.* text.*))
 $(LIB)/mpi-starter $(LIB)/mpi-calibrator:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(C_STRICT) $(HARDENED) -iquote collector/probe -iquote collector/starter -fPIE -pie -Wl,-z,now -o $@ $(filter %.c,$^) -ldl
 
-$(LIB)/container.preload: etc/container.preload
+$(LIB)/apptainer-env.sh: etc/apptainer-env.sh
 	install -D -m 644 $< $@
+
+$(LIB)/preload: $(wildcard packaging/preload/*) | go-version
+	go run ./packaging/preload $@
 
 regions:
 	install -C -D -m 644 -t build/include regions/commprof.*
-
-# The probe as the tests also need it: under sanitizers, and for the other architecture.
-VARIANTS := $(foreach name,address thread aarch64,build/variants/$(name)/libcommprof.so)
-build/variants/address/%: VARIANT := $(CC) -g -fsanitize=address,undefined -fno-sanitize-recover=all
-build/variants/thread/%: VARIANT := $(CC) -g -fsanitize=thread
-build/variants/aarch64/%: VARIANT := aarch64-linux-gnu-gcc -O1
-build/variants/%/libcommprof.so: $(PROBE_SOURCES) $(wildcard collector/probe/*.h)
-	@mkdir -p $(@D)
-	$(VARIANT) -o $@ $(PROBE_SOURCES) $(PROBE_FLAGS)
-
-variants: $(VARIANTS) go-version
-	go build -race -o build/variants/race/commprof ./cmd/commprof
-
-build/obj/wrappers.c: $(GENERATOR) | go-version
-	@mkdir -p $(@D)
-	go run ./internal/generate wrappers > $@
 
 generate: go-version
 	go run ./internal/generate layout > collector/probe/layout_generated.h
@@ -135,70 +100,6 @@ demo: go-version
 	@scripts/install-packages demo
 	@$(MAKE) --no-print-directory --silent build
 	@scripts/demo
-
-test: go-version
-	@scripts/install-packages test
-	@scripts/install-papi build/papi
-	@scripts/install-apptainer build/apptainer
-	@scripts/install-mysql $(MYSQL)
-	$(MAKE) --no-print-directory -j2 --output-sync build variants lint
-	$(GO_TEST) $$(go list ./... | grep -v /test/e2e)
-	COMMPROF_TEST_MYSQL=$(abspath $(MYSQL)) $(GO_TEST) ./internal/store ./internal/server ./xdmod/feed ./test/compatibility
-	$(GO_TEST) $(AS_ROOT) -parallel 4 ./test/e2e
-
-test-packages: package
-	@scripts/install-packages test-packages
-	$$([ $$(id -u) = 0 ] || echo sudo) env "PATH=$$PATH" COMMPROF_TEST_SITE=$(abspath $(SITE_ROOT)) go test -count=1 -timeout 60m -v -skip '^TestInstall' ./test/packages
-
-test-mpis: go-version
-	@scripts/install-packages test
-	@scripts/install-mpis $(MPIS)
-	$(MAKE) --no-print-directory -j2 build variants
-	COMMPROF_TEST_MPIS=$(abspath $(MPIS)) go test -count=1 -timeout 40m -v ./test/probe ./test/tune ./internal/analysis/tuning
-
-test-slurm-next: go-version
-	@scripts/install-packages roots
-	@scripts/install-apptainer build/apptainer
-	@scripts/test-slurm-next $(NEXT_ROOT) '$(value RUN)'
-
-test-xdmod: go-version
-ifndef XDMOD_HOME
-	@echo 'This needs XDMOD_HOME=DIR: the prefix of a throwaway Open XDMoD 11, or / for its RPM, with its database running,' >&2
-	@echo 'php and mysql on the PATH, and one resource, named commprof-test. Its jobs are deleted. See docs/xdmod.md.' >&2
-	@exit 2
-endif
-	@scripts/install-packages test
-	@$(MAKE) --no-print-directory --silent build
-	XDMOD_HOME=$(abspath $(XDMOD_HOME)) go test -count=1 -timeout 20m -v ./test/xdmod
-
-chaos: go-version
-	@scripts/install-packages test
-	@$(MAKE) --no-print-directory --silent build
-	@go test -C test/chaos $(AS_ROOT) -timeout 0 -run TestChaos -jobs $(JOBS) -seed $(SEED)
-
-bench: go-version
-	@scripts/install-packages bench
-	@$(MAKE) --no-print-directory --silent build
-	PEERS="$(PEERS)" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./test/bench
-
-lint: $(GOLANGCI)
-	test -z "$$(gofmt -l . | tee /dev/stderr)"
-	go vet ./...
-	$(GOLANGCI) run
-	go run ./internal/generate layout | diff collector/probe/layout_generated.h -
-	go run ./internal/generate trace | diff collector/probe/trace_generated.h -
-	go run ./internal/generate options | diff spank/front/options_generated.h -
-	clang-format --dry-run --Werror $(C_FILES)
-	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- $(C_STRICT) -Iregions -iquote collector/probe -iquote collector/starter $$(pkg-config --cflags-only-I mpich | sed s/-I/-isystem/g)
-	shellcheck --external-sources $(SHELL_FILES)
-	NODE_PATH=/usr/share/nodejs eslint -f unix report/html
-	phpcs -q --standard=PSR12 --exclude=PSR1.Files.SideEffects,Generic.Files.LineLength xdmod test/xdmod
-	for file in xdmod/*.php test/xdmod/*.php; do php -l $$file >/dev/null || exit; done
-	pyflakes3 regions/*.py scripts/*.py test/apps/*.py
-	mypy --strict --cache-dir=build/mypy regions/*.py scripts/*.py
-
-$(GOLANGCI): | go-version
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 $(NFPM): | go-version
 	GOBIN=$(abspath $(@D)) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
