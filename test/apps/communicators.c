@@ -1,5 +1,6 @@
 // Every way to make a communicator. Each gets one barrier and one ring of messages. Run on 4 ranks.
 #include "expect.h"
+#include "unwrapped.h"
 
 #define WORLD MPI_COMM_WORLD
 
@@ -61,7 +62,7 @@ static void subsets(void) {
     MPI_Comm comm;
     CALL(Comm_split, 0, WORLD, world_rank % 2, -world_rank, &comm);
     use(comm);
-    PMPI_Comm_free(&comm); // out of the probe's sight
+    UNWRAPPED(Comm_free)(&comm); // out of the probe's sight
     CALL(Comm_split, 0, WORLD, world_rank == 1 ? MPI_UNDEFINED : 0, -world_rank, &comm);
     use_and_free(comm);
     CALL(Comm_split_type, 0, WORLD, MPI_COMM_TYPE_SHARED, -world_rank, MPI_INFO_NULL, &comm);

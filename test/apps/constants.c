@@ -1,13 +1,16 @@
-// Holds the probe's description of an ABI against the library's own mpi.h. Built with abi.c and symbols.c.
+// Holds the probe's description of an ABI against the library's own mpi.h. Built with abi.c and what that uses.
+#include <dlfcn.h>
 #include <stddef.h>
 
 #include "../../collector/probe/abi.h"
-#include "../../collector/probe/symbols.h"
+#include "../../collector/probe/libc.h"
 #include "expect.h"
+
+struct libc libc = {.dl_iterate_phdr = dl_iterate_phdr, .vsnprintf = vsnprintf};
 
 int main(void) {
     char library[256] = "";
-    CHECK(abi_detect(symbol_next("PMPI_Comm_rank"), library, sizeof library) && library[0]);
+    CHECK(abi_detect(dlsym(RTLD_NEXT, "PMPI_Comm_rank"), library, sizeof library) && library[0]);
     MPI_Init(NULL, NULL);
     CHECK(abi.handle_mask == (sizeof(MPI_Comm) == 4 ? UINT32_MAX : UINTPTR_MAX));
     CHECK(sizeof(MPI_Request) == sizeof(MPI_Comm) && sizeof(MPI_Datatype) == sizeof(MPI_Comm));

@@ -5,21 +5,23 @@
 
 #include "effort.h"
 #include "expect.h"
+#include "unwrapped.h"
 
 // A trace needs to see the sends too.
 #ifndef SEND
-#define SEND PMPI_Send
+#define SEND UNWRAPPED(Send)
 #endif
 
 enum { ROUNDS = 400 };
 
 static char out[1 << 20];
 static char in[1 << 20];
+static __typeof__(&MPI_Send) send;
 
 static void exchange(const char *call, int rank, int bytes) {
     MPI_Request requests[2];
     if (strcmp(call, "recv") == 0 && rank == 0) {
-        SEND(out, bytes, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
+        send(out, bytes, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
     } else if (strcmp(call, "recv") == 0) {
         MPI_Recv(in, bytes, MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (strcmp(call, "waitall") == 0) {
@@ -41,9 +43,11 @@ int main(int argc, char **argv) {
     double delay = strtod(argv[3], NULL) / 1e6;
     MPI_Init(NULL, NULL);
     int rank = ring_of(MPI_COMM_WORLD).rank;
+    __auto_type barrier = UNWRAPPED(Barrier);
+    send = SEND;
     unsigned seed = 1;
     for (int round = 0; round < ROUNDS; round++) {
-        PMPI_Barrier(MPI_COMM_WORLD);
+        barrier(MPI_COMM_WORLD);
         double length = delay * (0.5 + (double)rand_r(&seed) / RAND_MAX);
         int late = strcmp(argv[4], "always") == 0 ? 0 : rand_r(&seed) % 2;
         for (double end = seconds_on(CLOCK_MONOTONIC) + length; rank == late && seconds_on(CLOCK_MONOTONIC) < end;) {
@@ -51,7 +55,7 @@ int main(int argc, char **argv) {
         entries[rank][round] = seconds_on(CLOCK_MONOTONIC);
         exchange(argv[1], rank, bytes);
     }
-    PMPI_Allgather(MPI_IN_PLACE, 0, MPI_DOUBLE, entries, ROUNDS, MPI_DOUBLE, MPI_COMM_WORLD);
+    UNWRAPPED(Allgather)(MPI_IN_PLACE, 0, MPI_DOUBLE, entries, ROUNDS, MPI_DOUBLE, MPI_COMM_WORLD);
     // Rank 0 waits for rank 1 in all but a plain receive, and a broadcast small enough to be sent at once.
     int both_wait = strcmp(argv[1], "recv") != 0 && (strcmp(argv[1], "bcast") != 0 || bytes > 4096);
     double waited = 0;

@@ -1,15 +1,23 @@
 // Prints the nanoseconds that a preloaded library adds to each call, for an exchange with self and
 // for an empty poll. With an argument, it prints those added for each neighbour of a neighbourhood collective.
-// Batches through MPI_* and PMPI_* alternate, so both see the same machine.
+// Batches through the library and past it alternate, so both see the same machine.
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "unwrapped.h"
+
 // A batch outlasts the probe's period between stack samples, so that their cost is in every one.
 enum { BATCHES = 101, ROUNDS = 40000, NEIGHBORS = 6 };
 
 static MPI_Comm grid;
+
+static __typeof__(&MPI_Irecv) bare_Irecv;
+static __typeof__(&MPI_Send) bare_Send;
+static __typeof__(&MPI_Wait) bare_Wait;
+static __typeof__(&MPI_Iprobe) bare_Iprobe;
+static __typeof__(&MPI_Neighbor_alltoall) bare_Neighbor_alltoall;
 
 #define EXCHANGE(prefix)                                                                                               \
     static void exchange_##prefix(void) {                                                                              \
@@ -41,11 +49,11 @@ static MPI_Comm grid;
     }
 
 EXCHANGE(MPI)
-EXCHANGE(PMPI)
+EXCHANGE(bare)
 POLL(MPI)
-POLL(PMPI)
+POLL(bare)
 HALO(MPI)
-HALO(PMPI)
+HALO(bare)
 
 static double nanoseconds_per_call(void (*batch)(void)) {
     struct timespec start;
@@ -74,13 +82,18 @@ static double median_added(void (*wrapped)(void), void (*bare)(void)) {
 }
 
 int main(int argc, char **argv) {
+    bare_Irecv = UNWRAPPED(Irecv);
+    bare_Send = UNWRAPPED(Send);
+    bare_Wait = UNWRAPPED(Wait);
+    bare_Iprobe = UNWRAPPED(Iprobe);
+    bare_Neighbor_alltoall = UNWRAPPED(Neighbor_alltoall);
     MPI_Init(&argc, &argv);
     if (argc > 1) {
         MPI_Cart_create(MPI_COMM_WORLD, 3, (int[]){1, 1, 1}, (int[]){1, 1, 1}, 0, &grid);
-        printf("added %f to %f\n", median_added(halo_MPI, halo_PMPI), nanoseconds_per_call(halo_PMPI));
+        printf("added %f to %f\n", median_added(halo_MPI, halo_bare), nanoseconds_per_call(halo_bare));
     } else {
-        double exchange = median_added(exchange_MPI, exchange_PMPI);
-        printf("added %f %f\n", exchange, median_added(poll_MPI, poll_PMPI));
+        double exchange = median_added(exchange_MPI, exchange_bare);
+        printf("added %f %f\n", exchange, median_added(poll_MPI, poll_bare));
     }
     return MPI_Finalize();
 }

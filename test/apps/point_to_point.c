@@ -1,5 +1,6 @@
 // Every way to send, receive, probe and complete. Run on 3 ranks.
 #include "expect.h"
+#include "unwrapped.h"
 
 #define WORLD MPI_COMM_WORLD
 
@@ -152,7 +153,7 @@ static void reused_handles(void) {
         CALL(Startall, to_next(3L * blocks * 8), 2, requests);
         CALL(Waitall, 0, 2, requests, statuses);
         CALL(Request_free, 0, &requests[0]);
-        PMPI_Request_free(&requests[1]);
+        UNWRAPPED(Request_free)(&requests[1]);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Loads libraries in local scopes and calls them: load:FILE, call:FILE:FUNCTION, unload:FILE."""
+"""Loads libraries in local scopes and calls them: load:FILE, call:FILE:FUNCTION, unload:FILE, gone:FILE."""
 
 import _ctypes
 import ctypes
@@ -11,5 +11,8 @@ for action in sys.argv[1:]:
         loaded[path] = ctypes.CDLL(path)
     elif verb == "unload":
         _ctypes.dlclose(loaded.pop(path)._handle)
+    elif verb == "gone":
+        with open("/proc/self/maps") as maps:
+            assert path[1:] not in maps.read(), f"{path} is still loaded"
     elif getattr(loaded[path], function[0])() != 0:
         sys.exit(f"{action} failed")

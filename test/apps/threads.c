@@ -8,10 +8,12 @@ enum { MOST_THREADS = 400 };
 
 static int rounds;
 static int rank;
+static pthread_barrier_t all_alive;
 
 static void *work(void *argument) {
     MPI_Comm own = *(MPI_Comm *)argument;
     int self = ring_of(own).rank;
+    pthread_barrier_wait(&all_alive);
     for (int round = 0; round < rounds; round++) {
         int out[3] = {round};
         int in[3];
@@ -39,6 +41,7 @@ int main(int argc, char **argv) {
     CHECK(level == MPI_THREAD_MULTIPLE && count <= MOST_THREADS);
     rank = ring_of(MPI_COMM_WORLD).rank;
 
+    pthread_barrier_init(&all_alive, NULL, (unsigned)count);
     static pthread_t threads[MOST_THREADS];
     static MPI_Comm comms[MOST_THREADS];
     for (int i = 0; i < count; i++) {

@@ -90,7 +90,7 @@ func printTable(b *testing.B, rows []string) {
 
 func BenchmarkPerCall(b *testing.B) {
 	shell, mpi := newShell(b), rig.OpenMPI()
-	app := mpi.Build(shell, "per_call", "-O2", rig.App("per_call.c"))
+	app := mpi.Build(shell, "per_call", "-O2", "-fno-plt", rig.App("per_call.c"))
 	floor := mpi.Build(shell, "libfloor.so", "-O2", "-fno-plt", "-shared", "-fPIC", rig.App("floor.c"))
 	tools := append([]tool{{"floor", []string{"LD_PRELOAD=" + floor}}}, profilers(b)...)
 	tools = slices.Insert(tools, 2, tracers(b, tools[1])...)

@@ -41,7 +41,7 @@ func tracers(b *testing.B, plain tool) []tool {
 // BenchmarkPerNeighbor times a neighbourhood collective, whose cost under a trace grows with the neighbours.
 func BenchmarkPerNeighbor(b *testing.B) {
 	shell := newShell(b)
-	app := rig.OpenMPI().Build(shell, "per_call", "-O2", rig.App("per_call.c"))
+	app := rig.OpenMPI().Build(shell, "per_call", "-O2", "-fno-plt", rig.App("per_call.c"))
 	plain := profilers(b)[0]
 	tools := []tool{plain, tracers(b, plain)[0]}
 	samples := interleave(tools, perCallRounds, func(t tool) (sample [2]float64) {

@@ -3,6 +3,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,10 +25,12 @@ type cluster struct {
 	user   string
 }
 
-// startCluster also builds ring.c for each MPI, as ~/ring-openmpi and ~/ring-mpich of user1.
-func startCluster(t *testing.T) cluster { return startNamedCluster(t, "tests") }
+// startCluster names the cluster after its test, as make runs several tests at once.
+func startCluster(t *testing.T) cluster {
+	return startNamedCluster(t, fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(t.Name()))))
+}
 
-// startNamedCluster is for a test that runs in parallel with other clusters.
+// startNamedCluster also builds ring.c for each MPI, as ~/ring-openmpi and ~/ring-mpich of user1.
 func startNamedCluster(t *testing.T, name string) cluster {
 	started := rig.StartCluster(t, name)
 	c := cluster{t: t, shell: started.Shell, folder: started.Scratch, user: "user1"}

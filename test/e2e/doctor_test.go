@@ -175,11 +175,10 @@ func brokenNodes(c cluster) {
 	c.while("paranoid", "node1", level("3"), "umount "+paranoid, hearing("warning papi [node1]", "is 3", "sysctl"))
 	c.while("no PAPI", "node2", level("2")+"; mount --bind /dev/null /etc/ld.so.cache", "umount /etc/ld.so.cache "+paranoid, hearing("warning papi [node2]", "no PAPI"))
 	apptainer := filepath.Join(c.folder, "install", "bin", "apptainer")
-	c.while("containers", "head", "ln -s /bin/true "+apptainer, "rm -rf /etc/apptainer "+apptainer, func(c cluster) {
-		c.hearsOf("head", "warning containers [node1 node2]", `containers.bind = "asked"`)
-		c.configured("[containers]\nbind = 'asked'\n")
+	c.while("containers", "head", "cp /bin/true "+apptainer, "rm -rf /etc/apptainer "+apptainer, func(c cluster) {
+		c.hearsOf("head", "warning containers [node1 node2]", "/etc/apptainer")
 		c.onNode("head", "mkdir -p /etc/apptainer; echo 'user bind control = no' >/etc/apptainer/apptainer.conf")
-		c.hearsOf("head", "failed containers [node1 node2]", "user bind control = yes")
+		c.hearsOf("head", "warning containers [node1 node2]", "user bind control = yes")
 	})
 	// The machine has one clock, but the database can pretend to the accounts that are not its administrator.
 	for seconds, status := range map[int]string{60: "warning", 600: "failed"} {

@@ -246,9 +246,9 @@ func pluginSymbols(c cluster) {
 	if len(used) == 0 || strings.Contains(library, "slurm") || strings.Contains(library, "spank") {
 		c.t.Errorf("the front uses %v, and the Go library:\n%s", used, library)
 	}
-	// Only these hooks run where Go is safe.
+	// The first three run where Go is safe, and the last calls no Go.
 	hooks := regexp.MustCompile(`slurm_spank_\w+`).FindAllString(c.shell.Must("nm", "-D", "--defined-only", lib+"/spank_commprof.so"), -1)
-	if got := strings.Join(hooks, " "); got != "slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt" {
+	if got := strings.Join(hooks, " "); got != "slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt slurm_spank_user_init" {
 		c.t.Errorf("the hooks are %s", got)
 	}
 }
@@ -258,7 +258,7 @@ func unloading(c cluster) {
 	lib := filepath.Join(c.folder, "install", "lib", "commprof")
 	c.shell.Must("cc", "-o", "reload", rig.App("reload.c"))
 	output := c.shell.Must("./reload", lib, c.shell.Write("site.toml", "run_dir = '"+c.shell.Folder+"/run'"))
-	if output != strings.Repeat("LD_PRELOAD="+lib+"/libcommprof.so\n", 100) {
+	if strings.ReplaceAll(output, "/preload/${PLATFORM}", "") != strings.Repeat("LD_PRELOAD="+lib+"/libcommprof.so\n", 100) {
 		c.t.Error(output)
 	}
 }

@@ -125,7 +125,7 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 	}{
 		"report":  {section(t, "json.md", "commprof report"), page(t, "patterns.md"), []any{summary.Report{}}},
 		"jobs":    {section(t, "json.md", "commprof jobs"), "", []any{centre.Listing{}}},
-		"summary": {section(t, "json.md", "commprof summary") + section(t, "summary.md", "The figures"), "`what` `why` `lost_ranks`", []any{centre.Summary{}}},
+		"summary": {section(t, "json.md", "commprof summary") + section(t, "summary.md", "The figures"), "`what` `why` `lost_ranks` `unseen`", []any{centre.Summary{}}},
 		"top":     {"", section(t, "live.md", "commprof top"), []any{live.View{}}},
 		"scale":   {section(t, "scaling.md", "JSON"), "", []any{scaling.Study{}}},
 		"compare": {section(t, "compare.md", "JSON"), section(t, "json.md", "commprof report"), []any{compare.Comparison{}}},

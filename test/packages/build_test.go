@@ -3,6 +3,7 @@ package packages
 import (
 	"debug/elf"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -22,8 +23,9 @@ func TestLintian(t *testing.T) {
 	shell := slowShell(t)
 	lintian := append([]string{"lintian"}, inDist(t, "*_"+release.Version()+"_*.deb")...)
 	shell.Must(append(lintian, "--fail-on", "error,warning")...)
-	if said := shell.Run(append(lintian, "--no-override")...).Stdout; said != "E: commprof: statically-linked-binary [usr/bin/commprof]\n" {
-		t.Errorf("only the static command has an excuse:\n%s", said)
+	excused := regexp.MustCompile(`^E: commprof: statically-linked-binary \[usr/bin/commprof]\n(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
+	if said := shell.Run(append(lintian, "--no-override")...).Stdout; !excused.MatchString(said) {
+		t.Errorf("only the static command, the probe and the empty libraries have an excuse:\n%s", said)
 	}
 }
 
@@ -54,6 +56,9 @@ func TestThePackagedCommandIsStaticAndCanBeMoved(t *testing.T) {
 		t.Error("the command is not static")
 	}
 	profilesARing(t, command)
+	if built, packed := platformFiles(shell, rig.Path("build")), platformFiles(shell, "usr"); packed != built {
+		t.Errorf("built:\n%s\npacked:\n%s", built, packed)
+	}
 }
 
 // The modules come from this machine's cache, standing in for the network.

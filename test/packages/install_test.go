@@ -70,6 +70,9 @@ func TestInstall(t *testing.T) {
 		shell.Must("ln", "-s", moved+"/bin/commprof", "link")
 		profilesARing(t, filepath.Join(shell.Folder, "link"))
 	})
+	if built, installed := platformFiles(shell, rig.Path("build")), platformFiles(shell, moved); built == "" || installed != built {
+		t.Errorf("built:\n%s\ninstalled:\n%s", built, installed)
+	}
 	t.Run("module", func(t *testing.T) {
 		const load = `. /usr/share/modules/init/bash; module use "$0"; module load commprof; `
 		profilesARing(t, "bash", "-ec", load+`exec "$@"`, moved+"/share/modulefiles", "commprof")
@@ -93,6 +96,11 @@ func TestInstall(t *testing.T) {
 		expect(t, shell.Must("bash", "-ec", `. "$0"; complete -p commprof`, moved+"/share/bash-completion/completions/commprof"), "__start_commprof")
 		expect(t, shell.Must(moved+"/bin/commprof", "__complete", "rep"), "report")
 	})
+}
+
+// platformFiles lists what LD_PRELOAD may come to name, with each file's size and each link's target.
+func platformFiles(shell rig.Shell, prefix string) string {
+	return shell.Must("sh", "-c", `find "$0"/lib/commprof/preload ! -type d -printf '%P %s %l\n' | sort`, prefix)
 }
 
 func checkManPages(shell rig.Shell, prefix string, command []string) {

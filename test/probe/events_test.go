@@ -48,7 +48,7 @@ func workingPAPI(t *testing.T, shell rig.Shell) string {
 			return prefix
 		}
 	}
-	t.Skip("no PAPI here knows this processor; `make test` fetches one if micromamba is installed")
+	t.Skip("no PAPI here knows this processor; `make test-all` fetches one if micromamba is installed")
 	return ""
 }
 

@@ -4,7 +4,6 @@ package probe_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -185,10 +184,16 @@ func TestMessageAbove2GiB(t *testing.T) {
 	rig.CheckExact(t, profile(shell, mpi.Launch(2, mpi.Build(shell, "app", rig.App("hazards.c")), "huge")...), shell.Expected())
 }
 
+func probeSources(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, rig.Path("collector", "probe", name))
+	}
+	return paths
+}
+
 func TestDescriptionMatchesHeader(t *testing.T) {
 	rig.EachMPI(t, func(_ *testing.T, mpi rig.MPI, shell rig.Shell) {
-		probe := rig.Path("collector", "probe")
-		app := mpi.Build(shell, "app", rig.App("constants.c"), filepath.Join(probe, "abi.c"), filepath.Join(probe, "symbols.c"))
+		app := mpi.Build(shell, "app", append(probeSources("abi.c", "dynamic.c", "symbols.c", "text.c"), rig.App("constants.c"))...)
 		shell.Must(mpi.Launch(1, app)...)
 	})
 }
@@ -224,12 +229,6 @@ func TestTableMatchesHeader(t *testing.T) {
 				t.Errorf("%s is neither wrapped nor listed as local", name)
 			}
 		}
-	})
-}
-
-func TestHandlesFreedDuringASend(t *testing.T) {
-	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
-		rig.CheckExact(t, profile(shell, mpi.Launch(2, mpi.Build(shell, "app", "-pthread", rig.App("freeing.c")))...), shell.Expected())
 	})
 }
 

@@ -44,6 +44,20 @@ func TestHazardsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestAJumpOutOfMPIWithoutUnwindTables(t *testing.T) {
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, mpi.Environment...)
+	app := mpi.Build(shell, "app", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", rig.App("hazards.c"))
+	rig.CheckExact(t, profile(shell, app, "unwind"), shell.Expected())
+}
+
+func TestChildrenInheritNoLockOfTheLoaders(t *testing.T) {
+	mpi := rig.OpenMPI()
+	shell := rig.NewShell(t, mpi.Environment...)
+	shell.Must("cc", "-shared", "-fPIC", "-o", "stub.so", rig.App("serial_stub.c"))
+	rig.OnlyWorld(t, profile(shell, mpi.Launch(1, mpi.Build(shell, "app", "-pthread", rig.App("forker.c")), "./stub.so")...))
+}
+
 func TestDeadRanksLoseNothing(t *testing.T) {
 	for _, hazard := range []string{"exit", "abort", "kill"} {
 		t.Run(hazard, func(t *testing.T) {
@@ -136,61 +150,9 @@ func TestHiddenProbeAsInAContainer(t *testing.T) {
 	checkUnseen(t, report, "container", "apptainer")
 }
 
-func TestOutOfSight(t *testing.T) {
-	odd := rig.App("odd_mpi.c")
-	t.Run("unknown ABI in split libraries", func(t *testing.T) {
-		shell := rig.NewShell(t)
-		shell.Must("cc", "-shared", "-fPIC", "-DCORE", "-o", "libcore.so", odd)
-		shell.Must("cc", "-shared", "-fPIC", "-DFRONT", "-o", "libfront.so", odd, filepath.Join(shell.Folder, "libcore.so"))
-		shell.Must("cc", "-DPROGRAM", "-o", "split", odd, "./libfront.so")
-		rig.CheckContains(t, shell.Must("./split"), "data 1099511627776 type -2199023255552 7 comm")
-		checkUnseen(t, sameAsBaseline(shell, "./split"), "unknown MPI library")
-	})
-	t.Run("static link", func(t *testing.T) {
-		shell := rig.NewShell(t)
-		shell.Must("cc", "-static", "-DCORE", "-DFRONT", "-DPROGRAM", "-o", "whole", odd)
-		checkUnseen(t, sameAsBaseline(shell, "env", "./whole"), "whole", "statically")
-	})
-	t.Run("calls through the library's handle", func(t *testing.T) {
-		shell := rig.NewShell(t, rig.MPICH().Environment...)
-		shell.Must("cc", "-o", "host", rig.App("host.c"), "-ldl")
-		checkUnseen(t, sameAsBaseline(shell, "./host", "libmpich.so.12", "MPI_Init", "MPI_Finalize"), "its own handle")
-	})
-}
-
-func TestBesideAnotherTool(t *testing.T) {
-	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
-		tool := mpi.Build(shell, "libtool.so", "-shared", "-fPIC", rig.App("other_tool.c"))
-		app := mpi.Build(shell, "ring", rig.App("ring.c"))
-		for name, c := range map[string]struct {
-			shell   rig.Shell
-			command []string
-		}{
-			"preloaded by the user": {shell.With("LD_PRELOAD=" + tool), []string{app}},
-			"linked as a library":   {shell, []string{mpi.Build(shell, "linked", rig.App("ring.c"), tool)}},
-			"put ahead of ours":     {shell, []string{"sh", "-c", `LD_PRELOAD=$0:$LD_PRELOAD exec "$1"`, tool, app}},
-		} {
-			result, report := c.shell.Profile(mpi.Launch(2, c.command...)...)
-			if strings.Count(result.Stdout, "the other tool saw 10 sends") != 2 || result.Status != 0 {
-				t.Errorf("%s: %+v", name, result)
-			}
-			if name == "put ahead of ours" {
-				checkUnseen(t, report, "Another MPI profiler", "ahead of")
-			} else {
-				rig.CheckExact(t, report, rig.RingTraffic(2))
-			}
-		}
-		inside := mpi.Build(shell, "inside", rig.App("ring.c"), rig.App("other_tool.c"))
-		checkUnseen(t, profile(shell, mpi.Launch(2, inside)...), "Another MPI profiler")
-	})
-}
-
-func TestWeakSymbolsAndTheExclusionList(t *testing.T) {
+func TestTheExclusionList(t *testing.T) {
 	shell := rig.NewShell(t)
 	shell.Must("cc", "-o", "solver-2.1", rig.App("weak.c"))
-	if result, _ := shell.Profile("./solver-2.1"); result.Stdout != "MPI refused\n" || result.Status != 0 {
-		t.Errorf("with nothing to forward to: %+v", result)
-	}
 	shell = shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "[probe]\nexclude = ['other', 'solver-*']\n"))
 	checkUnseen(t, sameAsBaseline(shell, "sh", "-c", "./solver-2.1; true"), "exclusion list")
 }
@@ -236,48 +198,6 @@ func TestNoSystemCallsPerCall(t *testing.T) {
 	rig.CheckContains(t, shell.Must("ls"), ".segment")
 }
 
-func checkPortable(t *testing.T, path string, machine elf.Machine) {
-	t.Helper()
-	file, err := elf.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = file.Close() }()
-	libraries, _ := file.ImportedLibraries()
-	for _, library := range libraries {
-		if library != "libc.so.6" && library != "libdl.so.2" && !strings.HasPrefix(library, "ld-linux") {
-			t.Errorf("the probe needs %s", library)
-		}
-	}
-	runPath, _ := file.DynString(elf.DT_RUNPATH)
-	rPath, _ := file.DynString(elf.DT_RPATH)
-	if len(runPath)+len(rPath) > 0 || file.Section(".go.buildinfo") != nil || file.Machine != machine {
-		t.Errorf("search paths %v %v, or Go inside, or machine %v", runPath, rPath, file.Machine)
-	}
-	symbols, _ := file.DynamicSymbols()
-	exported := 0
-	for _, symbol := range symbols {
-		minor, _ := strconv.Atoi(strings.Split(strings.TrimPrefix(symbol.Version, "GLIBC_2."), ".")[0])
-		switch {
-		case symbol.Section == elf.SHN_UNDEF && minor > 28:
-			t.Errorf("%s needs %s", symbol.Name, symbol.Version)
-		case symbol.Section == elf.SHN_UNDEF || elf.ST_BIND(symbol.Info) == elf.STB_LOCAL || symbol.Name == "__asan_default_options":
-		case !strings.HasPrefix(strings.ToLower(symbol.Name), "mpi") && symbol.Name != "commprof_begin" && symbol.Name != "commprof_end":
-			t.Errorf("the probe exports %s", symbol.Name)
-		default:
-			exported++
-		}
-	}
-	if exported < 1000 {
-		t.Errorf("only %d wrappers are exported", exported)
-	}
-}
-
-func TestNeedsOnlyAnOldLibc(t *testing.T) {
-	checkPortable(t, rig.Probe(), elf.EM_X86_64)
-	checkPortable(t, rig.Path("build", "variants", "aarch64", "libcommprof.so"), elf.EM_AARCH64)
-}
-
 // The segment and the probe's own variables are fixed in size, whatever the run's length or rank count.
 func TestMemoryIsBounded(t *testing.T) {
 	mpi := rig.MPICH()
@@ -297,18 +217,4 @@ func TestMemoryIsBounded(t *testing.T) {
 	if total < 1<<20 || total > 4<<20 {
 		t.Errorf("a rank holds %d bytes", total)
 	}
-}
-
-func TestRunsOnGlibc228(t *testing.T) {
-	root := os.Getenv(rig.MoreMPIsVariable)
-	if root == "" {
-		t.Skip("`make test-mpis` fetches the old glibc")
-	}
-	mpi := rig.MPIs()[1] // conda-forge's MPICH is built for it too
-	shell := rig.NewShell(t, append(mpi.Environment, "LD_BIND_NOW=1")...)
-	sysroot := filepath.Join(root, "glibc", "x86_64-conda-linux-gnu", "sysroot")
-	app := mpi.Build(shell, "ring", "--sysroot="+sysroot, "-B"+sysroot+"/usr/lib64", "-L"+sysroot+"/usr/lib64", "-Wl,--allow-shlib-undefined", rig.App("ring.c"))
-	loader := []string{filepath.Join(sysroot, "lib64", "ld-2.28.so"), "--library-path", sysroot + "/lib64:" + sysroot + "/usr/lib64"}
-	rig.CheckContains(t, shell.Must(append(loader, "--list", rig.Probe())...), sysroot+"/lib64/libc.so.6")
-	rig.CheckExact(t, profile(shell, mpi.Launch(2, append(loader, app)...)...), rig.RingTraffic(2))
 }

@@ -154,8 +154,7 @@ func TestLocallyLoadedMPIIsCounted(t *testing.T) {
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 		library := mpi.Build(shell, "libsolver.so", "-shared", "-fPIC", rig.App("solver.c"))
 		shell.Must("cc", "-o", "host", rig.App("host.c"), "-ldl")
-		want := rig.NewTraffic()
-		want.Calls = map[string]rig.Amount{"MPI_Init": {Count: 2}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2}}
+		want := startAndEnd(2, "MPI_Barrier")
 		rig.CheckExact(t, profile(shell, mpi.Launch(2, "./host", library, "solver_run")...), want)
 	})
 }
@@ -199,8 +198,7 @@ func TestEachCallerReachesItsOwnMPI(t *testing.T) {
 	shell.Must("cc", "-shared", "-fPIC", "-o", "stub.so", rig.App("serial_stub.c"))
 	actions := `load:./unused.so load:./stub.so call:./stub.so:stub_run unload:./stub.so load:./stub.so call:./stub.so:stub_run
 		load:./used.so call:./used.so:solver_run call:./stub.so:stub_run`
-	want := rig.NewTraffic()
-	want.Calls = map[string]rig.Amount{"MPI_Init": {Count: 2}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2}}
+	want := startAndEnd(2, "MPI_Barrier")
 	python := []string{"/usr/bin/python3", "-B", rig.App("scopes.py")}
 	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, slices.Concat(python, strings.Fields(actions))...)...), want)
 
@@ -208,4 +206,78 @@ func TestEachCallerReachesItsOwnMPI(t *testing.T) {
 	shell.Must("cc", "-shared", "-fPIC", "-o", "inner.so", mpi.Build(shell, "solver.o", "-c", "-fPIC", rig.App("solver.c")), shell.Folder+"/stub.so")
 	mpi.Build(shell, "module.so", "-shared", "-Wl,--no-as-needed", shell.Folder+"/inner.so")
 	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, append(python, "load:./module.so", "call:./module.so:solver_run")...)...), want)
+}
+
+// The loader's choice stands whenever and however it is made: by a tail call, late, or where another library lay.
+func TestStubsAreNeverTakenForMPI(t *testing.T) {
+	mpi := rig.OpenMPI()
+	shell := rig.NewShell(t, mpi.Environment...)
+	mpi.Build(shell, "used.so", "-O2", "-shared", "-fPIC", rig.App("solver.c"))
+	shell.Must("cc", "-shared", "-fPIC", "-o", "stub.so", rig.App("serial_stub.c"))
+	user := shell.Write("user.c", "int MPI_Barrier(void);\nint run(void) { return MPI_Barrier(); }\n")
+	shell.Must("cc", "-O2", "-shared", "-fPIC", "-o", "user.so", user, shell.Folder+"/stub.so")
+	want := startAndEnd(2, "MPI_Barrier")
+	actions := `load:./used.so load:./user.so call:./user.so:run call:./used.so:solver_run call:./user.so:run
+		unload:./user.so gone:./stub.so unload:./used.so gone:./used.so load:./user.so call:./user.so:run`
+	python := []string{"/usr/bin/python3", "-B", rig.App("scopes.py")}
+	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, append(python, strings.Fields(actions)...)...)...), want)
+}
+
+func TestEightByteFortranIntegers(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		layer := mpi.Build(shell, "liblayer.so", "-shared", "-fPIC", rig.App("wide_layer.c"))
+		report := profile(shell, mpi.Launch(2, mpi.Build(shell, "app", "-DPROGRAM", rig.App("wide_layer.c"), layer))...)
+		rig.CheckExact(t, report, shell.Expected())
+		checkPlace(t, sitesOf(report, "MPI_Alltoallv"), "main", "wide_layer.c", "mpi_alltoallv_(out")
+	})
+}
+
+func TestIntelsEightByteFortranIntegers(t *testing.T) {
+	at := slices.IndexFunc(rig.MPIs(), func(mpi rig.MPI) bool { return mpi.Name == "intel" })
+	if at < 0 {
+		t.Skip("`make test-mpis` fetches Intel MPI")
+	}
+	mpi := rig.MPIs()[at]
+	shell := rig.NewShell(t, mpi.Environment...)
+	fortran(t, mpi, shell, "MPIF_H", "-fdefault-integer-8", shell.Write("wide.f90", `integer error, out(6), in(6)
+		integer, parameter :: world = int(z'44000000'), integer8 = int(z'4c000831')
+		call MPI_Init(error)
+		call MPI_Alltoallv(out, [3, 3], [0, 3], integer8, in, [3, 3], [0, 3], integer8, world, error)
+		call MPI_Finalize(error)
+		end`), "-lmpi_ilp64")
+	want := startAndEnd(2)
+	want.Calls["MPI_Alltoallv"] = rig.Amount{Count: 2, Bytes: 96}
+	rig.CheckExact(t, profile(shell, mpi.Launch(2, "./app")...), want)
+}
+
+// Open MPI's bindings answer these by themselves.
+func TestFortranWaitsForNothing(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		fortran(t, mpi, shell, "MPIF_H", shell.Write("none.f90", `include 'mpif.h'
+			integer requests(1), error
+			call MPI_Init(error)
+			call MPI_Waitall(0, requests, MPI_STATUSES_IGNORE, error)
+			call MPI_Finalize(error)
+			end`))
+		want := startAndEnd(1, "MPI_Waitall")
+		rig.CheckExact(t, profile(shell, mpi.Launch(1, "./app")...), want)
+	})
+}
+
+func TestOtherFortranNames(t *testing.T) {
+	for _, flag := range []string{"-fno-underscoring", "-fsecond-underscore"} {
+		mpi := rig.OpenMPI()
+		shell := rig.NewShell(t, mpi.Environment...)
+		fortran(t, mpi, shell, "MPIF_H", flag, shell.Write("names.f90", `include 'mpif.h'
+			integer data(3), error
+			call MPI_Init(error)
+			call MPI_Bcast(data, 3, MPI_INTEGER, 0, MPI_COMM_WORLD, error)
+			call MPI_Finalize(error)
+			end`))
+		report := profile(shell, mpi.Launch(2, "./app")...)
+		checkBinding(t, report, "Fortran")
+		if got := rig.TrafficOf(report.Worlds[0]).Calls["MPI_Bcast"]; got != (rig.Amount{Count: 2, Bytes: 12}) || sitesOf(report, "MPI_Bcast")[0].Line != 4 {
+			t.Errorf("%s: %+v at %+v", flag, got, sitesOf(report, "MPI_Bcast"))
+		}
+	}
 }

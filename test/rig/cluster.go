@@ -30,6 +30,7 @@ func StartCluster(t testing.TB, name string) Cluster {
 		t.Skip("the cluster needs root; make gets it through sudo")
 	}
 	c := Cluster{Shell: NewShell(t, "COMMPROF_CLUSTER="+name)}
+	c.Timeout = 3 * time.Minute // several clusters share the cores
 	up := c.Run(Ctl(), "up")
 	if up.Status == notPermitted {
 		t.Skip(up.Stderr)
