@@ -62,16 +62,8 @@ static void (*programs_gmon_start)(void);
 // A program that is built for gprof has its own, which comes first. Libraries that it loads later get ours.
 static bool take_over_announcements(const struct loaded_file *file, void *state) {
     (void)state;
-    struct dynamic table = file_dynamic(file);
-    ElfW(Sym) *symbol = dynamic_definition(&table, "__gmon_start__");
-    if (!symbol || symbol_is_ours(file->base + symbol->st_value)) {
-        return false;
-    }
-    programs_gmon_start = (void (*)(void))(file->base + symbol->st_value);
-    struct patch patch = {.file = file};
-    patch_word(&patch, &symbol->st_value, (word)on_announcement - file->base);
-    patch_end(&patch);
-    return true;
+    programs_gmon_start = (void (*)(void))patch_definition(file, "__gmon_start__", (word)on_announcement);
+    return programs_gmon_start;
 }
 
 static bool begin_watching(void) {

@@ -30,13 +30,8 @@ static bool rebind_to_watcher(const struct loaded_file *file, void *state) {
 void lookups_watch(void) {
     struct loaded_file file;
     file_holding((word)libc.vsnprintf, &file);
-    struct dynamic table = file_dynamic(&file);
-    ElfW(Sym) *symbol = dynamic_definition(&table, "dlsym");
-    if (symbol) {
-        real_dlsym = (void *)(file.base + symbol->st_value);
-        struct patch patch = {.file = &file};
-        patch_word(&patch, &symbol->st_value, (word)watched_dlsym - file.base);
-        patch_end(&patch);
+    real_dlsym = (void *)patch_definition(&file, "dlsym", (word)watched_dlsym);
+    if (real_dlsym) {
         files_visit(rebind_to_watcher, NULL);
     }
 }

@@ -47,6 +47,19 @@ void patch_word(struct patch *patch, word *place, word value) {
     }
 }
 
+word patch_definition(const struct loaded_file *file, const char *name, word replacement) {
+    struct dynamic table = file_dynamic(file);
+    ElfW(Sym) *symbol = dynamic_definition(&table, name);
+    word own = symbol ? file->base + symbol->st_value : 0;
+    if (!own || symbol_is_ours(own)) {
+        return 0;
+    }
+    struct patch patch = {.file = file};
+    patch_word(&patch, &symbol->st_value, replacement - file->base);
+    patch_end(&patch);
+    return own;
+}
+
 #if defined(__x86_64__)
 enum { CALL = R_X86_64_JUMP_SLOT, ENTRY = R_X86_64_GLOB_DAT, POINTER = R_X86_64_64, COPY = R_X86_64_COPY };
 #else

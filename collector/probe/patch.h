@@ -15,6 +15,9 @@ void patch_word(struct patch *patch, word *place, word value);
 // Returns false if the system refused any of the changes.
 bool patch_end(struct patch *patch);
 
+// Has later lookups of a function that a file defines find another. Returns the file's own, or 0 if it has none.
+word patch_definition(const struct loaded_file *file, const char *name, word replacement);
+
 // Replaces each of a file's bound references for which `replace` returns an address, and returns as patch_end does.
 // A reference that is still to be bound lazily will follow the symbol table.
 bool patch_references(const struct loaded_file *file, word (*replace)(const char *name, word bound));

@@ -12,11 +12,8 @@ INLINE word status_at(word statuses, int index) {
 INLINE int status_source(word status) { return ((const int *)status)[abi.status_source]; }
 INLINE int status_tag(word status) { return ((const int *)status)[abi.status_source + 1]; }
 
-// Fortran's may not be aligned as C's is.
 INLINE bool status_is_cancelled(word status) {
-    struct status_room aligned;
-    __builtin_memcpy(&aligned, (const void *)status, sizeof(int) * (size_t)abi.status_ints);
     int cancelled = 0;
-    pmpi.test_cancelled(&aligned, &cancelled);
+    pmpi.test_cancelled((const struct status_room *)status, &cancelled);
     return cancelled;
 }
