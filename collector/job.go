@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"commprof/collector/node"
+	"commprof/collector/processes"
 	"commprof/collector/rundir"
 	"commprof/collector/segment"
 	"commprof/collector/symbols"
@@ -27,6 +28,7 @@ type job struct {
 	ranks        *Ranks
 	pace         Pace
 	network      *node.Watch
+	processes    *processes.Watch
 	firstStep    time.Time // since the network was last spooled
 	sent         int64     // bytes, besides traces
 	traces       traceBudget
@@ -42,7 +44,7 @@ func newJob(folder rundir.Job, shared services) *job {
 	return &job{
 		services: shared, folder: folder, ranks: ranks, feed: feed{publisher: shared.publisher, folder: folder},
 		pace: Pace{Start: time.Now()}, network: node.Start(node.Kernel(), folder.ID, time.Now()),
-		traces:  newTraceBudget(shared.settings.Probe.TraceJobLimit),
+		traces: newTraceBudget(shared.settings.Probe.TraceJobLimit), processes: processes.Start(folder.Ranks(), time.Now()),
 		lookUps: map[int64]*lookUp{}, announced: map[string]bool{}, programs: map[string]bool{},
 	}
 }
@@ -80,9 +82,13 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 		if err := j.spoolReadOnly(ctx, records[len(records)-1], running); err != nil {
 			return false, err
 		}
+		if !running {
+			j.processes.Wait()
+		}
 		if more, err := j.spoolRanks(ctx, records, !running); err != nil || more && !running {
 			return false, err
 		}
+		j.lookAtProcesses(ctx, records)
 		if err := j.spoolNetwork(ctx, records, running); err != nil {
 			return false, err
 		}
@@ -111,6 +117,19 @@ func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running b
 	err := j.put(ctx, &profile.Profile{Gaps: []profile.Gap{gap}}, record.Node, record.Start, "read-only")
 	j.saidReadOnly = err == nil
 	return err
+}
+
+func (j *job) lookAtProcesses(ctx context.Context, records []rundir.Record) {
+	if !j.processes.IsDue(time.Now()) {
+		return
+	}
+	var roots []int
+	for _, record := range records {
+		if !record.Ended && !record.NoRoom && processes.IsNamed(record.Process, "slurmstepd") {
+			roots = append(roots, record.Process)
+		}
+	}
+	j.processes.Look(ctx, j.feed.helper, roots, j.ranks.Processes(), time.Now())
 }
 
 func (j *job) asOwner(record rundir.Record) symbols.Helper {

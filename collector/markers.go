@@ -43,6 +43,10 @@ func (r *Ranks) marker(name string, final bool) (gap profile.Gap, done bool) {
 		return profile.UnseenCalls("Some or all MPI calls of "+r.programOf(name),
 			"It used a shared MPI library out of the probe's sight: MPI was started before the probe was ready, "+
 				"or the library's functions could not be redirected."), true
+	case segment.SuffixUnprobed:
+		return profile.UnseenCalls("The MPI calls of "+r.programOf(name),
+			"It had an MPI library loaded, and ran without the probe. If no other entry gives the cause, it is a 32-bit program, "+
+				"or LD_PRELOAD was replaced or cleared before it started. Add to the variable instead: LD_PRELOAD=$LD_PRELOAD:LIBRARY."), true
 	default:
 		return gap, true
 	}

@@ -302,6 +302,17 @@ func (h *Harvest) Discard() error {
 	return nil
 }
 
+// Processes returns the ids of the living ranks.
+func (r *Ranks) Processes() map[int]bool {
+	ids := map[int]bool{}
+	for _, file := range r.open {
+		if !file.died {
+			ids[int(file.Header.ProcessID)] = true
+		}
+	}
+	return ids
+}
+
 // Close releases the open segments.
 func (r *Ranks) Close() {
 	_ = r.folder.Close()

@@ -63,7 +63,11 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 	}
 	byPolicy := !s.wholeJob && (!s.hasOption || chosen.Off)
 	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid, Quota: rundir.Quota{Node: settings.Collector.RunDirLimit, Job: settings.Collector.JobLimit}}
-	held, err := job.Begin(s.record(byPolicy))
+	record := s.record(byPolicy)
+	if !chosen.Off {
+		record.Process = os.Getpid()
+	}
+	held, err := job.Begin(record)
 	if errors.Is(err, rundir.ErrNoRoom) {
 		chosen.Off = true // the report says why
 	} else if err != nil {

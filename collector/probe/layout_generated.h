@@ -33,6 +33,7 @@
 #define LIMIT_VARIABLES 32
 #define LIST_MARK "commprof-mpit"
 #define LIST_VARIABLE "COMMPROF_LIST_MPIT"
+#define LONGEST_MARKER_NAME 200
 #define MPIT_VARIABLE "COMMPROF_MPIT"
 #define MAGIC 0x666f72706d6d6f63U
 #define MAX_CALLS 512
@@ -81,6 +82,7 @@
 #define SUFFIX_STATIC ".static"
 #define SUFFIX_STOPPED ".stopped"
 #define SUFFIX_UNKNOWN_ABI ".unknown-abi"
+#define SUFFIX_UNPROBED ".unprobed"
 #define TAG_CALL 0
 #define TAG_CLASS 16
 #define TAG_COMM 24
@@ -88,6 +90,9 @@
 #define TAG_PIECE 23
 #define TAG_REGION 52
 #define TAG_THREAD 40
+#define TELLTALE_OF_MPICH "**truncate %d %d"
+#define TELLTALE_OF_OPEN_MPI "ompi_mpi_init: "
+#define TELLTALE_SYMBOL "PMPI_Init"
 #define USAGE_IO_FILE "/proc/self/io"
 #define USES_C 8
 #define USES_FORTRAN 16

@@ -75,7 +75,7 @@ void segment_publish(void) {
 void segment_mark_as(const char *name, const char *suffix) {
     if (directory[0]) {
         char path[PATH_MAX];
-        text_format(path, sizeof path, "%s/%.200s%s", directory, name, suffix);
+        text_format(path, sizeof path, "%s/%.*s%s", directory, LONGEST_MARKER_NAME, name, suffix);
         int fd = file_open(path, O_WRONLY | O_CREAT);
         if (fd >= 0) {
             file_close(fd);

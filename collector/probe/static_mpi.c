@@ -6,10 +6,9 @@
 
 #include "environment.h"
 #include "files.h"
+#include "layout_generated.h"
 #include "symbols.h"
 #include "text.h"
-
-#define TELLTALE "PMPI_Init"
 
 // Every process of a job pays for this, so only so much is read. MPI's messages alone are larger than the smallest.
 enum { MOST_SYMBOL_BYTES = 2 << 20, FEWEST_CONSTANT_BYTES = 100 << 10, MOST_CONSTANT_BYTES = 16 << 20 };
@@ -26,8 +25,8 @@ static const void *within(struct image image, uint64_t offset, uint64_t size) {
 static bool table_defines_it(struct image image, const Elf64_Shdr *table, const Elf64_Shdr *names) {
     const Elf64_Sym *symbols = within(image, table->sh_offset, table->sh_size);
     for (uint64_t i = 0; symbols && i < table->sh_size / sizeof *symbols; i++) {
-        const char *name = within(image, names->sh_offset + symbols[i].st_name, sizeof TELLTALE);
-        if (symbols[i].st_shndx != SHN_UNDEF && name && name[0] == TELLTALE[0] && same(name, TELLTALE)) {
+        const char *name = within(image, names->sh_offset + symbols[i].st_name, sizeof TELLTALE_SYMBOL);
+        if (symbols[i].st_shndx != SHN_UNDEF && name && name[0] == TELLTALE_SYMBOL[0] && same(name, TELLTALE_SYMBOL)) {
             return true;
         }
     }
@@ -38,9 +37,8 @@ static bool is_a_rank(void) {
     return environment_value("PMI_RANK") || environment_value("PMIX_RANK") || environment_value("PALS_RANKID");
 }
 
-// One of the messages that MPICH's relatives have, and one of Open MPI's.
 static bool has_mpis_messages(struct image image, const Elf64_Shdr *section) {
-    static const char *const messages[] = {"**truncate %d %d", "ompi_mpi_init: "};
+    static const char *const messages[] = {TELLTALE_OF_MPICH, TELLTALE_OF_OPEN_MPI};
     enum { PIECE = 1 << 20, OVERLAP = 32 };
     const char *text = within(image, section->sh_offset, section->sh_size);
     bool may_have = text && section->sh_type == SHT_PROGBITS && section->sh_flags & SHF_ALLOC &&
@@ -76,8 +74,8 @@ static bool holds_mpi(struct image image) {
 }
 
 bool static_mpi_is_linked_in(void) {
-    if (symbol_near(NULL, TELLTALE)) { // in the executable's own table, or else in a shared MPI
-        return symbol_in((void *)libc.getauxval(AT_ENTRY), TELLTALE);
+    if (symbol_near(NULL, TELLTALE_SYMBOL)) { // in the executable's own table, or else in a shared MPI
+        return symbol_in((void *)libc.getauxval(AT_ENTRY), TELLTALE_SYMBOL);
     }
     int fd = file_open("/proc/self/exe", O_RDONLY);
     if (fd < 0) {

@@ -43,6 +43,7 @@ type Record struct {
 	Path      string   `json:"search_path"`       // its PATH
 	NoRoom    bool     `json:"no_room,omitempty"` // so it ran without the probe
 	Layout    int      `json:"layout,omitempty"`  // of the segments that its probe writes
+	Process   int      `json:"process,omitempty"` // its slurmstepd, if the step is given the probe
 	Damaged   bool     `json:"-"`                 // so only its id and start are known
 	file      string
 }

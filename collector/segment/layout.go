@@ -42,6 +42,16 @@ const (
 	// These follow the program's name.
 	SuffixBypassed = ".bypassed" // it used a shared MPI library out of the probe's sight
 	SuffixStatic   = ".static"   // MPI is linked into it
+	SuffixUnprobed = ".unprobed" // it had a shared MPI library and no probe; the collector's helper leaves this one
+
+	LongestMarkerName = 200
+)
+
+// What gives away a program that has MPI linked in: a symbol, or else one of the library's messages.
+const (
+	TelltaleSymbol    = "PMPI_Init"
+	TelltaleOfMPICH   = "**truncate %d %d"
+	TelltaleOfOpenMPI = "ompi_mpi_init: "
 )
 
 // What comes before SuffixContainer: why the probe is not in Apptainer's container, or the name of another runtime.

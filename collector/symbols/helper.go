@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"strings"
@@ -43,11 +44,13 @@ type Helper struct {
 type question struct {
 	Sites   []profile.Site `json:"sites,omitempty"`
 	Command Command        `json:"command,omitzero"`
+	Search  Search         `json:"search,omitzero"`
 }
 
 type answer struct {
-	Names []name        `json:"names,omitempty"` // one for each site
-	Gaps  []profile.Gap `json:"gaps,omitempty"`
+	Names   []name        `json:"names,omitempty"` // one for each site
+	Gaps    []profile.Gap `json:"gaps,omitempty"`
+	Outcome Outcome       `json:"outcome,omitzero"`
 }
 
 type name struct {
@@ -156,6 +159,7 @@ func (a answer) clipped() answer {
 	for i, found := range a.Names {
 		a.Names[i] = name{clip(found.Function), clip(found.File), found.Line}
 	}
+	maps.DeleteFunc(a.Outcome.Files, func(path string, _ bool) bool { return len(path) > nameLimit })
 	a.Gaps = a.Gaps[:min(len(a.Gaps), gapLimit)]
 	for i, gap := range a.Gaps {
 		a.Gaps[i] = profile.Gap{What: clip(gap.What), Why: clip(gap.Why), LostRanks: gap.LostRanks, Unseen: profile.Unseen(clip(string(gap.Unseen)))}
@@ -188,5 +192,6 @@ func Serve(in io.Reader, out io.Writer) error {
 	}
 	got := nameSites(asked.Sites)
 	got.Gaps = append(got.Gaps, asked.Command.obstacles()...)
+	got.Outcome = asked.Search.run()
 	return json.NewEncoder(out).Encode(got.clipped())
 }

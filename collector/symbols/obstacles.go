@@ -1,10 +1,8 @@
 package symbols
 
 import (
-	"debug/elf"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"commprof/internal/profile"
@@ -21,22 +19,11 @@ type Command struct {
 func (c Command) obstacles() []profile.Gap {
 	var gaps []profile.Gap
 	for _, word := range c.Words {
-		if holdsMPI(c.locate(word)) {
+		if isStatic, _ := examine(c.locate(word), (*binary).hasMPILinkedIn); isStatic {
 			gaps = append(gaps, profile.StaticMPI(filepath.Base(word)))
 		}
 	}
 	return gaps
-}
-
-func holdsMPI(path string) bool {
-	defer func() { _ = recover() }() // see nameAddresses
-	file, err := openBinary(path)
-	if err != nil {
-		return false
-	}
-	defer file.close()
-	isProgram := file.Type == elf.ET_EXEC || file.Section(".interp") != nil
-	return isProgram && slices.ContainsFunc(file.functions(), func(symbol elf.Symbol) bool { return symbol.Name == "PMPI_Init" })
 }
 
 func (c Command) locate(word string) string {

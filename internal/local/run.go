@@ -17,6 +17,7 @@ import (
 	"commprof/collector"
 	"commprof/collector/node"
 	"commprof/collector/preload"
+	"commprof/collector/processes"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/options"
@@ -65,6 +66,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 
 	recorder := recorder{Request: request, output: output, ranks: collector.WatchRanks(scratch.ranks(), uint32(os.Geteuid())), started: time.Now()}
 	defer recorder.ranks.Close()
+	recorder.processes = processes.Start(scratch.ranks(), recorder.started)
 	recorder.traces = profile.RoomForJob(request.Settings.Probe.TraceJobLimit)
 	recorder.node, _ = os.Hostname()
 	if speaksForNode() {
@@ -92,6 +94,7 @@ type recorder struct {
 	started, nextProvisional time.Time
 	node                     string
 	ranks                    *collector.Ranks
+	processes                *processes.Watch
 	network                  *node.Watch // nil if another rank's commprof run has the node
 	parts                    []*profile.Profile
 	traces                   profile.TraceRoom
@@ -108,6 +111,9 @@ func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, tim
 				pace.Quicken(time.Now())
 			}
 			r.keepProvisional()
+			if now := time.Now(); r.processes.IsDue(now) {
+				r.processes.Look(ctx, r.Helper, []int{os.Getpid()}, r.ranks.Processes(), now)
+			}
 		}
 		if r.network != nil {
 			r.network.Sample(time.Now())
@@ -118,6 +124,7 @@ func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, tim
 			if r.network != nil {
 				r.parts = append(r.parts, r.network.Finish(r.node, ended))
 			}
+			r.processes.Wait()
 			for r.harvest(ctx, true) {
 			}
 			return ending, ended

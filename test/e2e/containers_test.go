@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"commprof/internal/analysis/summary"
 	"commprof/internal/profile"
 	"commprof/test/rig"
 )
@@ -78,7 +80,9 @@ func (j job) checkPrints(want string) {
 func (j job) checkUnseen(phrases ...string) {
 	j.t.Helper()
 	report := j.report()
-	if len(report.Worlds) != 0 || len(report.NotMeasured) != 1 {
+	// A program that lasts long enough is also named, beside the cause.
+	causes := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap summary.NotMeasured) bool { return strings.Contains(gap.Why, "had an MPI library loaded") })
+	if len(report.Worlds) != 0 || len(causes) != 1 {
 		j.t.Errorf("%d worlds, and %+v", len(report.Worlds), report.NotMeasured)
 	}
 	rig.CheckExplains(j.t, report, phrases...)

@@ -51,7 +51,27 @@ func TestAwkwardProgramsRunAsUnprofiledAndAreMailed(t *testing.T) {
 		}
 		tests[name] = p.check
 	}
+	linger := c.shell.Write("linger.c", "#include <unistd.h>\n__attribute__((destructor)) static void linger(void) { sleep(3); }\n")
+	c.install("hidden", rig.OpenMPI().Build(c.shell, "hidden", rig.App("ring.c"), linger))
+	tests["sheds the probe"], tests["is in a step that is off"] = shedsTheProbe, isInAStepThatIsOff
 	c.subtests(false, tests)
+}
+
+func shedsTheProbe(c cluster) {
+	c.install("shed", c.shell.Write("shed", "#!/bin/sh\nLD_PRELOAD=libm.so.6 exec ./hidden\n"))
+	j := c.submit("srun ./own; srun ./shed", "--ntasks=2", flag)
+	j.checkPrints(strings.Repeat("2 ranks add up to 1\n", 2))
+	if report := j.report(); len(report.Worlds) != 1 || !report.UnseenMPI || report.Health != "unknown" {
+		c.t.Errorf("%d worlds, health %q, %+v", len(report.Worlds), report.Health, report.NotMeasured)
+	}
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "The MPI calls of hidden", "LD_PRELOAD")
+}
+
+func isInAStepThatIsOff(c cluster) {
+	j := c.submit("srun ./own; srun --profile-comm=off ./hidden", "--ntasks=2", flag)
+	if report := j.report(); len(report.Worlds) != 1 || report.UnseenMPI {
+		c.t.Errorf("%d worlds, %+v", len(report.Worlds), report.NotMeasured)
+	}
 }
 
 func (p program) check(c cluster) {

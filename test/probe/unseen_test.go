@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,6 +66,65 @@ func TestOutOfSight(t *testing.T) {
 		actions := strings.Fields("load:./first.so load:./second.so call:./first.so:solver_run call:./second.so:tiny_run")
 		checkNoVerdict(t, sameAsBaseline(shell, append([]string{"/usr/bin/python3", "-B", rig.App("scopes.py")}, actions...)...), "python3")
 	})
+}
+
+// lingers keeps a program alive for several of the looks that are taken from outside.
+const lingers = "#include <unistd.h>\n__attribute__((destructor)) static void linger(void) { sleep(2); }\n"
+
+func TestAProgramWithoutTheProbeIsNamedBesideOneThatIsSeen(t *testing.T) {
+	mpi := rig.MPICH()
+	flags := strings.Fields(rig.NewShell(t).Must("pkg-config", "--cflags", "--libs", "mpich"))
+	shared := slices.Concat([]string{rig.App("ring.c"), "linger.c"}, flags)
+	const oddStatic = "-DCORE -DFRONT -DPROGRAM"
+	for name, program := range map[string]struct {
+		build       []string
+		script, why string
+	}{
+		"LD_PRELOAD replaced": {shared, "export LD_PRELOAD=libm.so.6; ./hidden", "ran without the probe"},
+		"environment cleared": {shared, "env -i ./hidden", "ran without the probe"},
+		"wholly static":       {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
+		"static and moveable": {append(strings.Fields(oddStatic), "-static-pie", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
+		"static and stripped": {[]string{"-static", "-s", "message.c", "linger.c"}, "./hidden", "statically"},
+		"loaded late":         {[]string{"late.c", "linger.c"}, "LD_PRELOAD= ./hidden", "ran without the probe"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			shell := rig.NewShell(t, mpi.Environment...)
+			shell.Write("linger.c", lingers)
+			shell.Write("message.c", "#include <stdio.h>\nint main(void) { return puts(\"**truncate %d %d\") < 0; }\n")
+			shell.Write("late.c", "#include <dlfcn.h>\n#include <unistd.h>\nint main(void) { sleep(2); return !dlopen(\"libmpich.so\", RTLD_NOW); }\n")
+			shell.Must(append([]string{"cc", "-o", "hidden"}, program.build...)...)
+			mpi.Build(shell, "ring", rig.App("ring.c"))
+			report := sameAsBaseline(shell, "sh", "-c", "./ring; "+program.script+"; true")
+			rig.OnlyWorld(t, report)
+			checkNoVerdict(t, report, "The MPI calls of hidden", program.why)
+		})
+	}
+}
+
+func TestA32BitMPIProgramIsNamed(t *testing.T) {
+	if _, err := os.Stat("/lib/ld-linux.so.2"); err != nil {
+		t.Skip("there is no 32-bit loader; on x86-64, Debian's libc6-i386 has one")
+	}
+	shell := rig.NewShell(t)
+	shell.Must("cc", "-m32", "-nostdlib", "-shared", "-o", "libnarrow.so", shell.Write("mpi.c", "int PMPI_Init(void) { return 0; }\n"))
+	main := shell.Write("main.c", "int PMPI_Init(void), sleep(int); void _exit(int);\nvoid _start(void) { _exit(PMPI_Init() + sleep(2)); }\n")
+	shell.Must("cc", "-m32", "-nostdlib", "-o", "narrow", main, "./libnarrow.so", "/usr/lib32/libc.so.6")
+	checkNoVerdict(t, sameAsBaseline(shell, "./narrow"), "The MPI calls of narrow", "32-bit")
+}
+
+func TestProgramsThatHideNoMPIAreNotNamed(t *testing.T) {
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, mpi.Environment...)
+	shell.Write("linger.c", lingers)
+	mpi.Build(shell, "ring", rig.App("ring.c"))
+	mpi.Build(shell, "unstarted", shell.Write("unstarted.c", "#include <mpi.h>\nint main(void) { int is; return MPI_Initialized(&is); }\n"), "linger.c")
+	shell.Must("cc", "-static", "-s", "-o", "plain", shell.Write("plain.c", "int main(void) { return 0; }\n"), "linger.c")
+	shell.Must("strip", "-o", "commprof", rig.Commprof())
+	report := sameAsBaseline(shell, "sh", "-c", "./unstarted & ./plain & env -i sleep 2 & ./commprof run --with off -- sleep 2; wait; ./ring")
+	if !report.Complete || report.UnseenMPI {
+		t.Errorf("%+v", report.NotMeasured)
+	}
 }
 
 func TestLookingForAStaticMPITakesLittleMemory(t *testing.T) {

@@ -1,0 +1,55 @@
+package symbols
+
+import (
+	"bytes"
+	"debug/elf"
+	"slices"
+
+	"commprof/collector/segment"
+)
+
+// examine applies a test to a file, and says whether the file could be read.
+func examine(path string, test func(*binary) bool) (passes, wasRead bool) {
+	defer func() { _ = recover() }() // see nameAddresses
+	file, err := openBinary(path)
+	if err != nil {
+		return false, false
+	}
+	defer file.close()
+	return test(file), true
+}
+
+func definesMPI(symbols []elf.Symbol) bool {
+	return slices.ContainsFunc(symbols, func(symbol elf.Symbol) bool {
+		return symbol.Name == segment.TelltaleSymbol && symbol.Section != elf.SHN_UNDEF
+	})
+}
+
+func (b *binary) exportsMPI() bool {
+	exported, _ := b.DynamicSymbols()
+	return definesMPI(exported)
+}
+
+func (b *binary) hasMPILinkedIn() bool {
+	if b.Type != elf.ET_EXEC && b.Section(".interp") == nil && !b.isStaticPIE() {
+		return false
+	}
+	all, err := b.Symbols()
+	return definesMPI(all) || b.exportsMPI() || err != nil && b.hasMPIsMessages()
+}
+
+func (b *binary) isStaticPIE() bool {
+	flags, _ := b.DynValue(elf.DT_FLAGS_1)
+	return len(flags) > 0 && elf.DynFlag1(flags[0])&elf.DF_1_PIE != 0
+}
+
+// hasMPIsMessages is for a stripped program. It passes over those in Go, as commprof itself has these words.
+func (b *binary) hasMPIsMessages() bool {
+	const mostBytes = 64 << 20
+	constants := b.Section(".rodata")
+	if constants == nil || constants.Size > mostBytes || b.Section(".go.buildinfo") != nil {
+		return false
+	}
+	text, _ := constants.Data()
+	return bytes.Contains(text, []byte(segment.TelltaleOfMPICH)) || bytes.Contains(text, []byte(segment.TelltaleOfOpenMPI))
+}
