@@ -44,9 +44,14 @@ func (r *Ranks) marker(name string, final bool) (gap profile.Gap, done bool) {
 			"It used a shared MPI library out of the probe's sight: MPI was started before the probe was ready, "+
 				"or the library's functions could not be redirected."), true
 	case segment.SuffixUnprobed:
-		return profile.UnseenCalls("The MPI calls of "+r.programOf(name),
-			"It had an MPI library loaded, and ran without the probe. If no other entry gives the cause, it is a 32-bit program, "+
-				"or LD_PRELOAD was replaced or cleared before it started. Add to the variable instead: LD_PRELOAD=$LD_PRELOAD:LIBRARY."), true
+		return profile.UnseenCalls("Any MPI calls of "+r.programOf(name),
+			"It had an MPI library loaded, and ran without the probe. Unless another entry gives the cause, it is a 32-bit program, "+
+				"or a script replaced or cleared LD_PRELOAD instead of adding to it (LD_PRELOAD=$LD_PRELOAD:LIBRARY)."), true
+	case segment.SuffixOwnRun:
+		return profile.Gap{
+			What: "A command under its own commprof run", Unseen: profile.UnseenProgram,
+			Why: "That run counted its MPI calls for a report of its own, unless it had profiling turned off.",
+		}, true
 	default:
 		return gap, true
 	}

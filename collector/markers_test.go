@@ -24,7 +24,7 @@ func TestMarkersSayWhatWasNotSeen(t *testing.T) {
 	for name, want := range map[string]profile.Gap{
 		"solver-2.1.static":  {What: "The MPI calls of solver-2.1", Unseen: profile.UnseenMPI},
 		"a\xffb.bypassed":    {What: "Some or all MPI calls of a?b", Unseen: profile.UnseenMPI},
-		"app.unprobed":       {What: "The MPI calls of app", Unseen: profile.UnseenMPI},
+		"app.unprobed":       {What: "Any MPI calls of app", Unseen: profile.UnseenMPI},
 		"marker.bypassed":    {What: "Some or all MPI calls of a program", Unseen: profile.UnseenMPI},
 		"marker.unknown-abi": {What: "A program with an unknown MPI library", Unseen: profile.UnseenMPI},
 		"marker.no-space":    {What: "Ranks that had no room for their counters", Unseen: profile.UnseenMPI},

@@ -77,6 +77,7 @@
 #define SUFFIX_CONTAINER ".container"
 #define SUFFIX_EXCLUDED ".excluded"
 #define SUFFIX_NO_SPACE ".no-space"
+#define SUFFIX_OWN_RUN ".own-run"
 #define SUFFIX_RECORDING ".segment"
 #define SUFFIX_STARTING ".starting"
 #define SUFFIX_STATIC ".static"

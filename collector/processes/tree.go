@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/prometheus/procfs"
 )
@@ -13,42 +15,52 @@ import (
 // mostProcesses bounds the work that a job can make of one look.
 const mostProcesses = 4096
 
-// identity changes when a process runs another program, or its id is reused.
-type identity struct {
-	pid     int
-	started uint64
-	name    string
+// state changes when a process runs another program or loads a library, as the size of its address space then does.
+type state struct {
+	pid           int
+	group         uint32
+	name          string
+	started, size uint64
 }
 
-func identify(pid int) (identity, error) {
+func stateOf(pid int) (state, bool) {
 	process, err := procfs.NewProc(pid)
 	if err != nil {
-		return identity{}, err
+		return state{}, false
 	}
 	stat, err := process.Stat()
-	return identity{pid, stat.Starttime, stat.Comm}, err
+	folder, gone := os.Stat(fmt.Sprint("/proc/", pid))
+	if err != nil || gone != nil {
+		return state{}, false
+	}
+	owner, _ := folder.Sys().(*syscall.Stat_t)
+	return state{pid, owner.Gid, stat.Comm, stat.Starttime, uint64(stat.VSize)}, true
 }
 
 // IsNamed reports whether a process runs the program of that name. An id from another namespace may be anyone's here.
 func IsNamed(pid int, name string) bool {
-	found, err := identify(pid)
-	return err == nil && found.name == name
+	found, _ := stateOf(pid)
+	return found.name == name
 }
 
-// descendants leaves out the skipped processes, and all that they started.
-func descendants(parents []int, skipped map[int]bool) []identity {
-	var found []identity
-	for ; len(parents) > 0; parents = parents[1:] {
-		for _, pid := range children(parents[0]) {
-			if skipped[pid] || len(found) == mostProcesses {
-				continue
-			}
-			if child, err := identify(pid); err == nil {
-				found, parents = append(found, child), append(parents, pid)
-			}
-		}
+// tree remembers the descendants of some processes, since finding them takes a file for every thread.
+type tree struct {
+	roots, members []int
+	newest         string // the node's latest process id at that time
+}
+
+func (t *tree) descendants(roots []int) []int {
+	load, _ := os.ReadFile("/proc/loadavg")
+	newest := string(load[strings.LastIndexByte(string(load), ' ')+1:])
+	if newest == t.newest && slices.Equal(roots, t.roots) {
+		return t.members
 	}
-	return found
+	all := slices.Clone(roots)
+	for next := 0; next < len(all) && len(all) < mostProcesses; next++ {
+		all = append(all, children(all[next])...)
+	}
+	*t = tree{roots, all[len(roots):min(len(all), len(roots)+mostProcesses)], newest}
+	return t.members
 }
 
 func children(parent int) (pids []int) {

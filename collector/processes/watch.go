@@ -14,13 +14,18 @@ const shortestPause, longestPause = 500 * time.Millisecond, 30 * time.Second
 
 const mostFiles = 4096
 
+// mostFailures ends the watch, because a helper that waits for a hung file system cannot even be killed.
+const mostFailures = 3
+
 // Watch has the helper leave a marker for each such program, as the probe does for those that it cannot count.
 type Watch struct {
 	folder     string
 	start, due time.Time
 	idle       chan struct{} // holds a token unless a look is under way, and with it the fields below
-	settled    map[identity]bool
+	tree       tree
+	examined   map[state]bool
 	files      map[string]bool // whether each holds MPI
+	failures   int
 }
 
 // Start begins to watch for a job whose ranks write to the folder.
@@ -39,25 +44,40 @@ func (w *Watch) Look(ctx context.Context, helper symbols.Helper, roots []int, ra
 	<-w.idle
 	go func() {
 		defer func() { w.idle <- struct{}{} }()
-		w.examine(ctx, helper, descendants(roots, ranks))
+		if w.failures < mostFailures {
+			w.examine(ctx, helper, w.tree.descendants(roots), ranks)
+		}
 	}()
 }
 
-func (w *Watch) examine(ctx context.Context, helper symbols.Helper, living []identity) {
-	search := symbols.Search{Folder: w.folder, Files: w.files}
-	for _, process := range living {
-		if !w.settled[process] {
-			search.Processes = append(search.Processes, process.pid)
+func (w *Watch) examine(ctx context.Context, helper symbols.Helper, pids []int, ranks map[int]bool) {
+	living, changed := map[state]bool{}, map[uint32][]int{}
+	for _, pid := range pids {
+		if ranks[pid] {
+			continue
+		}
+		if now, isAlive := stateOf(pid); isAlive {
+			if living[now] = true; !w.examined[now] {
+				changed[now.group] = append(changed[now.group], pid)
+			}
 		}
 	}
-	result := helper.MarkUnprobed(ctx, search)
-	if len(w.files) < mostFiles {
-		maps.Copy(w.files, result.Files)
+	// The kernel shows a process's memory only to its own user and group, and sg changes the group.
+	for group, pids := range changed {
+		member, isMember := helper.InGroup(group)
+		if !isMember {
+			continue
+		}
+		files, err := member.MarkUnprobed(ctx, symbols.Search{Processes: pids, Folder: w.folder, Files: w.files})
+		if err != nil {
+			w.failures++
+			return
+		}
+		if len(w.files) < mostFiles {
+			maps.Copy(w.files, files)
+		}
 	}
-	w.settled = map[identity]bool{}
-	for _, process := range living {
-		w.settled[process] = !result.Undecided[process.pid]
-	}
+	w.examined = living
 }
 
 // Wait returns once the last look has left its markers.

@@ -1,57 +1,77 @@
 package processes
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"commprof/collector/symbols"
 )
 
-// startSleeper returns the id of a child that lives as long as the test.
-func startSleeper(t *testing.T) int {
-	sleeper := exec.CommandContext(t.Context(), "sleep", "600")
-	if err := sleeper.Start(); err != nil {
+// startIdler returns a child that lives as long as the test, and runs the shell commands that are written to it.
+func startIdler(t *testing.T) (pid int, run func(string)) {
+	idler := exec.CommandContext(t.Context(), "sh")
+	input, _ := idler.StdinPipe()
+	output, _ := idler.StdoutPipe()
+	if err := idler.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = sleeper.Wait() })
-	return sleeper.Process.Pid
+	t.Cleanup(func() { _ = idler.Wait() })
+	run = func(command string) {
+		_, _ = fmt.Fprintln(input, command) // it must print a line
+		_, _ = fmt.Fscanln(output)
+	}
+	run("echo")
+	return idler.Process.Pid, run
 }
 
-func TestOnlyNewAndUndecidedProcessesAreAskedAbout(t *testing.T) {
-	rank, probed, undecided := startSleeper(t), startSleeper(t), startSleeper(t)
-	log := filepath.Join(t.TempDir(), "questions")
-	answer := fmt.Sprintf(`{"outcome":{"undecided":{"%d":true},"files":{"/lib/libm.so":false}}}`, undecided)
-	helper := symbols.NewHelper("/bin/sh", "-c", `cat >>"$0"; echo >>"$0"; echo "$1"`, log, answer)
-	watch := Start("folder", time.Now())
-	for range 2 {
-		watch.Look(t.Context(), helper, []int{os.Getpid()}, map[int]bool{rank: true}, time.Now())
-		watch.Wait()
+// look takes one look with a helper that runs a script, and returns what the helper was asked.
+func look(t *testing.T, watch *Watch, script string, ranks map[int]bool) (asked symbols.Search) {
+	log := filepath.Join(t.TempDir(), "question")
+	watch.Look(t.Context(), symbols.NewHelper("/bin/sh", "-c", `cat >"$0"; `+script, log), []int{os.Getpid()}, ranks, time.Now())
+	watch.Wait()
+	if content, err := os.ReadFile(log); err == nil {
+		if err := json.Unmarshal(content, &struct{ Search *symbols.Search }{&asked}); err != nil {
+			t.Fatal(err)
+		}
 	}
-	content, _ := os.ReadFile(log)
-	asked := strings.Fields(string(content))
-	const question = `{"search":{"processes":[%s],"folder":"folder","files":{%s}}}`
-	firsts := []string{fmt.Sprintf(question, fmt.Sprint(probed, ",", undecided), ""), fmt.Sprintf(question, fmt.Sprint(undecided, ",", probed), "")}
-	if len(asked) != 2 || !slices.Contains(firsts, asked[0]) || asked[1] != fmt.Sprintf(question, fmt.Sprint(undecided), `"/lib/libm.so":false`) {
-		t.Errorf("the rank is %d, and the questions were:\n%s", rank, content)
+	return asked
+}
+
+func TestOnlyNewAndChangedProcessesAreAskedAbout(t *testing.T) {
+	const answer = `echo '{"files":{"libm":false}}'`
+	rank, _ := startIdler(t)
+	first, run := startIdler(t)
+	watch := Start("folder", time.Now())
+	check := func(when string, want ...int) symbols.Search {
+		asked := look(t, watch, answer, map[int]bool{rank: true})
+		if !slices.Equal(asked.Processes, want) {
+			t.Errorf("%s it asked about %v, want %v", when, asked.Processes, want)
+		}
+		return asked
+	}
+	check("at first", first)
+	check("with nothing changed")
+	second, _ := startIdler(t)
+	check("after a start", second)
+	run(`large=$(printf %1000000s); echo`)
+	if _, known := check("after one grew", first).Files["libm"]; !known {
+		t.Error("it forgot which files were read")
 	}
 }
 
-func TestAHelperThatFailsIsNotAskedAgain(t *testing.T) {
-	startSleeper(t)
-	log := filepath.Join(t.TempDir(), "starts")
+func TestAHelperThatFailsIsTriedOnlyAFewTimes(t *testing.T) {
+	startIdler(t)
 	watch := Start("folder", time.Now())
-	for range 3 {
-		watch.Look(t.Context(), symbols.NewHelper("/bin/sh", "-c", `echo >>"$0"; exit 1`, log), []int{os.Getpid()}, nil, time.Now())
-		watch.Wait()
-	}
-	if starts, _ := os.ReadFile(log); len(starts) != 1 {
-		t.Errorf("it was started %d times", len(starts))
+	for try := range mostFailures + 1 {
+		if asked := look(t, watch, "exit 1", nil); (len(asked.Processes) == 1) != (try < mostFailures) {
+			t.Errorf("after %d failures it asked about %v", try, asked.Processes)
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ const (
 	SuffixExcluded   = ".excluded"
 	SuffixStopped    = ".stopped"
 	SuffixContainer  = ".container"
+	SuffixOwnRun     = ".own-run" // left by a `commprof run`, which takes its command's ranks for itself
 
 	// These follow the program's name.
 	SuffixBypassed = ".bypassed" // it used a shared MPI library out of the probe's sight

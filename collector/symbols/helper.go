@@ -15,6 +15,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -48,9 +49,9 @@ type question struct {
 }
 
 type answer struct {
-	Names   []name        `json:"names,omitempty"` // one for each site
-	Gaps    []profile.Gap `json:"gaps,omitempty"`
-	Outcome Outcome       `json:"outcome,omitzero"`
+	Names []name          `json:"names,omitempty"` // one for each site
+	Gaps  []profile.Gap   `json:"gaps,omitempty"`
+	Files map[string]bool `json:"files,omitempty"` // those that a search has read
 }
 
 type name struct {
@@ -65,6 +66,16 @@ func NewHelper(argv ...string) Helper { return Helper{argv: argv, turns: &sync.M
 // As returns a helper that runs as another user.
 func (h Helper) As(user *syscall.Credential) Helper {
 	return Helper{argv: h.argv, user: user, turns: h.turns}
+}
+
+// InGroup returns a helper whose main group is another of its user's. A user can take a helper over, so it gets no other.
+func (h Helper) InGroup(group uint32) (member Helper, isMember bool) {
+	if h.user == nil {
+		return h, int(group) == os.Getegid()
+	}
+	user := *h.user
+	user.Gid = group
+	return h.As(&user), group == h.user.Gid || slices.Contains(user.Groups, group)
 }
 
 // Name fills in the function, file and line of the worlds' sites, and says what it could not name.
@@ -159,7 +170,7 @@ func (a answer) clipped() answer {
 	for i, found := range a.Names {
 		a.Names[i] = name{clip(found.Function), clip(found.File), found.Line}
 	}
-	maps.DeleteFunc(a.Outcome.Files, func(path string, _ bool) bool { return len(path) > nameLimit })
+	maps.DeleteFunc(a.Files, func(key string, _ bool) bool { return len(key) > nameLimit })
 	a.Gaps = a.Gaps[:min(len(a.Gaps), gapLimit)]
 	for i, gap := range a.Gaps {
 		a.Gaps[i] = profile.Gap{What: clip(gap.What), Why: clip(gap.Why), LostRanks: gap.LostRanks, Unseen: profile.Unseen(clip(string(gap.Unseen)))}
@@ -192,6 +203,6 @@ func Serve(in io.Reader, out io.Writer) error {
 	}
 	got := nameSites(asked.Sites)
 	got.Gaps = append(got.Gaps, asked.Command.obstacles()...)
-	got.Outcome = asked.Search.run()
+	got.Files = asked.Search.run()
 	return json.NewEncoder(out).Encode(got.clipped())
 }

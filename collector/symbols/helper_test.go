@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -35,6 +36,15 @@ func TestAHelperIsNotTrusted(t *testing.T) {
 		cancel()
 		if want == "" && len(world.Cells[0].Site.Function) != nameLimit || want != "" && (len(gaps) != 1 || !strings.Contains(gaps[0].Why, want)) {
 			t.Errorf("%s: %+v, and a name of %d bytes", script, gaps, len(world.Cells[0].Site.Function))
+		}
+	}
+}
+
+func TestAHelperJoinsOnlyItsUsersGroups(t *testing.T) {
+	helper := NewHelper("true").As(&syscall.Credential{Uid: 1000, Gid: 100, Groups: []uint32{200}})
+	for group, want := range map[uint32]bool{100: true, 200: true, 0: false, 300: false} {
+		if member, isMember := helper.InGroup(group); isMember != want || isMember && member.user.Gid != group || helper.user.Gid != 100 {
+			t.Errorf("group %d: %v, as %+v", group, isMember, member.user)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"commprof/collector/preload"
 	"commprof/collector/segment"
@@ -22,40 +23,26 @@ type Search struct {
 	Files     map[string]bool `json:"files"`  // those read before, and whether each holds MPI
 }
 
-// Outcome is what a later search needs to know.
-type Outcome struct {
-	Undecided map[int]bool    `json:"undecided"` // these lack the probe, and may yet load MPI
-	Files     map[string]bool `json:"files"`     // those newly read
+// MarkUnprobed leaves a marker for each program that it finds. It returns the files that it had to read.
+func (h Helper) MarkUnprobed(ctx context.Context, search Search) (files map[string]bool, err error) {
+	got, err := h.ask(ctx, question{Search: search})
+	return got.Files, err
 }
 
-// MarkUnprobed leaves a marker for each program that it finds. If the helper fails, nothing is left undecided, so a
-// hung file system is not tried again and again.
-func (h Helper) MarkUnprobed(ctx context.Context, search Search) Outcome {
-	if len(search.Processes) == 0 {
-		return Outcome{}
-	}
-	got, _ := h.ask(ctx, question{Search: search})
-	return got.Outcome
-}
-
-func (s Search) run() Outcome {
-	outcome := Outcome{Undecided: map[int]bool{}, Files: map[string]bool{}}
+func (s Search) run() map[string]bool {
+	newlyRead := map[string]bool{}
 	for _, pid := range s.Processes {
 		process, err := procfs.NewProc(pid)
 		if err != nil {
 			continue
 		}
-		code, isWhole := codeOf(process)
-		if slices.ContainsFunc(code, isProbe) {
-			continue
-		}
-		if suffix := s.markerFor(process, code, outcome.Files); suffix != "" && isWhole {
-			_ = os.WriteFile(filepath.Join(s.Folder, programOf(process)+suffix), nil, 0o600) // the job may be over
-		} else if code != nil {
-			outcome.Undecided[pid] = true
+		if code, isWhole := codeOf(process); isWhole && !slices.ContainsFunc(code, isProbe) {
+			if suffix := s.markerFor(process, code, newlyRead); suffix != "" {
+				_ = os.WriteFile(filepath.Join(s.Folder, programOf(process)+suffix), nil, 0o600) // the job may be over
+			}
 		}
 	}
-	return outcome
+	return newlyRead
 }
 
 // codeOf lists the files whose code a process has mapped. The list is cut short if the process ends meanwhile, and
@@ -83,13 +70,18 @@ func (s Search) markerFor(process procfs.Proc, code []string, newlyRead map[stri
 		if path == program {
 			link, test, suffix = fmt.Sprintf("/proc/%d/exe", process.PID), (*binary).hasMPILinkedIn, segment.SuffixStatic
 		}
-		holdsMPI, known := s.Files[path]
+		var file unix.Stat_t
+		if unix.Stat(link, &file) != nil {
+			continue
+		}
+		key := fmt.Sprint(file.Dev, file.Ino, file.Ctim) // a job may put another file at the same path
+		holdsMPI, known := s.Files[key]
 		if !known {
-			holdsMPI, known = newlyRead[path]
+			holdsMPI, known = newlyRead[key]
 		}
 		if !known {
 			if holdsMPI, known = examine(link, test); known {
-				newlyRead[path] = holdsMPI
+				newlyRead[key] = holdsMPI
 			}
 		}
 		if holdsMPI {

@@ -18,6 +18,7 @@ import (
 	"commprof/collector/node"
 	"commprof/collector/preload"
 	"commprof/collector/processes"
+	"commprof/collector/segment"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/options"
@@ -46,6 +47,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	if err != nil {
 		return Ending{}, err
 	}
+	tellOuterJob()
 	if chosen.Off {
 		child, err := start(path, request.Command, preload.Off(os.Getenv))
 		if err != nil {
@@ -85,6 +87,13 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 		_, _ = fmt.Fprintln(request.Log, "commprof:", err)
 	}
 	return ending, nil
+}
+
+// tellOuterJob keeps a profiled job that this runs in from being judged without the command.
+func tellOuterJob() {
+	if folder := os.Getenv(segment.DirectoryVariable); folder != "" {
+		_ = os.WriteFile(filepath.Join(folder, "marker"+segment.SuffixOwnRun), nil, 0o600) // the job may be over
+	}
 }
 
 // recorder gathers what the command's ranks leave.

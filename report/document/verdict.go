@@ -11,7 +11,7 @@ import (
 
 const (
 	partlySeen = "cannot be judged: some of its use of MPI was not seen"
-	unseenLead = "MPI ran where commprof could not count it, so there is no verdict and no advice."
+	unseenLead = "A program had MPI where commprof could not count it, so there is no verdict and no advice."
 )
 
 func frontOf(report *summary.Report, groups []group, e edition) Front {

@@ -45,6 +45,8 @@ make_etc() {
         install -d -o $id -g $id "home/$user"
         id=$((id + 1))
     done
+    sed -i "/^project:/d; /^[^:]*:[^:]*:$id:/d" /etc/group
+    echo "project:x:$id:user1" >>/etc/group
 
     install -d -m 700 /etc/munge
     (umask 077 && head -c 128 /dev/urandom >/etc/munge/munge.key)

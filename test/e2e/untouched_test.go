@@ -52,23 +52,25 @@ func TestAwkwardProgramsRunAsUnprofiledAndAreMailed(t *testing.T) {
 		tests[name] = p.check
 	}
 	linger := c.shell.Write("linger.c", "#include <unistd.h>\n__attribute__((destructor)) static void linger(void) { sleep(3); }\n")
-	c.install("hidden", rig.OpenMPI().Build(c.shell, "hidden", rig.App("ring.c"), linger))
-	tests["sheds the probe"], tests["is in a step that is off"] = shedsTheProbe, isInAStepThatIsOff
+	c.install("hidden", rig.MPICH().Build(c.shell, "hidden", rig.App("ring.c"), linger))
+	c.install("shed", c.shell.Write("shed", "#!/bin/sh\nLD_PRELOAD=libm.so.6 exec ./hidden\n"))
+	tests["sheds the probe"] = func(c cluster) { c.checkHiddenIsNamed("srun --mpi=pmi2 ./shed") }
+	tests["changes its group"] = func(c cluster) { c.checkHiddenIsNamed("srun --mpi=pmi2 sg project -c ./hidden") }
+	tests["is in a step that is off"] = isInAStepThatIsOff
 	c.subtests(false, tests)
 }
 
-func shedsTheProbe(c cluster) {
-	c.install("shed", c.shell.Write("shed", "#!/bin/sh\nLD_PRELOAD=libm.so.6 exec ./hidden\n"))
-	j := c.submit("srun ./own; srun ./shed", "--ntasks=2", flag)
+func (c cluster) checkHiddenIsNamed(command string) {
+	j := c.submit("srun ./own; "+command, "--ntasks=2", flag)
 	j.checkPrints(strings.Repeat("2 ranks add up to 1\n", 2))
 	if report := j.report(); len(report.Worlds) != 1 || !report.UnseenMPI || report.Health != "unknown" {
 		c.t.Errorf("%d worlds, health %q, %+v", len(report.Worlds), report.Health, report.NotMeasured)
 	}
-	rig.CheckContains(c.t, j.mail().parts["text/plain"], "The MPI calls of hidden", "LD_PRELOAD")
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "MPI calls of hidden", "LD_PRELOAD")
 }
 
 func isInAStepThatIsOff(c cluster) {
-	j := c.submit("srun ./own; srun --profile-comm=off ./hidden", "--ntasks=2", flag)
+	j := c.submit("srun ./own; srun --mpi=pmi2 --profile-comm=off ./hidden", "--ntasks=2", flag)
 	if report := j.report(); len(report.Worlds) != 1 || report.UnseenMPI {
 		c.t.Errorf("%d worlds, %+v", len(report.Worlds), report.NotMeasured)
 	}

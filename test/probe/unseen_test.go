@@ -71,6 +71,11 @@ func TestOutOfSight(t *testing.T) {
 // lingers keeps a program alive for several of the looks that are taken from outside.
 const lingers = "#include <unistd.h>\n__attribute__((destructor)) static void linger(void) { sleep(2); }\n"
 
+const drivesHidden = `#include <mpi.h>
+#include <stdlib.h>
+int main(void) { MPI_Init(0, 0); return system("sleep 1; env -i ./hidden") + MPI_Finalize(); }
+`
+
 func TestAProgramWithoutTheProbeIsNamedBesideOneThatIsSeen(t *testing.T) {
 	mpi := rig.MPICH()
 	flags := strings.Fields(rig.NewShell(t).Must("pkg-config", "--cflags", "--libs", "mpich"))
@@ -80,12 +85,15 @@ func TestAProgramWithoutTheProbeIsNamedBesideOneThatIsSeen(t *testing.T) {
 		build       []string
 		script, why string
 	}{
-		"LD_PRELOAD replaced": {shared, "export LD_PRELOAD=libm.so.6; ./hidden", "ran without the probe"},
-		"environment cleared": {shared, "env -i ./hidden", "ran without the probe"},
-		"wholly static":       {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
-		"static and moveable": {append(strings.Fields(oddStatic), "-static-pie", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
-		"static and stripped": {[]string{"-static", "-s", "message.c", "linger.c"}, "./hidden", "statically"},
-		"loaded late":         {[]string{"late.c", "linger.c"}, "LD_PRELOAD= ./hidden", "ran without the probe"},
+		"LD_PRELOAD replaced":      {shared, "export LD_PRELOAD=libm.so.6; ./hidden", "ran without the probe"},
+		"environment cleared":      {shared, "env -i ./hidden", "ran without the probe"},
+		"wholly static":            {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
+		"static and moveable":      {append(strings.Fields(oddStatic), "-static-pie", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
+		"static and stripped":      {[]string{"-static", "-s", "message.c", "linger.c"}, "./hidden", "statically"},
+		"under its wrapper's name": {shared, "wrap/hidden", "ran without the probe"},
+		"started by a rank":        {shared, "./driver", "ran without the probe"},
+		"in another's place":       {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "cp plain wrap/hidden; wrap/hidden; cp hidden wrap/hidden; wrap/hidden", "statically"},
+		"loaded late":              {[]string{"late.c", "linger.c"}, "LD_PRELOAD= ./hidden", "ran without the probe"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -93,11 +101,15 @@ func TestAProgramWithoutTheProbeIsNamedBesideOneThatIsSeen(t *testing.T) {
 			shell.Write("linger.c", lingers)
 			shell.Write("message.c", "#include <stdio.h>\nint main(void) { return puts(\"**truncate %d %d\") < 0; }\n")
 			shell.Write("late.c", "#include <dlfcn.h>\n#include <unistd.h>\nint main(void) { sleep(2); return !dlopen(\"libmpich.so\", RTLD_NOW); }\n")
+			shell.Must("cc", "-static", "-o", "plain", shell.Write("plain.c", "int main(void) { return 0; }\n"), "linger.c")
+			shell.Must("install", "-D", shell.Write("wrapper", "#!/bin/sh\nsleep 1.2; LD_PRELOAD= exec ./hidden\n"), "wrap/hidden")
+			mpi.Build(shell, "driver", shell.Write("driver.c", drivesHidden))
 			shell.Must(append([]string{"cc", "-o", "hidden"}, program.build...)...)
 			mpi.Build(shell, "ring", rig.App("ring.c"))
 			report := sameAsBaseline(shell, "sh", "-c", "./ring; "+program.script+"; true")
-			rig.OnlyWorld(t, report)
-			checkNoVerdict(t, report, "The MPI calls of hidden", program.why)
+			if checkNoVerdict(t, report, "MPI calls of hidden", program.why); len(report.Worlds) == 0 {
+				t.Error("the program beside it was not seen")
+			}
 		})
 	}
 }
@@ -110,7 +122,7 @@ func TestA32BitMPIProgramIsNamed(t *testing.T) {
 	shell.Must("cc", "-m32", "-nostdlib", "-shared", "-o", "libnarrow.so", shell.Write("mpi.c", "int PMPI_Init(void) { return 0; }\n"))
 	main := shell.Write("main.c", "int PMPI_Init(void), sleep(int); void _exit(int);\nvoid _start(void) { _exit(PMPI_Init() + sleep(2)); }\n")
 	shell.Must("cc", "-m32", "-nostdlib", "-o", "narrow", main, "./libnarrow.so", "/usr/lib32/libc.so.6")
-	checkNoVerdict(t, sameAsBaseline(shell, "./narrow"), "The MPI calls of narrow", "32-bit")
+	checkNoVerdict(t, sameAsBaseline(shell, "./narrow"), "MPI calls of narrow", "32-bit")
 }
 
 func TestProgramsThatHideNoMPIAreNotNamed(t *testing.T) {
@@ -123,6 +135,20 @@ func TestProgramsThatHideNoMPIAreNotNamed(t *testing.T) {
 	shell.Must("strip", "-o", "commprof", rig.Commprof())
 	report := sameAsBaseline(shell, "sh", "-c", "./unstarted & ./plain & env -i sleep 2 & ./commprof run --with off -- sleep 2; wait; ./ring")
 	if !report.Complete || report.UnseenMPI {
+		t.Errorf("%+v", report.NotMeasured)
+	}
+}
+
+func TestACommandUnderItsOwnRunIsNamed(t *testing.T) {
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, mpi.Environment...)
+	mpi.Build(shell, "ring", rig.App("ring.c"))
+	_, report := shell.Profile("sh", "-c", "./ring; "+rig.Commprof()+" run -o inner -- ./ring")
+	rig.OnlyWorld(t, report)
+	rig.OnlyWorld(t, shell.Report(shell.Folder+"/inner"))
+	if !slices.ContainsFunc(report.NotMeasured, func(gap summary.NotMeasured) bool {
+		return strings.Contains(gap.What, "its own commprof run") && gap.Unseen == "program"
+	}) {
 		t.Errorf("%+v", report.NotMeasured)
 	}
 }

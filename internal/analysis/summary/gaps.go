@@ -48,7 +48,7 @@ func noMPI(job profile.Job) profile.Gap {
 		return profile.Gap{What: "MPI calls", Why: "The job was stopped before any program was seen to start MPI.", LostRanks: true}
 	}
 	why := "No program was seen to start MPI. If one does use MPI, it is out of sight: linked statically, inside a container, " +
-		"started over ssh or by another commprof run, or with LD_PRELOAD replaced."
+		"started over ssh, or with LD_PRELOAD replaced."
 	if job.State == "FAILED" {
 		why = "The job failed, perhaps before its program started: see its output. " + why
 	}
