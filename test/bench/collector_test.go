@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"commprof/collector/rundir"
 	"commprof/internal/profile"
 	"commprof/internal/stats"
@@ -75,11 +77,14 @@ func BenchmarkCollector(b *testing.B) {
 	measure("idle", 2*time.Second, 30*time.Second)
 
 	job := rundir.Job{Root: memory + "/run", ID: 1}
-	if _, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}}); err != nil {
+	app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
+	// The collector looks at the descendants of a process of this name.
+	shell.Must("sh", "-c", `ln -s "$(command -v timeout)" slurmstepd`)
+	launch := mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay")
+	step := start(b, shell, append([]string{"./slurmstepd", "--foreground", "1h"}, launch...)...)
+	if _, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}, Process: step}); err != nil {
 		b.Fatal(err)
 	}
-	app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
-	start(b, shell, mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay")...)
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(time.Second) {
 		if segments, _ := filepath.Glob(job.Ranks() + "/*.segment"); len(segments) == ranks {
 			break
@@ -108,8 +113,14 @@ func start(b *testing.B, shell rig.Shell, words ...string) int {
 	return command.Process.Pid
 }
 
-// cpuTime sums the scheduler's own count for each thread, which is finer than the ticks in stat.
+// cpuTime sums the scheduler's own count for each thread, which is finer than the ticks in stat. Those give the helpers' time.
 func cpuTime(b *testing.B, pid int) (sum time.Duration) {
+	process, _ := procfs.NewProc(pid)
+	stat, err := process.Stat()
+	if err != nil {
+		b.Fatal(err)
+	}
+	sum = time.Duration(stat.CUTime+stat.CSTime) * 10 * time.Millisecond
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	for _, path := range threads {
 		var nanoseconds time.Duration
