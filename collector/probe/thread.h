@@ -86,8 +86,16 @@ INLINE struct thread **thread_bucket(word pointer) {
 
 struct thread *thread_search(word pointer);
 
-// NULL unless it is the first in its bucket.
+// The first thread to call MPI is usually the only one. Its state has a fixed address, which saves each call a
+// chain of loads.
+extern HIDDEN struct thread first_thread;
+extern HIDDEN word first_pointer;
+
+// NULL unless it is the first of all, or the first in its bucket.
 INLINE struct thread *thread_at_home(void) {
+    if (LIKELY(LOAD(first_pointer) == thread_pointer())) {
+        return &first_thread;
+    }
     struct thread *thread = ACQUIRE(*thread_bucket(thread_pointer()));
     return LIKELY(thread && thread->pointer == thread_pointer()) ? thread : NULL;
 }
