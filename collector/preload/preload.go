@@ -63,7 +63,7 @@ func On(getenv func(string) string, probe, directory string, plan Plan) []Change
 		mpit = segment.Off
 	}
 	changes := []Change{
-		{preloadVariable, strings.Join(append([]string{forEachPlatform(probe)}, usersOwn(getenv)...), ":")},
+		{preloadVariable, strings.Join(append([]string{forEachPlatform(probe)}, UsersOwn(getenv)...), ":")},
 		{segment.DirectoryVariable, directory},
 		{segment.ExcludeVariable, strings.Join(plan.excluded(), ":")},
 		{segment.EventsVariable, plan.events(getenv("SLURM_JOB_PARTITION"))},
@@ -145,7 +145,7 @@ func (p Plan) allowed() string {
 
 // Off takes an inherited probe out again.
 func Off(getenv func(string) string) []Change {
-	return []Change{{preloadVariable, strings.Join(usersOwn(getenv), ":")}, {segment.DirectoryVariable, ""}}
+	return []Change{{preloadVariable, strings.Join(UsersOwn(getenv), ":")}, {segment.DirectoryVariable, ""}}
 }
 
 // CanLoad reports whether the loader would take the path as one item of its list.
@@ -168,7 +168,8 @@ func CheckProbe(probe string) error {
 	return nil
 }
 
-func usersOwn(getenv func(string) string) []string {
+// UsersOwn lists the preloaded libraries other than the probe.
+func UsersOwn(getenv func(string) string) []string {
 	libraries := strings.FieldsFunc(getenv(preloadVariable), func(r rune) bool { return r == ':' || r == ' ' })
 	return slices.DeleteFunc(libraries, func(path string) bool { return filepath.Base(path) == ProbeName })
 }

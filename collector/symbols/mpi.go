@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"slices"
+	"strings"
 
 	"commprof/collector/segment"
 )
@@ -28,6 +29,14 @@ func definesMPI(symbols []elf.Symbol) bool {
 func (b *binary) exportsMPI() bool {
 	exported, _ := b.DynamicSymbols()
 	return definesMPI(exported)
+}
+
+// mentionsMPI reports whether a file calls or defines any of MPI's functions, in any language.
+func (b *binary) mentionsMPI() bool {
+	names, _ := b.DynamicSymbols()
+	return slices.ContainsFunc(names, func(symbol elf.Symbol) bool {
+		return strings.HasPrefix(strings.TrimPrefix(strings.ToLower(symbol.Name), "p"), "mpi_")
+	})
 }
 
 func (b *binary) hasMPILinkedIn() bool {

@@ -37,7 +37,7 @@ func (s Search) run() map[string]bool {
 			continue
 		}
 		if code, isWhole := codeOf(process); isWhole && !slices.ContainsFunc(code, isProbe) {
-			if suffix := s.markerFor(process, code, newlyRead); suffix != "" {
+			if suffix := s.markerFor(process, code, newlyRead); suffix != "" && !hasMPIOnlyByPreload(process, code) {
 				_ = os.WriteFile(filepath.Join(s.Folder, programOf(process)+suffix), nil, 0o600) // the job may be over
 			}
 		}
@@ -89,6 +89,32 @@ func (s Search) markerFor(process procfs.Proc, code []string, newlyRead map[stri
 		}
 	}
 	return ""
+}
+
+// hasMPIOnlyByPreload allows for a user's own MPI tool, which brings the library into srun and every other command.
+func hasMPIOnlyByPreload(process procfs.Proc, code []string) bool {
+	mentionsMPI := func(link string) bool {
+		mentions, _ := examine(fmt.Sprintf("/proc/%d/%s", process.PID, link), func(b *binary) bool { return b.mentionsMPI() || b.hasMPILinkedIn() })
+		return mentions
+	}
+	environment, _ := process.Environ()
+	getenv := func(name string) string {
+		at := slices.IndexFunc(environment, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		if at < 0 {
+			return ""
+		}
+		return environment[at][len(name)+1:]
+	}
+	for _, item := range preload.UsersOwn(getenv) {
+		// The loader follows links, which usually add a version to the name.
+		target, _ := filepath.EvalSymlinks(item)
+		for _, path := range code {
+			if (path == target || strings.HasPrefix(filepath.Base(path), filepath.Base(item))) && mentionsMPI("root"+path) {
+				return !mentionsMPI("exe")
+			}
+		}
+	}
+	return false
 }
 
 // programOf names a program as the probe would.

@@ -86,6 +86,7 @@ func TestAProgramWithoutTheProbeIsNamedBesideOneThatIsSeen(t *testing.T) {
 		script, why string
 	}{
 		"LD_PRELOAD replaced":      {shared, "export LD_PRELOAD=libm.so.6; ./hidden", "ran without the probe"},
+		"MPI preloaded":            {shared, "LD_PRELOAD=libmpich.so ./hidden", "ran without the probe"},
 		"environment cleared":      {shared, "env -i ./hidden", "ran without the probe"},
 		"wholly static":            {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
 		"static and moveable":      {append(strings.Fields(oddStatic), "-static-pie", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
@@ -133,7 +134,9 @@ func TestProgramsThatHideNoMPIAreNotNamed(t *testing.T) {
 	mpi.Build(shell, "unstarted", shell.Write("unstarted.c", "#include <mpi.h>\nint main(void) { int is; return MPI_Initialized(&is); }\n"), "linger.c")
 	shell.Must("cc", "-static", "-s", "-o", "plain", shell.Write("plain.c", "int main(void) { return 0; }\n"), "linger.c")
 	shell.Must("strip", "-o", "commprof", rig.Commprof())
-	report := sameAsBaseline(shell, "sh", "-c", "./unstarted & ./plain & env -i sleep 2 & ./commprof run --with off -- sleep 2; wait; ./ring")
+	mpi.Build(shell, "libtool.so", "-shared", "-fPIC", rig.App("other_tool.c"))
+	const preloaded = "LD_PRELOAD=./libtool.so sleep 2 & LD_PRELOAD=libmpich.so sleep 2 & "
+	report := sameAsBaseline(shell, "sh", "-c", preloaded+"./unstarted & ./plain & env -i sleep 2 & ./commprof run --with off -- sleep 2; wait; ./ring")
 	if !report.Complete || report.UnseenMPI {
 		t.Errorf("%+v", report.NotMeasured)
 	}
