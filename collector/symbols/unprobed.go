@@ -36,13 +36,32 @@ func (s Search) run() map[string]bool {
 		if err != nil {
 			continue
 		}
-		if code, isWhole := codeOf(process); isWhole && !slices.ContainsFunc(code, isProbe) {
-			if suffix := s.markerFor(process, code, newlyRead); suffix != "" && !hasMPIOnlyByPreload(process, code) {
-				_ = os.WriteFile(filepath.Join(s.Folder, programOf(process)+suffix), nil, 0o600) // the job may be over
-			}
+		if suffix := s.judge(process, newlyRead); suffix != "" {
+			_ = os.WriteFile(filepath.Join(s.Folder, programOf(process)+suffix), nil, 0o600) // the job may be over
 		}
 	}
 	return newlyRead
+}
+
+// judge returns the suffix of the marker that a process needs, if any.
+func (s Search) judge(process procfs.Proc, newlyRead map[string]bool) string {
+	code, isWhole := codeOf(process)
+	if !isWhole || slices.ContainsFunc(code, isProbe) {
+		return ""
+	}
+	// The probe empties this variable where it leaves on purpose, and has then given its own reason.
+	environment, _ := process.Environ()
+	if slices.Contains(environment, segment.DirectoryVariable+"=") {
+		return ""
+	}
+	suffix := s.markerFor(process, code, newlyRead)
+	if suffix == "" || hasMPIOnlyByPreload(process, environment, code) {
+		return ""
+	}
+	if program, _ := process.Executable(); program == "" {
+		return "" // it ended meanwhile, so some of its files went unread
+	}
+	return suffix
 }
 
 // codeOf lists the files whose code a process has mapped. The list is cut short if the process ends meanwhile, and
@@ -92,12 +111,11 @@ func (s Search) markerFor(process procfs.Proc, code []string, newlyRead map[stri
 }
 
 // hasMPIOnlyByPreload allows for a user's own MPI tool, which brings the library into srun and every other command.
-func hasMPIOnlyByPreload(process procfs.Proc, code []string) bool {
+func hasMPIOnlyByPreload(process procfs.Proc, environment, code []string) bool {
 	mentionsMPI := func(link string) bool {
 		mentions, _ := examine(fmt.Sprintf("/proc/%d/%s", process.PID, link), func(b *binary) bool { return b.mentionsMPI() || b.hasMPILinkedIn() })
 		return mentions
 	}
-	environment, _ := process.Environ()
 	getenv := func(name string) string {
 		at := slices.IndexFunc(environment, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		if at < 0 {

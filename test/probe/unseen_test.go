@@ -142,6 +142,16 @@ func TestProgramsThatHideNoMPIAreNotNamed(t *testing.T) {
 	}
 }
 
+func TestAnExcludedProgramIsToldOnce(t *testing.T) {
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, mpi.Environment...)
+	mpi.Build(shell, "legacy", rig.App("ring.c"), shell.Write("linger.c", lingers))
+	_, report := shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "[probe]\nexclude = ['legacy']\n")).Profile("./legacy")
+	if checkUnseen(t, report, "exclusion list"); len(report.NotMeasured) != 1 {
+		t.Errorf("%+v", report.NotMeasured)
+	}
+}
+
 func TestACommandUnderItsOwnRunIsNamed(t *testing.T) {
 	mpi := rig.MPICH()
 	shell := rig.NewShell(t, mpi.Environment...)
