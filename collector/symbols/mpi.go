@@ -3,8 +3,8 @@ package symbols
 import (
 	"bytes"
 	"debug/elf"
+	"regexp"
 	"slices"
-	"strings"
 
 	"commprof/collector/segment"
 )
@@ -31,12 +31,12 @@ func (b *binary) exportsMPI() bool {
 	return definesMPI(exported)
 }
 
-// mentionsMPI reports whether a file calls or defines any of MPI's functions, in any language.
+// mentionsMPI reports whether a file calls or defines any of MPI's functions, as C or Fortran spells them.
+// Slurm has functions of its own whose names only begin alike.
 func (b *binary) mentionsMPI() bool {
+	spelling := regexp.MustCompile(`^(P?MPI_[A-Z]|p?mpi_\w+_$)`)
 	names, _ := b.DynamicSymbols()
-	return slices.ContainsFunc(names, func(symbol elf.Symbol) bool {
-		return strings.HasPrefix(strings.TrimPrefix(strings.ToLower(symbol.Name), "p"), "mpi_")
-	})
+	return slices.ContainsFunc(names, func(symbol elf.Symbol) bool { return spelling.MatchString(symbol.Name) })
 }
 
 func (b *binary) hasMPILinkedIn() bool {

@@ -172,7 +172,7 @@ func usersPreload(c cluster) {
 	c.install("libtool.so", rig.MPICH().Build(c.shell, "libtool.so", "-shared", "-fPIC", rig.App("other_tool.c")))
 	for _, j := range []job{
 		c.submit(mpirunMPICH, fourRanks(flag, "--export=ALL,LD_PRELOAD="+c.home("libtool.so"))...),
-		c.submit("export LD_PRELOAD=$PWD/libtool.so\nsleep 2\n"+srunMPICH, fourRanks(flag)...),
+		c.submit("export LD_PRELOAD=$PWD/libtool.so\nsrun -N1 -n1 sleep 2\n"+srunMPICH, fourRanks(flag)...),
 	} {
 		j.checkRing()
 		if count := strings.Count(j.output(), "the other tool saw 10 sends"); count != 4 {
