@@ -20,6 +20,13 @@ func examine(path string, test func(*binary) bool) (passes, wasRead bool) {
 	return test(file), true
 }
 
+// IsMPILibrary tells MPI itself, such as libmpi_gnu_91, from the layers that are named like it, such as libmpi_gtl_cuda and libmpifort.
+// It reads the file in this process, so it is only for the user's own commands.
+func IsMPILibrary(path string) bool {
+	isMPI, _ := examine(path, (*binary).exportsMPI)
+	return isMPI
+}
+
 func definesMPI(symbols []elf.Symbol) bool {
 	return slices.ContainsFunc(symbols, func(symbol elf.Symbol) bool {
 		return symbol.Name == segment.TelltaleSymbol && symbol.Section != elf.SHN_UNDEF

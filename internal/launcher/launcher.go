@@ -3,13 +3,14 @@ package launcher
 
 import (
 	"context"
-	"debug/elf"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"commprof/collector/symbols"
 )
 
 // EndsInProgram takes a word for a program if it can be run, and is not an option's value, as in "-p test".
@@ -38,23 +39,12 @@ func WithoutProgram(ctx context.Context, words []string) (rest []string, library
 		path, _ := exec.LookPath(words[at])
 		linked, _ := exec.CommandContext(ctx, "ldd", "--", path).Output()
 		for _, match := range regexp.MustCompile(`(?m)^\s*libmpi\S* => (/.*) \(0x`).FindAllSubmatch(linked, -1) {
-			if library := string(match[1]); definesMPI(library) {
+			if library := string(match[1]); symbols.IsMPILibrary(library) {
 				return words[:at], library
 			}
 		}
 	}
 	return words, ""
-}
-
-// definesMPI tells MPI itself, such as libmpi_gnu_91, from the layers that are named like it, such as libmpi_gtl_cuda and libmpifort.
-func definesMPI(library string) bool {
-	file, err := elf.Open(library)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	symbols, _ := file.DynamicSymbols()
-	return slices.ContainsFunc(symbols, func(symbol elf.Symbol) bool { return symbol.Name == "PMPI_Init" && symbol.Section != elf.SHN_UNDEF })
 }
 
 // Libraries names the MPI libraries to try: those beside the launcher, that of Cray's loaded module, and then those on the loader's path.
