@@ -22,7 +22,7 @@ endif
 
 build: command $(LIB)/libcommprof.so $(LIB)/mpi-starter $(LIB)/mpi-calibrator $(LIB)/apptainer-env.sh $(LIB)/preload regions plugin
 
-include collector/probe/build.mk test/targets.mk
+include probe/build.mk test/targets.mk
 
 go-version:
 	@scripts/check-go
@@ -44,11 +44,11 @@ $(FRONT): $(wildcard spank/front/*)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(C_STRICT) $(SLURM_FLAGS) $(HARDENED) -fPIC -shared -Wl,--version-script=spank/front/exports.map -o $@ spank/front/*.c -ldl
 
-$(LIB)/mpi-starter: $(wildcard collector/starter/*)
-$(LIB)/mpi-calibrator: $(wildcard collector/calibrator/* collector/starter/load.* $(addprefix collector/probe/,abi.* dynamic.* symbols.* text.*))
+$(LIB)/mpi-starter: $(wildcard local/starter/*)
+$(LIB)/mpi-calibrator: $(wildcard local/calibrator/* local/starter/load.* $(addprefix probe/,abi.* dynamic.* symbols.* text.*))
 $(LIB)/mpi-starter $(LIB)/mpi-calibrator:
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(C_STRICT) $(HARDENED) -iquote collector/probe -iquote collector/starter -fPIE -pie -Wl,-z,now -o $@ $(filter %.c,$^) -ldl
+	$(CC) $(CFLAGS) $(C_STRICT) $(HARDENED) -iquote probe -iquote local/starter -fPIE -pie -Wl,-z,now -o $@ $(filter %.c,$^) -ldl
 
 $(LIB)/apptainer-env.sh: etc/apptainer-env.sh
 	install -D -m 644 $< $@
@@ -60,9 +60,9 @@ regions:
 	install -C -D -m 644 -t build/include regions/commprof.*
 
 generate: go-version
-	go run ./internal/generate layout > collector/probe/layout_generated.h
-	go run ./internal/generate trace > collector/probe/trace_generated.h
-	go run ./internal/generate options > spank/front/options_generated.h
+	go run ./probe/generate layout > probe/layout_generated.h
+	go run ./probe/generate trace > probe/trace_generated.h
+	go run ./probe/generate options > spank/front/options_generated.h
 
 # A warning from a site's own compiler is no reason to stop.
 install stage: WERROR :=

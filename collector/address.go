@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"commprof/collector/rundir"
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // lookUp is a question to the controller, which forgets a job's mail address sooner than a server may be back.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 )
 
 // A job's nodes all act at once, and the database is slurmdbd's. So each connection comes after a random wait.

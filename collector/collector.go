@@ -13,7 +13,7 @@ import (
 	"commprof/collector/rundir"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
-	"commprof/internal/slurm"
+	"commprof/slurm"
 )
 
 // Interval is how often a young job's ranks are checked for life, and so how closely a killed rank's end is known.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // containerGap explains a marker, which is named after the runtime or after what kept the probe out of Apptainer.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/collector/segment"
+	"commprof/probe/segment"
 )
 
 func must(t testing.TB, err error) {

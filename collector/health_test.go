@@ -15,7 +15,7 @@ import (
 
 	"commprof/collector/rundir"
 	"commprof/internal/config"
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 func TestAJobThatNobodyCollectsIsUnhealthy(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/checkup"
+	"commprof/collector/checkup"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 )
 
 // recheck is how often a node with a fault looks again, so that doctor soon sees the mend. It connects only if something has changed.

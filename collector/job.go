@@ -13,10 +13,10 @@ import (
 	"commprof/collector/node"
 	"commprof/collector/processes"
 	"commprof/collector/rundir"
-	"commprof/collector/segment"
 	"commprof/collector/symbols"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/probe/segment"
+	"commprof/profile"
+	"commprof/store"
 )
 
 // job carries one job's steps and ranks from the run directory to the spool.

@@ -8,8 +8,8 @@ import (
 
 	"commprof/collector/rundir"
 	"commprof/collector/symbols"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 )
 
 // firstSnapshot is the age at which a program's first snapshot is taken. Shorter ones cost the database nothing more.

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // BenchmarkLive gives the CPU time and size of what a node with 128 ranks, of 100 call sites each, sends while they run.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // mostNamedPrograms bounds the gaps that a job can make with empty files.

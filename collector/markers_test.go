@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 func harvestMarkers(t *testing.T, names ...string) *profile.Profile {

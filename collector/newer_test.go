@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
-	"commprof/collector/segment"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/probe/segment"
+	"commprof/profile"
+	"commprof/store"
 )
 
 func (s site) newerSpoolFile(t *testing.T) {

@@ -3,8 +3,8 @@ package collector
 import (
 	"time"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // Sample adds to the running ranks' timelines if that is due, and returns when it next is.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"commprof/internal/config"
-	"commprof/internal/store"
+	"commprof/store"
 )
 
 // publisher sends the latest snapshots of all the node's jobs over one connection. They are not spooled: a later

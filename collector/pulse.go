@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
 	"commprof/internal/words"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // Bounds on the cost and the size of a node's pulses.

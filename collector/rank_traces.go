@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
-	"commprof/collector/segment"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 func sibling(name, suffix string) string {

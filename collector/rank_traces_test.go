@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/probe/segment"
+	"commprof/profile"
+	"commprof/profile/trace"
 )
 
 // plantTraced writes a living rank whose trace has so many bytes, all zero. It returns the segment and the trace's path.

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
-	"commprof/collector/segment"
 	"commprof/collector/timeline"
-	"commprof/internal/profile"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // maxFiles bounds the files of one job that are looked at in one go. More wait their turn.

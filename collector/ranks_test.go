@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/collector/segment"
-	"commprof/internal/analysis/live"
-	"commprof/internal/profile"
+	"commprof/analysis/live"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // harvestAll goes on as at a job's end. It also returns the heaviest harvest's weight.

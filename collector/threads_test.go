@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"commprof/collector/segment"
-	"commprof/internal/analysis"
-	"commprof/internal/analysis/findings"
+	"commprof/analysis"
+	"commprof/analysis/findings"
+	"commprof/probe/segment"
 )
 
 // shortThreads is a rank that runs for a second, and meets the other in a barrier 200 times, each from a new thread.

@@ -11,8 +11,8 @@ import (
 
 	"commprof/collector/spool"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 )
 
 // Uploader takes a node's parts through its spool to the database.

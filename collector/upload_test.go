@@ -19,8 +19,8 @@ import (
 	"commprof/collector/spool"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 	"commprof/test/database"
 )
 

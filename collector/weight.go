@@ -1,6 +1,6 @@
 package collector
 
-import "commprof/internal/profile"
+import "commprof/profile"
 
 // A forged segment can decode to a thousand times its size, so what is held at once is bounded by weight.
 const (

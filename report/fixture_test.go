@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/analysis/pattern"
-	"commprof/internal/analysis/placement"
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/pattern"
+	"commprof/analysis/placement"
+	"commprof/analysis/summary"
+	"commprof/profile"
 )
 
 const runSeconds = 3600

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/report"
 	"commprof/test/rig"
 )

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/report"
 )
 

@@ -14,12 +14,12 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"commprof/internal/analysis"
-	"commprof/internal/analysis/compare"
-	"commprof/internal/analysis/findings"
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
-	"commprof/internal/profile"
+	"commprof/analysis"
+	"commprof/analysis/centre"
+	"commprof/analysis/compare"
+	"commprof/analysis/findings"
+	"commprof/analysis/summary"
+	"commprof/profile"
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/export"

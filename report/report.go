@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/report/document"
 	"commprof/report/html"
 	"commprof/report/pdf"

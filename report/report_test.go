@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
-	"commprof/internal/profile"
+	"commprof/analysis/centre"
+	"commprof/analysis/summary"
+	"commprof/profile"
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/html"

@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"time"
 
-	"commprof/collector/preload"
 	"commprof/collector/rundir"
-	"commprof/collector/segment"
 	"commprof/internal/config"
 	"commprof/internal/options"
-	"commprof/internal/profile"
+	"commprof/probe/preload"
+	"commprof/probe/segment"
+	"commprof/profile"
 )
 
 // Slurm's ids for the steps that it names.

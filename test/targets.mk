@@ -13,7 +13,7 @@ SEED ?= 0
 GO_TEST := go test -vet=off -count=1 -timeout 45m
 AS_ROOT = $(shell [ $$(id -u) != 0 ] && command -v sudo >/dev/null && echo -exec sudo)
 GOLANGCI := build/tools/golangci-lint
-C_FILES = $(filter-out %_generated.h,$(wildcard collector/probe/*.[ch] collector/starter/*.[ch] collector/calibrator/*.[ch] regions/*.h spank/front/*.[ch] test/apps/*.[ch]))
+C_FILES = $(filter-out %_generated.h,$(wildcard probe/*.[ch] local/starter/*.[ch] local/calibrator/*.[ch] regions/*.h spank/front/*.[ch] test/apps/*.[ch]))
 SHELL_FILES = .ci/run test/cluster/ctl test/compatibility/record $(filter-out %.py,$(wildcard scripts/* etc/*.sh test/cluster/*.sh)) \
 	$(shell grep -rl '^.!/bin/.*sh' packaging test/packages)
 
@@ -51,7 +51,7 @@ test-e2e-%:
 	$(E2E) -race -run '^Test$*$$'
 
 test-mysql:
-	COMMPROF_TEST_MYSQL=$(abspath $(MYSQL)) $(GO_TEST) -race -p 1 ./internal/store ./internal/server ./xdmod/feed ./test/compatibility
+	COMMPROF_TEST_MYSQL=$(abspath $(MYSQL)) $(GO_TEST) -race -p 1 ./store ./server ./xdmod/feed ./test/compatibility
 
 test-cluster:
 	$(E2E) -race -skip '$(subst $() ,|,$(MAIN_JOB) $(PATIENT:%=^Test%$$))'
@@ -64,7 +64,7 @@ test-mpis: go-version
 	@scripts/install-packages test
 	@scripts/install-mpis $(MPIS)
 	$(MAKE) --no-print-directory -j2 build variants
-	COMMPROF_TEST_MPIS=$(abspath $(MPIS)) go test -count=1 -timeout 40m -v ./test/probe ./test/tune ./internal/analysis/tuning
+	COMMPROF_TEST_MPIS=$(abspath $(MPIS)) go test -count=1 -timeout 40m -v ./test/probe ./test/tune ./analysis/tuning
 
 test-slurm-next: go-version
 	@scripts/install-packages roots
@@ -97,14 +97,14 @@ lint-go: $(GOLANGCI)
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
 	$(GOLANGCI) run
-	go run ./internal/generate layout | diff collector/probe/layout_generated.h -
-	go run ./internal/generate trace | diff collector/probe/trace_generated.h -
-	go run ./internal/generate options | diff spank/front/options_generated.h -
+	go run ./probe/generate layout | diff probe/layout_generated.h -
+	go run ./probe/generate trace | diff probe/trace_generated.h -
+	go run ./probe/generate options | diff spank/front/options_generated.h -
 
 lint-c:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I FILE \
-		clang-tidy --quiet FILE -- $(C_STRICT) -Iregions -iquote collector/probe -iquote collector/starter $$(pkg-config --cflags-only-I mpich | sed s/-I/-isystem/g)
+		clang-tidy --quiet FILE -- $(C_STRICT) -Iregions -iquote probe -iquote local/starter $$(pkg-config --cflags-only-I mpich | sed s/-I/-isystem/g)
 
 lint-scripts:
 	shellcheck --external-sources $(SHELL_FILES)

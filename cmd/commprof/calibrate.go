@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/calibrate"
-	"commprof/internal/launcher"
 	"commprof/internal/release"
+	"commprof/local/calibrate"
+	"commprof/local/launcher"
 )
 
 func calibrateCommand() *cobra.Command {

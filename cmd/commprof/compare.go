@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/compare"
-	"commprof/internal/profile"
+	"commprof/analysis/compare"
 	"commprof/internal/words"
+	"commprof/profile"
 	"commprof/report"
 	"commprof/report/document"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/compare"
+	"commprof/analysis/compare"
 )
 
 func TestAJobThatWasCutShortNeverPasses(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"commprof/collector"
-	"commprof/internal/api"
 	"commprof/internal/config"
 	"commprof/internal/monitor"
-	"commprof/internal/server"
+	"commprof/server"
+	"commprof/server/api"
 )
 
 func collectorCommand(load loadConfig) *cobra.Command {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 	"commprof/internal/config"
 	"commprof/internal/monitor"
-	"commprof/internal/server"
-	"commprof/internal/store"
 	"commprof/internal/words"
+	"commprof/server"
+	"commprof/store"
 )
 
 func databaseCommand(load loadConfig) *cobra.Command {

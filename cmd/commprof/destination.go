@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/local"
-	"commprof/internal/profile"
+	"commprof/local"
+	"commprof/profile"
 )
 
 // destination is the value of -o: a file, or standard output if it is empty or "-".

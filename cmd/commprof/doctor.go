@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/checkup"
-	"commprof/internal/doctor"
+	"commprof/admin/doctor"
+	"commprof/collector/checkup"
 	"commprof/report/text"
 )
 

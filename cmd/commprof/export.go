@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis"
-	"commprof/internal/profile"
+	"commprof/analysis"
+	"commprof/profile"
 	"commprof/report/document"
 	"commprof/report/export"
 )

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/replay"
-	"commprof/internal/api"
+	"commprof/analysis/replay"
 	"commprof/internal/config"
-	"commprof/internal/local"
-	"commprof/internal/profile"
+	"commprof/local"
+	"commprof/profile"
+	"commprof/server/api"
 )
 
 // runFlag chooses among the runs of a job that was requeued.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/api"
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 	"commprof/internal/passwd"
-	render "commprof/report/centre"
+	"commprof/report/view/overview"
+	"commprof/server/api"
 )
 
 type jobsFlags struct {
@@ -88,7 +88,7 @@ func nameUsers(ctx context.Context, jobs []centre.ListedJob) {
 func (f *jobsFlags) text(listing *centre.Listing) string {
 	switch {
 	case len(listing.Jobs) > 0:
-		return render.Jobs(listing.Jobs, f.user == "" && (f.All || f.Account != ""), time.Now())
+		return overview.Jobs(listing.Jobs, f.user == "" && (f.All || f.Account != ""), time.Now())
 	case f.since+f.user+f.Account != "" || f.All:
 		return "No profiled job matches.\n"
 	default:

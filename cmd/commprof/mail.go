@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/api"
+	"commprof/server/api"
 )
 
 func mailCommand(load loadConfig) *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"commprof/collector/symbols"
 	"commprof/internal/config"
-	"commprof/internal/local"
 	"commprof/internal/release"
+	"commprof/local"
 )
 
 func main() {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/mpit"
 	"commprof/internal/release"
+	"commprof/local/mpit"
 )
 
 func mpitCommand(load loadConfig) *cobra.Command {

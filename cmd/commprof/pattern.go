@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/pattern"
-	"commprof/internal/analysis/traffic"
-	"commprof/internal/profile"
+	"commprof/analysis/pattern"
+	"commprof/analysis/traffic"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 func patternCommand(load loadConfig) *cobra.Command {

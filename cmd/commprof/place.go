@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/placement"
-	"commprof/internal/launcher"
-	"commprof/internal/profile"
-	"commprof/internal/slurm"
+	"commprof/analysis/placement"
 	"commprof/internal/words"
+	"commprof/local/launcher"
+	"commprof/profile"
+	"commprof/slurm"
 )
 
 func placeCommand(load loadConfig) *cobra.Command {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/predict"
-	"commprof/internal/machine"
-	"commprof/report/prediction"
+	"commprof/analysis/machine"
+	"commprof/analysis/predict"
+	"commprof/report/view/prediction"
 )
 
 // questionFlags describe the machine to predict for.

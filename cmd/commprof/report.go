@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis"
+	"commprof/analysis"
 	"commprof/report"
 )
 

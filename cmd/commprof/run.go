@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/collector/preload"
-	"commprof/internal/local"
 	"commprof/internal/options"
 	"commprof/internal/release"
+	"commprof/local"
+	"commprof/probe/preload"
 )
 
 func runCommand(load loadConfig) *cobra.Command {

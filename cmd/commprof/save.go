@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/api"
-	"commprof/internal/local"
+	"commprof/local"
+	"commprof/server/api"
 )
 
 func saveCommand(load loadConfig) *cobra.Command {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/analysis/scaling"
-	"commprof/internal/profile"
+	"commprof/analysis/scaling"
+	"commprof/profile"
 	"commprof/report"
 	"commprof/report/document"
-	"commprof/report/scale"
+	"commprof/report/view/scale"
 )
 
 type scaleFlags struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"commprof/admin/setup"
 	"commprof/internal/config"
-	"commprof/internal/setup"
 )
 
 func setupCommand(path *string) *cobra.Command {

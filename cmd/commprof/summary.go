@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/api"
-	"commprof/internal/centre"
-	render "commprof/report/centre"
+	"commprof/analysis/centre"
+	"commprof/report/view/overview"
+	"commprof/server/api"
 )
 
 type summaryFlags struct {
@@ -48,11 +48,11 @@ func summaryCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			content, err := render.Render(summary, options)
+			content, err := overview.Render(summary, options)
 			if err != nil {
 				return err
 			}
-			if options.Format == render.CSV { // it has no place for these
+			if options.Format == overview.CSV { // it has no place for these
 				if summary.Total.Jobs == 0 {
 					command.PrintErrln("No profiled job ended in this period.")
 				}
@@ -68,7 +68,7 @@ func summaryCommand(load loadConfig) *cobra.Command {
 	flags.StringVar(&given.until, "until", "", "the last `DAY`, which is included (default today)")
 	flags.StringVar(&given.by, "by", string(centre.ByApplication), "`GROUP`: user, account, partition, application, library, pattern or finding")
 	flags.StringVar(&given.format, "format", "", "`FORMAT`: text, json, csv or html (default by the extension of -o, else text)")
-	flags.StringVar(&given.table, "table", "", "the `TABLE` that CSV holds: "+render.Tables+" (default groups)")
+	flags.StringVar(&given.table, "table", "", "the `TABLE` that CSV holds: "+overview.Tables+" (default groups)")
 	flags.IntVar(&given.top, "top", 15, "show `N` rows of each table in text and HTML, or 0 for all")
 	flags.StringVarP(&given.output, "output", "o", "", "write to `FILE` instead of standard output")
 	return command
@@ -81,16 +81,16 @@ func (f summaryFlags) query() (query centre.Query, err error) {
 	return query, err
 }
 
-func (f summaryFlags) options() (options render.Options, err error) {
-	options = render.Options{Top: f.top, Table: "groups"}
-	if options.Format, err = render.FormatOf(f.output); f.format != "" {
-		options.Format, err = render.ParseFormat(f.format)
+func (f summaryFlags) options() (options overview.Options, err error) {
+	options = overview.Options{Top: f.top, Table: "groups"}
+	if options.Format, err = overview.FormatOf(f.output); f.format != "" {
+		options.Format, err = overview.ParseFormat(f.format)
 	}
 	switch {
 	case err != nil:
 	case f.top < 0:
 		err = errors.New("--top takes a number of rows, or 0 for all")
-	case f.table != "" && options.Format != render.CSV:
+	case f.table != "" && options.Format != overview.CSV:
 		err = errors.New("--table chooses what CSV holds; add --format csv")
 	case f.table != "":
 		options.Table = strings.ToLower(f.table)

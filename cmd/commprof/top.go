@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"commprof/internal/analysis/live"
-	"commprof/internal/api"
+	"commprof/analysis/live"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/slurm"
-	"commprof/report/top"
+	"commprof/profile"
+	"commprof/report/view/top"
+	"commprof/server/api"
+	"commprof/slurm"
 )
 
 func topCommand(load loadConfig) *cobra.Command {

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/live"
-	"commprof/internal/api"
-	"commprof/internal/slurm"
+	"commprof/analysis/live"
+	"commprof/server/api"
+	"commprof/slurm"
 )
 
 func TestTopWaitsForWordOnlyWhileItMayCome(t *testing.T) {

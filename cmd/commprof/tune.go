@@ -16,11 +16,11 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"commprof/internal/local"
-	"commprof/internal/slurm"
-	"commprof/internal/tune"
+	"commprof/local"
+	"commprof/local/tune"
 	"commprof/report"
-	tunereport "commprof/report/tune"
+	"commprof/report/view/trials"
+	"commprof/slurm"
 )
 
 func tuneCommand(load loadConfig) *cobra.Command {
@@ -126,7 +126,7 @@ func untilSignalled(parent context.Context) context.Context {
 
 // printTuned keeps every form in the folder too, as getting another would take all the runs again.
 func printTuned(command *cobra.Command, output *outputFlags, result *tune.Result) error {
-	d := tunereport.Document(result)
+	d := trials.Document(result)
 	_, _ = fmt.Fprintln(command.ErrOrStderr())
 	failures := []error{output.print(command, result, d)}
 	if failures[0] != nil {

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/collector/segment"
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
-	"commprof/internal/profile"
+	"commprof/analysis/centre"
+	"commprof/analysis/summary"
 	"commprof/internal/release"
-	"commprof/internal/store"
-	"commprof/internal/trace"
+	"commprof/probe/segment"
+	"commprof/profile"
+	"commprof/profile/trace"
+	"commprof/store"
 )
 
 func versionCommand() *cobra.Command {

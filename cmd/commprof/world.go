@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"commprof/internal/profile"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // worldFlags belong to the commands that analyse one world, and answer in text or JSON.

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/procfs"
 	"github.com/prometheus/procfs/sysfs"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // ethernet reads the interfaces that IP traffic leaves by.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/procfs/sysfs"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // infiniBand reads the ports of InfiniBand, Omni-Path and RoCE adapters.

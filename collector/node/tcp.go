@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // tcp reads the segments and retransmissions of the node's whole stack.

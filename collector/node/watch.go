@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"commprof/collector/timeline"
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // A port's counters are commands to its firmware. So a reading may take at most 1/4000 of the time, if it still comes

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/collector/node"
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // machine stands in for a node with adapters that the tests lack.

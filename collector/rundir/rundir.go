@@ -22,7 +22,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 const removedPrefix = ".removed-"

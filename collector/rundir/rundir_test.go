@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 func newJob(t *testing.T) Job {

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/internal/atomicfile"
-	"commprof/internal/store"
+	"commprof/store"
 )
 
 const suffix, asideSuffix = ".part", ".damaged"

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"commprof/collector/spool"
-	"commprof/internal/store"
+	"commprof/store"
 )
 
 func TestPartsOutlastARestartInOrder(t *testing.T) {

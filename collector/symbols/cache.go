@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // Cache names a running job's sites again and again, and asks a helper about each only once.

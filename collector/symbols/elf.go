@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 const debugRoot = "/usr/lib/debug"

@@ -23,7 +23,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // The helper runs as the user, who can take it over. These stand for what they could then make it do.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"commprof/collector/segment"
+	"commprof/probe/segment"
 )
 
 // examine applies a test to a file, and says whether the file could be read.

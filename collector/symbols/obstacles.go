@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // Command is a command line, and where its words are looked up.

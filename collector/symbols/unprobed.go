@@ -12,8 +12,8 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
-	"commprof/collector/preload"
-	"commprof/collector/segment"
+	"commprof/probe/preload"
+	"commprof/probe/segment"
 )
 
 // Search asks which of some processes have MPI and lack the probe.

@@ -4,7 +4,7 @@ package timeline
 import (
 	"time"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 // Series spreads each growth evenly over the time since the reading before. When it is full, it halves its resolution.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"commprof/collector/timeline"
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 func TestTenSecondsAndTenDaysBothFit(t *testing.T) {

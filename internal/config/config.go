@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"commprof/internal/analysis/findings"
+	"commprof/analysis/findings"
 )
 
 // DefaultPath is where the file is unless a flag, PathVariable or plugstack.conf says otherwise.

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"commprof/collector/preload"
+	"commprof/probe/preload"
 )
 
 type architecture struct {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/analysis/findings"
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
+	"commprof/analysis/findings"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

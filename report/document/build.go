@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 )
 
 // How many kinds of run get their own part of the report.

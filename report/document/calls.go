@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // A table of sites has at least and at most so many rows. Between those, it ends where the time gets slight.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"commprof/internal/analysis/compare"
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/compare"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"commprof/internal/analysis/compare"
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/compare"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

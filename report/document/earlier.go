@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 	"commprof/internal/words"
 )
 

@@ -1,7 +1,7 @@
 package document
 
 import (
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 )
 
 const leadingFindings, listedFindings = 3, 12

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 )
 
 const namedGaps, explainedGaps, listedGaps = 4, 4, 30

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

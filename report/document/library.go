@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 func settingLine(world *summary.World) string {

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

@@ -3,8 +3,8 @@ package document
 import (
 	"fmt"
 
-	"commprof/internal/analysis/pattern"
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/pattern"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

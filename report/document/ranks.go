@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // heaviestRegions returns the regions with the most time in MPI, in their own order. None is lighter than one inside it.

@@ -1,8 +1,8 @@
 package document
 
 import (
-	"commprof/internal/profile"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // Series has a point for each column of a timeline.

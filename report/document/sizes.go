@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math/bits"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // Each row spans so many of the profile's powers of two.

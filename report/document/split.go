@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // times sums runs. The first four are summed over ranks too.

@@ -3,7 +3,7 @@ package document
 import (
 	"fmt"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

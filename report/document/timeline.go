@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 )
 

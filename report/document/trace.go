@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // A share of all time that is worth a sentence.

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/report/sheet"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/analysis/summary"
+	"commprof/profile"
+	"commprof/profile/trace"
 	"commprof/report/document"
 )
 

@@ -16,9 +16,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	pprof "github.com/google/pprof/profile"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/analysis/summary"
+	"commprof/profile"
+	"commprof/profile/trace"
 	"commprof/report/export"
 	"commprof/test/synthetic"
 )

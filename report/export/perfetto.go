@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/analysis/replay"
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/analysis/replay"
 	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/profile/trace"
 )
 
 // View is the part of a run that a timeline shows.

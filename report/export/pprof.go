@@ -9,8 +9,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
+	"commprof/profile"
 	"commprof/report/document"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/trace"
+	"commprof/profile/trace"
 )
 
 // An arrow starts and ends this far inside its calls, and calls are this far apart, so that no rounding parts or joins them.

@@ -10,8 +10,8 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
+	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/report/document"
 	"commprof/report/html"

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/internal/config"
-	"commprof/internal/profile"
+	"commprof/profile"
 	"commprof/report/mail"
 	"commprof/test/rig"
 )

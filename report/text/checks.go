@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"commprof/internal/checkup"
+	"commprof/collector/checkup"
 	"commprof/internal/words"
 	"commprof/report/document"
 )

@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#include "../../collector/probe/abi.h"
-#include "../../collector/probe/libc.h"
+#include "../../probe/abi.h"
+#include "../../probe/libc.h"
 #include "expect.h"
 
 struct libc libc = {.dl_iterate_phdr = dl_iterate_phdr, .vsnprintf = vsnprintf};

@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 #include <signal.h>
 
-#include "../../collector/probe/libc.h"
-#include "../../collector/probe/text.h"
-#include "../../collector/probe/unwind.h"
+#include "../../probe/libc.h"
+#include "../../probe/text.h"
+#include "../../probe/unwind.h"
 #include "expect.h"
 
 struct libc libc = {.dl_iterate_phdr = dl_iterate_phdr, .vsnprintf = vsnprintf};

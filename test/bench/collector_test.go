@@ -15,8 +15,8 @@ import (
 	"github.com/prometheus/procfs"
 
 	"commprof/collector/rundir"
-	"commprof/internal/profile"
 	"commprof/internal/stats"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

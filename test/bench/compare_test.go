@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/compare"
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
+	"commprof/analysis/compare"
 	"commprof/internal/stats"
-	"commprof/internal/store"
+	"commprof/store"
 	"commprof/test/database"
 	"commprof/test/rig"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 	"commprof/test/database"
 	"commprof/test/rig"
 	"commprof/xdmod/feed"

@@ -13,8 +13,8 @@ import (
 
 	"commprof/collector"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 )
 
 const simulatedUser = 61001 // the cluster's user1

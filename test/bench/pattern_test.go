@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/pattern"
-	"commprof/internal/analysis/placement"
-	"commprof/internal/analysis/traffic"
+	"commprof/analysis/pattern"
+	"commprof/analysis/placement"
+	"commprof/analysis/traffic"
 	"commprof/internal/stats"
 	"commprof/test/synthetic"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/predict"
+	"commprof/analysis/predict"
 	"commprof/internal/stats"
 	"commprof/test/rig"
 )

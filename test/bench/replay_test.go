@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/replay"
-	"commprof/internal/machine"
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/analysis/machine"
+	"commprof/analysis/replay"
 	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/profile/trace"
 	"commprof/test/synthetic"
 )
 

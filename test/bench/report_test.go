@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis"
-	"commprof/internal/analysis/findings"
+	"commprof/analysis"
+	"commprof/analysis/findings"
 	"commprof/internal/config"
-	"commprof/internal/local"
+	"commprof/local"
 	"commprof/report"
 	"commprof/report/mail"
 )

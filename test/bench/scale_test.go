@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

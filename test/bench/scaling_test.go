@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/scaling"
+	"commprof/analysis/scaling"
 	"commprof/internal/stats"
 	"commprof/test/rig"
 	"commprof/test/synthetic"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 )
 
 const (

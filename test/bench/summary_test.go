@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/centre"
-	"commprof/internal/server"
+	"commprof/analysis/centre"
+	"commprof/server"
 	"commprof/test/database"
 	"commprof/test/rig"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"unsafe"
 
-	"commprof/collector/segment"
-	"commprof/internal/analysis/replay"
+	"commprof/analysis/replay"
 	"commprof/internal/stats"
+	"commprof/probe/segment"
 	"commprof/test/rig"
 )
 

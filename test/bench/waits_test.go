@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/profile"
 	"commprof/internal/stats"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
-	"commprof/internal/slurm"
+	"commprof/analysis/summary"
+	"commprof/profile"
+	"commprof/slurm"
 	"commprof/test/rig"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/compare"
+	"commprof/analysis/compare"
 	"commprof/test/rig"
 )
 

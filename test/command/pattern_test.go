@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/traffic"
-	"commprof/internal/profile"
+	"commprof/analysis/traffic"
+	"commprof/profile"
 	"commprof/test/rig"
 	"commprof/test/synthetic"
 )

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/predict"
-	"commprof/internal/machine"
+	"commprof/analysis/machine"
+	"commprof/analysis/predict"
 	"commprof/test/rig"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/analysis/scaling"
-	"commprof/internal/profile"
+	"commprof/analysis/scaling"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

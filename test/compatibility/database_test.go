@@ -19,13 +19,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"commprof/analysis/centre"
+	"commprof/analysis/replay"
+	"commprof/analysis/summary"
 	"commprof/collector"
-	"commprof/internal/analysis/replay"
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
 	"commprof/internal/config"
-	"commprof/internal/profile"
-	"commprof/internal/store"
+	"commprof/profile"
+	"commprof/store"
 	"commprof/test/mysqld"
 	"commprof/test/rig"
 )

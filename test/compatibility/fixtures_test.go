@@ -17,10 +17,10 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/collector/segment"
-	"commprof/internal/profile"
-	"commprof/internal/store"
-	"commprof/internal/trace"
+	"commprof/probe/segment"
+	"commprof/profile"
+	"commprof/profile/trace"
+	"commprof/store"
 	"commprof/test/rig"
 )
 

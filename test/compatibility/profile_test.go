@@ -11,8 +11,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"commprof/internal/analysis/replay"
-	"commprof/internal/profile"
+	"commprof/analysis/replay"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

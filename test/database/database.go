@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"commprof/internal/config"
-	"commprof/internal/store"
+	"commprof/store"
 	"commprof/test/mysqld"
 )
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/findings"
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
-	"commprof/internal/store"
+	"commprof/analysis/centre"
+	"commprof/analysis/findings"
+	"commprof/analysis/summary"
+	"commprof/store"
 )
 
 // The size of the invented centre. Users' ids start at FirstUID.

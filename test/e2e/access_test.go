@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 	"commprof/test/rig"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 

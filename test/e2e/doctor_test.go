@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/checkup"
-	"commprof/internal/doctor"
+	"commprof/admin/doctor"
+	"commprof/collector/checkup"
 	"commprof/test/rig"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/analysis/live"
-	"commprof/internal/profile"
+	"commprof/analysis/live"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"testing"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 

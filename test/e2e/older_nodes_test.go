@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/store"
+	"commprof/store"
 	"commprof/test/rig"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/placement"
+	"commprof/analysis/placement"
 	"commprof/test/rig"
 )
 

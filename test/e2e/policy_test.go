@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/profile"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

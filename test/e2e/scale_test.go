@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"commprof/internal/analysis/scaling"
+	"commprof/analysis/scaling"
 )
 
 // sizesOfSteps holds a series in one job. A program without a size of its own has the job's, even right after a step that had one.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/setup"
+	"commprof/admin/setup"
 	"commprof/test/rig"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/profile"
+	"commprof/analysis/summary"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

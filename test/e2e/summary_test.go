@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 )
 
 // summaryOn asks by the socket on the head node, and through MUNGE on any other.

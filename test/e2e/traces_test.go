@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"commprof/internal/local"
-	"commprof/internal/profile"
+	"commprof/local"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/tune"
+	"commprof/local/tune"
 	"commprof/test/rig"
 )
 

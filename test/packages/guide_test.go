@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"commprof/internal/release"
-	"commprof/internal/store"
+	"commprof/store"
 	"commprof/test/rig"
 )
 
@@ -247,7 +247,7 @@ func fillShare(shell rig.Shell) string {
 	// The next commprof differs in its version, and has one more migration.
 	shell.Must("tar", "-xf", tarball, "-C", "tree", "--strip-components=1")
 	shell.Write("tree/internal/release/VERSION", newerVersion()+"\n")
-	shell.Write(fmt.Sprintf("tree/internal/store/migrations/%05d_newer.sql", store.SchemaVersion()+1),
+	shell.Write(fmt.Sprintf("tree/store/migrations/%05d_newer.sql", store.SchemaVersion()+1),
 		"-- +goose Up\nCREATE TABLE commprof_newer (id INT PRIMARY KEY);\n")
 	nfpm := "NFPM=" + rig.Path("build", "tools", "nfpm")
 	shell.Must(makeIn("tree", "deb", nfpm)...)

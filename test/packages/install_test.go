@@ -90,7 +90,7 @@ func TestInstall(t *testing.T) {
 				t.Errorf("%s: %v", filepath.Base(from), err)
 			}
 		}
-		expect(t, shell.Must("cat", manual+"/docs/counters.md"), "the allow-list (`collector/probe/allow/allow.txt` in the source)")
+		expect(t, shell.Must("cat", manual+"/docs/counters.md"), "the allow-list (`probe/allow/allow.txt` in the source)")
 	})
 	t.Run("completion", func(t *testing.T) {
 		expect(t, shell.Must("bash", "-ec", `. "$0"; complete -p commprof`, moved+"/share/bash-completion/completions/commprof"), "__start_commprof")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 

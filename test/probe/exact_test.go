@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/collector/probe/calls"
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
+	"commprof/probe/calls"
 	"commprof/test/rig"
 )
 
@@ -186,7 +186,7 @@ func TestMessageAbove2GiB(t *testing.T) {
 
 func probeSources(names ...string) (paths []string) {
 	for _, name := range names {
-		paths = append(paths, rig.Path("collector", "probe", name))
+		paths = append(paths, rig.Path("probe", name))
 	}
 	return paths
 }

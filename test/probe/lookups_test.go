@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/collector/probe/calls"
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
+	"commprof/probe/calls"
 	"commprof/test/rig"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/mpit"
+	"commprof/local/mpit"
 	"commprof/test/rig"
 )
 

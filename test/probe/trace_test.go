@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/analysis/predict"
-	model "commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/analysis/predict"
+	model "commprof/profile"
+	"commprof/profile/trace"
 	"commprof/test/rig"
 )
 

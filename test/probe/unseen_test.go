@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 

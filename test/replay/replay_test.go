@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/replay"
-	"commprof/internal/machine"
-	"commprof/internal/profile"
+	"commprof/analysis/machine"
+	"commprof/analysis/replay"
+	"commprof/profile"
 	"commprof/test/rig"
 )
 

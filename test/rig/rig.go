@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 )
 
 const commandTimeout = time.Minute

@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/profile"
+	"commprof/profile/trace"
 )
 
 // Trace runs a command under commprof run with the trace option, and returns how it ended and its profile.

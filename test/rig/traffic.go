@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/analysis/summary"
+	"commprof/analysis/summary"
 )
 
 // Amount is a number of calls or messages, and their bytes.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"commprof/internal/analysis/traffic"
+	"commprof/analysis/traffic"
 )
 
 // Pairs asks for the bytes of every ordered pair of different ranks.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/profile"
-	"commprof/internal/trace"
+	"commprof/profile"
+	"commprof/profile/trace"
 )
 
 // Traced makes a world of one rank for each list of events. See TracedBy.

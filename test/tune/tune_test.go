@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/tuning"
-	"commprof/internal/tune"
+	"commprof/analysis/tuning"
+	"commprof/local/tune"
 	"commprof/test/rig"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"commprof/internal/analysis/summary"
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
+	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"commprof/internal/centre"
-	"commprof/internal/store"
+	"commprof/analysis/centre"
+	"commprof/store"
 )
 
 // The feed tells of everyone's jobs, so only its owner and group may read it.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"commprof/internal/centre"
-	"commprof/internal/store"
+	"commprof/analysis/centre"
+	"commprof/store"
 	"commprof/test/database"
 	"commprof/xdmod/feed"
 )

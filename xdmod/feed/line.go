@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"commprof/internal/centre"
+	"commprof/analysis/centre"
 )
 
 // Line is one run of a job. Its first three fields are its key, by which XDMoD finds user, group and queue itself.

@@ -1,0 +1,104 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"commprof/collector/checkup"
+	"commprof/internal/release"
+	"commprof/slurm"
+	"commprof/store"
+)
+
+// Parts are matched to runs by their time, which works up to the second of these, as does MUNGE.
+const noticeableSkew, fatalSkew = 10 * time.Second, 5 * time.Minute
+
+// nodes goes by their heartbeats, which only the server's account can read.
+func (v *visit) nodes(ctx context.Context) []checkup.Result {
+	if !canRead(v.settings.Database.Server) {
+		return one(checkup.Collectors.Is(checkup.Skipped, "To check all nodes, run this as root on the server's host."))
+	}
+	all, err := v.allNodes()
+	if err != nil {
+		return one(checkup.Collectors.Is(checkup.Skipped, "Slurm does not list its nodes."))
+	}
+	var beats []store.Heartbeat
+	if store.With(v.settings.Database, v.settings.Database.Server, func(db *store.Store) (err error) {
+		beats, err = db.Heartbeats(ctx, v.settings.Cluster)
+		return err
+	}) != nil {
+		return one(checkup.Collectors.Is(checkup.Skipped, "The nodes cannot be checked without the database."))
+	}
+	return judgeNodes(all, beats)
+}
+
+func (v *visit) isNode() bool {
+	all, _ := v.allNodes()
+	host, _ := os.Hostname()
+	return slices.ContainsFunc(all, func(node slurm.Node) bool { return short(node.Host) == short(host) })
+}
+
+func short(host string) string {
+	name, _, _ := strings.Cut(strings.ToLower(host), ".")
+	return name
+}
+
+// judgeNodes gives each distinct result once, with its nodes.
+func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results []checkup.Result) {
+	latest := map[string]*store.Heartbeat{}
+	for i, beat := range beats {
+		if other := latest[short(beat.Host)]; other == nil || beat.Age < other.Age {
+			latest[short(beat.Host)] = &beats[i]
+		}
+	}
+	places := map[[3]string]int{}
+	for _, node := range all {
+		beat := latest[short(node.Host)]
+		if beat == nil {
+			beat = latest[short(node.Name)]
+		}
+		for _, r := range judgeNode(node, beat) {
+			key := [3]string{string(r.Check), r.Text, r.Fix}
+			if _, seen := places[key]; !seen {
+				places[key], results = len(results), append(results, r)
+			}
+			results[places[key]].Nodes = append(results[places[key]].Nodes, node.Name)
+		}
+	}
+	return results
+}
+
+func judgeNode(node slurm.Node, beat *store.Heartbeat) []checkup.Result {
+	const check, fix = checkup.Collectors, "Start commprof-collector there. If it runs, `commprof doctor` on that node, or its log, says what stops it."
+	var report checkup.Node
+	switch {
+	case !node.Up:
+		return one(check.Is(checkup.Skipped, "Slurm says that they are down or powered off."))
+	case beat == nil || json.Unmarshal(beat.Report, &report) != nil:
+		return one(check.Is(checkup.Failed, "No collector has ever been heard from.").Do(fix))
+	case beat.Age > 2*report.Interval+5*time.Second:
+		return one(check.Is(checkup.Failed, "The collector has fallen silent.").Do(fix))
+	}
+	alive := check.Is(checkup.OK, "The collector was heard from lately.")
+	if report.Version != release.Version() {
+		alive = check.Is(checkup.Warning, "The collector is commprof %s, and this is %s.", report.Version, release.Version()).
+			Do("Upgrade the older of them, the server first, and restart the daemon.")
+	}
+	return withoutNeedlessOK(slices.Concat(report.Results, report.Front.Against(node.Release), []checkup.Result{alive, judgeClock(beat.Ahead)}))
+}
+
+func judgeClock(ahead time.Duration) checkup.Result {
+	const fix = "Run chrony or another time service on them, and on the database's host."
+	switch {
+	case ahead.Abs() >= fatalSkew:
+		return checkup.Clocks.Is(checkup.Failed, "The clock is about %.0f minutes from the database's, so jobs may get no report.", ahead.Abs().Minutes()).Do(fix)
+	case ahead.Abs() >= noticeableSkew:
+		return checkup.Clocks.Is(checkup.Warning, "The clock is over %.0f s from the database's, which can confuse the runs of a requeued job.", noticeableSkew.Seconds()).Do(fix)
+	default:
+		return checkup.Clocks.Is(checkup.OK, "The clock agrees with the database's.")
+	}
+}

@@ -1,0 +1,207 @@
+package centre
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"commprof/analysis/summary"
+	"commprof/profile"
+)
+
+// Rules are what a site decides about its records.
+type Rules struct {
+	Applications      map[string][]string // patterns, by name
+	LeastFabricErrors float64
+}
+
+// Bare is the record of a job of which only accounting's word is known.
+func Bare(job profile.Job) Record {
+	start, end := job.Start.Unix(), job.End.Unix()
+	return Record{
+		Cluster: job.Cluster, JobID: job.ID, DisplayID: label(job.DisplayID), Start: start, End: end, State: label(job.State),
+		UID: job.UID, User: label(job.User), Account: label(job.Account), Partition: label(job.Partition), TopFinding: string(summary.Unknown),
+		Sums: Sums{Jobs: 1, CoreSeconds: float64(max(0, job.CPUs)) * float64(max(0, end-start))},
+	}
+}
+
+// Reduce makes a job's record from its profile and the report on it.
+func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, error) {
+	record := Bare(p.Job)
+	record.Details = detailsOf(report, rules)
+	for i := range report.Worlds {
+		record.Add(sumsOf(&report.Worlds[i], p.Worlds[i]))
+	}
+	if report.UnseenMPI {
+		record.UsefulSeconds, record.SlowestSeconds, record.SpanSeconds = 0, 0, 0 // unseen calls would pass for work
+	}
+	if record.Ranks > 0 {
+		record.MPIJobs = 1
+		record.nameAfterMainProgram(p, report, rules)
+	}
+	if !report.Complete {
+		record.IncompleteJobs = 1
+	}
+	record.TopFinding = string(report.Health)
+	if len(report.Findings) > 0 {
+		record.TopFinding = report.Findings[0].ID
+	}
+	record.setJudged(p, report)
+	if !record.arePlausible() {
+		return Record{}, errors.New("its figures are negative or beyond all measure")
+	}
+	return record, nil
+}
+
+// setJudged goes by what was measured. By the verdict, a killed job would count only if it did badly.
+func (r *Record) setJudged(p *profile.Profile, report *summary.Report) {
+	var all, judged, lost float64
+	for i := range report.Worlds {
+		world := &report.Worlds[i]
+		span := world.Seconds * float64(world.Ranks)
+		if all += span; world.MeasuredRanks == world.Ranks && !summary.PausesDiffer(p.Worlds[i]) {
+			judged += span
+		}
+	}
+	if judged > 0 && !report.UnseenMPI && (len(report.Findings) > 0 || !mostlyWithoutMPI(p)) {
+		r.JudgedCoreSeconds = r.CoreSeconds * (judged / all)
+	}
+	for _, loss := range r.Details.Losses {
+		lost += loss.CoreSeconds
+	}
+	// Ranks can share cores, and Slurm counts whole seconds, so the findings can claim more than was allocated.
+	if r.LostCoreSeconds = min(lost, r.CoreSeconds); lost > r.CoreSeconds {
+		for i := range r.Details.Losses {
+			r.Details.Losses[i].CoreSeconds *= r.CoreSeconds / lost
+		}
+	}
+	r.JudgedCoreSeconds = max(r.JudgedCoreSeconds, r.LostCoreSeconds)
+}
+
+func mostlyWithoutMPI(p *profile.Profile) bool {
+	const launching = 5 * time.Second // what starting a job and its steps may take
+	var seen time.Duration
+	var reached time.Time
+	for _, world := range slices.SortedFunc(slices.Values(p.Worlds), func(a, b *profile.World) int { return a.Start.Compare(b.Start) }) {
+		if world.Start.After(reached) {
+			reached = world.Start
+		}
+		if world.End.After(reached) {
+			seen, reached = seen+world.End.Sub(reached), world.End
+		}
+	}
+	return p.Job.End.Sub(p.Job.Start)-seen >= max(launching, seen)
+}
+
+// nameAfterMainProgram takes the application with the most rank-seconds over all its runs, and the longest of those.
+func (r *Record) nameAfterMainProgram(p *profile.Profile, report *summary.Report, rules Rules) {
+	type program struct{ name, executable, command string }
+	known, seconds := map[program]string{}, map[string]float64{}
+	names := make([]string, len(p.Worlds))
+	for i, world := range p.Worlds {
+		key := program{world.Program, world.Executable, world.Command}
+		if known[key] == "" {
+			known[key] = applicationOf(world, rules.Applications)
+		}
+		names[i] = known[key]
+		seconds[names[i]] += report.Worlds[i].RankSeconds
+	}
+	main := 0
+	for i, name := range names {
+		if seconds[name] > seconds[names[main]] || name == names[main] && report.Worlds[i].RankSeconds > report.Worlds[main].RankSeconds {
+			main = i
+		}
+	}
+	world := &report.Worlds[main]
+	r.Application, r.Library, r.Pattern = label(names[main]), label(world.Library), patternOf(world)
+}
+
+// patternOf leaves sizes out, so that like jobs share a name. Part of a matrix has no pattern.
+func patternOf(world *summary.World) string {
+	switch found := world.Pattern; {
+	case found.TotalBytes == 0 || world.MeasuredRanks < world.Ranks:
+		return ""
+	case found.Irregular || len(found.Terms) == 0:
+		return "irregular"
+	case len(found.Terms[0].Periodic) > 0:
+		return fmt.Sprintf("%d-D %s", len(found.Terms[0].Dims), found.Terms[0].Kind)
+	default:
+		return found.Terms[0].Kind
+	}
+}
+
+func sumsOf(world *summary.World, measured *profile.World) *Sums {
+	s := &Sums{Ranks: uint64(world.MeasuredRanks), RankSeconds: world.RankSeconds, MPISeconds: world.MPISeconds, WaitSeconds: world.WaitSeconds}
+	s.setCalls(world.Calls)
+	add := func(sent summary.Traffic) {
+		s.Messages, s.MessageBytes = s.Messages+float64(sent.Messages), s.MessageBytes+float64(sent.Bytes)
+	}
+	for _, edge := range world.Matrix {
+		add(edge.Traffic)
+	}
+	add(world.OffMatrix.Other)
+	add(world.OffMatrix.OtherWorlds)
+
+	// A missing rank may be the slowest, and killed or unevenly paused ones cover different times.
+	if world.MeasuredRanks == world.Ranks && world.KilledRanks == 0 && !summary.PausesDiffer(measured) {
+		ranks := float64(world.Ranks)
+		for _, rank := range world.PerRank {
+			s.UsefulSeconds += max(0, rank.Outside())
+			s.SlowestSeconds, s.SpanSeconds = max(s.SlowestSeconds, rank.Outside()*ranks), max(s.SpanSeconds, rank.Seconds*ranks)
+		}
+	}
+	s.setEvents(world)
+	return s
+}
+
+func (s *Sums) setCalls(calls []summary.Call) {
+	var all float64
+	for _, call := range calls {
+		s.BytesSent += float64(call.BytesSent)
+		switch call.Family {
+		case profile.FamilyLifecycle:
+			continue
+		case profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest:
+			s.PointToPointSeconds += call.Seconds
+		case profile.FamilyCollective:
+			s.CollectiveSeconds += call.Seconds
+		case profile.FamilyIO:
+			s.IOSeconds += call.Seconds
+		}
+		all += call.Seconds
+	}
+	// Threads that are in MPI at once add up to more than their rank's time.
+	if all > s.MPISeconds {
+		for _, part := range []*float64{&s.PointToPointSeconds, &s.CollectiveSeconds, &s.IOSeconds} {
+			*part *= s.MPISeconds / all
+		}
+	}
+}
+
+// setEvents goes by the report's rates, which exist only where every rank has the events.
+func (s *Sums) setEvents(world *summary.World) {
+	for name, event := range world.PAPI {
+		if ipc := world.Rates.IPCOutside; ipc != nil && event.Outside != nil && profile.MeaningOf(name) == profile.Cycles {
+			s.Instructions, s.Cycles = new(*ipc**event.Outside), new(*event.Outside)
+		}
+	}
+	if rate := world.Rates.Flops; rate != nil {
+		s.Flops, s.FlopSeconds = new(*rate*world.RankSeconds/float64(world.MeasuredRanks)), new(world.RankSeconds)
+	}
+}
+
+// label makes a name fit a column, and safe wherever it is shown: valid, on one line, and with no terminal escapes.
+func label(text string) string {
+	const longest = 100
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	runes = runes[:min(len(runes), longest)]
+	for i, r := range runes {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			runes[i] = unicode.ReplacementChar
+		}
+	}
+	return string(runes)
+}

@@ -1,0 +1,140 @@
+package centre
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"commprof/analysis/summary"
+	"commprof/internal/words"
+)
+
+// Tally sums records as they stream by. Its memory grows with the names in them, not with their number.
+type Tally struct {
+	query                          Query
+	total                          Sums
+	mpiCoreSeconds                 float64
+	groups, findings               table[string, Sums]
+	days                           table[int64, Sums]
+	functions, libraries, bindings table[string, useSums]
+	nodes                          table[string, nodeSums] // nil if the viewer may not see them
+	fabricSeen                     bool
+}
+
+// table makes each entry when it is first asked for.
+type table[Key comparable, Entry any] map[Key]*Entry
+
+func (t table[Key, Entry]) at(key Key) *Entry {
+	entry := t[key]
+	if entry == nil {
+		entry = new(Entry)
+		t[key] = entry
+	}
+	return entry
+}
+
+// NewTally starts a summary of all jobs, or else of one user's, which says nothing about nodes.
+func NewTally(query Query, allJobs bool) *Tally {
+	t := &Tally{
+		query: query, groups: table[string, Sums]{}, findings: table[string, Sums]{}, days: table[int64, Sums]{},
+		functions: table[string, useSums]{}, libraries: table[string, useSums]{}, bindings: table[string, useSums]{},
+	}
+	if allJobs {
+		t.nodes = table[string, nodeSums]{}
+	}
+	return t
+}
+
+// Add counts one job.
+func (t *Tally) Add(r *Record) {
+	day := DayOf(time.Unix(r.End, 0)).Unix()
+	t.total.Add(&r.Sums)
+	t.days.at(day).Add(&r.Sums)
+	if t.query.By != ByFinding {
+		t.groups.at(r.nameBy(t.query.By)).Add(&r.Sums)
+	}
+	for _, loss := range r.Details.Losses {
+		alone := r.Sums
+		alone.LostCoreSeconds = loss.CoreSeconds
+		t.findings.at(loss.Finding).Add(&alone)
+	}
+	if len(r.Details.Losses) == 0 {
+		t.findings.at(r.TopFinding).Add(&r.Sums)
+	}
+	if r.MPIJobs > 0 {
+		t.addToCensus(r)
+	}
+	if t.nodes != nil {
+		t.addToNodes(r, day)
+	}
+}
+
+func (r *Record) nameBy(by Dimension) string {
+	switch by {
+	case ByUser:
+		if r.User == "" {
+			return strconv.FormatUint(uint64(r.UID), 10)
+		}
+		return r.User
+	case ByAccount:
+		return r.Account
+	case ByPartition:
+		return r.Partition
+	case ByLibrary:
+		return r.Library
+	case ByPattern:
+		return r.Pattern
+	default:
+		return r.Application
+	}
+}
+
+// Summary divides the sums and ranks them.
+func (t *Tally) Summary() *Summary {
+	s := &Summary{
+		Schema: Schema, Query: t.query, AllJobs: t.nodes != nil, Total: t.total.Figures(), Groups: ranked(t.groups), Findings: ranked(t.findings),
+		Days: []DayFigures{}, Functions: t.functionUses(), Libraries: t.uses(t.libraries), Bindings: t.uses(t.bindings), NotMeasured: []summary.NotMeasured{},
+	}
+	if t.query.By == ByFinding {
+		s.Groups = s.Findings
+	}
+	for _, day := range slices.Sorted(maps.Keys(t.days)) {
+		s.Days = append(s.Days, DayFigures{time.Unix(day, 0).UTC(), t.days[day].Figures()})
+	}
+	if s.AllJobs {
+		s.Health = t.health()
+	}
+	t.nameGaps(s)
+	return s
+}
+
+func ranked(sums table[string, Sums]) []Group {
+	groups := make([]Group, 0, len(sums))
+	for _, name := range slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
+		return cmp.Or(cmp.Compare(sums[b].LostCoreSeconds, sums[a].LostCoreSeconds), cmp.Compare(sums[b].CoreSeconds, sums[a].CoreSeconds), cmp.Compare(a, b))
+	}) {
+		groups = append(groups, Group{name, sums[name].Figures()})
+	}
+	return groups
+}
+
+func (t *Tally) nameGaps(s *Summary) {
+	if without := t.total.Jobs - t.total.MPIJobs; without > 0 {
+		s.Lacks("MPI in "+words.Counted(without, "job"), "No rank was seen. Such jobs count only as jobs and core-hours.")
+	}
+	if t.total.IncompleteJobs > 0 {
+		s.Lacks("The whole of "+words.Counted(t.total.IncompleteJobs, "job"),
+			"A rank was killed or is missing, or some use of MPI was not seen. Such runs are left out of load balance and parallel efficiency.")
+	}
+	if len(t.nodes) > 0 && !t.fabricSeen {
+		s.Lacks("Fabric errors", "No job ran on a node with InfiniBand, Omni-Path or RoCE.")
+	}
+	if t.total.MPIJobs > 0 && s.Total.IPC == nil {
+		s.Lacks("Instructions per cycle", "No job counted the processor's instructions and cycles.")
+	}
+	if t.total.MPIJobs > 0 && s.Total.FlopRate == nil {
+		s.Lacks("Floating-point operations", "No job counted them.")
+	}
+}

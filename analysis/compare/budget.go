@@ -1,0 +1,134 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+
+	"commprof/analysis/summary"
+	"commprof/internal/words"
+	"commprof/profile"
+)
+
+// finalize stands for the time between a rank's end and the last rank's.
+const finalize = "MPI_Finalize"
+
+// load is the ranks' time outside MPI.
+type load struct{ median, mean, most float64 }
+
+func loadOf(r run) (l load) {
+	var outside []float64
+	for _, rank := range r.PerRank {
+		outside, l.mean = append(outside, rank.Outside()), l.mean+rank.Outside()/float64(len(r.PerRank))
+	}
+	if slices.Sort(outside); len(outside) > 0 {
+		l.median, l.most = outside[(len(outside)-1)/2], outside[len(outside)-1]
+	}
+	return l
+}
+
+// cost is the use of one call, from one place or from several.
+type cost struct {
+	count, bytes float64 // summed over ranks
+	seconds      float64 // of the mean rank
+	forLoad      float64 // within seconds: what ranks wait because the busiest has more to do
+	waiting      float64 // within seconds: all waiting, by the report's estimate
+}
+
+func (c *cost) add(other cost, weight float64) {
+	c.count, c.bytes = c.count+weight*other.count, c.bytes+weight*other.bytes
+	c.seconds, c.forLoad, c.waiting = c.seconds+weight*other.seconds, c.forLoad+weight*other.forLoad, c.waiting+weight*other.waiting
+}
+
+// own is what would be left with an even load.
+func (c cost) own() float64 { return c.seconds - c.forLoad }
+
+// origin is a call from one address.
+type origin struct {
+	call, family string
+	site         profile.Site
+}
+
+// budget divides the time of a group's mean run. It is the busiest rank's time outside MPI, the pauses, and each origin's own cost.
+type budget struct {
+	load
+	paused float64
+	costs  map[origin]cost
+}
+
+func budgetOf(g group) budget {
+	b, weight := budget{costs: map[origin]cost{}}, 1/float64(len(g))
+	for _, r := range g {
+		l := loadOf(r)
+		b.load = load{b.median + weight*l.median, b.mean + weight*l.mean, b.most + weight*l.most}
+		b.paused += weight * r.perRank(r.PausedSeconds)
+		for from, c := range costsOf(r, l) {
+			sum := b.costs[from]
+			sum.add(c, weight)
+			b.costs[from] = sum
+		}
+	}
+	return b
+}
+
+func (r run) perRank(total float64) float64 { return total / float64(max(1, r.MeasuredRanks)) }
+
+// costsOf adds up to the run's time, less the mean rank's time outside MPI and paused.
+func costsOf(r run, l load) map[origin]cost {
+	cells := slices.DeleteFunc(slices.Clone(r.measured.Cells), func(cell profile.Cell) bool { return cell.Family == profile.FamilyLifecycle })
+	model := summary.WaitModelOf(r.measured, r.Nodes)
+	// Waiting for the load is shared among a call's sites by how much they wait.
+	claim := func(cell profile.Cell) float64 {
+		if wait, _ := model.Of(cell); wait != nil {
+			return *wait + cell.Time.Seconds()/100
+		}
+		return cell.Time.Seconds()
+	}
+	var all float64
+	claims := map[string]float64{}
+	for _, cell := range cells {
+		all, claims[cell.Call] = all+cell.Time.Seconds(), claims[cell.Call]+claim(cell)
+	}
+	forLoad := waitsForLoad(r, cells, l)
+	costs := map[origin]cost{{call: finalize, family: profile.FamilyLifecycle}: {
+		seconds: r.Seconds - r.perRank(r.RankSeconds+r.PausedSeconds), forLoad: forLoad[finalize],
+	}}
+	for _, cell := range cells {
+		from := origin{cell.Call, cell.Family, cell.Site}
+		own := cost{
+			count: float64(cell.Count), bytes: float64(cell.Bytes),
+			seconds: r.perRank(r.MPISeconds) * words.ShareOf(cell.Time.Seconds(), all), // threads in MPI at once add up to more
+			forLoad: forLoad[cell.Call] * words.ShareOf(claim(cell), claims[cell.Call]),
+		}
+		if wait, _ := model.Of(cell); wait != nil {
+			own.waiting = own.seconds * words.ShareOf(*wait, cell.Time.Seconds())
+		}
+		sum := costs[from]
+		sum.add(own, 1)
+		costs[from] = sum
+	}
+	return costs
+}
+
+// waitsForLoad lays the gap between the busiest and the mean rank on the calls in which the mean rank spends longer than the busiest.
+func waitsForLoad(r run, cells []profile.Cell, l load) map[string]float64 {
+	longer := map[string]float64{}
+	if len(r.measured.Ranks) == 0 {
+		return longer
+	}
+	busiest := slices.MaxFunc(r.measured.Ranks, func(a, b profile.Rank) int { return cmp.Compare(a.Run-a.MPI, b.Run-b.MPI) })
+	for _, cell := range cells {
+		longer[cell.Call] += r.perRank(cell.Time.Seconds())
+	}
+	for _, total := range busiest.Calls {
+		longer[total.Call] = max(0, longer[total.Call]-total.Time.Seconds())
+	}
+	longer[finalize] = max(0, busiest.Run.Seconds()-r.perRank(r.RankSeconds))
+	var all float64
+	for _, seconds := range longer {
+		all += seconds
+	}
+	for call, seconds := range longer {
+		longer[call] = (l.most - l.mean) * words.ShareOf(seconds, all)
+	}
+	return longer
+}

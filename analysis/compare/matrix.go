@@ -1,0 +1,72 @@
+package compare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"commprof/analysis/summary"
+	"commprof/profile"
+)
+
+// Edge is the traffic from one rank to another in both jobs.
+type Edge struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	Pair[summary.Traffic]
+}
+
+// MoreBytes is B's less A's.
+func (e Edge) MoreBytes() float64 { return float64(e.B.Bytes) - float64(e.A.Bytes) }
+
+// MoreMessages is B's less A's.
+func (e Edge) MoreMessages() float64 { return float64(e.B.Messages) - float64(e.A.Messages) }
+
+func trafficOf(r run) (total summary.Traffic) {
+	for _, rank := range r.measured.Ranks {
+		for _, peer := range rank.Peers {
+			total.Messages, total.Bytes = total.Messages+peer.Messages, total.Bytes+peer.Bytes
+		}
+	}
+	return total
+}
+
+// matrixOf lists the pairs that differ, the most bytes first. It leaves out a sender whose row either job lacks, wholly or in part.
+func matrixOf(runs Pair[run]) []Edge {
+	if runs.A.Ranks != runs.B.Ranks {
+		return nil
+	}
+	rows := both(runs, wholeRows)
+	edges, index, compared := []Edge{}, map[[2]int]int{}, false
+	for from := range rows.A {
+		compared = compared || rows.B[from]
+	}
+	if !compared {
+		return nil
+	}
+	for _, edge := range runs.A.Matrix {
+		index[[2]int{edge.From, edge.To}], edges = len(edges), append(edges, Edge{edge.From, edge.To, Pair[summary.Traffic]{A: edge.Traffic}})
+	}
+	for _, edge := range runs.B.Matrix {
+		if at, found := index[[2]int{edge.From, edge.To}]; found {
+			edges[at].B = edge.Traffic
+		} else {
+			edges = append(edges, Edge{edge.From, edge.To, Pair[summary.Traffic]{B: edge.Traffic}})
+		}
+	}
+	edges = slices.DeleteFunc(edges, func(e Edge) bool { return e.A == e.B || !rows.A[e.From] || !rows.B[e.From] })
+	slices.SortStableFunc(edges, func(x, y Edge) int {
+		return cmp.Or(cmp.Compare(math.Abs(y.MoreBytes()), math.Abs(x.MoreBytes())), cmp.Compare(math.Abs(y.MoreMessages()), math.Abs(x.MoreMessages())))
+	})
+	return edges
+}
+
+func wholeRows(r run) map[int]bool {
+	whole := map[int]bool{}
+	for _, rank := range r.measured.Ranks {
+		if !slices.ContainsFunc(rank.Peers, func(peer profile.Peer) bool { return peer.To == profile.PeerOther }) {
+			whole[rank.Rank] = true
+		}
+	}
+	return whole
+}

@@ -1,0 +1,66 @@
+package findings
+
+import (
+	"commprof/analysis/summary"
+	"commprof/internal/stats"
+)
+
+const leastIO = 1e6 // bytes
+
+// usage sets a rank against the median one. It is zero where the kernel's figures are missing.
+type usage struct {
+	extraBytes float64
+	extraSleep float64
+	inKernel   float64 // outside MPI, at least
+}
+
+func (r *run) usageOf(index int) (u usage) {
+	extra := func(figure func(int, summary.Rank) float64) float64 {
+		values := make([]float64, len(r.PerRank))
+		for i, rank := range r.PerRank {
+			values[i] = max(0, figure(i, rank))
+		}
+		return values[index] - stats.LowMedian(values)
+	}
+	for _, rank := range r.PerRank {
+		if rank.RankUsage == nil {
+			return u
+		}
+	}
+	u.extraSleep = extra(func(_ int, rank summary.Rank) float64 { return min(rank.BlockedSeconds, rank.Outside()) })
+	inKernel := func(i int, _ summary.Rank) float64 { return r.measured.Ranks[i].Usage.SystemCPU.Seconds() }
+	u.inKernel = max(0, inKernel(index, r.PerRank[index])-r.PerRank[index].MPISeconds)
+	// Kernel time that all ranks have explains no lag. That cannot be told where waiting is kernel time too.
+	if !r.mayUseTCP() && !r.measured.Settings.YieldsWhenIdle() {
+		u.inKernel = max(0, min(u.inKernel, extra(inKernel)))
+	}
+	if r.Usage.ReadBytes != nil {
+		messages := r.bytesThroughSockets()
+		u.extraBytes = extra(func(i int, rank summary.Rank) float64 {
+			return float64(*rank.ReadBytes) + float64(*rank.WrittenBytes) - messages[i]
+		})
+	}
+	return u
+}
+
+// bytesThroughSockets is what of each rank's I/O may be its messages.
+func (r *run) bytesThroughSockets() []float64 {
+	bytes := make([]float64, len(r.PerRank))
+	if r.Nodes == 1 && !r.mayUseTCP() {
+		return bytes
+	}
+	for i, rank := range r.measured.Ranks {
+		for _, total := range rank.Calls {
+			bytes[i] += float64(total.Bytes)
+		}
+	}
+	for _, edge := range r.Matrix {
+		bytes[edge.To] += float64(edge.Bytes)
+	}
+	return bytes
+}
+
+// isIO reports whether reading and writing explain most of a lag. Bytes alone do not: rank 0 nearly always has more.
+func (u usage) isIO(lag float64) bool {
+	return u.extraBytes > leastIO && u.extraSleep+u.inKernel > lag/2
+}

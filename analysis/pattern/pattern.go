@@ -1,0 +1,124 @@
+// Package pattern explains a traffic matrix as a sum of named patterns and a residual. Its types are the JSON.
+package pattern
+
+import (
+	"cmp"
+	"slices"
+
+	"commprof/analysis/traffic"
+)
+
+// Values of Term.Kind.
+const (
+	KindGrid      = "grid"
+	KindSweep     = "sweep"
+	KindRing      = "ring"
+	KindShift     = "shift"
+	KindButterfly = "butterfly"
+	KindTranspose = "transpose"
+	KindOneToMany = "one-to-many"
+	KindManyToOne = "many-to-one"
+	KindAllPairs  = "all-pairs"
+)
+
+// Values of Term.Numbering.
+const (
+	RowMajor = "row-major" // the last dimension varies fastest, as in MPI_Cart_create
+	Morton   = "morton"    // the rank's bits are dealt to the dimensions in turn, the lowest to the last
+)
+
+// A matrix is regular if its terms reach nearly all the bytes, or else match most of them closely.
+const (
+	regularCoverage = 0.9
+	regularResidual = 0.25
+)
+
+// notableShare is what a lesser term needs to be in the description, or in an irregular result at all.
+const notableShare = 0.05
+
+// Result is a matrix as a sum. The terms' shares and the residual add up to 1, unless no bytes were sent.
+type Result struct {
+	Name        string  `json:"name"`
+	Description string  `json:"description"`
+	Irregular   bool    `json:"irregular"`
+	Ranks       int     `json:"ranks"`
+	TotalBytes  uint64  `json:"total_bytes"` // between different ranks: every share is of these
+	SelfBytes   uint64  `json:"self_bytes"`
+	Coverage    float64 `json:"coverage"` // the share on any term's edges
+	Residual    float64 `json:"residual"` // the share that is off those edges, or above the terms' weights
+	Terms       []Term  `json:"terms"`    // heaviest first
+}
+
+// Term is one pattern. Which of the optional fields it has depends on its kind.
+type Term struct {
+	Kind        string  `json:"kind"`
+	Description string  `json:"description"`
+	Bytes       uint64  `json:"bytes"`
+	Share       float64 `json:"share"`
+
+	Dims       []int  `json:"dims,omitempty"`     // grid, sweep and transpose
+	Periodic   []bool `json:"periodic,omitempty"` // grid and sweep, as are the next two
+	Neighbours int    `json:"neighbours,omitempty"`
+	Numbering  string `json:"numbering,omitempty"`
+	Root       *int   `json:"root,omitempty"`   // one-to-many and many-to-one; the corner where a sweep starts
+	Group      int    `json:"group,omitempty"`  // ranks in a group of all pairs, a cell of a transpose, or a butterfly
+	Stride     int    `json:"stride,omitempty"` // between the ranks of a group of all pairs
+
+	Links []Link `json:"links"`
+}
+
+// Link is a term's edges that have one weight, such as all those to the left neighbour.
+type Link struct {
+	Offset       []int  `json:"offset,omitempty"` // in coordinates for a grid or sweep, in ranks for a ring or shift
+	XOR          int    `json:"xor,omitempty"`
+	BytesPerEdge uint64 `json:"bytes_per_edge"`
+}
+
+// Recognise gives the same result for the same traffic, whatever the order of its edges.
+func Recognise(matrix traffic.Matrix) Result {
+	rows := matrix.Rows()
+	result := Result{Ranks: matrix.Ranks, TotalBytes: rows.Bytes, SelfBytes: rows.SelfBytes, Terms: []Term{}}
+	switch {
+	case rows.Bytes == 0:
+	case len(rows.Edges) < (matrix.Ranks-len(matrix.Unmeasured))/8: // too few for any pattern, and the ranks may be millions
+		result.setTerms(nil, 0)
+	default:
+		b := newBoard(matrix, rows)
+		sum := bestSum(b)
+		result.setTerms(b.account(sum))
+		// Scraps of patterns can be found in any irregular traffic, and say nothing about it.
+		isScrap := func(c *candidate) bool { return c.bytes() < notableShare*float64(rows.Bytes) }
+		if result.Irregular && slices.ContainsFunc(sum, isScrap) {
+			result.setTerms(b.account(slices.DeleteFunc(sum, isScrap)))
+		}
+	}
+	result.Name, result.Description = result.name(), result.describe()
+	return result
+}
+
+func (r *Result) setTerms(terms []Term, covered uint64) {
+	total, left := float64(r.TotalBytes), r.TotalBytes
+	r.Terms = []Term{}
+	for _, term := range terms {
+		term.Share, term.Description = float64(term.Bytes)/total, term.describe(r.Ranks)
+		r.Terms = append(r.Terms, term)
+		left -= term.Bytes
+	}
+	slices.SortStableFunc(r.Terms, func(a, b Term) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	r.Coverage, r.Residual = float64(covered)/total, float64(left)/total
+	r.Irregular = r.Coverage < regularCoverage && r.Residual > regularResidual
+}
+
+// Grid returns the heaviest grid or sweep, and where each rank lies in it.
+func (r Result) Grid() (dims []int, coordinates func(rank int) []int, ok bool) {
+	for _, term := range r.Terms {
+		if term.Kind == KindGrid || term.Kind == KindSweep {
+			layout := newShape(term.Dims, term.Numbering)
+			return term.Dims, func(rank int) []int {
+				at := layout.locate(rank)
+				return at[:len(term.Dims)]
+			}, true
+		}
+	}
+	return nil, nil, false
+}

@@ -1,0 +1,129 @@
+package predict
+
+import (
+	"cmp"
+	"time"
+
+	"commprof/analysis/machine"
+	"commprof/internal/words"
+)
+
+// Prediction answers a Question. Its times are the longest rank's, from MPI_Init's return to MPI_Finalize's entry.
+type Prediction struct {
+	Program   string  `json:"program"`
+	Ranks     int     `json:"ranks"`
+	Nodes     int     `json:"nodes"` // that it ran on
+	Measured  float64 `json:"measured_seconds"`
+	Predicted float64 `json:"predicted_seconds"`
+	Compute   float64 `json:"compute_seconds"` // the most that any rank would spend outside MPI
+	Method    string  `json:"method"`
+	Machine   Machine `json:"machine"`
+
+	Baseline   *Baseline `json:"baseline"`
+	NoBaseline string    `json:"no_baseline,omitempty"` // why it is null
+
+	NoTrace string  `json:"no_trace,omitempty"`      // why there is only a bound
+	Rough   float64 `json:"rough_seconds,omitempty"` // beside a bound: if each rank's own messages held it up in full
+
+	Prefix     bool         `json:"prefix"` // all times but Run cover only the run's start
+	Run        float64      `json:"run_seconds"`
+	Unmodelled []Unmodelled `json:"unmodelled"`
+
+	Alternatives []Alternative `json:"alternatives,omitempty"`
+	Surface      *Surface      `json:"surface,omitempty"`
+	Notes        []string      `json:"notes"`
+}
+
+// The methods.
+const (
+	ByReplay = "replay"
+	ByBound  = "lower bound"
+)
+
+// Values of NoTrace. The first is the usual one.
+const (
+	NeverTraced = "there is no trace"
+	EmptyTrace  = "the trace ends before any call could be replayed"
+)
+
+// UnmodelledTime gives the seconds of the calls that kept their measured time, and their share of all ranks' time.
+func (p *Prediction) UnmodelledTime() (seconds, share float64) {
+	for _, call := range p.Unmodelled {
+		seconds += call.Seconds
+	}
+	return seconds, words.ShareOf(seconds, p.Measured*float64(p.Ranks))
+}
+
+// Machine is what was predicted for.
+type Machine struct {
+	Name        string    `json:"name,omitempty"`
+	Description string    `json:"description,omitempty"`
+	Calibrated  time.Time `json:"calibrated,omitzero"`
+	Ideal       bool      `json:"ideal"`
+	Latency     string    `json:"latency,omitempty"` // as asked for, as is the next
+	Bandwidth   string    `json:"bandwidth,omitempty"`
+	CPUSpeed    float64   `json:"cpu_speed"`
+	Nodes       int       `json:"nodes"`
+	Placed      bool      `json:"placed"` // the ranks are not where they ran
+	Levels      []Level   `json:"levels"` // that the ranks use
+}
+
+// Level sums up a machine.Level.
+type Level struct {
+	Name      string   `json:"level"`
+	Latency   float64  `json:"latency_seconds"`
+	Bandwidth *float64 `json:"bytes_per_second"` // null if infinite
+	Source    string   `json:"source"`
+}
+
+// Baseline is the replay of the machine that the job ran on.
+type Baseline struct {
+	Seconds    float64   `json:"replayed_seconds"`
+	Error      float64   `json:"error"` // as a share of the measured time; negative if the replay is faster
+	Calibrated time.Time `json:"calibrated,omitzero"`
+}
+
+// Unmodelled is a function whose calls kept their measured time, summed over ranks.
+type Unmodelled struct {
+	Call    string  `json:"call"`
+	Count   uint64  `json:"count"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Alternative is another network, for a question that named none.
+type Alternative struct {
+	Name      string  `json:"name"`
+	Preset    bool    `json:"preset"`
+	Predicted float64 `json:"predicted_seconds"`
+}
+
+// Surface is a sweep. Both axes go from the best to the worst.
+type Surface struct {
+	Latencies  []float64   `json:"latency_seconds"`
+	Bandwidths []*float64  `json:"bytes_per_second"`  // null if infinite
+	Predicted  [][]float64 `json:"predicted_seconds"` // by latency, then bandwidth
+	Enough     *[2]int     `json:"enough"`            // the poorest network that is NearBest, as two indices
+}
+
+// NearBest is the share by which a time may exceed that of an ideal network, and still count as good.
+const NearBest = 0.05
+
+func finite(rate machine.Rate) *float64 {
+	if rate == 0 {
+		return nil
+	}
+	return new(float64(rate))
+}
+
+func (t target) describe(placed layout) Machine {
+	m := Machine{
+		Name: t.Name, Description: t.Description, Calibrated: t.Calibration.Date,
+		CPUSpeed: cmp.Or(t.CPUSpeed, 1), Nodes: placed.nodeCount(), Levels: []Level{},
+	}
+	for i, level := range t.Levels() {
+		if placed.uses(i) {
+			m.Levels = append(m.Levels, Level{machine.LevelNames()[i], level.OneWay(0).Seconds(), finite(bandwidthOf(level)), t.sources[i]})
+		}
+	}
+	return m
+}

@@ -1,0 +1,100 @@
+package summary
+
+import (
+	"cmp"
+	"slices"
+
+	"commprof/profile"
+)
+
+// Node is what a node's network counters did during the job. A total is null if the node has no such device.
+type Node struct {
+	Name     string           `json:"name"`
+	Seconds  float64          `json:"seconds"` // for which it was watched
+	Shared   bool             `json:"shared"`  // another job ran there too, and is in the counts
+	Fabric   *Link            `json:"fabric"`  // InfiniBand, Omni-Path or RoCE
+	Ethernet *Link            `json:"ethernet"`
+	TCP      *TCP             `json:"tcp"`
+	Devices  []profile.Device `json:"devices"`
+}
+
+// Link sums a node's ports of one sort.
+type Link struct {
+	Kind          string  `json:"kind"`
+	BitsPerSecond uint64  `json:"bits_per_second"` // 0 if unknown
+	SentBytes     uint64  `json:"sent_bytes"`
+	ReceivedBytes uint64  `json:"received_bytes"`
+	TransmitWait  *uint64 `json:"transmit_wait,omitempty"` // ticks in which a port had data and could send none
+	Errors        uint64  `json:"errors"`
+	Inexact       bool    `json:"inexact,omitempty"` // a counter wrapped, was reset or is stuck at its limit
+}
+
+// TCP counts the segments of a node's whole stack.
+type TCP struct {
+	Sent          uint64 `json:"sent_segments"`
+	Retransmitted uint64 `json:"retransmitted_segments"`
+}
+
+// nodesOf sums each node's stays.
+func nodesOf(stays []profile.Node) []Node {
+	var nodes tally[string, Node]
+	for _, stay := range stays {
+		node := nodes.at(stay.Name, Node{Name: stay.Name, Devices: []profile.Device{}})
+		node.Seconds, node.Shared = node.Seconds+stay.Span.Seconds(), node.Shared || stay.Shared
+		for _, device := range stay.Devices {
+			node.addDevice(device)
+		}
+	}
+	for i := range nodes.items {
+		nodes.items[i].sumDevices()
+	}
+	return append([]Node{}, nodes.items...)
+}
+
+func (n *Node) addDevice(device profile.Device) {
+	at := slices.IndexFunc(n.Devices, func(known profile.Device) bool { return known.Name == device.Name })
+	if at < 0 {
+		at = len(n.Devices)
+		n.Devices = append(n.Devices, profile.Device{Name: device.Name, Kind: device.Kind, BitsPerSecond: device.BitsPerSecond, Counters: map[string]uint64{}})
+	}
+	sum := &n.Devices[at]
+	for name, growth := range device.Counters {
+		sum.Counters[name] += growth
+	}
+	sum.Inexact = slices.Compact(slices.Sorted(slices.Values(slices.Concat(sum.Inexact, device.Inexact))))
+}
+
+// sumDevices leaves IP over InfiniBand out, since the fabric's port has counted it already.
+func (n *Node) sumDevices() {
+	for _, device := range n.Devices {
+		switch {
+		case profile.IsFabric(device.Kind):
+			n.Fabric = cmp.Or(n.Fabric, &Link{Kind: device.Kind})
+			n.Fabric.add(device)
+		case device.Kind == profile.KindEthernet:
+			n.Ethernet = cmp.Or(n.Ethernet, &Link{Kind: device.Kind})
+			n.Ethernet.add(device)
+		case device.Kind == profile.KindTCP:
+			n.TCP = &TCP{device.Counters[profile.SentSegments], device.Counters[profile.RetransmittedSegments]}
+		}
+	}
+}
+
+func (l *Link) add(device profile.Device) {
+	if l.Kind == profile.KindRoCE {
+		l.Kind = device.Kind // many Ethernet cards offer RoCE beside a node's real fabric
+	}
+	l.BitsPerSecond, l.Inexact = l.BitsPerSecond+device.BitsPerSecond, l.Inexact || len(device.Inexact) > 0
+	for name, growth := range device.Counters {
+		switch name {
+		case profile.SentBytes:
+			l.SentBytes += growth
+		case profile.ReceivedBytes:
+			l.ReceivedBytes += growth
+		case profile.TransmitWait:
+			l.TransmitWait = new(*cmp.Or(l.TransmitWait, new(uint64)) + growth)
+		default:
+			l.Errors += growth
+		}
+	}
+}

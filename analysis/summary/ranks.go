@@ -1,0 +1,168 @@
+package summary
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"commprof/profile"
+)
+
+// Rank is one process.
+type Rank struct {
+	Rank        int     `json:"rank"`
+	Node        string  `json:"node"`
+	Seconds     float64 `json:"seconds"`
+	MPISeconds  float64 `json:"mpi_seconds"`
+	WaitSeconds float64 `json:"wait_seconds"` // an estimate
+	*RankUsage          // absent if it was not read
+}
+
+// RankUsage is what the kernel says of a rank, from MPI_Init's return on.
+type RankUsage struct {
+	UsageSeconds    float64 `json:"usage_seconds"`   // that these figures cover; a killed rank's end at one of its last MPI calls
+	CPUSeconds      float64 `json:"cpu_seconds"`     // of all threads
+	QueuedSeconds   float64 `json:"queued_seconds"`  // the main thread was ready, and had no CPU
+	BlockedSeconds  float64 `json:"blocked_seconds"` // the main thread slept, as it does for I/O
+	PeakMemoryBytes uint64  `json:"peak_memory_bytes"`
+	ReadBytes       *uint64 `json:"read_bytes"` // through system calls, those of sockets and pipes too
+	WrittenBytes    *uint64 `json:"written_bytes"`
+	Preemptions     uint64  `json:"involuntary_switches"`
+	Threads         int     `json:"threads"`
+	Affinity        string  `json:"affinity"` // the main thread's CPUs, such as "0-3,8"
+}
+
+// Range summarises one figure over ranks.
+type Range struct {
+	Min     float64 `json:"min"`
+	Mean    float64 `json:"mean"`
+	Max     float64 `json:"max"`
+	MaxRank int     `json:"max_rank"`
+}
+
+// Usage summarises the ranks' RankUsage.
+type Usage struct {
+	CPUSeconds      Range  `json:"cpu_seconds"`
+	QueuedSeconds   Range  `json:"queued_seconds"`
+	BlockedSeconds  Range  `json:"blocked_seconds"`
+	PeakMemoryBytes Range  `json:"peak_memory_bytes"`
+	ReadBytes       *Range `json:"read_bytes"`
+	WrittenBytes    *Range `json:"written_bytes"`
+	Preemptions     Range  `json:"involuntary_switches"`
+	Threads         Range  `json:"threads"`
+	AllowedCPUs     Range  `json:"allowed_cpus"`
+}
+
+// Laggard is a rank that others wait for.
+type Laggard struct {
+	Rank           int     `json:"rank"`
+	Node           string  `json:"node"`
+	OutsideSeconds float64 `json:"outside_seconds"` // its time outside MPI
+	ExcessSeconds  float64 `json:"excess_seconds"`  // beyond the mean rank's
+}
+
+func rangeOf(spread profile.Spread) Range {
+	return Range{Min: spread.Min, Mean: spread.Sum / float64(max(1, spread.Ranks)), Max: spread.Max, MaxRank: spread.MaxRank}
+}
+
+func ranksOf(ranks []profile.Rank, calls []Call) []Rank {
+	costs := meanCosts(calls)
+	rows := make([]Rank, len(ranks))
+	for i, rank := range ranks {
+		rows[i] = Rank{Rank: rank.Rank, Node: rank.Node, Seconds: rank.Run.Seconds(), MPISeconds: rank.MPI.Seconds()}
+		for _, total := range rank.Calls {
+			if cost, estimated := costs[total.Call]; estimated {
+				rows[i].WaitSeconds += max(0, total.Time.Seconds()-cost*float64(total.Count))
+			}
+		}
+		rows[i].WaitSeconds = min(rows[i].WaitSeconds, rows[i].MPISeconds)
+		if used := rank.Usage; used.Span > 0 {
+			rows[i].RankUsage = &RankUsage{
+				UsageSeconds: used.Span.Seconds(), CPUSeconds: used.CPU.Seconds(), QueuedSeconds: min(used.MainQueued, used.Span).Seconds(),
+				BlockedSeconds: max(0, used.Span-used.MainCPU-used.MainQueued).Seconds(), PeakMemoryBytes: used.PeakMemory,
+				Preemptions: used.Preemptions, Threads: used.Threads, Affinity: used.Affinity,
+			}
+			if !used.LacksIO {
+				rows[i].ReadBytes, rows[i].WrittenBytes = &used.Read, &used.Written
+			}
+		}
+	}
+	return rows
+}
+
+// meanCosts gives the seconds that a call takes when it does not wait, for those that do wait.
+func meanCosts(calls []Call) map[string]float64 {
+	costs := map[string]float64{}
+	for _, call := range calls {
+		if call.WaitSeconds != nil && *call.WaitSeconds > 0 && call.Count > 0 {
+			costs[call.Name] = (call.Seconds - *call.WaitSeconds) / float64(call.Count)
+		}
+	}
+	return costs
+}
+
+func usageOf(ranks []Rank) *Usage {
+	if !slices.ContainsFunc(ranks, func(rank Rank) bool { return rank.RankUsage != nil }) {
+		return nil
+	}
+	over := func(figure func(*RankUsage) float64) Range {
+		var spread profile.Spread
+		for _, rank := range ranks {
+			if rank.RankUsage != nil {
+				spread.Add(profile.SpreadOf(rank.Rank, figure(rank.RankUsage)))
+			}
+		}
+		return rangeOf(spread)
+	}
+	usage := &Usage{
+		CPUSeconds:      over(func(u *RankUsage) float64 { return u.CPUSeconds }),
+		QueuedSeconds:   over(func(u *RankUsage) float64 { return u.QueuedSeconds }),
+		BlockedSeconds:  over(func(u *RankUsage) float64 { return u.BlockedSeconds }),
+		PeakMemoryBytes: over(func(u *RankUsage) float64 { return float64(u.PeakMemoryBytes) }),
+		Preemptions:     over(func(u *RankUsage) float64 { return float64(u.Preemptions) }),
+		Threads:         over(func(u *RankUsage) float64 { return float64(u.Threads) }),
+		AllowedCPUs:     over(func(u *RankUsage) float64 { return float64(len(u.CPUs())) }),
+	}
+	if !slices.ContainsFunc(ranks, func(rank Rank) bool { return rank.RankUsage != nil && rank.ReadBytes == nil }) {
+		usage.ReadBytes = new(over(func(u *RankUsage) float64 { return float64(*u.ReadBytes) }))
+		usage.WrittenBytes = new(over(func(u *RankUsage) float64 { return float64(*u.WrittenBytes) }))
+	}
+	return usage
+}
+
+// CPUs spells out the affinity.
+func (u *RankUsage) CPUs() []int {
+	const mostCPUs = 8192 // the kernel's own limit
+	var cpus []int
+	for part := range strings.SplitSeq(u.Affinity, ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		first, err := strconv.Atoi(from)
+		last := first
+		if isRange {
+			last, _ = strconv.Atoi(to)
+		}
+		for cpu := first; err == nil && cpu <= last && len(cpus) < mostCPUs; cpu++ {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus
+}
+
+// Outside returns the rank's time outside MPI.
+func (r Rank) Outside() float64 { return r.Seconds - r.MPISeconds }
+
+// laggardsOf lists the ranks that are at least half-way from the mean to the slowest, if that costs over a twentieth of the run.
+func laggardsOf(ranks []Rank, seconds float64) []Laggard {
+	const listed, leastShare = 8, 0.05
+	var mean, most float64
+	for _, rank := range ranks {
+		mean, most = mean+rank.Outside()/float64(len(ranks)), max(most, rank.Outside())
+	}
+	var laggards tally[int, Laggard]
+	for _, rank := range ranks {
+		if excess := rank.Outside() - mean; most-mean > leastShare*seconds && excess >= (most-mean)/2 {
+			laggards.at(rank.Rank, Laggard{rank.Rank, rank.Node, rank.Outside(), excess})
+		}
+	}
+	return laggards.descending(func(l Laggard) float64 { return l.ExcessSeconds })[:min(len(laggards.items), listed)]
+}

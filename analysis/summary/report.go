@@ -1,0 +1,202 @@
+// Package summary reduces a profile to the figures of a report. Its types are the report's JSON.
+package summary
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"commprof/analysis/pattern"
+	"commprof/analysis/placement"
+	"commprof/profile"
+)
+
+// Schema is raised only if a key changes its meaning. New keys do not raise it.
+const Schema = 1
+
+// Report is everything that is said about a job.
+type Report struct {
+	Schema       int               `json:"schema"`
+	Complete     bool              `json:"complete"`
+	UnseenMPI    bool              `json:"unseen_mpi,omitempty"` // some of its use of MPI went uncounted, so there is no verdict
+	OutOfMemory  bool              `json:"out_of_memory,omitempty"`
+	Running      bool              `json:"running"`                 // the figures are those so far, and Job.End is when they were asked for
+	Hung         bool              `json:"hung,omitempty"`          // it is running and probably hung, and that is its only finding
+	Partial      []profile.Partial `json:"partial_nodes,omitempty"` // whose figures are from a snapshot
+	Job          Job               `json:"job"`
+	Worlds       []World           `json:"worlds"`
+	Nodes        []Node            `json:"nodes"`
+	CoreHours    float64           `json:"core_hours"`     // allocated; without Slurm, those of the ranks
+	RunCoreHours float64           `json:"run_core_hours"` // those that ranks held between MPI_Init and MPI_Finalize
+	Health       Health            `json:"health"`
+	TooShort     bool              `json:"too_short"`              // under the site's least run time, so the mail gives no advice
+	TraceWanted  bool              `json:"trace_wanted,omitempty"` // a step had the option
+	Findings     []Finding         `json:"findings"`               // largest loss first
+	NotMeasured  []NotMeasured     `json:"not_measured"`
+}
+
+// Job identifies the run. Without Slurm it has no ID.
+type Job struct {
+	ID        uint32    `json:"id,omitempty"`
+	DisplayID string    `json:"display_id,omitempty"`
+	Cluster   string    `json:"cluster,omitempty"`
+	Name      string    `json:"name"`
+	User      string    `json:"user"`
+	Account   string    `json:"account,omitempty"`
+	Partition string    `json:"partition,omitempty"`
+	State     string    `json:"state"`
+	ExitCode  string    `json:"exit_code"`
+	Nodes     string    `json:"nodes"`
+	CPUs      int       `json:"cpus,omitempty"`
+	Start     time.Time `json:"start"`
+	End       time.Time `json:"end"`
+}
+
+// World is one MPI_COMM_WORLD. Sums cover the ranks that were measured.
+type World struct {
+	Program       string   `json:"program"`
+	Command       string   `json:"command"`
+	Library       string   `json:"library"`
+	Bindings      []string `json:"bindings"`
+	Ranks         int      `json:"ranks"`
+	MeasuredRanks int      `json:"measured_ranks"`
+	KilledRanks   int      `json:"killed_ranks"`
+	Nodes         int      `json:"nodes"`
+
+	InitSeconds     float64 `json:"init_seconds"` // of the slowest rank, as is the next
+	FinalizeSeconds float64 `json:"finalize_seconds"`
+	PausedSeconds   float64 `json:"paused_seconds"` // by MPI_Pcontrol, summed over ranks; not in RankSeconds
+	Figures
+
+	Pattern   pattern.Result  `json:"pattern"`
+	Placement *placement.Plan `json:"placement"` // null on one node
+
+	Callers  []Caller   `json:"callers"`
+	Stacks   []Stack    `json:"stacks"`
+	CallTree []TreeNode `json:"call_tree"`
+
+	PerRank   []Rank    `json:"per_rank"`
+	Usage     *Usage    `json:"usage"`      // null if no rank has it
+	WaitedFor []Laggard `json:"waited_for"` // the longest first; empty if the load is even
+	Timeline  *Timeline `json:"timeline"`   // null if the run was too short, or no one watched it
+	Trace     *Trace    `json:"trace"`      // null if it was not traced
+	Regions   []Region  `json:"regions"`    // each before those within it
+
+	Uses     profile.Uses        `json:"uses"`
+	Settings Settings            `json:"settings"`
+	MPIT     map[string]Variable `json:"mpit"`
+	PAPI     map[string]Event    `json:"papi"`
+	Rates    Rates               `json:"rates"`
+}
+
+// Figures are those that a world and a region both have.
+type Figures struct {
+	Seconds     float64    `json:"seconds"`      // of the longest rank
+	RankSeconds float64    `json:"rank_seconds"` // summed over ranks
+	MPISeconds  float64    `json:"mpi_seconds"`  // within RankSeconds
+	WaitSeconds float64    `json:"wait_seconds"` // an estimate, within MPISeconds
+	Efficiency  Efficiency `json:"efficiency"`
+
+	Calls         []Call         `json:"calls"`
+	Sizes         []Size         `json:"sizes"`
+	Matrix        []Edge         `json:"matrix"`
+	OffMatrix     OffMatrix      `json:"off_matrix"`
+	Communicators []Communicator `json:"communicators"`
+	Sites         []Site         `json:"sites"`
+}
+
+// Health is the verdict on a job.
+type Health string
+
+// The verdicts.
+const (
+	Healthy     Health = "healthy"     // little was lost
+	Diagnosed   Health = "diagnosed"   // there are findings
+	Unexplained Health = "unexplained" // much time went to MPI, and no rule names a cause
+	Unknown     Health = "unknown"     // too little was measured to judge, or some use of MPI was not seen
+)
+
+// Finding is a diagnosed loss. Its texts hold users' names and paths as they are.
+type Finding struct {
+	ID            string   `json:"id"`
+	Title         string   `json:"title"` // fits "lost 30% to …": "load imbalance"
+	World         int      `json:"world"` // index of the run that lost most to it; -1 if it is the whole job's
+	Runs          int      `json:"runs"`  // how many runs have it; the loss sums them
+	LostCoreHours float64  `json:"lost_core_hours"`
+	LostShare     float64  `json:"lost_share"`      // of the job's core-hours; no loss is in two findings
+	Text          string   `json:"text"`            // a sentence or two, with the main evidence
+	Evidence      []string `json:"evidence"`        // further sentences
+	Site          *Site    `json:"site"`            // null if no one place stands out
+	Action        string   `json:"action"`          // ends in Paste, if there is one
+	Paste         string   `json:"paste,omitempty"` // lines for the job script
+	Link          string   `json:"link,omitempty"`  // the site's help page
+	Nodes         []string `json:"nodes,omitempty"` // that it names as slow or faulty
+}
+
+// NotMeasured names a blind spot and its reason.
+type NotMeasured struct {
+	What      string         `json:"what"`
+	Why       string         `json:"why"`
+	LostRanks bool           `json:"lost_ranks,omitempty"` // it makes the report incomplete
+	Unseen    profile.Unseen `json:"unseen,omitempty"`
+}
+
+// Of summarises a profile.
+func Of(p *profile.Profile) *Report {
+	job := p.Job
+	report := &Report{
+		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{}, Nodes: nodesOf(p.Nodes), NotMeasured: []NotMeasured{}, Health: Unknown,
+		Job: Job{
+			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
+			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
+			Nodes: job.Nodes, CPUs: job.CPUs, Start: job.Start, End: job.End,
+		},
+	}
+	if report.Partial, report.Running = p.Partial, !p.AsOf.IsZero(); report.Running {
+		report.Job.End, report.Hung = p.AsOf, len(p.Hangs) > 0
+	}
+	report.OutOfMemory, report.TraceWanted = len(memoryGaps(job)) > 0, wantsTrace(p)
+	stays := map[string][]profile.Node{}
+	for _, stay := range p.Nodes {
+		stays[stay.Name] = append(stays[stay.Name], stay)
+	}
+	for _, world := range p.Worlds {
+		report.Worlds = append(report.Worlds, worldOf(world, stays))
+	}
+	for _, gap := range gapsOf(p) {
+		report.Complete = report.Complete && !gap.LostRanks
+		report.UnseenMPI = report.UnseenMPI || gap.Unseen == profile.UnseenMPI
+		report.NotMeasured = append(report.NotMeasured, NotMeasured{gap.What, gap.Why, gap.LostRanks, gap.Unseen})
+	}
+	return report
+}
+
+// HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
+func (r *Report) HasUnseen() bool {
+	return slices.ContainsFunc(r.NotMeasured, func(gap NotMeasured) bool { return gap.Unseen != "" })
+}
+
+// tally sums items under keys, and keeps the order in which the keys first came.
+type tally[Key comparable, Item any] struct {
+	index map[Key]int
+	items []Item
+}
+
+// at returns the item for a key, which starts as `fresh`. The pointer holds until the next call.
+func (t *tally[Key, Item]) at(key Key, fresh Item) *Item {
+	at, found := t.index[key]
+	if !found {
+		if t.index == nil {
+			t.index = map[Key]int{}
+		}
+		at, t.index[key], t.items = len(t.items), len(t.items), append(t.items, fresh)
+	}
+	return &t.items[at]
+}
+
+// descending never returns nil, so that JSON gets a list.
+func (t *tally[Key, Item]) descending(weight func(Item) float64) []Item {
+	items := append([]Item{}, t.items...)
+	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(weight(b), weight(a)) })
+	return items
+}

@@ -1,0 +1,73 @@
+package summary_test
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"commprof/analysis/summary"
+	"commprof/profile"
+)
+
+func worldOf(size int, ranks ...profile.Rank) *profile.Profile {
+	return &profile.Profile{Job: profile.Job{ID: 1}, Worlds: []*profile.World{{Program: "app", Size: size, Ranks: ranks}}}
+}
+
+func TestEfficiency(t *testing.T) {
+	// Useful times of 8 and 4 s in a run of 10 s.
+	world := summary.Of(worldOf(2,
+		profile.Rank{Rank: 0, Finished: true, Run: 10 * time.Second, MPI: 2 * time.Second},
+		profile.Rank{Rank: 1, Finished: true, Run: 9 * time.Second, MPI: 5 * time.Second},
+	)).Worlds[0]
+	got := world.Efficiency
+	if world.Seconds != 10 || math.Abs(got.LoadBalance-0.75)+math.Abs(got.Communication-0.8)+math.Abs(got.Parallel-0.6) > 1e-12 {
+		t.Errorf("%v s, %+v", world.Seconds, got)
+	}
+}
+
+func TestFixedKeysExistEvenWithNothingToSay(t *testing.T) {
+	data, err := json.Marshal(summary.Of(worldOf(1, profile.Rank{Finished: true})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{
+		`"schema":1`, `"complete":true`, `"program":"app"`, `"library":`, `"ranks":1`, `"seconds":0`, `"calls":[]`, `"matrix":[]`, `"sites":[]`,
+		`"efficiency":{"parallel":0,"load_balance":1,"communication":0,`, `"mpit":{}`, `"papi":{}`, `"findings":[]`, `"not_measured":[]`,
+	} {
+		if !strings.Contains(string(data), key) {
+			t.Errorf("%s is missing from %s", key, data)
+		}
+	}
+}
+
+func TestMissingRanksAreNamed(t *testing.T) {
+	var everyOther []profile.Rank
+	for rank := 0; rank < 30; rank += 2 {
+		everyOther = append(everyOther, profile.Rank{Rank: rank, Finished: true})
+	}
+	for want, p := range map[string]*profile.Profile{
+		"All of rank 1 of app":                                      worldOf(2, profile.Rank{Finished: true}),
+		"All of ranks 0-2, 4-9 of app":                              worldOf(10, profile.Rank{Rank: 3, Finished: true}),
+		"All of ranks 1, 3, 5, 7, 9, 11, 13, 15 and 17 more of app": worldOf(40, everyOther...),
+		"The end of the run on ranks 0-1 of app":                    worldOf(2, profile.Rank{}, profile.Rank{Rank: 1}),
+		"MPI calls":                                                 {Job: profile.Job{State: "CANCELLED"}},
+	} {
+		if report := summary.Of(p); report.Complete || report.NotMeasured[0].What != want {
+			t.Errorf("want %q and incomplete, got %v and %+v", want, report.Complete, report.NotMeasured)
+		}
+	}
+}
+
+func TestAnUnannouncedStepMayHaveHeldTheOnlyRanks(t *testing.T) {
+	for _, p := range []*profile.Profile{{}, worldOf(1, profile.Rank{Finished: true})} {
+		p.Job.Steps = []profile.AccountedStep{{ID: "0", NodeCount: 1, Unflagged: true}}
+		report := summary.Of(p)
+		told := slices.ContainsFunc(report.NotMeasured, func(entry summary.NotMeasured) bool { return strings.Contains(entry.Why, "the plugin failed") })
+		if !told || report.Complete != (len(p.Worlds) > 0) {
+			t.Errorf("with %d worlds, complete is %v: %+v", len(p.Worlds), report.Complete, report.NotMeasured)
+		}
+	}
+}

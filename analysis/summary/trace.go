@@ -1,0 +1,164 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"commprof/internal/options"
+	"commprof/internal/words"
+	"commprof/profile"
+)
+
+// Trace is what a replay of a world's trace showed.
+type Trace struct {
+	End     profile.TraceEnd `json:"end"`
+	Failure string           `json:"failure,omitempty"` // why there are no figures
+	*Replayed
+}
+
+// Replayed covers a run from its start, for MeasuredSeconds.
+type Replayed struct {
+	Events          uint64  `json:"events"`
+	Prefix          bool    `json:"prefix"`
+	CoveredShare    float64 `json:"covered_share"` // of the world's seconds
+	MeasuredSeconds float64 `json:"measured_seconds"`
+	IdealSeconds    float64 `json:"ideal_seconds"`
+	Serialisation   float64 `json:"serialisation"`
+	Transfer        float64 `json:"transfer"` // an infinitely fast network would save the rest
+
+	WaitSeconds        float64 `json:"wait_seconds"` // summed over ranks, as is the next
+	NotModelledSeconds float64 `json:"not_modelled_seconds"`
+
+	Waits        []WaitState  `json:"wait_states"` // the longest first, as are the next two
+	CriticalPath []PathStep   `json:"critical_path"`
+	NotModelled  []Unmodelled `json:"not_modelled"`
+}
+
+// WaitState sums, over ranks, one site's waiting for a rank that had not yet made its own call.
+type WaitState struct {
+	Kind string `json:"kind"`
+	Call string `json:"call"`
+	Place
+	Count   uint64  `json:"count"`
+	Seconds float64 `json:"seconds"`
+}
+
+// PathStep is one site's part of the critical path.
+type PathStep struct {
+	Call string `json:"call"`
+	Place
+	ComputeSeconds float64 `json:"compute_seconds"` // leading up to the call
+	InCallSeconds  float64 `json:"in_call_seconds"`
+	Share          float64 `json:"share"`
+}
+
+// Unmodelled sums, over ranks, the calls that kept their measured time.
+type Unmodelled struct {
+	Call    string  `json:"call"`
+	Count   uint64  `json:"count"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Replay returns nil unless the world has a trace that was replayed.
+func (w *World) Replay() *Replayed {
+	if w.Trace == nil {
+		return nil
+	}
+	return w.Trace.Replayed
+}
+
+// ExactReplay returns nil unless the replay covers just what the other figures do. A trace runs on through a pause, and they do not.
+func (w *World) ExactReplay() *Replayed {
+	if replay := w.Replay(); replay != nil && !replay.Prefix && w.PausedSeconds == 0 {
+		return replay
+	}
+	return nil
+}
+
+// traceEnd returns how the traces ended, by what cuts them shortest. It is empty if there are none.
+func traceEnd(w *profile.World) profile.TraceEnd {
+	for _, end := range []profile.TraceEnd{profile.TraceStopped, profile.TraceCapped, profile.TraceKilled, profile.TraceWhole} {
+		if slices.ContainsFunc(w.Ranks, func(rank profile.Rank) bool { return rank.Trace != nil && rank.Trace.End == end }) {
+			return end
+		}
+	}
+	return ""
+}
+
+func traceOf(w *profile.World, seconds float64) *Trace {
+	trace, replay := &Trace{End: traceEnd(w)}, w.Replay
+	switch {
+	case replay == nil && trace.End == "":
+		return nil
+	case replay == nil:
+		trace.Failure = "it has not been replayed"
+	case replay.Failure != "":
+		trace.Failure = replay.Failure
+	case replay.Measured <= 0:
+		trace.Failure = "it covers no time"
+	default:
+		trace.Replayed = replayedOf(replay, seconds)
+	}
+	return trace
+}
+
+func replayedOf(replay *profile.Replay, seconds float64) *Replayed {
+	r := &Replayed{
+		Events: replay.Events, Prefix: replay.Prefix, CoveredShare: 1, MeasuredSeconds: replay.Measured.Seconds(), IdealSeconds: replay.Ideal.Seconds(),
+		Serialisation: 1, Transfer: words.ShareOf(replay.Ideal.Seconds(), replay.Measured.Seconds()),
+		Waits: []WaitState{}, CriticalPath: []PathStep{}, NotModelled: []Unmodelled{},
+	}
+	if replay.Prefix {
+		r.CoveredShare = words.ShareOf(r.MeasuredSeconds, seconds)
+	}
+	if replay.Ideal > 0 {
+		r.Serialisation = words.ShareOf(replay.MostUseful.Seconds(), r.IdealSeconds)
+	}
+	// Sites that differ only by their address are one in a report.
+	var waits tally[WaitState, WaitState]
+	for _, wait := range replay.Waits {
+		key := WaitState{Kind: wait.Kind, Call: wait.Call, Place: PlaceOf(wait.Site)}
+		sum := waits.at(key, key)
+		sum.Count, sum.Seconds, r.WaitSeconds = sum.Count+wait.Count, sum.Seconds+wait.Time.Seconds(), r.WaitSeconds+wait.Time.Seconds()
+	}
+	var path tally[PathStep, PathStep]
+	var length float64
+	for _, step := range replay.Path {
+		key := PathStep{Call: step.Call, Place: PlaceOf(step.Site)}
+		sum := path.at(key, key)
+		sum.ComputeSeconds, sum.InCallSeconds = sum.ComputeSeconds+step.Compute.Seconds(), sum.InCallSeconds+step.InCall.Seconds()
+		length += step.Compute.Seconds() + step.InCall.Seconds()
+	}
+	for i, step := range path.items {
+		path.items[i].Share = words.ShareOf(step.ComputeSeconds+step.InCallSeconds, length)
+	}
+	r.Waits, r.CriticalPath = waits.descending(func(wait WaitState) float64 { return wait.Seconds }), path.descending(func(step PathStep) float64 { return step.Share })
+	for _, call := range replay.Unmodelled {
+		r.NotModelled, r.NotModelledSeconds = append(r.NotModelled, Unmodelled{call.Call, call.Count, call.Time.Seconds()}), r.NotModelledSeconds+call.Time.Seconds()
+	}
+	return r
+}
+
+func wantsTrace(p *profile.Profile) bool {
+	return slices.ContainsFunc(p.Steps, func(step profile.Step) bool { chosen, _ := options.Parse(step.Options); return chosen.Trace })
+}
+
+// traceGaps says why a trace that was asked for shows nothing, where no one else has.
+func traceGaps(p *profile.Profile) (gaps []profile.Gap) {
+	const what = "What the trace shows"
+	for _, world := range p.Worlds {
+		if world.Replay != nil && world.Replay.Failure != "" {
+			gaps = append(gaps, profile.Gap{What: what, Why: fmt.Sprintf("That of %s could not be replayed: %s.", world.Program, strings.TrimSuffix(world.Replay.Failure, "."))})
+		}
+	}
+	switch {
+	case !wantsTrace(p), slices.ContainsFunc(p.Worlds, func(world *profile.World) bool { return world.Replay != nil }):
+	case slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(gap.What, " trace") }):
+	case !p.AsOf.IsZero():
+		gaps = append(gaps, profile.Gap{What: what, Why: "It is replayed when the job has ended."})
+	default:
+		gaps = append(gaps, profile.Gap{What: "The trace", Why: "It was asked for, but none was replayed. The nodes or the server may have had an older commprof."})
+	}
+	return gaps
+}

@@ -1,0 +1,103 @@
+// Package traffic is the matrix of point-to-point bytes between the ranks of a world.
+package traffic
+
+import (
+	"cmp"
+	"slices"
+
+	"commprof/profile"
+)
+
+// Edge is what one rank sent to another.
+type Edge struct {
+	From, To int32
+	Bytes    uint64
+}
+
+// Matrix holds edges in any order. Their ranks are below Ranks, and a pair that is listed twice adds up.
+type Matrix struct {
+	Ranks      int
+	Edges      []Edge
+	Unmeasured []int32 // ranks whose sends are unknown, rather than none
+}
+
+// Of leaves out what went to other worlds, or found no room in the probe's table.
+func Of(world *profile.World) Matrix {
+	peers := 0
+	measured := make([]bool, world.Size)
+	for _, rank := range world.Ranks {
+		peers += len(rank.Peers)
+		measured[rank.Rank] = true
+	}
+	matrix := Matrix{Ranks: world.Size, Edges: make([]Edge, 0, peers)}
+	for _, rank := range world.Ranks {
+		for _, peer := range rank.Peers {
+			if peer.To >= 0 {
+				matrix.Edges = append(matrix.Edges, Edge{int32(rank.Rank), int32(peer.To), peer.Bytes})
+			}
+		}
+	}
+	for rank, seen := range measured {
+		if !seen {
+			matrix.Unmeasured = append(matrix.Unmeasured, int32(rank))
+		}
+	}
+	return matrix
+}
+
+// Rows is a matrix by sender and then receiver, with each pair once. It has no empty edge, and none from a rank to itself.
+type Rows struct {
+	Edges     []Edge // may be the matrix's own, so is never written
+	Start     []int  // a rank's edges are those from Start[rank] up to Start[rank+1]
+	Bytes     uint64
+	SelfBytes uint64 // not within Bytes
+}
+
+// Rows copies the edges only if they are not in that form already.
+func (m Matrix) Rows() Rows {
+	rows := Rows{Edges: m.Edges, Start: make([]int, m.Ranks+1)}
+	tidy := true
+	for i, edge := range m.Edges {
+		if edge.From == edge.To {
+			rows.SelfBytes += edge.Bytes
+		} else {
+			rows.Bytes += edge.Bytes
+		}
+		tidy = tidy && edge.joinsRanks() && (i == 0 || byPair(m.Edges[i-1], edge) < 0)
+	}
+	if !tidy {
+		rows.Edges = tidied(m.Edges)
+	}
+	for _, edge := range rows.Edges {
+		rows.Start[edge.From+1]++
+	}
+	for rank := range m.Ranks {
+		rows.Start[rank+1] += rows.Start[rank]
+	}
+	return rows
+}
+
+// From returns the edges that a rank sent.
+func (r Rows) From(rank int) []Edge { return r.Edges[r.Start[rank]:r.Start[rank+1]] }
+
+func (e Edge) joinsRanks() bool { return e.From != e.To && e.Bytes > 0 }
+
+func byPair(a, b Edge) int {
+	return cmp.Compare(int64(a.From)<<32|int64(a.To), int64(b.From)<<32|int64(b.To))
+}
+
+func tidied(edges []Edge) []Edge {
+	edges = slices.Clone(edges)
+	slices.SortFunc(edges, byPair)
+	kept := edges[:0]
+	for _, edge := range edges {
+		switch last := len(kept) - 1; {
+		case !edge.joinsRanks():
+		case last >= 0 && byPair(kept[last], edge) == 0:
+			kept[last].Bytes += edge.Bytes
+		default:
+			kept = append(kept, edge)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,59 @@
+package tuning
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"commprof/local/mpit"
+	"commprof/test/rig"
+)
+
+func listed(shell rig.Shell, mpi rig.MPI, program string) (name string, values map[string]string) {
+	var listing mpit.Listing
+	output := shell.Must(append([]string{rig.Commprof(), "mpit", "--format", "json", "--"}, mpi.Launch(1, program)...)...)
+	if err := json.Unmarshal([]byte(output), &listing); err != nil {
+		shell.T.Fatal(err)
+	}
+	return listing.Library, listing.Values()
+}
+
+// Each launch forces one algorithm of every collective. MPI_T shows whether the library took its name.
+func TestLibrariesHaveEveryAlgorithm(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		t.Parallel()
+		if Knows(mpi.Library) != nil {
+			t.Skip("tune does not know this library")
+		}
+		program := mpi.Build(shell, "ring", rig.App("ring.c"))
+		name, controls := listed(shell, mpi, program)
+		known, _ := libraryNamed(name)
+		for turn := 0; ; turn++ {
+			var forced, environment []string
+			for call, choices := range known.Collectives.Calls {
+				if _, hasMore := controls[choices.MoreIf]; hasMore {
+					choices.Algorithms = slices.Concat(choices.Algorithms, choices.More)
+				} else if choices.MoreIf != "" && mpi.Standard >= 50 {
+					t.Errorf("%s lacks %s", name, choices.MoreIf)
+				}
+				if variable := forCall(known.Collectives.Variable, call); turn < len(choices.Algorithms) {
+					forced, environment = append(forced, variable), append(environment, known.Prefix+variable+"="+choices.Algorithms[turn])
+				}
+				for _, with := range known.Collectives.With {
+					if _, isListed := controls[forCall(with.Variable, call)]; !isListed {
+						t.Fatalf("%s lacks %s", name, forCall(with.Variable, call))
+					}
+				}
+			}
+			if forced == nil {
+				return
+			}
+			_, now := listed(shell.With(environment...), mpi, program)
+			for i, variable := range forced {
+				if now[variable] == controls[variable] {
+					t.Errorf("%s ignores %s", name, environment[i])
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,78 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/probe/preload"
+)
+
+// scratch is a private folder on this node for the ranks' segments.
+type scratch struct {
+	folder *os.File // locked while in use
+	probe  string
+}
+
+func newScratch(probe string) (*scratch, error) {
+	if _, err := os.Stat(probe); err != nil {
+		return nil, fmt.Errorf("the probe is missing from this installation: %w", err)
+	}
+	pattern := fmt.Sprintf("commprof-run-%d-*", os.Geteuid())
+	var failures []error
+	for _, parent := range []string{"/dev/shm", os.TempDir()} {
+		sweep(filepath.Join(parent, pattern))
+		path, err := os.MkdirTemp(parent, pattern)
+		if err == nil {
+			return furnish(path, probe)
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+func furnish(path, probe string) (*scratch, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &scratch{folder: folder, probe: probe}
+	err = errors.Join(unix.Flock(int(folder.Fd()), unix.LOCK_EX), os.Mkdir(s.ranks(), 0o700))
+	if !preload.CanLoad(probe) {
+		s.probe = filepath.Join(path, "lib", preload.ProbeName)
+		err = errors.Join(err, os.Symlink(filepath.Dir(probe), filepath.Dir(s.probe)))
+	}
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *scratch) ranks() string { return filepath.Join(s.folder.Name(), "ranks") }
+
+func (s *scratch) remove() {
+	_ = os.RemoveAll(s.folder.Name())
+	_ = s.folder.Close()
+}
+
+// sweep removes the folders of runs that were killed outright. A new folder may not be locked yet.
+func sweep(pattern string) {
+	paths, _ := filepath.Glob(pattern)
+	for _, path := range paths {
+		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if err != nil {
+			continue
+		}
+		var stat unix.Stat_t
+		if unix.Fstat(fd, &stat) == nil && int(stat.Uid) == os.Geteuid() && time.Since(time.Unix(stat.Mtim.Unix())) > time.Minute &&
+			unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil {
+			_ = os.RemoveAll(path)
+		}
+		_ = unix.Close(fd)
+	}
+}

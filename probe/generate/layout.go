@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"math"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"commprof/probe/segment"
+)
+
+func layoutHeader() string {
+	const source = "probe/segment/layout.go"
+	var out strings.Builder
+	out.WriteString(banner(source))
+	out.WriteString("#pragma once\n\n#include <stddef.h>\n#include <stdint.h>\n\n")
+	writeConstants(&out, source)
+	writeStruct(&out, reflect.TypeFor[segment.Layout](), map[reflect.Type]bool{})
+	return out.String()
+}
+
+// writeConstants defines each constant of a Go file that imports nothing, so that no list of them can fall behind.
+func writeConstants(out *strings.Builder, path string) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, path, nil, 0)
+	if err != nil {
+		panic(err) // make runs this from the repository's root
+	}
+	checked, err := new(types.Config).Check("segment", positions, []*ast.File{file}, nil)
+	if err != nil {
+		panic(err)
+	}
+	for _, name := range checked.Scope().Names() {
+		if constant, ok := checked.Scope().Lookup(name).(*types.Const); ok {
+			value := constant.Val().ExactString()
+			if number, err := strconv.ParseUint(value, 10, 64); err == nil && number > math.MaxInt32 {
+				value = fmt.Sprintf("%#xU", number)
+			}
+			if value[0] == '-' {
+				value = "(" + value + ")"
+			}
+			fmt.Fprintf(out, "#define %s %s\n", strings.ToUpper(snakeCase(name)), value)
+		}
+	}
+}
+
+// writeStruct declares a struct after the ones it contains, and asserts Go's offsets.
+func writeStruct(out *strings.Builder, record reflect.Type, written map[reflect.Type]bool) {
+	if record.Kind() != reflect.Struct || written[record] {
+		return
+	}
+	written[record] = true
+	var members, assertions strings.Builder
+	for field := range record.Fields() {
+		name, element, extent := snakeCase(field.Name), field.Type, ""
+		if element.Kind() == reflect.Array {
+			element, extent = element.Elem(), fmt.Sprintf("[%d]", element.Len())
+		}
+		writeStruct(out, element, written)
+		fmt.Fprintf(&members, "    %s %s%s;\n", cType(element), name, extent)
+		fmt.Fprintf(&assertions, "_Static_assert(offsetof(%s, %s) == %d, \"differs from Go\");\n", cType(record), name, field.Offset)
+	}
+	fmt.Fprintf(out, "\n%s {\n%s};\n%s", cType(record), members.String(), assertions.String())
+	fmt.Fprintf(out, "_Static_assert(sizeof(%s) == %d, \"differs from Go\");\n", cType(record), record.Size())
+}
+
+func cType(goType reflect.Type) string {
+	switch goType.Kind() {
+	case reflect.Struct:
+		return "struct segment_" + snakeCase(goType.Name())
+	case reflect.Float64:
+		return "double"
+	case reflect.Uint8:
+		return "char"
+	default:
+		return goType.Kind().String() + "_t"
+	}
+}
+
+func snakeCase(name string) string {
+	name = regexp.MustCompile(`([A-Z])([A-Z][a-z])`).ReplaceAllString(name, "${1}_${2}")
+	return strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "${1}_${2}"))
+}

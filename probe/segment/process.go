@@ -1,0 +1,83 @@
+package segment
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"commprof/profile"
+)
+
+// ClassName returns the profile's name for a class of performance variables, or "" if it has none.
+func ClassName(class uint64) string {
+	return map[uint64]string{
+		ClassCounter: profile.ClassCounter, ClassTimer: profile.ClassTimer, ClassLevel: profile.ClassLevel,
+		ClassHighWatermark: profile.ClassHighWatermark, ClassLowWatermark: profile.ClassLowWatermark,
+	}[class]
+}
+
+func (d *decoding) readVariables(rank int) {
+	for _, raw := range d.Variables[:min(d.Header.VariablesUsed, MaxVariables)] {
+		if class := ClassName(raw.Class); class != "" && raw.Reads > 0 && isSane(raw.Value) && isSane(raw.ReadSum) {
+			d.world.Variables = append(d.world.Variables, profile.Variable{
+				Name: text(raw.Name[:]), Class: class, Spread: profile.SpreadOf(rank, raw.Value), Reads: raw.Reads, ReadSum: raw.ReadSum,
+			})
+		}
+	}
+	const remedy = " `commprof mpit -- LAUNCHER` lists what it has."
+	switch {
+	case d.mpitIsExplained:
+	case d.Header.Uses&UsesWorld == 0:
+		d.gap("MPI_T performance variables", "They are not read in a program that has only sessions, and no MPI_Init.")
+	case len(d.world.Variables) == 0:
+		d.gap("MPI_T performance variables", "The MPI library offers none that is on the allow-list, so message queues cannot be seen."+remedy)
+	case !slices.ContainsFunc(d.world.Variables, profile.Variable.IsUnexpectedQueue):
+		d.gap("Message queues", "With this transport, the MPI library does not show them through MPI_T."+remedy)
+	case d.Header.Limits&LimitQueues != 0:
+		d.gap("Some communicators' message queues", "Those of intercommunicators are not read, nor those of more than 64 others at once.")
+	}
+	if d.Header.Limits&LimitVariables != 0 {
+		d.gap("Some MPI_T performance variables", fmt.Sprintf("The allow-list matches more than %d. Narrow the site's patterns.", MaxVariables))
+	}
+}
+
+func (d *decoding) readUsage() profile.Usage {
+	first, last := &d.FirstUsage, &d.LastUsage
+	if d.usageIsVoid || first.Ticks == 0 || last.Ticks <= first.Ticks {
+		return profile.Usage{}
+	}
+	growth := func(from, to uint64) uint64 { return min(max(from, to)-from, 1e18) }
+	return profile.Usage{
+		Span: d.between(first.Ticks, last.Ticks),
+		CPU:  time.Duration(growth(first.CPU, last.CPU)), MainCPU: time.Duration(growth(first.MainCPU, last.MainCPU)),
+		MainQueued: time.Duration(growth(first.MainQueued, last.MainQueued)), Preemptions: growth(first.Preemptions, last.Preemptions),
+		Read: growth(first.Read, last.Read), Written: growth(first.Written, last.Written),
+		SystemCPU: time.Duration(growth(first.SystemCPU, last.SystemCPU)), LacksIO: d.ioIsVoid, PeakMemory: last.PeakMemory, Threads: int(min(last.Threads, 1<<22)), Affinity: text(d.Affinity[:]),
+	}
+}
+
+// readUses does not go by OpenMP's library alone, which many programs have only because their BLAS does.
+func (d *decoding) readUses(usage profile.Usage) profile.Uses {
+	uses := d.Header.Uses
+	return profile.Uses{GPU: uses&UsesGPU != 0, NCCL: uses&UsesNCCL != 0, OpenMP: uses&UsesOpenMP != 0 && usage.CPU-usage.MainCPU > usage.Span/20}
+}
+
+// readBindings knows Python by mpi4py, which itself calls the C functions.
+func (d *decoding) readBindings() (bindings []string) {
+	inPython := func(cell profile.Cell) bool { return strings.Contains(cell.Site.Module, "mpi4py") }
+	native := slices.ContainsFunc(d.world.Cells, func(cell profile.Cell) bool {
+		return cell.Family != profile.FamilyLifecycle && !inPython(cell) && cell.Site.Module != ""
+	})
+	python := slices.ContainsFunc(d.world.Cells, inPython)
+	for binding, used := range map[string]bool{
+		profile.BindingC: d.Header.Uses&UsesC != 0 && (native || !python), profile.BindingPython: python,
+		profile.BindingFortran: d.Header.Uses&UsesFortran != 0, profile.BindingF08: d.Header.Uses&UsesModernFortran != 0,
+	} {
+		if used {
+			bindings = append(bindings, binding)
+		}
+	}
+	slices.Sort(bindings)
+	return bindings
+}

@@ -1,0 +1,79 @@
+package overview
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"commprof/internal/words"
+	"commprof/report/document"
+)
+
+func name(text string) document.Value { return document.Value{Text: document.Name(text)} }
+
+func count[Count int | uint64](value Count) document.Value {
+	return document.Value{Text: words.Grouped(uint64(value)), Order: float64(value)}
+}
+
+// measured gives a dash for null.
+func measured(value *float64, format func(float64) string) document.Value {
+	if value == nil {
+		return document.Dash()
+	}
+	return document.Value{Text: format(*value), Order: *value}
+}
+
+func percent(share *float64) document.Value  { return measured(share, words.Percent) }
+func quantity(value *float64) document.Value { return measured(value, document.Quantity) }
+
+func hours(value *float64) document.Value {
+	return measured(value, func(hours float64) string {
+		switch {
+		case hours >= 9999.5:
+			return document.Prefixed(hours, "")
+		case hours == 0 || hours >= 9.95:
+			return document.Quantity(math.Round(hours))
+		case hours < 0.01:
+			return "<0.01"
+		default:
+			return fmt.Sprintf("%.2f", hours)
+		}
+	})
+}
+
+// coreTime is for a sentence.
+func coreTime(hours float64) string {
+	if hours >= 999_500 {
+		return words.ThreeDigits(hours/1e6) + " million core-hours"
+	}
+	return document.CoreTime(hours)
+}
+
+func size(bytes *float64) document.Value {
+	return measured(bytes, func(bytes float64) string {
+		if bytes < 1000 {
+			return words.Bytes(uint64(math.Round(bytes)))
+		}
+		return document.Prefixed(bytes, "B")
+	})
+}
+
+func orZero(value *float64) float64 {
+	if value == nil {
+		return 0
+	}
+	return *value
+}
+
+func date(day time.Time) string { return day.Format("2 Jan 2006") }
+
+func dates(first, last time.Time) string {
+	switch {
+	case first.Equal(last):
+		return date(last)
+	case first.Year() == last.Year():
+		return first.Format("2 Jan") + " to " + date(last)
+	default:
+		return date(first) + " to " + date(last)
+	}
+}

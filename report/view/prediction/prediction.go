@@ -1,0 +1,221 @@
+// Package prediction words what commprof predict found.
+package prediction
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"commprof/analysis/predict"
+	"commprof/internal/words"
+	"commprof/report/document"
+)
+
+// Document lays a prediction out.
+func Document(p *predict.Prediction) *document.Document {
+	d := &document.Document{Title: "commprof predict: " + document.Name(p.Program), Facts: facts(p), Footer: footer(p)}
+	d.Verdict, d.Lead, d.Tone = verdict(p), lead(p), document.Neutral
+	if p.Prefix {
+		d.Cautions = append(d.Cautions, fmt.Sprintf("The trace covers only the first %s of the %s that were run, and so do these times.", words.Time(p.Measured), words.Time(p.Run)))
+	}
+	for _, note := range p.Notes {
+		d.Cautions = append(d.Cautions, document.Sentence(note))
+	}
+	if p.Surface != nil {
+		d.Opening = append(d.Opening, surfaces(p))
+	}
+	d.Opening = append(d.Opening, times(p)...)
+	addUnmodelled(d, p)
+	return d
+}
+
+// muchUnmodelled is the share of the ranks' time from which such calls may hide what a network would save.
+const muchUnmodelled = 0.05
+
+// addUnmodelled gives the calls as much room as their time deserves.
+func addUnmodelled(d *document.Document, p *predict.Prediction) {
+	var names []string
+	for _, call := range p.Unmodelled {
+		names = append(names, call.Call)
+	}
+	seconds, share := p.UnmodelledTime()
+	if share >= muchUnmodelled {
+		d.Cautions = append(d.Cautions, fmt.Sprintf("Calls that are not modelled took %s of the ranks' time, and no network changes that here.", words.Percent(share)))
+	}
+	if share >= 0.001 {
+		d.Sections = append(d.Sections, unmodelled(p.Unmodelled))
+	} else if len(names) > 0 {
+		d.Opening = append(d.Opening, document.Note(fmt.Sprintf("Not modelled: calls with no message to replay (%s), %s in all.",
+			document.Sentence(strings.Join(names, ", ")), words.Time(seconds))))
+	}
+}
+
+func times(p *predict.Prediction) []document.Block {
+	table := document.Table{Columns: document.Headings(1, "Machine", "Time", "Change")}
+	type row struct {
+		name    string
+		seconds float64
+	}
+	rows := []row{{"measured", p.Measured}}
+	if p.Baseline != nil {
+		rows = append(rows, row{"the same machine, replayed", p.Baseline.Seconds})
+	}
+	name := "predicted"
+	if p.Machine.Ideal {
+		name = "an infinitely fast network"
+	}
+	if p.Method == predict.ByBound {
+		name = strings.TrimPrefix(name+", lower bound", "predicted, ")
+	}
+	rows = append(rows, row{name, p.Predicted})
+	var notes []document.Block
+	for _, other := range p.Alternatives {
+		if other.Preset {
+			other.Name += " *"
+			notes = []document.Block{document.Note("* A preset, from nominal and assumed figures that were not measured.")}
+		}
+		rows = append(rows, row{other.Name, other.Predicted})
+	}
+	longest := 0.0
+	for _, r := range rows {
+		longest = max(longest, r.seconds)
+	}
+	for i, r := range rows {
+		against := document.Value{Text: change(r.seconds, p.Measured), Order: r.seconds}
+		if i == 0 {
+			against = document.Value{}
+		}
+		table.Rows = append(table.Rows, document.Row{
+			Values: []document.Value{{Text: r.name}, {Text: words.Time(r.seconds), Order: r.seconds}, against},
+			Bar:    []document.Slice{{Share: words.ShareOf(r.seconds, longest), Role: document.Amount}},
+		})
+	}
+	return append([]document.Block{table}, notes...)
+}
+
+// mostShown keeps a sign from standing before ">99.9%".
+const mostShown = 0.999
+
+// change is short, for a cell.
+func change(seconds, measured float64) string {
+	switch ratio := seconds / measured; {
+	case measured == 0:
+		return document.Dash().Text
+	case ratio >= 2:
+		return factor(ratio) + "x"
+	case math.Abs(ratio-1) < 0.001:
+		return "0%"
+	case ratio > 1:
+		return "+" + words.Percent(ratio-1)
+	default:
+		return "-" + words.Percent(min(1-ratio, mostShown))
+	}
+}
+
+func factor(ratio float64) string {
+	if ratio < 9.95 {
+		return fmt.Sprintf("%.1f", ratio)
+	}
+	return words.Grouped(uint64(min(1e18, math.Round(ratio))))
+}
+
+func surfaces(p *predict.Prediction) document.Surfaces {
+	across, down := document.Axis{Title: "bandwidth"}, document.Axis{Title: "latency"}
+	for _, bandwidth := range p.Surface.Bandwidths {
+		across.Labels = append(across.Labels, rate(bandwidth))
+	}
+	var doublings [][]float64
+	for i, latency := range p.Surface.Latencies {
+		down.Labels, doublings = append(down.Labels, delay(latency)), append(doublings, nil)
+		for _, seconds := range p.Surface.Predicted[i] {
+			doublings[i] = append(doublings[i], math.Log2(seconds/p.Measured))
+		}
+	}
+	name, shading := "Predicted time", document.Shading{Better: -1}
+	if p.Method == predict.ByBound {
+		name = "Lower bound of the time"
+	}
+	return document.Surfaces{
+		document.SurfaceOf(name, across, down, doublings, shading, func(v float64) string { return words.Time(p.Measured * math.Exp2(v)) }),
+		document.SurfaceOf("Against the measured time", across, down, doublings, shading, func(v float64) string { return change(math.Exp2(v), 1) }),
+	}
+}
+
+func unmodelled(calls []predict.Unmodelled) document.Section {
+	const most = 10
+	table := document.Table{Columns: document.Headings(1, "Call", "Count", "Time, all ranks")}
+	for _, call := range calls[:min(most, len(calls))] {
+		table.Rows = append(table.Rows, document.Row{Values: []document.Value{
+			{Text: document.Name(call.Call)}, {Text: words.Grouped(call.Count), Order: float64(call.Count)}, {Text: words.Time(call.Seconds), Order: call.Seconds},
+		}})
+	}
+	section := document.Section{Heading: "Not modelled", About: "These calls keep their measured time on every machine.", Blocks: []document.Block{table}}
+	if len(calls) > most {
+		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("--format json has %d more.", len(calls)-most)))
+	}
+	return section
+}
+
+func facts(p *predict.Prediction) document.Facts {
+	list := document.Facts{{Label: "Program", Value: fmt.Sprintf("%s, %s on %s", document.Name(p.Program), words.Counted(p.Ranks, "rank"), words.Counted(p.Nodes, "node"))}}
+	if p.Baseline != nil && !p.Baseline.Calibrated.IsZero() {
+		list = append(list, document.Fact{Label: "Baseline", Value: on("the machine that it ran on, as calibrated on ", p.Baseline.Calibrated)})
+	}
+	if p.Machine.Ideal {
+		return list
+	}
+	if about := strings.TrimSuffix(document.Sentence(p.Machine.Description), "."); about != "" {
+		list = append(list, document.Fact{Label: "Model", Value: about + on("; dated ", p.Machine.Calibrated)})
+	}
+	for _, level := range p.Machine.Levels {
+		source, known := map[string]string{predict.FromModel: "", predict.FromOptions: "", predict.FromCalibration: ", from the calibration"}[level.Source]
+		if !known {
+			source = ", assumed by the preset " + level.Source
+		}
+		if p.Machine.Latency != "" && p.Machine.Bandwidth != "" {
+			source = ""
+		}
+		list = append(list, document.Fact{
+			Label: map[string]string{"node": "Memory", "cluster": "Network", "wan": "Wide area"}[level.Name],
+			Value: fmt.Sprintf("%s and %s %s%s", delay(level.Latency), strings.Replace(rate(level.Bandwidth), "infinite", "infinite bandwidth", 1), predict.Where(level.Name), source),
+		})
+	}
+	return list
+}
+
+func on(before string, date time.Time) string {
+	if date.IsZero() {
+		return ""
+	}
+	return before + date.Format(time.DateOnly)
+}
+
+func footer(p *predict.Prediction) string {
+	text := "Times run from MPI_Init's return to MPI_Finalize's entry."
+	if p.Machine.Ideal && p.Nodes < p.Ranks {
+		text += " The network includes the memory through which a node's ranks talk."
+	}
+	if p.Machine.Ideal && p.Surface == nil && p.Method == predict.ByReplay {
+		text += " For other machines, see --latency, --bandwidth, --model, --ranks-per-node and --sweep."
+	}
+	return text
+}
+
+func delay(seconds float64) string { return short(words.Time(seconds)) }
+
+func rate(bytes *float64) string {
+	if bytes == nil {
+		return "infinite"
+	}
+	return short(words.Bytes(uint64(math.Round(*bytes)))) + "/s"
+}
+
+// short turns "2.00 us" into "2 us".
+func short(amount string) string {
+	number, unit, _ := strings.Cut(amount, " ")
+	if strings.Contains(number, ".") {
+		number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+	}
+	return number + " " + unit
+}

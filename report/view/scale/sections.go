@@ -1,0 +1,275 @@
+package scale
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"commprof/analysis/scaling"
+	"commprof/internal/words"
+	"commprof/report/document"
+)
+
+// A table of parts has at least and at most so many rows. Between those, it ends where the share gets slight.
+const leastParts, mostParts, slightShare = 3, 10, 0.005
+
+func curveOf(name string, trend scaling.Trend, banded bool) document.Curve {
+	curve := document.Curve{Name: name}
+	for _, reading := range trend.Measured {
+		curve.Points = append(curve.Points, document.XY{X: reading.At, Y: reading.Value})
+	}
+	for _, reading := range trend.Modelled {
+		curve.Line = append(curve.Line, document.XY{X: reading.At, Y: reading.Value})
+		if banded {
+			curve.Low, curve.High = append(curve.Low, document.XY{X: reading.At, Y: reading.Low}), append(curve.High, document.XY{X: reading.At, Y: reading.High})
+		}
+	}
+	return curve
+}
+
+// positive drops what a logarithmic axis has no place for, unless that is all.
+func positive(curve document.Curve) document.Curve {
+	least := math.Inf(1)
+	for _, point := range curve.Points {
+		if point.Y < 0 {
+			return curve
+		} else if point.Y > 0 {
+			least = min(least, point.Y)
+		}
+	}
+	if !math.IsInf(least, 0) {
+		curve.Points = slices.DeleteFunc(curve.Points, func(point document.XY) bool { return point.Y == 0 })
+		curve.Line = slices.DeleteFunc(curve.Line, func(point document.XY) bool { return point.Y < least/100 })
+	}
+	return curve
+}
+
+func (b builder) across() document.Ruler {
+	values := b.Parameters[slices.IndexFunc(b.Parameters, func(parameter scaling.Parameter) bool { return parameter.Name == b.Over })].Values
+	binary := !slices.ContainsFunc(values, func(value float64) bool { fraction, _ := math.Frexp(value); return fraction != 0.5 })
+	return document.Ruler{Title: document.Name(b.Over), Log: true, Binary: binary, Format: document.Quantity}
+}
+
+func (b builder) up() document.Ruler {
+	return document.Ruler{Title: metricName(b.Forecast.Metric), Log: true, Format: b.amount(b.Forecast.Metric)}
+}
+
+// held names the modelled parameters that a graph or a limit does not vary.
+func (b builder) held() (text string) {
+	for _, parameter := range b.Parameters {
+		if parameter.Role == scaling.Modelled && parameter.Name != b.Over {
+			text += ", at " + setting(parameter.Name, exactly(b.Target[parameter.Name]))
+		}
+	}
+	return text
+}
+
+func (b builder) wholeSection() document.Section {
+	name := document.Capitalised(metricName(b.Forecast.Metric))
+	graphs := document.Graphs{document.GraphOf(name+b.held(), b.across(), b.up(), positive(curveOf("", b.Trends.Whole, true)))}
+	if trend := b.Trends.Efficiency; trend != nil && !b.forText {
+		first, last := trend.Modelled[0], trend.Modelled[len(trend.Modelled)-1]
+		wanted := b.Limits[0].Efficiency
+		graphs = append(graphs, document.GraphOf("Efficiency"+b.held(), b.across(), document.Ruler{Title: "efficiency", Format: efficiency},
+			curveOf("", *trend, true), document.Curve{Line: []document.XY{{X: first.At, Y: wanted}, {X: last.At, Y: wanted}}}))
+	}
+	model := "The model is the sum of the parts' models."
+	for _, each := range b.Models {
+		if each.Callpath == b.Forecast.Callpath && each.Metric == b.Forecast.Metric {
+			model = fmt.Sprintf("%s = %s, which is off by %s on a point that is left out.", metricName(each.Metric), document.Name(each.Formula), miss(each))
+		}
+	}
+	return document.Section{
+		Heading: "The whole run", About: "Points are measured, and the line is the model.",
+		Blocks: []document.Block{document.Paragraph(model), graphs},
+	}
+}
+
+func miss(model *scaling.Model) string {
+	if model.Error < 1e-6 {
+		return "0%"
+	}
+	return words.Percent(model.Error)
+}
+
+func (b builder) partSection() document.Section {
+	parts, format := b.Forecast.Parts, b.amount(b.Forecast.Metric)
+	if len(parts) == 0 {
+		return document.Section{}
+	}
+	table := document.Table{Columns: document.Headings(1, "Part", "Share", "Now", "Forecast", "Range")}
+	for i, part := range parts[:min(len(parts), mostParts)] {
+		if i >= leastParts && part.Share < slightShare {
+			break
+		}
+		prediction := part.Model.Prediction
+		table.Rows = append(table.Rows, document.Row{Bar: []document.Slice{{Share: part.Share, Role: document.Amount}}, Values: []document.Value{
+			{Text: callpath(part.Callpath)}, {Text: words.Percent(part.Share)}, {Text: words.Percent(part.ShareNow)}, {Text: format(prediction.Value)}, {Text: interval(prediction, format)},
+		}})
+	}
+	var curves []document.Curve
+	for i, trend := range b.Trends.Parts {
+		if parts[i].Share > 0 && i < len(table.Rows) {
+			curves = append(curves, positive(curveOf(callpath(parts[i].Callpath), trend, false)))
+		}
+	}
+	about := "Each part's share at " + b.run(b.Target) + ", and now, in the largest run."
+	if b.Program != "" {
+		about += " Figures are the mean rank's."
+	}
+	blocks := append([]document.Block{b.nameLast(table.Trimmed())}, more(len(parts)-len(table.Rows))...)
+	if !b.forText {
+		blocks = append(blocks, document.Graphs{document.GraphOf("The largest parts"+b.held(), b.across(), b.up(), curves...)})
+	}
+	return document.Section{Heading: "What will dominate", About: about, Blocks: blocks}
+}
+
+// nameLast lets a long name wrap in text, where it would be cut if it came first.
+func (b builder) nameLast(table document.Table) document.Table {
+	if b.forText {
+		table.Columns = append(table.Columns[1:], document.Column{Name: table.Columns[0].Name, Sentence: true})
+		for i, row := range table.Rows {
+			table.Rows[i].Values = slices.Concat(row.Values[1:], row.Values[:1])
+		}
+	}
+	return table
+}
+
+func more(count int) []document.Block {
+	if count <= 0 {
+		return nil
+	}
+	return []document.Block{document.Note(fmt.Sprintf("--format json has %d more.", count))}
+}
+
+func (b builder) limitSection() document.Section {
+	if len(b.Limits) < 2 {
+		return document.Section{}
+	}
+	size := b.Maps.SizeName
+	table := document.Table{Columns: document.Headings(1, "Problem", "Largest "+document.Name(b.Over), "Range")}
+	for _, limit := range b.Limits {
+		problem := setting(size, exactly(limit.From[size]))
+		if limit.Scaling != b.Scaling {
+			problem += ", growing in step (weak)"
+		}
+		table.Rows = append(table.Rows, document.Row{Values: []document.Value{{Text: problem}, {Text: limitValue(limit, limit.Largest.Value)}, {Text: b.limitRange(limit)}}})
+	}
+	return document.Section{
+		Heading: "How far each problem scales", Blocks: []document.Block{table.Trimmed()},
+		About: fmt.Sprintf("The largest run that keeps %s efficiency, against the same problem at %s.", efficiency(b.Limits[0].Efficiency), setting(b.Over, exactly(b.Maps.Ranks[0]))),
+	}
+}
+
+func (b builder) mapSection() document.Section {
+	const mostLabels = 40
+	m := b.Maps
+	if m == nil || max(len(m.Ranks), len(m.Sizes)) > mostLabels {
+		return document.Section{}
+	}
+	ranks, sizes, largest := labels(m.Ranks), labels(m.Sizes), 0.05
+	if len(sizes) == 0 {
+		sizes = []string{""}
+	}
+	for _, row := range slices.Concat(m.WithSize, m.WithRanks, m.WithBoth) {
+		for _, change := range row {
+			if change != nil {
+				largest = max(largest, math.Abs(*change))
+			}
+		}
+	}
+	surface := func(name string, columns, rows []string, cells [][]*float64, shading document.Shading, format func(float64) string) document.Surface {
+		values := make([][]float64, len(cells))
+		for i, row := range cells {
+			for _, cell := range row {
+				values[i] = append(values[i], *cmp.Or(cell, new(math.NaN())))
+			}
+		}
+		return document.SurfaceOf(name, document.Axis{Title: document.Name(b.Over), Labels: columns}, document.Axis{Title: document.Name(m.SizeName), Labels: rows}, values, shading, format)
+	}
+	change := func(name string, columns, rows []string, cells [][]*float64) document.Surface {
+		return surface(name, columns, rows, cells, document.Shading{Better: largest}, func(share float64) string {
+			return strings.NewReplacer("+0", "0", "-0", "0").Replace(fmt.Sprintf("%+.0f", 100*share))
+		})
+	}
+	wanted := b.Limits[0].Efficiency
+	section := document.Section{Heading: "Efficiency maps", About: fmt.Sprintf("Measured efficiency, against the same problem at %s. "+
+		"The other maps give its change, in points, on the step that ends in each cell.", setting(b.Over, ranks[0]))}
+	surfaces := document.Surfaces{surface("Efficiency", ranks, sizes, m.Efficiency, document.Shading{Neutral: wanted, Better: wanted + 0.4}, efficiency)}
+	if m.SizeName == "" {
+		section.About = fmt.Sprintf("Measured efficiency, against the run at %s, and its change in points on the step that ends in each cell.", setting(b.Over, ranks[0]))
+		section.Blocks = []document.Block{
+			append(surfaces, change(document.Capitalised(b.Scaling)+" scalability: more ranks", ranks[1:], sizes, m.WithRanks)),
+			document.Note("Two more maps appear when each rank count is run with several problem sizes."),
+		}
+		return section
+	}
+	withRanks, withBoth := "Strong scalability: more ranks", "Weak scalability: both"
+	if b.Scaling == scaling.Weak {
+		withRanks, withBoth = "Weak scalability: more ranks", "Both"
+	}
+	section.Blocks = []document.Block{append(surfaces, change("Scalability with size: a larger problem", ranks, sizes[1:], m.WithSize),
+		change(withRanks, ranks[1:], sizes, m.WithRanks), change(withBoth, ranks[1:], sizes[1:], m.WithBoth))}
+	if b.Scaling == scaling.Strong {
+		section.Blocks = append(section.Blocks, document.Note("The last is weak scaling only where size and ranks grow by the same factor."))
+	}
+	return section
+}
+
+// modelSections has one section for each metric, with the largest models.
+func (b builder) modelSections() (sections []document.Section) {
+	const mostMetrics = 6
+	var metrics []string
+	for _, model := range b.Models {
+		if !slices.Contains(metrics, model.Metric) {
+			metrics = append(metrics, model.Metric)
+		}
+	}
+	for _, metric := range metrics[:min(len(metrics), mostMetrics)] {
+		sections = append(sections, document.Section{Heading: "Models of " + metricName(metric), Blocks: b.modelTable(metric)})
+	}
+	sections[0].About = "Error is the mean miss on a point that is left out of the fit. The forecast is at " + b.run(b.Target) + "."
+	if b.Program != "" {
+		sections[0].About += " Times are in seconds. All but the run's time are the mean rank's."
+	}
+	if len(metrics) > mostMetrics {
+		last := &sections[mostMetrics-1]
+		last.Blocks = append(last.Blocks, document.Note("--format json has the other metrics."))
+	}
+	return sections
+}
+
+func (b builder) modelTable(metric string) []document.Block {
+	models, most := b.shownModels(metric), 25
+	table := document.Table{Columns: append(document.Headings(1, "Callpath", "Error", "Forecast"), document.Column{Name: "Model", Sentence: true})}
+	if b.forText {
+		if table.Columns, most = table.Columns[1:], 10; metric == scaling.Count || metric == scaling.BytesSent {
+			most = 5
+		}
+	}
+	for _, model := range models[:min(len(models), most)] {
+		values := []document.Value{{Text: callpath(model.Callpath)}, {Text: miss(model)}, {Text: b.amount(metric)(model.Prediction.Value)}, {Text: document.Name(model.Formula)}}
+		if b.forText {
+			values[3].Text = values[0].Text + " = " + values[3].Text
+			values = values[1:]
+		}
+		table.Rows = append(table.Rows, document.Row{Values: values})
+	}
+	return append([]document.Block{table}, more(len(models)-most)...)
+}
+
+// shownModels leaves out an MPI call that has only one site, as that says the same.
+func (b builder) shownModels(metric string) []*scaling.Model {
+	models := slices.DeleteFunc(slices.Clone(b.Models), func(model *scaling.Model) bool { return model.Metric != metric })
+	sites := map[string]int{}
+	for _, model := range models {
+		if call, _, isSite := strings.Cut(model.Callpath, scaling.Separator); isSite && strings.HasPrefix(call, "MPI_") {
+			sites[call]++
+		}
+	}
+	models = slices.DeleteFunc(models, func(model *scaling.Model) bool { return sites[model.Callpath] == 1 })
+	slices.SortStableFunc(models, func(p, q *scaling.Model) int { return cmp.Compare(q.Prediction.Value, p.Prediction.Value) })
+	return models
+}

@@ -1,0 +1,143 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+
+	"commprof/profile"
+	"commprof/slurm"
+	"commprof/store"
+)
+
+// inboxRoom bounds the memory that one job's parts take. It also keeps the merged profile within what a reader accepts.
+const inboxRoom = 1 << 30
+
+// inbox holds the parts of one run, decoded. A damaged one becomes a gap that names its node.
+type inbox struct {
+	db      *store.Store
+	log     *slog.Logger
+	decoded map[string]*profile.Profile
+	damaged []store.Part
+
+	room, weight int64
+	traceLimit   int64
+	traces       profile.TraceRoom
+}
+
+func newInbox(db *store.Store, log *slog.Logger, traceLimit int64) *inbox {
+	return &inbox{db: db, log: log, decoded: map[string]*profile.Profile{}, room: inboxRoom, traceLimit: traceLimit, traces: profile.RoomForJob(traceLimit)}
+}
+
+func (in *inbox) read(ctx context.Context, parts []store.Part) error {
+	for _, part := range parts {
+		if in.decoded[part.ID] != nil {
+			continue
+		}
+		data, err := in.db.ReadPart(ctx, part)
+		if err != nil {
+			return err
+		}
+		content, err := decode(ctx, data, profile.DecodePart)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if errors.Is(err, profile.ErrNewer) {
+			return fmt.Errorf("it waits for this server to be upgraded, as %s was: %w", part.Node, err)
+		}
+		if err == nil {
+			content, err = in.fit(in.traces.Admit(content))
+		}
+		if err != nil {
+			in.log.Error("setting aside a part", "job", part.JobID, "node", part.Node, "part", part.ID, "error", err)
+			in.damaged, content = append(in.damaged, part), &profile.Profile{Gaps: []profile.Gap{{
+				What: "Some of what " + part.Node + " sent", Why: "It was damaged, or too large. The server's log has the reason.", LostRanks: true,
+			}}}
+		}
+		in.decoded[part.ID] = content
+	}
+	return nil
+}
+
+// fit drops detail from 60% full on, which leaves the rest for many more ranks' totals.
+func (in *inbox) fit(part *profile.Profile) (*profile.Profile, error) {
+	const why = "The job's data was more than the server can hold at once."
+	fitted := part
+	for level := 1; level <= profile.MostDropping && 10*(in.weight+fitted.Weight()) > int64(5+level)*in.room; level++ {
+		fitted = part.Reduced(level, why)
+	}
+	// Steps get some more room, as without them the job would wait for its deadline.
+	weight := in.weight + fitted.Weight()
+	if weight > in.room && (len(part.Worlds) > 0 || weight > in.room+in.room/4) {
+		return nil, fmt.Errorf("%w: the job's parts take over %d MiB", profile.ErrTooLarge, in.room>>20)
+	}
+	in.weight = weight
+	return fitted, nil
+}
+
+func (in *inbox) hasTraces() bool {
+	for _, part := range in.decoded {
+		if part.TraceBytes() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (in *inbox) sound(parts []store.Part) []store.Part {
+	damaged := map[store.Part]bool{}
+	for _, part := range in.damaged {
+		damaged[part] = true
+	}
+	return slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return damaged[part] })
+}
+
+// merge joins the parts with what the run already has.
+func (in *inbox) merge(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) (*profile.Profile, error) {
+	if in.hasTraces() && (run.Stored || len(in.decoded) < len(parts)) {
+		// Room for traces goes in the order of the programs. In that of arrival, one node's halves of them all could fill it.
+		*in = *newInbox(in.db, in.log, in.traceLimit)
+	}
+	all := []*profile.Profile{{Job: job}}
+	if run.Stored {
+		data, err := in.db.ReadBase(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		traces, err := in.db.ReadTraces(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		stored, err := decode(ctx, slices.Concat(profile.JoinTraces(data, traces)...), profile.Decode)
+		if err != nil {
+			return nil, err
+		}
+		in.traces -= profile.TraceRoom(min(stored.TraceBytes(), int64(in.traces)))
+		all = append(all, stored)
+	}
+	if err := in.read(ctx, parts); err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		all = append(all, in.decoded[part.ID])
+	}
+	return contained(ctx, func() (*profile.Profile, error) {
+		merged := profile.Merge(all...)
+		merged.MarkUnflagged(slurm.ExpandHosts)
+		return merged, nil
+	})
+}
+
+func decode(ctx context.Context, data []byte, reader func(io.ReaderAt) (*profile.Profile, error)) (*profile.Profile, error) {
+	return contained(ctx, func() (*profile.Profile, error) {
+		decoded, err := reader(bytes.NewReader(data))
+		if err != nil && !errors.Is(err, profile.ErrNewer) {
+			err = fmt.Errorf("%w: %w", errPoison, err)
+		}
+		return decoded, err
+	})
+}

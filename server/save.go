@@ -1,0 +1,156 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"commprof/analysis/centre"
+	"commprof/analysis/replay"
+	"commprof/internal/options"
+	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/store"
+)
+
+// save stores a merged profile with its record, and fills in for silent nodes from their snapshots.
+func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Profile, parts []store.Part, analyse bool) error {
+	job := merged.Job
+	if address := takeAddress(merged); address != "" && run.MailTo.String == "" {
+		if err := f.db.SetMailTo(ctx, run, address); err != nil {
+			return err
+		}
+	}
+	if analyse {
+		if err := f.replay(ctx, merged); err != nil {
+			return err
+		}
+	}
+	span, whole := store.RunSpan{Cluster: job.Cluster, JobIDs: job.IDs(), UID: job.UID, Start: job.Start, End: job.End}, merged
+	if len(merged.Unreported()) > 0 {
+		snapshots, err := f.db.Snapshots(ctx, span, store.FullSnapshot)
+		if err != nil {
+			return err
+		}
+		whole = merged.WithSnapshots(snapshots)
+	}
+	result, err := contained(ctx, func() (store.Result, error) { return f.encode(whole, merged) })
+	if err != nil {
+		return err
+	}
+	result.Parts, result.Components, result.ByPolicy, result.Mail = parts, job.Components, isByPolicy(merged.Steps), firstMailState(merged)
+	if analyse {
+		result.Record = f.recorder.recordOf(ctx, whole)
+	} else {
+		f.log.Error("storing a job unanalysed and unmailed, as it keeps ending the server", "job", job.ID)
+		result.Record, result.Mail = centre.Bare(job), store.MailFailed
+	}
+
+	f.saving.Lock()
+	defer f.saving.Unlock()
+	if err := f.db.SaveResult(ctx, run, result); store.IsPoison(err) {
+		return fmt.Errorf("%w: %w", errPoison, err)
+	} else if err != nil {
+		return err
+	}
+	f.log.Info("merged", "job", job.ID, "state", job.State, "worlds", len(whole.Worlds), "parts", len(parts))
+	signal(f.stored)
+	if err := f.db.DropSnapshots(ctx, span, whole.PartialNodes()); err != nil {
+		f.log.Warn("cannot delete a job's snapshots; retention will", "job", job.ID, "error", err)
+	}
+	return nil
+}
+
+// replay lets a trace that defeats it cost only its own figures. It works on copies, as it may run on after it has been given up.
+func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
+	if merged.TraceBytes() == 0 {
+		return nil
+	}
+	copied := &profile.Profile{}
+	for _, world := range merged.Worlds {
+		copied.Worlds = append(copied.Worlds, new(*world))
+	}
+	bounded, cancel := context.WithTimeout(ctx, longestReplay)
+	defer cancel()
+	if _, err := contained(bounded, func() (any, error) { return nil, replay.Annotate(bounded, copied) }); err == nil {
+		merged.Worlds = copied.Worlds
+	} else if ctx.Err() == nil {
+		f.log.Error("cannot replay a job's traces", "job", merged.Job.ID, "error", err)
+		merged.Gaps = append(merged.Gaps, profile.Gap{
+			What: "What the trace shows", BesideMPI: true, Why: "The server could not replay it, and its log says why. `commprof predict` may still be able to.",
+		})
+	}
+	return ctx.Err()
+}
+
+// giveUp sets a run's parts aside, and ends the run with a profile that says so. What it had before stays.
+func (f *finisher) giveUp(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) error {
+	if !run.Stored {
+		data, err := (&profile.Profile{Job: job, Gaps: []profile.Gap{{
+			What: "All that the nodes sent", Why: "The server could not merge it, and has set it aside. Your administrators will find the reason in its log.", LostRanks: true,
+		}}}).Encode()
+		if err != nil {
+			return err
+		}
+		f.saving.Lock()
+		defer f.saving.Unlock()
+		if err := f.db.SaveResult(ctx, run, store.Result{Profile: data, Record: centre.Bare(job), Mail: store.MailFailed}); err != nil && !store.IsPoison(err) {
+			return err
+		}
+	}
+	return setAside(ctx, f.db, parts)
+}
+
+func (f *finisher) encode(whole, base *profile.Profile) (result store.Result, err error) {
+	var kept *profile.Profile
+	if kept, result.Profile, err = encodeWithin(whole, f.settings.Retention.JobLimit); err == nil {
+		result.Traces, err = kept.EncodeTraces()
+	}
+	if err == nil && whole != base {
+		_, result.Base, err = encodeWithin(base, f.settings.Retention.JobLimit)
+	}
+	return result, err
+}
+
+// encodeWithin drops detail until the figures fit. What is left at the last step is kept, whatever its size.
+func encodeWithin(p *profile.Profile, limit int64) (kept *profile.Profile, figures []byte, err error) {
+	why := "The profile was larger than the " + words.Bytes(uint64(limit)) + " that this site keeps for one job."
+	kept = p
+	figures, err = p.EncodeFigures()
+	for level := 1; err == nil && int64(len(figures)) > limit && level <= profile.MostDropping; level++ {
+		kept = p.Reduced(level, why)
+		figures, err = kept.EncodeFigures()
+	}
+	return kept, figures, err
+}
+
+// takeAddress keeps the address that a node learned out of a profile, which its owner may pass on.
+func takeAddress(p *profile.Profile) (address string) {
+	for i := range p.Steps {
+		address, p.Steps[i].MailUser = cmp.Or(address, p.Steps[i].MailUser), ""
+	}
+	return address
+}
+
+// isByPolicy is false if the owner asked for any step's profile.
+func isByPolicy(steps []profile.Step) bool {
+	return slices.ContainsFunc(steps, func(step profile.Step) bool { return step.ByPolicy }) &&
+		!slices.ContainsFunc(steps, func(step profile.Step) bool { return !step.ByPolicy && !optionsOf(step).Off })
+}
+
+func firstMailState(p *profile.Profile) store.MailState {
+	switch {
+	case slices.ContainsFunc(p.Steps, func(step profile.Step) bool { return optionsOf(step).NoMail }):
+		return store.MailUnwanted
+	case profile.ArrayOf(p.Job.DisplayID) != 0:
+		return store.MailHeld
+	default:
+		return store.MailDue
+	}
+}
+
+func optionsOf(step profile.Step) options.Options {
+	chosen, _ := options.Parse(step.Options) // the plugin has checked them
+	return chosen
+}

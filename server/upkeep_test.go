@@ -1,0 +1,280 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"commprof/analysis/centre"
+	"commprof/internal/config"
+	"commprof/profile"
+	"commprof/slurm"
+	"commprof/store"
+	"commprof/test/database"
+)
+
+// site is a server's store and finisher, without Slurm.
+type site struct {
+	*testing.T
+	*finisher
+}
+
+func TestUpkeep(t *testing.T) {
+	settings, db := database.Start(t)
+	for name, test := range map[string]func(site){
+		"crashes": repeatedCrashes, "room": partsBeyondRoom, "job-limit": jobLimit, "age": retentionByAge, "size": retentionBySize,
+		"array": arrayAheadOfAccounting, "newer-part": newerPart, "newer-profile": newerProfile,
+		"late-trace": lateTrace, "trace-room": tracesBeyondRoom, "trace-retention": traceRetention,
+	} {
+		t.Run(name, func(t *testing.T) {
+			own, log := *settings, slog.New(slog.DiscardHandler)
+			own.Cluster = name
+			test(site{t, &finisher{db: db, settings: &own, recorder: NewRecorder(&own, db, log), crashes: &crashCounter{db: db}, log: log}})
+		})
+	}
+}
+
+// job adds a run that ended some days ago.
+func (s site) job(id uint32, daysAgo int) (profile.Job, store.Run) {
+	end := time.Now().AddDate(0, 0, -daysAgo).Truncate(time.Second)
+	job := profile.Job{Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint(id), CPUs: 1, State: "COMPLETED", Start: end.Add(-time.Minute), End: end}
+	run, err := s.db.AddRun(s.Context(), job)
+	must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
+	return job, run
+}
+
+// report sends a node's rank, which has a long timeline, and the end of its step.
+func (s site) report(job profile.Job, rank, size int) store.Part {
+	noise := make([]byte, profile.MaxPoints)
+	for i := range noise {
+		noise[i] = byte(rand.N(profile.FullShare))
+	}
+	node := fmt.Sprint("n", rank)
+	content := profile.Profile{
+		Steps: []profile.Step{{ID: "0", Node: node, Start: job.Start, Ended: true}},
+		Worlds: []*profile.World{{Key: "k", Program: "app", Size: size, Start: job.Start, End: job.End, Ranks: []profile.Rank{{
+			Rank: rank, Node: node, Finished: true, Run: time.Minute, Calls: []profile.CallTotal{{Call: "MPI_Send", Count: 7}},
+			Timeline: profile.RankTimeline{Step: 2 * profile.FinestStep, InMPI: noise},
+		}}}},
+	}
+	data, err := content.Encode()
+	part := store.Part{ID: fmt.Sprint(job.Cluster, job.ID, node), Cluster: job.Cluster, JobID: job.ID, Node: node, At: job.Start.Unix()}
+	must(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
+	return part
+}
+
+func (s site) now(run store.Run) store.Run {
+	run, err := s.db.RunByID(s.Context(), run.ID)
+	must(s.T, err)
+	return run
+}
+
+func (s site) stored(run store.Run) *profile.Profile {
+	data, err := s.db.ReadProfile(s.Context(), run)
+	must(s.T, err)
+	stored, err := profile.Decode(bytes.NewReader(data))
+	must(s.T, err)
+	return stored
+}
+
+func (s site) pending() int {
+	jobs, err := s.db.PendingJobs(s.Context(), s.settings.Cluster)
+	must(s.T, err)
+	return len(jobs)
+}
+
+func (s site) records() (all []centre.Record) {
+	must(s.T, s.db.EachRecord(s.Context(), s.settings.Cluster, time.Unix(0, 0), time.Now().Add(time.Hour), func(r centre.Record) error {
+		all = append(all, r)
+		return nil
+	}))
+	return all
+}
+
+func repeatedCrashes(s site) {
+	for crashes, want := range map[int]store.MailState{mostCrashes - 1: store.MailDue, mostCrashes: store.MailFailed, mostCrashes + 1: store.MailFailed} {
+		job, run := s.job(uint32(crashes), 0)
+		part := s.report(job, 0, 1)
+		for range crashes {
+			// A server that dies leaves its note as it stands in the middle of the work.
+			var note int
+			must(s.T, (&crashCounter{db: s.db}).around(s.Context(), s.now(run), func(int) (bool, error) { note = s.now(run).Begun; return false, nil }))
+			must(s.T, s.db.SetBegun(s.Context(), run, note))
+		}
+		must(s.T, s.advance(s.Context(), job, []store.Part{part}, waits{}))
+		kept, err := s.db.ReadPart(s.Context(), part)
+		if got := s.now(run); got.Mail != want || got.Begun != 0 || s.pending() != 0 || err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
+			s.Errorf("after %d crashes: %+v, with %d bytes of its part kept, %v", crashes, got, len(kept), err)
+		}
+		if gaps := s.stored(run).Gaps; crashes > mostCrashes && (len(gaps) != 1 || !strings.Contains(gaps[0].Why, "set it aside")) {
+			s.Errorf("its owner is told %+v", gaps)
+		}
+	}
+}
+
+// The second task has reported, and accounting shows it only later.
+func arrayAheadOfAccounting(s site) {
+	now := time.Now().Truncate(time.Second)
+	task := func(id uint32) profile.Job {
+		return profile.Job{Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint("5_", id), State: "COMPLETED", Start: now.Add(-time.Minute), End: now}
+	}
+	array := store.JobKey{JobID: 5}
+	closer := &arrayCloser{db: s.db, slurm: slurm.Client{Cluster: s.settings.Cluster}, log: s.log, watched: map[store.JobKey]*arrayWatch{}}
+	mailsAfter := func(event string, want int) {
+		closer.watched[array] = &arrayWatch{ended: time.Now().Add(-arraySettling)}
+		must(s.T, closer.close(s.Context(), array, nil, nil))
+		if due, err := s.db.DueMail(s.Context(), s.settings.Cluster, 9); len(due) != want || err != nil {
+			s.Errorf("after %s, %d mails are due, %v", event, len(due), err)
+		}
+	}
+	add := func(job profile.Job) {
+		run, err := s.db.AddRun(s.Context(), job)
+		must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
+	}
+	add(task(6))
+	must(s.T, s.advance(s.Context(), task(6), []store.Part{s.report(task(6), 0, 1)}, waits{}))
+	late := s.report(task(7), 0, 1)
+	mailsAfter("its part", 0)
+	add(task(7))
+	mailsAfter("its start", 0)
+	must(s.T, s.advance(s.Context(), task(7), []store.Part{late}, waits{}))
+	mailsAfter("its end", 1)
+}
+
+func partsBeyondRoom(s site) {
+	const size = 40
+	job, run := s.job(1, 0)
+	var parts []store.Part
+	for rank := range size {
+		parts = append(parts, s.report(job, rank, size))
+	}
+	merge := func(room int64) (*inbox, *profile.Profile) {
+		in := newInbox(s.db, s.log, 0)
+		in.room = room
+		merged, err := in.merge(s.Context(), run, job, parts)
+		must(s.T, err)
+		return in, merged
+	}
+	roomy, whole := merge(inboxRoom)
+	if len(whole.Gaps) > 0 || roomy.weight < size*profile.MaxPoints {
+		s.Fatalf("a weight of %d, and %+v", roomy.weight, whole.Gaps)
+	}
+	if in, merged := merge(roomy.weight); len(in.damaged) > 0 || len(merged.Worlds[0].Ranks) != size || !strings.Contains(merged.Gaps[0].What, "timelines") {
+		s.Errorf("with little room, %d parts were left out: %+v", len(in.damaged), merged.Gaps)
+	}
+	if in, merged := merge(roomy.weight / 4); len(in.damaged) == 0 || in.weight > in.room || !merged.Gaps[len(merged.Gaps)-1].LostRanks {
+		s.Errorf("with too little room, %d of %d was used: %+v", in.weight, in.room, merged.Gaps)
+	}
+}
+
+func jobLimit(s site) {
+	const size = 40
+	s.settings.Retention.JobLimit = 4 << 10
+	job, run := s.job(1, 0)
+	var parts []store.Part
+	for rank := range size {
+		parts = append(parts, s.report(job, rank, size))
+	}
+	must(s.T, s.advance(s.Context(), job, parts, waits{}))
+	data, err := s.db.ReadProfile(s.Context(), run)
+	must(s.T, err)
+	stored := s.stored(run)
+	if ranks := stored.Worlds[0].Ranks; len(data) > 4<<10 || len(ranks) != size || ranks[size-1].Calls[0].Count != 7 || !strings.Contains(stored.Gaps[0].Why, "this site keeps") {
+		s.Errorf("%d bytes: %+v", len(data), stored.Gaps)
+	}
+}
+
+// history stores and mails a job for each age in days.
+func (s site) history(ages ...int) (runs []store.Run) {
+	for i, age := range ages {
+		job, run := s.job(uint32(i+1), age)
+		must(s.T, s.advance(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{}))
+		must(s.T, s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0))
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+// retain runs a round, and gives a letter for each run: P has its profile, r only its record, and - nothing.
+func (s site) retain(rules config.Retention, runs []store.Run) (left string) {
+	must(s.T, (&retainer{db: s.db, cluster: s.settings.Cluster, rules: rules, log: s.log}).round(s.Context()))
+	recorded := map[uint32]bool{}
+	for _, record := range s.records() {
+		recorded[record.JobID] = record.Application == "app"
+	}
+	for _, run := range runs {
+		data, err := s.db.ReadProfile(s.Context(), run)
+		must(s.T, err)
+		left += map[[2]bool]string{{true, true}: "P", {false, true}: "r", {false, false}: "-"}[[2]bool{len(data) > 0, recorded[run.JobID]}]
+	}
+	return left
+}
+
+func retentionByAge(s site) {
+	runs := s.history(400, 400, 100, 40, 1)
+	must(s.T, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailDue, 0))
+	for _, step := range []struct {
+		profileDays, summaryDays float64
+		want                     string
+	}{{0, 0, "PPPPP"}, {90, 0, "rPrPP"}, {30, 0, "rPrrP"}} {
+		if got := s.retain(config.Retention{ProfileDays: step.profileDays, SummaryDays: step.summaryDays, StoreLimit: 1 << 30}, runs); got != step.want {
+			s.Errorf("%+v: got %s", step, got)
+		}
+	}
+	_, err := s.recorder.Rebuild(s.Context(), time.Unix(0, 0))
+	must(s.T, errors.Join(err, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailSent, 0)))
+	if got := s.retain(config.Retention{ProfileDays: 30, SummaryDays: 365, StoreLimit: 1 << 30}, runs); got != "--rrP" {
+		s.Errorf("after a rebuild, and with a limit for summaries: %s", got)
+	}
+	if days, err := s.db.RecordDays(s.Context(), s.settings.Cluster); len(days) != 3 || err != nil {
+		s.Errorf("an export would rewrite %v, %v", days, err)
+	}
+
+	late := profile.Job{Cluster: s.settings.Cluster, ID: runs[2].JobID, Start: time.Unix(runs[2].Start, 0), End: time.Unix(runs[2].Start+60, 0)}
+	must(s.T, s.advance(s.Context(), late, []store.Part{s.report(late, 1, 2)}, waits{}))
+	if !s.now(runs[2]).Dropped || s.pending() != 0 {
+		s.Error("a late part was stored as the whole of a dropped profile")
+	}
+	if count, err := s.db.DropParts(s.Context(), s.settings.Cluster, time.Now().Add(time.Hour)); count != 6 || err != nil {
+		s.Errorf("%d parts were dropped, %v", count, err)
+	}
+}
+
+func retentionBySize(s site) {
+	runs := s.history(1, 4, 2, 3)
+	all, err := s.db.ProfileBytes(s.Context(), s.settings.Cluster)
+	if got := s.retain(config.Retention{StoreLimit: all * 5 / 8}, runs); got != "PrPr" || err != nil {
+		s.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestAPanicOrShutdownEndsOnlyTheComputation(t *testing.T) {
+	if _, err := contained(t.Context(), func() (int, error) { panic("out of range") }); !errors.Is(err, errPoison) || !strings.Contains(err.Error(), "out of range") {
+		t.Errorf("a panic gave %v", err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	if _, err := contained(ctx, func() (int, error) { stop(); <-t.Context().Done(); return 0, nil }); !errors.Is(err, context.Canceled) {
+		t.Errorf("a shutdown gave %v", err)
+	}
+}
+
+func TestBackOffGrowsToItsLimitAndVaries(t *testing.T) {
+	for failures, most := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 1000: time.Minute} {
+		seen := map[time.Duration]bool{}
+		for range 20 {
+			pause := backOff(time.Second, time.Minute, failures)
+			if seen[pause] = true; pause > most || pause < most/2 {
+				t.Errorf("%v after %d failures", pause, failures)
+			}
+		}
+		if len(seen) == 1 {
+			t.Errorf("no jitter after %d failures", failures)
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package slurm
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"commprof/profile"
+)
+
+const jobsPerCall = 500
+
+// The columns that are asked for.
+const (
+	columnRawID = iota
+	columnID
+	columnUID
+	columnUser
+	columnName
+	columnAccount
+	columnPartition
+	columnState
+	columnExitCode
+	columnNodes
+	columnNodeCount
+	columnCPUs
+	columnStart
+	columnEnd
+	columnAllocated
+	columnLargestUse
+	columnTotalUse
+	columnCount
+
+	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes,AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot"
+)
+
+// Runs returns every run of each job id, oldest first. Start is zero for one that is still pending.
+// Each id of a heterogeneous job gives the whole job.
+func (c Client) Runs(ctx context.Context, ids []uint32) (map[uint32][]profile.Job, error) {
+	runs := map[uint32][]profile.Job{}
+	if err := c.readRuns(ctx, ids, runs); err != nil {
+		return nil, err
+	}
+	if err := c.readRuns(ctx, missingLeaders(runs, ids), runs); err != nil {
+		return nil, err
+	}
+	joinComponents(runs)
+	return runs, nil
+}
+
+func (c Client) readRuns(ctx context.Context, ids []uint32, runs map[uint32][]profile.Job) error {
+	for batch := range slices.Chunk(ids, jobsPerCall) {
+		// A job's name can hold any fixed delimiter.
+		delimiter := "|" + rand.Text() + "|"
+		output, err := c.run(ctx, "sacct", "--allusers", "--duplicates", "--noheader", "--noconvert", "--parsable",
+			"--delimiter="+delimiter, "--clusters="+c.Cluster, "--format="+format, "--jobs="+idList(batch))
+		if err != nil {
+			return err
+		}
+		jobs, err := parseAccounting(output, delimiter)
+		if err != nil {
+			return err
+		}
+		// Asked for an array's or a heterogeneous job's first id, sacct gives the others too. Another call may have had them.
+		fresh := map[uint32][]profile.Job{}
+		for _, job := range jobs {
+			job.Cluster = c.Cluster
+			if _, isComponent := leaderOf(job); isComponent || slices.Contains(batch, job.ID) {
+				fresh[job.ID] = appendRun(fresh[job.ID], job)
+			}
+		}
+		for id, found := range fresh {
+			if len(found) >= len(runs[id]) {
+				runs[id] = found
+			}
+		}
+	}
+	return nil
+}
+
+func idList(ids []uint32) string {
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = strconv.FormatUint(uint64(id), 10)
+	}
+	return strings.Join(list, ",")
+}
+
+// appendRun folds a resized job, for which Slurm starts a new record, back into one run.
+func appendRun(runs []profile.Job, job profile.Job) []profile.Job {
+	last := len(runs) - 1
+	if job.State == "RESIZING" {
+		job.End = time.Time{}
+	}
+	if last < 0 || runs[last].State != "RESIZING" {
+		return append(runs, job)
+	}
+	job.Start = runs[last].Start
+	job.Steps = slices.Concat(runs[last].Steps, job.Steps)
+	runs[last] = job
+	return runs
+}
+
+// parseAccounting reads rows in which every field, the last too, ends in the delimiter.
+func parseAccounting(output, delimiter string) ([]profile.Job, error) {
+	fields := strings.Split(output, delimiter)
+	if len(fields)%columnCount != 1 || strings.TrimSpace(fields[len(fields)-1]) != "" {
+		return nil, fmt.Errorf("sacct printed %d fields, which is not whole rows of %d", len(fields)-1, columnCount)
+	}
+	var jobs []profile.Job
+	for row := range slices.Chunk(fields[:len(fields)-1], columnCount) {
+		rawID, step, isStep := strings.Cut(strings.TrimSpace(row[columnRawID]), ".")
+		id, err := strconv.ParseUint(rawID, 10, 32)
+		if err != nil {
+			return nil, fmt.Errorf("sacct printed %q as a job id", row[columnRawID])
+		}
+		last := len(jobs) - 1
+		switch {
+		case !isStep:
+			job, err := parseJob(uint32(id), row)
+			if err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, job)
+		case step != "extern" && last >= 0 && jobs[last].ID == uint32(id):
+			step, _, _ = strings.Cut(step, "+") // a component of a heterogeneous step
+			nodes, _ := strconv.Atoi(row[columnNodeCount])
+			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart]), OutOfMemory: ranOutOfMemory(row)})
+		}
+	}
+	for i := range jobs {
+		startFromSteps(&jobs[i])
+	}
+	return jobs, nil
+}
+
+// startFromSteps mends the record of a run that began and was requeued while slurmdbd was down: Slurm leaves it with no start.
+func startFromSteps(job *profile.Job) {
+	if !job.Start.IsZero() || job.End.IsZero() {
+		return
+	}
+	var widest profile.AccountedStep
+	for _, step := range job.Steps {
+		if !step.Start.IsZero() && (job.Start.IsZero() || step.Start.Before(job.Start)) {
+			job.Start = step.Start
+		}
+		if step.NodeCount > widest.NodeCount {
+			widest = step
+		}
+	}
+	if job.Nodes == "None assigned" && widest.NodeCount > 0 {
+		job.Nodes = widest.Nodes
+	}
+}
+
+func parseJob(id uint32, row []string) (profile.Job, error) {
+	uid, err := strconv.ParseUint(row[columnUID], 10, 32)
+	if err != nil {
+		return profile.Job{}, fmt.Errorf("sacct printed %q as the uid of job %d", row[columnUID], id)
+	}
+	state, _, _ := strings.Cut(row[columnState], " ") // "CANCELLED by 1001"
+	cpus, _ := strconv.Atoi(row[columnCPUs])
+	return profile.Job{
+		ID: id, DisplayID: row[columnID], UID: uint32(uid), User: row[columnUser], Name: row[columnName],
+		Account: row[columnAccount], Partition: row[columnPartition], State: state, ExitCode: row[columnExitCode],
+		Nodes: row[columnNodes], CPUs: cpus, Start: parseTime(row[columnStart]), End: parseTime(row[columnEnd]),
+	}, nil
+}
+
+// parseTime returns zero for "Unknown" and "None".
+func parseTime(field string) time.Time {
+	seconds, err := strconv.ParseInt(field, 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
+}

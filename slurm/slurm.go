@@ -1,0 +1,68 @@
+// Package slurm asks Slurm about jobs. No other package runs Slurm's commands.
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"commprof/internal/config"
+	"commprof/profile"
+)
+
+const commandTimeout = time.Minute
+
+// Client runs Slurm's commands for one cluster.
+type Client struct {
+	Cluster string
+	BinDir  string // empty to search PATH
+}
+
+// For gives the client of the configured cluster.
+func For(settings *config.Config) Client {
+	return Client{Cluster: settings.Cluster, BinDir: settings.Slurm.BinDir}
+}
+
+func (c Client) run(ctx context.Context, name string, arguments ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	command := exec.CommandContext(ctx, filepath.Join(c.BinDir, name), arguments...)
+	command.Env = append(os.Environ(), "SLURM_TIME_FORMAT=%s")
+	command.WaitDelay = time.Second
+	var complaint bytes.Buffer
+	command.Stderr = &complaint
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w: %s", name, err, strings.TrimSpace(complaint.String()))
+	}
+	return string(output), nil
+}
+
+// MailUser returns the job's --mail-user, which only the controller knows, and only
+// until shortly after the job. It is empty if Slurm does not show one, and is not yet validated.
+func (c Client) MailUser(ctx context.Context, job profile.Job) (string, error) {
+	output, err := c.run(ctx, "scontrol", "show", "job", strconv.FormatUint(uint64(job.ID), 10))
+	if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
+		return "", err
+	}
+	return parseMailUser(output, job), nil
+}
+
+// parseMailUser checks the owner, as the id may have been reused. An owner can forge
+// these lines through the job's name, but gains nothing that --mail-user does not give.
+func parseMailUser(output string, job profile.Job) string {
+	owner := regexp.MustCompile(`(?m)^\s+UserId=\S*\((\d+)\)`).FindStringSubmatch(output)
+	addresses := regexp.MustCompile(`(?ms)^\s+MailUser=(.*?) MailType=`).FindStringSubmatch(output)
+	if owner == nil || addresses == nil || owner[1] != strconv.FormatUint(uint64(job.UID), 10) {
+		return ""
+	}
+	const longest = 1024 // Slurm's own limit
+	return addresses[1][:min(len(addresses[1]), longest)]
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"commprof/analysis/centre"
+)
+
+// HeldArray is an array with tasks whose mail is held. Its key has the array's id.
+type HeldArray struct {
+	JobKey
+	Tasks int
+}
+
+// HeldArrays lists the cluster's arrays that are still to get their digest.
+func (s *Store) HeldArrays(ctx context.Context, cluster string) ([]HeldArray, error) {
+	return query(ctx, s, func(array *HeldArray) []any { return []any{&array.JobID, &array.UID, &array.Tasks} },
+		"SELECT array_id, uid, COUNT(*) FROM commprof_run WHERE mail_state = ? AND cluster = ? GROUP BY array_id, uid", MailHeld, cluster)
+}
+
+// ArrayRuns lists every run of an array's tasks, and of any earlier array with its id and owner.
+func (s *Store) ArrayRuns(ctx context.Context, cluster string, array JobKey) ([]Run, error) {
+	return s.runs(ctx, "cluster = ? AND array_id = ? AND uid = ? ORDER BY id", cluster, array.JobID, array.UID)
+}
+
+// HasUnplacedParts reports whether a user has parts of a given age whose job has no run yet.
+func (s *Store) HasUnplacedParts(ctx context.Context, cluster string, uid uint32, youngest, oldest time.Duration) (has bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM commprof_part AS part
+		WHERE run_id IS NULL AND cluster = ? AND uid = ? AND UNIX_TIMESTAMP() - received BETWEEN ? AND ?
+		AND NOT EXISTS (SELECT 1 FROM commprof_run WHERE cluster = part.cluster AND job_id = part.job_id AND end_time IS NULL)
+		AND NOT EXISTS (SELECT 1 FROM commprof_component WHERE job_id = part.job_id))`,
+		cluster, uid, int64(youngest.Seconds()), int64(oldest.Seconds())).Scan(&has)
+	return has, err
+}
+
+// Digest puts held tasks under one run's mail. If that run is one of them, its mail becomes due.
+func (s *Store) Digest(ctx context.Context, carrier Run, tasks []Run) error {
+	ids := make([]any, len(tasks))
+	for i, task := range tasks {
+		ids[i] = task.ID
+	}
+	return s.transaction(ctx, func(tx *sql.Tx) error {
+		for batch := range slices.Chunk(ids, idsPerStatement) {
+			if _, err := tx.ExecContext(ctx, `UPDATE commprof_run SET mail_state = IF(id = ?, ?, ?), digest_id = ?, mail_after = UNIX_TIMESTAMP()
+				WHERE id IN `+placeholders(batch), append([]any{carrier.ID, MailDue, MailDigested, carrier.ID}, batch...)...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// MailedRecords returns the records that a run's mail is about, by start: its own, or those of its digest. They come without Details.
+func (s *Store) MailedRecords(ctx context.Context, run Run) ([]centre.Record, error) {
+	column := "id"
+	if run.DigestID != 0 {
+		column = "digest_id"
+	}
+	return query(ctx, s, recordFields, "SELECT "+recordColumns+` FROM (SELECT cluster, job_id, start_time FROM commprof_run WHERE `+column+` = ?) AS mailed
+		JOIN commprof_record USING (cluster, job_id, start_time) ORDER BY start_time, job_id`, run.ID)
+}

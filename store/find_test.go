@@ -1,0 +1,72 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"commprof/analysis/centre"
+	"commprof/profile"
+)
+
+func TestFindingAndListingRuns(t *testing.T) {
+	s, ctx := openEmpty(t), t.Context()
+	_, _, err := s.Migrate(ctx)
+	must(t, err)
+	for start, job := range []profile.Job{
+		{Cluster: "c", ID: 7, DisplayID: "5_2", UID: 1, Account: "cafe"},
+		{Cluster: "c", ID: 7, DisplayID: "5_2", UID: 1, Account: "cafe"}, // requeued
+		{Cluster: "c", ID: 7, DisplayID: "7", UID: 2, Account: "café"},   // the id came round
+		{Cluster: "other", ID: 7, DisplayID: "5_2", UID: 1, Components: []profile.Component{{ID: 21, DisplayID: "20+1"}}},
+		{Cluster: "c", ID: 20, DisplayID: "20", UID: 1, Components: []profile.Component{{ID: 20, DisplayID: "20+0"}, {ID: 21, DisplayID: "20+1"}}},
+	} {
+		job.Start = time.Unix(int64(start), 0)
+		run, err := s.AddRun(ctx, job)
+		must(t, err)
+		if job.End = time.Unix(int64(start+1)*1000, 0); job.ID == 7 {
+			must(t, s.SaveResult(ctx, run, Result{Profile: []byte("whole"), Record: centre.Bare(job), Mail: MailDue}))
+		}
+	}
+	_, err = s.db.Exec("UPDATE commprof_run SET profile_bytes = NULL WHERE start_time = 0")
+	must(t, err)
+
+	for id, want := range map[string]string{"7": "[0 1 2]", "5_2": "[0 1]", "5": "[]", "20": "[4]", "21": "[4]", "20+1": "[4]", "0": "[]", "9999999999": "[]"} {
+		runs, err := s.FindRuns(ctx, "c", id)
+		var starts []int64
+		for _, run := range runs {
+			starts = append(starts, run.StartTime)
+		}
+		if fmt.Sprint(starts) != want || err != nil {
+			t.Errorf("%s found the runs that started at %v: %v", id, starts, err)
+		}
+	}
+
+	one, two := new(uint32(1)), new(uint32(2))
+	for _, c := range []struct {
+		Sight
+		filter centre.JobFilter
+		want   string
+	}{
+		{Sight{}, centre.JobFilter{Limit: 9}, "20:1/1 running, 7:3/3, 5_2:2/3, 5_2:1/3 dropped"},
+		{Sight{}, centre.JobFilter{Limit: 2, UID: one}, "20:1/1 running, 5_2:2/3"},
+		{Sight{}, centre.JobFilter{Limit: 9, Since: time.Unix(2500, 0)}, "20:1/1 running, 7:3/3"},
+		{Sight{Owner: two}, centre.JobFilter{Limit: 9}, "7:1/1"},
+		{Sight{Owner: two}, centre.JobFilter{Limit: 9, UID: one}, ""},
+		{Sight{Owner: two}, centre.JobFilter{Limit: 9, Account: "😀"}, ""},
+		{Sight{new(uint32(3)), []string{"cafe", "bar"}}, centre.JobFilter{Limit: 9}, "5_2:2/2, 5_2:1/2 dropped"},
+	} {
+		jobs, err := s.ListJobs(ctx, "c", c.Sight, c.filter)
+		var got []string
+		for _, job := range jobs {
+			text := fmt.Sprintf("%s:%d/%d %s", job.JobID, job.Run, job.Runs, strings.ToLower(job.State))
+			if job.Dropped {
+				text += "dropped"
+			}
+			got = append(got, strings.TrimSpace(text))
+		}
+		if strings.Join(got, ", ") != c.want || err != nil {
+			t.Errorf("%+v gave %q, %v", c, got, err)
+		}
+	}
+}

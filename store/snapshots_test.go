@@ -1,0 +1,56 @@
+package store
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"commprof/profile"
+)
+
+func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
+	s, ctx := openEmpty(t), t.Context()
+	_, _, err := s.Migrate(ctx)
+	must(t, err)
+	put := func(node string, uid uint32, writer, at int64, age time.Duration, text string) {
+		data, err := (&profile.Profile{Gaps: []profile.Gap{{What: text}}}).Encode()
+		must(t, err)
+		must(t, s.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, writer}, at, time.Now().Add(-age), data}}))
+	}
+	check := func(run RunSpan, want ...string) {
+		t.Helper()
+		snapshots, err := s.Snapshots(ctx, run, FullSnapshot)
+		var got []string
+		for _, snapshot := range snapshots {
+			got = append(got, snapshot.Content.Gaps[0].What)
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%.40q, %v", got, err)
+		}
+	}
+	first := RunSpan{Cluster: "c", JobIDs: []uint32{5, 6}, UID: 7, Start: time.Unix(1000, 0), End: time.Unix(1050, 0)}
+	requeued := RunSpan{Cluster: "c", JobIDs: []uint32{5}, UID: 7, Start: time.Unix(1060, 0)}
+	_, err = s.AddRun(ctx, profile.Job{Cluster: "c", ID: 5, UID: 7, Start: first.Start})
+	must(t, err)
+
+	var long strings.Builder
+	for long.Len() < 3*chunkSize {
+		long.WriteString(rand.Text())
+	}
+	put("n1", 7, 1, 990, 0, long.String()) // its clock is behind
+	check(first, long.String())
+	put("n1", 7, 1, 990, time.Hour, "n1")
+	put("n2", 7, 1, 1040, time.Minute, "n2")
+	put("n2", 7, 2, 1060, 0, "n2, after its reset")
+	put("n3", 8, 1, 1040, 0, "a stranger's")
+	check(first, "n2", "n1")
+	check(requeued, "n2, after its reset")
+
+	must(t, s.DropSnapshots(ctx, first, []string{"n1"}))
+	check(first, "n1")
+	must(t, s.DropOldSnapshots(ctx, "c", time.Now().Add(-30*time.Minute)))
+	check(first)
+	check(requeued, "n2, after its reset")
+}
