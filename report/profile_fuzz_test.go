@@ -21,8 +21,8 @@ import (
 	"commprof/analysis/summary"
 	"commprof/profile"
 	"commprof/report"
-	"commprof/report/document"
 	"commprof/report/export"
+	"commprof/report/view/comparison"
 )
 
 // richProfile has something in every list that a profile has.
@@ -161,7 +161,7 @@ func compareAndExport(t *testing.T, p *profile.Profile, figures *summary.Report)
 	for _, pair := range []compare.Pair[compare.Input]{{A: odd, B: sound}, {A: sound, B: odd}, {A: odd, B: odd}} {
 		result := compare.Of(pair, compare.Tolerance{Share: compare.UsualNoise})
 		for _, format := range []report.Format{report.Text, report.JSON, report.HTML, report.PDF} {
-			_, err := report.Answer(result, document.ForComparison(result, format != report.Text), format)
+			_, err := report.Answer(result, comparison.Build(result, format != report.Text), format)
 			failures = append(failures, err)
 		}
 	}

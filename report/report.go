@@ -13,6 +13,7 @@ import (
 	"commprof/report/html"
 	"commprof/report/pdf"
 	"commprof/report/text"
+	"commprof/report/view/job"
 )
 
 // Format is a value of --format.
@@ -55,13 +56,13 @@ func Render(figures *summary.Report, format Format) ([]byte, error) {
 	case JSON:
 		return renderJSON(figures)
 	case HTML:
-		return html.Page(document.Build(figures))
+		return html.Page(job.Build(figures))
 	case PDF:
-		return pdf.Render(document.Build(figures))
+		return pdf.Render(job.Build(figures))
 	case FullText:
-		return text.Full(document.Build(figures)), nil
+		return text.Full(job.Build(figures)), nil
 	default:
-		return text.Brief(document.Build(figures)), nil
+		return text.Brief(job.Build(figures)), nil
 	}
 }
 

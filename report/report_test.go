@@ -17,6 +17,7 @@ import (
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/html"
+	"commprof/report/view/job"
 	"commprof/test/rig"
 )
 
@@ -33,7 +34,7 @@ func render(t *testing.T, figures *summary.Report, format report.Format) string 
 
 func mailBody(t *testing.T, figures *summary.Report) string {
 	t.Helper()
-	content, err := html.MailBody(document.ForMail(figures))
+	content, err := html.MailBody(job.ForMail(figures))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,7 +137,7 @@ func TestUnseenMPIGetsNoVerdictInAnyForm(t *testing.T) {
 	figures.Health, figures.Findings, figures.Complete, figures.UnseenMPI, figures.TooShort = summary.Unknown, nil, false, true, true
 	figures.NotMeasured = append(figures.NotMeasured, summary.NotMeasured{What: "The MPI calls of mesher", Why: "Linked in.", LostRanks: true, Unseen: profile.UnseenMPI})
 	const verdict = "Job 1234 (melt) cannot be judged: some of its use of MPI was not seen [incomplete]"
-	if got := document.ForMail(figures).Verdict; got != verdict {
+	if got := job.ForMail(figures).Verdict; got != verdict {
 		t.Errorf("the subject is %q", got)
 	}
 	for _, text := range append(shortForms(t, figures), longForms(t, figures)...) {
@@ -144,7 +145,7 @@ func TestUnseenMPIGetsNoVerdictInAnyForm(t *testing.T) {
 		checkLacks(t, text, "healthy", "faster network")
 	}
 	figures.Worlds = nil
-	if got := document.ForMail(figures).Verdict; got != "Job 1234 (melt) has no MPI profile: its use of MPI was not seen" {
+	if got := job.ForMail(figures).Verdict; got != "Job 1234 (melt) has no MPI profile: its use of MPI was not seen" {
 		t.Errorf("with nothing seen, the subject is %q", got)
 	}
 }
@@ -157,7 +158,7 @@ func TestAnArrayIsNotHealthyWithAnUnseenTask(t *testing.T) {
 				DisplayID: fmt.Sprint("9_", i), State: "COMPLETED", End: 600, TopFinding: string(health), Sums: centre.Sums{MPIJobs: 1, RankSeconds: 600},
 			})
 		}
-		mail := document.ForArray(centre.ArrayOf(records, nil), jobOf("melt", 4))
+		mail := job.ForArray(centre.ArrayOf(records, nil), jobOf("melt", 4))
 		if strings.Contains(mail.Verdict, "healthy") != want || (len(mail.Cautions) == 0) != want {
 			t.Errorf("with a last task that is %s: %q, %q", last, mail.Verdict, mail.Cautions)
 		}
@@ -228,7 +229,7 @@ func TestWaitingIsPaintedOnAnyGrid(t *testing.T) {
 		{[]int{10}, 1, 1, 10, "rank 9 on"}, {[]int{3, 5}, 1, 3, 5, "rank 14 on"}, {[]int{2, 6, 4}, 2, 4, 6, "rank 47 on"},
 		{[]int{2, 3, 4, 5}, 6, 4, 5, "rank 119 on"}, {[]int{640}, 1, 1, 64, "the mean of 10 ranks"}, {[]int{16, 16, 16}, 8, 16, 16, "the mean of 2 ranks"},
 	} {
-		sections := document.Build(jobOf("melt", c.dims...)).Sections
+		sections := job.Build(jobOf("melt", c.dims...)).Sections
 		at := slices.IndexFunc(sections, func(section document.Section) bool { return section.Heading == "Waiting on the process grid" })
 		planes := sections[at].Blocks[0].(document.Slices).Planes
 		last := planes[len(planes)-1]

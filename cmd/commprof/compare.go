@@ -13,7 +13,7 @@ import (
 	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/report"
-	"commprof/report/document"
+	"commprof/report/view/comparison"
 )
 
 // statusSlower is the exit status for errSlower. Errors have 1, and a crash of Go's has 2.
@@ -54,7 +54,7 @@ The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and e
 				}
 			}
 			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, flags.tolerance())
-			if err := flags.print(command, result, document.ForComparison(result, format != report.Text)); err != nil {
+			if err := flags.print(command, result, comparison.Build(result, format != report.Text)); err != nil {
 				return err
 			}
 			return flags.judge(command, result)

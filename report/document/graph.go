@@ -42,7 +42,7 @@ type Ruler struct {
 
 // GraphOf takes curves in their own units. The axes hold all points and lines, and a band is cut off at the edge.
 func GraphOf(name string, x, y Ruler, curves ...Curve) Graph {
-	curves = first(curves, MaxCurves)
+	curves = First(curves, MaxCurves)
 	var across, up []float64
 	for _, curve := range curves {
 		for _, place := range slices.Concat(curve.Points, curve.Line) {
@@ -71,18 +71,18 @@ type stretch struct {
 
 func (r Ruler) over(values []float64) stretch {
 	const margin = 0.05
-	var all extent
+	var all Extent
 	for _, value := range values {
 		if !math.IsNaN(value) && !math.IsInf(value, 0) {
-			all.include(value)
+			all.Include(value)
 		}
 	}
-	if r.Log = r.Log && all.least > 0; r.Log {
-		from, to := math.Log2(all.least), math.Log2(all.most)
+	if r.Log = r.Log && all.Least > 0; r.Log {
+		from, to := math.Log2(all.Least), math.Log2(all.Most)
 		room := max(margin*(to-from), (2-(to-from))/2) // at least a factor of 4, so that noise looks small
 		return stretch{r, from - room, to + room}
 	}
-	from, to := min(0, all.least), max(0, all.most)
+	from, to := min(0, all.Least), max(0, all.Most)
 	if from == to {
 		to = 1
 	}

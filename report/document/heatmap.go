@@ -65,104 +65,104 @@ func (Heatmap) Kind() string { return "heatmap" }
 // Kind names the block for templates.
 func (Slices) Kind() string { return "slices" }
 
-func divideUp(count, by int) int { return (count + by - 1) / by }
+func DivideUp(count, by int) int { return (count + by - 1) / by }
 
-// spanName gives "rank 3" or "ranks 0-7".
-func spanName(one, several string, first, last int) string {
+// SpanName gives "rank 3" or "ranks 0-7".
+func SpanName(one, several string, first, last int) string {
 	if first == last {
 		return fmt.Sprintf("%s %d", one, first)
 	}
 	return fmt.Sprintf("%s %d-%d", several, first, last)
 }
 
-// axisOf divides a count of things into blocks of `step`.
-func axisOf(one, several string, count, step int) Axis {
+// AxisOf divides a count of things into blocks of `step`.
+func AxisOf(one, several string, count, step int) Axis {
 	axis := Axis{Title: one, Step: step}
 	for start := 0; start < count; start += step {
 		axis.Labels = append(axis.Labels, strconv.Itoa(start))
-		axis.Names = append(axis.Names, spanName(one, several, start, min(start+step, count)-1))
+		axis.Names = append(axis.Names, SpanName(one, several, start, min(start+step, count)-1))
 	}
 	return axis
 }
 
-// extent is the least and the greatest of some values.
-type extent struct {
-	least, most float64
-	any         bool
+// Extent is the least and the greatest of some values.
+type Extent struct {
+	Least, Most float64
+	Any         bool
 }
 
-func (e *extent) include(value float64) {
-	if !e.any {
-		*e = extent{value, value, true}
+func (e *Extent) Include(value float64) {
+	if !e.Any {
+		*e = Extent{value, value, true}
 	}
-	e.least, e.most = min(e.least, value), max(e.most, value)
+	e.Least, e.Most = min(e.Least, value), max(e.Most, value)
 }
 
-func (e *extent) includeMeans(means ...mean) {
+func (e *Extent) IncludeMeans(means ...Mean) {
 	for _, m := range means {
-		if value, measured := m.value(); measured {
-			e.include(value)
+		if value, measured := m.Value(); measured {
+			e.Include(value)
 		}
 	}
 }
 
-func (e extent) described(format func(float64) string) string {
-	if least, most := format(e.least), format(e.most); least != most {
+func (e Extent) Described(format func(float64) string) string {
+	if least, most := format(e.Least), format(e.Most); least != most {
 		return least + " to " + most
 	}
-	return format(e.most)
+	return format(e.Most)
 }
 
-// scale gives values their levels, and remembers what each level came to hold.
-type scale struct {
-	all         extent
-	logarithmic bool
-	used        [Levels + 1]extent
+// Scale gives values their levels, and remembers what each level came to hold.
+type Scale struct {
+	All         Extent
+	Logarithmic bool
+	used        [Levels + 1]Extent
 }
 
-// timeScale keeps its darkest shade for shares that are large and stand out, so a light or even load looks calm.
-func timeScale(shares extent) scale {
-	top := shares.most
-	if shares.least > 0.7*shares.most {
+// TimeScale keeps its darkest shade for shares that are large and stand out, so a light or even load looks calm.
+func TimeScale(shares Extent) Scale {
+	top := shares.Most
+	if shares.Least > 0.7*shares.Most {
 		top *= 2
 	}
-	return scale{all: extent{0, max(0.3, min(1, top)), true}}
+	return Scale{All: Extent{0, max(0.3, min(1, top)), true}}
 }
 
-func (s *scale) level(value float64) int {
-	position := words.ShareOf(value, s.all.most)
-	if s.logarithmic {
-		position = math.Log(max(value, s.all.least)/s.all.least) / math.Log(s.all.most/s.all.least)
+func (s *Scale) Level(value float64) int {
+	position := words.ShareOf(value, s.All.Most)
+	if s.Logarithmic {
+		position = math.Log(max(value, s.All.Least)/s.All.Least) / math.Log(s.All.Most/s.All.Least)
 	}
 	level := max(1, min(Levels, int(math.Ceil(position*Levels))))
-	s.used[level].include(value)
+	s.used[level].Include(value)
 	return level
 }
 
-// legend lists the levels in use, the lightest first. An empty `blank` means that no cell is.
-func (s *scale) legend(format func(float64) string, blank string) []Shade {
+// Legend lists the levels in use, the lightest first. An empty `blank` means that no cell is.
+func (s *Scale) Legend(format func(float64) string, blank string) []Shade {
 	var shades []Shade
 	if blank != "" {
 		shades = append(shades, Shade{Label: blank})
 	}
 	for level, used := range s.used {
-		if used.any {
-			shades = append(shades, Shade{level, used.described(format)})
+		if used.Any {
+			shades = append(shades, Shade{level, used.Described(format)})
 		}
 	}
 	return shades
 }
 
-// mean averages the values that were measured.
-type mean struct {
-	sum, weight float64
+// Mean averages the values that were measured.
+type Mean struct {
+	sum, Weight float64
 }
 
-func (m *mean) add(value, weight float64) { m.sum, m.weight = m.sum+value*weight, m.weight+weight }
+func (m *Mean) Add(value, weight float64) { m.sum, m.Weight = m.sum+value*weight, m.Weight+weight }
 
-func (m mean) value() (value float64, measured bool) {
-	if m.weight == 0 {
+func (m Mean) Value() (value float64, measured bool) {
+	if m.Weight == 0 {
 		return 0, false
 	}
-	return m.sum / m.weight, true
+	return m.sum / m.Weight, true
 }

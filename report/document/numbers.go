@@ -7,7 +7,7 @@ import (
 	"commprof/internal/words"
 )
 
-func floatSize(bytes float64) string {
+func FloatSize(bytes float64) string {
 	return words.Bytes(uint64(min(max(0, math.Round(bytes)), 1e19)))
 }
 
@@ -36,13 +36,13 @@ func Prefixed(value float64, unit string) string {
 		}
 	}
 	if value < 1 && prefix == "" {
-		return joined(" ", strconv.FormatFloat(value, 'g', 2, 64), unit)
+		return Joined(" ", strconv.FormatFloat(value, 'g', 2, 64), unit)
 	}
-	return joined(" ", words.ThreeDigits(value), prefix+unit)
+	return Joined(" ", words.ThreeDigits(value), prefix+unit)
 }
 
-// roughly writes an estimate with no more digits than it deserves.
-func roughly(value float64) string {
+// Roughly writes an estimate with no more digits than it deserves.
+func Roughly(value float64) string {
 	if value >= 9.95 {
 		unit := math.Pow10(max(0, int(math.Log10(value))-2))
 		return words.Grouped(uint64(math.Round(value/unit) * unit))
@@ -50,8 +50,8 @@ func roughly(value float64) string {
 	return strconv.FormatFloat(value, 'g', 2, 64)
 }
 
-// inCoreUnits converts core-hours to the unit that suits `like`.
-func inCoreUnits(hours, like float64) (value float64, unit string) {
+// InCoreUnits converts core-hours to the unit that suits `like`.
+func InCoreUnits(hours, like float64) (value float64, unit string) {
 	switch {
 	case like >= 1:
 		return hours, "core-hours"
@@ -64,6 +64,6 @@ func inCoreUnits(hours, like float64) (value float64, unit string) {
 
 // CoreTime writes core-hours roughly, in a unit that suits them.
 func CoreTime(hours float64) string {
-	value, unit := inCoreUnits(hours, hours)
-	return roughly(value) + " " + unit
+	value, unit := InCoreUnits(hours, hours)
+	return Roughly(value) + " " + unit
 }

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// plain makes users' text safe to show: valid, on one line, free of terminal escapes and
+// Plain makes users' text safe to show: valid, on one line, free of terminal escapes and
 // direction overrides, and no longer than the limit. All of it enters a document through here, or Verbatim.
-func plain(text string, limit int) string {
+func Plain(text string, limit int) string {
 	text = strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
 			return ' '
@@ -45,13 +45,13 @@ func harmless(r rune) rune {
 }
 
 // Name makes a user's text safe to show.
-func Name(text string) string { return plain(text, commandLength) }
+func Name(text string) string { return Plain(text, CommandLength) }
 
 // Sentence is Name for a longer text.
-func Sentence(text string) string { return plain(text, sentenceLength) }
+func Sentence(text string) string { return Plain(text, SentenceLength) }
 
 // Whole is Name for a file that a program reads, where nothing may be cut.
-func Whole(text string) string { return plain(text, len(text)*utf8.UTFMax) }
+func Whole(text string) string { return Plain(text, len(text)*utf8.UTFMax) }
 
 // Capitalised starts a text with a capital.
 func Capitalised(text string) string {
@@ -61,19 +61,19 @@ func Capitalised(text string) string {
 	return ""
 }
 
-// joined leaves out the empty parts.
-func joined(separator string, parts ...string) string {
+// Joined leaves out the empty parts.
+func Joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // Limits for plain.
 const (
-	nameLength     = 60
-	commandLength  = 200
-	sentenceLength = 800
+	NameLength     = 60
+	CommandLength  = 200
+	SentenceLength = 800
 )
 
-func onlyIf(wanted bool, text string) string {
+func OnlyIf(wanted bool, text string) string {
 	if wanted {
 		return text
 	}

@@ -2,8 +2,18 @@ package document
 
 import (
 	"commprof/internal/words"
-	"commprof/profile"
 )
+
+// Timeline is a heat map of ranks against time, with series on the same time axis.
+type Timeline struct {
+	Ranks  Heatmap
+	Series []Series
+	Idle   []string  // names the counters that stayed at 0
+	Coarse *Timeline // for text
+}
+
+// Kind names the block for templates.
+func (Timeline) Kind() string { return "timeline" }
 
 // Series has a point for each column of a timeline.
 type Series struct {
@@ -19,42 +29,25 @@ type Point struct {
 	Detail string
 }
 
-// binned adds each `step` values to one mean.
-func binned(means []mean, values []*float64, step int, weight float64) []mean {
-	for i, value := range first(values, len(means)*step) {
+// Binned adds each `step` values to one mean.
+func Binned(means []Mean, values []*float64, step int, weight float64) []Mean {
+	for i, value := range First(values, len(means)*step) {
 		if value != nil {
-			means[i/step].add(*value, weight)
+			means[i/step].Add(*value, weight)
 		}
 	}
 	return means
 }
 
-// seriesOf leaves Top empty if nothing was measured.
-func seriesOf(name string, role Role, means []mean, format func(float64) string) Series {
-	var all extent
-	all.includeMeans(means...)
-	series := Series{Name: name, Top: onlyIf(all.any, format(all.most)), Role: role, Points: make([]Point, len(means))}
+// SeriesOf leaves Top empty if nothing was measured.
+func SeriesOf(name string, role Role, means []Mean, format func(float64) string) Series {
+	var all Extent
+	all.IncludeMeans(means...)
+	series := Series{Name: name, Top: OnlyIf(all.Any, format(all.Most)), Role: role, Points: make([]Point, len(means))}
 	for i, point := range means {
-		if value, measured := point.value(); measured {
-			series.Points[i] = Point{words.ShareOf(value, all.most), format(value)}
+		if value, measured := point.Value(); measured {
+			series.Points[i] = Point{words.ShareOf(value, all.Most), format(value)}
 		}
 	}
 	return series
-}
-
-func counterWords(series string) (label string, format func(float64) string) {
-	byteRate := func(rate float64) string { return floatSize(rate) + "/s" }
-	countRate := func(rate float64) string { return Quantity(rate) + "/s" }
-	switch series {
-	case profile.SeriesFabricBytes:
-		return "Sent on the fabric", byteRate
-	case profile.SeriesEthernetBytes:
-		return "Sent on Ethernet", byteRate
-	case profile.SeriesTransmitWait:
-		return "Stalls (ticks in which a port could not send)", countRate
-	case profile.SeriesRetransmits:
-		return "TCP segments sent again", countRate
-	default:
-		return plain(series, nameLength), countRate
-	}
 }

@@ -64,8 +64,8 @@ func Headings(names int, headings ...string) []Column {
 	return list
 }
 
-// add returns the new row, for a bar or a depth. The pointer holds until the next call.
-func (t *Table) add(values ...Value) *Row {
+// Add returns the new row, for a bar or a depth. The pointer holds until the next call.
+func (t *Table) Add(values ...Value) *Row {
 	t.Rows = append(t.Rows, Row{Values: values})
 	return &t.Rows[len(t.Rows)-1]
 }
@@ -74,54 +74,54 @@ func (t *Table) add(values ...Value) *Row {
 func (t Table) Trimmed() Table {
 	for i := len(t.Columns) - 1; i > 0; i-- {
 		if !slices.ContainsFunc(t.Rows, func(row Row) bool { return row.Values[i] != Dash() && row.Values[i] != Value{} }) {
-			t.drop(i)
+			t.Drop(i)
 		}
 	}
 	return t
 }
 
-func (t *Table) drop(column int) {
+func (t *Table) Drop(column int) {
 	t.Columns = slices.Delete(t.Columns, column, column+1)
 	for i := range t.Rows {
 		t.Rows[i].Values = slices.Delete(t.Rows[i].Values, column, column+1)
 	}
 }
 
-// leftOut says how many rows a table lacks, if any.
-func leftOut(shown, all int) []Block {
+// LeftOut says how many rows a table lacks, if any.
+func LeftOut(shown, all int) []Block {
 	if shown >= all {
 		return nil
 	}
 	return []Block{Note(fmt.Sprintf("The JSON report has %s more.", words.Grouped(uint64(all-shown))))}
 }
 
-func first[Item any](items []Item, most int) []Item { return items[:min(len(items), most)] }
+func First[Item any](items []Item, most int) []Item { return items[:min(len(items), most)] }
 
 // Dash stands for what does not apply or was not measured, which is never shown as 0.
 func Dash() Value { return Value{"-", -1} }
 
-func nameValue(name string) Value     { return Value{Text: plain(name, commandLength)} }
-func shareValue(share float64) Value  { return Value{words.Percent(share), share} }
-func timeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
-func sizeValue(bytes uint64) Value    { return Value{words.Bytes(bytes), float64(bytes)} }
-func amountValue(value float64) Value { return Value{Quantity(value), value} }
+func NameValue(name string) Value     { return Value{Text: Plain(name, CommandLength)} }
+func ShareValue(share float64) Value  { return Value{words.Percent(share), share} }
+func TimeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
+func SizeValue(bytes uint64) Value    { return Value{words.Bytes(bytes), float64(bytes)} }
+func AmountValue(value float64) Value { return Value{Quantity(value), value} }
 
-func countValue[Count int | uint64](count Count) Value {
+func CountValue[Count int | uint64](count Count) Value {
 	return Value{words.Grouped(uint64(count)), float64(count)}
 }
 
-func sentValue(bytes uint64) Value {
+func SentValue(bytes uint64) Value {
 	if bytes == 0 {
 		return Dash()
 	}
-	return sizeValue(bytes)
+	return SizeValue(bytes)
 }
 
-func estimatedShare(share float64) string { return shareValue(share).estimated().Text }
+func EstimatedShare(share float64) string { return ShareValue(share).Estimated().Text }
 
-func (v Value) estimated() Value { return v.estimatedIf(true) }
+func (v Value) Estimated() Value { return v.EstimatedIf(true) }
 
-func (v Value) estimatedIf(estimate bool) Value {
+func (v Value) EstimatedIf(estimate bool) Value {
 	if estimate {
 		v.Text = "~" + strings.NewReplacer("<0.1%", "0%", ">99.9%", "100%").Replace(v.Text)
 	}
@@ -129,4 +129,4 @@ func (v Value) estimatedIf(estimate bool) Value {
 }
 
 // Estimated marks a value as an estimate, unless it is a dash.
-func Estimated(value Value) Value { return value.estimatedIf(value != Dash()) }
+func Estimated(value Value) Value { return value.EstimatedIf(value != Dash()) }

@@ -13,10 +13,10 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
 	"commprof/internal/config"
-	"commprof/report/document"
 	"commprof/report/html"
 	"commprof/report/pdf"
 	"commprof/report/text"
+	"commprof/report/view/job"
 )
 
 // Mailer writes and sends reports as one site.
@@ -58,16 +58,16 @@ type Letter struct {
 
 // Write makes the mail of a job, or of an array. Its Message-ID is always the same, so a repeat can be recognised.
 func Write(report *summary.Report, occasion Occasion) (*Letter, error) {
-	attached := document.ForMail(report)
+	attached := job.ForMail(report)
 	d := new(*attached)
 	if occasion.Array != nil {
-		d = document.ForArray(occasion.Array, report)
+		d = job.ForArray(occasion.Array, report)
 	}
 	if occasion.Earlier != nil {
-		d.MentionEarlier(occasion.Earlier)
+		job.MentionEarlier(d, occasion.Earlier)
 	}
 	if occasion.Unasked {
-		d.ExplainUnasked()
+		job.ExplainUnasked(d)
 	}
 	letter := &Letter{
 		subject: d.Verdict, id: fmt.Sprintf("commprof.%s.%d.%d", report.Job.Cluster, occasion.JobID, occasion.Start),

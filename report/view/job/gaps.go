@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"commprof/analysis/summary"
+	"commprof/report/document"
 )
 
 const namedGaps, explainedGaps, listedGaps = 4, 4, 30
 
-func gapNotes(gaps []summary.NotMeasured) Notes {
-	var notes Notes
+func gapNotes(gaps []summary.NotMeasured) document.Notes {
+	var notes document.Notes
 	for _, gap := range gaps {
-		notes = append(notes, Fact{plain(gap.What, commandLength), plain(gap.Why, sentenceLength)})
+		notes = append(notes, document.Fact{Label: document.Plain(gap.What, document.CommandLength), Value: document.Plain(gap.Why, document.SentenceLength)})
 	}
 	return notes
 }
@@ -31,11 +32,11 @@ func briefGaps(report *summary.Report) []string {
 		if lost := slices.DeleteFunc(slices.Clone(gravest), isSlight); len(lost) > 0 && len(report.Worlds) > 0 {
 			gravest = lost
 		}
-		for _, note := range gapNotes(first(gravest, explainedGaps)) {
+		for _, note := range gapNotes(document.First(gravest, explainedGaps)) {
 			items = append(items, note.Label+". "+note.Value)
 		}
 	} else {
-		for _, note := range gapNotes(first(report.NotMeasured, namedGaps)) {
+		for _, note := range gapNotes(document.First(report.NotMeasured, namedGaps)) {
 			items = append(items, note.Label)
 		}
 	}
@@ -48,12 +49,12 @@ func briefGaps(report *summary.Report) []string {
 	return items
 }
 
-func gapSection(report *summary.Report) Section {
+func gapSection(report *summary.Report) document.Section {
 	if len(report.NotMeasured) == 0 {
-		return Section{}
+		return document.Section{}
 	}
-	return Section{
+	return document.Section{
 		Heading: "Not measured", About: "Each blind spot, and its reason. None of these is shown as 0.",
-		Blocks: append([]Block{gapNotes(first(report.NotMeasured, listedGaps))}, leftOut(listedGaps, len(report.NotMeasured))...),
+		Blocks: append([]document.Block{gapNotes(document.First(report.NotMeasured, listedGaps))}, document.LeftOut(listedGaps, len(report.NotMeasured))...),
 	}
 }

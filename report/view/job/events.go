@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -8,21 +8,22 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
-func flopRate(rate float64) string { return Prefixed(rate, "flop/s") }
+func flopRate(rate float64) string { return document.Prefixed(rate, "flop/s") }
 func ratio(value float64) string   { return fmt.Sprintf("%.2f", value) }
 
 // optional words a figure that may not have been measured.
-func optional(value *float64, format func(float64) string) Value {
+func optional(value *float64, format func(float64) string) document.Value {
 	if value == nil {
-		return Dash()
+		return document.Dash()
 	}
-	return Value{format(*value), *value}
+	return document.Value{Text: format(*value), Order: *value}
 }
 
-func estimateOf(value *float64, format func(float64) string) Value {
-	return optional(value, format).estimatedIf(value != nil)
+func estimateOf(value *float64, format func(float64) string) document.Value {
+	return optional(value, format).EstimatedIf(value != nil)
 }
 
 func isMultiplexed(world *summary.World) bool {
@@ -35,18 +36,18 @@ func eventLine(world *summary.World) string {
 	if rates.IPCOutside != nil {
 		parts = append(parts, "~"+ratio(*rates.IPCOutside)+" instructions a cycle outside MPI")
 	} else if rates.IPC != nil {
-		parts = append(parts, onlyIf(scaled, "~")+ratio(*rates.IPC)+" instructions a cycle")
+		parts = append(parts, document.OnlyIf(scaled, "~")+ratio(*rates.IPC)+" instructions a cycle")
 	}
 	if rates.Flops != nil {
-		parts = append(parts, onlyIf(scaled, "~")+flopRate(*rates.Flops))
+		parts = append(parts, document.OnlyIf(scaled, "~")+flopRate(*rates.Flops))
 	}
 	if len(parts) == 0 {
-		for _, name := range first(slices.Sorted(maps.Keys(world.PAPI)), 2) {
+		for _, name := range document.First(slices.Sorted(maps.Keys(world.PAPI)), 2) {
 			event := world.PAPI[name]
-			parts = append(parts, plain(name, nameLength)+" "+onlyIf(event.Multiplexed, "~")+eventFormat(name)(event.Total))
+			parts = append(parts, document.Plain(name, document.NameLength)+" "+document.OnlyIf(event.Multiplexed, "~")+eventFormat(name)(event.Total))
 		}
 	}
-	return joined("; ", append(parts, onlyIf(scaled, "multiplexed"))...)
+	return document.Joined("; ", append(parts, document.OnlyIf(scaled, "multiplexed"))...)
 }
 
 // eventFormat shows the kernel's clocks, which count nanoseconds, as times.
@@ -54,7 +55,7 @@ func eventFormat(name string) func(float64) string {
 	if strings.HasSuffix(name, "TASK-CLOCK") || strings.HasSuffix(name, "CPU-CLOCK") {
 		return func(nanoseconds float64) string { return words.Time(nanoseconds / 1e9) }
 	}
-	return Quantity
+	return document.Quantity
 }
 
 func eventMeaning(name string) string {
@@ -64,25 +65,25 @@ func eventMeaning(name string) string {
 	}[name]
 }
 
-func eventSection(world *summary.World) Section {
+func eventSection(world *summary.World) document.Section {
 	if len(world.PAPI) == 0 {
-		return Section{}
+		return document.Section{}
 	}
-	table := Table{Columns: Headings(1, "Event", "Total", "Outside MPI", "Least", "Most", "Counted"), Sortable: true}
-	for _, name := range first(slices.Sorted(maps.Keys(world.PAPI)), mostRows) {
-		event, format, share := world.PAPI[name], eventFormat(name), Dash()
+	table := document.Table{Columns: document.Headings(1, "Event", "Total", "Outside MPI", "Least", "Most", "Counted"), Sortable: true}
+	for _, name := range document.First(slices.Sorted(maps.Keys(world.PAPI)), MostRows) {
+		event, format, share := world.PAPI[name], eventFormat(name), document.Dash()
 		if event.Multiplexed {
-			share = shareValue(event.CountedShare)
+			share = document.ShareValue(event.CountedShare)
 		}
-		scaled := func(count float64) Value { return optional(&count, format).estimatedIf(event.Multiplexed) }
-		table.add(nameValue(joined(", ", name, eventMeaning(name))), scaled(event.Total), estimateOf(event.Outside, format), scaled(event.Min), scaled(event.Max), share)
+		scaled := func(count float64) document.Value { return optional(&count, format).EstimatedIf(event.Multiplexed) }
+		table.Add(document.NameValue(document.Joined(", ", name, eventMeaning(name))), scaled(event.Total), estimateOf(event.Outside, format), scaled(event.Min), scaled(event.Max), share)
 	}
-	section := Section{
-		Heading: "Processor counters (PAPI)", Blocks: []Block{table.Trimmed()},
+	section := document.Section{
+		Heading: "Processor counters (PAPI)", Blocks: []document.Block{table.Trimmed()},
 		About: "Totals are over all ranks, and include the spinning of ranks that wait in MPI. Least and most are of one rank. The part outside MPI is estimated from a sample of calls.",
 	}
 	if isMultiplexed(world) {
-		section.Blocks = append(section.Blocks, Note(
+		section.Blocks = append(section.Blocks, document.Note(
 			"Some events were multiplexed: they took turns on a counter, were counted for the share of time shown, and are scaled up."))
 	}
 	if rates := rateTable(world.Rates, isMultiplexed(world)); len(rates.Rows) > 0 {
@@ -91,15 +92,15 @@ func eventSection(world *summary.World) Section {
 	return section
 }
 
-func rateTable(rates summary.Rates, scaled bool) Table {
-	table := Table{Columns: Headings(1, "Rate", "Whole run", "Outside MPI")}
+func rateTable(rates summary.Rates, scaled bool) document.Table {
+	table := document.Table{Columns: document.Headings(1, "Rate", "Whole run", "Outside MPI")}
 	add := func(name string, whole, outside *float64, format func(float64) string) {
 		if whole != nil || outside != nil {
-			table.add(Value{Text: name}, optional(whole, format).estimatedIf(scaled && whole != nil), estimateOf(outside, format))
+			table.Add(document.Value{Text: name}, optional(whole, format).EstimatedIf(scaled && whole != nil), estimateOf(outside, format))
 		}
 	}
 	add("Instructions a cycle", rates.IPC, rates.IPCOutside, ratio)
-	add("Floating-point work of all ranks"+onlyIf(rates.DoublePrecisionOnly, ", 64-bit only"), rates.Flops, rates.FlopsOutside, flopRate)
+	add("Floating-point work of all ranks"+document.OnlyIf(rates.DoublePrecisionOnly, ", 64-bit only"), rates.Flops, rates.FlopsOutside, flopRate)
 	add("Last-level cache misses in 1,000 instructions", nil, rates.MissesOutside, ratio)
 	return table.Trimmed()
 }

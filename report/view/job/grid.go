@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"cmp"
@@ -8,13 +8,14 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 const axisNames = "xyzt"
 
 // gridAxis is one dimension of the process grid, in blocks.
 type gridAxis struct {
-	Axis
+	document.Axis
 	dimension int // -1 for one that the grid lacks
 }
 
@@ -31,13 +32,13 @@ func gridAxes(dims []int, crowded bool) (axes [4]gridAxis) {
 	order := []int{0, 1, 2, 3}[:len(dims)]
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(dims[b], dims[a]) })
 	for i := range axes {
-		axes[i] = gridAxis{Axis{Step: 1, Labels: []string{""}, Names: []string{""}}, -1}
+		axes[i] = gridAxis{document.Axis{Step: 1, Labels: []string{""}, Names: []string{""}}, -1}
 		if i < len(order) {
 			if crowded && i < 2 {
 				most[i] /= 2
 			}
 			name, length := axisNames[order[i]:][:1], dims[order[i]]
-			axes[i] = gridAxis{axisOf(name, name, length, divideUp(length, most[i])), order[i]}
+			axes[i] = gridAxis{document.AxisOf(name, name, length, document.DivideUp(length, most[i])), order[i]}
 		}
 	}
 	return axes
@@ -45,21 +46,21 @@ func gridAxes(dims []int, crowded bool) (axes [4]gridAxis) {
 
 // gridCell is the ranks in one block of the grid.
 type gridCell struct {
-	mean
+	document.Mean
 	rank *summary.Rank
 }
 
 func (c gridCell) detail(value string) string {
-	if c.weight > 1 {
-		return fmt.Sprintf("%s, the mean of %.0f ranks", value, c.weight)
+	if c.Weight > 1 {
+		return fmt.Sprintf("%s, the mean of %.0f ranks", value, c.Weight)
 	}
-	return fmt.Sprintf("%s, rank %d on %s", value, c.rank.Rank, plain(c.rank.Node, nameLength))
+	return fmt.Sprintf("%s, rank %d on %s", value, c.rank.Rank, document.Plain(c.rank.Node, document.NameLength))
 }
 
-func gridSection(world *summary.World, e edition) Section {
+func gridSection(world *summary.World, e edition) document.Section {
 	dims, coordinates, ok := world.Pattern.Grid()
 	if !ok || len(dims) == 0 || len(dims) > len(axisNames) || len(world.PerRank) == 0 {
-		return Section{}
+		return document.Section{}
 	}
 	axes, waits := gridAxes(dims, e.crowded), hasWaits(&world.Figures)
 	cells := map[[4]int]gridCell{}
@@ -74,41 +75,41 @@ func gridSection(world *summary.World, e edition) Section {
 		if waits {
 			seconds = rank.WaitSeconds
 		}
-		cell.add(words.ShareOf(seconds, rank.Seconds), 1)
+		cell.Add(words.ShareOf(seconds, rank.Seconds), 1)
 		cell.rank = rank
 		cells[at] = cell
 	}
 
-	section := Section{Heading: "Time in MPI on the process grid", About: "The share of its time that each rank spent in MPI"}
+	section := document.Section{Heading: "Time in MPI on the process grid", About: "The share of its time that each rank spent in MPI"}
 	word := func(share float64) string { return words.Percent(share) + " in MPI" }
 	if waits {
-		section = Section{Heading: "Waiting on the process grid", About: "An estimate of the share of its time that each rank waited"}
-		word = func(share float64) string { return estimatedShare(share) + " waiting" }
+		section = document.Section{Heading: "Waiting on the process grid", About: "An estimate of the share of its time that each rank waited"}
+		word = func(share float64) string { return document.EstimatedShare(share) + " waiting" }
 	}
 	section.About += fmt.Sprintf(", at its place in the grid of %s ranks that the messages reveal. Where it is least, the ranks have the most work.", dimensions(dims))
-	section.Blocks = []Block{slicesOf(axes, cells, word)}
+	section.Blocks = []document.Block{slicesOf(axes, cells, word)}
 	if slices.ContainsFunc(axes[:], func(axis gridAxis) bool { return axis.Step > 1 }) {
-		section.Blocks = append(section.Blocks, Note("Each square is the mean of a block of ranks."))
+		section.Blocks = append(section.Blocks, document.Note("Each square is the mean of a block of ranks."))
 	}
 	return section
 }
 
-func slicesOf(axes [4]gridAxis, cells map[[4]int]gridCell, word func(float64) string) Slices {
+func slicesOf(axes [4]gridAxis, cells map[[4]int]gridCell, word func(float64) string) document.Slices {
 	const blank = "not measured"
-	var shares extent
+	var shares document.Extent
 	for _, cell := range cells {
-		shares.includeMeans(cell.mean)
+		shares.IncludeMeans(cell.Mean)
 	}
-	shades := timeScale(shares)
-	result := Slices{Caption: axes[0].Title + " runs across" + onlyIf(axes[1].dimension >= 0, ", and "+axes[1].Title+" down")}
+	shades := document.TimeScale(shares)
+	result := document.Slices{Caption: axes[0].Title + " runs across" + document.OnlyIf(axes[1].dimension >= 0, ", and "+axes[1].Title+" down")}
 	for t, outer := range axes[3].Names {
 		for z, inner := range axes[2].Names {
-			plane := Heatmap{Name: joined(", ", inner, outer), X: axes[0].Axis, Y: axes[1].Axis, Blank: blank, OfTime: true}
+			plane := document.Heatmap{Name: document.Joined(", ", inner, outer), X: axes[0].Axis, Y: axes[1].Axis, Blank: blank, OfTime: true}
 			for y := range plane.Y.Names {
 				for x := range plane.X.Names {
 					cell := cells[[4]int{x, y, z, t}]
-					if share, measured := cell.value(); measured {
-						plane.Cells = append(plane.Cells, Cell{y, x, shades.level(share), cell.detail(word(share))})
+					if share, measured := cell.Value(); measured {
+						plane.Cells = append(plane.Cells, document.Cell{Row: y, Column: x, Level: shades.Level(share), Detail: cell.detail(word(share))})
 					}
 				}
 			}
@@ -118,7 +119,7 @@ func slicesOf(axes [4]gridAxis, cells map[[4]int]gridCell, word func(float64) st
 	if axes[3].dimension >= 0 {
 		result.Across = len(axes[2].Names)
 	}
-	result.Legend = shades.legend(words.Percent, onlyIf(len(cells) < len(result.Planes)*len(axes[0].Names)*len(axes[1].Names), blank))
+	result.Legend = shades.Legend(words.Percent, document.OnlyIf(len(cells) < len(result.Planes)*len(axes[0].Names)*len(axes[1].Names), blank))
 	return result
 }
 

@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -9,25 +9,26 @@ import (
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 const namedOutliers, listedOutliers = 5, 20
 
 // ForArray words the one mail of a job array. The report is that of the array's Shown task.
-func ForArray(array *centre.Array, shown *summary.Report) *Document {
-	task := plain(array.Shown.DisplayID, nameLength)
-	name := fmt.Sprintf("%d (%s)", array.ID, plain(shown.Job.Name, nameLength))
-	d := &Document{Title: "MPI profile of array " + name, Footer: "Any task's report: commprof report " + task}
-	d.judgeArray(array, shown)
+func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
+	task := document.Plain(array.Shown.DisplayID, document.NameLength)
+	name := fmt.Sprintf("%d (%s)", array.ID, document.Plain(shown.Job.Name, document.NameLength))
+	d := &document.Document{Title: "MPI profile of array " + name, Footer: "Any task's report: commprof report " + task}
+	judgeArray(&d.Front, array, shown)
 	d.Verdict = "Array " + name + " " + d.Verdict
 	if count := len(array.Outliers); count > 0 {
-		d.Verdict += fmt.Sprintf("; %s out", pick(count, "1 task stands", words.Counted(count, "task")+" stand"))
-		d.Brief.Top = []Table{outlierTable(array)}
-		if d.Tone == Good {
-			d.Tone = Neutral
+		d.Verdict += fmt.Sprintf("; %s out", Pick(count, "1 task stands", words.Counted(count, "task")+" stand"))
+		d.Brief.Top = []document.Table{outlierTable(array)}
+		if d.Tone == document.Good {
+			d.Tone = document.Neutral
 		}
 	}
-	d.Lead = joined(" ", d.Lead, outlierSentence(array))
+	d.Lead = document.Joined(" ", d.Lead, outlierSentence(array))
 	if len(array.Unheard) > 0 {
 		d.Verdict += " [incomplete]"
 		d.Cautions = []string{fmt.Sprintf("No profile came from %s. A node or its collector may have been down, or the site had switched profiling off.", someOf(array.Unheard, len(array.Unheard)))}
@@ -40,14 +41,14 @@ func ForArray(array *centre.Array, shown *summary.Report) *Document {
 		d.Split.Note = "Shares of all tasks' time between MPI's start-up and shut-down."
 	}
 	if !shown.TooShort {
-		d.Findings = first(frontFindings(shown), 1)
+		d.Findings = document.First(frontFindings(shown), 1)
 	}
 	for i := range d.Findings {
 		d.Findings[i].Title += " in task " + task
 	}
-	d.Facts = Facts{
-		{"Tasks", fmt.Sprintf("%s, with a median time of %s, and %s in all", words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds), CoreTime(array.Sums.CoreSeconds/3600))},
-		{"Attached", "the report of task " + task},
+	d.Facts = document.Facts{
+		{Label: "Tasks", Value: fmt.Sprintf("%s, with a median time of %s, and %s in all", words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds), document.CoreTime(array.Sums.CoreSeconds/3600))},
+		{Label: "Attached", Value: "the report of task " + task},
 	}
 	if array.Sums.MPIJobs == 0 || shown.UnseenMPI {
 		d.Brief.Gaps = briefGaps(shown)
@@ -56,21 +57,21 @@ func ForArray(array *centre.Array, shown *summary.Report) *Document {
 }
 
 // ExplainUnasked tells the reader why a mail came that they did not ask for, and how to stop it.
-func (d *Document) ExplainUnasked() {
-	d.Glance = append(d.Glance, Fact{"This mail", "Your site profiles these jobs by default, and writes only about a large loss. To stop such mails for good, run: commprof mail off"})
+func ExplainUnasked(d *document.Document) {
+	d.Glance = append(d.Glance, document.Fact{Label: "This mail", Value: "Your site profiles these jobs by default, and writes only about a large loss. To stop such mails for good, run: commprof mail off"})
 }
 
-func pick(count int, one, several string) string {
+func Pick(count int, one, several string) string {
 	if count == 1 {
 		return one
 	}
 	return several
 }
 
-func (f *Front) judgeArray(array *centre.Array, shown *summary.Report) {
+func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
 	inMPI := words.Percent(words.ShareOf(sums.MPISeconds, sums.RankSeconds)) + " of its time in MPI"
-	switch f.Tone = Neutral; {
+	switch f.Tone = document.Neutral; {
 	case sums.MPIJobs == 0:
 		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."
 	case shown.UnseenMPI && len(array.Findings) == 0:
@@ -79,11 +80,11 @@ func (f *Front) judgeArray(array *centre.Array, shown *summary.Report) {
 		f.Verdict, f.Lead = "spent "+inMPI, "Its tasks were too short to judge, so this mail gives only figures."
 	case len(array.Findings) > 0:
 		top := array.Findings[0]
-		f.Tone, f.Verdict = Bad, fmt.Sprintf("has %s in %s of %s", findings.Titles()[top.ID], words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
+		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", findings.Titles()[top.ID], words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks, len(top.Tasks)),
-			CoreTime(sums.LostCoreSeconds/3600), words.Percent(words.ShareOf(sums.LostCoreSeconds, sums.CoreSeconds)))
+			document.CoreTime(sums.LostCoreSeconds/3600), words.Percent(words.ShareOf(sums.LostCoreSeconds, sums.CoreSeconds)))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
-		f.Tone, f.Verdict, f.Lead = Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
+		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	default:
 		f.Verdict = "spent " + inMPI
 	}
@@ -94,33 +95,33 @@ func outlierSentence(array *centre.Array) string {
 		return "No task failed, or took much longer than the rest."
 	}
 	var named []string
-	for _, outlier := range first(array.Outliers, namedOutliers) {
+	for _, outlier := range document.First(array.Outliers, namedOutliers) {
 		named = append(named, outlier.DisplayID)
 	}
-	return Capitalised(someOf(named, len(array.Outliers))) + pick(len(named), " differs", " differ") + " from the rest."
+	return document.Capitalised(someOf(named, len(array.Outliers))) + Pick(len(named), " differs", " differ") + " from the rest."
 }
 
 // someOf names the first few of a number of tasks.
 func someOf(tasks []string, all int) string {
-	named := slices.Clone(first(tasks, namedOutliers))
+	named := slices.Clone(document.First(tasks, namedOutliers))
 	if all > len(named) {
 		named = append(named, words.Grouped(uint64(all-len(named)))+" more")
 	}
 	last := len(named) - 1
-	return pick(all, "task ", "tasks ") + plain(joined(" and ", strings.Join(named[:last], ", "), named[last]), commandLength)
+	return Pick(all, "task ", "tasks ") + document.Plain(document.Joined(" and ", strings.Join(named[:last], ", "), named[last]), document.CommandLength)
 }
 
-func outlierTable(array *centre.Array) Table {
-	table := Table{Columns: Headings(2, "Task", "Stands out because it", "Time", "In MPI")}
-	for _, outlier := range first(array.Outliers, listedOutliers) {
-		inMPI := Dash()
+func outlierTable(array *centre.Array) document.Table {
+	table := document.Table{Columns: document.Headings(2, "Task", "Stands out because it", "Time", "In MPI")}
+	for _, outlier := range document.First(array.Outliers, listedOutliers) {
+		inMPI := document.Dash()
 		if outlier.RankSeconds > 0 {
-			inMPI = shareValue(words.ShareOf(outlier.MPISeconds, outlier.RankSeconds))
+			inMPI = document.ShareValue(words.ShareOf(outlier.MPISeconds, outlier.RankSeconds))
 		}
-		table.add(nameValue(outlier.DisplayID), Value{Text: oddity(outlier, array.MedianSeconds)}, Value{wholeSeconds(outlier.Seconds()), outlier.Seconds()}, inMPI)
+		table.Add(document.NameValue(outlier.DisplayID), document.Value{Text: oddity(outlier, array.MedianSeconds)}, document.Value{Text: wholeSeconds(outlier.Seconds()), Order: outlier.Seconds()}, inMPI)
 	}
 	if rest := len(array.Outliers) - listedOutliers; rest > 0 {
-		table.add(Value{Text: "..."}, Value{Text: "and " + words.Grouped(uint64(rest)) + " more: see commprof jobs"}, Value{}, Value{})
+		table.Add(document.Value{Text: "..."}, document.Value{Text: "and " + words.Grouped(uint64(rest)) + " more: see commprof jobs"}, document.Value{}, document.Value{})
 	}
 	return table.Trimmed()
 }
@@ -150,7 +151,7 @@ func ending(state string) string {
 	if phrase, found := known[state]; found {
 		return phrase
 	}
-	return "was " + strings.ToLower(strings.ReplaceAll(plain(state, nameLength), "_", " "))
+	return "was " + strings.ToLower(strings.ReplaceAll(document.Plain(state, document.NameLength), "_", " "))
 }
 
 // wholeSeconds is for Slurm's times, which have no fractions.

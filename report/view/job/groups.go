@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 // How many kinds of run the short forms list, and the overview.
@@ -19,7 +20,7 @@ type group struct {
 	times
 	shown   *summary.World // stands for them all
 	blamed  bool           // a finding names the shown run; otherwise it is the longest
-	lengths extent
+	lengths document.Extent
 }
 
 // groupsOf returns the largest group first.
@@ -38,7 +39,7 @@ func groupsOf(report *summary.Report) []group {
 		}
 		g := &groups[at]
 		g.add(worldTimes(world))
-		g.lengths.include(world.Seconds)
+		g.lengths.Include(world.Seconds)
 		if world.Seconds > g.shown.Seconds {
 			g.shown = world
 		}
@@ -55,7 +56,7 @@ func groupsOf(report *summary.Report) []group {
 }
 
 func worldName(world *summary.World) string {
-	return fmt.Sprintf("%s on %s", plain(world.Program, nameLength), words.Counted(world.Ranks, "rank"))
+	return fmt.Sprintf("%s on %s", document.Plain(world.Program, document.NameLength), words.Counted(world.Ranks, "rank"))
 }
 
 func (g group) name() string { return worldName(g.shown) }
@@ -65,41 +66,41 @@ func (g group) sample() string {
 	switch {
 	case g.runs == 1:
 		return "the one run of " + g.name()
-	case g.blamed && g.shown.Seconds < g.lengths.most:
+	case g.blamed && g.shown.Seconds < g.lengths.Most:
 		return fmt.Sprintf("the worst of %s of %s", words.Counted(g.runs, "run"), g.name())
 	default:
 		return fmt.Sprintf("the longest of %s of %s", words.Counted(g.runs, "run"), g.name())
 	}
 }
 
-func groupTable(groups []group, most int) Table {
+func groupTable(groups []group, most int) document.Table {
 	all := timesOf(groups)
-	table := Table{Columns: Headings(1, "Program", "Of all time", "Ranks", "Runs", lengthHeading, "In MPI", "Waiting"), Sortable: true, Key: all.key()}
-	for _, g := range first(groups, most) {
-		table.add(nameValue(g.shown.Program), shareValue(words.ShareOf(g.all, all.all)), countValue(g.shown.Ranks), countValue(g.runs), Value{g.lengths.described(words.Time), g.lengths.most},
-			shareValue(words.ShareOf(g.inMPI, g.all)), g.waitValue()).Bar = g.bar(words.ShareOf(g.all, groups[0].all))
+	table := document.Table{Columns: document.Headings(1, "Program", "Of all time", "Ranks", "Runs", lengthHeading, "In MPI", "Waiting"), Sortable: true, Key: all.key()}
+	for _, g := range document.First(groups, most) {
+		table.Add(document.NameValue(g.shown.Program), document.ShareValue(words.ShareOf(g.all, all.all)), document.CountValue(g.shown.Ranks), document.CountValue(g.runs), document.Value{Text: g.lengths.Described(words.Time), Order: g.lengths.Most},
+			document.ShareValue(words.ShareOf(g.inMPI, g.all)), g.waitValue()).Bar = g.bar(words.ShareOf(g.all, groups[0].all))
 	}
 	if len(groups) > most {
 		rest := timesOf(groups[most:])
-		table.add(nameValue(words.Counted(len(groups)-most, "other")), shareValue(words.ShareOf(rest.all, all.all)), Dash(), countValue(rest.runs), Dash(),
-			shareValue(words.ShareOf(rest.inMPI, rest.all)), rest.waitValue())
+		table.Add(document.NameValue(words.Counted(len(groups)-most, "other")), document.ShareValue(words.ShareOf(rest.all, all.all)), document.Dash(), document.CountValue(rest.runs), document.Dash(),
+			document.ShareValue(words.ShareOf(rest.inMPI, rest.all)), rest.waitValue())
 	}
 	return table.Trimmed()
 }
 
-func briefGroupTable(groups []group) Table {
+func briefGroupTable(groups []group) document.Table {
 	table := groupTable(groups, briefGroups)
-	table.drop(slices.IndexFunc(table.Columns, func(column Column) bool { return column.Name == lengthHeading }))
+	table.Drop(slices.IndexFunc(table.Columns, func(column document.Column) bool { return column.Name == lengthHeading }))
 	return table
 }
 
-func overview(groups []group, runs int) Section {
-	section := Section{
-		Heading: words.Counted(runs, "MPI run"), Blocks: []Block{groupTable(groups, listedGroups)},
+func overview(groups []group, runs int) document.Section {
+	section := document.Section{
+		Heading: words.Counted(runs, "MPI run"), Blocks: []document.Block{groupTable(groups, listedGroups)},
 		About: "Runs of one program on one number of ranks share a row. Time is summed over ranks.",
 	}
-	if len(groups) > detailedGroups {
-		section.Blocks = append(section.Blocks, Note(fmt.Sprintf("The %d largest follow in detail. The JSON report has every run.", detailedGroups)))
+	if len(groups) > DetailedGroups {
+		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("The %d largest follow in detail. The JSON report has every run.", DetailedGroups)))
 	}
 	return section
 }

@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 const (
@@ -14,8 +15,8 @@ const (
 	unseenLead = "A program had MPI where commprof could not count it, so there is no verdict and no advice."
 )
 
-func frontOf(report *summary.Report, groups []group, e edition) Front {
-	front := Front{Tone: Neutral}
+func frontOf(report *summary.Report, groups []group, e edition) document.Front {
+	front := document.Front{Tone: document.Neutral}
 	if e.advises {
 		front.Findings = frontFindings(report)
 	}
@@ -31,7 +32,7 @@ func frontOf(report *summary.Report, groups []group, e edition) Front {
 	if report.UnseenMPI {
 		front.Split.Parts[0].Meaning, front.Network = "own work, and unseen MPI calls", ""
 	}
-	front.judge(report, groups[0].shown, words.Percent(words.ShareOf(times.inMPI, times.all))+" of its time in MPI", e)
+	judge(&front, report, groups[0].shown, words.Percent(words.ShareOf(times.inMPI, times.all))+" of its time in MPI", e)
 	front.Verdict = subjectName(report, groups) + " " + front.Verdict
 	switch {
 	case report.Running:
@@ -63,21 +64,21 @@ func frontOf(report *summary.Report, groups []group, e edition) Front {
 }
 
 // judge writes the verdict, less its subject, and the sentence under it.
-func (f *Front) judge(report *summary.Report, world *summary.World, inMPI string, e edition) {
+func judge(f *document.Front, report *summary.Report, world *summary.World, inMPI string, e edition) {
 	switch {
 	case report.Hung:
-		f.Tone, f.Verdict, f.Lead = Bad, "is probably hung", "Nothing else is judged while that lasts. The figures below may be older than the hang."
+		f.Tone, f.Verdict, f.Lead = document.Bad, "is probably hung", "Nothing else is judged while that lasts. The figures below may be older than the hang."
 	case report.UnseenMPI:
 		f.Verdict, f.Lead = partlySeen, unseenLead
 	case !e.advises:
 		f.Verdict, f.Lead = "was too short to judge: "+inMPI, "Set-up weighs too much in so short a run, so this mail gives only figures."
 	case len(report.Findings) > 0 && report.Findings[0].LostShare < slightLoss:
-		f.Tone, f.Verdict, f.Lead = Bad, "had "+plain(report.Findings[0].Title, nameLength), "It spent "+inMPI+"."
+		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+document.Plain(report.Findings[0].Title, document.NameLength), "It spent "+inMPI+"."
 	case len(report.Findings) > 0:
 		top := report.Findings[0]
-		f.Tone, f.Verdict, f.Lead = Bad, fmt.Sprintf("lost %s to %s", words.Percent(top.LostShare), plain(top.Title, nameLength)), losses(report)
+		f.Tone, f.Verdict, f.Lead = document.Bad, fmt.Sprintf("lost %s to %s", words.Percent(top.LostShare), document.Plain(top.Title, document.NameLength)), losses(report)
 	case report.Health == summary.Healthy:
-		f.Tone, f.Verdict, f.Lead = Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
+		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	case report.Health == summary.Unexplained:
 		f.Verdict, f.Lead = "spent "+inMPI+", with no clear cause", "No known cause fits. "+leadingSite(world)
 	case report.Health == summary.Unknown:
@@ -88,10 +89,10 @@ func (f *Front) judge(report *summary.Report, world *summary.World, inMPI string
 }
 
 func losses(report *summary.Report) string {
-	lead := fmt.Sprintf("That is about %s of its %s.", CoreTime(report.Findings[0].LostCoreHours), CoreTime(report.CoreHours))
-	if lost, unit := inCoreUnits(report.Findings[0].LostCoreHours, report.CoreHours); lost >= 0.1 {
-		all, _ := inCoreUnits(report.CoreHours, report.CoreHours)
-		lead = fmt.Sprintf("That is about %s of its %s %s.", roughly(lost), roughly(all), unit)
+	lead := fmt.Sprintf("That is about %s of its %s.", document.CoreTime(report.Findings[0].LostCoreHours), document.CoreTime(report.CoreHours))
+	if lost, unit := document.InCoreUnits(report.Findings[0].LostCoreHours, report.CoreHours); lost >= 0.1 {
+		all, _ := document.InCoreUnits(report.CoreHours, report.CoreHours)
+		lead = fmt.Sprintf("That is about %s of its %s %s.", document.Roughly(lost), document.Roughly(all), unit)
 	}
 	if measuredShare(report) < 0.9 {
 		lead = strings.TrimSuffix(lead, ".") + ", of which the split below covers " + words.Percent(measuredShare(report)) + "."
@@ -117,15 +118,15 @@ func leadingSite(world *summary.World) string {
 		return ""
 	}
 	return fmt.Sprintf("The largest part of the MPI time, %s, is in %s at %s.",
-		words.Percent(words.ShareOf(sites[0].Seconds, callSeconds(world))), plain(sites[0].Call, nameLength), where(sites[0].Place))
+		words.Percent(words.ShareOf(sites[0].Seconds, callSeconds(world))), document.Plain(sites[0].Call, document.NameLength), Where(sites[0].Place))
 }
 
 // runName is the job's name or, without Slurm, that of its main program.
 func runName(report *summary.Report, groups []group) string {
 	if report.Job.ID == 0 && len(groups) > 0 {
-		return plain(groups[0].shown.Program, nameLength)
+		return document.Plain(groups[0].shown.Program, document.NameLength)
 	}
-	return plain(report.Job.Name, nameLength)
+	return document.Plain(report.Job.Name, document.NameLength)
 }
 
 func subjectName(report *summary.Report, groups []group) string {

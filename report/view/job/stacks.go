@@ -1,49 +1,50 @@
-package document
+package job
 
 import (
 	"fmt"
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 // callerTable is telling when a fair part of the MPI time is reached through a library, and from more than main alone.
-func callerTable(world *summary.World, heading string, most int) (table Table, telling bool) {
+func callerTable(world *summary.World, heading string, most int) (table document.Table, telling bool) {
 	all := callSeconds(world)
-	table = Table{Columns: Headings(2, heading, "Through", "Of MPI time"), Sortable: true}
+	table = document.Table{Columns: document.Headings(2, heading, "Through", "Of MPI time"), Sortable: true}
 	covered, hasLines := 0.0, false
-	for _, caller := range first(world.Callers, most) {
+	for _, caller := range document.First(world.Callers, most) {
 		share := words.ShareOf(caller.Seconds, all)
-		table.add(Value{Text: where(caller.Place)}, nameValue(caller.Through), shareValue(share).estimated()).Bar = []Slice{{share, Amount}}
+		table.Add(document.Value{Text: Where(caller.Place)}, document.NameValue(caller.Through), document.ShareValue(share).Estimated()).Bar = []document.Slice{{Share: share, Role: document.Amount}}
 		covered, hasLines = covered+share, hasLines || caller.File != ""
 	}
 	return table, covered >= 0.1 && (hasLines || words.ShareOf(world.Callers[0].Seconds, all) <= 0.9*covered)
 }
 
-func callerSection(world *summary.World) Section {
+func callerSection(world *summary.World) document.Section {
 	table, telling := callerTable(world, "Your code", leastRows)
 	if !telling {
-		return Section{}
+		return document.Section{}
 	}
-	return Section{Heading: "Who asked", About: "MPI time inside libraries, traced to your own code. Estimated from sampled stacks.", Blocks: []Block{table}}
+	return document.Section{Heading: "Who asked", About: "MPI time inside libraries, traced to your own code. Estimated from sampled stacks.", Blocks: []document.Block{table}}
 }
 
-func treeSection(world *summary.World) Section {
+func treeSection(world *summary.World) document.Section {
 	all := 0.0
 	for _, root := range world.CallTree {
 		all += root.Seconds
 	}
 	if all <= 0 {
-		return Section{}
+		return document.Section{}
 	}
 	for least := 0.01; ; least *= 1.5 {
-		tree := callTree{Table{Columns: Headings(2, "Function", "Called at", "Of MPI time")}, all, least}
+		tree := callTree{document.Table{Columns: document.Headings(2, "Function", "Called at", "Of MPI time")}, all, least}
 		tree.addBranches(world.CallTree, 0)
 		if len(tree.Rows) == 0 {
-			return Section{}
+			return document.Section{}
 		}
-		if len(tree.Rows) <= mostRows {
-			return Section{Heading: "Call tree", Blocks: []Block{tree.Trimmed()}, About: fmt.Sprintf(
+		if len(tree.Rows) <= MostRows {
+			return document.Section{Heading: "Call tree", Blocks: []document.Block{tree.Trimmed()}, About: fmt.Sprintf(
 				"The paths by which the program reaches MPI. Each function calls those indented under it. "+
 					"Estimated from sampled stacks; branches under %s are left out.", words.Percent(least))}
 		}
@@ -51,7 +52,7 @@ func treeSection(world *summary.World) Section {
 }
 
 type callTree struct {
-	Table
+	document.Table
 	all, least float64
 }
 
@@ -84,10 +85,10 @@ func (t *callTree) addBranches(nodes []summary.TreeNode, depth int) {
 }
 
 func (t *callTree) addNode(node summary.TreeNode, depth int) {
-	line, share := Value{}, words.ShareOf(node.Seconds, t.all)
+	line, share := document.Value{}, words.ShareOf(node.Seconds, t.all)
 	if node.File != "" {
-		line = nameValue(fileAndLine(node.Place))
+		line = document.NameValue(fileAndLine(node.Place))
 	}
-	row := t.add(nameValue(node.Function), line, shareValue(share).estimated())
-	row.Depth, row.Bar = min(depth, MaxDepth), []Slice{{share, Amount}}
+	row := t.Add(document.NameValue(node.Function), line, document.ShareValue(share).Estimated())
+	row.Depth, row.Bar = min(depth, document.MaxDepth), []document.Slice{{Share: share, Role: document.Amount}}
 }

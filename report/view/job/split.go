@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/report/document"
 )
 
 // times sums runs. The first four are summed over ranks too.
@@ -64,33 +65,35 @@ func hasWaits(figures *summary.Figures) bool {
 }
 
 // bar divides a length as the time is divided.
-func (t times) bar(length float64) []Slice {
+func (t times) bar(length float64) []document.Slice {
 	inMPI, waiting := words.ShareOf(t.inMPI, t.all), words.ShareOf(min(t.waiting, t.inMPI), t.all)
-	return []Slice{{length * (1 - inMPI), Outside}, {length * waiting, Waiting}, {length * (inMPI - waiting), InMPI}}
+	return []document.Slice{{Share: length * (1 - inMPI), Role: document.Outside}, {Share: length * waiting, Role: document.Waiting}, {Share: length * (inMPI - waiting), Role: document.InMPI}}
 }
 
-func (t times) waitValue() Value {
+func (t times) waitValue() document.Value {
 	if !t.hasWaits {
-		return Dash()
+		return document.Dash()
 	}
 	return t.share(words.ShareOf(t.waiting, t.all))
 }
 
 // share writes one that depends on the waiting.
-func (t times) share(share float64) Value { return shareValue(share).estimatedIf(!t.isExact()) }
+func (t times) share(share float64) document.Value {
+	return document.ShareValue(share).EstimatedIf(!t.isExact())
+}
 
 func (t times) isExact() bool { return t.runs > 0 && t.exactRuns == t.runs }
 
-func (t times) key() []Key {
+func (t times) key() []document.Key {
 	if !t.hasWaits {
-		return []Key{{Outside, "outside MPI"}, {InMPI, "in MPI"}}
+		return []document.Key{{Role: document.Outside, Label: "outside MPI"}, {Role: document.InMPI, Label: "in MPI"}}
 	}
-	return []Key{{Outside, "outside MPI"}, {Waiting, "waiting in MPI"}, {InMPI, "transfer in MPI"}}
+	return []document.Key{{Role: document.Outside, Label: "outside MPI"}, {Role: document.Waiting, Label: "waiting in MPI"}, {Role: document.InMPI, Label: "transfer in MPI"}}
 }
 
 // restOfMPI is the time in MPI that is not known to be waiting. It goes by the name of its larger part.
-func (t times) restOfMPI(slice Slice) Part {
-	part := Part{slice, "Transfer in MPI", t.share(slice.Share).Text, "moving data, and MPI's own work"}
+func (t times) restOfMPI(slice document.Slice) document.Part {
+	part := document.Part{Slice: slice, Label: "Transfer in MPI", Value: t.share(slice.Share).Text, Meaning: "moving data, and MPI's own work"}
 	switch half := (t.inMPI - t.waiting) / 2; {
 	case t.polling > half:
 		part.Label, part.Meaning = "Polling in MPI", "tests and probes, and some transfer"
@@ -100,15 +103,15 @@ func (t times) restOfMPI(slice Slice) Part {
 	return part
 }
 
-func splitOf(t times) *Split {
+func splitOf(t times) *document.Split {
 	bar := t.bar(1)
-	split := &Split{Parts: []Part{{bar[0], "Outside MPI", words.Percent(bar[0].Share), "your program's own work"}}}
+	split := &document.Split{Parts: []document.Part{{Slice: bar[0], Label: "Outside MPI", Value: words.Percent(bar[0].Share), Meaning: "your program's own work"}}}
 	if t.hasWaits {
 		split.Parts = append(split.Parts,
-			Part{bar[1], "Waiting in MPI", t.share(bar[1].Share).Text, "for a rank that is late"},
+			document.Part{Slice: bar[1], Label: "Waiting in MPI", Value: t.share(bar[1].Share).Text, Meaning: "for a rank that is late"},
 			t.restOfMPI(bar[2]))
 	} else {
-		split.Parts = append(split.Parts, Part{bar[2], "In MPI", words.Percent(bar[2].Share), "moving data, or waiting for it"})
+		split.Parts = append(split.Parts, document.Part{Slice: bar[2], Label: "In MPI", Value: words.Percent(bar[2].Share), Meaning: "moving data, or waiting for it"})
 	}
 
 	span := words.Time(t.run)
@@ -116,13 +119,13 @@ func splitOf(t times) *Split {
 		span = fmt.Sprintf("%s in %s", span, words.Counted(t.runs, "MPI run"))
 	}
 	split.Note = fmt.Sprintf("Shares of %s, without MPI's start-up (%s)%s.",
-		span, words.Time(t.starting), onlyIf(t.ending > 0, " and shut-down ("+words.Time(t.ending)+")"))
+		span, words.Time(t.starting), document.OnlyIf(t.ending > 0, " and shut-down ("+words.Time(t.ending)+")"))
 	if t.isExact() {
 		split.Note += " The waiting is from the trace."
 	}
 	if t.paused > 0 {
 		split.Note += fmt.Sprintf(" Profiling was paused for %s of the time, which is left out.", words.Percent(words.ShareOf(t.paused, t.paused+t.all)))
 	}
-	split.Key = onlyIf(t.hasWaits || t.hasUntimed, "~ marks an estimate.")
+	split.Key = document.OnlyIf(t.hasWaits || t.hasUntimed, "~ marks an estimate.")
 	return split
 }

@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/report/document"
 )
 
 // Each row spans so many of the profile's powers of two.
@@ -26,7 +27,7 @@ func (r sizeRow) commonestCall() (name string) {
 	return name
 }
 
-func sizeSection(world *summary.World) Section {
+func sizeSection(world *summary.World) document.Section {
 	calls := callsByName(world)
 	var rows [64/powersPerRow + 1]sizeRow
 	var all sizeRow
@@ -36,7 +37,7 @@ func sizeSection(world *summary.World) Section {
 		if size.Count == 0 || calls[size.Call].Family == profile.FamilyReceive {
 			continue
 		}
-		row := &rows[divideUp(bits.Len64(size.MinBytes), powersPerRow)]
+		row := &rows[document.DivideUp(bits.Len64(size.MinBytes), powersPerRow)]
 		if row.byCall == nil {
 			row.byCall = map[string]uint64{}
 		}
@@ -44,17 +45,17 @@ func sizeSection(world *summary.World) Section {
 		all.count, all.bytes, commonest = all.count+size.Count, all.bytes+size.BytesSent, max(commonest, row.count)
 	}
 	if all.count == 0 {
-		return Section{}
+		return document.Section{}
 	}
-	table := Table{Columns: Headings(2, "Size", "Mostly", "Calls", "Of calls", "Sent", "Of bytes")}
+	table := document.Table{Columns: document.Headings(2, "Size", "Mostly", "Calls", "Of calls", "Sent", "Of bytes")}
 	for i, row := range rows {
 		if row.count > 0 {
-			table.add(Value{Text: sizeRange(i)}, nameValue(row.commonestCall()), countValue(row.count), shareValue(words.ShareOf(float64(row.count), float64(all.count))),
-				sizeValue(row.bytes), shareValue(words.ShareOf(float64(row.bytes), float64(all.bytes)))).Bar = []Slice{{words.ShareOf(float64(row.count), float64(commonest)), Amount}}
+			table.Add(document.Value{Text: sizeRange(i)}, document.NameValue(row.commonestCall()), document.CountValue(row.count), document.ShareValue(words.ShareOf(float64(row.count), float64(all.count))),
+				document.SizeValue(row.bytes), document.ShareValue(words.ShareOf(float64(row.bytes), float64(all.bytes)))).Bar = []document.Slice{{Share: words.ShareOf(float64(row.count), float64(commonest)), Role: document.Amount}}
 		}
 	}
-	return Section{
-		Heading: "Message sizes", Blocks: []Block{table},
+	return document.Section{
+		Heading: "Message sizes", Blocks: []document.Block{table},
 		About: "Sends and collectives of all ranks, from the first size to just under the second. A small message costs a fixed delay, and a large one bandwidth.",
 	}
 }

@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"commprof/analysis/summary"
+	"commprof/report/document"
 )
 
 const leadingFindings, listedFindings = 3, 12
@@ -26,54 +27,54 @@ func frontEvidence(report *summary.Report) int {
 	}
 }
 
-func frontFindings(report *summary.Report) []Finding {
-	var findings []Finding
-	for i := range first(report.Findings, leadingFindings) {
+func frontFindings(report *summary.Report) []document.Finding {
+	var findings []document.Finding
+	for i := range document.First(report.Findings, leadingFindings) {
 		findings = append(findings, findingOf(report, i, frontEvidence(report)))
 	}
 	return findings
 }
 
 // furtherFindings holds the evidence and the findings that the front has no room for.
-func furtherFindings(report *summary.Report) Section {
-	section := Section{Heading: "More on the findings", About: "Losses are estimates, as shares of the job's core-hours. No loss is counted twice."}
-	var evidence Notes
-	for i, finding := range first(report.Findings, leadingFindings) {
+func furtherFindings(report *summary.Report) document.Section {
+	section := document.Section{Heading: "More on the findings", About: "Losses are estimates, as shares of the job's core-hours. No loss is counted twice."}
+	var evidence document.Notes
+	for i, finding := range document.First(report.Findings, leadingFindings) {
 		if rest := finding.Evidence[min(len(finding.Evidence), frontEvidence(report)):]; len(rest) > 0 {
-			evidence = append(evidence, Fact{fmt.Sprintf("%d. %s", i+1, Capitalised(plain(finding.Title, nameLength))), plain(strings.Join(rest, " "), 2*sentenceLength)})
+			evidence = append(evidence, document.Fact{Label: fmt.Sprintf("%d. %s", i+1, document.Capitalised(document.Plain(finding.Title, document.NameLength))), Value: document.Plain(strings.Join(rest, " "), 2*document.SentenceLength)})
 		}
 	}
 	if len(evidence) > 0 {
-		section.Blocks = []Block{evidence}
+		section.Blocks = []document.Block{evidence}
 	}
 	for i := leadingFindings; i < min(len(report.Findings), listedFindings); i++ {
 		section.Blocks = append(section.Blocks, findingOf(report, i, len(report.Findings[i].Evidence)))
 	}
-	section.Blocks = append(section.Blocks, leftOut(listedFindings, len(report.Findings))...)
+	section.Blocks = append(section.Blocks, document.LeftOut(listedFindings, len(report.Findings))...)
 	return section
 }
 
-func findingOf(report *summary.Report, index, evidence int) Finding {
+func findingOf(report *summary.Report, index, evidence int) document.Finding {
 	found := report.Findings[index]
-	finding := Finding{
-		Number: index + 1, Title: Capitalised(plain(found.Title, nameLength)),
-		Loss:   fmt.Sprintf("%s lost, %s", estimatedShare(found.LostShare), CoreTime(found.LostCoreHours)),
-		Text:   plain(found.Text+" "+strings.Join(first(found.Evidence, evidence), " "), 2*sentenceLength),
-		Action: plain(strings.TrimSuffix(strings.TrimSpace(found.Action), strings.TrimSpace(found.Paste)), sentenceLength),
-		Paste:  Verbatim(found.Paste), Link: webLink(found.Link),
+	finding := document.Finding{
+		Number: index + 1, Title: document.Capitalised(document.Plain(found.Title, document.NameLength)),
+		Loss:   fmt.Sprintf("%s lost, %s", document.EstimatedShare(found.LostShare), document.CoreTime(found.LostCoreHours)),
+		Text:   document.Plain(found.Text+" "+strings.Join(document.First(found.Evidence, evidence), " "), 2*document.SentenceLength),
+		Action: document.Plain(strings.TrimSuffix(strings.TrimSpace(found.Action), strings.TrimSpace(found.Paste)), document.SentenceLength),
+		Paste:  document.Verbatim(found.Paste), Link: webLink(found.Link),
 	}
 	if found.LostShare < slightLoss {
 		finding.Loss = "little or no time lost"
 	}
 	if site := found.Site; site != nil && !isNamedIn(found.Text, site) {
-		finding.Where = plain(site.Call, nameLength) + " at " + where(site.Place)
+		finding.Where = document.Plain(site.Call, document.NameLength) + " at " + Where(site.Place)
 	}
 	if len(report.Worlds) > 1 && found.World >= 0 && found.World < len(report.Worlds) {
 		run := worldName(&report.Worlds[found.World])
 		if found.Runs > 1 {
 			run = fmt.Sprintf("%s, the worst of %d runs", run, found.Runs)
 		}
-		finding.Where = joined("; ", finding.Where, run)
+		finding.Where = document.Joined("; ", finding.Where, run)
 	}
 	return finding
 }
@@ -88,7 +89,7 @@ func isNamedIn(text string, site *summary.Site) bool {
 // webLink returns the link only if it is a plain http or https address.
 func webLink(link string) string {
 	parsed, err := url.Parse(link)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || len(link) > sentenceLength ||
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || len(link) > document.SentenceLength ||
 		strings.ContainsFunc(link, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
 		return ""
 	}

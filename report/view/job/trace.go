@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/report/document"
 )
 
 // A share of all time that is worth a sentence.
@@ -38,7 +39,7 @@ func replaysOf(worlds []summary.World) (sum replays) {
 		if replay.Prefix && sum.cut == nil {
 			sum.cut = world
 		}
-		for _, call := range first(replay.NotModelled, 1) {
+		for _, call := range document.First(replay.NotModelled, 1) {
 			if call.Seconds > sum.longestUnmodelled.Seconds {
 				sum.longestUnmodelled = call
 			}
@@ -56,7 +57,7 @@ func networkAnswer(report *summary.Report, all times, e edition) string {
 	}
 	for _, world := range report.Worlds {
 		if world.Trace != nil && !report.Running {
-			return "The trace does not show what a faster network would save: " + strings.TrimSuffix(plain(world.Trace.Failure, commandLength), ".") + "."
+			return "The trace does not show what a faster network would save: " + strings.TrimSuffix(document.Plain(world.Trace.Failure, document.CommandLength), ".") + "."
 		}
 	}
 	const muchInMPI = 0.2
@@ -75,7 +76,7 @@ func (r replays) answer(runs int) string {
 	of := "of the run time"
 	switch {
 	case runs > 1:
-		of = fmt.Sprintf("of the time of %s%d runs%s", onlyIf(r.runs < runs, fmt.Sprint(r.runs, " of "))+"the ", runs, onlyIf(r.cut != nil, ", as far as their traces go"))
+		of = fmt.Sprintf("of the time of %s%d runs%s", document.OnlyIf(r.runs < runs, fmt.Sprint(r.runs, " of "))+"the ", runs, document.OnlyIf(r.cut != nil, ", as far as their traces go"))
 	case r.cut != nil && r.cut.Trace.End != profile.TraceCapped && r.cut.Replay().CoveredShare < 2*notableShare: // a start that ended so may be unlike the rest
 		return traceScope(r.cut) + " That is too little to tell what a faster network would save."
 	case r.cut != nil:
@@ -86,7 +87,7 @@ func (r replays) answer(runs int) string {
 	sentences := []string{fmt.Sprintf("An infinitely fast network would save %s %s.", words.Percent(saving), of)}
 	if unmodelled := words.ShareOf(r.unmodelled, r.span); unmodelled >= notableShare {
 		sentences = append(sentences, fmt.Sprintf("It may be more: calls that cannot be modelled, chiefly %s, keep their %s of the time.",
-			plain(r.longestUnmodelled.Call, nameLength), words.Percent(unmodelled)))
+			document.Plain(r.longestUnmodelled.Call, document.NameLength), words.Percent(unmodelled)))
 	} else if r.isExact() && !r.crowded {
 		sentences = append(sentences, r.againstTheSplit(saving))
 	}
@@ -96,7 +97,7 @@ func (r replays) answer(runs int) string {
 	case !r.spread && saving >= notableShare:
 		sentences = append(sentences, "The ranks were on one node, so that is MPI's own work and copying.")
 	}
-	return joined(" ", sentences...)
+	return document.Joined(" ", sentences...)
 }
 
 // againstTheSplit explains a saving that is far from the share of transfer.
@@ -139,7 +140,7 @@ func traceLine(world *summary.World) string {
 			part, seconds = "in", step.InCallSeconds
 		}
 		line += fmt.Sprintf("; the critical path is %s %s %s at %s", words.Percent(step.Share*words.ShareOf(seconds, step.ComputeSeconds+step.InCallSeconds)),
-			part, plain(step.Call, nameLength), where(step.Place))
+			part, document.Plain(step.Call, document.NameLength), Where(step.Place))
 	}
 	return line
 }
@@ -170,28 +171,28 @@ func untracedWaiting(world *summary.World) (seconds float64) {
 	return seconds
 }
 
-func waitStateSection(world *summary.World) Section {
+func waitStateSection(world *summary.World) document.Section {
 	replay := world.Replay()
 	if replay == nil {
-		return Section{}
+		return document.Section{}
 	}
 	span := replay.MeasuredSeconds * float64(world.Ranks)
 	if world.ExactReplay() != nil {
 		span = world.RankSeconds
 	}
-	section := Section{Heading: "Wait states", About: "From the trace, and not an estimate: the time in a call until the other rank made its own. " +
+	section := document.Section{Heading: "Wait states", About: "From the trace, and not an estimate: the time in a call until the other rank made its own. " +
 		"A late sender holds up a receive, a late receiver a large or synchronous send, and a late member a collective. Times are the mean rank's."}
-	table := Table{Columns: Headings(3, "Called from", "Call", "Waits for a", "Of all time", "Waiting", "Waits"), Sortable: true}
-	for i, wait := range first(replay.Waits, mostRows) {
+	table := document.Table{Columns: document.Headings(3, "Called from", "Call", "Waits for a", "Of all time", "Waiting", "Waits"), Sortable: true}
+	for i, wait := range document.First(replay.Waits, MostRows) {
 		if i >= leastRows/2 && words.ShareOf(wait.Seconds, span) < slightShare {
 			break
 		}
-		table.add(Value{Text: where(wait.Place)}, nameValue(wait.Call), nameValue(wait.Kind), shareValue(words.ShareOf(wait.Seconds, span)),
-			timeValue(perRank(world, wait.Seconds)), countValue(wait.Count)).Bar = []Slice{{words.ShareOf(wait.Seconds, replay.Waits[0].Seconds), Waiting}}
+		table.Add(document.Value{Text: Where(wait.Place)}, document.NameValue(wait.Call), document.NameValue(wait.Kind), document.ShareValue(words.ShareOf(wait.Seconds, span)),
+			document.TimeValue(perRank(world, wait.Seconds)), document.CountValue(wait.Count)).Bar = []document.Slice{{Share: words.ShareOf(wait.Seconds, replay.Waits[0].Seconds), Role: document.Waiting}}
 	}
 	exact := words.ShareOf(replay.WaitSeconds, span)
 	text := fmt.Sprintf("The ranks waited for each other for %s of the time.", words.Percent(exact))
-	text = joined(" ", text, traceScope(world))
+	text = document.Joined(" ", text, traceScope(world))
 	if estimate := words.ShareOf(world.WaitSeconds, world.RankSeconds); math.Abs(estimate-exact) > max(0.005, exact/10) {
 		why := "It cannot see waiting that even the fastest like call had, or that was spent polling."
 		switch {
@@ -202,52 +203,52 @@ func waitStateSection(world *summary.World) Section {
 		case estimate > exact:
 			why = "It takes all time beyond that of the fastest like call for waiting, slow transfers too."
 		}
-		text += fmt.Sprintf(" Figures marked ~ use the profile's estimate, which is %s. %s", estimatedShare(estimate), why)
+		text += fmt.Sprintf(" Figures marked ~ use the profile's estimate, which is %s. %s", document.EstimatedShare(estimate), why)
 	}
-	if section.Blocks = []Block{Paragraph(text)}; len(table.Rows) > 0 {
-		section.Blocks = slices.Concat(section.Blocks, []Block{table}, leftOut(len(table.Rows), len(replay.Waits)))
+	if section.Blocks = []document.Block{document.Paragraph(text)}; len(table.Rows) > 0 {
+		section.Blocks = slices.Concat(section.Blocks, []document.Block{table}, document.LeftOut(len(table.Rows), len(replay.Waits)))
 	}
 	return section
 }
 
-func criticalPathSection(world *summary.World) Section {
+func criticalPathSection(world *summary.World) document.Section {
 	replay := world.Replay()
 	if replay == nil || len(replay.CriticalPath) == 0 {
-		return Section{}
+		return document.Section{}
 	}
-	table := Table{Columns: Headings(2, "Called from", "Call", "Of path", "Before it", "In it"), Sortable: true, Key: []Key{{Outside, "computing before the call"}, {InMPI, "in the call"}}}
+	table := document.Table{Columns: document.Headings(2, "Called from", "Call", "Of path", "Before it", "In it"), Sortable: true, Key: []document.Key{{Role: document.Outside, Label: "computing before the call"}, {Role: document.InMPI, Label: "in the call"}}}
 	longest := replay.CriticalPath[0].ComputeSeconds + replay.CriticalPath[0].InCallSeconds
 	var compute, all float64
 	for i, step := range replay.CriticalPath {
 		compute, all = compute+step.ComputeSeconds, all+step.ComputeSeconds+step.InCallSeconds
-		if i < leastRows/2 || i < mostRows && step.Share >= 5*slightShare {
-			table.add(Value{Text: where(step.Place)}, nameValue(step.Call), shareValue(step.Share), timeValue(step.ComputeSeconds), timeValue(step.InCallSeconds)).
-				Bar = []Slice{{words.ShareOf(step.ComputeSeconds, longest), Outside}, {words.ShareOf(step.InCallSeconds, longest), InMPI}}
+		if i < leastRows/2 || i < MostRows && step.Share >= 5*slightShare {
+			table.Add(document.Value{Text: Where(step.Place)}, document.NameValue(step.Call), document.ShareValue(step.Share), document.TimeValue(step.ComputeSeconds), document.TimeValue(step.InCallSeconds)).
+				Bar = []document.Slice{{Share: words.ShareOf(step.ComputeSeconds, longest), Role: document.Outside}, {Share: words.ShareOf(step.InCallSeconds, longest), Role: document.InMPI}}
 		}
 	}
 	text := fmt.Sprintf("Of the path's %s, %s is computing and %s is in MPI.", words.Time(all), words.Percent(words.ShareOf(compute, all)), words.Percent(words.ShareOf(all-compute, all)))
-	return Section{
-		Heading: "Critical path", Blocks: append([]Block{Paragraph(joined(" ", text, traceScope(world))), table}, leftOut(len(table.Rows), len(replay.CriticalPath))...),
+	return document.Section{
+		Heading: "Critical path", Blocks: append([]document.Block{document.Paragraph(document.Joined(" ", text, traceScope(world))), table}, document.LeftOut(len(table.Rows), len(replay.CriticalPath))...),
 		About: "The chain of work and messages, from rank to rank, that set the run time. Only what is on it can shorten the run. Computing is put down to the call that it leads up to.",
 	}
 }
 
-func notModelledSection(world *summary.World) Section {
+func notModelledSection(world *summary.World) document.Section {
 	replay := world.Replay()
 	if replay == nil {
-		return Section{}
+		return document.Section{}
 	}
-	table := Table{Columns: Headings(1, "Call", "Of all time", "Time", "Calls")}
-	for _, call := range first(replay.NotModelled, leastRows) {
+	table := document.Table{Columns: document.Headings(1, "Call", "Of all time", "Time", "Calls")}
+	for _, call := range document.First(replay.NotModelled, leastRows) {
 		if share := words.ShareOf(call.Seconds, replay.MeasuredSeconds*float64(world.Ranks)); share >= slightShare {
-			table.add(nameValue(call.Call), shareValue(share), timeValue(perRank(world, call.Seconds)), countValue(call.Count))
+			table.Add(document.NameValue(call.Call), document.ShareValue(share), document.TimeValue(perRank(world, call.Seconds)), document.CountValue(call.Count))
 		}
 	}
 	if len(table.Rows) == 0 {
-		return Section{}
+		return document.Section{}
 	}
-	return Section{
-		Heading: "Not modelled", Blocks: append([]Block{table}, leftOut(len(table.Rows), len(replay.NotModelled))...),
+	return document.Section{
+		Heading: "Not modelled", Blocks: append([]document.Block{table}, document.LeftOut(len(table.Rows), len(replay.NotModelled))...),
 		About: "These calls keep their measured time on the infinitely fast network, so they count against serialisation, and any waiting in them is not among the wait states.",
 	}
 }

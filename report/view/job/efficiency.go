@@ -1,18 +1,19 @@
-package document
+package job
 
 import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
-func efficiencySection(world *summary.World) Section {
+func efficiencySection(world *summary.World) document.Section {
 	if world.RankSeconds <= 0 {
-		return Section{}
+		return document.Section{}
 	}
-	table := Table{Columns: []Column{{Name: "Factor"}, {Name: "Score", Numeric: true}, {Name: "What it says", Sentence: true}}}
+	table := document.Table{Columns: []document.Column{{Name: "Factor"}, {Name: "Score", Numeric: true}, {Name: "What it says", Sentence: true}}}
 	factor := func(depth int, name string, score float64, meaning string) {
-		row := table.add(Value{Text: name}, shareValue(score), Value{Text: meaning})
-		row.Depth, row.Bar = depth, []Slice{{words.ShareOf(score, 1), Outside}}
+		row := table.Add(document.Value{Text: name}, document.ShareValue(score), document.Value{Text: meaning})
+		row.Depth, row.Bar = depth, []document.Slice{{Share: words.ShareOf(score, 1), Role: document.Outside}}
 	}
 	scores := world.Efficiency
 	factor(0, "Parallel efficiency", scores.Parallel, "The share of all time that is work, outside MPI.")
@@ -26,19 +27,19 @@ func efficiencySection(world *summary.World) Section {
 		factor(2, "serialisation", replay.Serialisation, "The same, on an infinitely fast network.")
 		factor(2, "transfer", replay.Transfer, "The run time on that network against the real one.")
 	}
-	section := Section{
-		Heading: "Efficiency", Blocks: []Block{table},
+	section := document.Section{
+		Heading: "Efficiency", Blocks: []document.Block{table},
 		About: "Each score is the product of those indented under it, so the lowest shows where to look. Above 80% is good. These are the POP metrics.",
 	}
 	if scope := traceScope(world); scope != "" {
-		section.Blocks = append(section.Blocks, Note(scope+" So serialisation times transfer need not be the communication score."))
+		section.Blocks = append(section.Blocks, document.Note(scope+" So serialisation times transfer need not be the communication score."))
 	}
 	if unseen := otherWork(world); unseen != "" {
-		section.Blocks = append(section.Blocks, Note("This run also had "+unseen+". All time outside MPI counts as work, whether or not they were busy."))
+		section.Blocks = append(section.Blocks, document.Note("This run also had "+unseen+". All time outside MPI counts as work, whether or not they were busy."))
 	}
 	return section
 }
 
 func otherWork(world *summary.World) string {
-	return joined(" and ", onlyIf(world.Uses.GPU, "GPUs"), onlyIf(world.Uses.NCCL, "NCCL or RCCL"), onlyIf(world.Uses.OpenMP, "OpenMP threads"))
+	return document.Joined(" and ", document.OnlyIf(world.Uses.GPU, "GPUs"), document.OnlyIf(world.Uses.NCCL, "NCCL or RCCL"), document.OnlyIf(world.Uses.OpenMP, "OpenMP threads"))
 }

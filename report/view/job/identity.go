@@ -1,4 +1,4 @@
-package document
+package job
 
 import (
 	"cmp"
@@ -7,21 +7,22 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 func jobID(job summary.Job) string {
-	return cmp.Or(plain(job.DisplayID, nameLength), fmt.Sprint(job.ID))
+	return cmp.Or(document.Plain(job.DisplayID, document.NameLength), fmt.Sprint(job.ID))
 }
 
-func jobFacts(job summary.Job) Facts {
-	owner := plain(job.User, nameLength)
+func jobFacts(job summary.Job) document.Facts {
+	owner := document.Plain(job.User, document.NameLength)
 	if job.Account != "" {
-		owner += " (" + plain(job.Account, nameLength) + ")"
+		owner += " (" + document.Plain(job.Account, document.NameLength) + ")"
 	}
-	nodes := plain(job.Nodes, nameLength)
+	nodes := document.Plain(job.Nodes, document.NameLength)
 	if job.ID != 0 {
-		partition := onlyIf(job.Partition != "", "in partition "+plain(job.Partition, nameLength))
-		nodes = joined(": ", nodes, joined(" ", words.Counted(job.CPUs, "CPU"), partition, onlyIf(job.Cluster != "", "of "+plain(job.Cluster, nameLength))))
+		partition := document.OnlyIf(job.Partition != "", "in partition "+document.Plain(job.Partition, document.NameLength))
+		nodes = document.Joined(": ", nodes, document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, document.OnlyIf(job.Cluster != "", "of "+document.Plain(job.Cluster, document.NameLength))))
 	}
 	elapsed := words.Time(job.End.Sub(job.Start).Seconds())
 	if job.ID != 0 {
@@ -31,12 +32,12 @@ func jobFacts(job summary.Job) Facts {
 	if job.State == "RUNNING" {
 		link = " for "
 	}
-	return Facts{{"Job", joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), outcome(job)+link+elapsed)}, {"Nodes", cmp.Or(nodes, "unknown")}}
+	return document.Facts{{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), outcome(job)+link+elapsed)}, {Label: "Nodes", Value: cmp.Or(nodes, "unknown")}}
 }
 
 func outcome(job summary.Job) string {
-	state := strings.ToLower(strings.ReplaceAll(plain(job.State, nameLength), "_", " "))
-	status, signal, _ := strings.Cut(plain(job.ExitCode, nameLength), ":")
+	state := strings.ToLower(strings.ReplaceAll(document.Plain(job.State, document.NameLength), "_", " "))
+	status, signal, _ := strings.Cut(document.Plain(job.ExitCode, document.NameLength), ":")
 	switch {
 	case job.State == "TIMEOUT":
 		return "reached its time limit"
@@ -51,8 +52,8 @@ func outcome(job summary.Job) string {
 	}
 }
 
-func commandFact(world *summary.World) Fact {
-	return Fact{"Command", cmp.Or(plain(world.Command, commandLength), "unknown")}
+func commandFact(world *summary.World) document.Fact {
+	return document.Fact{Label: "Command", Value: cmp.Or(document.Plain(world.Command, document.CommandLength), "unknown")}
 }
 
 func rankLine(world *summary.World) string {

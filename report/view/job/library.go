@@ -1,0 +1,103 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"commprof/analysis/summary"
+	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/report/document"
+)
+
+func settingLine(world *summary.World) string {
+	settings := world.Settings
+	changes := document.OnlyIf(len(settings.Environment) > 0, words.Counted(len(settings.Environment), "setting")+" changed")
+	if len(settings.Forced) > 0 {
+		changes = words.Counted(len(settings.Forced), "algorithm") + " forced"
+	}
+	return document.Joined("; ", document.Joined(" over ", document.Plain(world.Library, document.NameLength), document.Plain(settings.Transport, document.NameLength)), changes)
+}
+
+func settingSection(world *summary.World) document.Section {
+	settings := world.Settings
+	facts := slices.DeleteFunc(document.Facts{
+		{Label: "Library", Value: document.Plain(world.Library, document.NameLength)}, {Label: "Transport", Value: document.Plain(settings.Transport, document.CommandLength)},
+		{Label: "Modules", Value: document.Plain(strings.Join(settings.Modules, ", "), document.SentenceLength)},
+	}, func(fact document.Fact) bool { return fact.Value == "" })
+	section := document.Section{Heading: "MPI library and settings", About: document.Joined(" ",
+		"As the lowest rank saw them. The transport is the way that messages travel.",
+		document.OnlyIf(len(settings.EagerLimits) > 0, "A message under an eager limit, in bytes, is sent at once; a larger one waits for its receiver."),
+		document.OnlyIf(len(settings.Forced) > 0, "A forced algorithm overrides the library's own choice for a collective."))}
+	if len(facts) > 0 {
+		section.Blocks = []document.Block{facts}
+	}
+	table := document.Table{Columns: append(document.Headings(2, "Setting", "Kind"), document.Column{Name: "Value", Sentence: true})}
+	all := 0
+	for _, kind := range []struct {
+		name   string
+		values map[string]string
+	}{{"forced", settings.Forced}, {"environment", settings.Environment}, {"eager limit", settings.EagerLimits}, {"MPI_T", settings.Control}} {
+		for _, name := range document.First(slices.Sorted(maps.Keys(kind.values)), MostRows) {
+			table.Add(document.NameValue(name), document.Value{Text: kind.name}, document.NameValue(cmp.Or(kind.values[name], "(empty)")))
+		}
+		all += len(kind.values)
+	}
+	if all > 0 {
+		section.Blocks = slices.Concat(section.Blocks, []document.Block{table}, document.LeftOut(len(table.Rows), all))
+	}
+	return section
+}
+
+// variableNames puts those that moved first.
+func variableNames(world *summary.World) []string {
+	names := slices.Sorted(maps.Keys(world.MPIT))
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(min(1, world.MPIT[b].Max), min(1, world.MPIT[a].Max)) })
+	return names
+}
+
+func variableLine(world *summary.World) string {
+	names := variableNames(world)
+	if len(names) == 0 {
+		return ""
+	}
+	// The queue of messages that came before their receive tells most.
+	name := names[max(0, slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, "unexpected") }))]
+	if strings.Contains(name, "unexpected") && strings.HasSuffix(name, "length") {
+		return fmt.Sprintf("the queue of unexpected messages reached %s", document.Quantity(world.MPIT[name].Max))
+	}
+	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), document.Plain(name, document.NameLength), document.Quantity(world.MPIT[name].Max))
+}
+
+func variableSection(world *summary.World) document.Section {
+	names := variableNames(world)
+	if len(names) == 0 {
+		return document.Section{}
+	}
+	table := document.Table{Columns: document.Headings(2, "Variable", "Kind", "Least", "Mean", "Most", "On rank"), Sortable: true}
+	for _, name := range document.First(names, MostRows) {
+		variable := world.MPIT[name]
+		table.Add(append([]document.Value{document.NameValue(name), document.NameValue(classWords(variable.Class))}, rangeValues(variable.Range, document.Quantity)...)...)
+	}
+	return document.Section{
+		Heading: "Inside the MPI library (MPI_T)", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(MostRows, len(names))...),
+		About: "Figures that the library keeps itself, for one rank. A count or a timer is its growth over the run, and a level its highest sampled reading. " +
+			"An unexpected message is one that came before its receive.",
+	}
+}
+
+func classWords(class string) string {
+	switch class {
+	case profile.ClassCounter:
+		return "count"
+	case profile.ClassHighWatermark:
+		return "highest"
+	case profile.ClassLowWatermark:
+		return "lowest"
+	default:
+		return class
+	}
+}
