@@ -1,8 +1,101 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, gocyclo, misspell, modernize, nilerr, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usetesting]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, gocyclo, misspell, modernize, nilerr, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usetesting]
   settings:
+    # Data flows one way. docs/architecture.md gives the reasons.
+    depguard:
+      rules:
+        profile:
+          files: ['${config-path}/profile/**', '!$test']
+          deny:
+            - pkg: commprof/probe
+            - pkg: commprof/collector
+            - pkg: commprof/analysis
+            - pkg: commprof/store
+            - pkg: commprof/report
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/slurm
+            - pkg: commprof/local
+            - pkg: commprof/admin
+        internal:
+          files: ['${config-path}/internal/**', '!$test']
+          deny:
+            - pkg: commprof/probe
+            - pkg: commprof/collector
+            - pkg: commprof/analysis
+            - pkg: commprof/store
+            - pkg: commprof/report
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/slurm
+            - pkg: commprof/local
+            - pkg: commprof/admin
+        probe:
+          files: ['${config-path}/probe/**', '!$test']
+          deny:
+            - pkg: commprof/collector
+            - pkg: commprof/analysis
+            - pkg: commprof/store
+            - pkg: commprof/report
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/local
+            - pkg: commprof/admin
+        analysis:
+          files: ['${config-path}/analysis/**', '!$test']
+          deny:
+            - pkg: commprof/probe
+            - pkg: commprof/collector
+            - pkg: commprof/store
+            - pkg: commprof/report
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/slurm
+            - pkg: commprof/local
+            - pkg: commprof/admin
+        store:
+          files: ['${config-path}/store/**', '!$test']
+          deny:
+            - pkg: commprof/probe
+            - pkg: commprof/collector
+            - pkg: commprof/report
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/local
+            - pkg: commprof/admin
+        collector:
+          files: ['${config-path}/collector/**', '!$test']
+          deny:
+            - pkg: commprof/report
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/local
+            - pkg: commprof/admin
+        report:
+          files: ['${config-path}/report/**', '!$test']
+          deny:
+            - pkg: commprof/probe
+            - pkg: commprof/collector
+            - pkg: commprof/store
+            - pkg: commprof/server
+            - pkg: commprof/xdmod
+            - pkg: commprof/cmd
+            - pkg: commprof/slurm
+            - pkg: commprof/admin
+        server:
+          files: ['${config-path}/server/**', '!$test']
+          deny:
+            - pkg: commprof/cmd
+            - pkg: commprof/local
+            - pkg: commprof/admin
     gocyclo:
       min-complexity: 20
     misspell:

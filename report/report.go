@@ -54,7 +54,7 @@ func FormatOf(path string) Format {
 func Render(figures *summary.Report, format Format) ([]byte, error) {
 	switch format {
 	case JSON:
-		return renderJSON(figures)
+		return renderJSON(job.JSONOf(figures))
 	case HTML:
 		return html.Page(job.Build(figures))
 	case PDF:

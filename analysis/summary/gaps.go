@@ -212,3 +212,24 @@ func (l rankList) String() string {
 	}
 	return "ranks " + strings.Join(ranges, ", ")
 }
+
+// NotMeasured names a blind spot and its reason.
+type NotMeasured struct {
+	What      string         `json:"what"`
+	Why       string         `json:"why"`
+	LostRanks bool           `json:"lost_ranks,omitempty"` // it makes the report incomplete
+	Unseen    profile.Unseen `json:"unseen,omitempty"`
+}
+
+// HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
+func (r *Report) HasUnseen() bool {
+	return slices.ContainsFunc(r.NotMeasured, func(gap NotMeasured) bool { return gap.Unseen != "" })
+}
+
+func (r *Report) noteGaps(p *profile.Profile) {
+	for _, gap := range gapsOf(p) {
+		r.Complete = r.Complete && !gap.LostRanks
+		r.UnseenMPI = r.UnseenMPI || gap.Unseen == profile.UnseenMPI
+		r.NotMeasured = append(r.NotMeasured, NotMeasured{gap.What, gap.Why, gap.LostRanks, gap.Unseen})
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"commprof/analysis/summary"
+	"commprof/report/view/advice"
 	"commprof/test/rig"
 )
 
@@ -59,7 +60,7 @@ func newBench(t *testing.T) bench {
 }
 
 // check tries a few times, because a busy machine gives any program real losses of its own.
-func (b bench) check(t *testing.T, command []string, fault func(summary.Report) string) {
+func (b bench) check(t *testing.T, command []string, fault func(rig.Report) string) {
 	t.Helper()
 	b.T = t
 	const tries = 4
@@ -80,7 +81,7 @@ func (b bench) check(t *testing.T, command []string, fault func(summary.Report) 
 	}
 }
 
-func checkNothingIsLostTwice(t *testing.T, report summary.Report) {
+func checkNothingIsLostTwice(t *testing.T, report rig.Report) {
 	t.Helper()
 	lost := 0.0
 	for _, finding := range report.Findings {
@@ -91,8 +92,8 @@ func checkNothingIsLostTwice(t *testing.T, report summary.Report) {
 	}
 }
 
-func leadsWith(id string, phrases ...string) func(summary.Report) string {
-	return func(report summary.Report) string {
+func leadsWith(id string, phrases ...string) func(rig.Report) string {
+	return func(report rig.Report) string {
 		if len(report.Findings) == 0 || report.Findings[0].ID != id || report.Health != summary.Diagnosed {
 			return "it does not lead with " + id
 		}
@@ -103,16 +104,16 @@ func leadsWith(id string, phrases ...string) func(summary.Report) string {
 			}
 		}
 		// A cause has taken the waits that it produces.
-		if slices.ContainsFunc(report.Findings[1:], func(other summary.Finding) bool { return other.ID != "shared-cores" }) {
+		if slices.ContainsFunc(report.Findings[1:], func(other advice.Finding) bool { return other.ID != "shared-cores" }) {
 			return "it has further findings"
 		}
 		return ""
 	}
 }
 
-func lacks(id string, healthy bool) func(summary.Report) string {
-	return func(report summary.Report) string {
-		if slices.ContainsFunc(report.Findings, func(finding summary.Finding) bool { return finding.ID == id }) || healthy && report.Health != summary.Healthy {
+func lacks(id string, healthy bool) func(rig.Report) string {
+	return func(report rig.Report) string {
+		if slices.ContainsFunc(report.Findings, func(finding advice.Finding) bool { return finding.ID == id }) || healthy && report.Health != summary.Healthy {
 			return "the twin is not well"
 		}
 		return ""
@@ -164,7 +165,7 @@ func TestAnIdleMasterIsNamed(t *testing.T) {
 
 func TestTheLossIsWhatTheTwinSaves(t *testing.T) {
 	b := newBench(t)
-	b.check(t, launch(2, b.app, "turns", "ill"), func(report summary.Report) string {
+	b.check(t, launch(2, b.app, "turns", "ill"), func(report rig.Report) string {
 		const saved = 2 * 20 * 0.02 // ranks, rounds, and the other's turn
 		if problem := leadsWith("late-sender", "https://example.org/late")(report); problem != "" || math.Abs(report.Findings[0].LostCoreHours*3600/saved-1) < 0.1 {
 			return problem
@@ -184,7 +185,7 @@ func TestTheEstimateOfWaiting(t *testing.T) {
 	app := rig.OpenMPI().Build(b.Shell, "known_waits", rig.App("known_waits.c"))
 	for _, arguments := range []string{"recv 8 1000 always", "recv 8 1000 sometimes", "waitall 1000 1000 always", "allreduce 8 1000 sometimes", "bcast 8 1000 always"} {
 		command := append([]string{"sh", "-c", `exec "$0" "$@" >>truth`, app}, strings.Fields(arguments)...)
-		b.check(t, launch(2, command...), func(report summary.Report) string {
+		b.check(t, launch(2, command...), func(report rig.Report) string {
 			truth, err := strconv.ParseFloat(strings.TrimSpace(b.Must("tail", "-n", "1", "truth")), 64)
 			if estimate := rig.OnlyWorld(t, report).WaitSeconds; err != nil || math.Abs(estimate/truth-1) > 0.25 {
 				return fmt.Sprintf("%s: estimated %v s of %v s (%v)", arguments, estimate, truth, err)

@@ -21,7 +21,6 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/analysis/replay"
-	"commprof/analysis/summary"
 	"commprof/collector"
 	"commprof/internal/config"
 	"commprof/profile"
@@ -232,7 +231,7 @@ func (s site) answers(f fixture) {
 	checkAnswer("answers/summary.json.gz", summed)
 }
 
-func (s site) checkListed(listing centre.Listing, report summary.Report) {
+func (s site) checkListed(listing centre.Listing, report rig.Report) {
 	var ranks uint64
 	for _, world := range report.Worlds {
 		ranks += uint64(world.MeasuredRanks)

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 
@@ -128,7 +127,7 @@ func (j job) outcome() (outcome string) {
 }
 
 // report waits for the report of a job that has ended.
-func (j job) report() (report summary.Report) {
+func (j job) report() (report rig.Report) {
 	j.t.Helper()
 	j.eventually("job "+j.id+" has a report", func() bool {
 		result := j.run("commprof", "report", j.id, "--format", "json")

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/report/view/reasons"
 	"commprof/test/rig"
 )
 
@@ -81,7 +81,7 @@ func (j job) checkUnseen(phrases ...string) {
 	j.t.Helper()
 	report := j.report()
 	// A program that lasts long enough is also named, beside the cause.
-	causes := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap summary.NotMeasured) bool { return strings.Contains(gap.Why, "had an MPI library loaded") })
+	causes := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap reasons.NotMeasured) bool { return strings.Contains(gap.Why, "had an MPI library loaded") })
 	if len(report.Worlds) != 0 || len(causes) != 1 {
 		j.t.Errorf("%d worlds, and %+v", len(report.Worlds), report.NotMeasured)
 	}

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"testing"
 
-	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 
@@ -38,7 +37,7 @@ func (c cluster) loseNode(how string) (j job, restore func()) {
 	}
 }
 
-func hasRingMatrix(report summary.Report) bool {
+func hasRingMatrix(report rig.Report) bool {
 	return len(report.Worlds) == 1 && maps.Equal(rig.TrafficOf(report.Worlds[0]).Matrix, rig.RingTraffic(4).Matrix)
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/report/view/advice"
 	"commprof/test/rig"
 )
 
@@ -96,11 +96,11 @@ func lateCollector(c cluster) {
 	}
 }
 
-func findingOf(report summary.Report, id string) summary.Finding {
-	if at := slices.IndexFunc(report.Findings, func(finding summary.Finding) bool { return finding.ID == id }); at >= 0 {
+func findingOf(report rig.Report, id string) advice.Finding {
+	if at := slices.IndexFunc(report.Findings, func(finding advice.Finding) bool { return finding.ID == id }); at >= 0 {
 		return report.Findings[at]
 	}
-	return summary.Finding{}
+	return advice.Finding{}
 }
 
 // ownCores gives each node's rank a core, as the nodes share the machine's.
@@ -119,7 +119,7 @@ func idleCores(c cluster) {
 // Stray processes take most of the second node's core. A busy machine can blur that, so there are a few tries.
 func slowNode(c cluster) {
 	const stray = "for i in 1 2 3; do taskset -c 1 sh -c 'while :; do :; done' & done; trap 'kill $(jobs -p)' EXIT\n"
-	var report, healthy summary.Report
+	var report, healthy rig.Report
 	for range 4 {
 		report = c.submit(stray+ownCores, onePerNode()...).report()
 		healthy = c.submit(ownCores, onePerNode()...).report()

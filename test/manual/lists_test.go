@@ -24,7 +24,6 @@ import (
 	"commprof/analysis/live"
 	"commprof/analysis/predict"
 	"commprof/analysis/scaling"
-	"commprof/analysis/summary"
 	"commprof/collector"
 	"commprof/internal/options"
 	"commprof/local/calibrate"
@@ -123,7 +122,7 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 		text, more string
 		results    []any
 	}{
-		"report":  {section(t, "json.md", "commprof report"), page(t, "patterns.md"), []any{summary.Report{}}},
+		"report":  {section(t, "json.md", "commprof report"), page(t, "patterns.md"), []any{rig.Report{}}},
 		"jobs":    {section(t, "json.md", "commprof jobs"), "", []any{centre.Listing{}}},
 		"summary": {section(t, "json.md", "commprof summary") + section(t, "summary.md", "The figures"), "`what` `why` `lost_ranks` `unseen`", []any{centre.Summary{}}},
 		"top":     {"", section(t, "live.md", "commprof top"), []any{live.View{}}},

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
+	"commprof/report/view/reasons"
 	"commprof/test/rig"
 )
 
 const taskClock, pageFaults = "perf::TASK-CLOCK", "perf::PAGE-FAULTS"
 
-func profileWith(shell rig.Shell, options string, words ...string) summary.Report {
+func profileWith(shell rig.Shell, options string, words ...string) rig.Report {
 	shell.T.Helper()
 	shell.Must(append([]string{rig.Commprof(), "run", "-o", "out", "--with", options, "--"}, words...)...)
 	return shell.Report("out")
@@ -240,7 +240,7 @@ func TestBlindSpotsAreNamed(t *testing.T) {
 	rig.CheckExplains(t, report, "NCCL", "not in the matrix")
 
 	report = profile(shell.With("CUDA_VISIBLE_DEVICES=NoDevFiles"), mpi.Launch(1, app, "load", "libm.so.6")...)
-	if slices.ContainsFunc(report.NotMeasured, func(gap summary.NotMeasured) bool {
+	if slices.ContainsFunc(report.NotMeasured, func(gap reasons.NotMeasured) bool {
 		return strings.Contains(gap.What, "GPU") || strings.Contains(gap.What, "NCCL") || strings.Contains(gap.What, "OpenMP")
 	}) {
 		t.Errorf("%+v", report.NotMeasured)

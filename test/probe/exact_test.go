@@ -17,7 +17,7 @@ import (
 )
 
 // profile runs a command that must succeed.
-func profile(shell rig.Shell, words ...string) summary.Report {
+func profile(shell rig.Shell, words ...string) rig.Report {
 	shell.T.Helper()
 	result, report := shell.Profile(words...)
 	if result.Status != 0 {

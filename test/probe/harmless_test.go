@@ -9,12 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 
 // sameAsBaseline runs a command without and with commprof, and compares output and status.
-func sameAsBaseline(shell rig.Shell, words ...string) summary.Report {
+func sameAsBaseline(shell rig.Shell, words ...string) rig.Report {
 	shell.T.Helper()
 	baseline := shell.Run(words...)
 	shell.Must("sh", "-c", "rm -f expected-*")
@@ -25,7 +24,7 @@ func sameAsBaseline(shell rig.Shell, words ...string) summary.Report {
 	return report
 }
 
-func checkUnseen(t *testing.T, report summary.Report, phrases ...string) {
+func checkUnseen(t *testing.T, report rig.Report, phrases ...string) {
 	t.Helper()
 	if len(report.Worlds) != 0 {
 		t.Errorf("found %d worlds, want none rather than zeros", len(report.Worlds))

@@ -49,14 +49,14 @@ func checkPlace(t *testing.T, places []summary.Place, function, source, text str
 	}
 }
 
-func checkBinding(t *testing.T, report summary.Report, binding string) {
+func checkBinding(t *testing.T, report rig.Report, binding string) {
 	t.Helper()
 	if got := report.Worlds[0].Bindings; !slices.Equal(got, []string{binding}) {
 		t.Errorf("the bindings are %q, want %q", got, binding)
 	}
 }
 
-func sitesOf(report summary.Report, call string) (places []summary.Place) {
+func sitesOf(report rig.Report, call string) (places []summary.Place) {
 	for _, site := range report.Worlds[0].Sites {
 		if site.Call == call {
 			places = append(places, site.Place)
@@ -65,7 +65,7 @@ func sitesOf(report summary.Report, call string) (places []summary.Place) {
 	return places
 }
 
-func callersOf(report summary.Report, through string) (places []summary.Place) {
+func callersOf(report rig.Report, through string) (places []summary.Place) {
 	for _, caller := range report.Worlds[0].Callers {
 		if caller.Through == through {
 			places = append(places, caller.Place)

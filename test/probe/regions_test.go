@@ -6,13 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 
 func regionsFolder() string { return rig.Path("build", "include") }
 
-func checkNestedRegions(t *testing.T, report summary.Report) {
+func checkNestedRegions(t *testing.T, report rig.Report) {
 	t.Helper()
 	world := rig.OnlyWorld(t, report)
 	var got []string

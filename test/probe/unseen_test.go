@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
+	"commprof/report/view/reasons"
 	"commprof/test/rig"
 )
 
-func checkNoVerdict(t *testing.T, report summary.Report, phrases ...string) {
+func checkNoVerdict(t *testing.T, report rig.Report, phrases ...string) {
 	t.Helper()
 	if !report.UnseenMPI || report.Complete || report.Health != "unknown" || len(report.Findings) > 0 {
 		t.Errorf("unseen %v, complete %v, health %q, findings %+v", report.UnseenMPI, report.Complete, report.Health, report.Findings)
@@ -159,7 +159,7 @@ func TestACommandUnderItsOwnRunIsNamed(t *testing.T) {
 	_, report := shell.Profile("sh", "-c", "./ring; "+rig.Commprof()+" run -o inner -- ./ring")
 	rig.OnlyWorld(t, report)
 	rig.OnlyWorld(t, shell.Report(shell.Folder+"/inner"))
-	if !slices.ContainsFunc(report.NotMeasured, func(gap summary.NotMeasured) bool {
+	if !slices.ContainsFunc(report.NotMeasured, func(gap reasons.NotMeasured) bool {
 		return strings.Contains(gap.What, "its own commprof run") && gap.Unseen == "program"
 	}) {
 		t.Errorf("%+v", report.NotMeasured)

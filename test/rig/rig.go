@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"commprof/analysis/summary"
+	"commprof/report/view/job"
 )
 
 const commandTimeout = time.Minute
@@ -106,24 +106,27 @@ func (s Shell) Write(name, content string) string {
 }
 
 // Profile runs a command under commprof run, and returns how it ended and its report.
-func (s Shell) Profile(words ...string) (Result, summary.Report) {
+func (s Shell) Profile(words ...string) (Result, Report) {
 	s.T.Helper()
 	result := s.Run(append([]string{Commprof(), "run", "-o", "out", "--"}, words...)...)
 	return result, s.Report("out")
 }
 
 // Report reads the JSON report of a profile.
-func (s Shell) Report(path string) summary.Report {
+func (s Shell) Report(path string) Report {
 	s.T.Helper()
 	return ParseReport(s.T, s.Must(Commprof(), "report", path, "--format", "json"))
 }
 
 // ParseReport reads a JSON report.
-func ParseReport(t testing.TB, text string) summary.Report {
+func ParseReport(t testing.TB, text string) Report {
 	t.Helper()
-	var report summary.Report
+	var report Report
 	if err := json.Unmarshal([]byte(text), &report); err != nil {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
 	return report
 }
+
+// Report is what commprof prints as JSON.
+type Report = job.JSON

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/analysis/summary"
+	"commprof/report/view/advice"
 )
 
 // Amount is a number of calls or messages, and their bytes.
@@ -89,7 +90,7 @@ func (s Shell) Expected() Traffic {
 }
 
 // OnlyWorld fails unless the report has just one.
-func OnlyWorld(t testing.TB, report summary.Report) summary.World {
+func OnlyWorld(t testing.TB, report Report) summary.World {
 	t.Helper()
 	if len(report.Worlds) != 1 {
 		t.Fatalf("found %d worlds, want 1; not measured: %+v", len(report.Worlds), report.NotMeasured)
@@ -98,7 +99,7 @@ func OnlyWorld(t testing.TB, report summary.Report) summary.World {
 }
 
 // CheckExact fails unless the report is complete and has one world with just this traffic.
-func CheckExact(t testing.TB, report summary.Report, want Traffic) {
+func CheckExact(t testing.TB, report Report, want Traffic) {
 	t.Helper()
 	if difference := cmp.Diff(want, TrafficOf(OnlyWorld(t, report))); difference != "" {
 		t.Errorf("traffic (-want +got):\n%s", difference)
@@ -109,7 +110,7 @@ func CheckExact(t testing.TB, report summary.Report, want Traffic) {
 }
 
 // CheckExplains fails unless one entry of not_measured holds all the phrases.
-func CheckExplains(t testing.TB, report summary.Report, phrases ...string) {
+func CheckExplains(t testing.TB, report Report, phrases ...string) {
 	t.Helper()
 	for _, entry := range report.NotMeasured {
 		found := true
@@ -135,8 +136,8 @@ func CheckContains(t testing.TB, text string, phrases ...string) {
 }
 
 // WasDisturbed reports whether something outside a test took its ranks' CPUs for a fair part of the run.
-func WasDisturbed(report summary.Report) bool {
-	return slices.ContainsFunc(report.Findings, func(finding summary.Finding) bool {
+func WasDisturbed(report Report) bool {
+	return slices.ContainsFunc(report.Findings, func(finding advice.Finding) bool {
 		return strings.HasPrefix(finding.Text, "Other threads or processes") || strings.HasPrefix(finding.Text, "Something else took")
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"commprof/analysis/centre"
-	"commprof/analysis/summary"
 	"commprof/test/rig"
 )
 
@@ -24,14 +23,14 @@ const hostileName, harmlessName = "<b>é😀", "_b_é_"
 // workload is what ran on the cluster.
 type workload struct {
 	feed, accounting string
-	profiled         map[string]summary.Report // by the raw id that XDMoD knows
-	user2            centre.Summary            // who has no requeued run
+	profiled         map[string]rig.Report // by the raw id that XDMoD knows
+	user2            centre.Summary        // who has no requeued run
 
 	plain, imbalanced, requeued, heterogeneous, unprofiled string
 }
 
 // reports lists those of the jobs that pass a test.
-func (w workload) reports(keep func(summary.Report) bool) (jobs []summary.Report) {
+func (w workload) reports(keep func(rig.Report) bool) (jobs []rig.Report) {
 	for _, job := range w.profiled {
 		if keep(job) {
 			jobs = append(jobs, job)
@@ -63,7 +62,7 @@ func (c cluster) eventually(what string, script string) {
 	}
 }
 
-func (c cluster) report(id string) summary.Report {
+func (c cluster) report(id string) rig.Report {
 	c.eventually("job "+id+" has a report", "commprof report "+id)
 	return rig.ParseReport(c.T, c.as("root", "commprof", "report", id, "--format", "json"))
 }
@@ -80,7 +79,7 @@ func runWorkload(t *testing.T) workload {
 	}
 
 	const flag = "--profile-comm"
-	w := workload{profiled: map[string]summary.Report{}}
+	w := workload{profiled: map[string]rig.Report{}}
 	w.imbalanced = c.submit("user1", flag, "-n2", "--wrap", "srun --mpi=pmi2 ./losses sleeper ill")
 	c.report(w.imbalanced)
 	w.plain = c.submit("user1", flag, "-N2", "-n4", "--wrap", "sleep 1; srun ./ring")

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/analysis/summary"
 	"commprof/profile"
 	"commprof/test/rig"
 )
@@ -42,10 +41,10 @@ func TestXDMoD(t *testing.T) {
 
 func periods() []string { return []string{"day", "month", "quarter", "year"} }
 
-func everyJob(summary.Report) bool { return true }
+func everyJob(rig.Report) bool { return true }
 
 // reported works the statistics out from the jobs' reports, by way of neither the records nor the feed.
-func reported(jobs []summary.Report) map[string]float64 {
+func reported(jobs []rig.Report) map[string]float64 {
 	sum := map[string]float64{}
 	for _, report := range jobs {
 		sum["core"] += report.CoreHours
@@ -125,7 +124,7 @@ func sameFigures(s site, w workload) {
 	s.total().check(s.t, "all", want)
 	users, applications := s.figuresBy("username"), s.figuresBy("application")
 	for _, user := range []string{"user1", "user2"} {
-		users[user].check(s.t, user, reported(w.reports(func(r summary.Report) bool { return r.Job.User == user })))
+		users[user].check(s.t, user, reported(w.reports(func(r rig.Report) bool { return r.Job.User == user })))
 	}
 	own := w.user2.Total
 	users["user2"].check(s.t, "user2's summary", map[string]float64{
@@ -134,10 +133,10 @@ func sameFigures(s site, w workload) {
 		"bytes_sent": *own.BytesSent, "message_rate": *own.MessageRate, "mean_message_size": *own.MeanMessageBytes,
 	})
 	for program, name := range map[string]string{"ring": "ring", "losses": "losses", hostileName: harmlessName} {
-		applications[name].check(s.t, name, reported(w.reports(func(r summary.Report) bool { return r.Worlds[0].Program == program })))
+		applications[name].check(s.t, name, reported(w.reports(func(r rig.Report) bool { return r.Worlds[0].Program == program })))
 	}
 	imbalanced := w.profiled[w.imbalanced]
-	s.figuresBy("library")[imbalanced.Worlds[0].Library].check(s.t, "MPICH", reported([]summary.Report{imbalanced}))
+	s.figuresBy("library")[imbalanced.Worlds[0].Library].check(s.t, "MPICH", reported([]rig.Report{imbalanced}))
 	if top := imbalanced.Findings[0].ID; s.figuresBy("top_finding")[top] == nil || s.figuresBy("pattern")["ring"] == nil {
 		s.t.Errorf("no group for %s, or none for the ring", top)
 	}
@@ -181,7 +180,7 @@ func access(s site, w workload) {
 		}
 	}
 	for _, visitor := range []string{"user1", "user2", "staff", "director"} {
-		want := len(w.reports(func(r summary.Report) bool { return r.Job.User == visitor || !strings.HasPrefix(visitor, "user") }))
+		want := len(w.reports(func(r rig.Report) bool { return r.Job.User == visitor || !strings.HasPrefix(visitor, "user") }))
 		for groupBy, jobs := range ask[map[string]int](s, "visibleJobs", visitor, "none", "person", "username", "pi", "queue", "application", "library", "pattern", "top_finding") {
 			if jobs != want {
 				s.t.Errorf("%s sees %d jobs by %s, want %d", visitor, jobs, groupBy, want)
@@ -192,7 +191,7 @@ func access(s site, w workload) {
 
 func jobViewer(s site, w workload) {
 	for id, report := range w.profiled {
-		shown, want := s.details(report.Job.User, id), reported([]summary.Report{report})
+		shown, want := s.details(report.Job.User, id), reported([]rig.Report{report})
 		for field, statistic := range map[string]string{
 			"MPI Time": "mpi_share", "MPI Waiting": "wait_share", "MPI Load Balance": "load_balance",
 			"MPI Parallel Efficiency": "parallel_efficiency", "MPI Bytes Sent": "bytes_sent",
