@@ -4,11 +4,12 @@ package analysis
 import (
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/profile"
 )
 
 // Of gives the figures, and the advice that follows from them.
-func Of(p *profile.Profile, settings findings.Settings) *summary.Report {
+func Of(p *profile.Profile, settings config.Advice) *summary.Report {
 	report := summary.Of(p)
 	findings.Add(report, p, settings)
 	return report

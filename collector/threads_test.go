@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis"
 	"commprof/analysis/findings"
+	"commprof/internal/config"
 	"commprof/probe/segment"
 )
 
@@ -31,7 +32,7 @@ func TestShortThreadsThatWaitAreLoadImbalance(t *testing.T) {
 	plant(t, folder, shortThreads(0, 4900*time.Microsecond))
 	plant(t, folder, shortThreads(1, 10*time.Microsecond))
 	all, _ := harvestAll(t, ranks)
-	found := analysis.Of(all, findings.Defaults()).Findings
+	found := analysis.Of(all, config.DefaultAdvice()).Findings
 	if len(found) != 1 || found[0].ID != findings.LoadImbalance || math.Abs(found[0].LostShare-0.489) > 0.005 || found[0].Site.Call != "MPI_Barrier" {
 		t.Errorf("%+v", found)
 	}

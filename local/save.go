@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 
 	"commprof/analysis"
-	"commprof/analysis/findings"
+	"commprof/internal/config"
 	"commprof/profile"
 )
 
 // Save writes what commprof run would, and lists the files. It replaces only those of the same run of the same job.
-func Save(folder string, p *profile.Profile, advice findings.Settings) (files []string, err error) {
+func Save(folder string, p *profile.Profile, advice config.Advice) (files []string, err error) {
 	for _, name := range append([]string{profile.FileName}, reportNames()...) {
 		files = append(files, filepath.Join(folder, name))
 	}

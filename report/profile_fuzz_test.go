@@ -17,8 +17,8 @@ import (
 	"commprof/analysis"
 	"commprof/analysis/centre"
 	"commprof/analysis/compare"
-	"commprof/analysis/findings"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/report"
 	"commprof/report/export"
@@ -145,7 +145,7 @@ func FuzzWhateverIsReadCanBeReported(f *testing.F) {
 }
 
 func reportOn(t *testing.T, p *profile.Profile) {
-	figures := analysis.Of(p, findings.Defaults())
+	figures := analysis.Of(p, config.DefaultAdvice())
 	_, _ = centre.Reduce(p, figures, centre.Rules{}) // it may refuse the figures, but must not panic
 	for _, format := range []report.Format{report.Text, report.FullText, report.JSON, report.HTML, report.PDF} {
 		render(t, figures, format)

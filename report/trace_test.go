@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"commprof/analysis"
-	"commprof/analysis/findings"
 	"commprof/analysis/replay"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/profile/trace"
 	"commprof/report"
@@ -37,7 +37,7 @@ func tracedReport(t *testing.T, ranks ...[]trace.Event) *summary.Report {
 	if err := replay.Annotate(t.Context(), p); err != nil {
 		t.Fatal(err)
 	}
-	return analysis.Of(p, findings.Defaults())
+	return analysis.Of(p, config.DefaultAdvice())
 }
 
 func TestATracedRun(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"commprof/analysis"
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/profile"
 )
 
@@ -27,7 +28,7 @@ func jobOf(program string, inMPI ...time.Duration) *profile.Profile {
 
 func reduced(t *testing.T, p *profile.Profile) Record {
 	t.Helper()
-	record, err := Reduce(p, analysis.Of(p, findings.Defaults()), Rules{LeastFabricErrors: 10})
+	record, err := Reduce(p, analysis.Of(p, config.DefaultAdvice()), Rules{LeastFabricErrors: 10})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/internal/words"
 	"commprof/profile"
 )
@@ -31,7 +32,7 @@ func rules() []rule {
 }
 
 // Add fills in a report's findings and verdict. Where some use of MPI was not seen, only a hang is told.
-func Add(report *summary.Report, p *profile.Profile, settings Settings) {
+func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 	job := newJob(report, p, settings)
 	report.CoreHours = job.coreSeconds / 3600
 	report.TooShort = job.elapsed < settings.LeastRunTime.Seconds()
@@ -67,12 +68,12 @@ func Add(report *summary.Report, p *profile.Profile, settings Settings) {
 	isPart := !report.Complete && !report.Running || len(unseen) > 0 || report.HasUnseen()
 	report.Health = summary.Diagnosed
 	if len(report.Findings) == 0 {
-		report.Health = settings.healthOf(all, judged, useful, isPart)
+		report.Health = healthOf(settings, all, judged, useful, isPart)
 	}
 }
 
 // healthOf judges a job without findings by its runs' core-seconds. A part of a job cannot show that it is healthy.
-func (s Settings) healthOf(all, judged, useful float64, isPart bool) summary.Health {
+func healthOf(s config.Advice, all, judged, useful float64, isPart bool) summary.Health {
 	switch efficient := useful >= s.HealthyEfficiency*judged; {
 	case judged == 0 || judged < all/2 || efficient && isPart:
 		return summary.Unknown

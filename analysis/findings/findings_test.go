@@ -2,6 +2,8 @@ package findings_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/profile"
 )
 
@@ -181,7 +184,7 @@ func TestRulesOnRecordedCounters(t *testing.T) {
 	} {
 		p := recorded()
 		example.change(p)
-		if got := describe(analysis.Of(p, findings.Defaults())); got != example.want {
+		if got := describe(analysis.Of(p, config.DefaultAdvice())); got != example.want {
 			t.Errorf("%s: got %q, want %q", name, got, example.want)
 		}
 	}
@@ -193,14 +196,14 @@ func TestLikeRunsShareAFinding(t *testing.T) {
 	lag(later, 6, 6, 0)
 	later.Worlds[0].Start, later.Worlds[0].End = p.Job.End, p.Job.End.Add(1000*time.Second)
 	p.Worlds, p.Job.End = append(p.Worlds, later.Worlds...), later.Worlds[0].End
-	report := analysis.Of(p, findings.Defaults())
+	report := analysis.Of(p, config.DefaultAdvice())
 	if got := describe(report); got != "load-imbalance 21%" || report.Findings[0].Runs != 2 || report.Findings[0].World != 1 || report.Findings[0].Site.Line != 7 {
 		t.Errorf("%s: %+v", got, report.Findings)
 	}
 }
 
 func TestTheSiteSetsTheThresholds(t *testing.T) {
-	p, settings := recorded(), findings.Defaults()
+	p, settings := recorded(), config.DefaultAdvice()
 	lag(p, 6, 9, 0)
 	if analysis.Of(p, settings).TooShort {
 		t.Error("1,000 s is too short")
@@ -240,7 +243,7 @@ func TestUnseenIsNeverHealthy(t *testing.T) {
 			})
 		}, "unknown", "unknown"},
 	} {
-		p, settings := recorded(), findings.Defaults()
+		p, settings := recorded(), config.DefaultAdvice()
 		example.change(p)
 		lenient := settings
 		lenient.LeastLoss, lenient.HealthyEfficiency = 0.5, 0.6
@@ -261,7 +264,7 @@ func TestUnseenIsNeverHealthy(t *testing.T) {
 func TestCoresThatRanAnUnseenProgramAreNotIdle(t *testing.T) {
 	p := recorded()
 	p.Job.CPUs, p.Gaps = 32, []profile.Gap{{Unseen: profile.UnseenProgram}}
-	if got := describe(analysis.Of(p, findings.Defaults())); got != "large-transfers 15%" {
+	if got := describe(analysis.Of(p, config.DefaultAdvice())); got != "large-transfers 15%" {
 		t.Error(got)
 	}
 }
@@ -270,7 +273,7 @@ func TestAStepThatReplacesThePreloadIsOutOfSight(t *testing.T) {
 	for word, want := range map[string]bool{"LD_PRELOAD=libm.so.6": true, "LD_PRELOAD=/usr/lib/commprof/libcommprof.so:libm.so.6": false} {
 		p := recorded()
 		p.Steps = append(p.Steps, profile.Step{ID: "7", Start: p.Worlds[0].End.Add(time.Second), Command: []string{"env", word, "./app"}})
-		said := fmt.Sprint(analysis.Of(p, findings.Defaults()).NotMeasured)
+		said := fmt.Sprint(analysis.Of(p, config.DefaultAdvice()).NotMeasured)
 		if strings.Contains(said, "replaces LD_PRELOAD") != want {
 			t.Errorf("%s: %s", word, said)
 		}
@@ -278,9 +281,15 @@ func TestAStepThatReplacesThePreloadIsOutOfSight(t *testing.T) {
 }
 
 func TestAJobIsNotHealthyForASmallPartOfIt(t *testing.T) {
-	p, settings := recorded(), findings.Defaults()
+	p, settings := recorded(), config.DefaultAdvice()
 	settings.HealthyEfficiency, p.Job.End = 0.6, p.Job.End.Add(time.Hour)
 	if report := analysis.Of(p, settings); describe(report) != "unknown" || report.NotMeasured[0].What != "Most of the job" {
 		t.Errorf("%s: %+v", describe(report), report.NotMeasured)
+	}
+}
+
+func TestTheConfigurationKnowsEveryFinding(t *testing.T) {
+	if ids := slices.Sorted(maps.Keys(findings.Titles())); !slices.Equal(ids, config.FindingIDs()) {
+		t.Errorf("config.FindingIDs must be %q", ids)
 	}
 }

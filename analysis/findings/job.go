@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/internal/words"
 	"commprof/profile"
 )
 
 // job is what the rules know of the whole allocation.
 type job struct {
-	Settings
+	config.Advice
 	summary.Job
 	running        bool
 	runs           []*run
@@ -22,8 +23,8 @@ type job struct {
 	coreSeconds    float64 // in Slurm's CPUs, as it bills them
 }
 
-func newJob(report *summary.Report, p *profile.Profile, settings Settings) *job {
-	j := &job{Settings: settings, Job: report.Job, running: report.Running, nodes: map[string]*summary.Node{}, threadsPerCore: 1}
+func newJob(report *summary.Report, p *profile.Profile, settings config.Advice) *job {
+	j := &job{Advice: settings, Job: report.Job, running: report.Running, nodes: map[string]*summary.Node{}, threadsPerCore: 1}
 	for i := range report.Nodes {
 		j.nodes[report.Nodes[i].Name] = &report.Nodes[i]
 	}

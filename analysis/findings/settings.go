@@ -1,7 +1,5 @@
 package findings
 
-import "time"
-
 // The findings' ids.
 const (
 	Stalled          = "stalled"
@@ -35,27 +33,5 @@ func Titles() map[string]string {
 		TinyMessages: "many tiny messages", PoorPlacement: "poor placement of ranks", BusyPolling: "busy polling", LateSender: "late senders",
 		CollectiveWait: "waiting in collectives", CostlyStartup: "starting and ending MPI", IdleCores: "idle cores",
 		MissingRank: "a rank that died or never came", LargeTransfers: "moving large amounts of data",
-	}
-}
-
-// Settings are a site's thresholds. etc/commprof.toml explains each.
-type Settings struct {
-	LeastRunTime      time.Duration
-	LeastLoss         float64
-	HealthyEfficiency float64
-	LeastStartup      time.Duration
-	TinyBytes         float64
-	QueueLength       float64
-	FabricErrors      float64
-	Congestion        float64
-	Retransmissions   float64
-	Links             map[string]string // by id
-}
-
-// Defaults returns the thresholds of a site that sets none.
-func Defaults() Settings {
-	return Settings{
-		LeastRunTime: 5 * time.Minute, LeastLoss: 0.1, HealthyEfficiency: 0.8, LeastStartup: 5 * time.Second, TinyBytes: 1024,
-		QueueLength: 1000, FabricErrors: 120, Congestion: 1, Retransmissions: 0.01, Links: map[string]string{},
 	}
 }

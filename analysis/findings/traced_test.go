@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"commprof/analysis"
-	"commprof/analysis/findings"
+	"commprof/internal/config"
 	"commprof/profile"
 )
 
@@ -23,7 +23,7 @@ func TestATraceBoundsTheLossToTheNetwork(t *testing.T) {
 	} {
 		p := recorded()
 		test.replay.Measured, p.Worlds[0].Replay = 1000*time.Second, &test.replay
-		found := analysis.Of(p, findings.Defaults()).Findings[0]
+		found := analysis.Of(p, config.DefaultAdvice()).Findings[0]
 		if math.Abs(found.LostShare-test.want) > 0.005 || strings.Contains(found.Text, "The trace cuts this estimate to 2 min 30 s") != (test.want < 0.3) {
 			t.Errorf("%s: %+v", name, found)
 		}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"strings"
 	"time"
-
-	"commprof/analysis/findings"
 )
 
 // DefaultPath is where the file is unless a flag, PathVariable or plugstack.conf says otherwise.
@@ -31,7 +29,7 @@ type Config struct {
 	Slurm     struct{ BinDir string }
 	Mail      Mail
 	XDMoD     XDMoD
-	Advice    findings.Settings
+	Advice    Advice
 	Centre    Centre
 	Log       Log
 	Metrics   Metrics
@@ -101,7 +99,7 @@ func Defaults() *Config {
 		},
 		Server: Server{Socket: "/run/commprof-server/api.sock", Poll: 2 * time.Second, Deadline: 2 * time.Minute},
 		Mail:   Mail{From: "commprof", Sendmail: "/usr/sbin/sendmail", TLS: "auto"},
-		Advice: findings.Defaults(),
+		Advice: DefaultAdvice(),
 		Log:    Log{Format: "text", Level: "info"},
 		Bind:   BindAlways,
 	}
@@ -169,7 +167,7 @@ func (c *Config) settings() map[string]setter {
 	maps.Copy(all, c.operationsSettings())
 	maps.Copy(all, c.upkeepSettings())
 	maps.Copy(all, c.Collector.settings())
-	for id := range findings.Titles() {
+	for _, id := range FindingIDs() {
 		all["advice.links."+id] = func(value any) error {
 			var link string
 			err := text(&link, orEmpty(webAddress))(value)

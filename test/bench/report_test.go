@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"commprof/analysis"
-	"commprof/analysis/findings"
 	"commprof/internal/config"
 	"commprof/local"
 	"commprof/report"
@@ -111,7 +110,7 @@ func reportOn(b *testing.B, path string) {
 	}
 	stored, err := local.Load(path)
 	done("read the profile", 0, err)
-	figures := analysis.Of(stored, findings.Defaults())
+	figures := analysis.Of(stored, config.DefaultAdvice())
 	done("analyse", 0, nil)
 	for _, format := range []report.Format{report.Text, report.FullText, report.HTML, report.PDF, report.JSON} {
 		content, err := report.Render(figures, format)
