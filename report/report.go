@@ -3,10 +3,8 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"fmt"
-	"path/filepath"
-	"strings"
 
 	"commprof/analysis/summary"
 	"commprof/report/document"
@@ -16,38 +14,10 @@ import (
 	"commprof/report/view/job"
 )
 
-// Format is a value of --format.
-type Format string
-
-// The formats.
-const (
-	Text Format = "text"
-	JSON Format = "json"
-	HTML Format = "html"
-	PDF  Format = "pdf"
-
-	FullText Format = "full text" // is asked for by --full
-)
-
-// ParseFormat checks a value of --format.
-func ParseFormat(name string) (Format, error) {
-	switch format := Format(strings.ToLower(name)); format {
-	case Text, JSON, HTML, PDF:
-		return format, nil
-	default:
-		return "", fmt.Errorf("unknown format %q; the formats are text, json, html and pdf", name)
-	}
-}
-
-// FormatOf goes by a file's extension, and gives Text for any that it does not know.
-func FormatOf(path string) Format {
-	if format, err := ParseFormat(strings.TrimPrefix(filepath.Ext(path), ".")); err == nil {
-		return format
-	}
-	if strings.EqualFold(filepath.Ext(path), ".htm") {
-		return HTML
-	}
-	return Text
+// FormatOf is the format of one of the files that commprof names itself, such as report.pdf.
+func FormatOf(name string) Format {
+	format, _ := Formats{JSON, HTML, PDF}.OfFile(name)
+	return cmp.Or(format, Text)
 }
 
 // Render returns the report in one format.

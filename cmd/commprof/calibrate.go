@@ -16,7 +16,7 @@ import (
 
 func calibrateCommand() *cobra.Command {
 	var request calibrate.Request
-	var format textOrJSON
+	var out output
 	var output destination
 	command := &cobra.Command{
 		Use:   "calibrate [-o FILE] -- LAUNCHER...",
@@ -47,21 +47,21 @@ Use the MPI, binding and environment of real jobs. If the line ends in an MPI pr
 				return err
 			}
 			if !output.isFile() {
-				return format.print(command, result, result.TOML, nil)
+				return out.printText(command, result, result.TOML)
 			}
 			if err := output.write(command, []byte(result.TOML)); err != nil {
 				return err
 			}
-			return format.print(command, result, result.Summary()+fmt.Sprintf(`
+			return out.printText(command, result, result.Summary()+fmt.Sprintf(`
 Wrote %[1]s. Use it
   for a job that ran here:       commprof predict JOB --calibration %[1]s
   for one that might move here:  commprof predict JOB --model %[1]s
-`, launcher.Quote(string(output))), nil)
+`, launcher.Quote(string(output))))
 		},
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVarP((*string)(&output), "output", "o", "", "write the model to `FILE` instead of standard output")
 	command.Flags().StringVar(&request.Library, "library", "", "the MPI library's `FILE` (default the launcher's own)")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }

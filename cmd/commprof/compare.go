@@ -22,7 +22,7 @@ const statusSlower = 3
 var errSlower = errors.New("too slow")
 
 type compareFlags struct {
-	outputFlags
+	output
 	limit, noise *float64
 	runs, worlds [2]int // of A and B; 0 if not chosen
 }
@@ -43,24 +43,24 @@ The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and e
 			if len(arguments) != 2 {
 				return errors.New("give two job ids, profile files or folders, the earlier first, as in: commprof compare 1234 1240")
 			}
-			format, err := flags.check()
-			if err != nil {
+			if err := flags.check(); err != nil {
 				return err
 			}
 			var inputs [2]compare.Input
 			for side, name := range arguments {
+				var err error
 				if inputs[side], err = flags.input(command, load, side, name); err != nil {
 					return err
 				}
 			}
 			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, flags.tolerance())
-			if err := flags.print(command, result, comparison.Build(result, format != report.Text)); err != nil {
+			if err := flags.print(command, result, comparison.Build(result, flags.format != report.Text)); err != nil {
 				return err
 			}
 			return flags.judge(command, result)
 		},
 	}
-	flags.addTo(command)
+	flags.addDrawn(command)
 	command.Flags().Func("fail-if-slower", "exit with status 3 if B is more than `PERCENT` slower than A, and beyond noise", setPercent(&flags.limit))
 	command.Flags().Func("noise", "like runs differ by up to `PERCENT` (default 5%, and more if they are short or were disturbed)", setPercent(&flags.noise))
 	command.Flags().Func("world", "take only the `N`th MPI program of each, counting from 1, or with N,M the Nth of A and the Mth of B", setEach(&flags.worlds))

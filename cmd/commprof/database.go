@@ -27,7 +27,7 @@ func databaseCommand(load loadConfig) *cobra.Command {
 }
 
 func migrateCommand(load loadConfig) *cobra.Command {
-	var format textOrJSON
+	var out output
 	command := &cobra.Command{
 		Use: "migrate", Short: "Create the tables, or bring them up to date", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -46,15 +46,15 @@ func migrateCommand(load loadConfig) *cobra.Command {
 			if from == to {
 				text = fmt.Sprintf("The schema is up to date, at version %d.\n", to)
 			}
-			return format.print(command, map[string]int64{"from": from, "to": to}, text, nil)
+			return out.printText(command, map[string]int64{"from": from, "to": to}, text)
 		},
 	}
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }
 
 func rebuildCommand(load loadConfig) *cobra.Command {
-	var format textOrJSON
+	var out output
 	var since string
 	command := &cobra.Command{
 		Use: "rebuild", Short: "Remake the records behind summaries from the stored profiles, with today's patterns and thresholds", Args: cobra.NoArgs,
@@ -73,11 +73,11 @@ func rebuildCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("after %s: %w", words.Counted(count, "record"), err)
 			}
-			return format.print(command, map[string]int{"records": count}, "Rebuilt "+words.Counted(count, "record")+".\n", nil)
+			return out.printText(command, map[string]int{"records": count}, "Rebuilt "+words.Counted(count, "record")+".\n")
 		},
 	}
 	command.Flags().StringVar(&since, "since", "1970", "only the jobs that ended on or after this `DAY`, given as for a summary")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }
 

@@ -10,11 +10,12 @@ import (
 
 	"commprof/admin/doctor"
 	"commprof/collector/checkup"
+	"commprof/report"
 	"commprof/report/text"
 )
 
 func doctorCommand(load loadConfig) *cobra.Command {
-	var format textOrJSON
+	var out output
 	var withJob bool
 	var job doctor.TestJob
 	command := &cobra.Command{
@@ -38,7 +39,7 @@ that host. It exits with 1 if a check fails.`,
 			}
 			shown := 0
 			if withJob && err == nil {
-				if !format.json { // the job may take minutes
+				if out.format != report.JSON { // the job may take minutes
 					_, _ = command.OutOrStdout().Write(text.Checks(diagnosis.Results))
 					shown = len(diagnosis.Results)
 				}
@@ -47,7 +48,7 @@ that host. It exits with 1 if a check fails.`,
 				job.Settings, job.Options, job.Progress = settings, options, func(line string) { command.PrintErrln(line) }
 				diagnosis.Add(job.Follow(ctx))
 			}
-			if err := format.print(command, diagnosis, string(text.Checks(diagnosis.Results[shown:])), nil); err != nil || diagnosis.Healthy {
+			if err := out.printText(command, diagnosis, string(text.Checks(diagnosis.Results[shown:]))); err != nil || diagnosis.Healthy {
 				return err
 			}
 			return errors.New("a check failed; its fix is above")
@@ -55,6 +56,6 @@ that host. It exits with 1 if a check fails.`,
 	}
 	command.Flags().BoolVar(&withJob, "job", false, "also submit a tiny job, and follow it to its mail")
 	command.Flags().DurationVar(&job.Patience, "wait", 3*time.Minute, "how long to wait for that job's end, and then for its mail")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }

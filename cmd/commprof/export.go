@@ -16,14 +16,16 @@ import (
 
 	"commprof/analysis"
 	"commprof/profile"
+	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/export"
 )
 
 type exportFlags struct {
 	worldFlags
-	format, output, table string
-	view                  export.View
+	output
+	table string
+	view  export.View
 }
 
 func exportCommand(load loadConfig) *cobra.Command {
@@ -48,7 +50,7 @@ func exportCommand(load loadConfig) *cobra.Command {
 			if err := flags.check(command); err != nil {
 				return err
 			}
-			flags.traces = flags.format == "perfetto"
+			flags.traces = flags.format == report.Perfetto
 			found, err := flags.findProfile(command, load, arguments[0])
 			if err != nil {
 				return err
@@ -57,31 +59,30 @@ func exportCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if flags.format == "perfetto" {
+			if flags.format == report.Perfetto {
 				return flags.timeline(command, world, notes)
 			}
 			if flags.running {
 				command.PrintErrln(notes[0])
 			}
-			if flags.format == "pprof" {
-				return destination(flags.output).stream(command, func(out io.Writer) error { return export.Pprof(out, found, flags.number) })
+			if flags.format == report.Pprof {
+				return flags.path.stream(command, func(out io.Writer) error { return export.Pprof(out, found, flags.number) })
 			}
 			settings, err := load()
 			if err != nil {
 				return err
 			}
-			report := analysis.Of(found, settings.Advice)
-			if !report.Complete && !flags.running {
+			figures := analysis.Of(found, settings.Advice)
+			if !figures.Complete && !flags.running {
 				command.PrintErrln("The profile is incomplete: ranks were killed, are missing or were not seen. Its report says more.")
 			}
-			return flags.tables(command, export.Tables(report, flags.number))
+			return flags.tables(command, export.Tables(figures, flags.number))
 		},
 	}
 	flags.addChoiceTo(command)
 	set := command.Flags()
 	set.Lookup("world").Usage = "take only the job's `N`th MPI program, counting from 1 (default all, and for perfetto the largest)"
-	set.StringVar(&flags.format, "format", "", "`FORMAT`: perfetto, pprof or csv (default by the extension of -o)")
-	set.StringVarP(&flags.output, "output", "o", "", "write to `FILE` instead of standard output")
+	flags.addFormatAndFile(command, report.Perfetto, report.Pprof, report.CSV)
 	set.StringVar(&flags.table, "table", "", "the `TABLE` that CSV holds: "+tableNames()+" (default calls)")
 	set.Func("ranks", "show only the ranks in `LIST`, such as 0-7,64", flags.setRanks)
 	set.DurationVar(&flags.view.From, "from", 0, "start the timeline this `TIME` after MPI_Init, such as 1.5s")
@@ -118,56 +119,43 @@ func (f *exportFlags) setRanks(list string) error {
 }
 
 func (f *exportFlags) toFolder() bool {
-	info, err := os.Stat(f.output)
-	return strings.HasSuffix(f.output, "/") || err == nil && info.IsDir()
-}
-
-// chooseFormat goes by the other flags if there is no --format.
-func (f *exportFlags) chooseFormat() error {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.output), ".gz"))
-	f.format = cmp.Or(strings.ToLower(f.format), map[string]string{".json": "perfetto", ".pprof": "pprof", ".pb": "pprof", ".csv": "csv"}[extension])
-	if f.format == "" && (f.table != "" || f.toFolder()) {
-		f.format = "csv"
-	}
-	switch f.format {
-	case "perfetto", "pprof", "csv":
-		return nil
-	case "":
-		return errors.New("add --format perfetto for the timeline, pprof for the call tree, or csv for the tables")
-	case "json":
-		return errors.New("for the timeline as JSON use --format perfetto; for the figures, commprof report --format json")
-	default:
-		return fmt.Errorf("unknown format %q; the formats are perfetto, pprof and csv", f.format)
-	}
+	info, err := os.Stat(string(f.path))
+	return strings.HasSuffix(string(f.path), "/") || err == nil && info.IsDir()
 }
 
 func (f *exportFlags) check(command *cobra.Command) error {
-	if err := f.chooseFormat(); err != nil {
+	var implied report.Format
+	if f.table != "" || f.toFolder() {
+		implied = report.CSV
+	}
+	if err := f.settle(implied); err != nil {
 		return err
 	}
 	f.table = strings.ToLower(f.table)
 	switch given := command.Flags().Changed; {
-	case f.table != "" && f.format != "csv":
+	case f.format == "":
+		return errors.New("add --format perfetto for the timeline, pprof for the call tree, or csv for the tables")
+	case f.table != "" && f.format != report.CSV:
 		return errors.New("--table chooses what CSV holds; use --format csv")
 	case f.table != "" && !slices.Contains(strings.Split(tableNames(), ", "), f.table):
 		return fmt.Errorf("unknown table %q; the tables are %s", f.table, tableNames())
-	case (given("ranks") || given("from") || given("until")) && f.format != "perfetto":
+	case (given("ranks") || given("from") || given("until")) && f.format != report.Perfetto:
 		return errors.New("--ranks, --from and --until choose a part of the timeline; use --format perfetto")
 	case f.view.From < 0 || given("until") && f.view.Until <= f.view.From:
 		return errors.New("times count from MPI_Init, and --until must be later than --from")
-	case f.format == "csv" && f.toFolder():
+	case f.format == report.CSV && f.toFolder():
 		return nil
-	case f.format != "csv" && destination(f.output).isTerminal():
+	case f.format != report.CSV && f.path.isTerminal():
 		return fmt.Errorf("the %s format is not for a terminal: add -o FILE", f.format)
 	default:
-		return destination(f.output).check()
+		return f.path.check()
 	}
 }
 
 // write compresses if the name asks for it.
 func (f *exportFlags) write(command *cobra.Command, write func(io.Writer) error) error {
-	return destination(f.output).stream(command, func(out io.Writer) error {
-		if !strings.EqualFold(filepath.Ext(f.output), ".gz") {
+	return f.path.stream(command, func(out io.Writer) error {
+		if !strings.EqualFold(filepath.Ext(string(f.path)), ".gz") {
 			return write(out)
 		}
 		packed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed) // fails only for an unknown level
@@ -194,11 +182,11 @@ func (f *exportFlags) tables(command *cobra.Command, tables []export.Table) erro
 	if !f.toFolder() {
 		return f.write(command, tables[0].Write)
 	}
-	if err := os.MkdirAll(f.output, 0o777); err != nil {
+	if err := os.MkdirAll(string(f.path), 0o777); err != nil {
 		return err
 	}
 	for _, table := range tables {
-		if err := destination(filepath.Join(f.output, table.Name+".csv")).stream(command, table.Write); err != nil {
+		if err := destination(filepath.Join(string(f.path), table.Name+".csv")).stream(command, table.Write); err != nil {
 			return err
 		}
 	}

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,65 +11,82 @@ import (
 	"commprof/report/document"
 )
 
-// textOrJSON is the --format of a command that draws nothing.
-type textOrJSON struct{ json bool }
-
-func (f *textOrJSON) addTo(command *cobra.Command) {
-	command.Flags().Func("format", "`FORMAT`: text or json (default text)", func(name string) error {
-		if f.json = strings.EqualFold(name, "json"); !f.json && !strings.EqualFold(name, "text") {
-			return errors.New("the formats are text and json")
-		}
-		return nil
-	})
+// output is a command's --format, and its -o if it has one.
+type output struct {
+	offered report.Formats
+	format  report.Format // as given, until check has settled it
+	path    destination
 }
 
-// print keeps the notes out of JSON's way, on standard error.
-func (f *textOrJSON) print(command *cobra.Command, result any, text string, notes []string) error {
-	out, noteOut := command.OutOrStdout(), command.OutOrStdout()
-	if f.json {
-		encoded, err := json.MarshalIndent(result, "", "  ")
-		if err != nil {
-			return err
-		}
-		text, noteOut = string(document.SafeJSON(encoded))+"\n", command.ErrOrStderr()
-	}
-	_, err := io.WriteString(out, text)
-	for _, note := range notes {
-		_, _ = fmt.Fprintln(noteOut, note)
+// addFormat gives a command --format text|json, and no -o.
+func (o *output) addFormat(command *cobra.Command) {
+	o.offered, o.format = report.Formats{report.Text, report.JSON}, report.Text
+	command.Flags().Func("format", "`FORMAT`: text or json (default text)", o.setFormat)
+}
+
+// addFormatAndFile gives a command --format and -o.
+func (o *output) addFormatAndFile(command *cobra.Command, offered ...report.Format) {
+	o.offered = offered
+	otherwise := document.OnlyIf(offered[0] == report.Text, ", else text")
+	usage := fmt.Sprintf("`FORMAT`: %s (default by the extension of -o%s)", o.offered.Listed("or"), otherwise)
+	command.Flags().Func("format", usage, o.setFormat)
+	command.Flags().StringVarP((*string)(&o.path), "output", "o", "", "write to `FILE` instead of standard output")
+}
+
+// addDrawn is addFormatAndFile for a command whose answer is a document.
+func (o *output) addDrawn(command *cobra.Command, further ...report.Format) {
+	o.addFormatAndFile(command, append(report.Formats{report.Text, report.JSON, report.HTML, report.PDF}, further...)...)
+}
+
+func (o *output) setFormat(name string) (err error) {
+	if name != "" {
+		o.format, err = o.offered.Parse(name)
 	}
 	return err
 }
 
-// outputFlags are the --format and -o of a command that draws.
-type outputFlags struct{ formatName, path string }
-
-func (f *outputFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.formatName, "format", "", "`FORMAT`: text, json, html or pdf (default by the extension of -o, else text)")
-	command.Flags().StringVarP(&f.path, "output", "o", "", "write to `FILE` instead of standard output")
+// settle takes the format from the file's name if none was given, and else the fallback.
+func (o *output) settle(fallback report.Format) (err error) {
+	if o.format == "" {
+		o.format, err = o.offered.OfFile(string(o.path))
+	}
+	o.format = cmp.Or(o.format, fallback)
+	return err
 }
 
-// check returns the format, or why the result could not be written. A command calls it before any long work.
-func (f *outputFlags) check() (format report.Format, err error) {
-	if format = report.FormatOf(f.path); f.formatName != "" {
-		if format, err = report.ParseFormat(f.formatName); err != nil {
-			return "", err
-		}
+// check settles the format, and says why the result could not be written. A command calls it before any long work.
+func (o *output) check() error {
+	if err := o.settle(report.Text); err != nil {
+		return err
 	}
-	if format == report.PDF && destination(f.path).isTerminal() {
-		return "", errors.New("a terminal cannot show a PDF: add -o FILE")
+	if o.format == report.PDF && o.path.isTerminal() {
+		return errors.New("a terminal cannot show a PDF: add -o FILE")
 	}
-	return format, destination(f.path).check()
+	return o.path.check()
 }
 
 // print writes the result as JSON, and the document as any other format.
-func (f *outputFlags) print(command *cobra.Command, result any, d *document.Document) error {
-	format, err := f.check()
+func (o *output) print(command *cobra.Command, result any, d *document.Document) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	content, err := report.Answer(result, d, o.format)
 	if err != nil {
 		return err
 	}
-	content, err := report.Answer(result, d, format)
-	if err != nil {
-		return err
+	return o.path.write(command, content)
+}
+
+// printText is print for an answer that is plain text. It keeps the notes out of JSON's way, on standard error.
+func (o *output) printText(command *cobra.Command, result any, text string, notes ...string) (err error) {
+	noteOut := command.OutOrStdout()
+	if o.format == report.JSON {
+		noteOut, err = command.ErrOrStderr(), o.print(command, result, nil)
+	} else {
+		err = o.path.write(command, []byte(text))
 	}
-	return destination(f.path).write(command, content)
+	for _, note := range notes {
+		_, _ = fmt.Fprintln(noteOut, note)
+	}
+	return err
 }

@@ -11,12 +11,13 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/internal/passwd"
+	"commprof/report"
 	"commprof/report/view/overview"
 	"commprof/server/api"
 )
 
 type jobsFlags struct {
-	textOrJSON
+	output
 	centre.JobFilter
 	since, user string
 }
@@ -45,7 +46,7 @@ func jobsCommand(load loadConfig) *cobra.Command {
 				return err
 			}
 			nameUsers(command.Context(), listing.Jobs)
-			return given.print(command, listing, given.text(listing), given.notes(listing))
+			return given.printText(command, listing, given.text(listing), given.notes(listing)...)
 		},
 	}
 	flags := command.Flags()
@@ -54,7 +55,7 @@ func jobsCommand(load loadConfig) *cobra.Command {
 	flags.StringVarP(&given.user, "user", "u", "", "the jobs of this `USER`, if you may see them")
 	flags.StringVarP(&given.Account, "account", "A", "", "the jobs of this Slurm `ACCOUNT` that you may see")
 	flags.BoolVarP(&given.All, "all", "a", false, "all jobs that you may see")
-	given.addTo(command)
+	given.addFormat(command)
 	return command
 }
 
@@ -97,7 +98,7 @@ func (f *jobsFlags) text(listing *centre.Listing) string {
 }
 
 func (f *jobsFlags) notes(listing *centre.Listing) (notes []string) {
-	if f.json {
+	if f.format == report.JSON {
 		return nil // it says all this itself
 	}
 	if slices.ContainsFunc(listing.Jobs, func(job centre.ListedJob) bool { return job.Dropped }) {

@@ -9,7 +9,7 @@ import (
 )
 
 func mailCommand(load loadConfig) *cobra.Command {
-	var format textOrJSON
+	var out output
 	command := &cobra.Command{
 		Use: "mail [on|off]", Short: "Stop or allow mail about the jobs that your site profiles by default", ValidArgs: []string{"on", "off"},
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -31,9 +31,9 @@ func mailCommand(load loadConfig) *cobra.Command {
 			if choice.Unasked {
 				text = "You may get mail about a large loss in a job that your site profiles by default. `commprof mail off` stops it.\n"
 			}
-			return format.print(command, choice, text+"A job that you give --profile-comm is mailed either way, unless you give --profile-comm=nomail.\n", nil)
+			return out.printText(command, choice, text+"A job that you give --profile-comm is mailed either way, unless you give --profile-comm=nomail.\n")
 		},
 	}
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }

@@ -13,7 +13,7 @@ import (
 
 func mpitCommand(load loadConfig) *cobra.Command {
 	var request mpit.Request
-	var format textOrJSON
+	var out output
 	command := &cobra.Command{
 		Use:   "mpit [--library FILE] -- LAUNCHER...",
 		Short: "List the MPI_T variables that an MPI library offers",
@@ -36,12 +36,12 @@ If the line ends in a program, that program's MPI is listed, and the program is 
 			if err != nil {
 				return err
 			}
-			return format.print(command, listing, listingText(listing), nil)
+			return out.printText(command, listing, listingText(listing))
 		},
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&request.Library, "library", "", "the MPI library's `FILE` (default the launcher's own)")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }
 

@@ -39,7 +39,7 @@ func patternCommand(load loadConfig) *cobra.Command {
 				}
 			}
 			result := pattern.Recognise(matrix)
-			return flags.print(command, result, flags.soFar(patternText(result)), notes)
+			return flags.printText(command, result, flags.soFar(patternText(result)), notes...)
 		},
 	}
 	flags.addTo(command)

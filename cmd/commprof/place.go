@@ -47,7 +47,7 @@ In the next job's script:
 				Description string `json:"description"`
 				NodeOfRank  []int  `json:"node_of_rank"`
 			}{plan, plan.Description(), plan.NodeOfRank}
-			return flags.print(command, result, flags.soFar(plan.Description()+"\n"+advice), notes)
+			return flags.printText(command, result, flags.soFar(plan.Description()+"\n"+advice), notes...)
 		},
 	}
 	flags.addTo(command)

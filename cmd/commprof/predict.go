@@ -24,7 +24,7 @@ type questionFlags struct {
 
 func predictCommand(load loadConfig) *cobra.Command {
 	choice := worldFlags{runFlag: runFlag{traces: true}}
-	var output outputFlags
+	var out output
 	var flags questionFlags
 	command := &cobra.Command{
 		Use:   "predict JOBID|FILE|DIR",
@@ -42,7 +42,7 @@ The presets are from nominal and assumed figures, and were not measured:
 			if len(arguments) != 1 {
 				return errors.New("give one job id, file or folder, as in: commprof predict 1234 --latency 2us")
 			}
-			if _, err := output.check(); err != nil {
+			if err := out.check(); err != nil {
 				return err
 			}
 			notes, err := flags.complete(command, load)
@@ -62,12 +62,12 @@ The presets are from nominal and assumed figures, and were not measured:
 				return err
 			}
 			result.Notes = append(append(result.Notes, about...), notes...)
-			return output.print(command, result, prediction.Document(result))
+			return out.print(command, result, prediction.Document(result))
 		},
 	}
 	flags.addTo(command)
 	choice.addChoiceTo(command)
-	output.addTo(command)
+	out.addDrawn(command)
 	return command
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func reportCommand(load loadConfig) *cobra.Command {
-	var output outputFlags
+	var out output
 	var full bool
 	var run runFlag
 	command := &cobra.Command{
@@ -24,12 +24,11 @@ func reportCommand(load loadConfig) *cobra.Command {
 			if len(arguments) != 1 {
 				return errors.New("give one job id, profile file or folder, as in: commprof report 1234")
 			}
-			format, err := output.check()
-			if err != nil {
+			if err := out.check(); err != nil {
 				return err
 			}
-			if full && format == report.Text {
-				format = report.FullText
+			if full && out.format == report.Text {
+				out.format = report.FullText
 			}
 			found, err := run.findProfile(command, load, arguments[0])
 			if err != nil {
@@ -39,14 +38,14 @@ func reportCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			content, err := report.Render(analysis.Of(found, settings.Advice), format)
+			content, err := report.Render(analysis.Of(found, settings.Advice), out.format)
 			if err != nil {
 				return err
 			}
-			return destination(output.path).write(command, content)
+			return out.path.write(command, content)
 		},
 	}
-	output.addTo(command)
+	out.addDrawn(command)
 	command.Flags().BoolVar(&full, "full", false, "print every section as text, as the other formats always do")
 	run.addTo(command)
 	return command

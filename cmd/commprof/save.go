@@ -12,7 +12,7 @@ import (
 )
 
 func saveCommand(load loadConfig) *cobra.Command {
-	var format textOrJSON
+	var out output
 	run := runFlag{traces: true}
 	var folder string
 	command := &cobra.Command{
@@ -48,11 +48,11 @@ job id takes that folder too, on any machine. Only an earlier save of the same r
 				notes = append(notes, "The job has not ended, so this is what is known so far. Save it again afterwards.")
 			}
 			text := fmt.Sprintf("The profile and report.{txt,html,pdf} of job %s are in %s\n", arguments[0], folder)
-			return format.print(command, map[string]any{"job_id": arguments[0], "run": which.Run, "folder": folder, "files": files}, text, notes)
+			return out.printText(command, map[string]any{"job_id": arguments[0], "run": which.Run, "folder": folder, "files": files}, text, notes...)
 		},
 	}
 	command.Flags().StringVarP(&folder, "output", "o", "", "write to `DIR` (default commprof-JOBID)")
 	run.addTo(command)
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +19,7 @@ import (
 )
 
 type scaleFlags struct {
-	outputFlags
+	output
 	question scaling.Question
 	program  string
 	sizes    []float64
@@ -39,7 +38,7 @@ Give runs at 5 or more values. FILE is a profile, or Extra-P's JSON Lines; - is 
   commprof scale measurements.jsonl --format json`,
 		RunE: func(command *cobra.Command, arguments []string) error { return flags.run(command, load, arguments) },
 	}
-	flags.addTo(command)
+	flags.addDrawn(command, report.JSONLines)
 	set := command.Flags()
 	set.Lookup("format").Usage = "`FORMAT`: text, json, html, pdf, or jsonl for the measurements as Extra-P reads them (default by the extension of -o, else text)"
 	set.Func("at", "forecast this `RUN`: 4096, or ranks=4096,size=1e6 (default 8 times the largest)", flags.setTarget)
@@ -113,29 +112,24 @@ func (f *scaleFlags) run(command *cobra.Command, load loadConfig, sources []stri
 	if f.sizes != nil && len(f.sizes) != len(sources) {
 		return fmt.Errorf("--sizes has %d numbers for %d jobs or files: give one for each, in the same order", len(f.sizes), len(sources))
 	}
-	asLines := strings.EqualFold(f.formatName, "jsonl") || f.formatName == "" && strings.EqualFold(filepath.Ext(f.path), ".jsonl")
-	if asLines {
-		f.formatName = "json"
-	}
-	format, err := f.check()
-	if err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
 	experiment, err := f.gather(command, load, sources)
 	if err != nil {
 		return err
 	}
-	if asLines {
+	if f.format == report.JSONLines {
 		for _, note := range experiment.Notes {
 			command.PrintErrln(document.Sentence(note))
 		}
-		return destination(f.path).write(command, document.SafeJSON(experiment.Lines()))
+		return f.path.write(command, document.SafeJSON(experiment.Lines()))
 	}
 	study, err := scaling.Of(experiment, f.question)
 	if err != nil {
 		return err
 	}
-	return f.print(command, study, scale.Document(study, format == report.Text))
+	return f.print(command, study, scale.Document(study, f.format == report.Text))
 }
 
 func (f *scaleFlags) gather(command *cobra.Command, load loadConfig, sources []string) (*scaling.Experiment, error) {

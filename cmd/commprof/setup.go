@@ -11,10 +11,11 @@ import (
 
 	"commprof/admin/setup"
 	"commprof/internal/config"
+	"commprof/report"
 )
 
 func setupCommand(path *string) *cobra.Command {
-	var format textOrJSON
+	var out output
 	var request setup.Request
 	command := &cobra.Command{
 		Use: "setup", Short: "Write the configuration from what Slurm says, and prepare the database", Args: cobra.NoArgs,
@@ -33,11 +34,11 @@ settings and passwords that are there, so a second run changes nothing.`,
 			if err != nil {
 				return err
 			}
-			if request.PrintSQL && !format.json {
+			if request.PrintSQL && out.format != report.JSON {
 				command.PrintErr(setupText(outcome))
-				return format.print(command, outcome, outcome.SQL, nil)
+				return out.printText(command, outcome, outcome.SQL)
 			}
-			return format.print(command, outcome, setupText(outcome), nil)
+			return out.printText(command, outcome, setupText(outcome))
 		},
 	}
 	flags := command.Flags()
@@ -50,7 +51,7 @@ settings and passwords that are there, so a second run changes nothing.`,
 	flags.StringVar(&request.Admin.User, "db-admin", "root", "the database's administrator, `USER`")
 	flags.StringVar(&request.Admin.PasswordFile, "db-admin-password-file", "", "read that one's password from `FILE`")
 	flags.StringVar(&request.AdminSocket, "db-socket", "", "log that one in at the socket `PATH` (default the usual ones, if the database is on this host)")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,14 +10,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"commprof/analysis/centre"
+	"commprof/report"
 	"commprof/report/view/overview"
 	"commprof/server/api"
 )
 
 type summaryFlags struct {
-	since, until, by      string
-	format, table, output string
-	top                   int
+	output
+	since, until, by string
+	table            string
+	top              int
 }
 
 func summaryCommand(load loadConfig) *cobra.Command {
@@ -36,8 +39,7 @@ func summaryCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options, err := given.options()
-			if err != nil {
+			if err := given.checkOutput(); err != nil {
 				return err
 			}
 			settings, err := load()
@@ -48,11 +50,11 @@ func summaryCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			content, err := overview.Render(summary, options)
+			content, err := overview.Render(summary, given.format, given.top, cmp.Or(strings.ToLower(given.table), "groups"))
 			if err != nil {
 				return err
 			}
-			if options.Format == overview.CSV { // it has no place for these
+			if given.format == report.CSV { // it has no place for these
 				if summary.Total.Jobs == 0 {
 					command.PrintErrln("No profiled job ended in this period.")
 				}
@@ -60,40 +62,35 @@ func summaryCommand(load loadConfig) *cobra.Command {
 					command.PrintErrln("These are only your own jobs, and those of any accounts that you coordinate.")
 				}
 			}
-			return destination(given.output).write(command, content)
+			return given.path.write(command, content)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&given.since, "since", "", "the first `DAY`, in UTC: a date, a month, or a span such as 7d (default: 30 days in all)")
 	flags.StringVar(&given.until, "until", "", "the last `DAY`, which is included (default today)")
 	flags.StringVar(&given.by, "by", string(centre.ByApplication), "`GROUP`: user, account, partition, application, library, pattern or finding")
-	flags.StringVar(&given.format, "format", "", "`FORMAT`: text, json, csv or html (default by the extension of -o, else text)")
 	flags.StringVar(&given.table, "table", "", "the `TABLE` that CSV holds: "+overview.Tables+" (default groups)")
 	flags.IntVar(&given.top, "top", 15, "show `N` rows of each table in text and HTML, or 0 for all")
-	flags.StringVarP(&given.output, "output", "o", "", "write to `FILE` instead of standard output")
+	given.addFormatAndFile(command, report.Text, report.JSON, report.CSV, report.HTML)
 	return command
 }
 
-func (f summaryFlags) query() (query centre.Query, err error) {
+func (f *summaryFlags) query() (query centre.Query, err error) {
 	if query.Period, err = centre.ParsePeriod(f.since, f.until, time.Now()); err == nil {
 		query.By, err = centre.ParseDimension(f.by)
 	}
 	return query, err
 }
 
-func (f summaryFlags) options() (options overview.Options, err error) {
-	options = overview.Options{Top: f.top, Table: "groups"}
-	if options.Format, err = overview.FormatOf(f.output); f.format != "" {
-		options.Format, err = overview.ParseFormat(f.format)
-	}
-	switch {
+func (f *summaryFlags) checkOutput() error {
+	switch err := f.check(); {
 	case err != nil:
+		return err
 	case f.top < 0:
-		err = errors.New("--top takes a number of rows, or 0 for all")
-	case f.table != "" && options.Format != overview.CSV:
-		err = errors.New("--table chooses what CSV holds; add --format csv")
-	case f.table != "":
-		options.Table = strings.ToLower(f.table)
+		return errors.New("--top takes a number of rows, or 0 for all")
+	case f.table != "" && f.format != report.CSV:
+		return errors.New("--table chooses what CSV holds; add --format csv")
+	default:
+		return nil
 	}
-	return options, err
 }

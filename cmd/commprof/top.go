@@ -14,13 +14,14 @@ import (
 	"commprof/analysis/live"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/report"
 	"commprof/report/view/top"
 	"commprof/server/api"
 	"commprof/slurm"
 )
 
 func topCommand(load loadConfig) *cobra.Command {
-	var format textOrJSON
+	var out output
 	var once bool
 	command := &cobra.Command{
 		Use:   "top JOBID",
@@ -43,18 +44,18 @@ func topCommand(load loadConfig) *cobra.Command {
 			}
 			width := 100
 			if term.IsTerminal(int(os.Stdout.Fd())) {
-				if !once && !format.json && os.Getenv("TERM") != "dumb" && view.Phase != live.Ended && view.Phase != live.Off {
+				if !once && out.format != report.JSON && os.Getenv("TERM") != "dumb" && view.Phase != live.Ended && view.Phase != live.Off {
 					if view, err = top.Watch(command.Context(), os.Stdin, os.Stdout, view, watched.fetch, isNoRun); err != nil {
 						return err
 					}
 				}
 				width, _ = top.Size(os.Stdout)
 			}
-			return format.print(command, view, strings.Join(top.Render(view, width, 0), "\n")+"\n", nil)
+			return out.printText(command, view, strings.Join(top.Render(view, width, 0), "\n")+"\n")
 		},
 	}
 	command.Flags().BoolVar(&once, "once", false, "print once and end, as when the output is not a terminal")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }
 

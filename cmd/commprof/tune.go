@@ -25,7 +25,7 @@ import (
 
 func tuneCommand(load loadConfig) *cobra.Command {
 	request := tune.Request{Log: os.Stderr, Input: os.Stdin}
-	var output outputFlags
+	var out output
 	var budget string
 	command := &cobra.Command{
 		Use:   "tune [--budget TIME] [--format FORMAT] [-o FILE] -- LAUNCHER...",
@@ -43,7 +43,7 @@ lines to paste. Run it inside an allocation, on a short input that can be repeat
 			if request.Budget, err = parseBudget(budget); err != nil {
 				return err
 			}
-			if _, err := output.check(); err != nil {
+			if err := out.check(); err != nil {
 				return err
 			}
 			settings, err := load()
@@ -62,7 +62,7 @@ lines to paste. Run it inside an allocation, on a short input that can be repeat
 				if result.Outcome == tune.Unfinished {
 					unfinished = errors.New("tune did not finish: " + result.Why)
 				}
-				return printTuned(command, &output, result)
+				return printTuned(command, &out, result)
 			})
 			if stop, wasStopped := errors.AsType[stopped](context.Cause(ctx)); wasStopped {
 				if err != nil {
@@ -76,7 +76,7 @@ lines to paste. Run it inside an allocation, on a short input that can be repeat
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&budget, "budget", "30m", "the most `TIME` for all runs together, such as 90s, 20m or 1:30:00")
 	command.Flags().StringVar(&request.Folder, "folder", "", "keep the runs' output in `DIR`, which all nodes must see (default a new commprof-tune-DATE-TIME)")
-	output.addTo(command)
+	out.addDrawn(command)
 	return command
 }
 
@@ -125,10 +125,10 @@ func untilSignalled(parent context.Context) context.Context {
 }
 
 // printTuned keeps every form in the folder too, as getting another would take all the runs again.
-func printTuned(command *cobra.Command, output *outputFlags, result *tune.Result) error {
+func printTuned(command *cobra.Command, out *output, result *tune.Result) error {
 	d := trials.Document(result)
 	_, _ = fmt.Fprintln(command.ErrOrStderr())
-	failures := []error{output.print(command, result, d)}
+	failures := []error{out.print(command, result, d)}
 	if failures[0] != nil {
 		failures[0] = fmt.Errorf("%w; see %s instead", failures[0], filepath.Join(result.Folder, "result.txt"))
 	}
@@ -139,8 +139,8 @@ func printTuned(command *cobra.Command, output *outputFlags, result *tune.Result
 		}
 		failures = append(failures, err)
 	}
-	if destination(output.path).isFile() && failures[0] == nil {
-		_, _ = fmt.Fprintf(command.ErrOrStderr(), "commprof: %s. See %s.\n", d.Verdict, output.path)
+	if out.path.isFile() && failures[0] == nil {
+		_, _ = fmt.Fprintf(command.ErrOrStderr(), "commprof: %s. See %s.\n", d.Verdict, out.path)
 	}
 	return errors.Join(failures...)
 }

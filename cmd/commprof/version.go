@@ -16,7 +16,7 @@ import (
 )
 
 func versionCommand() *cobra.Command {
-	var format textOrJSON
+	var out output
 	command := &cobra.Command{
 		Use: "version", Short: "Show the release, and the versions of the formats that it writes", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -37,9 +37,9 @@ func versionCommand() *cobra.Command {
 				formats[f.key] = f.version
 				fmt.Fprintf(&text, "  %-25s%d\n", f.name, f.version)
 			}
-			return format.print(command, map[string]any{"version": release.Version(), "formats": formats}, text.String(), nil)
+			return out.printText(command, map[string]any{"version": release.Version(), "formats": formats}, text.String())
 		},
 	}
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }

@@ -15,14 +15,14 @@ import (
 
 // worldFlags belong to the commands that analyse one world, and answer in text or JSON.
 type worldFlags struct {
-	textOrJSON
+	output
 	runFlag
 	number  int
 	running bool // the job that findWorld found is
 }
 
 func (f *worldFlags) addTo(command *cobra.Command) {
-	f.textOrJSON.addTo(command)
+	f.addFormat(command)
 	f.addChoiceTo(command)
 }
 

@@ -33,7 +33,7 @@ type siteWork func(context.Context, xdmod.Site) (result any, text string, err er
 // siteCommand is a command that runs on XDMoD's host.
 func siteCommand(load loadConfig, use, short string, work siteWork) *cobra.Command {
 	var home string
-	var format textOrJSON
+	var out output
 	command := &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -55,11 +55,11 @@ func siteCommand(load loadConfig, use, short string, work siteWork) *cobra.Comma
 			if err != nil {
 				return err
 			}
-			return format.print(command, result, text, nil)
+			return out.printText(command, result, text)
 		},
 	}
 	command.Flags().StringVar(&home, "home", "", "the `PREFIX` of a source install of XDMoD (default: xdmod.home, else the RPM's folders, else /opt/xdmod)")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }
 

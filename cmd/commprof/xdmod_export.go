@@ -14,7 +14,7 @@ import (
 
 func xdmodExportCommand(load loadConfig) *cobra.Command {
 	var folder string
-	var format textOrJSON
+	var out output
 	command := &cobra.Command{
 		Use: "export -o DIR", Short: "Write the feed: one JSON Lines file a day, up to and including today", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -38,10 +38,10 @@ func xdmodExportCommand(load loadConfig) *cobra.Command {
 				fmt.Fprintf(&text, "%s  jobs: %d\n", file.Name, file.Jobs)
 			}
 			fmt.Fprintf(&text, "Files in %s: %d written, %d unchanged.\n", folder, len(result.Written), result.Unchanged)
-			return format.print(command, result, text.String(), nil)
+			return out.printText(command, result, text.String())
 		},
 	}
 	command.Flags().StringVarP(&folder, "output", "o", "", "the `DIR` of the feed")
-	format.addTo(command)
+	out.addFormat(command)
 	return command
 }

@@ -32,3 +32,11 @@ func Quantile(values []float64, share float64) float64 {
 	}
 	return below + rest*(sorted[int(at)+1]-below)
 }
+
+// ShareOf is from 0 to 1, and 0 of nothing.
+func ShareOf(part, whole float64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return max(0, min(1, part/whole))
+}

@@ -70,6 +70,15 @@ func (t *Table) Add(values ...Value) *Row {
 	return &t.Rows[len(t.Rows)-1]
 }
 
+// Indented puts the rows under the first heading, which then stands for a title.
+func (t Table) Indented() Table {
+	t.Rows = slices.Clone(t.Rows)
+	for i := range t.Rows {
+		t.Rows[i].Depth++
+	}
+	return t
+}
+
 // Trimmed drops each column that holds nothing but dashes and blanks.
 func (t Table) Trimmed() Table {
 	for i := len(t.Columns) - 1; i > 0; i-- {

@@ -14,18 +14,18 @@ const namedNodes = 8
 // Checks lays out what `commprof doctor` found.
 func Checks(results []checkup.Result) []byte {
 	const margin = "                        "
-	p := newPage()
+	p := NewPage(width)
 	for _, r := range results {
 		status := string(r.Status)
 		if r.Status == checkup.Failed {
 			status = "FAILED"
 		}
-		p.wrap(fmt.Sprintf("%-9s%-15s", document.Sentence(status), document.Sentence(string(r.Check))), margin, document.Sentence(where(r)+r.Text))
+		p.Wrap(fmt.Sprintf("%-9s%-15s", document.Sentence(status), document.Sentence(string(r.Check))), margin, document.Sentence(where(r)+r.Text))
 		if r.Fix != "" {
-			p.line("         Fix: " + document.Sentence(r.Fix)) // in one line, as it may hold a command
+			p.Line("         Fix: " + document.Sentence(r.Fix)) // in one line, as it may hold a command
 		}
 	}
-	return p.bytes()
+	return p.Bytes()
 }
 
 func where(r checkup.Result) string {

@@ -11,7 +11,7 @@ import (
 const curveMarks = "ox+*#" // one for each curve's points
 
 // graph draws points as letters and lines as dots. Bands would only blur them.
-func (p *page) graph(graph document.Graph) {
+func (p *Page) graph(graph document.Graph) {
 	const columns, rows = 60, 12
 	cell := func(share float64, count int) int { return int(math.Round(share * float64(count-1))) }
 	canvas := make([][]byte, rows)
@@ -36,31 +36,31 @@ func (p *page) graph(graph document.Graph) {
 	for _, mark := range graph.Y.Marks {
 		labels[cell(mark.At, rows)], margin = mark.Label, max(margin, p.cells.StringWidth(mark.Label))
 	}
-	p.wrap(indent, indent, graph.Name)
+	p.Wrap(indent, indent, graph.Name)
 	for row := rows - 1; row >= 0; row-- {
-		p.line(indent + p.cells.FillLeft(labels[row], margin) + " |" + string(canvas[row]))
+		p.Line(indent + p.cells.FillLeft(labels[row], margin) + " |" + string(canvas[row]))
 	}
 	under := indent + strings.Repeat(" ", margin+1)
-	p.line(under + "+" + strings.Repeat("-", columns))
+	p.Line(under + "+" + strings.Repeat("-", columns))
 	line := ""
 	for _, mark := range graph.X.Marks {
 		if at := max(0, cell(mark.At, columns)+1-len(mark.Label)/2); at > len(line) || line == "" {
 			line = p.cells.FillRight(line, at) + mark.Label
 		}
 	}
-	p.line(under + line)
-	p.line(under + p.cells.FillLeft(graph.X.Title, (columns+len(graph.X.Title))/2))
+	p.Line(under + line)
+	p.Line(under + p.cells.FillLeft(graph.X.Title, (columns+len(graph.X.Title))/2))
 	for i, curve := range graph.Curves {
 		mark := "."
 		if len(curve.Points) > 0 {
 			mark = curveMarks[i : i+1]
 		}
-		p.wrap(indent+mark+" ", indent+"  ", curve.Name)
+		p.Wrap(indent+mark+" ", indent+"  ", curve.Name)
 	}
 }
 
 // surface writes the values alone, and continues below if the columns do not fit.
-func (p *page) surface(surface document.Surface) {
+func (p *Page) surface(surface document.Surface) {
 	corner := strings.TrimPrefix(surface.Y.Title+" \\ "+surface.X.Title, " \\ ")
 	margin, pitch := p.cells.StringWidth(corner), 0
 	for _, label := range surface.Y.Labels {
@@ -74,7 +74,7 @@ func (p *page) surface(surface document.Surface) {
 	}
 	pitch += len(columnGap)
 	across := max(1, (width-len(indent)-margin)/pitch)
-	p.wrap(indent, indent, surface.Name)
+	p.Wrap(indent, indent, surface.Name)
 	for start := 0; start < len(surface.X.Labels); start += across {
 		lines := []string{p.cells.FillLeft(corner, margin)}
 		for _, label := range surface.Y.Labels {
@@ -87,6 +87,6 @@ func (p *page) surface(surface document.Surface) {
 			}
 		}
 		p.indented(lines)
-		p.gap()
+		p.Gap()
 	}
 }

@@ -11,40 +11,49 @@ const (
 	indent = "  "
 )
 
-// page collects lines, and measures them in a terminal's cells.
-type page struct {
-	lines []string
+// Page collects lines of a given width, which it measures in a terminal's cells.
+type Page struct {
+	Lines []string
+	width int
 	cells runewidth.Condition
 }
 
-func newPage() *page { return &page{cells: runewidth.Condition{StrictEmojiNeutral: true}} }
-
-func (p *page) bytes() []byte {
-	return []byte(strings.TrimRight(strings.Join(p.lines, "\n"), "\n") + "\n")
+// NewPage starts an empty page.
+func NewPage(width int) *Page {
+	return &Page{width: width, cells: runewidth.Condition{StrictEmojiNeutral: true}}
 }
 
-func (p *page) line(text string) { p.lines = append(p.lines, strings.TrimRight(text, " ")) }
+// Bytes ends the text with one line break.
+func (p *Page) Bytes() []byte {
+	return []byte(strings.TrimRight(strings.Join(p.Lines, "\n"), "\n") + "\n")
+}
 
-// gap leaves one empty line, however often it is called.
-func (p *page) gap() {
-	if len(p.lines) > 0 && p.lines[len(p.lines)-1] != "" {
-		p.line("")
+// Line adds a line as it is.
+func (p *Page) Line(text string) { p.Lines = append(p.Lines, strings.TrimRight(text, " ")) }
+
+// Cut shortens a text to a width.
+func (p *Page) Cut(text string, width int) string { return p.cells.Truncate(text, width, "...") }
+
+// Gap leaves one empty line, however often it is called.
+func (p *Page) Gap() {
+	if len(p.Lines) > 0 && p.Lines[len(p.Lines)-1] != "" {
+		p.Line("")
 	}
 }
 
-// wrap writes nothing for an empty text. The first margin is no wider than the other.
-func (p *page) wrap(first, rest, text string) {
-	for i, line := range p.broken(text, width-p.cells.StringWidth(first), width-len(rest)) {
+// Wrap writes nothing for an empty text. The first margin is no wider than the other.
+func (p *Page) Wrap(first, rest, text string) {
+	for i, line := range p.broken(text, p.width-p.cells.StringWidth(first), p.width-len(rest)) {
 		if i == 0 {
-			p.line(first + line)
+			p.Line(first + line)
 		} else {
-			p.line(rest + line)
+			p.Line(rest + line)
 		}
 	}
 }
 
 // broken breaks at spaces, and inside a word only if it is longer than a line.
-func (p *page) broken(text string, firstRoom, room int) (lines []string) {
+func (p *Page) broken(text string, firstRoom, room int) (lines []string) {
 	for word := range strings.FieldsSeq(text) {
 		for piece := range strings.SplitSeq(p.cells.Wrap(word, room), "\n") {
 			last, lastRoom := len(lines)-1, room

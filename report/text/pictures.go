@@ -69,36 +69,36 @@ func widened(marks []byte, pitch int, filled bool) string {
 	return line.String()
 }
 
-func (p *page) indented(lines []string) {
+func (p *Page) indented(lines []string) {
 	for _, line := range lines {
-		p.line(indent + line)
+		p.Line(indent + line)
 	}
 }
 
-func (p *page) legend(legend []document.Shade) {
+func (p *Page) legend(legend []document.Shade) {
 	for row := range slices.Chunk(legend, 3) {
 		line := []byte(indent)
 		for _, shade := range row {
 			line = fmt.Appendf(line, "%c %-23s", shades[shade.Level], shade.Label)
 		}
-		p.line(string(line))
+		p.Line(string(line))
 	}
 }
 
-func (p *page) heatmap(heatmap document.Heatmap) {
+func (p *Page) heatmap(heatmap document.Heatmap) {
 	if heatmap.Coarse != nil {
 		heatmap = *heatmap.Coarse
 	}
-	p.wrap(indent, indent, heatmap.Name)
+	p.Wrap(indent, indent, heatmap.Name)
 	p.indented(grid(heatmap))
 	p.legend(heatmap.Legend)
 }
 
-func (p *page) timeline(timeline document.Timeline) {
+func (p *Page) timeline(timeline document.Timeline) {
 	lines := grid(timeline.Ranks)
 	p.indented(lines)
 	p.legend(timeline.Ranks.Legend)
-	p.gap()
+	p.Gap()
 	margin := len(timeline.Ranks.Y.Labels[len(timeline.Ranks.Y.Labels)-1]) + 1
 	for _, series := range timeline.Series {
 		marks := bytes.Repeat([]byte{' '}, len(series.Points))
@@ -107,16 +107,16 @@ func (p *page) timeline(timeline document.Timeline) {
 				marks[i] = byte('0' + math.Round(9*point.Height))
 			}
 		}
-		p.wrap(indent, indent, series.Name+", from 0 to 9 = "+series.Top)
-		p.line(indent + strings.Repeat(" ", margin) + widened(marks, (len(lines[0])-margin)/len(marks), true))
+		p.Wrap(indent, indent, series.Name+", from 0 to 9 = "+series.Top)
+		p.Line(indent + strings.Repeat(" ", margin) + widened(marks, (len(lines[0])-margin)/len(marks), true))
 	}
 }
 
 // slices sets as many planes side by side as fit.
-func (p *page) slices(planes document.Slices) {
+func (p *Page) slices(planes document.Slices) {
 	const between = 3
 	sample := planes.Planes[0]
-	p.wrap(indent, indent, planes.Caption)
+	p.Wrap(indent, indent, planes.Caption)
 	room := len(grid(sample)[0])
 	for _, plane := range planes.Planes {
 		room = max(room, len(plane.Name))
@@ -133,7 +133,7 @@ func (p *page) slices(planes document.Slices) {
 			}
 		}
 		p.indented(lines)
-		p.gap()
+		p.Gap()
 	}
 	p.legend(planes.Legend)
 }

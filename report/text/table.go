@@ -9,7 +9,8 @@ import (
 
 const columnGap = "  "
 
-func (p *page) table(table document.Table, margin string) {
+// Table starts each line with the margin. Names are cut to fit the page, and numbers never are.
+func (p *Page) Table(table document.Table, margin string) {
 	rows := [][]string{nil}
 	for _, column := range table.Columns {
 		rows[0] = append(rows[0], column.Name)
@@ -24,15 +25,12 @@ func (p *page) table(table document.Table, margin string) {
 			cells[i] = value.Text
 		}
 		cells[0] = strings.Repeat(" ", row.Depth*step) + cells[0]
-		if margin == "" { // the heading stands for a title, so the rows go under it
-			cells[0] = indent + cells[0]
-		}
 		rows = append(rows, cells)
 	}
-	widths, stacked := p.columnWidths(table.Columns, rows, width-len(margin))
+	widths, stacked := p.columnWidths(table.Columns, rows, p.width-len(margin))
 	for _, cells := range rows {
 		if stacked {
-			p.line(margin + p.cells.Truncate(cells[0], width-len(margin), "..."))
+			p.Line(margin + p.Cut(cells[0], p.width-len(margin)))
 			cells[0] = ""
 		}
 		p.row(table.Columns, widths, cells, margin)
@@ -40,7 +38,7 @@ func (p *page) table(table document.Table, margin string) {
 }
 
 // columnWidths narrows the widest names until the table fits. If that would ruin the first column, it gets lines of its own.
-func (p *page) columnWidths(columns []document.Column, rows [][]string, room int) (widths []int, stacked bool) {
+func (p *Page) columnWidths(columns []document.Column, rows [][]string, room int) (widths []int, stacked bool) {
 	const leastName = 24
 	widths = make([]int, len(columns))
 	excess := -len(columnGap) - room
@@ -66,18 +64,18 @@ func (p *page) columnWidths(columns []document.Column, rows [][]string, room int
 	return widths, stacked
 }
 
-func (p *page) row(columns []document.Column, widths []int, cells []string, margin string) {
+func (p *Page) row(columns []document.Column, widths []int, cells []string, margin string) {
 	line := margin
 	for i, cell := range cells {
 		switch {
 		case columns[i].Sentence && cell != "": // always the last
-			p.wrap(line, strings.Repeat(" ", p.cells.StringWidth(line)), cell)
+			p.Wrap(line, strings.Repeat(" ", p.cells.StringWidth(line)), cell)
 			return
 		case columns[i].Numeric:
 			line += p.cells.FillLeft(cell, widths[i]) + columnGap
 		default:
-			line += p.cells.FillRight(p.cells.Truncate(cell, widths[i], "..."), widths[i]) + columnGap
+			line += p.cells.FillRight(p.Cut(cell, widths[i]), widths[i]) + columnGap
 		}
 	}
-	p.line(line)
+	p.Line(line)
 }

@@ -12,59 +12,59 @@ import (
 
 // Brief returns about one screen.
 func Brief(d *document.Document) []byte {
-	p := newPage()
+	p := NewPage(width)
 	p.front(d.Front)
 	for _, table := range d.Brief.Top {
-		p.gap()
-		p.table(table, "")
+		p.Gap()
+		p.Table(table.Indented(), "")
 	}
-	p.gap()
+	p.Gap()
 	p.facts(slices.Concat(d.Facts, d.Glance), "")
-	p.gap()
+	p.Gap()
 	if len(d.Brief.Gaps) == 1 {
-		p.wrap("", indent, "Not measured: "+d.Brief.Gaps[0])
+		p.Wrap("", indent, "Not measured: "+d.Brief.Gaps[0])
 	} else if len(d.Brief.Gaps) > 1 {
-		p.line("Not measured:")
+		p.Line("Not measured:")
 		for _, gap := range d.Brief.Gaps {
-			p.wrap("- ", indent, gap)
+			p.Wrap("- ", indent, gap)
 		}
 	}
 	if d.Split != nil {
-		p.wrap("", "", d.Split.Key+" "+d.Footer)
+		p.Wrap("", "", d.Split.Key+" "+d.Footer)
 	}
-	return p.bytes()
+	return p.Bytes()
 }
 
 // Full returns every section.
-func Full(d *document.Document) []byte { return full(d).bytes() }
+func Full(d *document.Document) []byte { return full(d).Bytes() }
 
 // Answer is Full with the footer, for a document that has no short form.
 func Answer(d *document.Document) []byte {
 	p := full(d)
-	p.gap()
-	p.wrap("", "", d.Footer)
-	return p.bytes()
+	p.Gap()
+	p.Wrap("", "", d.Footer)
+	return p.Bytes()
 }
 
-func full(d *document.Document) *page {
-	p := newPage()
+func full(d *document.Document) *Page {
+	p := NewPage(width)
 	p.front(d.Front)
 	for _, block := range d.Opening {
-		p.gap()
+		p.Gap()
 		p.block(block)
 	}
-	p.gap()
+	p.Gap()
 	p.facts(slices.Concat(d.Facts, d.Glance), "")
 	if d.Split != nil {
-		p.gap()
-		p.wrap("", "", d.Split.Key)
+		p.Gap()
+		p.Wrap("", "", d.Split.Key)
 	}
 	for _, section := range d.Sections {
 		p.heading(section)
-		p.wrap(indent, indent, section.About)
+		p.Wrap(indent, indent, section.About)
 		for _, block := range section.Blocks {
 			if _, isNote := block.(document.Note); !isNote {
-				p.gap()
+				p.Gap()
 			}
 			p.block(block)
 		}
@@ -72,68 +72,68 @@ func full(d *document.Document) *page {
 	return p
 }
 
-func (p *page) front(front document.Front) {
-	p.wrap("", "", front.Verdict)
-	p.wrap("", "", front.Lead)
+func (p *Page) front(front document.Front) {
+	p.Wrap("", "", front.Verdict)
+	p.Wrap("", "", front.Lead)
 	for _, caution := range front.Cautions {
-		p.wrap("", "", caution)
+		p.Wrap("", "", caution)
 	}
 	if front.Split != nil {
 		const track = 20
-		p.gap()
+		p.Gap()
 		for _, part := range front.Split.Parts {
 			bar := strings.Repeat("#", int(math.Round(part.Share*track)))
-			p.line(fmt.Sprintf("%s%-15s %6s  %-*s  %s", indent, part.Label, part.Value, track, bar, part.Meaning))
+			p.Line(fmt.Sprintf("%s%-15s %6s  %-*s  %s", indent, part.Label, part.Value, track, bar, part.Meaning))
 		}
-		p.wrap(indent, indent, front.Split.Note)
-		p.wrap(indent, indent, front.Network)
+		p.Wrap(indent, indent, front.Split.Note)
+		p.Wrap(indent, indent, front.Network)
 	}
 	for _, finding := range front.Findings {
-		p.gap()
+		p.Gap()
 		p.finding(finding)
 	}
 }
 
-func (p *page) finding(finding document.Finding) {
+func (p *Page) finding(finding document.Finding) {
 	const margin = "   "
-	p.wrap("", margin, fmt.Sprintf("%d. %s: %s", finding.Number, finding.Title, finding.Loss))
-	p.wrap(margin, margin, finding.Text)
-	p.wrap(margin+"In: ", margin+"    ", finding.Where)
-	p.wrap(margin+"Do: ", margin+"    ", finding.Action)
+	p.Wrap("", margin, fmt.Sprintf("%d. %s: %s", finding.Number, finding.Title, finding.Loss))
+	p.Wrap(margin, margin, finding.Text)
+	p.Wrap(margin+"In: ", margin+"    ", finding.Where)
+	p.Wrap(margin+"Do: ", margin+"    ", finding.Action)
 	p.block(document.Code(finding.Paste))
 	if finding.Link != "" {
-		p.line(margin + finding.Link)
+		p.Line(margin + finding.Link)
 	}
 }
 
-func (p *page) heading(section document.Section) {
+func (p *Page) heading(section document.Section) {
 	underline := "-"
 	if section.Major {
 		underline = "="
 	}
-	p.gap()
-	p.wrap("", "", section.Heading)
-	p.line(strings.Repeat(underline, min(width, p.cells.StringWidth(section.Heading))))
+	p.Gap()
+	p.Wrap("", "", section.Heading)
+	p.Line(strings.Repeat(underline, min(width, p.cells.StringWidth(section.Heading))))
 }
 
-func (p *page) block(block document.Block) {
+func (p *Page) block(block document.Block) {
 	switch block := block.(type) {
 	case document.Paragraph:
-		p.wrap(indent, indent, string(block))
+		p.Wrap(indent, indent, string(block))
 	case document.Note:
-		p.wrap(indent, indent, string(block))
+		p.Wrap(indent, indent, string(block))
 	case document.Facts:
 		p.facts(block, indent)
 	case document.Notes:
 		for _, note := range block {
-			p.wrap(indent+"- ", indent+"  ", note.Label+". "+note.Value)
+			p.Wrap(indent+"- ", indent+"  ", note.Label+". "+note.Value)
 		}
 	case document.Code:
-		p.lines = append(p.lines, block...) // not indented, or Slurm would ignore an #SBATCH
+		p.Lines = append(p.Lines, block...) // not indented, or Slurm would ignore an #SBATCH
 	case document.Finding:
 		p.finding(block)
 	case document.Table:
-		p.table(block, indent)
+		p.Table(block, indent)
 	case document.Heatmap:
 		p.heatmap(block)
 	case document.Timeline:
@@ -142,7 +142,7 @@ func (p *page) block(block document.Block) {
 		p.slices(block)
 	case document.Graphs:
 		for _, graph := range block {
-			p.gap()
+			p.Gap()
 			p.graph(graph)
 		}
 	case document.Surfaces:
@@ -152,9 +152,9 @@ func (p *page) block(block document.Block) {
 	}
 }
 
-func (p *page) facts(facts document.Facts, margin string) {
+func (p *Page) facts(facts document.Facts, margin string) {
 	for _, fact := range facts {
 		label := fmt.Sprintf("%s%-9s ", margin, fact.Label)
-		p.wrap(label, strings.Repeat(" ", len(label)), fact.Value)
+		p.Wrap(label, strings.Repeat(" ", len(label)), fact.Value)
 	}
 }

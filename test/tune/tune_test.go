@@ -141,7 +141,7 @@ func TestWhatCannotBeTunedIsExplained(t *testing.T) {
 	for want, words := range map[string][]string{
 		"give the line":                       tuneWords(""),
 		"--budget takes a time":               tuneWords("--budget soon", "true"),
-		"unknown format":                      tuneWords("--format doc", "true"),
+		"the formats are":                     tuneWords("--format doc", "true"),
 		"absent: command not found":           tuneWords("", "absent"),
 		"no MPI program was seen":             tuneWords("", "true"),
 		"status 3, with no setting changed":   tuneWords("", "sh", "-c", "exit 3"),

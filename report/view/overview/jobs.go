@@ -7,61 +7,36 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mattn/go-runewidth"
-
 	"commprof/analysis/centre"
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/text"
 )
 
 const listWidth = 100
 
-// listColumn is cut to its widest, or to what is left of the line.
-type listColumn struct {
-	heading string
-	widest  int
-	right   bool
-	cell    func(centre.ListedJob) string
-}
-
 // Jobs gives each job one line, with times in the zone of now.
 func Jobs(jobs []centre.ListedJob, withUsers bool, now time.Time) string {
-	columns := []listColumn{
-		{"Job", listWidth, false, listedID},
-		{"User", 10, false, func(job centre.ListedJob) string { return job.User }},
-		{"Name", 14, false, func(job centre.ListedJob) string { return job.Name }},
-		{"State", 13, false, func(job centre.ListedJob) string { return strings.ToLower(strings.ReplaceAll(job.State, "_", " ")) }},
-		{"Started", listWidth, false, func(job centre.ListedJob) string { return listedStart(job.Start, now) }},
-		{"Time", listWidth, true, func(job centre.ListedJob) string { return clock(cmp.Or(job.End, &now).Sub(job.Start)) }},
-		{"Ranks", listWidth, true, listedRanks},
-		{"Lost", listWidth, true, listedLoss},
-		{"Verdict", listWidth, false, listedVerdict},
+	page := text.NewPage(listWidth)
+	table := document.Table{Columns: slices.Concat(
+		document.Headings(5, "Job", "User", "Name", "State", "Started", "Time", "Ranks", "Lost"), document.Headings(1, "Verdict"))}
+	for _, job := range jobs {
+		row := table.Add()
+		for _, cell := range []string{
+			listedID(job), page.Cut(document.Name(job.User), 10), page.Cut(document.Name(job.Name), 14),
+			page.Cut(strings.ToLower(strings.ReplaceAll(job.State, "_", " ")), 13),
+			listedStart(job.Start, now), clock(cmp.Or(job.End, &now).Sub(job.Start)), listedRanks(job), listedLoss(job), listedVerdict(job),
+		} {
+			row.Values = append(row.Values, document.NameValue(cmp.Or(cell, "-")))
+		}
 	}
 	if !withUsers {
-		columns = slices.Delete(columns, 1, 2)
+		table.Drop(1)
 	}
-	terminal := runewidth.Condition{StrictEmojiNeutral: true}
-	lines := make([]string, 1+len(jobs))
-	for _, column := range columns {
-		cells, width := []string{column.heading}, len(column.heading)
-		for _, job := range jobs {
-			cell := terminal.Truncate(cmp.Or(document.Name(column.cell(job)), "-"), column.widest, "...")
-			cells, width = append(cells, cell), max(width, terminal.StringWidth(cell))
-		}
-		for i, cell := range cells {
-			if column.right {
-				cell = terminal.FillLeft(cell, width)
-			}
-			lines[i] += terminal.FillRight(cell, width) + "  "
-		}
-	}
-	var text strings.Builder
-	for _, line := range lines {
-		text.WriteString(terminal.Truncate(strings.TrimRight(line, " "), listWidth, "...") + "\n")
-	}
-	return text.String()
+	page.Table(table, "")
+	return string(page.Bytes())
 }
 
 func listedID(job centre.ListedJob) string {

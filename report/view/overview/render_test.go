@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"commprof/analysis/centre"
+	"commprof/report"
 	"commprof/test/database"
 )
 
@@ -20,9 +21,9 @@ func invented(jobs int, allJobs bool, change func(*centre.Record)) *centre.Summa
 	return tally.Summary()
 }
 
-func rendered(t *testing.T, summary *centre.Summary, format Format, table string) string {
+func rendered(t *testing.T, summary *centre.Summary, format report.Format, table string) string {
 	t.Helper()
-	content, err := Render(summary, Options{Format: format, Top: 15, Table: table})
+	content, err := Render(summary, format, 15, table)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,10 +36,10 @@ func TestNamesStayText(t *testing.T) {
 		r.Application = hostile
 		r.Details = centre.Details{Libraries: []string{hostile}, Nodes: []string{hostile}, Troubles: []centre.Trouble{{Node: hostile, Slow: true}}}
 	})
-	if page := rendered(t, summary, HTML, ""); strings.Contains(page, "<img") || !strings.Contains(page, "&lt;img") || !strings.Contains(page, `class="calendar"`) {
+	if page := rendered(t, summary, report.HTML, ""); strings.Contains(page, "<img") || !strings.Contains(page, "&lt;img") || !strings.Contains(page, `class="calendar"`) {
 		t.Error("the page runs a name, or lacks it")
 	}
-	for _, format := range []Format{Text, CSV, JSON} {
+	for _, format := range []report.Format{report.Text, report.CSV, report.JSON} {
 		if output := rendered(t, summary, format, "nodes"); strings.Contains(output, "\x1b") || !strings.Contains(output, "script") {
 			t.Errorf("%s: %q", format, output)
 		}
@@ -50,7 +51,7 @@ func TestNamesNeverBecomeFormulas(t *testing.T) {
 		"=1+1": "'=1+1", "+a": "'+a", "-a": "'-a", "@a": "'@a", "\t =a": "'=a", "a;=b": "a;'=b", `"=a`: `'"=a`, "a\n=b": "a =b", "a-b, c": "a-b, c",
 	} {
 		summary := invented(1, true, func(r *centre.Record) { r.Application, r.Flops = name, nil })
-		lines, err := csv.NewReader(bytes.NewBufferString(rendered(t, summary, CSV, "groups"))).ReadAll()
+		lines, err := csv.NewReader(bytes.NewBufferString(rendered(t, summary, report.CSV, "groups"))).ReadAll()
 		if err != nil || lines[0][0] != "application" || lines[1][0] != want || lines[1][len(lines[1])-1] != "" {
 			t.Errorf("%q gave %q, %v", name, lines, err)
 		}
@@ -65,8 +66,8 @@ func TestEveryFormOfEverySummary(t *testing.T) {
 		"but none could be judged":      invented(3, true, func(r *centre.Record) { r.Sums, r.Details = centre.Sums{Jobs: 1}, centre.Details{} }),
 		"No profiled job of yours ende": invented(0, false, nil),
 	} {
-		text := rendered(t, summary, Text, "")
-		if !strings.Contains(text, want) || !strings.Contains(rendered(t, summary, HTML, ""), want) || strings.Contains(text, "NaN") {
+		text := rendered(t, summary, report.Text, "")
+		if !strings.Contains(text, want) || !strings.Contains(rendered(t, summary, report.HTML, ""), want) || strings.Contains(text, "NaN") {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
 		for line := range strings.Lines(text) {
@@ -75,7 +76,7 @@ func TestEveryFormOfEverySummary(t *testing.T) {
 			}
 		}
 		for table := range strings.SplitSeq(strings.Replace(Tables, " or ", ", ", 1), ", ") {
-			_, err := Render(summary, Options{Format: CSV, Table: table})
+			_, err := Render(summary, report.CSV, 0, table)
 			if refused := table == "nodes" && !summary.AllJobs; refused != (err != nil) {
 				t.Errorf("%s: %v", table, err)
 			}
