@@ -79,3 +79,11 @@ func OnlyIf(wanted bool, text string) string {
 	}
 	return ""
 }
+
+// Pick chooses the word that goes with a count.
+func Pick(count int, one, several string) string {
+	if count == 1 {
+		return one
+	}
+	return several
+}

@@ -12,7 +12,6 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
-	"commprof/report/view/job"
 )
 
 // Build words the difference between two jobs. A page has more rows and pictures than a terminal.
@@ -33,14 +32,14 @@ func Build(c *compare.Comparison, forPage bool) *document.Document {
 	if len(c.Parts) > 1 {
 		d.Opening = []document.Block{partTable(c, several)}
 	}
-	for _, program := range document.First(c.Programs, job.DetailedGroups) {
+	for _, program := range document.First(c.Programs, document.DetailedGroups) {
 		if several || program.Runs.A > 1 {
 			d.Sections = append(d.Sections, programHeading(program))
 		}
 		d.Sections = append(d.Sections, programSections(program, forPage)...)
 	}
-	d.Sections = job.WithContent(d.Sections...)
-	if more := len(c.Programs) - job.DetailedGroups; more > 0 {
+	d.Sections = document.WithContent(d.Sections...)
+	if more := len(c.Programs) - document.DetailedGroups; more > 0 {
 		d.Footer = fmt.Sprintf("Not shown in detail: %s. %s", words.Counted(more, "shorter program"), d.Footer)
 	}
 	return d
@@ -94,7 +93,7 @@ func partTable(c *compare.Comparison, several bool) document.Table {
 		}
 		text := document.OnlyIf(several && part.Program != "" && !strings.HasPrefix(part.Title, "Only"), part.Program+": ") + part.Text
 		if fresh := slices.DeleteFunc(slices.Clone(part.Suspects), func(name string) bool { return told[name] }); len(fresh) > 0 {
-			text += " Possible " + job.Pick(len(fresh), "cause: ", "causes: ") + strings.Join(fresh, "; ") + "."
+			text += " Possible " + document.Pick(len(fresh), "cause: ", "causes: ") + strings.Join(fresh, "; ") + "."
 		}
 		for _, name := range part.Suspects {
 			told[name] = true
@@ -162,7 +161,7 @@ func setUpSection(p compare.Program) document.Section {
 		return section
 	}
 	var notes document.Notes
-	for _, change := range document.First(p.Changes, job.MostRows) {
+	for _, change := range document.First(p.Changes, document.MostRows) {
 		what := document.Name(change.What)
 		if change.Kind != compare.OfSetting {
 			what = document.Capitalised(what)
@@ -287,7 +286,7 @@ func changedSites(p compare.Program, most int, wide bool) document.Section {
 		if scopes := strings.Split(place.Function, "::"); !wide && len(scopes) > 2 && !strings.ContainsAny(place.Function, "<(") {
 			place.Function = strings.Join(scopes[len(scopes)-2:], "::") // or a terminal has room only for the namespace
 		}
-		name := job.Where(place)
+		name := document.Where(place)
 		if row.Several {
 			name = "several places"
 		} else if row.Former != "" {

@@ -9,12 +9,11 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
-	"commprof/report/view/job"
 )
 
 func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	section := document.Section{Heading: "Who sends to whom"}
-	totals := fmt.Sprintf("A sent %s, and B %s.", job.TrafficWords(p.Traffic.A, "point-to-point message"), job.TrafficWords(p.Traffic.B, "message"))
+	totals := fmt.Sprintf("A sent %s, and B %s.", document.TrafficWords(p.Traffic.A, "point-to-point message"), document.TrafficWords(p.Traffic.B, "message"))
 	switch {
 	case p.Traffic.A.Messages+p.Traffic.B.Messages == 0:
 		totals = "Neither sent point-to-point messages."
@@ -23,9 +22,9 @@ func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	case p.Matrix == nil:
 		totals += " Their destinations were not measured in both."
 	case len(p.Matrix) == 0 && p.Traffic.A == p.Traffic.B:
-		totals = "The matrices are the same: " + job.TrafficWords(p.Traffic.A, "point-to-point message") + "."
+		totals = "The matrices are the same: " + document.TrafficWords(p.Traffic.A, "point-to-point message") + "."
 	default:
-		totals += fmt.Sprintf(" Of the pairs of ranks that were measured in both, %s %s.", words.Grouped(uint64(len(p.Matrix))), job.Pick(len(p.Matrix), "differs", "differ"))
+		totals += fmt.Sprintf(" Of the pairs of ranks that were measured in both, %s %s.", words.Grouped(uint64(len(p.Matrix))), document.Pick(len(p.Matrix), "differs", "differ"))
 	}
 	if section.Blocks = []document.Block{document.Paragraph(totals)}; len(p.Matrix) == 0 {
 		return section
@@ -65,7 +64,7 @@ func differenceMap(p compare.Program, sign float64) document.Heatmap {
 		shades.All.Include(sum)
 	}
 	shades.Logarithmic = shades.All.Most > 100*shades.All.Least
-	direction := job.Pick(int(sign), "more", "fewer")
+	direction := document.Pick(int(sign), "more", "fewer")
 	heatmap := document.Heatmap{
 		Name: "Where B sent " + direction + " bytes" + document.OnlyIf(step > 1, ", between blocks of "+words.Counted(step, "rank")), Blank: "no " + direction,
 		OfTime: sign > 0, // for its colour, which is that of a loss
@@ -110,7 +109,7 @@ func pairedTimeline(timelines compare.Pair[*summary.Timeline], rowsEach, mostCol
 		}
 	}
 	step := document.DivideUp(len(stacked.InMPI), mostColumns)
-	timeline := document.Timeline{Ranks: job.RankHeatmap(&stacked, 1, step)}
+	timeline := document.Timeline{Ranks: document.RankHeatmap(&stacked, 1, step)}
 	ranks := &timeline.Ranks
 	digits := len(slices.MaxFunc(ranks.Y.Labels, func(a, b string) int { return len(a) - len(b) }))
 	for row, letter := range letters {

@@ -22,7 +22,7 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 	judgeArray(&d.Front, array, shown)
 	d.Verdict = "Array " + name + " " + d.Verdict
 	if count := len(array.Outliers); count > 0 {
-		d.Verdict += fmt.Sprintf("; %s out", Pick(count, "1 task stands", words.Counted(count, "task")+" stand"))
+		d.Verdict += fmt.Sprintf("; %s out", document.Pick(count, "1 task stands", words.Counted(count, "task")+" stand"))
 		d.Brief.Top = []document.Table{outlierTable(array)}
 		if d.Tone == document.Good {
 			d.Tone = document.Neutral
@@ -61,13 +61,6 @@ func ExplainUnasked(d *document.Document) {
 	d.Glance = append(d.Glance, document.Fact{Label: "This mail", Value: "Your site profiles these jobs by default, and writes only about a large loss. To stop such mails for good, run: commprof mail off"})
 }
 
-func Pick(count int, one, several string) string {
-	if count == 1 {
-		return one
-	}
-	return several
-}
-
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
 	inMPI := words.Percent(words.ShareOf(sums.MPISeconds, sums.RankSeconds)) + " of its time in MPI"
@@ -98,7 +91,7 @@ func outlierSentence(array *centre.Array) string {
 	for _, outlier := range document.First(array.Outliers, namedOutliers) {
 		named = append(named, outlier.DisplayID)
 	}
-	return document.Capitalised(someOf(named, len(array.Outliers))) + Pick(len(named), " differs", " differ") + " from the rest."
+	return document.Capitalised(someOf(named, len(array.Outliers))) + document.Pick(len(named), " differs", " differ") + " from the rest."
 }
 
 // someOf names the first few of a number of tasks.
@@ -108,7 +101,7 @@ func someOf(tasks []string, all int) string {
 		named = append(named, words.Grouped(uint64(all-len(named)))+" more")
 	}
 	last := len(named) - 1
-	return Pick(all, "task ", "tasks ") + document.Plain(document.Joined(" and ", strings.Join(named[:last], ", "), named[last]), document.CommandLength)
+	return document.Pick(all, "task ", "tasks ") + document.Plain(document.Joined(" and ", strings.Join(named[:last], ", "), named[last]), document.CommandLength)
 }
 
 func outlierTable(array *centre.Array) document.Table {

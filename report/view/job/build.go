@@ -9,9 +9,6 @@ import (
 	"commprof/report/document"
 )
 
-// How many kinds of run get their own part of the report.
-const DetailedGroups = 3
-
 // edition holds what differs between the report that is asked for and the one that is mailed.
 type edition struct {
 	advises   bool
@@ -41,7 +38,7 @@ func build(report *summary.Report, e edition) *document.Document {
 	if len(groups) == 0 {
 		why := gapSection(report)
 		why.Heading, why.About = "Why", ""
-		d.Sections = WithContent(append(d.Sections, why, nodeSection(report.Nodes))...)
+		d.Sections = document.WithContent(append(d.Sections, why, nodeSection(report.Nodes))...)
 		return d
 	}
 
@@ -59,20 +56,16 @@ func build(report *summary.Report, e edition) *document.Document {
 		d.Brief.Top = append([]document.Table{briefGroupTable(groups)}, topTables(largest, "Top call sites of "+document.Plain(largest.Program, document.NameLength), len(d.Findings))...)
 		d.Sections = slices.Concat(d.Sections, []document.Section{overview(groups, len(report.Worlds))}, groupSections(groups, e))
 	}
-	closing := WithContent(nodeSection(report.Nodes), gapSection(report))
+	closing := document.WithContent(nodeSection(report.Nodes), gapSection(report))
 	if len(closing) > 0 && len(report.Worlds) > 1 {
 		d.Sections = append(d.Sections, document.Section{Heading: "The whole job", Major: true})
 	}
-	d.Sections = WithContent(append(d.Sections, closing...)...)
+	d.Sections = document.WithContent(append(d.Sections, closing...)...)
 	return d
 }
 
-func WithContent(sections ...document.Section) []document.Section {
-	return slices.DeleteFunc(sections, func(section document.Section) bool { return len(section.Blocks) == 0 && !section.Major })
-}
-
 func groupSections(groups []group, e edition) []document.Section {
-	detailed := document.First(groups, DetailedGroups)
+	detailed := document.First(groups, document.DetailedGroups)
 	e.zoomCells, e.crowded = e.zoomCells/len(detailed), len(detailed) > 1
 	var sections []document.Section
 	for i, g := range detailed {

@@ -1,8 +1,6 @@
 package job
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
 
 	"commprof/analysis/summary"
@@ -13,8 +11,8 @@ import (
 
 // A table of sites has at least and at most so many rows. Between those, it ends where the time gets slight.
 const (
-	briefRows, leastRows, MostRows = 3, 12, 40
-	slightShare                    = 0.001
+	briefRows, leastRows = 3, 12
+	slightShare          = 0.001
 )
 
 // runCalls returns the calls between start-up and shut-down.
@@ -44,21 +42,6 @@ func runSites(world *summary.World) []summary.Site {
 
 func perRank(world *summary.World, total float64) float64 {
 	return total / float64(max(1, world.MeasuredRanks))
-}
-
-// Where puts the line first, as that is what a reader goes to, and long names are cut from the end.
-func Where(place summary.Place) string {
-	if place == (summary.Place{Function: "other"}) {
-		return "other places"
-	}
-	if place.File == "" {
-		return document.Plain(place.Function, document.CommandLength)
-	}
-	return document.Plain(fileAndLine(place)+" in "+place.Function, document.CommandLength)
-}
-
-func fileAndLine(place summary.Place) string {
-	return fmt.Sprintf("%s:%d", filepath.Base(place.File), place.Line)
 }
 
 // cost is the time of a call or a site.
@@ -107,7 +90,7 @@ func callSection(world *summary.World) document.Section {
 	}
 	table := costTable(world, "Call")
 	sampled, rough := false, false
-	for _, call := range document.First(calls, MostRows) {
+	for _, call := range document.First(calls, document.MostRows) {
 		c := cost{call.Seconds, call.WaitSeconds, call.Untimed > 0}
 		share, waiting, transfer := c.cells(world, all)
 		table.Add(document.NameValue(call.Name), share, waiting, transfer, document.CountValue(call.Count), document.SentValue(call.BytesSent)).Bar = c.bar(calls[0].Seconds)
@@ -132,13 +115,13 @@ func siteSection(world *summary.World) document.Section {
 	}
 	table := costTable(world, "Called from", "Call")
 	hasLines := false
-	for i, site := range document.First(sites, MostRows) {
+	for i, site := range document.First(sites, document.MostRows) {
 		if i >= leastRows && words.ShareOf(site.Seconds, all) < slightShare {
 			break
 		}
 		c := cost{site.Seconds, site.WaitSeconds, calls[site.Call].Untimed > 0}
 		share, waiting, transfer := c.cells(world, all)
-		table.Add(document.Value{Text: Where(site.Place)}, document.NameValue(site.Call), share, waiting, transfer,
+		table.Add(document.Value{Text: document.Where(site.Place)}, document.NameValue(site.Call), share, waiting, transfer,
 			document.CountValue(site.Count), document.SentValue(site.BytesSent)).Bar = c.bar(sites[0].Seconds)
 		hasLines = hasLines || site.File != ""
 	}
@@ -156,7 +139,7 @@ func topTables(world *summary.World, heading string, findings int) (tables []doc
 	for _, site := range document.First(sites, briefRows) {
 		c := cost{site.Seconds, site.WaitSeconds, calls[site.Call].Untimed > 0}
 		share, _, _ := c.cells(world, all)
-		table.Add(document.Value{Text: Where(site.Place)}, document.NameValue(site.Call), share).Bar = c.bar(all)
+		table.Add(document.Value{Text: document.Where(site.Place)}, document.NameValue(site.Call), share).Bar = c.bar(all)
 	}
 	if len(sites) > 0 && findings < leadingFindings {
 		tables = append(tables, table)

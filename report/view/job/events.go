@@ -70,7 +70,7 @@ func eventSection(world *summary.World) document.Section {
 		return document.Section{}
 	}
 	table := document.Table{Columns: document.Headings(1, "Event", "Total", "Outside MPI", "Least", "Most", "Counted"), Sortable: true}
-	for _, name := range document.First(slices.Sorted(maps.Keys(world.PAPI)), MostRows) {
+	for _, name := range document.First(slices.Sorted(maps.Keys(world.PAPI)), document.MostRows) {
 		event, format, share := world.PAPI[name], eventFormat(name), document.Dash()
 		if event.Multiplexed {
 			share = document.ShareValue(event.CountedShare)

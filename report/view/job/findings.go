@@ -67,7 +67,7 @@ func findingOf(report *summary.Report, index, evidence int) document.Finding {
 		finding.Loss = "little or no time lost"
 	}
 	if site := found.Site; site != nil && !isNamedIn(found.Text, site) {
-		finding.Where = document.Plain(site.Call, document.NameLength) + " at " + Where(site.Place)
+		finding.Where = document.Plain(site.Call, document.NameLength) + " at " + document.Where(site.Place)
 	}
 	if len(report.Worlds) > 1 && found.World >= 0 && found.World < len(report.Worlds) {
 		run := worldName(&report.Worlds[found.World])
@@ -83,7 +83,7 @@ func isNamedIn(text string, site *summary.Site) bool {
 	if site.File == "" {
 		return strings.Contains(text, site.Call) && strings.Contains(text, site.Function)
 	}
-	return strings.Contains(text, site.Call) && strings.Contains(text, fileAndLine(site.Place))
+	return strings.Contains(text, site.Call) && strings.Contains(text, document.FileAndLine(site.Place))
 }
 
 // webLink returns the link only if it is a plain http or https address.

@@ -99,8 +99,8 @@ func overview(groups []group, runs int) document.Section {
 		Heading: words.Counted(runs, "MPI run"), Blocks: []document.Block{groupTable(groups, listedGroups)},
 		About: "Runs of one program on one number of ranks share a row. Time is summed over ranks.",
 	}
-	if len(groups) > DetailedGroups {
-		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("The %d largest follow in detail. The JSON report has every run.", DetailedGroups)))
+	if len(groups) > document.DetailedGroups {
+		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("The %d largest follow in detail. The JSON report has every run.", document.DetailedGroups)))
 	}
 	return section
 }

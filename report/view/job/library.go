@@ -41,7 +41,7 @@ func settingSection(world *summary.World) document.Section {
 		name   string
 		values map[string]string
 	}{{"forced", settings.Forced}, {"environment", settings.Environment}, {"eager limit", settings.EagerLimits}, {"MPI_T", settings.Control}} {
-		for _, name := range document.First(slices.Sorted(maps.Keys(kind.values)), MostRows) {
+		for _, name := range document.First(slices.Sorted(maps.Keys(kind.values)), document.MostRows) {
 			table.Add(document.NameValue(name), document.Value{Text: kind.name}, document.NameValue(cmp.Or(kind.values[name], "(empty)")))
 		}
 		all += len(kind.values)
@@ -78,12 +78,12 @@ func variableSection(world *summary.World) document.Section {
 		return document.Section{}
 	}
 	table := document.Table{Columns: document.Headings(2, "Variable", "Kind", "Least", "Mean", "Most", "On rank"), Sortable: true}
-	for _, name := range document.First(names, MostRows) {
+	for _, name := range document.First(names, document.MostRows) {
 		variable := world.MPIT[name]
 		table.Add(append([]document.Value{document.NameValue(name), document.NameValue(classWords(variable.Class))}, rangeValues(variable.Range, document.Quantity)...)...)
 	}
 	return document.Section{
-		Heading: "Inside the MPI library (MPI_T)", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(MostRows, len(names))...),
+		Heading: "Inside the MPI library (MPI_T)", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(document.MostRows, len(names))...),
 		About: "Figures that the library keeps itself, for one rank. A count or a timer is its growth over the run, and a level its highest sampled reading. " +
 			"An unexpected message is one that came before its receive.",
 	}

@@ -20,22 +20,18 @@ func totalTraffic(world *summary.World) (total summary.Traffic) {
 	return total
 }
 
-func TrafficWords(traffic summary.Traffic, noun string) string {
-	return words.Bytes(traffic.Bytes) + " in " + words.Counted(traffic.Messages, noun)
-}
-
 func matrixSection(world *summary.World, e edition) document.Section {
 	section := document.Section{Heading: "Who sends to whom", About: "Bytes that each rank (a row) sent straight to another (a column). Collectives are not included."}
 	note := "There were no point-to-point messages between its ranks."
 	if total := totalTraffic(world); total.Messages > 0 {
 		section.Blocks = []document.Block{zoomableMatrix(world, e.zoomCells)}
-		note = TrafficWords(total, "point-to-point message") + "."
+		note = document.TrafficWords(total, "point-to-point message") + "."
 	}
 	if other := world.OffMatrix.Other; other.Messages > 0 {
-		note += fmt.Sprintf(" Another %s went to ranks that the probe had no room to list.", TrafficWords(other, "message"))
+		note += fmt.Sprintf(" Another %s went to ranks that the probe had no room to list.", document.TrafficWords(other, "message"))
 	}
 	if other := world.OffMatrix.OtherWorlds; other.Messages > 0 {
-		note += fmt.Sprintf(" Another %s went to spawned or connected processes.", TrafficWords(other, "message"))
+		note += fmt.Sprintf(" Another %s went to spawned or connected processes.", document.TrafficWords(other, "message"))
 	}
 	section.Blocks = append(section.Blocks, document.Paragraph(note))
 	return section
@@ -99,7 +95,7 @@ func matrixOf(world *summary.World, step, mostCells int) (matrix document.Heatma
 		matrix.Name = fmt.Sprintf("Bytes between blocks of %s", words.Counted(step, "rank"))
 	}
 	for _, at := range slices.Sorted(maps.Keys(sums)) {
-		matrix.Cells = append(matrix.Cells, document.Cell{Row: at / side, Column: at % side, Level: shades.Level(float64(sums[at].Bytes)), Detail: TrafficWords(sums[at], "message")})
+		matrix.Cells = append(matrix.Cells, document.Cell{Row: at / side, Column: at % side, Level: shades.Level(float64(sums[at].Bytes)), Detail: document.TrafficWords(sums[at], "message")})
 	}
 	matrix.Legend = shades.Legend(document.FloatSize, matrix.Blank)
 	return matrix, true

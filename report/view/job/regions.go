@@ -39,7 +39,7 @@ func regionLine(world *summary.World) string {
 }
 
 func regionSection(world *summary.World) document.Section {
-	regions := heaviestRegions(world, MostRows)
+	regions := heaviestRegions(world, document.MostRows)
 	if len(regions) == 0 {
 		return document.Section{}
 	}

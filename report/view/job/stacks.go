@@ -15,7 +15,7 @@ func callerTable(world *summary.World, heading string, most int) (table document
 	covered, hasLines := 0.0, false
 	for _, caller := range document.First(world.Callers, most) {
 		share := words.ShareOf(caller.Seconds, all)
-		table.Add(document.Value{Text: Where(caller.Place)}, document.NameValue(caller.Through), document.ShareValue(share).Estimated()).Bar = []document.Slice{{Share: share, Role: document.Amount}}
+		table.Add(document.Value{Text: document.Where(caller.Place)}, document.NameValue(caller.Through), document.ShareValue(share).Estimated()).Bar = []document.Slice{{Share: share, Role: document.Amount}}
 		covered, hasLines = covered+share, hasLines || caller.File != ""
 	}
 	return table, covered >= 0.1 && (hasLines || words.ShareOf(world.Callers[0].Seconds, all) <= 0.9*covered)
@@ -43,7 +43,7 @@ func treeSection(world *summary.World) document.Section {
 		if len(tree.Rows) == 0 {
 			return document.Section{}
 		}
-		if len(tree.Rows) <= MostRows {
+		if len(tree.Rows) <= document.MostRows {
 			return document.Section{Heading: "Call tree", Blocks: []document.Block{tree.Trimmed()}, About: fmt.Sprintf(
 				"The paths by which the program reaches MPI. Each function calls those indented under it. "+
 					"Estimated from sampled stacks; branches under %s are left out.", words.Percent(least))}
@@ -87,7 +87,7 @@ func (t *callTree) addBranches(nodes []summary.TreeNode, depth int) {
 func (t *callTree) addNode(node summary.TreeNode, depth int) {
 	line, share := document.Value{}, words.ShareOf(node.Seconds, t.all)
 	if node.File != "" {
-		line = document.NameValue(fileAndLine(node.Place))
+		line = document.NameValue(document.FileAndLine(node.Place))
 	}
 	row := t.Add(document.NameValue(node.Function), line, document.ShareValue(share).Estimated())
 	row.Depth, row.Bar = min(depth, document.MaxDepth), []document.Slice{{Share: share, Role: document.Amount}}

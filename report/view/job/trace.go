@@ -140,7 +140,7 @@ func traceLine(world *summary.World) string {
 			part, seconds = "in", step.InCallSeconds
 		}
 		line += fmt.Sprintf("; the critical path is %s %s %s at %s", words.Percent(step.Share*words.ShareOf(seconds, step.ComputeSeconds+step.InCallSeconds)),
-			part, document.Plain(step.Call, document.NameLength), Where(step.Place))
+			part, document.Plain(step.Call, document.NameLength), document.Where(step.Place))
 	}
 	return line
 }
@@ -183,11 +183,11 @@ func waitStateSection(world *summary.World) document.Section {
 	section := document.Section{Heading: "Wait states", About: "From the trace, and not an estimate: the time in a call until the other rank made its own. " +
 		"A late sender holds up a receive, a late receiver a large or synchronous send, and a late member a collective. Times are the mean rank's."}
 	table := document.Table{Columns: document.Headings(3, "Called from", "Call", "Waits for a", "Of all time", "Waiting", "Waits"), Sortable: true}
-	for i, wait := range document.First(replay.Waits, MostRows) {
+	for i, wait := range document.First(replay.Waits, document.MostRows) {
 		if i >= leastRows/2 && words.ShareOf(wait.Seconds, span) < slightShare {
 			break
 		}
-		table.Add(document.Value{Text: Where(wait.Place)}, document.NameValue(wait.Call), document.NameValue(wait.Kind), document.ShareValue(words.ShareOf(wait.Seconds, span)),
+		table.Add(document.Value{Text: document.Where(wait.Place)}, document.NameValue(wait.Call), document.NameValue(wait.Kind), document.ShareValue(words.ShareOf(wait.Seconds, span)),
 			document.TimeValue(perRank(world, wait.Seconds)), document.CountValue(wait.Count)).Bar = []document.Slice{{Share: words.ShareOf(wait.Seconds, replay.Waits[0].Seconds), Role: document.Waiting}}
 	}
 	exact := words.ShareOf(replay.WaitSeconds, span)
@@ -221,8 +221,8 @@ func criticalPathSection(world *summary.World) document.Section {
 	var compute, all float64
 	for i, step := range replay.CriticalPath {
 		compute, all = compute+step.ComputeSeconds, all+step.ComputeSeconds+step.InCallSeconds
-		if i < leastRows/2 || i < MostRows && step.Share >= 5*slightShare {
-			table.Add(document.Value{Text: Where(step.Place)}, document.NameValue(step.Call), document.ShareValue(step.Share), document.TimeValue(step.ComputeSeconds), document.TimeValue(step.InCallSeconds)).
+		if i < leastRows/2 || i < document.MostRows && step.Share >= 5*slightShare {
+			table.Add(document.Value{Text: document.Where(step.Place)}, document.NameValue(step.Call), document.ShareValue(step.Share), document.TimeValue(step.ComputeSeconds), document.TimeValue(step.InCallSeconds)).
 				Bar = []document.Slice{{Share: words.ShareOf(step.ComputeSeconds, longest), Role: document.Outside}, {Share: words.ShareOf(step.InCallSeconds, longest), Role: document.InMPI}}
 		}
 	}

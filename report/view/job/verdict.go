@@ -118,7 +118,7 @@ func leadingSite(world *summary.World) string {
 		return ""
 	}
 	return fmt.Sprintf("The largest part of the MPI time, %s, is in %s at %s.",
-		words.Percent(words.ShareOf(sites[0].Seconds, callSeconds(world))), document.Plain(sites[0].Call, document.NameLength), Where(sites[0].Place))
+		words.Percent(words.ShareOf(sites[0].Seconds, callSeconds(world))), document.Plain(sites[0].Call, document.NameLength), document.Where(sites[0].Place))
 }
 
 // runName is the job's name or, without Slurm, that of its main program.
