@@ -15,14 +15,20 @@ import (
 	"sync"
 	"time"
 
+	"commprof/internal/cache"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/net/netutil"
 )
 
-// longestRound is far beyond every time limit within a round.
-const longestRound = 15 * time.Minute
+const (
+	// longestRound is far beyond every time limit within a round.
+	longestRound = 15 * time.Minute
+	// patience is within the ten seconds that Prometheus waits by default.
+	patience = 5 * time.Second
+)
 
 // Monitor does nothing until it is asked.
 type Monitor struct {
@@ -31,7 +37,8 @@ type Monitor struct {
 	registry    *prometheus.Registry
 	rounds      *prometheus.CounterVec
 	lastSuccess *prometheus.GaugeVec
-	check       *recent[[]string]
+	check       func(context.Context) []string
+	checked     *cache.Cache[struct{}, []string]
 
 	mutex sync.Mutex
 	began map[string]time.Time // the rounds in progress, by task
@@ -39,25 +46,29 @@ type Monitor struct {
 
 // New takes what says what is wrong, in words for anyone, and what reads the daemon's own gauges.
 func New(log *slog.Logger, problems func(context.Context) []string, gauges func(context.Context) ([]Gauge, error)) *Monitor {
-	logged := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "commprof_logged_total", Help: "Warnings and errors that were logged."}, []string{"task", "level"})
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	logged := counter("commprof_logged_total", "Warnings and errors that were logged.", "task", "level")
 	m := &Monitor{
 		Log:      slog.New(newCounting(log.Handler(), logged, "other")),
 		registry: prometheus.NewRegistry(),
-		rounds:   prometheus.NewCounterVec(prometheus.CounterOpts{Name: "commprof_rounds_total", Help: "Rounds of a task that have ended."}, []string{"task", "outcome"}),
+		rounds:   counter("commprof_rounds_total", "Rounds of a task that have ended.", "task", "outcome"),
 		lastSuccess: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "commprof_last_success_timestamp_seconds", Help: "When a task last ended a round without an error.",
 		}, []string{"task"}),
-		check: &recent[[]string]{life: time.Second, read: func(ctx context.Context) ([]string, error) { return problems(ctx), nil }},
+		check: problems, checked: cache.New[struct{}, []string](cache.For(time.Second)),
 		began: map[string]time.Time{},
 	}
 	m.registry.MustRegister(logged, m.rounds, m.lastSuccess, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		onDemand{m, &recent[[]Gauge]{life: 5 * time.Second, read: gauges}})
+		onDemand{m, gauges, cache.New[struct{}, []Gauge](cache.For(5 * time.Second))})
 	return m
 }
 
 // Task returns the same round, watched.
 func (m *Monitor) Task(name string, round func(context.Context) error) func(context.Context) error {
-	succeeded, failed, lastSuccess := m.rounds.WithLabelValues(name, "ok"), m.rounds.WithLabelValues(name, "failed"), m.lastSuccess.WithLabelValues(name)
+	succeeded, failed := m.rounds.WithLabelValues(name, "ok"), m.rounds.WithLabelValues(name, "failed")
+	lastSuccess := m.lastSuccess.WithLabelValues(name)
 	return func(ctx context.Context) error {
 		m.mutex.Lock()
 		m.began[name] = time.Now()
@@ -76,8 +87,24 @@ func (m *Monitor) Task(name string, round func(context.Context) error) func(cont
 	}
 }
 
+// read begins a reading that all who ask share, so that asking often costs the database nothing more.
+// The wait outlasts a reading that ignores its context, as one of a hung disk does.
+func read[Value any](latest *cache.Cache[struct{}, Value], find func(context.Context) (Value, error)) (wait func() (Value, error)) {
+	answer := latest.Begin(struct{}{}, func() (Value, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		return find(ctx)
+	})
+	return func() (Value, error) {
+		left := time.Until(answer.Began.Add(patience + time.Second))
+		ctx, cancel := context.WithTimeout(context.Background(), max(100*time.Millisecond, left))
+		defer cancel()
+		return answer.Wait(ctx)
+	}
+}
+
 func (m *Monitor) problems() []string {
-	problems, err := m.check.get()
+	problems, err := read(m.checked, func(ctx context.Context) ([]string, error) { return m.check(ctx), nil })()
 	if problems = slices.Clone(problems); err != nil {
 		problems = append(problems, "the check of health hangs")
 	}

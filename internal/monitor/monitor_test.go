@@ -42,7 +42,8 @@ func TestAStuckTaskIsUnhealthy(t *testing.T) {
 		expect(t, m, "/metrics", 200, "commprof_healthy 0")
 		outcome <- errors.New("it failed")
 		synctest.Wait()
-		expect(t, m, "/metrics", 200, "commprof_healthy 1", `commprof_rounds_total{outcome="failed",task="merge"} 1`, `commprof_last_success_timestamp_seconds{task="merge"} 0`)
+		expect(t, m, "/metrics", 200, "commprof_healthy 1", `commprof_rounds_total{outcome="failed",task="merge"} 1`,
+			`commprof_last_success_timestamp_seconds{task="merge"} 0`)
 	})
 }
 
