@@ -17,7 +17,7 @@ FRONT := build/obj/spank_commprof-$(SLURM_RELEASE).so
 ifneq ($(SLURM_INCLUDE),)
 $(if $(wildcard $(SLURM_INCLUDE)/slurm/spank.h),,$(error SLURM_INCLUDE: there is no $(SLURM_INCLUDE)/slurm/spank.h))
 endif
-.PHONY: build go-version command plugin regions generate install demo stage package deb rpm tarball clean
+.PHONY: build go-version command plugin regions install demo stage package deb rpm tarball clean
 .DELETE_ON_ERROR:
 
 build: command $(LIB)/libcommprof.so $(LIB)/mpi-starter $(LIB)/mpi-calibrator $(LIB)/apptainer-env.sh $(LIB)/preload regions plugin
@@ -45,7 +45,7 @@ $(FRONT): $(wildcard spank/front/*)
 	$(CC) $(CFLAGS) $(C_STRICT) $(SLURM_FLAGS) $(HARDENED) -fPIC -shared -Wl,--version-script=spank/front/exports.map -o $@ spank/front/*.c -ldl
 
 $(LIB)/mpi-starter: $(wildcard local/starter/*)
-$(LIB)/mpi-calibrator: $(wildcard local/calibrator/* local/starter/load.* $(addprefix probe/,abi.* dynamic.* symbols.* text.*))
+$(LIB)/mpi-calibrator: $(wildcard local/calibrator/* local/starter/load.*) $(PROBE_FOR_CALIBRATOR)
 $(LIB)/mpi-starter $(LIB)/mpi-calibrator:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(C_STRICT) $(HARDENED) -iquote probe -iquote local/starter -fPIE -pie -Wl,-z,now -o $@ $(filter %.c,$^) -ldl
@@ -58,11 +58,6 @@ $(LIB)/preload: $(wildcard packaging/preload/*) | go-version
 
 regions:
 	install -C -D -m 644 -t build/include regions/commprof.*
-
-generate: go-version
-	go run ./probe/generate layout > probe/layout_generated.h
-	go run ./probe/generate trace > probe/trace_generated.h
-	go run ./probe/generate options > spank/front/options_generated.h
 
 # A warning from a site's own compiler is no reason to stop.
 install stage: WERROR :=

@@ -1,5 +1,5 @@
 # How the probe is built. The Makefile includes this.
-.PHONY: variants
+.PHONY: variants generate
 
 PROBE_SOURCES := $(wildcard probe/*.c) build/obj/wrappers.c
 PROBE_INPUTS := $(PROBE_SOURCES) $(wildcard probe/*.h) probe/exports.map
@@ -9,6 +9,7 @@ PROBE_FLAGS = $(C_STRICT) $(SHARED) -iquote probe -fno-stack-protector -U_FORTIF
 # Takes the compiler. The link fails if the probe would import anything.
 without_libc = $(PROBE_SOURCES) $(PROBE_FLAGS) -nostdlib -Wl,-z,defs -lgcc $(if $(findstring aarch64,$(shell $(1) -dumpmachine)),-mno-outline-atomics)
 GENERATOR := $(wildcard probe/generate/*.go probe/calls/* probe/allow/*)
+PROBE_FOR_CALIBRATOR := $(wildcard $(addprefix probe/,abi.* dynamic.* symbols.* text.*))
 
 $(LIB)/libcommprof.so: $(PROBE_INPUTS)
 	@mkdir -p $(@D)
@@ -30,3 +31,6 @@ variants: $(VARIANTS) go-version
 build/obj/wrappers.c: $(GENERATOR) | go-version
 	@mkdir -p $(@D)
 	go run ./probe/generate wrappers > $@
+
+generate: go-version
+	go run ./probe/generate write

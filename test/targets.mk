@@ -13,7 +13,7 @@ SEED ?= 0
 GO_TEST := go test -vet=off -count=1 -timeout 45m
 AS_ROOT = $(shell [ $$(id -u) != 0 ] && command -v sudo >/dev/null && echo -exec sudo)
 GOLANGCI := build/tools/golangci-lint
-C_FILES = $(filter-out %_generated.h,$(wildcard probe/*.[ch] local/starter/*.[ch] local/calibrator/*.[ch] regions/*.h spank/front/*.[ch] test/apps/*.[ch]))
+C_FILES = $(filter-out %_generated.h,$(wildcard probe/*.[ch] probe/*/*.[ch] local/starter/*.[ch] local/calibrator/*.[ch] regions/*.h spank/front/*.[ch] test/apps/*.[ch]))
 SHELL_FILES = .ci/run test/cluster/ctl test/compatibility/record $(filter-out %.py,$(wildcard scripts/* etc/*.sh test/cluster/*.sh)) \
 	$(shell grep -rl '^.!/bin/.*sh' packaging test/packages)
 
@@ -97,9 +97,7 @@ lint-go: $(GOLANGCI)
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
 	$(GOLANGCI) run
-	go run ./probe/generate layout | diff probe/layout_generated.h -
-	go run ./probe/generate trace | diff probe/trace_generated.h -
-	go run ./probe/generate options | diff spank/front/options_generated.h -
+	go run ./probe/generate check
 
 lint-c:
 	clang-format --dry-run --Werror $(C_FILES)

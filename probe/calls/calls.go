@@ -4,6 +4,7 @@ package calls
 import (
 	_ "embed"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +47,13 @@ type Call struct {
 	Large      bool
 	Parameters []Parameter
 	Rule       Rule
+	Row        string   // the name in its row: "Bcast" for MPI_Ibcast
+	Traits     []string // from the table's last section
+}
+
+// Takes reports whether the call has a parameter of that name.
+func (c Call) Takes(name string) bool {
+	return slices.ContainsFunc(c.Parameters, func(p Parameter) bool { return p.Name == name })
 }
 
 // All returns the table's calls, with non-blocking and persistent forms spelt out.
@@ -62,19 +70,41 @@ func parse(text string) ([]Call, error) {
 	var family string
 	for index, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
+		var err error
 		switch {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
 			family = strings.Trim(line, "[]")
+		case family == "traits":
+			trait, names, _ := strings.Cut(line, "|")
+			err = each(calls, names, func(call *Call) { call.Traits = append(call.Traits, strings.TrimSpace(trait)) })
 		default:
-			forms, err := parseRow(family, line)
-			if err != nil {
-				return nil, fmt.Errorf("calls.txt:%d: %w", index+1, err)
-			}
+			var forms []Call
+			forms, err = parseRow(family, line)
 			calls = append(calls, forms...)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("calls.txt:%d: %w", index+1, err)
 		}
 	}
 	return calls, nil
+}
+
+// each visits every form of the rows that match a list of patterns.
+func each(calls []Call, patterns string, visit func(*Call)) error {
+	for pattern := range strings.FieldsSeq(patterns) {
+		found := false
+		for i := range calls {
+			if matches, _ := path.Match(pattern, calls[i].Row); matches {
+				visit(&calls[i])
+				found = true
+			}
+		}
+		if !found {
+			return fmt.Errorf("no call is named %s", pattern)
+		}
+	}
+	return nil
 }
 
 func parseRow(family, line string) ([]Call, error) {
@@ -86,7 +116,7 @@ func parseRow(family, line string) ([]Call, error) {
 	if unknown := strings.Trim(forms, "ciprtse"); unknown != "" {
 		return nil, fmt.Errorf("unknown form %q", unknown)
 	}
-	call := Call{Name: "MPI_" + name, Family: family, Large: strings.Contains(forms, "c")}
+	call := Call{Name: "MPI_" + name, Row: name, Family: family, Large: strings.Contains(forms, "c")}
 	for form, role := range map[string]Role{"r": Persistent, "t": Poll, "s": Starts, "e": Ends} {
 		if strings.Contains(forms, form) {
 			call.Role = role

@@ -1,9 +1,12 @@
-// Command generate writes one of the C files that are derived from Go definitions to stdout.
+// Command generate derives files from the call table and from Go definitions. It prints the probe's wrappers, which only the build
+// needs, and writes or checks the files that are committed. It runs in the repository's root.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"commprof/internal/config"
 	"commprof/internal/options"
@@ -13,17 +16,34 @@ import (
 )
 
 func main() {
-	generators := map[string]func() string{
-		"layout":   layoutHeader,
-		"trace":    traceHeader,
-		"options":  optionsHeader,
-		"wrappers": func() string { return wrappersSource(calls.All()) },
+	if err := run(strings.Join(os.Args[1:], " ")); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
-	if len(os.Args) != 2 || generators[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: generate layout|trace|options|wrappers")
-		os.Exit(2)
+}
+
+func run(action string) error {
+	if action == "wrappers" {
+		_, err := fmt.Print(wrappersSource(calls.All()))
+		return err
 	}
-	fmt.Print(generators[os.Args[1]]())
+	if action != "write" && action != "check" {
+		return errors.New("usage: generate wrappers|write|check")
+	}
+	var failures []error
+	for path, text := range map[string]string{
+		"probe/layout_generated.h":        layoutHeader(),
+		"probe/trace_generated.h":         traceHeader(),
+		"spank/front/options_generated.h": optionsHeader(),
+		"profile/calls_generated.go":      traitsSource(calls.All()),
+	} {
+		if action == "write" {
+			failures = append(failures, os.WriteFile(path, []byte(text), 0o644))
+		} else if stored, _ := os.ReadFile(path); string(stored) != text {
+			failures = append(failures, fmt.Errorf("%s is out of date: run make generate", path))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func banner(source string) string {
