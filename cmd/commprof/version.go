@@ -18,11 +18,11 @@ import (
 func versionCommand() *cobra.Command {
 	var out output
 	command := &cobra.Command{
-		Use: "version", Short: "Show the release, and the versions of the formats that it writes", Args: cobra.NoArgs,
+		Use: "version", Short: "Show the release, its commit, and the versions of the formats that it writes", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			formats := map[string]int{}
 			var text strings.Builder
-			fmt.Fprintf(&text, "commprof %s\n\nFormats:\n", release.Version())
+			fmt.Fprintf(&text, "commprof %s\nCommit: %s\n\nFormats:\n", release.Version(), release.Commit())
 			for _, f := range []struct {
 				key, name string
 				version   int
@@ -37,7 +37,8 @@ func versionCommand() *cobra.Command {
 				formats[f.key] = f.version
 				fmt.Fprintf(&text, "  %-25s%d\n", f.name, f.version)
 			}
-			return out.printText(command, map[string]any{"version": release.Version(), "formats": formats}, text.String())
+			result := map[string]any{"version": release.Version(), "commit": release.Commit(), "formats": formats}
+			return out.printText(command, result, text.String())
 		},
 	}
 	out.addFormat(command)

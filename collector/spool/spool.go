@@ -60,7 +60,7 @@ func Open(path string, limit int64) (*Spool, error) {
 		return nil, fmt.Errorf("another collector is using %s", path)
 	}
 	s := &Spool{directory: directory, added: make(chan struct{}, 1), limit: limit, stuck: map[Entry]bool{}}
-	unfinished, _ := s.files(func(name string) bool { return strings.HasPrefix(name, ".writing-") })
+	unfinished, _ := s.files(func(name string) bool { return name[0] == '.' && strings.Contains(name, suffix) })
 	for _, entry := range unfinished {
 		_ = os.Remove(string(entry))
 	}

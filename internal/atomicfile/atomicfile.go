@@ -3,46 +3,31 @@ package atomicfile
 
 import (
 	"bytes"
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
-// Write replaces the file at path. Until then the data has a name that starts with a dot.
+// Write replaces the file at path. Until then the data lies beside it, under its name with a dot before and digits after.
 func Write(path string, data []byte, mode fs.FileMode) error {
 	return Copy(path, bytes.NewReader(data), mode)
 }
 
-// Copy is Write for what is too large to hold twice.
+// Copy is Write for what is too large to hold twice. Its error names the file that was asked for, not the temporary one.
 func Copy(path string, data io.Reader, mode fs.FileMode) error {
-	temporary := filepath.Join(filepath.Dir(path), ".writing-"+rand.Text())
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return blame(path, err)
-	}
-	_, err = io.Copy(file, data)
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode))
 	if err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(temporary, path)
+		defer func() { _ = file.Cleanup() }()
+		if _, err = io.Copy(file, data); err == nil {
+			err = file.CloseAtomicallyReplace()
+		}
 	}
 	if err != nil {
-		_ = os.Remove(temporary)
-		return blame(path, err)
+		return &fs.PathError{Op: "write", Path: path, Err: cmp.Or(errors.Unwrap(err), err)}
 	}
 	return nil
-}
-
-// blame names the file that was asked for, not the temporary one.
-func blame(path string, err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	} else if linkError, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkError.Err
-	}
-	return &fs.PathError{Op: "write", Path: path, Err: err}
 }

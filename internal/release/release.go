@@ -14,6 +14,12 @@ const PluginName = "spank_commprof.so"
 //go:embed VERSION
 var version string
 
+// commit is set by the linker, as the Makefile tells it.
+var commit = "unknown"
+
+// Commit names the source that this was built from. It ends in "-dirty" if that had uncommitted changes.
+func Commit() string { return commit }
+
 // Version is the release's number.
 func Version() string { return strings.TrimSpace(version) }
 

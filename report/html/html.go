@@ -35,16 +35,12 @@ type page struct {
 	Script template.JS
 }
 
-// pageOf sets a policy that lets nothing run or load but the page's own script and style.
-func pageOf(d *document.Document, moreStyle string) page {
-	style, script := paletteStyle()+pageStyle+moreStyle, tableScript+heatmapScript
-	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script))
-	return page{d, policy, template.CSS(style), template.JS(script)}
-}
-
-// Page returns a file that needs nothing else.
+// Page returns a file that needs nothing else. Its policy lets nothing run or load but its own script and style.
 func Page(d *document.Document) ([]byte, error) {
-	return render(pageOf(d, ""), "page.tmpl", "front.tmpl", "blocks.tmpl", "pictures.tmpl")
+	style, script := paletteStyle()+pageStyle, tableScript+heatmapScript
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
+		"style-src " + hashSource(style) + "; script-src " + hashSource(script)
+	return render(page{d, policy, template.CSS(style), template.JS(script)}, "page.tmpl", "blocks.tmpl", "pictures.tmpl")
 }
 
 // MailBody uses only tables and inline styles, since mail clients drop SVG and style sheets.
@@ -91,6 +87,7 @@ func render(data any, files ...string) ([]byte, error) {
 	parsed, err := template.New(files[0]).Funcs(template.FuncMap{
 		"bar": chart.Bar, "splitBar": chart.SplitBar, "heatmap": chart.Heatmap, "series": chart.Series,
 		"graph": chart.Graph, "tilePaint": chart.TilePaint, "places": places, "bandOpacity": func() float64 { return chart.BandOpacity },
+		"calendar": chart.Calendar, "columns": chart.Columns, "statePaint": chart.StatePaint,
 		"aspect": chart.Aspect, "timelineHeight": chart.TimelineHeight,
 		"shade": chart.Shade, "paintOf": chart.PaintOf, "tonePaint": chart.TonePaint,
 		"colour":  func(paint chart.Paint) string { return paint.Light().String() },

@@ -67,7 +67,7 @@ func TestExport(t *testing.T) {
 
 	for words, cause := range map[string]string{
 		"plain": "add --format", "plain --format xml": "the formats are", "plain --format csv --table x": "calls, sites",
-		"plain --format json": "commprof report", "plain --format pprof --table calls": "--format csv", "plain --format csv --ranks 1": "--format perfetto",
+		"plain --format json": "perfetto", "plain --format pprof --table calls": "--format csv", "plain --format csv --ranks 1": "--format perfetto",
 		"plain --format perfetto --ranks 3-1": "0-7,64", "plain --format perfetto --ranks 9": "0-1", "plain --format perfetto --from 9h": "had ended",
 		"plain --format perfetto --from 2s --until 1s": "later than", "plain --format csv --world 2": "no world 2",
 		"plain --format pprof -o plain/profile.commprof": "is a profile", "plain --format pprof -o plain": "is a folder",

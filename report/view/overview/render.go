@@ -16,7 +16,7 @@ func Render(summary *centre.Summary, format report.Format, top int, table string
 	case report.CSV:
 		return renderCSV(summary, table)
 	case report.HTML:
-		return html.Overview(builder{summary, top, true}.document())
+		return html.Page(builder{summary, top, true}.document())
 	default:
 		return text.Full(builder{summary, top, false}.document()), nil
 	}
