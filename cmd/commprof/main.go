@@ -45,14 +45,18 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	path := root.PersistentFlags().String("config", "", "configuration `FILE` (default $"+config.PathVariable+", else "+config.DefaultPath+")")
+	path := root.PersistentFlags().String("config", "",
+		"configuration `FILE` (default $"+config.PathVariable+", else "+config.DefaultPath+")")
 	load := func() (*config.Config, error) { return config.Load(cmp.Or(*path, os.Getenv(config.PathVariable))) }
 	addGroup(root, "Profile a job, and see the result:",
-		runCommand(load), reportCommand(load), jobsCommand(load), topCommand(load), saveCommand(load), exportCommand(load), summaryCommand(load), mailCommand(load))
+		runCommand(load), reportCommand(load), jobsCommand(load), topCommand(load),
+		saveCommand(load), exportCommand(load), summaryCommand(load), mailCommand(load))
 	addGroup(root, "Find out what would help:",
-		patternCommand(load), placeCommand(load), predictCommand(load), calibrateCommand(), compareCommand(load), scaleCommand(load), tuneCommand(load), mpitCommand(load))
+		patternCommand(load), placeCommand(load), predictCommand(load), calibrateCommand(),
+		compareCommand(load), scaleCommand(load), tuneCommand(load), mpitCommand(load))
 	addGroup(root, "For administrators:",
-		setupCommand(path), doctorCommand(load), databaseCommand(load), serverCommand(load), collectorCommand(load), relayCommand(load), xdmodCommand(load))
+		setupCommand(path), doctorCommand(load), databaseCommand(load), serverCommand(load),
+		collectorCommand(load), relayCommand(load), xdmodCommand(load))
 	root.AddCommand(versionCommand(), manCommand(), symbolsCommand())
 	return root
 }

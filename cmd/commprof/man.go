@@ -63,7 +63,8 @@ func manPage(command *cobra.Command, date time.Time) string {
 		usage = command.CommandPath() + " COMMAND"
 	}
 	write(".TH %s 1 "+date.Format(time.DateOnly)+` "commprof %s"`+"\n.nh\n.ad l", strings.ToUpper(pageName(command)), release.Version())
-	write(".SH NAME\n%s \\- %s\n.SH SYNOPSIS\n\\fB%s\\fR%s", pageName(command), command.Short, command.CommandPath(), strings.TrimPrefix(usage, command.CommandPath()))
+	write(".SH NAME\n%s \\- %s\n.SH SYNOPSIS\n\\fB%s\\fR%s",
+		pageName(command), command.Short, command.CommandPath(), strings.TrimPrefix(usage, command.CommandPath()))
 	write(".SH DESCRIPTION\n%s", strings.TrimSpace(cmp.Or(command.Long, command.Short+".")))
 	if len(children) > 0 {
 		write(".SH COMMANDS")
@@ -84,7 +85,8 @@ func manPage(command *cobra.Command, date time.Time) string {
 	if command.Example != "" {
 		write(".SH EXAMPLES\n.nf\n%s\n.fi", regexp.MustCompile(`(?m)^  `).ReplaceAllString(command.Example, ""))
 	}
-	write(".SH FILES\n.TP\n.I %s\nThe configuration. PREFIX/share/commprof/commprof.toml explains each key.\n.SH SEE ALSO", config.DefaultPath)
+	write(".SH FILES\n.TP\n.I %s\nThe configuration. PREFIX/share/commprof/commprof.toml explains each key.\n.SH SEE ALSO",
+		config.DefaultPath)
 	if command.HasParent() {
 		write(".BR %s (1).", pageName(command.Parent()))
 	}

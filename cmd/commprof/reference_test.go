@@ -20,11 +20,13 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 	root := rootCommand()
 	page := "# Commands\n\n<!-- Written from the commands' help by: go test ./cmd/commprof -update -->\n\n| Command | Does |\n|---|---|\n"
 	for _, command := range leafCommands(root) {
-		page += fmt.Sprintf("| [%s](#%s) | %s |\n", strings.TrimPrefix(command.CommandPath(), "commprof "), strings.ReplaceAll(command.CommandPath(), " ", "-"), command.Short)
+		page += fmt.Sprintf("| [%s](#%s) | %s |\n", strings.TrimPrefix(command.CommandPath(), "commprof "),
+			strings.ReplaceAll(command.CommandPath(), " ", "-"), command.Short)
 	}
 	page += "\nAll take `--help`, and this:\n" + optionTable(root.PersistentFlags())
 	for _, command := range leafCommands(root) {
-		page += fmt.Sprintf("\n## %s\n\n```\n%s\n```\n\n%s\n", command.CommandPath(), command.UseLine(), cmp.Or(command.Long, command.Short+"."))
+		page += fmt.Sprintf("\n## %s\n\n```\n%s\n```\n\n%s\n",
+			command.CommandPath(), command.UseLine(), cmp.Or(command.Long, command.Short+"."))
 		page += optionTable(command.LocalFlags())
 		if command.Example != "" {
 			page += "\n```\n" + strings.ReplaceAll("\n"+command.Example, "\n  ", "\n")[1:] + "\n```\n"

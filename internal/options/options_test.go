@@ -28,7 +28,10 @@ func TestParse(t *testing.T) {
 }
 
 func TestParseNamesTheBadItemAndTheValidOnes(t *testing.T) {
-	for _, item := range []string{"nomial", "OFF", " off", "off=1", "papi", "papi=", "papi=A+", "papi=A B", "size", "size=", "size=0", "size=0.0", "size=-1", "size=4k", "size=1e999", "off\ntrace"} {
+	for _, item := range []string{
+		"nomial", "OFF", " off", "off=1", "papi", "papi=", "papi=A+", "papi=A B", "size",
+		"size=", "size=0", "size=0.0", "size=-1", "size=4k", "size=1e999", "off\ntrace",
+	} {
 		if _, err := options.Parse("trace," + item); err == nil || !strings.Contains(err.Error(), options.Valid) {
 			t.Errorf("%q: %v", item, err)
 		}

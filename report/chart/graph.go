@@ -39,7 +39,8 @@ func Graph(graph document.Graph) Drawing {
 	for i, curve := range graph.Curves {
 		back := slices.Clone(curve.High)
 		slices.Reverse(back)
-		drawing.Strokes = append(drawing.Strokes, Stroke{paints[i], curve.Name, flipped(curve.Points), flipped(curve.Line), flipped(slices.Concat(curve.Low, back))})
+		drawing.Strokes = append(drawing.Strokes,
+			Stroke{paints[i], curve.Name, flipped(curve.Points), flipped(curve.Line), flipped(slices.Concat(curve.Low, back))})
 	}
 	return drawing
 }

@@ -58,7 +58,8 @@ func GraphOf(name string, x, y Ruler, curves ...Curve) Graph {
 	}
 	graph := Graph{Name: name, X: width.axis(), Y: height.axis()}
 	for _, curve := range curves {
-		graph.Curves = append(graph.Curves, Curve{curve.Name, shares(curve.Points), shares(curve.Line), shares(curve.Low), shares(curve.High)})
+		graph.Curves = append(graph.Curves,
+			Curve{curve.Name, shares(curve.Points), shares(curve.Line), shares(curve.Low), shares(curve.High)})
 	}
 	return graph
 }

@@ -5,7 +5,8 @@ import "testing"
 func TestWords(t *testing.T) {
 	for _, pair := range [][2]string{
 		{Quantity(0), "0"}, {Quantity(0.25), "0.25"}, {Quantity(2.5), "2.50"}, {Quantity(12345), "12,345"}, {Quantity(-4.2e9), "-4.20 G"},
-		{Prefixed(999.7e9, "flop/s"), "1.00 Tflop/s"}, {CoreTime(1234.5), "1,230 core-hours"}, {CoreTime(0.1), "6 core-minutes"}, {CoreTime(0.001), "3.6 core-seconds"},
+		{Prefixed(999.7e9, "flop/s"), "1.00 Tflop/s"}, {CoreTime(1234.5), "1,230 core-hours"},
+		{CoreTime(0.1), "6 core-minutes"}, {CoreTime(0.001), "3.6 core-seconds"},
 		{Plain(" a\r\n\tb\x1b[2J\xff\u202e", 20), "a b\ufffd[2J\ufffd\ufffd"}, {Plain("éééééééé", 6), "ééé..."},
 	} {
 		if pair[0] != pair[1] {

@@ -97,5 +97,6 @@ func (m *Mailer) Compose(letter *Letter, recipients []string) (*gomail.Msg, erro
 	message.AddAlternativeString(gomail.TypeTextHTML, string(letter.body))
 	return message, errors.Join(
 		message.AttachReader(letter.attachment+".pdf", bytes.NewReader(letter.pdf), gomail.WithFileContentType("application/pdf")),
-		message.AttachReader(letter.attachment+".html", bytes.NewReader(letter.page), gomail.WithFileContentType("text/html; charset=utf-8")))
+		message.AttachReader(letter.attachment+".html", bytes.NewReader(letter.page),
+			gomail.WithFileContentType("text/html; charset=utf-8")))
 }

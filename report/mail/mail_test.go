@@ -64,7 +64,8 @@ func TestSubjectSurvivesAnyName(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := new(mime.WordDecoder).DecodeHeader(parsed.Header.Get("Subject")); err != nil || got != "Job 12 ("+want+") has no MPI profile" {
+		if got, err := new(mime.WordDecoder).DecodeHeader(parsed.Header.Get("Subject")); err != nil ||
+			got != "Job 12 ("+want+") has no MPI profile" {
 			t.Errorf("%q gave %q, %v", name, got, err)
 		}
 	}
@@ -72,7 +73,9 @@ func TestSubjectSurvivesAnyName(t *testing.T) {
 
 func TestSendmailIsJudgedByItsStatus(t *testing.T) {
 	send := func(script string) error {
-		mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test", Sendmail: rig.NewShell(t).Write("sendmail", "#!/bin/sh\n"+script)})
+		mailer := mail.New(config.Mail{
+			From: "commprof", Domain: "site.test", Sendmail: rig.NewShell(t).Write("sendmail", "#!/bin/sh\n"+script),
+		})
 		message, err := mailer.Compose(letterOf(t, "a"), []string{"a@site.test"})
 		if err != nil {
 			t.Fatal(err)
@@ -85,7 +88,8 @@ func TestSendmailIsJudgedByItsStatus(t *testing.T) {
 	if err := send("exit 67"); !errors.Is(err, mail.ErrRefused) {
 		t.Errorf("an unknown user gave %v", err)
 	}
-	if err := send("echo queue full >&2; exit 75"); err == nil || errors.Is(err, mail.ErrRefused) || !strings.Contains(err.Error(), "queue full") {
+	if err := send("echo queue full >&2; exit 75"); err == nil ||
+		errors.Is(err, mail.ErrRefused) || !strings.Contains(err.Error(), "queue full") {
 		t.Errorf("a passing failure gave %v", err)
 	}
 }
@@ -94,13 +98,17 @@ func TestSMTPAnswersAreToldApart(t *testing.T) {
 	for _, c := range []struct {
 		toRecipient, toData  string
 		refused, unconfirmed bool
-	}{{"550 no such user", "", true, false}, {"451 later", "", false, false}, {"250 ok", "451 later", false, false}, {"250 ok", "", false, true}} {
+	}{
+		{"550 no such user", "", true, false}, {"451 later", "", false, false},
+		{"250 ok", "451 later", false, false}, {"250 ok", "", false, true},
+	} {
 		mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test", TLS: "none", SMTP: faultyServer(t, c.toRecipient, c.toData)})
 		message, err := mailer.Compose(letterOf(t, "a"), []string{"a@site.test"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := mailer.Send(t.Context(), message); err == nil || errors.Is(err, mail.ErrRefused) != c.refused || errors.Is(err, mail.ErrUnconfirmed) != c.unconfirmed {
+		if err := mailer.Send(t.Context(), message); err == nil || errors.Is(err, mail.ErrRefused) != c.refused ||
+			errors.Is(err, mail.ErrUnconfirmed) != c.unconfirmed {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

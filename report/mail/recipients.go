@@ -18,7 +18,8 @@ func (m *Mailer) Recipients(requested, owner string) []string {
 		var usable []string
 		for item := range strings.SplitSeq(list, ",") {
 			address := m.qualify(strings.TrimSpace(item))
-			if _, err := netmail.ParseAddress(address); err == nil && safeAddress.MatchString(address) && m.allows(address) && !slices.Contains(usable, address) {
+			if _, err := netmail.ParseAddress(address); err == nil && safeAddress.MatchString(address) &&
+				m.allows(address) && !slices.Contains(usable, address) {
 				usable = append(usable, address)
 			}
 		}

@@ -75,18 +75,21 @@ func (m *Mailer) smtpClient() (*gomail.Client, error) {
 	if mode == "auto" && m.settings.CAFile != "" {
 		mode = "starttls" // a site that names an authority counts on it
 	}
-	choices := []gomail.Option{gomail.WithPort(number), gomail.WithTimeout(sendTimeout), gomail.WithTLSConfig(trusted), map[string]gomail.Option{
-		"auto":     gomail.WithTLSPolicy(gomail.TLSOpportunistic),
-		"starttls": gomail.WithTLSPolicy(gomail.TLSMandatory),
-		"tls":      gomail.WithSSL(),
-		"none":     gomail.WithTLSPolicy(gomail.NoTLS),
-	}[mode]}
+	choices := []gomail.Option{
+		gomail.WithPort(number), gomail.WithTimeout(sendTimeout), gomail.WithTLSConfig(trusted), map[string]gomail.Option{
+			"auto":     gomail.WithTLSPolicy(gomail.TLSOpportunistic),
+			"starttls": gomail.WithTLSPolicy(gomail.TLSMandatory),
+			"tls":      gomail.WithSSL(),
+			"none":     gomail.WithTLSPolicy(gomail.NoTLS),
+		}[mode],
+	}
 	if account := m.settings.Account; account.User != "" {
 		password, err := account.Password()
 		if err != nil {
 			return nil, err
 		}
-		choices = append(choices, gomail.WithSMTPAuth(gomail.SMTPAuthAutoDiscover), gomail.WithUsername(account.User), gomail.WithPassword(password))
+		choices = append(choices, gomail.WithSMTPAuth(gomail.SMTPAuthAutoDiscover),
+			gomail.WithUsername(account.User), gomail.WithPassword(password))
 	}
 	return gomail.NewClient(host, choices...)
 }

@@ -19,7 +19,9 @@ import (
 // startSMTP runs the test cluster's mail server, and returns its address and a count of what it has taken.
 func startSMTP(t *testing.T, options ...string) (address string, delivered func() int) {
 	address, box := "127.0.0.1:"+rig.FreePort(t), filepath.Join(t.TempDir(), "box")
-	server := exec.Command("/usr/bin/python3", append([]string{"-B", "-m", "aiosmtpd", "--nosetuid", "--listen", address, "--class", "aiosmtpd.handlers.Mailbox", box}, options...)...)
+	server := exec.Command("/usr/bin/python3", append([]string{
+		"-B", "-m", "aiosmtpd", "--nosetuid", "--listen", address, "--class", "aiosmtpd.handlers.Mailbox", box,
+	}, options...)...)
 	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
@@ -48,29 +50,38 @@ func TestTLS(t *testing.T) {
 		options  []string
 		attempts []attempt
 	}{
-		"insists on STARTTLS": {[]string{"--tlscert", right.File, "--tlskey", right.KeyFile}, []attempt{{"starttls", ours, ""}, {"auto", ours, ""}, {"none", "", "STARTTLS"}}},
+		"insists on STARTTLS": {[]string{"--tlscert", right.File, "--tlskey", right.KeyFile},
+			[]attempt{{"starttls", ours, ""}, {"auto", ours, ""}, {"none", "", "STARTTLS"}}},
 		"would take plain text too": {[]string{"--tlscert", right.File, "--tlskey", right.KeyFile, "--no-requiretls"}, []attempt{
 			{"starttls", theirs, "unknown authority"}, {"auto", "", "unknown authority"},
 		}},
-		"has another's name": {[]string{"--tlscert", misnamed.File, "--tlskey", misnamed.KeyFile, "--no-requiretls"}, []attempt{{"auto", ours, "cannot validate certificate"}}},
-		"speaks only TLS":    {[]string{"--smtpscert", right.File, "--smtpskey", right.KeyFile}, []attempt{{"tls", ours, ""}, {"tls", theirs, "unknown authority"}}},
-		"has no TLS":         {nil, []attempt{{"auto", "", ""}, {"auto", ours, "STARTTLS"}, {"starttls", "", "STARTTLS"}, {"tls", ours, "TLS handshake"}}},
+		"has another's name": {[]string{"--tlscert", misnamed.File, "--tlskey", misnamed.KeyFile, "--no-requiretls"},
+			[]attempt{{"auto", ours, "cannot validate certificate"}}},
+		"speaks only TLS": {[]string{"--smtpscert", right.File, "--smtpskey", right.KeyFile},
+			[]attempt{{"tls", ours, ""}, {"tls", theirs, "unknown authority"}}},
+		"has no TLS": {nil, []attempt{
+			{"auto", "", ""}, {"auto", ours, "STARTTLS"}, {"starttls", "", "STARTTLS"}, {"tls", ours, "TLS handshake"},
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			address, delivered := startSMTP(t, c.options...)
 			for _, a := range c.attempts {
-				mailer, before := mail.New(config.Mail{From: "commprof", Domain: "site.test", SMTP: address, TLS: a.mode, CAFile: a.caFile}), delivered()
+				mailer, before := mail.New(config.Mail{
+					From: "commprof", Domain: "site.test", SMTP: address, TLS: a.mode, CAFile: a.caFile,
+				}), delivered()
 				message, err := mailer.Compose(letterOf(t, "a"), []string{"a@site.test"})
 				if err != nil {
 					t.Fatal(err)
 				}
 				_, err = mailer.Check(t.Context())
-				if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted != (a.refusal == "unknown authority" || a.refusal == "cannot validate certificate") {
+				if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted != (a.refusal == "unknown authority" ||
+					a.refusal == "cannot validate certificate") {
 					t.Errorf("%+v: a check gave %v", a, err)
 				}
 				err = mailer.Send(t.Context(), message)
-				if sent := a.refusal == ""; sent != (err == nil) || sent != (delivered() > before) || !sent && !strings.Contains(err.Error(), a.refusal) {
+				if sent := a.refusal == ""; sent != (err == nil) || sent != (delivered() > before) ||
+					!sent && !strings.Contains(err.Error(), a.refusal) {
 					t.Errorf("%+v: %v, and %d delivered", a, err, delivered()-before)
 				}
 			}

@@ -80,7 +80,8 @@ func (l *layout) surface(surface document.Surface) panel {
 	columns := float64(len(surface.X.Labels))
 	shrink := min(1, (textWidth-margin)/(columns*(pitch+padding)))
 	pitch = (pitch + padding) * shrink
-	return panel{min(textWidth, max(margin+columns*pitch, l.width(surface.Name))+padding), head + rowHeight*float64(len(surface.Tiles)), func(x, top float64) {
+	width := min(textWidth, max(margin+columns*pitch, l.width(surface.Name))+padding)
+	return panel{width, head + rowHeight*float64(len(surface.Tiles)), func(x, top float64) {
 		l.use(small())
 		l.text(x, top+9, l.cut(surface.Name, textWidth), flushLeft)
 		l.text(x+margin+columns*pitch/2, top+21, surface.X.Title, centred)

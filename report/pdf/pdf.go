@@ -153,7 +153,8 @@ func (l *layout) finding(finding document.Finding) []band {
 	for i, line := range link {
 		link[i].draw = func(top float64) {
 			line.draw(top)
-			l.link(chart.Box{X: left + labelled, Y: top, Width: min(l.width(finding.Link), textWidth-labelled), Height: line.height}, finding.Link)
+			l.link(chart.Box{X: left + labelled, Y: top, Width: min(l.width(finding.Link), textWidth-labelled), Height: line.height},
+				finding.Link)
 		}
 	}
 	return together(slices.Concat([]band{title}, l.lines(finding.Text, body(), indent), space(2),

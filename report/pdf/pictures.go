@@ -28,7 +28,9 @@ func (l *layout) plot(plot chart.Plot, area chart.Box) {
 	for _, layer := range plot.Layers {
 		boxes := make([]chart.Box, len(layer.Boxes))
 		for i, box := range layer.Boxes {
-			boxes[i] = chart.Box{X: area.X + box.X*scaleX, Y: area.Y + box.Y*scaleY, Width: box.Width*scaleX + overlap, Height: box.Height*scaleY + overlap}
+			boxes[i] = chart.Box{
+				X: area.X + box.X*scaleX, Y: area.Y + box.Y*scaleY, Width: box.Width*scaleX + overlap, Height: box.Height*scaleY + overlap,
+			}
 		}
 		l.fill(layer.Paint, boxes...)
 	}
@@ -99,9 +101,10 @@ func (l *layout) timeline(timeline document.Timeline, mostHeight float64) []band
 		l.upward(left+6, top+height/2, timeline.Ranks.Y.Title)
 	}})
 	for _, series := range timeline.Series {
-		bands = slices.Concat(bands, l.lines(series.Name+", up to "+series.Top, small(), gutter), []band{{height: seriesHeight + 4, draw: func(top float64) {
-			l.plot(chart.Series(series), chart.Box{X: left + gutter, Y: top + 1, Width: textWidth - gutter, Height: seriesHeight})
-		}}})
+		bands = slices.Concat(bands, l.lines(series.Name+", up to "+series.Top, small(), gutter),
+			[]band{{height: seriesHeight + 4, draw: func(top float64) {
+				l.plot(chart.Series(series), chart.Box{X: left + gutter, Y: top + 1, Width: textWidth - gutter, Height: seriesHeight})
+			}}})
 	}
 	return together(bands)
 }

@@ -31,11 +31,14 @@ func BenchmarkStartup(b *testing.B) {
 		app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
 		probe := profilers(b)[0]
 		// Where there are hardware counters, the default events load PAPI. Here one is asked for, to the same effect.
-		tools := []tool{{name: "bare"}, probe, {"PAPI", append([]string{"COMMPROF_EVENTS=perf::TASK-CLOCK+PAPI_FP_OPS"}, probe.environment...)},
-			{"nopapi", append([]string{"COMMPROF_EVENTS=off"}, probe.environment...)}}
+		tools := []tool{
+			{name: "bare"}, probe, {"PAPI", append([]string{"COMMPROF_EVENTS=perf::TASK-CLOCK+PAPI_FP_OPS"}, probe.environment...)},
+			{"nopapi", append([]string{"COMMPROF_EVENTS=off"}, probe.environment...)},
+		}
 		samples := interleave(tools, rounds, func(t tool) float64 {
 			time.Sleep(1200 * time.Millisecond) // the kernel's first counter is the dear one, and it remembers the last for a second
-			milliseconds, err := strconv.ParseFloat(strings.TrimSpace(shell.Must(mpi.Launch(1, append(append([]string{"env"}, t.environment...), app)...)...)), 64)
+			milliseconds, err := strconv.ParseFloat(
+				strings.TrimSpace(shell.Must(mpi.Launch(1, append(append([]string{"env"}, t.environment...), app)...)...)), 64)
 			if err != nil {
 				b.Fatal(err)
 			}
@@ -45,7 +48,8 @@ func BenchmarkStartup(b *testing.B) {
 		if added := stats.Quantile(samples[2], 0.5) - bare; added > mostStartupMilliseconds {
 			b.Errorf("%s starts %.0f ms later", mpi.Name, added)
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%.1f\t%.1f\t%.1f\t%.1f", mpi.Name, bare, stats.Quantile(samples[1], 0.5)-bare, stats.Quantile(samples[2], 0.5)-bare, stats.Quantile(samples[3], 0.5)-bare))
+		rows = append(rows, fmt.Sprintf("%s\t%.1f\t%.1f\t%.1f\t%.1f", mpi.Name, bare, stats.Quantile(samples[1], 0.5)-bare,
+			stats.Quantile(samples[2], 0.5)-bare, stats.Quantile(samples[3], 0.5)-bare))
 	}
 	printTable(b, rows)
 }
@@ -62,8 +66,9 @@ func BenchmarkCollector(b *testing.B) {
 	}
 	b.Cleanup(func() { _ = os.RemoveAll(memory) })
 	mpi, shell := rig.OpenMPI(), rig.NewShell(b, rig.OpenMPI().Environment...)
-	config := shell.Write("commprof.toml", fmt.Sprintf("cluster = 'bench'\nrun_dir = '%s/run'\ncollector.spool_dir = '%s/spool'\ndatabase.address = '%s/none.sock'",
-		memory, shell.Folder, shell.Folder))
+	config := shell.Write("commprof.toml",
+		fmt.Sprintf("cluster = 'bench'\nrun_dir = '%s/run'\ncollector.spool_dir = '%s/spool'\ndatabase.address = '%s/none.sock'",
+			memory, shell.Folder, shell.Folder))
 	collector := start(b, shell, rig.Commprof(), "--config", config, "collector")
 	rows := []string{"collector\t% of a core\tresident, MiB\tpeak so far, MiB"}
 	measure := func(phase string, after, length time.Duration) (percent float64) {
@@ -71,7 +76,8 @@ func BenchmarkCollector(b *testing.B) {
 		before := cpuTime(b, collector)
 		time.Sleep(length)
 		percent = 100 * float64(cpuTime(b, collector)-before) / float64(length)
-		rows = append(rows, fmt.Sprintf("%s\t%.3f\t%d\t%d", phase, percent, statusMiB(b, collector, "VmRSS"), statusMiB(b, collector, "VmHWM")))
+		rows = append(rows,
+			fmt.Sprintf("%s\t%.3f\t%d\t%d", phase, percent, statusMiB(b, collector, "VmRSS"), statusMiB(b, collector, "VmHWM")))
 		return percent
 	}
 	measure("idle", 2*time.Second, 30*time.Second)
@@ -93,7 +99,8 @@ func BenchmarkCollector(b *testing.B) {
 		}
 	}
 	measure("128 ranks, from 10 to 50 s", 10*time.Second, 40*time.Second)
-	if measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute) > mostCollectorPercent || statusMiB(b, collector, "VmHWM") > mostCollectorMiB {
+	if measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute) > mostCollectorPercent ||
+		statusMiB(b, collector, "VmHWM") > mostCollectorMiB {
 		b.Error("the collector is over its budget")
 	}
 	printTable(b, rows)

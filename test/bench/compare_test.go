@@ -49,7 +49,8 @@ func BenchmarkCompare(b *testing.B) {
 	for round := range rounds {
 		for i, kind := range kinds {
 			shell.With(strings.Fields(kind.knob)...).Must(slices.Concat(
-				[]string{rig.Commprof(), "run", "-o", folder(i, round), "--", "mpirun.openmpi", "--bind-to", "core", "-n", "2"}, kind.command)...)
+				[]string{rig.Commprof(), "run", "-o", folder(i, round), "--", "mpirun.openmpi", "--bind-to", "core", "-n", "2"},
+				kind.command)...)
 		}
 	}
 	rows := []string{"B has\tA takes, s\tB over A\tpairs\tright\twithin noise\ta wrong cause"}
@@ -61,7 +62,8 @@ func BenchmarkCompare(b *testing.B) {
 				continue
 			}
 			var c compare.Comparison
-			if err := json.Unmarshal([]byte(shell.Must(rig.Commprof(), "compare", folder(kind.against, pair/rounds), folder(i, pair%rounds), "--format", "json")), &c); err != nil {
+			if err := json.Unmarshal([]byte(shell.Must(rig.Commprof(), "compare", folder(kind.against, pair/rounds),
+				folder(i, pair%rounds), "--format", "json")), &c); err != nil {
 				b.Fatal(err)
 			}
 			seconds, ratios = append(seconds, c.A.Seconds), append(ratios, 1+c.Relative)
@@ -70,7 +72,8 @@ func BenchmarkCompare(b *testing.B) {
 				right, silent = right+1, silent+1
 			case len(c.Parts) == 1:
 				silent++
-			case c.Verdict == compare.Slower && first.Cause == kind.cause && strings.Contains(first.Text+strings.Join(first.Suspects, " "), kind.says):
+			case c.Verdict == compare.Slower && first.Cause == kind.cause &&
+				strings.Contains(first.Text+strings.Join(first.Suspects, " "), kind.says):
 				right++
 			}
 		}
@@ -79,7 +82,8 @@ func BenchmarkCompare(b *testing.B) {
 			wrong -= right
 		}
 		rows = append(rows, fmt.Sprintf("%s\t%.2f\t%.2f (%.2f-%.2f)\t%d\t%d\t%d\t%d",
-			kind.name, stats.Quantile(seconds, 0.5), stats.Quantile(ratios, 0.5), slices.Min(ratios), slices.Max(ratios), len(ratios), right, silent, wrong))
+			kind.name, stats.Quantile(seconds, 0.5), stats.Quantile(ratios, 0.5),
+			slices.Min(ratios), slices.Max(ratios), len(ratios), right, silent, wrong))
 	}
 	printTable(b, rows)
 }
@@ -102,5 +106,6 @@ func timeEarlierJobs(b *testing.B, db *store.Store) string {
 		}
 		seconds = append(seconds, time.Since(began).Seconds())
 	}
-	return fmt.Sprintf("earlier jobs for a mail, the slowest and the median\t%d\t%.4f\t%.4f\t", len(last), slices.Max(seconds), stats.Quantile(seconds, 0.5))
+	return fmt.Sprintf("earlier jobs for a mail, the slowest and the median\t%d\t%.4f\t%.4f\t",
+		len(last), slices.Max(seconds), stats.Quantile(seconds, 0.5))
 }

@@ -44,7 +44,8 @@ func BenchmarkExport(b *testing.B) {
 	export := func(what string, files int) {
 		began := time.Now()
 		// GNU time, because a child of this large process would inherit its peak.
-		output := shell.Must("/usr/bin/time", "-f%M", "-o", "peak", rig.Commprof(), "--config", settings.Path, "xdmod", "export", "-o", "feed", "--format", "json")
+		output := shell.Must("/usr/bin/time", "-f%M", "-o", "peak", rig.Commprof(),
+			"--config", settings.Path, "xdmod", "export", "-o", "feed", "--format", "json")
 		seconds := time.Since(began).Seconds()
 		kibibytes, err := strconv.Atoi(strings.TrimSpace(shell.Must("cat", "peak")))
 		var result feed.Result

@@ -67,7 +67,9 @@ func sharesOf(job *profile.Profile, id uint32, nodes []simulatedNode, start time
 }
 
 func (s share) put(ctx context.Context, subject string, part profile.Profile) error {
-	header := store.Part{ID: fmt.Sprint(s.job, s.name, subject), Cluster: "test", JobID: s.job, UID: simulatedUser, Node: s.name, At: s.step.Start.Unix()}
+	header := store.Part{
+		ID: fmt.Sprint(s.job, s.name, subject), Cluster: "test", JobID: s.job, UID: simulatedUser, Node: s.name, At: s.step.Start.Unix(),
+	}
 	return s.Put(ctx, header, &part)
 }
 

@@ -123,8 +123,10 @@ func BenchmarkPrediction(b *testing.B) {
 				misses = append(misses, math.Abs(miss))
 			}
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%.2f\t%+.1f%%",
-				program.name, l.name, spread(predicted[at]), spread(measured[at]), actual/stats.Quantile(measured[which{p, 0}], 0.5), 100*miss))
+				program.name, l.name, spread(predicted[at]), spread(measured[at]),
+				actual/stats.Quantile(measured[which{p, 0}], 0.5), 100*miss))
 		}
 	}
-	printTable(b, append(rows, fmt.Sprintf("between nodes\tmedian error %.1f%%\tworst %.1f%%", 100*stats.Quantile(misses, 0.5), 100*slices.Max(misses))))
+	printTable(b, append(rows, fmt.Sprintf("between nodes\tmedian error %.1f%%\tworst %.1f%%",
+		100*stats.Quantile(misses, 0.5), 100*slices.Max(misses))))
 }

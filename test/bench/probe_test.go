@@ -52,11 +52,13 @@ func profilers(b *testing.B) []tool {
 
 // newShell leaves Open MPI to spin on its own cores, as it does in production.
 func newShell(b *testing.B) rig.Shell {
-	return rig.NewShell(b, append(rig.OpenMPI().Environment, "OMPI_MCA_mpi_yield_when_idle=0", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")...)
+	return rig.NewShell(b, append(rig.OpenMPI().Environment, "OMPI_MCA_mpi_yield_when_idle=0",
+		"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")...)
 }
 
 func (t tool) run(shell rig.Shell, ranks int, command ...string) string {
-	return shell.Must(slices.Concat([]string{"mpirun.openmpi", "--bind-to", "core", "-n", strconv.Itoa(ranks), "env"}, t.environment, command)...)
+	return shell.Must(slices.Concat([]string{"mpirun.openmpi", "--bind-to", "core", "-n", strconv.Itoa(ranks), "env"},
+		t.environment, command)...)
 }
 
 // interleave measures every tool once a round, in a new order each time. It returns samples by tool and round.
@@ -125,7 +127,8 @@ type application struct {
 func applications() []application {
 	return []application{
 		{"hpcc", `sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt`, []string{"hpcc"}},
-		{"LAMMPS", `sed 's/^run.*/run 1500/' /usr/share/lammps/examples/melt/in.melt >melt`, []string{"lmp", "-in", "melt", "-log", "none"}},
+		{"LAMMPS", `sed 's/^run.*/run 1500/' /usr/share/lammps/examples/melt/in.melt >melt`,
+			[]string{"lmp", "-in", "melt", "-log", "none"}},
 		{"QuantumESPRESSO", `cp "$0"/silicon.in .`, []string{"pw.x", "-in", "silicon.in"}},
 	}
 }

@@ -31,7 +31,8 @@ func traced(call string, compute time.Duration, actions ...trace.Action) trace.E
 
 func collective(call, operation string, size, root int) trace.Event {
 	return traced(call, 5000, trace.Action{
-		Kind: trace.Collective, Operation: uint8(slices.Index(trace.Operations(), operation)), Comm: 1, CommSize: int32(size), Peer: int32(root), Sent: 8, Received: 8,
+		Kind: trace.Collective, Operation: uint8(slices.Index(trace.Operations(), operation)),
+		Comm: 1, CommSize: int32(size), Peer: int32(root), Sent: 8, Received: 8,
 	})
 }
 
@@ -45,7 +46,8 @@ func haloIteration(rank, size int) (events []trace.Event) {
 				step, action.Sent, call = -step, 2000<<tag, "MPI_Isend"
 			}
 			action.Peer = int32(((rank+step)%size + size) % size)
-			events, waits = append(events, traced(call, 200, action)), append(waits, trace.Action{Kind: trace.Complete, Request: action.Request})
+			events, waits = append(events, traced(call, 200, action)), append(waits,
+				trace.Action{Kind: trace.Complete, Request: action.Request})
 		}
 	}
 	return append(events, traced("MPI_Waitall", 100000, waits...), collective("MPI_Allreduce", "allreduce", size, trace.NoPeer))
@@ -60,7 +62,10 @@ func streamIteration(rank, _ int) []trace.Event {
 }
 
 func collectivesIteration(_, size int) []trace.Event {
-	return []trace.Event{collective("MPI_Bcast", "bcast", size, 0), collective("MPI_Reduce", "reduce", size, 0), collective("MPI_Allreduce", "allreduce", size, trace.NoPeer)}
+	return []trace.Event{
+		collective("MPI_Bcast", "bcast", size, 0), collective("MPI_Reduce", "reduce", size, 0),
+		collective("MPI_Allreduce", "allreduce", size, trace.NoPeer),
+	}
 }
 
 func repeated(calls iteration, size, events int) *profile.World {
@@ -95,12 +100,15 @@ func BenchmarkReplay(b *testing.B) {
 	}
 	annotate := func(world *profile.World) uint64 {
 		world.Replay = nil
-		if err := replay.Annotate(b.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil || world.Replay.Failure != "" {
+		if err := replay.Annotate(b.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil ||
+			world.Replay.Failure != "" {
 			b.Fatal(err, world.Replay)
 		}
 		return world.Replay.Events
 	}
-	rows := []string{"program\tranks\tpredict, M events/s\treport, M events/s\tpredict, 2 M events\t8 M events\treport, 2 M events\t8 M events"}
+	rows := []string{
+		"program\tranks\tpredict, M events/s\treport, M events/s\tpredict, 2 M events\t8 M events\treport, 2 M events\t8 M events",
+	}
 	for _, program := range []struct {
 		name  string
 		calls iteration

@@ -50,7 +50,9 @@ func BenchmarkReport(b *testing.B) {
 		return
 	}
 	small, large := measureReport(b, [3]int{25, 20, 20}), measureReport(b, [3]int{50, 50, 40})
-	rows := []string{"26 neighbours a rank\t10,000 ranks, s\toutput, MB\tpeak so far, MiB\t100,000 ranks, s\toutput, MB\tpeak so far, MiB\tx time"}
+	rows := []string{
+		"26 neighbours a rank\t10,000 ranks, s\toutput, MB\tpeak so far, MiB\t100,000 ranks, s\toutput, MB\tpeak so far, MiB\tx time",
+	}
 	for i, s := range large {
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%.1f", s.Name, small[i], s, s.Seconds/small[i].Seconds))
 		if s.Seconds > mostReportSeconds || s.PeakMemory > mostReportMemory ||

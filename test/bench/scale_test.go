@@ -38,8 +38,10 @@ func BenchmarkScale(b *testing.B) {
 		c.Must(rig.Ctl(), "stop", daemon)
 		c.Must(rig.Ctl(), "start", daemon)
 	}
-	c.Must("install", "-m", "755", rig.OpenMPI().Build(c.Shell, "ring", rig.App("ring.c")), filepath.Join(c.Scratch, "home", "root", "ring"))
-	inside := exec.Command(rig.Ctl(), "exec", "env", insideVariable+"="+c.Scratch, os.Args[0], "-test.run=^$", "-test.bench=Scale", "-test.benchtime=1x")
+	c.Must("install", "-m", "755", rig.OpenMPI().Build(c.Shell, "ring", rig.App("ring.c")),
+		filepath.Join(c.Scratch, "home", "root", "ring"))
+	inside := exec.Command(rig.Ctl(), "exec", "env", insideVariable+"="+c.Scratch,
+		os.Args[0], "-test.run=^$", "-test.bench=Scale", "-test.benchtime=1x")
 	inside.Env, inside.Stdout, inside.Stderr = append(os.Environ(), "COMMPROF_CLUSTER=bench"), os.Stdout, os.Stderr
 	if err := inside.Run(); err != nil {
 		b.Fatal(err)
@@ -105,7 +107,8 @@ func (h head) watch(work func()) (l load) {
 		defer close(stopped)
 		for {
 			began := time.Now()
-			if output, err := exec.Command("/usr/bin/sacct", "-nXj1", "-oJobID").Output(); err != nil || strings.TrimSpace(string(output)) != "1" {
+			if output, err := exec.Command("/usr/bin/sacct", "-nXj1", "-oJobID").Output(); err != nil ||
+				strings.TrimSpace(string(output)) != "1" {
 				l.lost++
 			}
 			l.sacct = append(l.sacct, time.Since(began).Seconds()*1e3)
@@ -131,7 +134,8 @@ func measureScale(b *testing.B, scratch string) {
 	h := head{b, scratch}
 	var slowest float64
 	for i := range 5 {
-		ended, _ := strconv.ParseFloat(h.sh(`sbatch --wait --quiet --profile-comm -N2 -n4 -o out --wrap 'OMPI_ALLOW_RUN_AS_ROOT=1 srun ./ring; date +%s.%N' >/dev/null & wait; tail -1 out`), 64)
+		ended, _ := strconv.ParseFloat(
+			h.sh(`sbatch --wait --quiet --profile-comm -N2 -n4 -o out --wrap 'OMPI_ALLOW_RUN_AS_ROOT=1 srun ./ring; date +%s.%N' >/dev/null & wait; tail -1 out`), 64)
 		h.until("the real job is mailed", func() bool { return h.mails() > i })
 		arrived, _ := strconv.ParseFloat(h.sh(`stat -c %.3Y `+scratch+`/mail/new/* | sort -n | tail -1`), 64)
 		slowest = max(slowest, arrived-ended)
@@ -143,7 +147,8 @@ func measureScale(b *testing.B, scratch string) {
 	add := func(name string, l load, limit float64) {
 		middle := func(l load) float64 { return l.sacct[len(l.sacct)/2] }
 		rows = append(rows, fmt.Sprintf("%s\t%.1f\t%.0f\t%d\t%d\t%d\t%.0f\t%.0f\t%.1f",
-			name, l.seconds, limit, l.calls, l.connections, l.refused+l.lost, middle(l), l.sacct[len(l.sacct)*95/100], middle(l)/middle(idle)))
+			name, l.seconds, limit, l.calls, l.connections, l.refused+l.lost,
+			middle(l), l.sacct[len(l.sacct)*95/100], middle(l)/middle(idle)))
 		if l.seconds > limit || l.refused+l.lost > 0 {
 			b.Errorf("over a limit: %s", rows[len(rows)-1])
 		}
@@ -151,13 +156,16 @@ func measureScale(b *testing.B, scratch string) {
 	add("idle", idle, 11)
 	rows[1] = regexp.MustCompile(`^idle\t[^\t]*\t[^\t]*`).ReplaceAllString(rows[1], "idle\t-\t-")
 	add("1 job of 128,000 ranks on 1,000 nodes", h.endJobs(nodes, []*profile.Profile{stencilJob([3]int{50, 64, 40})}, firstLargeID), 60)
-	add("1,000 jobs of 128 ranks", h.endJobs(nodes, slices.Repeat([]*profile.Profile{stencilJob([3]int{4, 4, 8})}, simulatedNodes), firstSmallID), 120)
+	add("1,000 jobs of 128 ranks",
+		h.endJobs(nodes, slices.Repeat([]*profile.Profile{stencilJob([3]int{4, 4, 8})}, simulatedNodes), firstSmallID), 120)
 	if rows = append(rows, fmt.Sprintf("a real job of 4 ranks, slowest of 5\t%.1f\t10\t\t\t\t\t\t", slowest)); slowest > 10 {
 		b.Errorf("over a limit: %s", rows[len(rows)-1])
 	}
 	printTable(b, rows)
-	fmt.Println("Stored, MB:", h.sql(fmt.Sprintf("SELECT ROUND(AVG(profile_bytes) / 1e6, 3) FROM commprof_run WHERE job_id >= %d GROUP BY job_id >= %d", firstLargeID, firstSmallID)))
-	fmt.Println("The server's peak memory:", h.sh("awk '/VmHWM/ { print int($2 / 1024), \"MiB\" }' /proc/$(cat "+scratch+"/pid/server-head)/status"))
+	fmt.Println("Stored, MB:", h.sql(fmt.Sprintf("SELECT ROUND(AVG(profile_bytes) / 1e6, "+
+		"3) FROM commprof_run WHERE job_id >= %d GROUP BY job_id >= %d", firstLargeID, firstSmallID)))
+	fmt.Println("The server's peak memory:",
+		h.sh("awk '/VmHWM/ { print int($2 / 1024), \"MiB\" }' /proc/$(cat "+scratch+"/pid/server-head)/status"))
 }
 
 // endJobs starts the jobs on the nodes and in accounting, waits until the server knows them, and then ends them all at once.
@@ -168,7 +176,8 @@ func (h head) endJobs(nodes []simulatedNode, jobs []*profile.Profile, firstID in
 	for i, job := range jobs {
 		first := len(shares)
 		shares = append(shares, sharesOf(job, uint32(firstID+i), nodes[first:], start)...)
-		fmt.Fprintf(&accounting, `INSERT INTO slurm_acct_db.test_job_table (job_db_inx, id_job, id_user, id_group, job_name, state, nodelist, nodes_alloc,
+		fmt.Fprintf(&accounting,
+			`INSERT INTO slurm_acct_db.test_job_table (job_db_inx, id_job, id_user, id_group, job_name, state, nodelist, nodes_alloc,
 				time_submit, time_eligible, time_start, tres_alloc, cpus_req, id_assoc, id_resv, id_wckey, het_job_id, het_job_offset, state_reason_prev, priority, test_job_table.partition)
 				VALUES (%[1]d, %[1]d, %[7]d, %[7]d, 'stencil', 1, 'sim[%[2]d-%[3]d]', %[4]d, %[5]d, %[5]d, %[5]d, '1=%[6]d,4=%[4]d', %[6]d, 0, 0, 0, 0, 4294967294, 0, 1, 'main');
 			INSERT INTO slurm_acct_db.test_step_table (job_db_inx, id_step, nodelist, nodes_alloc, state, step_name, task_cnt, time_start, tres_alloc)
@@ -179,7 +188,8 @@ func (h head) endJobs(nodes []simulatedNode, jobs []*profile.Profile, firstID in
 	ours := fmt.Sprintf(" BETWEEN %d AND %d", firstID, firstID+len(jobs)-1)
 	each(h.B, shares, share.begin)
 	h.until("the server knows the jobs", func() bool {
-		return h.sql("SELECT COUNT(mail_to) FROM commprof_run WHERE job_id"+ours+"; SELECT COUNT(*) FROM commprof_part WHERE job_id"+ours) == fmt.Sprint(len(jobs), "\n", len(shares))
+		return h.sql("SELECT COUNT(mail_to) FROM commprof_run WHERE job_id"+ours+
+			"; SELECT COUNT(*) FROM commprof_part WHERE job_id"+ours) == fmt.Sprint(len(jobs), "\n", len(shares))
 	})
 
 	l := h.watch(func() {

@@ -18,7 +18,8 @@ import (
 )
 
 func studyOf(shell rig.Shell, arguments ...string) (study scaling.Study) {
-	if err := json.Unmarshal([]byte(shell.Must(append([]string{rig.Commprof(), "scale", "--format", "json"}, arguments...)...)), &study); err != nil {
+	if err := json.Unmarshal([]byte(shell.Must(append([]string{rig.Commprof(), "scale", "--format", "json"}, arguments...)...)),
+		&study); err != nil {
 		shell.T.Fatal(err)
 	}
 	return study
@@ -42,7 +43,8 @@ func BenchmarkScalingRecovery(b *testing.B) {
 			for i := range truths {
 				truths[i] = set.shapes[i%len(set.shapes)].Scaled(random, 4, 64)
 				for p := 4.0; p <= 64; p *= 2 {
-					lines.WriteString(synthetic.Line(random, fmt.Sprint(`"p":`, p), strconv.Itoa(i), truths[i].At(p), design.noise, design.repeats))
+					lines.WriteString(synthetic.Line(random, fmt.Sprint(`"p":`, p),
+						strconv.Itoa(i), truths[i].At(p), design.noise, design.repeats))
 				}
 			}
 			var shapes, constants, held int
@@ -85,7 +87,8 @@ func BenchmarkScalingLimit(b *testing.B) {
 			var lines strings.Builder
 			for p := 4.0; p <= 64; p *= 2 {
 				params := fmt.Sprint(`"p":`, p)
-				lines.WriteString(synthetic.Line(random, params, "compute", 1000/p, noise, 3) + synthetic.Line(random, params, "MPI_Allreduce", time(p)-1000/p, noise, 3))
+				lines.WriteString(synthetic.Line(random, params, "compute", 1000/p, noise, 3) +
+					synthetic.Line(random, params, "MPI_Allreduce", time(p)-1000/p, noise, 3))
 			}
 			found := studyOf(shell, shell.Write("known.jsonl", lines.String())).Limits[0].Largest
 			if misses = append(misses, math.Abs(found.Value/truth-1)); truth >= found.Low && truth <= found.High {
@@ -111,7 +114,8 @@ func BenchmarkScalingLAMMPS(b *testing.B) {
 		if ranks == 2 {
 			binding = "core"
 		}
-		shell.With(fmt.Sprint("OMPI_MCA_mpi_yield_when_idle=", ranks > 2)).Must(rig.Commprof(), "run", "-o", folder, "--with", fmt.Sprint("nopapi,nompit,size=", 4*edge*edge*edge), "--",
+		shell.With(fmt.Sprint("OMPI_MCA_mpi_yield_when_idle=", ranks > 2)).Must(rig.Commprof(), "run",
+			"-o", folder, "--with", fmt.Sprint("nopapi,nompit,size=", 4*edge*edge*edge), "--",
 			"mpirun.openmpi", "--oversubscribe", "--bind-to", binding, "-n", strconv.Itoa(ranks),
 			"lmp", "-in", "melt", "-var", "n", strconv.Itoa(edge), "-var", "s", strconv.Itoa(steps), "-log", "none", "-screen", "none")
 		return folder
@@ -133,7 +137,8 @@ func BenchmarkScalingLAMMPS(b *testing.B) {
 					return model.Callpath == truth.Callpath && model.Metric == truth.Metric
 				})]
 				forecast, measured := model.Prediction, stats.Quantile(truth.Value, 0.5)
-				rows = append(rows, fmt.Sprintf("%s\t%s %s\t%s\t%.3g\t%.3g to %.3g\t%.3g\t%+.1f%%", at, truth.Callpath, truth.Metric, model.Formula,
+				rows = append(rows, fmt.Sprintf("%s\t%s %s\t%s\t%.3g\t%.3g to %.3g\t%.3g\t%+.1f%%",
+					at, truth.Callpath, truth.Metric, model.Formula,
 					forecast.Value, forecast.Low, forecast.High, measured, 100*(forecast.Value/measured-1)))
 			}
 		}

@@ -23,11 +23,14 @@ func stencilJob(dims [3]int) *profile.Profile {
 	random := rand.New(rand.NewPCG(1, 2))
 	start := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	world := &profile.World{
-		Key: "stencil", Size: dims[0] * dims[1] * dims[2], Program: "stencil", Executable: "/opt/stencil", Command: "stencil", Library: "Open MPI v4.1.4",
+		Key: "stencil", Size: dims[0] * dims[1] * dims[2], Program: "stencil",
+		Executable: "/opt/stencil", Command: "stencil", Library: "Open MPI v4.1.4",
 		Start: start, End: start.Add(stencilLength),
 	}
 	job := &profile.Profile{
-		Job:    profile.Job{ID: 1, Cluster: "bench", Name: "stencil", User: "user1", State: "COMPLETED", CPUs: world.Size, Start: start, End: world.End},
+		Job: profile.Job{
+			ID: 1, Cluster: "bench", Name: "stencil", User: "user1", State: "COMPLETED", CPUs: world.Size, Start: start, End: world.End,
+		},
 		Worlds: []*profile.World{world},
 	}
 	for number := range world.Size {
@@ -51,8 +54,10 @@ func stencilRank(number int, dims [3]int, random *rand.Rand) profile.Rank {
 	rank := profile.Rank{
 		Rank: number, Finished: true, Run: stencilLength, MPI: mpi, Timeline: profile.RankTimeline{Step: stencilStep},
 		Usage: profile.Usage{
-			Span: stencilLength, CPU: stencilLength - time.Second, MainCPU: stencilLength - time.Second, MainQueued: time.Duration(random.IntN(1e9)),
-			PeakMemory: 1e9 + random.Uint64N(1e8), Read: random.Uint64N(1e7), Written: random.Uint64N(1e8), Preemptions: random.Uint64N(1e4),
+			Span: stencilLength, CPU: stencilLength - time.Second, MainCPU: stencilLength - time.Second,
+			MainQueued: time.Duration(random.IntN(1e9)),
+			PeakMemory: 1e9 + random.Uint64N(1e8), Read: random.Uint64N(1e7),
+			Written: random.Uint64N(1e8), Preemptions: random.Uint64N(1e4),
 			Threads: 3, Affinity: fmt.Sprint(number % ranksPerNode),
 		},
 	}
@@ -83,11 +88,15 @@ func stencilRank(number int, dims [3]int, random *rand.Rand) profile.Rank {
 // addSites spreads each call's totals over 50 places.
 func addSites(world *profile.World) {
 	const sites = 50
-	families := []string{profile.FamilyCollective, profile.FamilyLifecycle, profile.FamilyLifecycle, profile.FamilyReceive, profile.FamilySend, profile.FamilyWait}
+	families := []string{
+		profile.FamilyCollective, profile.FamilyLifecycle, profile.FamilyLifecycle,
+		profile.FamilyReceive, profile.FamilySend, profile.FamilyWait,
+	}
 	for i, family := range families {
 		cell := profile.Cell{CellKey: profile.CellKey{Call: world.Ranks[0].Calls[i].Call, Family: family}, Fastest: time.Microsecond}
 		for _, rank := range world.Ranks {
-			cell.Count, cell.Bytes, cell.Time = cell.Count+rank.Calls[i].Count/sites, cell.Bytes+rank.Calls[i].Bytes/sites, cell.Time+rank.Calls[i].Time/sites
+			cell.Count, cell.Bytes, cell.Time = cell.Count+rank.Calls[i].Count/sites,
+				cell.Bytes+rank.Calls[i].Bytes/sites, cell.Time+rank.Calls[i].Time/sites
 		}
 		if cell.Floor = cell.Time / 5; cell.Bytes > 0 {
 			cell.SizeClass = profile.SizeClass(1 + bits.Len64(cell.Bytes/cell.Count))
@@ -96,10 +105,13 @@ func addSites(world *profile.World) {
 			cell.Comm = profile.Comm{ID: profile.WorldCommID, Size: world.Size}
 		}
 		for site := range sites {
-			cell.Site = profile.Site{Module: world.Executable, Function: fmt.Sprint("exchange", site), File: "halo.c", Line: 10*site + i + 1}
+			cell.Site = profile.Site{
+				Module: world.Executable, Function: fmt.Sprint("exchange", site), File: "halo.c", Line: 10*site + i + 1,
+			}
 			world.Cells = append(world.Cells, cell)
 			world.Stacks = append(world.Stacks, profile.Stack{
-				Call: cell.Call, Frames: []profile.Site{cell.Site, {Module: world.Executable, Function: "main"}}, Samples: 100, Time: cell.Time,
+				Call: cell.Call, Frames: []profile.Site{cell.Site, {Module: world.Executable, Function: "main"}},
+				Samples: 100, Time: cell.Time,
 			})
 		}
 	}
@@ -107,12 +119,16 @@ func addSites(world *profile.World) {
 
 func stencilNode(name string, start time.Time, random *rand.Rand) profile.Node {
 	series := map[string][]float32{}
-	for _, counter := range []string{profile.SeriesFabricBytes, profile.SeriesEthernetBytes, profile.SeriesTransmitWait, profile.SeriesRetransmits} {
+	for _, counter := range []string{
+		profile.SeriesFabricBytes, profile.SeriesEthernetBytes, profile.SeriesTransmitWait, profile.SeriesRetransmits,
+	} {
 		for range profile.MaxPoints {
 			series[counter] = append(series[counter], 1e6*random.Float32())
 		}
 	}
-	counters := map[string]uint64{profile.SentBytes: 1e12 + random.Uint64N(1e11), profile.ReceivedBytes: 1e12, profile.TransmitWait: random.Uint64N(1e6)}
+	counters := map[string]uint64{
+		profile.SentBytes: 1e12 + random.Uint64N(1e11), profile.ReceivedBytes: 1e12, profile.TransmitWait: random.Uint64N(1e6),
+	}
 	return profile.Node{
 		Name: name, Start: start, Span: stencilLength, Timeline: profile.NodeTimeline{Step: stencilStep, Series: series},
 		Devices: []profile.Device{{Name: "mlx5_0:1", Kind: profile.KindInfiniBand, BitsPerSecond: 200e9, Counters: counters}},

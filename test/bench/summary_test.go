@@ -50,7 +50,8 @@ func BenchmarkSummary(b *testing.B) {
 
 	rows := []string{"1,000,000 jobs in a year\tjobs\tfirst, s\tmedian of 5, s\toutput, MB"}
 	for _, asked := range []struct{ since, by, format string }{
-		{"1 month", "application", "text"}, {"1 month", "user", "html"}, {"1 month", "account", "csv"}, {"1 month", "finding", "json"}, {"1 year", "user", "html"},
+		{"1 month", "application", "text"}, {"1 month", "user", "html"}, {"1 month", "account", "csv"},
+		{"1 month", "finding", "json"}, {"1 year", "user", "html"},
 	} {
 		var seconds []float64
 		var output []byte
@@ -63,11 +64,13 @@ func BenchmarkSummary(b *testing.B) {
 			seconds = append(seconds, time.Since(began).Seconds())
 		}
 		var summary centre.Summary
-		if figures, _ := summarise("--since", asked.since, "--format", "json"); json.Unmarshal(figures, &summary) != nil || summary.Total.Jobs < summarisedJobs/13 {
+		if figures, _ := summarise("--since", asked.since, "--format", "json"); json.Unmarshal(figures, &summary) != nil ||
+			summary.Total.Jobs < summarisedJobs/13 {
 			b.Fatalf("the summary has %d jobs", summary.Total.Jobs)
 		}
 		typical := slices.Sorted(slices.Values(seconds))[2]
-		rows = append(rows, fmt.Sprintf("%s by %s, %s\t%d\t%.2f\t%.2f\t%.3f", asked.since, asked.by, asked.format, summary.Total.Jobs, seconds[0], typical, float64(len(output))/1e6))
+		rows = append(rows, fmt.Sprintf("%s by %s, %s\t%d\t%.2f\t%.2f\t%.3f",
+			asked.since, asked.by, asked.format, summary.Total.Jobs, seconds[0], typical, float64(len(output))/1e6))
 		if asked.since == "1 month" && typical > mostSummarySeconds {
 			b.Errorf("over the limit: %s", rows[len(rows)-1])
 		}

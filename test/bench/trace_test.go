@@ -86,7 +86,8 @@ func BenchmarkTraceSize(b *testing.B) {
 				calls += float64(max(1, event.Polls))
 			}
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.2f\t%.2f\t%s", application.name, calls, events, bytes, bytes/events, bytes/calls,
+		rows = append(rows, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.2f\t%.2f\t%s",
+			application.name, calls, events, bytes, bytes/events, bytes/calls,
 			eztraceBytes(b, shell, application.command, calls)))
 	}
 	printTable(b, rows)

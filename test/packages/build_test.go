@@ -23,7 +23,8 @@ func TestLintian(t *testing.T) {
 	shell := slowShell(t)
 	lintian := append([]string{"lintian"}, inDist(t, "*_"+release.Version()+"_*.deb")...)
 	shell.Must(append(lintian, "--fail-on", "error,warning")...)
-	excused := regexp.MustCompile(`^E: commprof: statically-linked-binary \[usr/bin/commprof]\n(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
+	excused := regexp.MustCompile(
+		`^E: commprof: statically-linked-binary \[usr/bin/commprof]\n(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
 	if said := shell.Run(append(lintian, "--no-override")...).Stdout; !excused.MatchString(said) {
 		t.Errorf("only the static command, the probe and the empty libraries have an excuse:\n%s", said)
 	}
@@ -36,7 +37,8 @@ func TestDebsAndRPMsHaveTheSameFiles(t *testing.T) {
 	for _, deb := range inDist(t, "*_"+release.Version()+"_*.deb") {
 		name, _, _ := strings.Cut(filepath.Base(deb), "_")
 		inDeb := shell.Must("sh", "-c", `dpkg-deb --contents "$0" | awk '/^-/ { print $6 }'`+alike, deb)
-		inRPM := shell.Must("sh", "-c", `rpm --dbpath "$PWD" -qlvp "$0" | awk '/^-/ { print $9 }'`+alike, inDist(t, name+"-"+release.Version()+"-*.rpm")[0])
+		inRPM := shell.Must("sh", "-c", `rpm --dbpath "$PWD" -qlvp "$0" | awk '/^-/ { print $9 }'`+alike,
+			inDist(t, name+"-"+release.Version()+"-*.rpm")[0])
 		if inDeb == "" || inDeb != inRPM {
 			t.Errorf("%s: the deb has\n%s\nand the RPM has\n%s", name, inDeb, inRPM)
 		}

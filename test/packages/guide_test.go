@@ -71,7 +71,8 @@ func TestGuide(t *testing.T) {
 	s.stage("delete the data", func(s site) {
 		s.follow("Remove.*")
 		for _, host := range []string{head, node} {
-			if left := s.on(host, "find /etc /usr /var/spool /var/lib /run -xdev -name '*commprof*'; grep commprof /etc/passwd /etc/group || true"); left != "" {
+			if left := s.on(host, "find /etc /usr /var/spool /var/lib /run -xdev -name '*commprof*'; "+
+				"grep commprof /etc/passwd /etc/group || true"); left != "" {
 				s.T.Errorf("%s still has:\n%s", host, left)
 			}
 		}
@@ -110,9 +111,11 @@ func install(s site) {
 	expect(s.T, s.on(node, settings), "collector.password root 600")
 	expect(s.T, s.on(head, status("commprof-server")), "Uid:\t"+s.on(head, "id -u commprof"), "CapEff:\t0000000000000000")
 	expect(s.T, s.on(node, status("commprof-collector")), "NoNewPrivs:\t1", "Seccomp:\t2", "CapBnd:\t00000000000000ea")
-	expect(s.T, s.try(node, "nsenter --mount --target $(systemctl show --value --property MainPID commprof-collector) touch /etc/x /home/x").Stderr,
+	expect(s.T, s.try(node,
+		"nsenter --mount --target $(systemctl show --value --property MainPID commprof-collector) touch /etc/x /home/x").Stderr,
 		"'/etc/x': Read-only", "'/home/x': Read-only")
-	expect(s.T, s.on(login, asUser("man commprof-report; commprof run -- mpirun --oversubscribe -n 2 ./app 2>&1")), "COMMPROF-REPORT(1)", "MPI_Send")
+	expect(s.T, s.on(login, asUser("man commprof-report; commprof run -- mpirun --oversubscribe -n 2 ./app 2>&1")),
+		"COMMPROF-REPORT(1)", "MPI_Send")
 	for host, unit := range map[string]string{head: "commprof-server", node: "commprof-collector"} {
 		s.T.Log(s.on(host, "systemd-analyze verify "+unit+".service; systemd-analyze security "+unit+" | tail -n 1"))
 	}
@@ -141,16 +144,17 @@ func relay(s site) {
 	s.on(head, `cd /home; umask 077; openssl rand -hex 32 >relay.secret
 		openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=head -addext subjectAltName=DNS:head -keyout key.pem -out ca.pem
 		chown commprof relay.secret key.pem; chmod 644 ca.pem`)
-	s.withSettings(`/^\[server]/a tls_ca_file = "/home/ca.pem"\ntls_cert_file = "/home/ca.pem"\ntls_key_file = "/home/key.pem"\nrelay_secret_file = "/etc/relay.secret"`, func() {
-		s.on(login, "apt-get install -y ./commprof-server_*.deb; cp -p /etc/commprof/commprof.toml /root; systemctl stop munge")
-		for _, host := range []string{head, login} {
-			s.on(host, "install -o commprof -m 600 /home/relay.secret /etc")
-		}
-		s.on(head, "systemctl restart commprof-server; scp /etc/commprof/commprof.toml login1:/etc/commprof")
-		s.on(login, "systemctl start commprof-relay")
-		expect(s.T, s.await(login, asUser("commprof report "+firstJob)), "MPI_Send")
-		s.on(login, "apt-get purge -y commprof-server; mv /root/commprof.toml /etc/commprof; systemctl start munge")
-	})
+	s.withSettings(
+		`/^\[server]/a tls_ca_file = "/home/ca.pem"\ntls_cert_file = "/home/ca.pem"\ntls_key_file = "/home/key.pem"\nrelay_secret_file = "/etc/relay.secret"`, func() {
+			s.on(login, "apt-get install -y ./commprof-server_*.deb; cp -p /etc/commprof/commprof.toml /root; systemctl stop munge")
+			for _, host := range []string{head, login} {
+				s.on(host, "install -o commprof -m 600 /home/relay.secret /etc")
+			}
+			s.on(head, "systemctl restart commprof-server; scp /etc/commprof/commprof.toml login1:/etc/commprof")
+			s.on(login, "systemctl start commprof-relay")
+			expect(s.T, s.await(login, asUser("commprof report "+firstJob)), "MPI_Send")
+			s.on(login, "apt-get purge -y commprof-server; mv /root/commprof.toml /etc/commprof; systemctl start munge")
+		})
 }
 
 func upgrade(s site) {
@@ -158,7 +162,8 @@ func upgrade(s site) {
 		expect(s.T, s.follow("Upgrade"), fmt.Sprint("bring the tables to version ", store.SchemaVersion()+1))
 	})
 	for host, unit := range map[string]string{head: "commprof-server", node: "commprof-collector"} {
-		expect(s.T, s.on(host, "systemctl is-enabled "+unit+"; /proc/$(systemctl show --value --property MainPID "+unit+")/exe version"), "commprof "+newerVersion())
+		expect(s.T, s.on(host, "systemctl is-enabled "+unit+"; /proc/$(systemctl show --value --property MainPID "+unit+")/exe version"),
+			"commprof "+newerVersion())
 	}
 	s.on(node, "! dpkg --status commprof-server")
 	s.reported(firstJob)
@@ -199,7 +204,8 @@ func remove(s site) {
 func (s site) isWithoutCommprof() {
 	s.T.Helper()
 	for _, host := range []string{head, node} {
-		if left := s.on(host, "find /usr /etc/systemd/system/*.wants -name '*commprof*'; pgrep --list-full --exact commprof || true"); left != "" {
+		if left := s.on(host,
+			"find /usr /etc/systemd/system/*.wants -name '*commprof*'; pgrep --list-full --exact commprof || true"); left != "" {
 			s.T.Errorf("%s still has:\n%s", host, left)
 		}
 	}
@@ -240,7 +246,8 @@ func fillShare(shell rig.Shell) string {
 	rig.OpenMPI().Build(shell, "share/app", rig.App("ring.c"))
 
 	// A site's own build, with no network and no module at hand. Its release is higher than that of dist/.
-	shell.With("GOMODCACHE="+shell.Folder+"/no-modules").Must("unshare", "--net", "rpmbuild", "-tb", "--nodeps", tarball, "--define", "dist .site",
+	shell.With("GOMODCACHE="+shell.Folder+"/no-modules").Must("unshare", "--net",
+		"rpmbuild", "-tb", "--nodeps", tarball, "--define", "dist .site",
 		"--define", "_topdir "+shell.Folder+"/rpmbuild", "--define", "_dbpath "+shell.Folder+"/rpmbuild/database")
 	shell.Must("sh", "-c", "mv rpmbuild/RPMS/*/*.rpm share/offline")
 

@@ -48,7 +48,8 @@ func TestInstall(t *testing.T) {
 	shell := buildShell(t)
 	prefix := filepath.Join(shell.Folder, "prefix")
 	stage := filepath.Join(shell.Folder, "the stage")
-	said := shell.Must(append([]string{"sh", "-c", `umask 077; exec "$@"`, "sh"}, makeIn(rig.Path(), "install", "PREFIX="+prefix, "DESTDIR="+stage)...)...)
+	said := shell.Must(append([]string{"sh", "-c", `umask 077; exec "$@"`, "sh"},
+		makeIn(rig.Path(), "install", "PREFIX="+prefix, "DESTDIR="+stage)...)...)
 	expect(t, said, "with the plugin for Slurm")
 	if _, err := os.Stat(prefix); err == nil {
 		t.Error("it wrote outside DESTDIR")
@@ -93,7 +94,8 @@ func TestInstall(t *testing.T) {
 		expect(t, shell.Must("cat", manual+"/docs/counters.md"), "the allow-list (`probe/allow/allow.txt` in the source)")
 	})
 	t.Run("completion", func(t *testing.T) {
-		expect(t, shell.Must("bash", "-ec", `. "$0"; complete -p commprof`, moved+"/share/bash-completion/completions/commprof"), "__start_commprof")
+		expect(t, shell.Must("bash", "-ec", `. "$0"; complete -p commprof`,
+			moved+"/share/bash-completion/completions/commprof"), "__start_commprof")
 		expect(t, shell.Must(moved+"/bin/commprof", "__complete", "rep"), "report")
 	})
 }
@@ -133,7 +135,8 @@ func TestInstallWithoutSlurmsHeaders(t *testing.T) {
 	profilesARing(t, shell.Folder+"/bin/commprof")
 
 	shell.Write("lib/commprof/spank_commprof.so", "of an earlier install")
-	expect(t, shell.Run(makeIn(rig.Path(), "install", "PREFIX="+shell.Folder, "CC=cc -nostdinc")...).Stderr, "has a Slurm plugin, which would not match")
+	expect(t, shell.Run(makeIn(rig.Path(), "install", "PREFIX="+shell.Folder, "CC=cc -nostdinc")...).Stderr,
+		"has a Slurm plugin, which would not match")
 }
 
 func TestInstallRefuses(t *testing.T) {
@@ -155,7 +158,10 @@ func TestInstallKeepsAFrontThatWasChosenByHand(t *testing.T) {
 	shell.Must("cp", rig.Path("packaging", "link-front"), ".")
 	shell.Must("touch", "spank_commprof-22.05.so", "spank_commprof-24.11.so")
 	shell.Must("chmod", "+x", shell.Write("slurmd", "#!/bin/sh\necho slurm 22.05.8\n"))
-	for _, step := range [][2]string{{"", "22.05"}, {"24.11", "24.11"}, {"", "24.11"}, {"auto", "22.05"}, {"24.11; rm *-24.11.so; ./link-front", "22.05"}} {
-		expect(t, shell.Must("sh", "-c", "PATH=$PWD:$PATH; ./link-front "+step[0]+"; readlink spank_commprof.so"), "spank_commprof-"+step[1]+".so")
+	for _, step := range [][2]string{
+		{"", "22.05"}, {"24.11", "24.11"}, {"", "24.11"}, {"auto", "22.05"}, {"24.11; rm *-24.11.so; ./link-front", "22.05"},
+	} {
+		expect(t, shell.Must("sh", "-c", "PATH=$PWD:$PATH; ./link-front "+step[0]+"; readlink spank_commprof.so"),
+			"spank_commprof-"+step[1]+".so")
 	}
 }

@@ -58,7 +58,8 @@ func (c Cluster) OnNode(node, script string) string {
 // SQL asks the database as its administrator.
 func (c Cluster) SQL(statement string) string {
 	c.T.Helper()
-	return strings.TrimSpace(c.Must(Ctl(), "exec", "mariadb", "--no-defaults", "--socket=/run/mariadb.sock", "-N", "commprof", "-e", statement))
+	return strings.TrimSpace(c.Must(Ctl(), "exec", "mariadb", "--no-defaults", "--socket=/run/mariadb.sock",
+		"-N", "commprof", "-e", statement))
 }
 
 // Mail is a message that the cluster's SMTP server took.

@@ -29,7 +29,8 @@ type MPI struct {
 func openMPIEnvironment() []string {
 	return []string{
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_mpi_yield_when_idle=1",
-		"OMPI_MCA_pml=ob1", "OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_btl=^openib,ofi,uct", "OMPI_MCA_osc=^ucx", "OMPI_MCA_btl_tcp_if_include=lo",
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_btl=^openib,ofi,uct",
+		"OMPI_MCA_osc=^ucx", "OMPI_MCA_btl_tcp_if_include=lo",
 		"OMPI_MCA_odls_base_sigkill_timeout=0", "OMPI_CC=gcc", "OMPI_CXX=g++", "OMPI_FC=gfortran",
 	}
 }
@@ -82,7 +83,8 @@ func MPIs() []MPI {
 		"FI_PROVIDER_PATH="+prefix+"/lib", "I_MPI_WAIT_MODE=0", "I_MPI_PIN=off", "I_MPI_SPAWN=on")
 	intel.CannotDo = map[string]string{"TestSessions/mixed": "it refuses MPI_Init after MPI_Session_init"}
 	const headers = "-I/usr/include/x86_64-linux-gnu/mpich"
-	intel.C, intel.CXX, intel.Fortran = []string{"gcc", headers}, []string{"g++", headers, "-DMPICH_SKIP_MPICXX"}, []string{"gfortran", headers}
+	intel.C, intel.CXX, intel.Fortran = []string{"gcc", headers},
+		[]string{"g++", headers, "-DMPICH_SKIP_MPICXX"}, []string{"gfortran", headers}
 	intel.Link, intel.NoMPIF08 = []string{"-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib", "-lmpifort", "-lmpi"}, true
 
 	mpich := from("mpich5", "mpich", "MPICH 5", 50)
