@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"commprof/internal/units"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -65,7 +67,7 @@ func TestAFileIsReadAndWrittenBack(t *testing.T) {
 	if err := want.Write(&written); err != nil {
 		t.Fatal(err)
 	}
-	toSixDigits := cmp.Comparer(func(a, b Rate) bool { return a.String() == b.String() })
+	toSixDigits := cmp.Comparer(func(a, b units.Rate) bool { return a.String() == b.String() })
 	for _, source := range []string{everything, "\ufeff" + strings.ReplaceAll(everything, "\n", "\r\n"), written.String()} {
 		got, err := Parse("m.toml", source)
 		if difference := cmp.Diff(want, got, toSixDigits); err != nil || difference != "" {
@@ -74,48 +76,26 @@ func TestAFileIsReadAndWrittenBack(t *testing.T) {
 	}
 }
 
-func TestUnits(t *testing.T) {
-	for text, want := range map[string]Rate{"10GB/s": 1e10, "1.5 MiB/s": 1.5 * (1 << 20), "100Gbit/s": 125e8, "100Gb/s": 125e8, "8Mbps": 1e6, "1e3kB/s": 1e6, "inf": 0} {
-		if got, err := ParseRate(text); got != want || err != nil {
-			t.Errorf("%s is %v: %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"", "10", "10GB", "10gb/s", "-1GB/s", "0GB/s", "1,5GB/s", "NaN", "1e999GB/s"} {
-		if got, err := ParseRate(text); err == nil {
-			t.Errorf("%q is taken for %v", text, got)
-		}
-	}
-	for text, want := range map[string]time.Duration{"2us": 2000, "1.5 ms": 1500000, "0": 0, ".5usec": 500, "1e-6s": 1000} {
-		if got, err := ParseTime(text); got != want || err != nil {
-			t.Errorf("%s is %v: %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"", "2", "2m", "-2us", "1,5us", "9999s"} {
-		if got, err := ParseTime(text); err == nil {
-			t.Errorf("%q is taken for %v", text, got)
-		}
-	}
-}
-
 func TestMistakesAreNamed(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{`"0.5 µs"`, `0.5`, `m.toml: node.latency: "0.5" is not a time such as 2us`},
-		{`"0.5 µs"`, `2us`, `m.toml:16: a value with a unit needs quotes: "2us"`},
-		{`bandwidth = "10GB/s"`, `speed = "10GB/s"`, `node.speed: unknown key; valid here: latency, bandwidth,`},
-		{`bandwidth = "10GB/s"`, ``, `node.bandwidth: is missing`},
-		{`"4KiB"`, `"0B"`, `node.range[1].from: must be a size above 0B`},
+		{`"0.5 µs"`, `0.5`, `m.toml:16: node.latency: "0.5" is not a time such as 2us`},
+		{`"0.5 µs"`, `2us`, `m.toml:16: node: a value with a unit needs quotes: "2us"`},
+		{`bandwidth = "10GB/s"`, `speed = "10GB/s"`, `node.speed: unknown key; valid here: [collectives], bandwidth,`},
+		{`bandwidth = "10GB/s"`, ``, `m.toml:15: node.bandwidth: is missing`},
+		{`"4KiB"`, `"0B"`, `m.toml: node.range[1].from: must be a size above 0B`},
 		{`"4KiB"`, `"4Kb"`, `node.range[1].from: "4Kb" is not a size`},
 		{`[[node.range]]`, `[node.range]`, `node.range: must be sections, each written [[node.range]]`},
-		{`allreduce =`, `MPI_Allreduce =`, `valid here: default, barrier, bcast`},
+		{`allreduce =`, `MPI_Allreduce =`, `valid here: [allgather], [allgatherv], [allreduce]`},
 		{`"LOG"`, `"tree"`, `node.collectives.allreduce.fan_in: must be "none", or steps and a size`},
 		{`buses = 3`, `buses = -3`, `node.buses: must be a whole number from 0 to 1024`},
 		{`cpu_speed = 2`, `cpu_speed = nan`, `cpu_speed: must be a number from`},
 		{`ranks_per_node = 8`, `nodes = 8`, `placement.nodes: must list each rank's node`},
 		{`, ["20ms", "0"]]`, `, ["20ms"]]`, `wan.flight: must be one time, or a square`},
 		{`link_bandwidth = "1Gbit/s"`, ``, `wan.burst: needs link_bandwidth`},
-		{`[wan]`, `[network]`, `network: unknown key; valid here: name,`},
+		{`[wan]`, `[network]`, `network: unknown key; valid here: [calibration], [cluster]`},
 		{everything, ``, `there is no [node], [cluster] or [wan] section`},
-		{everything, "\xff\xfen\x00", `saved as UTF-16`},
+		{`from = "4KiB"`, `form = "4KiB"`, `node.range[1].form: unknown key`},
+		{`buses = 3`, `cpu_speed = 3`, `node.cpu_speed: unknown key; cpu_speed belongs above the first [section]`},
 	} {
 		if _, err := Parse("m.toml", strings.Replace(everything, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want %s, got %v", c.want, err)

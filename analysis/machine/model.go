@@ -4,6 +4,8 @@ package machine
 import (
 	"math"
 	"time"
+
+	"commprof/internal/units"
 )
 
 // Model is a machine, and where a job's ranks go on it.
@@ -20,6 +22,9 @@ type Model struct {
 	Flight [][]time.Duration
 }
 
+// The bounds of Model.CPUSpeed.
+const SlowestCPU, FastestCPU = 1e-3, 1e6
+
 // Calibration says where a model was measured. It is zero for one that was not.
 type Calibration struct {
 	Date    time.Time
@@ -30,13 +35,14 @@ type Calibration struct {
 // Level is one kind of connection. Its end points are ranks, nodes or clusters.
 type Level struct {
 	Ranges []Range // ascending, the first from 0; none if the model does not describe the level
-	// EagerLimit is the least size whose send waits for its receive. With 0, sends of TracedEagerLimit or more wait, unless the trace shows that they did not.
+	// EagerLimit is the least size whose send waits for its receive.
+	// With 0, sends of TracedEagerLimit or more wait, unless the trace shows that they did not.
 	EagerLimit uint64
 
-	Links         int    // messages that an end point can send at once, and receive; 0 is any number
-	Buses         int    // messages at once in a whole node, cluster or wide-area network; 0 is any number
-	LinkBandwidth Rate   // at which a message passes a link or bus; 0 is its range's Bandwidth
-	Burst         uint64 // bytes that an idle link passes at once, as a token bucket does
+	Links         int        // messages that an end point can send at once, and receive; 0 is any number
+	Buses         int        // messages at once in a whole node, cluster or wide-area network; 0 is any number
+	LinkBandwidth units.Rate // at which a message passes a link or bus; 0 is its range's Bandwidth
+	Burst         uint64     // bytes that an idle link passes at once, as a token bucket does
 
 	Collectives map[string]Collective // by operation or EveryCollective; see Level.Collective
 }
@@ -49,25 +55,14 @@ const TracedEagerLimit = 32 << 10
 type Range struct {
 	From          uint64
 	Latency       time.Duration
-	Bandwidth     Rate
+	Bandwidth     units.Rate
 	Send, Receive Overhead
 }
 
 // Overhead is the time for which a message keeps a rank's CPU: Fixed + size/Rate.
 type Overhead struct {
 	Fixed time.Duration
-	Rate  Rate
-}
-
-// Rate is in bytes a second. 0 is infinite.
-type Rate float64
-
-// Nanoseconds gives the time that so many bytes take.
-func (r Rate) Nanoseconds(bytes float64) float64 {
-	if r == 0 {
-		return 0
-	}
-	return bytes * 1e9 / float64(r)
+	Rate  units.Rate
 }
 
 // Ideal has a network that takes no time.
@@ -78,7 +73,7 @@ func Ideal() *Model {
 }
 
 // Uniform has the same latency and bandwidth at every level, and one link for each end point.
-func Uniform(latency time.Duration, bandwidth Rate) *Model {
+func Uniform(latency time.Duration, bandwidth units.Rate) *Model {
 	model := &Model{}
 	for _, level := range model.Levels() {
 		*level = Level{Ranges: []Range{{Latency: latency, Bandwidth: bandwidth}}, Links: 1}

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"io/fs"
+	"strings"
 
 	"commprof/etc"
 )
@@ -28,4 +29,13 @@ func Preset(name string) *Model {
 		}
 	}
 	return nil
+}
+
+// PresetNames is a comma list.
+func PresetNames() string {
+	var names []string
+	for _, preset := range Presets() {
+		names = append(names, preset.Name)
+	}
+	return strings.Join(names, ", ")
 }

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"commprof/internal/units"
+
 	"github.com/BurntSushi/toml"
 )
 
-// Write gives the file that Load reads.
+// Write gives the file that Parse reads.
 func (m *Model) Write(to io.Writer) error {
 	var w writer
 	w.set("name", m.Name, m.Name != "")
@@ -63,15 +65,15 @@ func (w *writer) level(name string, l *Level, flight [][]time.Duration) {
 	}
 	w.heading = "[" + name + "]"
 	w.prices(l.Ranges[0], Range{})
-	w.set("eager_limit", formatSize(l.EagerLimit), l.EagerLimit > 0)
+	w.set("eager_limit", units.FormatSize(l.EagerLimit), l.EagerLimit > 0)
 	w.set("links", l.Links, true)
 	w.set("buses", l.Buses, l.Buses > 0)
 	w.set("link_bandwidth", l.LinkBandwidth.String(), l.LinkBandwidth > 0)
-	w.set("burst", formatSize(l.Burst), l.Burst > 0 && l.LinkBandwidth > 0)
+	w.set("burst", units.FormatSize(l.Burst), l.Burst > 0 && l.LinkBandwidth > 0)
 	w.flight(flight)
 	for i, r := range l.Ranges[1:] {
 		w.heading = "[[" + name + ".range]]"
-		w.set("from", formatSize(r.From), true)
+		w.set("from", units.FormatSize(r.From), true)
 		w.prices(r, l.Ranges[i])
 	}
 	for _, operation := range slices.Sorted(maps.Keys(l.Collectives)) {
@@ -82,11 +84,11 @@ func (w *writer) level(name string, l *Level, flight [][]time.Duration) {
 }
 
 func (w *writer) prices(r, before Range) {
-	w.set("latency", FormatTime(r.Latency), true)
+	w.set("latency", units.FormatTime(r.Latency), true)
 	w.set("bandwidth", r.Bandwidth.String(), true)
-	w.set("send_overhead", FormatTime(r.Send.Fixed), r.Send.Fixed+before.Send.Fixed > 0)
+	w.set("send_overhead", units.FormatTime(r.Send.Fixed), r.Send.Fixed+before.Send.Fixed > 0)
 	w.set("send_rate", r.Send.Rate.String(), r.Send.Rate+before.Send.Rate > 0)
-	w.set("receive_overhead", FormatTime(r.Receive.Fixed), r.Receive.Fixed+before.Receive.Fixed > 0)
+	w.set("receive_overhead", units.FormatTime(r.Receive.Fixed), r.Receive.Fixed+before.Receive.Fixed > 0)
 	w.set("receive_rate", r.Receive.Rate.String(), r.Receive.Rate+before.Receive.Rate > 0)
 }
 
@@ -94,7 +96,7 @@ func (w *writer) flight(times [][]time.Duration) {
 	rows := make([][]string, len(times))
 	for i, row := range times {
 		for _, t := range row {
-			rows[i] = append(rows[i], FormatTime(t))
+			rows[i] = append(rows[i], units.FormatTime(t))
 		}
 	}
 	if len(rows) == 1 {

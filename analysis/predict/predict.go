@@ -14,6 +14,7 @@ import (
 
 	"commprof/analysis/machine"
 	"commprof/analysis/replay"
+	"commprof/internal/units"
 	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/profile/trace"
@@ -95,7 +96,7 @@ func (p *predictor) choose() (chosen target, err error) {
 	p.Nodes, p.Machine = p.ran.nodeCount(), chosen.describe(p.placed)
 	p.Machine.Ideal, p.Machine.Placed = isIdeal, isPlaced
 	if !isIdeal && len(p.Latencies) > 0 {
-		p.Machine.Latency = machine.FormatTime(p.Latencies[0])
+		p.Machine.Latency = units.FormatTime(p.Latencies[0])
 	}
 	if !isIdeal && len(p.Bandwidths) > 0 {
 		p.Machine.Bandwidth = p.Bandwidths[0].String()

@@ -10,6 +10,7 @@ import (
 
 	"commprof/analysis/machine"
 	"commprof/analysis/predict"
+	"commprof/internal/units"
 	"commprof/profile"
 	"commprof/profile/trace"
 	"commprof/test/synthetic"
@@ -71,7 +72,7 @@ func checkLeg(t *testing.T, what string, seconds, want float64) {
 func TestEachWayOfAskingHasItsClosedForm(t *testing.T) {
 	here := model(t, "[node]\nlatency = '10us'\nbandwidth = '1GB/s'\n[cluster]\nlatency = '100us'\nbandwidth = '100MB/s'")
 	fabric := model(t, "[cluster]\nlatency = '4us'\nbandwidth = '10GB/s'")
-	latency, bandwidth := []time.Duration{2 * us}, []machine.Rate{2e9}
+	latency, bandwidth := []time.Duration{2 * us}, []units.Rate{2e9}
 	for name, c := range map[string]struct {
 		question predict.Question
 		leg      float64
@@ -86,8 +87,8 @@ func TestEachWayOfAskingHasItsClosedForm(t *testing.T) {
 		"less latency than calibrated":   {predict.Question{Latencies: latency, Calibration: here}, 62},
 		"more latency than calibrated":   {predict.Question{Latencies: []time.Duration{30 * us}, Calibration: here}, 90},
 		"more bandwidth":                 {predict.Question{Bandwidths: bandwidth, Calibration: here}, 65},
-		"infinite bandwidth":             {predict.Question{Bandwidths: []machine.Rate{0}, Calibration: here}, 60},
-		"less bandwidth":                 {predict.Question{Bandwidths: []machine.Rate{1e8}, Calibration: here}, 160},
+		"infinite bandwidth":             {predict.Question{Bandwidths: []units.Rate{0}, Calibration: here}, 60},
+		"less bandwidth":                 {predict.Question{Bandwidths: []units.Rate{1e8}, Calibration: here}, 160},
 		"faster CPUs":                    {predict.Question{CPUSpeed: 2, Calibration: here}, 45},
 		"faster CPUs, uncalibrated":      {predict.Question{CPUSpeed: 2}, 25},
 		"spread":                         {predict.Question{RanksPerNode: 1, Calibration: here}, 250},
@@ -137,7 +138,7 @@ func TestAMissingLevelIsNamed(t *testing.T) {
 }
 
 func TestASweepIsOrderedAndNamesWhatIsEnough(t *testing.T) {
-	surface := ask(t, pingPong(), predict.Question{Latencies: []time.Duration{10 * us, us, us}, Bandwidths: []machine.Rate{1e9, 0, 1e10}}).Surface
+	surface := ask(t, pingPong(), predict.Question{Latencies: []time.Duration{10 * us, us, us}, Bandwidths: []units.Rate{1e9, 0, 1e10}}).Surface
 	for i, latency := range []float64{1, 10} {
 		for j, transfer := range []float64{0, 1, 10} {
 			checkLeg(t, fmt.Sprint("cell ", i, j), surface.Predicted[i][j], 50+latency+transfer)
@@ -149,7 +150,7 @@ func TestASweepIsOrderedAndNamesWhatIsEnough(t *testing.T) {
 }
 
 func TestABoundCountsWhatALinkMustCarry(t *testing.T) {
-	answer := ask(t, untraced(pingPong()), predict.Question{Latencies: []time.Duration{us}, Bandwidths: []machine.Rate{1e6}})
+	answer := ask(t, untraced(pingPong()), predict.Question{Latencies: []time.Duration{us}, Bandwidths: []units.Rate{1e6}})
 	checkLeg(t, "the bound", answer.Predicted, 5000)
 	checkLeg(t, "the rough time", answer.Rough, 5025.5)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"commprof/analysis/machine"
+	"commprof/internal/units"
 	"commprof/internal/words"
 )
 
@@ -108,7 +109,7 @@ type Surface struct {
 // NearBest is the share by which a time may exceed that of an ideal network, and still count as good.
 const NearBest = 0.05
 
-func finite(rate machine.Rate) *float64 {
+func finite(rate units.Rate) *float64 {
 	if rate == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"commprof/analysis/machine"
+	"commprof/internal/units"
 	"commprof/profile"
 )
 
@@ -17,7 +18,7 @@ type Question struct {
 	Calibration *machine.Model // of the machine that the job ran on
 	// One value changes every level of the Model, or else of the Calibration. Several make a sweep.
 	Latencies    []time.Duration
-	Bandwidths   []machine.Rate
+	Bandwidths   []units.Rate
 	Sweep        bool // with usual values for a list that is empty
 	CPUSpeed     float64
 	RanksPerNode int
@@ -77,7 +78,7 @@ func (q Question) start(model *machine.Model) target {
 func (q Question) ideal() target { return q.start(machine.Ideal()) }
 
 // changed applies a latency, a bandwidth or both. With both and no model, nothing of the calibration is used.
-func (q Question) changed(latency *time.Duration, bandwidth *machine.Rate) target {
+func (q Question) changed(latency *time.Duration, bandwidth *units.Rate) target {
 	if latency != nil && bandwidth != nil && q.Model == nil {
 		q.Calibration = nil
 	}
@@ -119,7 +120,7 @@ func setLatency(level *machine.Level, latency time.Duration) {
 }
 
 // setBandwidth caps every range's bandwidth, as a thinner wire would. A greater one raises all rates alike.
-func setBandwidth(level *machine.Level, bandwidth machine.Rate) {
+func setBandwidth(level *machine.Level, bandwidth units.Rate) {
 	before := bandwidthOf(level)
 	level.Ranges = slices.Clone(level.Ranges)
 	if slower(bandwidth, before) != before {
@@ -133,7 +134,7 @@ func setBandwidth(level *machine.Level, bandwidth machine.Rate) {
 		level.LinkBandwidth *= bandwidth / before
 		for i := range level.Ranges {
 			r := &level.Ranges[i]
-			for _, rate := range []*machine.Rate{&r.Bandwidth, &r.Send.Rate, &r.Receive.Rate} {
+			for _, rate := range []*units.Rate{&r.Bandwidth, &r.Send.Rate, &r.Receive.Rate} {
 				*rate *= bandwidth / before
 			}
 		}
@@ -141,11 +142,11 @@ func setBandwidth(level *machine.Level, bandwidth machine.Rate) {
 }
 
 // bandwidthOf is that of the largest messages.
-func bandwidthOf(level *machine.Level) machine.Rate {
+func bandwidthOf(level *machine.Level) units.Rate {
 	return slower(level.Ranges[len(level.Ranges)-1].Bandwidth, level.LinkBandwidth)
 }
 
-func slower(a, b machine.Rate) machine.Rate {
+func slower(a, b units.Rate) units.Rate {
 	if a == 0 || b == 0 {
 		return a + b
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"commprof/analysis/machine"
+	"commprof/internal/units"
 )
 
 func (p *predictor) planSweep() {
@@ -14,10 +14,10 @@ func (p *predictor) planSweep() {
 		latencies = []time.Duration{100, time.Microsecond, 10 * time.Microsecond, 100 * time.Microsecond, time.Millisecond}
 	}
 	if len(bandwidths) == 0 {
-		bandwidths = []machine.Rate{0, 100e9, 10e9, 1e9, 100e6}
+		bandwidths = []units.Rate{0, 100e9, 10e9, 1e9, 100e6}
 	}
 	slices.Sort(latencies)
-	slices.SortFunc(bandwidths, func(a, b machine.Rate) int { return cmp.Compare(a.Nanoseconds(1), b.Nanoseconds(1)) })
+	slices.SortFunc(bandwidths, func(a, b units.Rate) int { return cmp.Compare(a.Nanoseconds(1), b.Nanoseconds(1)) })
 	latencies, bandwidths = slices.Compact(latencies), slices.Compact(bandwidths)
 
 	p.Surface = &Surface{}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"commprof/analysis/machine"
+	"commprof/internal/units"
 	"commprof/profile"
 	"commprof/profile/trace"
 	"commprof/test/synthetic"
@@ -203,11 +204,11 @@ func (e *execution) world(nodes int) *profile.World {
 }
 
 func (e *execution) machine() *machine.Model {
-	model := machine.Uniform(e.upTo(100*us), machine.Rate(e.upTo(1e10)))
+	model := machine.Uniform(e.upTo(100*us), units.Rate(e.upTo(1e10)))
 	model.Placement = machine.Placement{RanksPerNode: 1 + e.IntN(4), NodesPerCluster: e.IntN(3)}
 	for _, level := range model.Levels() {
 		level.EagerLimit, level.Links, level.Buses = []uint64{0, 1, 4096}[e.IntN(3)], e.IntN(3), e.IntN(3)
-		level.Ranges[0].Send.Fixed, level.Ranges[0].Receive.Rate = e.upTo(us), machine.Rate(e.upTo(1e10))
+		level.Ranges[0].Send.Fixed, level.Ranges[0].Receive.Rate = e.upTo(us), units.Rate(e.upTo(1e10))
 	}
 	return model
 }

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -13,6 +10,8 @@ import (
 
 	"commprof/analysis/machine"
 	"commprof/analysis/predict"
+	"commprof/internal/units"
+	"commprof/local/calibrate"
 	"commprof/report/view/prediction"
 )
 
@@ -33,7 +32,7 @@ func predictCommand(load loadConfig) *cobra.Command {
 A job that ran without --profile-comm=trace gets a lower bound instead.
 
 The presets are from nominal and assumed figures, and were not measured:
-  ` + presetNames() + ".",
+  ` + machine.PresetNames() + ".",
 		Example: `  commprof predict 1234
   commprof predict 1234 --latency 2us --bandwidth 10GB/s
   commprof predict 1234 --model infiniband-hdr --ranks-per-node 64
@@ -74,8 +73,8 @@ The presets are from nominal and assumed figures, and were not measured:
 func (f *questionFlags) addTo(command *cobra.Command) {
 	set := command.Flags()
 	set.BoolVar(&f.Ideal, "ideal", false, "take a network that needs no time")
-	set.Func("latency", "an empty message's one-way `TIME` at every level, such as 2us; a comma list makes a sweep", listFlag(&f.Latencies, machine.ParseTime))
-	set.Func("bandwidth", "the `RATE` at every level, such as 10GB/s or 100Gbit/s; a comma list makes a sweep", listFlag(&f.Bandwidths, machine.ParseRate))
+	set.Func("latency", "an empty message's one-way `TIME` at every level, such as 2us; a comma list makes a sweep", listFlag(&f.Latencies, units.ParseTime))
+	set.Func("bandwidth", "the `RATE` at every level, such as 10GB/s or 100Gbit/s; a comma list makes a sweep", listFlag(&f.Bandwidths, units.ParseRate))
 	set.BoolVar(&f.Sweep, "sweep", false, "predict for a grid of latencies and bandwidths")
 	set.StringVar(&f.model, "model", "", "take the machine from a `FILE` in TOML, or from a preset of that name")
 	set.StringVar(&f.calibration, "calibration", "", "the model's `FILE` for the machine that the job ran on (default the site's predict.calibration)")
@@ -120,13 +119,13 @@ func (f *questionFlags) complete(command *cobra.Command, load loadConfig) (notes
 		return nil, errors.New("--cyclic needs --ranks-per-node")
 	}
 	if given("model") {
-		if f.Model, err = findModel(f.model); err != nil {
+		if f.Model, err = calibrate.Find(f.model); err != nil {
 			return nil, err
 		}
 	}
 	if given("calibration") {
 		if f.calibration != "" {
-			f.Calibration, err = machine.Load(f.calibration)
+			f.Calibration, err = calibrate.Load(f.calibration)
 		}
 		return nil, err
 	}
@@ -134,30 +133,8 @@ func (f *questionFlags) complete(command *cobra.Command, load loadConfig) (notes
 	if err != nil || settings.Predict.Calibration == "" {
 		return nil, err
 	}
-	if f.Calibration, err = machine.Load(settings.Predict.Calibration); err != nil {
+	if f.Calibration, err = calibrate.Load(settings.Predict.Calibration); err != nil {
 		notes = append(notes, fmt.Sprintf("The site's calibration was left out: %v.", err))
 	}
 	return notes, nil
-}
-
-func findModel(name string) (*machine.Model, error) {
-	if preset := machine.Preset(strings.ToLower(name)); preset != nil {
-		return preset, nil
-	}
-	model, err := machine.Load(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("--model: there is no file or preset %q; the presets are %s", name, presetNames())
-	}
-	if err == nil {
-		model.Name = cmp.Or(model.Name, filepath.Base(name))
-	}
-	return model, err
-}
-
-func presetNames() string {
-	var names []string
-	for _, preset := range machine.Presets() {
-		names = append(names, preset.Name)
-	}
-	return strings.Join(names, ", ")
 }

@@ -80,12 +80,30 @@ func TestErrorsNameFileLineAndKey(t *testing.T) {
 		"[probe]\nexclude = 'a'":              "site.toml:2: probe.exclude: must be a list",
 		"[probe]\nexclude = ['/bin/a']":       "site.toml:2: probe.exclude: ",
 		"a = 1\n[server]\npoll = 1":           "site.toml:3: server.poll: ", // every error is given at once
-		"\xff\xfec\x00l\x00":                  "site.toml: the file is saved as UTF-16",
+		"\xff\xfec\x00l\x00":                  "probably using UTF-16; TOML files must be UTF-8",
 		"[database]\nname = 'x`; DROP y; --'": "site.toml:2: database.name: ",
 	} {
 		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %s", content, err, want)
 		}
+	}
+}
+
+func TestSizes(t *testing.T) {
+	for given, want := range map[string]int64{`"500M"`: 500 << 20, `"20GB"`: 20e9, `"20 gb"`: 20e9, `"1.5gib"`: 3 << 29, `"64k"`: 64 << 10} {
+		if got, err := load(t, "retention.job_limit = "+given); err != nil || got.Retention.JobLimit != want {
+			t.Errorf("%s: %+v, %v", given, got, err)
+		}
+	}
+	for given, want := range map[string]string{
+		`500`: "with its unit", `"500"`: "with its unit", `"1,5MB"`: "with its unit", `20MB`: "needs quotes", `"1GiB"`: "at most 128MiB",
+	} {
+		if _, err := load(t, "probe.trace_limit = "+given); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %s", given, err, want)
+		}
+	}
+	if got, err := load(t, "probe.trace_limit = 0"); err != nil || got.Probe.TraceLimit != 0 {
+		t.Errorf("0: %+v, %v", got, err)
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/mail"
 	"path/filepath"
@@ -11,68 +12,67 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"commprof/internal/tomlfile"
+	"commprof/internal/units"
 )
+
+type setter = tomlfile.Setter
 
 // check says what is wrong with a string, in words that follow it.
 type check func(value string) error
 
-func text(target *string, valid check) setter {
-	return func(value any) error {
-		s, ok := value.(string)
-		if !ok {
-			return fmt.Errorf("must be text in quotes, not %v", value)
-		}
-		if err := valid(s); err != nil {
-			return fmt.Errorf("%q %w", s, err)
-		}
-		*target = s
-		return nil
+func (valid check) parse(value any) (string, error) {
+	s, err := tomlfile.Text(value)
+	if err != nil {
+		return "", err
 	}
+	if err := valid(s); err != nil {
+		return "", fmt.Errorf("%q %w", s, err)
+	}
+	return s, nil
 }
 
+func text(target *string, valid check) setter { return tomlfile.To(target, valid.parse) }
 func list(target *[]string, valid check) setter {
-	return func(value any) error {
-		items, ok := value.([]any)
-		if !ok {
-			return errors.New(`must be a list, such as ["one", "two"]`)
-		}
-		*target = make([]string, len(items))
-		for i, item := range items {
-			if err := text(&(*target)[i], valid)(item); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return tomlfile.To(target, tomlfile.ListOf(valid.parse))
 }
-
-func duration(target *time.Duration, least time.Duration) setter {
-	return func(value any) error {
-		s, _ := value.(string)
-		parsed, err := time.ParseDuration(s)
-		if err != nil {
-			return fmt.Errorf(`must be a time in quotes and with its unit, such as "90s" or "2m", not %#v`, value)
-		}
-		if parsed < least {
-			return fmt.Errorf("must be at least %v", least)
-		}
-		*target = parsed
-		return nil
-	}
+func count(target *int, most int64) setter { return tomlfile.To(target, tomlfile.Whole(0, most)) }
+func boolean(target *bool) setter {
+	return tomlfile.To(target, tomlfile.As[bool]("true or false, without quotes"))
 }
 
 func number(target *float64, least, most float64) setter {
-	return func(value any) error {
-		parsed, ok := value.(float64)
-		if whole, isWhole := value.(int64); isWhole {
-			parsed, ok = float64(whole), true
+	return tomlfile.To(target, tomlfile.Number(least, most))
+}
+
+func duration(target *time.Duration, least time.Duration) setter {
+	return tomlfile.To(target, func(value any) (time.Duration, error) {
+		s, _ := value.(string)
+		parsed, err := time.ParseDuration(s)
+		if err != nil {
+			return 0, fmt.Errorf(`must be a time in quotes and with its unit, such as "90s" or "2m", not %s`, tomlfile.Shown(value))
 		}
-		if inRange := parsed >= least && parsed <= most; !ok || !inRange {
-			return fmt.Errorf("must be a number from %v to %.0f, without quotes, not %#v", least, most, value)
+		return parsed, unless(parsed >= least, "must be at least "+least.String())
+	})
+}
+
+func size(target *int64, least int64) setter      { return sizeWithin(target, least, math.MaxInt64) }
+func sizeOrZero(target *int64, most int64) setter { return sizeWithin(target, 0, most) }
+
+// sizeWithin requires a unit, because a bare number could mean anything. No setting is in bits, so case does not matter.
+func sizeWithin(target *int64, least, most int64) setter {
+	return tomlfile.To(target, tomlfile.WithUnit(func(given string) (int64, error) {
+		upper := strings.ToUpper(given)
+		bytes, err := units.ParseSize(upper)
+		switch {
+		case err != nil || bytes > 0 && !strings.ContainsAny(upper, "KMGTB"):
+			return 0, fmt.Errorf(`must be a size in quotes and with its unit, such as "500MiB" or "20GB", not %q`, given)
+		case int64(bytes) < least:
+			return 0, errors.New("must be at least " + units.FormatSize(uint64(least)))
 		}
-		*target = parsed
-		return nil
-	}
+		return int64(bytes), unless(int64(bytes) <= most, "must be at most "+units.FormatSize(uint64(most)))
+	}))
 }
 
 func orEmpty(valid check) check {
@@ -127,13 +127,15 @@ func webAddress(value string) error {
 }
 
 func absolutePath(value string) error {
-	return unless(filepath.IsAbs(value) && value == strings.TrimSpace(value), "must be a path that starts with / and does not end in a space")
+	return unless(filepath.IsAbs(value) && value == strings.TrimSpace(value),
+		"must be a path that starts with / and does not end in a space")
 }
 
 func listenAddress(value string) error {
 	host, port, err := net.SplitHostPort(value)
 	number, _ := strconv.Atoi(port)
-	return unless(err == nil && number > 0 && number < 1<<16 && matches(`^[\w.:%-]*$`, host), "must be HOST:PORT, with a port from 1 to 65535")
+	return unless(err == nil && number > 0 && number < 1<<16 && matches(`^[\w.:%-]*$`, host),
+		"must be HOST:PORT, with a port from 1 to 65535")
 }
 
 func hostPort(value string) error {

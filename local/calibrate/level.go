@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/machine"
 	"commprof/internal/stats"
+	"commprof/internal/units"
 )
 
 // point is what a message of one size costs, in nanoseconds.
@@ -156,7 +157,7 @@ func fits(r machine.Range, points []point, tolerance float64) bool {
 }
 
 func through(a, b point, leastSlope float64) machine.Range {
-	line := func(first, last, leastSlope float64) (time.Duration, machine.Rate) {
+	line := func(first, last, leastSlope float64) (time.Duration, units.Rate) {
 		slope := max(leastSlope, (last-first)/max(1, b.bytes-a.bytes))
 		fixed := (first + last - slope*(a.bytes+b.bytes)) / 2
 		if a.bytes == 0 {
@@ -174,11 +175,11 @@ func through(a, b point, leastSlope float64) machine.Range {
 	return r
 }
 
-func rateOf(nanosecondsAByte float64) machine.Rate {
+func rateOf(nanosecondsAByte float64) units.Rate {
 	if nanosecondsAByte < 1e-6 {
 		return 0
 	}
-	return machine.Rate(rounded(1e9 / nanosecondsAByte))
+	return units.Rate(rounded(1e9 / nanosecondsAByte))
 }
 
 // rounded keeps three digits, which is more than a measurement repeats.

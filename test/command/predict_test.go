@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"commprof/analysis/machine"
 	"commprof/analysis/predict"
+	"commprof/local/calibrate"
 	"commprof/test/rig"
 )
 
@@ -32,7 +32,7 @@ func TestCalibrateAndPredict(t *testing.T) {
 			launch = append(launch, app) // its launcher serves several libraries
 		}
 		said := shell.Must(slices.Concat(commprof("calibrate", "-o", "here.toml", "--"), launch)...)
-		here, err := machine.Load(filepath.Join(shell.Folder, "here.toml"))
+		here, err := calibrate.Load(filepath.Join(shell.Folder, "here.toml"))
 		if err != nil || !strings.HasPrefix(here.Calibration.Library, mpi.Library) || here.Node.OneWay(0) <= 0 || here.Cluster.Ranges != nil ||
 			!strings.Contains(said, "Not measured: the network") {
 			t.Fatalf("%v, %+v after:\n%s", err, here, said)

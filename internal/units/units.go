@@ -1,4 +1,5 @@
-package machine
+// Package units reads sizes, rates and times as people write them, and writes them back.
+package units
 
 import (
 	"fmt"
@@ -11,13 +12,13 @@ import (
 
 const (
 	longestTime = time.Hour
-	largestSize = 1 << 50
+	largestSize = 1 << 60
 	infinite    = "infinite"
 )
 
 var (
 	amountPattern = regexp.MustCompile(`^((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[\s\p{Zs}]*(\pL[\pL/]*)?$`)
-	dataPattern   = regexp.MustCompile(`^(?:([kKMGT])(i?))?(B|[bB]ytes?|b|[bB]its?)(/s|/sec|ps)?$`)
+	dataPattern   = regexp.MustCompile(`^(?:([kKMGT])([iI]?))?(B|[bB]ytes?|b|[bB]its?|)(/s|/sec|ps)?$`)
 )
 
 // amount splits a number from its unit.
@@ -43,21 +44,43 @@ func ParseTime(text string) (time.Duration, error) {
 	return time.Duration(math.Round(value * scale)), nil
 }
 
-// data reads an amount of bytes or bits, which may be for each second.
-func data(text string) (bytes float64, inBits, perSecond, ok bool) {
-	bytes, unit, ok := amount(text)
+// data is an amount of bytes or bits, which may be for each second.
+type data struct {
+	bytes                      float64
+	inBytes, inBits, perSecond bool
+}
+
+func parseData(text string) (data, bool) {
+	value, unit, ok := amount(text)
 	match := dataPattern.FindStringSubmatch(unit)
-	if !ok || match == nil {
-		return 0, false, false, false
+	if !ok || match == nil || unit == "" && value != math.Trunc(value) {
+		return data{}, false
 	}
-	if match[1] != "" {
-		step := map[string]float64{"": 1000, "i": 1024}[match[2]]
-		bytes *= math.Pow(step, float64(1+strings.Index("KMGT", strings.ToUpper(match[1]))))
+	prefix, binary, of := strings.ToUpper(match[1]), match[2] != "", match[3]
+	d := data{bytes: value, inBits: of == "b" || strings.Contains(of, "it"), perSecond: match[4] != ""}
+	d.inBytes = of != "" && !d.inBits
+	step := 1000.0
+	if binary || of == "" { // a prefix alone is binary, as in Slurm
+		step = 1024
 	}
-	if inBits = match[3] == "b" || strings.Contains(match[3], "it"); inBits {
-		bytes /= 8
+	if prefix != "" {
+		d.bytes *= math.Pow(step, float64(1+strings.Index("KMGT", prefix)))
 	}
-	return bytes, inBits, match[4] != "", true
+	if d.inBits {
+		d.bytes /= 8
+	}
+	return d, true
+}
+
+// Rate is in bytes a second. 0 is infinite.
+type Rate float64
+
+// Nanoseconds gives the time that so many bytes take.
+func (r Rate) Nanoseconds(bytes float64) float64 {
+	if r == 0 {
+		return 0
+	}
+	return bytes * 1e9 / float64(r)
 }
 
 // ParseRate reads such as "10GB/s", "100Gbit/s", "100Gbps" and "infinite". B is a byte and b a bit.
@@ -65,26 +88,23 @@ func ParseRate(text string) (Rate, error) {
 	if word := strings.ToLower(strings.TrimSpace(text)); word == infinite || word == "inf" {
 		return 0, nil
 	}
-	bytes, inBits, perSecond, ok := data(text)
-	if !ok || !perSecond && !inBits {
+	d, ok := parseData(text)
+	if isRate := d.inBits || d.inBytes && d.perSecond; !ok || !isRate {
 		return 0, fmt.Errorf("%q is not a rate such as 10GB/s, 100Gbit/s or infinite (B is a byte, and b a bit)", text)
 	}
-	if bytes < 1 || bytes > 1e18 {
+	if d.bytes < 1 || d.bytes > 1e18 {
 		return 0, fmt.Errorf("%q is not from 1B/s to 1000000TB/s; for no limit, write infinite", text)
 	}
-	return Rate(bytes), nil
+	return Rate(d.bytes), nil
 }
 
-// ParseSize reads such as "64KiB", "1MB" and a plain number of bytes.
+// ParseSize reads such as "64KiB", "1MB" and a plain number of bytes. "500M" is 500 MiB.
 func ParseSize(text string) (uint64, error) {
-	bytes, inBits, perSecond, ok := data(text)
-	if value, unit, plain := amount(text); plain && unit == "" {
-		bytes, ok = value, value == math.Trunc(value)
-	}
-	if !ok || inBits || perSecond || bytes > largestSize {
+	d, ok := parseData(text)
+	if !ok || d.inBits || d.perSecond || d.bytes > largestSize {
 		return 0, fmt.Errorf("%q is not a size such as 512B, 64KiB or 1MB", text)
 	}
-	return uint64(math.Round(bytes)), nil
+	return uint64(math.Round(d.bytes)), nil
 }
 
 // FormatTime writes what ParseTime reads.
@@ -107,7 +127,8 @@ func scaled(value float64, digits int, units ...string) string {
 	return strconv.FormatFloat(value, 'g', digits, 64) + units[0]
 }
 
-func formatSize(bytes uint64) string {
+// FormatSize writes what ParseSize reads, exactly.
+func FormatSize(bytes uint64) string {
 	units := []string{"B", "KiB", "MiB", "GiB"}
 	for bytes > 0 && bytes%1024 == 0 && len(units) > 1 {
 		bytes, units = bytes/1024, units[1:]
