@@ -6,7 +6,6 @@ import (
 
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
-	"commprof/profile"
 )
 
 // Details are a job's lists.
@@ -91,12 +90,10 @@ func troublesOf(report *summary.Report, rules Rules) (troubles []Trouble) {
 			}
 		}
 	}
-	wentDown := func(device profile.Device) bool {
-		return profile.IsFabric(device.Kind) && device.Counters[profile.LinkDowns] > 0
-	}
 	for _, node := range report.Nodes {
-		if node.Fabric != nil && node.Fabric.Errors > 0 && (float64(node.Fabric.Errors) >= rules.LeastFabricErrors || slices.ContainsFunc(node.Devices, wentDown)) {
-			byNode[node.Name] = Trouble{label(node.Name), byNode[node.Name].Slow, node.Fabric.Errors}
+		for _, count := range node.LinkFaults(rules.LeastFabricErrors) {
+			known := byNode[node.Name]
+			byNode[node.Name] = Trouble{label(node.Name), known.Slow, known.FabricErrors + count}
 		}
 	}
 	for _, node := range slices.Sorted(maps.Keys(byNode)) {

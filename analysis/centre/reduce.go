@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"commprof/analysis/program"
 	"commprof/analysis/summary"
 	"commprof/profile"
 )
@@ -40,7 +41,9 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 	}
 	if record.Ranks > 0 {
 		record.MPIJobs = 1
-		record.nameAfterMainProgram(p, report, rules)
+		main := &report.Worlds[report.Main]
+		record.Application = label(program.Application(p.Worlds[report.Main], rules.Applications))
+		record.Library, record.Pattern = label(main.Library), patternOf(main)
 	}
 	if !report.Complete {
 		record.IncompleteJobs = 1
@@ -94,29 +97,6 @@ func mostlyWithoutMPI(p *profile.Profile) bool {
 		}
 	}
 	return p.Job.End.Sub(p.Job.Start)-seen >= max(launching, seen)
-}
-
-// nameAfterMainProgram takes the application with the most rank-seconds over all its runs, and the longest of those.
-func (r *Record) nameAfterMainProgram(p *profile.Profile, report *summary.Report, rules Rules) {
-	type program struct{ name, executable, command string }
-	known, seconds := map[program]string{}, map[string]float64{}
-	names := make([]string, len(p.Worlds))
-	for i, world := range p.Worlds {
-		key := program{world.Program, world.Executable, world.Command}
-		if known[key] == "" {
-			known[key] = applicationOf(world, rules.Applications)
-		}
-		names[i] = known[key]
-		seconds[names[i]] += report.Worlds[i].RankSeconds
-	}
-	main := 0
-	for i, name := range names {
-		if seconds[name] > seconds[names[main]] || name == names[main] && report.Worlds[i].RankSeconds > report.Worlds[main].RankSeconds {
-			main = i
-		}
-	}
-	world := &report.Worlds[main]
-	r.Application, r.Library, r.Pattern = label(names[main]), label(world.Library), patternOf(world)
 }
 
 // patternOf leaves sizes out, so that like jobs share a name. Part of a matrix has no pattern.

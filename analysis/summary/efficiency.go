@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"commprof/internal/words"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -32,7 +32,7 @@ func efficiencyOf(ranks []profile.Rank) Efficiency {
 		run := (rank.Run + rank.Paused - leastPaused).Seconds()
 		useful := (rank.Run - rank.MPI).Seconds()
 		if rank.Paused > leastPaused {
-			useful = run * words.ShareOf(useful, rank.Run.Seconds())
+			useful = run * stats.ShareOf(useful, rank.Run.Seconds())
 		}
 		elapsed, mostUseful = max(elapsed, run), max(mostUseful, useful)
 		meanUseful += useful / float64(len(ranks))
@@ -52,15 +52,4 @@ func efficiencyOf(ranks []profile.Rank) Efficiency {
 		Parallel: balance * communication, LoadBalance: balance, Communication: communication,
 		WithinNodes: min(1, busiestNode/mostUseful), BetweenNodes: min(1, meanUseful/busiestNode),
 	}
-}
-
-// PausesDiffer reports whether some ranks were paused for materially longer than others.
-func PausesDiffer(world *profile.World) bool {
-	var paused profile.Spread
-	var longest time.Duration
-	for _, rank := range world.Ranks {
-		paused.Add(profile.SpreadOf(rank.Rank, rank.Paused.Seconds()))
-		longest = max(longest, rank.Run)
-	}
-	return paused.Max-paused.Min > longest.Seconds()/20
 }

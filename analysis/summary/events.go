@@ -1,7 +1,7 @@
 package summary
 
 import (
-	"commprof/internal/words"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -80,7 +80,7 @@ func ratesOf(world *profile.World) Rates {
 	}
 	var outsideShare float64
 	for _, rank := range world.Ranks {
-		outsideShare += words.ShareOf(float64(rank.Run-rank.MPI), float64(rank.Run)) / float64(len(world.Ranks))
+		outsideShare += stats.ShareOf(float64(rank.Run-rank.MPI), float64(rank.Run)) / float64(len(world.Ranks))
 	}
 	whole := flops.Seconds / float64(len(world.Ranks))
 	outside := whole * outsideShare

@@ -98,3 +98,20 @@ func (l *Link) add(device profile.Device) {
 		}
 	}
 }
+
+// LinkFaults is the one rule for a bad link. It counts the faults on the node's fabric ports by kind, and is empty unless a link went
+// down or they reach the site's threshold, which grows with each hour beyond the first.
+func (n *Node) LinkFaults(leastPerHour float64) map[string]uint64 {
+	faults, all := map[string]uint64{}, 0.0
+	for _, device := range n.Devices {
+		for name, growth := range device.Counters {
+			if profile.IsFabric(device.Kind) && profile.IsLinkFault(name) && growth > 0 {
+				faults[name], all = faults[name]+growth, all+float64(growth)
+			}
+		}
+	}
+	if all < leastPerHour*max(1, n.Seconds/3600) && faults[profile.LinkDowns] == 0 {
+		return nil
+	}
+	return faults
+}

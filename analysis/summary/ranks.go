@@ -14,7 +14,7 @@ type Rank struct {
 	Node        string  `json:"node"`
 	Seconds     float64 `json:"seconds"`
 	MPISeconds  float64 `json:"mpi_seconds"`
-	WaitSeconds float64 `json:"wait_seconds"` // an estimate
+	WaitSeconds float64 `json:"wait_seconds"` // its estimated part of the run's
 	*RankUsage          // absent if it was not read
 }
 
@@ -65,17 +65,10 @@ func rangeOf(spread profile.Spread) Range {
 	return Range{Min: spread.Min, Mean: spread.Sum / float64(max(1, spread.Ranks)), Max: spread.Max, MaxRank: spread.MaxRank}
 }
 
-func ranksOf(ranks []profile.Rank, calls []Call) []Rank {
-	costs := meanCosts(calls)
+func ranksOf(ranks []profile.Rank, waits []float64) []Rank {
 	rows := make([]Rank, len(ranks))
 	for i, rank := range ranks {
-		rows[i] = Rank{Rank: rank.Rank, Node: rank.Node, Seconds: rank.Run.Seconds(), MPISeconds: rank.MPI.Seconds()}
-		for _, total := range rank.Calls {
-			if cost, estimated := costs[total.Call]; estimated {
-				rows[i].WaitSeconds += max(0, total.Time.Seconds()-cost*float64(total.Count))
-			}
-		}
-		rows[i].WaitSeconds = min(rows[i].WaitSeconds, rows[i].MPISeconds)
+		rows[i] = Rank{Rank: rank.Rank, Node: rank.Node, Seconds: rank.Run.Seconds(), MPISeconds: rank.MPI.Seconds(), WaitSeconds: waits[i]}
 		if used := rank.Usage; used.Span > 0 {
 			rows[i].RankUsage = &RankUsage{
 				UsageSeconds: used.Span.Seconds(), CPUSeconds: used.CPU.Seconds(), QueuedSeconds: min(used.MainQueued, used.Span).Seconds(),
@@ -88,17 +81,6 @@ func ranksOf(ranks []profile.Rank, calls []Call) []Rank {
 		}
 	}
 	return rows
-}
-
-// meanCosts gives the seconds that a call takes when it does not wait, for those that do wait.
-func meanCosts(calls []Call) map[string]float64 {
-	costs := map[string]float64{}
-	for _, call := range calls {
-		if call.WaitSeconds != nil && *call.WaitSeconds > 0 && call.Count > 0 {
-			costs[call.Name] = (call.Seconds - *call.WaitSeconds) / float64(call.Count)
-		}
-	}
-	return costs
 }
 
 func usageOf(ranks []Rank) *Usage {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"commprof/analysis/ledger"
 	"commprof/profile"
 )
 
@@ -25,7 +26,7 @@ type RegionEvent struct {
 // mostRegions bounds the work where ranks name their regions differently. The profile keeps them all.
 const mostRegions = 256
 
-func regionsOf(world *profile.World, waits WaitModel) []Region {
+func regionsOf(world *profile.World, run *ledger.Run) []Region {
 	var spent tally[string, profile.Visit]
 	for _, rank := range world.Ranks {
 		for _, visit := range rank.Visits {
@@ -44,13 +45,13 @@ func regionsOf(world *profile.World, waits WaitModel) []Region {
 	})
 	regions := []Region{}
 	for _, total := range kept {
-		regions = append(regions, regionOf(world, total.Region, waits))
+		regions = append(regions, regionOf(world, total.Region, run))
 	}
 	return regions
 }
 
 // regionOf cuts the world down to one region. Its efficiencies are over the ranks that entered it.
-func regionOf(world *profile.World, path string, waits WaitModel) Region {
+func regionOf(world *profile.World, path string, run *ledger.Run) Region {
 	region := Region{Name: path, PAPI: map[string]RegionEvent{}}
 	var ranks []profile.Rank
 	for _, whole := range world.Ranks {
@@ -69,8 +70,8 @@ func regionOf(world *profile.World, path string, waits WaitModel) Region {
 			ranks = append(ranks, rank)
 		}
 	}
-	cells := slices.DeleteFunc(slices.Clone(world.Cells), func(cell profile.Cell) bool { return !profile.Within(cell.Region, path) })
-	region.Ranks, region.Figures = len(ranks), figuresOf(ranks, cells, waits)
+	cells := slices.DeleteFunc(slices.Clone(run.Cells), func(cell ledger.Cell) bool { return !profile.Within(cell.Region, path) })
+	region.Ranks, region.Figures = len(ranks), figuresOf(ranks, cells, ledger.RankTimeOf(ranks, cells))
 	for _, event := range world.RegionEvents {
 		if profile.Within(event.Region, path) {
 			region.PAPI[event.Name] = RegionEvent{region.PAPI[event.Name].Total + event.Total}

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/pattern"
 	"commprof/analysis/placement"
+	"commprof/analysis/program"
 	"commprof/profile"
 )
 
@@ -26,7 +28,10 @@ type Report struct {
 	Job          Job               `json:"job"`
 	Worlds       []World           `json:"worlds"`
 	Nodes        []Node            `json:"nodes"`
-	CoreHours    float64           `json:"core_hours"`     // allocated; without Slurm, those of the ranks
+	Main         int               `json:"main_world"` // index of the run that stands for the job, or -1
+	Time         ledger.Time       `json:"time"`
+	Ledger       *ledger.Job       `json:"-"`              // from which all times in the report come
+	CoreHours    float64           `json:"core_hours"`     // Time.CoreSeconds
 	RunCoreHours float64           `json:"run_core_hours"` // those that ranks held between MPI_Init and MPI_Finalize
 	Health       Health            `json:"health"`
 	TooShort     bool              `json:"too_short"`              // under the site's least run time, so the mail gives no advice
@@ -67,6 +72,7 @@ type World struct {
 	FinalizeSeconds float64 `json:"finalize_seconds"`
 	PausedSeconds   float64 `json:"paused_seconds"` // by MPI_Pcontrol, summed over ranks; not in RankSeconds
 	Figures
+	Ledger *ledger.Run `json:"-"`
 
 	Pattern   pattern.Result  `json:"pattern"`
 	Placement *placement.Plan `json:"placement"` // null on one node
@@ -91,11 +97,9 @@ type World struct {
 
 // Figures are those that a world and a region both have.
 type Figures struct {
-	Seconds     float64    `json:"seconds"`      // of the longest rank
-	RankSeconds float64    `json:"rank_seconds"` // summed over ranks
-	MPISeconds  float64    `json:"mpi_seconds"`  // within RankSeconds
-	WaitSeconds float64    `json:"wait_seconds"` // an estimate, within MPISeconds
-	Efficiency  Efficiency `json:"efficiency"`
+	Seconds float64 `json:"seconds"` // of the longest rank
+	ledger.RankTime
+	Efficiency Efficiency `json:"efficiency"`
 
 	Calls         []Call         `json:"calls"`
 	Sizes         []Size         `json:"sizes"`
@@ -109,7 +113,8 @@ type Figures struct {
 func Of(p *profile.Profile) *Report {
 	job := p.Job
 	report := &Report{
-		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{}, Nodes: nodesOf(p.Nodes), NotMeasured: []NotMeasured{}, Health: Unknown,
+		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{},
+		Nodes: nodesOf(p.Nodes), NotMeasured: []NotMeasured{}, Health: Unknown,
 		Job: Job{
 			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
 			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
@@ -124,10 +129,13 @@ func Of(p *profile.Profile) *Report {
 	for _, stay := range p.Nodes {
 		stays[stay.Name] = append(stays[stay.Name], stay)
 	}
-	for _, world := range p.Worlds {
-		report.Worlds = append(report.Worlds, worldOf(world, stays))
-	}
 	report.noteGaps(p)
+	account := ledger.Of(p, ledger.Sight{UnseenMPI: report.UnseenMPI, UnseenProgram: report.HasUnseen()})
+	report.Ledger, report.Time, report.Main = account, account.Time, program.Main(p.Worlds)
+	report.CoreHours, report.RunCoreHours = account.CoreSeconds/3600, account.RunCoreSeconds()/3600
+	for i, world := range p.Worlds {
+		report.Worlds = append(report.Worlds, worldOf(world, account.Runs[i], stays))
+	}
 	return report
 }
 

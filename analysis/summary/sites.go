@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"commprof/analysis/ledger"
 	"commprof/profile"
 )
 
@@ -57,7 +58,7 @@ func PlaceOf(site profile.Site) Place {
 	return place
 }
 
-func sitesOf(cells []profile.Cell, waits WaitModel) []Site {
+func sitesOf(cells []ledger.Cell) []Site {
 	var sites tally[Site, Site]
 	for _, cell := range cells {
 		key := Site{Call: cell.Call, Place: PlaceOf(cell.Site)}
@@ -65,8 +66,7 @@ func sitesOf(cells []profile.Cell, waits WaitModel) []Site {
 		site.Count += cell.Count
 		site.BytesSent += cell.Bytes
 		site.Seconds += cell.Time.Seconds()
-		wait, _ := waits.Of(cell)
-		addWait(&site.WaitSeconds, wait)
+		addWait(&site.WaitSeconds, cell.Wait)
 	}
 	return sites.descending(func(site Site) float64 { return site.Seconds })
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"commprof/analysis/ledger"
 	"commprof/internal/options"
-	"commprof/internal/words"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -68,10 +69,10 @@ func (w *World) Replay() *Replayed {
 	return w.Trace.Replayed
 }
 
-// ExactReplay returns nil unless the replay covers just what the other figures do. A trace runs on through a pause, and they do not.
+// ExactReplay returns nil unless the replay covers just what the other figures do.
 func (w *World) ExactReplay() *Replayed {
-	if replay := w.Replay(); replay != nil && !replay.Prefix && w.PausedSeconds == 0 {
-		return replay
+	if w.WaitSource == ledger.Traced {
+		return w.Replay()
 	}
 	return nil
 }
@@ -106,21 +107,21 @@ func traceOf(w *profile.World, seconds float64) *Trace {
 func replayedOf(replay *profile.Replay, seconds float64) *Replayed {
 	r := &Replayed{
 		Events: replay.Events, Prefix: replay.Prefix, CoveredShare: 1, MeasuredSeconds: replay.Measured.Seconds(), IdealSeconds: replay.Ideal.Seconds(),
-		Serialisation: 1, Transfer: words.ShareOf(replay.Ideal.Seconds(), replay.Measured.Seconds()),
-		Waits: []WaitState{}, CriticalPath: []PathStep{}, NotModelled: []Unmodelled{},
+		Serialisation: 1, Transfer: stats.ShareOf(replay.Ideal.Seconds(), replay.Measured.Seconds()),
+		WaitSeconds: ledger.TracedWait(replay), NotModelled: []Unmodelled{},
 	}
 	if replay.Prefix {
-		r.CoveredShare = words.ShareOf(r.MeasuredSeconds, seconds)
+		r.CoveredShare = stats.ShareOf(r.MeasuredSeconds, seconds)
 	}
 	if replay.Ideal > 0 {
-		r.Serialisation = words.ShareOf(replay.MostUseful.Seconds(), r.IdealSeconds)
+		r.Serialisation = stats.ShareOf(replay.MostUseful.Seconds(), r.IdealSeconds)
 	}
 	// Sites that differ only by their address are one in a report.
 	var waits tally[WaitState, WaitState]
 	for _, wait := range replay.Waits {
 		key := WaitState{Kind: wait.Kind, Call: wait.Call, Place: PlaceOf(wait.Site)}
 		sum := waits.at(key, key)
-		sum.Count, sum.Seconds, r.WaitSeconds = sum.Count+wait.Count, sum.Seconds+wait.Time.Seconds(), r.WaitSeconds+wait.Time.Seconds()
+		sum.Count, sum.Seconds = sum.Count+wait.Count, sum.Seconds+wait.Time.Seconds()
 	}
 	var path tally[PathStep, PathStep]
 	var length float64
@@ -131,7 +132,7 @@ func replayedOf(replay *profile.Replay, seconds float64) *Replayed {
 		length += step.Compute.Seconds() + step.InCall.Seconds()
 	}
 	for i, step := range path.items {
-		path.items[i].Share = words.ShareOf(step.ComputeSeconds+step.InCallSeconds, length)
+		path.items[i].Share = stats.ShareOf(step.ComputeSeconds+step.InCallSeconds, length)
 	}
 	r.Waits, r.CriticalPath = waits.descending(func(wait WaitState) float64 { return wait.Seconds }), path.descending(func(step PathStep) float64 { return step.Share })
 	for _, call := range replay.Unmodelled {

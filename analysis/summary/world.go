@@ -1,10 +1,10 @@
 package summary
 
 import (
+	"cmp"
 	"strconv"
-	"strings"
-	"time"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/pattern"
 	"commprof/analysis/placement"
 	"commprof/analysis/traffic"
@@ -18,7 +18,7 @@ type Call struct {
 	Count       uint64   `json:"count"`
 	BytesSent   uint64   `json:"bytes_sent"`
 	Seconds     float64  `json:"seconds"`
-	WaitSeconds *float64 `json:"wait_seconds"`            // an estimate; null for calls that have none
+	WaitSeconds *float64 `json:"wait_seconds"`            // null for calls whose time cannot be divided
 	WaitIsRough bool     `json:"wait_is_rough,omitempty"` // the sizes are unknown, so some transfer may count as waiting
 	Untimed     uint64   `json:"untimed_count,omitempty"` // polls whose share of Seconds is an estimate
 }
@@ -61,23 +61,20 @@ type Communicator struct {
 	Seconds   float64 `json:"seconds"`
 }
 
-func worldOf(w *profile.World, stays map[string][]profile.Node) World {
+func worldOf(w *profile.World, run *ledger.Run, stays map[string][]profile.Node) World {
 	world := World{
-		Program: w.Program, Command: w.Command, Library: profile.LibraryName(w.Library), Ranks: w.Size, MeasuredRanks: len(w.Ranks),
+		Program: w.Program, Command: w.Command, Library: profile.LibraryName(w.Library), Bindings: append([]string{}, w.Bindings...),
+		Ranks: w.Size, MeasuredRanks: len(w.Ranks), Nodes: run.Nodes,
+		InitSeconds: run.Init, FinalizeSeconds: run.Finalize, PausedSeconds: run.Paused, Ledger: run,
+		Figures: figuresOf(w.Ranks, run.Cells, run.RankTime), Regions: regionsOf(w, run),
 		Callers: callersOf(w), Stacks: stacksOf(w.Stacks), CallTree: treeOf(w.Stacks), Timeline: timelineOf(w, stays),
-		Bindings: append([]string{}, w.Bindings...), Uses: w.Uses, Settings: settingsOf(w.Settings, w.Library), MPIT: variablesOf(w.Variables), PAPI: eventsOf(w.Events), Rates: ratesOf(w),
+		Uses: w.Uses, Settings: settingsOf(w.Settings, w.Library), MPIT: variablesOf(w.Variables), PAPI: eventsOf(w.Events), Rates: ratesOf(w),
 	}
-	nodes := map[string]bool{}
 	for _, rank := range w.Ranks {
-		nodes[rank.Node] = true
 		if rank.Killed() {
 			world.KilledRanks++
 		}
-		world.addTimesApart(rank)
 	}
-	world.Nodes = len(nodes)
-	waits := WaitModelOf(w, world.Nodes)
-	world.Figures, world.Regions = figuresOf(w.Ranks, w.Cells, waits), regionsOf(w, waits)
 	// These take time and memory by the world's size, which one forged rank could give as millions.
 	if w.Size <= 8192+16*len(w.Ranks) {
 		if world.Pattern = pattern.Recognise(traffic.Of(w)); world.Nodes > 1 {
@@ -89,15 +86,15 @@ func worldOf(w *profile.World, stays map[string][]profile.Node) World {
 	if world.Trace = traceOf(w, world.Seconds); world.ExactReplay() != nil {
 		world.Efficiency.Serialisation, world.Efficiency.Transfer = &world.Trace.Serialisation, &world.Trace.Transfer
 	}
-	world.PerRank = ranksOf(w.Ranks, world.Calls)
+	world.PerRank = ranksOf(w.Ranks, run.WaitsByRank())
 	world.Usage, world.WaitedFor = usageOf(world.PerRank), laggardsOf(world.PerRank, world.Seconds)
 	return world
 }
 
-func figuresOf(ranks []profile.Rank, cells []profile.Cell, waits WaitModel) Figures {
+func figuresOf(ranks []profile.Rank, cells []ledger.Cell, spent ledger.RankTime) Figures {
 	figures := Figures{
-		Efficiency: efficiencyOf(ranks), Calls: callsOf(cells, waits), Sizes: sizesOf(cells),
-		Communicators: communicatorsOf(cells), Sites: sitesOf(cells, waits),
+		RankTime: spent, Efficiency: efficiencyOf(ranks), Calls: callsOf(cells), Sizes: sizesOf(cells),
+		Communicators: communicatorsOf(cells), Sites: sitesOf(cells),
 	}
 	edges := 0
 	for _, rank := range ranks {
@@ -106,29 +103,9 @@ func figuresOf(ranks []profile.Rank, cells []profile.Cell, waits WaitModel) Figu
 	figures.Matrix = make([]Edge, 0, edges)
 	for _, rank := range ranks {
 		figures.Seconds = max(figures.Seconds, (rank.Run + rank.Paused).Seconds())
-		figures.RankSeconds += rank.Run.Seconds()
-		figures.MPISeconds += rank.MPI.Seconds()
 		figures.addPeers(rank)
 	}
-	for _, call := range figures.Calls {
-		if call.WaitSeconds != nil {
-			figures.WaitSeconds = min(figures.WaitSeconds+*call.WaitSeconds, figures.MPISeconds)
-		}
-	}
 	return figures
-}
-
-func (w *World) addTimesApart(rank profile.Rank) {
-	w.PausedSeconds += rank.Paused.Seconds()
-	var starting, ending time.Duration
-	for _, total := range rank.Calls {
-		if profile.StartsMPI(total.Call) {
-			starting += total.Time
-		} else if profile.EndsMPI(total.Call) {
-			ending += total.Time
-		}
-	}
-	w.InitSeconds, w.FinalizeSeconds = max(w.InitSeconds, starting.Seconds()), max(w.FinalizeSeconds, ending.Seconds())
 }
 
 func (f *Figures) addPeers(rank profile.Rank) {
@@ -149,7 +126,7 @@ func (t *Traffic) add(peer profile.Peer) {
 	t.Bytes += peer.Bytes
 }
 
-func callsOf(cells []profile.Cell, waits WaitModel) []Call {
+func callsOf(cells []ledger.Cell) []Call {
 	var calls tally[string, Call]
 	for _, cell := range cells {
 		call := calls.at(cell.Call, Call{Name: cell.Call, Family: cell.Family})
@@ -157,14 +134,13 @@ func callsOf(cells []profile.Cell, waits WaitModel) []Call {
 		call.BytesSent += cell.Bytes
 		call.Seconds += cell.Time.Seconds()
 		call.Untimed += cell.Untimed
-		wait, rough := waits.Of(cell)
-		addWait(&call.WaitSeconds, wait)
-		call.WaitIsRough = call.WaitIsRough || rough
+		addWait(&call.WaitSeconds, cell.Wait)
+		call.WaitIsRough = call.WaitIsRough || cell.Rough
 	}
 	return calls.descending(func(call Call) float64 { return call.Seconds })
 }
 
-func sizesOf(cells []profile.Cell) []Size {
+func sizesOf(cells []ledger.Cell) []Size {
 	var sizes tally[Size, Size]
 	for _, cell := range cells {
 		if cell.SizeClass == 0 || cell.Family == profile.FamilyReceive {
@@ -179,7 +155,7 @@ func sizesOf(cells []profile.Cell) []Size {
 	return sizes.descending(func(size Size) float64 { return -float64(size.MinBytes) })
 }
 
-func communicatorsOf(cells []profile.Cell) []Communicator {
+func communicatorsOf(cells []ledger.Cell) []Communicator {
 	var communicators tally[Communicator, Communicator]
 	for _, cell := range cells {
 		key := Communicator{ID: strconv.FormatUint(cell.Comm.ID, 16), Size: cell.Comm.Size, Call: cell.Call}
@@ -187,7 +163,7 @@ func communicatorsOf(cells []profile.Cell) []Communicator {
 		case cell.Comm.ID == profile.WorldCommID:
 			key.ID = "world"
 		case cell.Comm != profile.Comm{}:
-		case cell.Family == profile.FamilyCollective && !strings.HasSuffix(cell.Call, "_init"):
+		case cell.Family == profile.FamilyCollective && !profile.TraitsOf(cell.Call).Persistent:
 			key.ID = "other"
 		default:
 			continue
@@ -198,4 +174,11 @@ func communicatorsOf(cells []profile.Cell) []Communicator {
 		entry.Seconds += cell.Time.Seconds()
 	}
 	return communicators.descending(func(entry Communicator) float64 { return entry.Seconds })
+}
+
+// addWait keeps a sum null until a part of it is known.
+func addWait(sum **float64, part *float64) {
+	if part != nil {
+		*sum = new(*cmp.Or(*sum, new(0.0)) + *part)
+	}
 }

@@ -1,4 +1,4 @@
-package centre
+package program
 
 import (
 	"cmp"
@@ -19,10 +19,10 @@ func shippedApplications() map[string][]string {
 	}
 }
 
-// applicationOf names a run by the site's patterns, else by the shipped ones, else by its script or program.
-func applicationOf(world *profile.World, site map[string][]string) string {
+// Application names a run by the site's patterns, else by the shipped ones, else by its script or program.
+func Application(world *profile.World, site map[string][]string) string {
 	names, file := []string{world.Program}, world.Executable
-	if script := scriptOf(world); script != "" {
+	if script := scriptOf(world, interpreters()); script != "" {
 		names, file = []string{scriptName(script)}, script
 	} else if world.Executable != "" {
 		names = append(names, path.Base(world.Executable)) // the program may be a link to it
@@ -74,25 +74,32 @@ type interpreter struct {
 }
 
 func interpreters() []interpreter {
+	re := regexp.MustCompile
 	return []interpreter{
 		{
-			regexp.MustCompile(`^(python|pypy)[\d.]*[dmt]?(-mpi)?$`), []string{"-W", "-X", "-o", "-s", "-rc", "--rc"}, regexp.MustCompile(`^-([A-Za-z]*c|[bBdEiIOPqsSuvx]*c.*)?$`),
-			[]string{"mpi4py", "mpi4py.run", "mpi4py.futures", "cProfile"},
+			program: re(`^(python|pypy)[\d.]*[dmt]?(-mpi)?$`), takeValues: []string{"-W", "-X", "-o", "-s", "-rc", "--rc"},
+			inline: re(`^-([A-Za-z]*c|[bBdEiIOPqsSuvx]*c.*)?$`), wrappers: []string{"mpi4py", "mpi4py.run", "mpi4py.futures", "cProfile"},
 		},
-		{regexp.MustCompile(`^julia[\d.-]*$`), []string{"-t", "--threads", "-p", "-J", "--sysimage", "-L", "-C"}, regexp.MustCompile(`^(-[iq]*[eE]|--eval|--print)`), nil},
-		{regexp.MustCompile(`^(R|Rscript)$`), nil, regexp.MustCompile(`^-e`), nil},
-		{regexp.MustCompile(`^(perl|ruby|lua|octave|octave-cli)[\d.-]*$`), []string{"-I"}, regexp.MustCompile(`^(-[\dacgilnpsStTuUvwWX]*[eE]|--eval)`), nil},
-		{regexp.MustCompile(`^java$`), []string{"-cp", "-classpath", "--class-path", "-p", "--module-path"}, nil, nil},
+		{
+			program: re(`^julia[\d.-]*$`), takeValues: []string{"-t", "--threads", "-p", "-J", "--sysimage", "-L", "-C"},
+			inline: re(`^(-[iq]*[eE]|--eval|--print)`),
+		},
+		{program: re(`^(R|Rscript)$`), inline: re(`^-e`)},
+		{
+			program: re(`^(perl|ruby|lua|octave|octave-cli)[\d.-]*$`), takeValues: []string{"-I"},
+			inline: re(`^(-[\dacgilnpsStTuUvwWX]*[eE]|--eval)`),
+		},
+		{program: re(`^java$`), takeValues: []string{"-cp", "-classpath", "--class-path", "-p", "--module-path"}},
 	}
 }
 
 // scriptOf returns the script or module that an interpreter runs, if any.
-func scriptOf(world *profile.World) string {
+func scriptOf(world *profile.World, interpreters []interpreter) string {
 	words := strings.Fields(world.Command)
 	if len(words) == 0 {
 		return ""
 	}
-	for _, known := range interpreters() {
+	for _, known := range interpreters {
 		if known.program.MatchString(path.Base(words[0])) {
 			return known.script(words[1:])
 		}

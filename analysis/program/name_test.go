@@ -1,4 +1,4 @@
-package centre
+package program
 
 import (
 	"path"
@@ -23,7 +23,7 @@ func TestApplicationNames(t *testing.T) {
 		"perl -Mbase -w run.pl": "run.pl", "ruby -eputs secret": "ruby", "julia --eval=using MPI": "julia",
 	} {
 		file := strings.Fields(command)[0]
-		if got := applicationOf(&profile.World{Program: path.Base(file), Executable: file, Command: command}, site); got != want {
+		if got := Application(&profile.World{Program: path.Base(file), Executable: file, Command: command}, site); got != want {
 			t.Errorf("%q is %q, want %q", command, got, want)
 		}
 	}

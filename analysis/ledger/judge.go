@@ -1,0 +1,53 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"commprof/profile"
+)
+
+// CanBeJudged is the one rule for whether a run's ranks can be held against each other. It is false without all of them: those
+// that are missing may be the very ones that the rest wait for.
+func (r *Run) CanBeJudged() bool {
+	return r.hasAllRanks() && r.Length > 0 && !PausesDiffer(r.world) && !SnapshotsDiffer(r.world)
+}
+
+// CanBeJudged reports whether no use of MPI was missed, and runs that can be judged have at least half of all runs' core time.
+func (j *Job) CanBeJudged() bool {
+	var judged float64
+	for _, r := range j.Runs {
+		if r.CanBeJudged() {
+			judged += r.CoreSeconds()
+		}
+	}
+	return !j.sight.UnseenMPI && judged > 0 && judged >= j.RunCoreSeconds()/2
+}
+
+// MostlyWithoutMPI keeps a job from being called healthy on the strength of a small part of it.
+func (j *Job) MostlyWithoutMPI() bool {
+	const launching = 5 // seconds that starting a job and its steps may take
+	return len(j.Runs) > 0 && j.Elapsed-j.SecondsWithMPI >= max(launching, j.SecondsWithMPI)
+}
+
+// PausesDiffer reports whether some ranks were paused for materially longer than others.
+func PausesDiffer(world *profile.World) bool {
+	var paused profile.Spread
+	var longest time.Duration
+	for _, rank := range world.Ranks {
+		paused.Add(profile.SpreadOf(rank.Rank, rank.Paused.Seconds()))
+		longest = max(longest, rank.Run)
+	}
+	return paused.Max-paused.Min > longest.Seconds()/20
+}
+
+// SnapshotsDiffer reports whether some ranks' figures end at a snapshot, and so cover another time than the others'.
+func SnapshotsDiffer(world *profile.World) bool {
+	var longest time.Duration
+	for _, rank := range world.Ranks {
+		longest = max(longest, rank.Run+rank.Paused)
+	}
+	return slices.ContainsFunc(world.Ranks, func(rank profile.Rank) bool {
+		return rank.Ongoing && rank.Run+rank.Paused < longest-longest/25
+	})
+}
