@@ -204,7 +204,7 @@ func (j *job) spoolWorld(ctx context.Context, world *profile.World, record rundi
 		part = &profile.Profile{Gaps: []profile.Gap{{What: "The job's later programs on " + record.Node, Why: why, LostRanks: true}}}
 		return j.put(ctx, part, record.Node, record.Start, "too much")
 	case j.sent > limit:
-		part = part.Reduced(profile.MostDropping, why)
+		part = part.Shrink((*profile.Profile).Weight, profile.Budget{}, why)
 	}
 	err := j.put(ctx, part, record.Node, world.Start, "world", world.Key)
 	if err == nil {

@@ -114,7 +114,7 @@ func (r *Ranks) Harvest(node string, final bool) (*Harvest, error) {
 	}
 
 	var decoder *segment.Decoder
-	held := 0
+	var held int64
 	for _, file := range r.dead(final) {
 		if held > heaviestHarvest { // which one more rank may pass by its whole trace
 			harvest.More = true
@@ -264,7 +264,7 @@ func (r *Ranks) decode(file *rankFile, decoder *segment.Decoder, node string) (p
 func (r *Ranks) Snapshot(node string) *profile.Profile {
 	decoder := segment.NewDecoder()
 	var parts []*profile.Profile
-	held := 0
+	var held int64
 	for _, file := range r.open {
 		if !file.died && file.Alive() {
 			file.lastAlive = time.Now()

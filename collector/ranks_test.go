@@ -19,13 +19,13 @@ import (
 )
 
 // harvestAll goes on as at a job's end. It also returns the heaviest harvest's weight.
-func harvestAll(t testing.TB, ranks *Ranks) (all *profile.Profile, heaviest int) {
+func harvestAll(t testing.TB, ranks *Ranks) (all *profile.Profile, heaviest int64) {
 	t.Helper()
 	all = &profile.Profile{}
 	for more := true; more; {
 		harvest, err := ranks.Harvest("n", true)
 		must(t, err)
-		held := 0
+		var held int64
 		for _, find := range harvest.Finds {
 			if len(find.Worlds) > 0 {
 				held += weight(find.Profile)

@@ -69,16 +69,16 @@ func (u *Uploader) put(ctx context.Context, header store.Part, part *profile.Pro
 // encode drops traces, and then detail from half full on, which leaves the other half for many more jobs' totals.
 func (u *Uploader) encode(part *profile.Profile) (data []byte, figures int, err error) {
 	const why = "They were dropped because a node's spool was filling up, as it does while the database is away."
-	if u.spool.Fullness(int(part.TraceBytes())) > 0.4 {
+	used, room := u.spool.Use()
+	if used+part.TraceBytes() > room*4/10 {
 		part = part.WithoutTraces(why)
 	}
-	data, err = part.Encode()
-	figures = len(data) - int(part.TraceBytes())
-	for level := 1; err == nil && level <= profile.MostDropping && len(part.Worlds) > 0 && u.spool.Fullness(len(data)) > 0.4+0.1*float64(level); level++ {
-		data, err = part.Reduced(level, why).Encode()
-		figures = len(data)
+	part, data, err = part.EncodeWithin(profile.Budget{Bytes: room/2 - used, Leeway: room / 10}, why)
+	if err != nil {
+		return nil, 0, err
 	}
-	return data, figures, err
+	whole, err := part.AddTraces(data)
+	return whole, len(data), err
 }
 
 // Run empties the spool whenever it has something, until the context ends.

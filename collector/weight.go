@@ -10,33 +10,12 @@ const (
 
 const whyTooHeavy = "There was more than a node's collector will hold at once."
 
-// weight estimates the bytes that a rank's profile takes in memory, and again as JSON.
-func weight(part *profile.Profile) int {
-	const ofRank, ofCell, ofSite, ofPeer = 48 << 10, 200, 100, 48
-	world, sum := part.Worlds[0], ofRank+len(part.Gaps)*ofCell
-	for _, site := range world.Sites() {
-		sum += ofSite + len(site.Module) + len(site.Function) + len(site.File)
-	}
-	for _, cell := range world.Cells {
-		sum += ofCell + len(cell.Region)
-	}
-	for _, event := range world.RegionEvents {
-		sum += ofCell + len(event.Region)
-	}
-	for _, visit := range world.Ranks[0].Visits {
-		sum += len(visit.Region) + len(visit.Peers)*ofPeer
-	}
-	if trace := world.Ranks[0].Trace; trace != nil {
-		sum += int(trace.Size)
-	}
-	return sum + len(world.Ranks[0].Peers)*ofPeer
+// weight estimates the bytes that a rank's profile takes in memory, with a margin for its JSON.
+func weight(part *profile.Profile) int64 {
+	const ofRank = 48 << 10
+	return ofRank + part.Weight()*3/2 + part.TraceBytes()
 }
 
-// lighten drops a rank's detail until it weighs no more than the limit, or has none left.
-func lighten(part *profile.Profile, limit int) *profile.Profile {
-	light := part
-	for level := 1; level <= profile.MostDropping && weight(light) > limit; level++ {
-		light = part.Reduced(level, whyTooHeavy)
-	}
-	return light
+func lighten(part *profile.Profile, limit int64) *profile.Profile {
+	return part.Shrink(weight, profile.Budget{Bytes: limit}, whyTooHeavy)
 }

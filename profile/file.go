@@ -2,14 +2,12 @@ package profile
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -33,7 +31,16 @@ var ErrNewer = errors.New("use a newer commprof")
 
 // Encode returns the stored form: one line with the version, any traces, and JSON compressed by Zstandard.
 func (p *Profile) Encode() ([]byte, error) {
-	file, err := p.encodePieces()
+	figures, err := p.EncodeFigures()
+	if err != nil {
+		return nil, err
+	}
+	return p.AddTraces(figures)
+}
+
+// AddTraces completes what EncodeFigures returned.
+func (p *Profile) AddTraces(figures []byte) ([]byte, error) {
+	file, err := p.filePieces(figures)
 	if err != nil {
 		return nil, err
 	}
@@ -42,15 +49,15 @@ func (p *Profile) Encode() ([]byte, error) {
 
 // EncodeStream is Encode with no copy of the traces in memory.
 func (p *Profile) EncodeStream() (io.Reader, error) {
-	file, err := p.encodePieces()
-	return file.reader(), err
-}
-
-func (p *Profile) encodePieces() (pieces, error) {
 	figures, err := p.EncodeFigures()
 	if err != nil {
 		return nil, err
 	}
+	file, err := p.filePieces(figures)
+	return file.reader(), err
+}
+
+func (p *Profile) filePieces(figures []byte) (pieces, error) {
 	frames, err := p.framePieces()
 	around := JoinTraces(figures, nil)
 	return slices.Concat(pieces{bytes.NewReader(around[0])}, frames, pieces{bytes.NewReader(around[2])}), err
@@ -141,78 +148,19 @@ func decodeBody(file io.ReaderAt, start int64, most limits) (*Profile, error) {
 	if err := json.Unmarshal(text, &p); err != nil {
 		return nil, err
 	}
-	for _, world := range p.Worlds {
-		if err := world.Validate(); err != nil {
+	for _, section := range p.sections() {
+		if err := section.Validate(); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.Unpack(knownSections()...); err != nil {
+		return nil, err
 	}
 	for _, pulse := range p.Pulses {
 		if err := pulse.validate(); err != nil {
 			return nil, err
 		}
 	}
-	for _, node := range p.Nodes {
-		for _, series := range node.Timeline.Series {
-			if err := checkStep(node.Timeline.Step, len(series)); err != nil {
-				return nil, err
-			}
-		}
-	}
 	frames.attach(&p)
 	return &p, nil
-}
-
-// Validate checks what merging and analysis rely on.
-func (w *World) Validate() error {
-	if w == nil || len(w.Ranks) == 0 {
-		return errors.New("a world has no ranks")
-	}
-	if w.Size > MaxWorldSize {
-		return fmt.Errorf("a world has %d ranks, and the limit is %d", w.Size, MaxWorldSize)
-	}
-	for _, event := range w.Events {
-		if !areCounts(event.Sum, event.Min, event.Max, event.Outside, event.Seconds) {
-			return fmt.Errorf("the event %q has figures that no counter gives", event.Name)
-		}
-	}
-	previous := -1
-	for _, rank := range w.Ranks {
-		if rank.Rank <= previous || rank.Rank >= w.Size {
-			return fmt.Errorf("rank %d is out of place in a world of %d", rank.Rank, w.Size)
-		}
-		if rank.MPI < 0 || rank.MPI > rank.Run {
-			return fmt.Errorf("rank %d spent %v of %v in MPI", rank.Rank, rank.MPI, rank.Run)
-		}
-		previous = rank.Rank
-		if err := cmp.Or(w.checkPeers(rank.Rank, rank.Peers), checkStep(rank.Timeline.Step, len(rank.Timeline.InMPI))); err != nil {
-			return err
-		}
-		for _, visit := range rank.Visits {
-			if err := w.checkPeers(rank.Rank, visit.Peers); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// areCounts reports whether any sum or ratio of the values is a number. An estimate may be a little below zero.
-func areCounts(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(value float64) bool { return value != 0 && !(math.Abs(value) > 1e-50 && math.Abs(value) < 1e50) })
-}
-
-func (w *World) checkPeers(rank int, peers []Peer) error {
-	for _, peer := range peers {
-		if peer.To < PeerOutside || peer.To >= w.Size {
-			return fmt.Errorf("rank %d sent to rank %d in a world of %d", rank, peer.To, w.Size)
-		}
-	}
-	return nil
-}
-
-func checkStep(step time.Duration, points int) error {
-	if points > MaxPoints || points > 0 && (step < FinestStep || step > math.MaxInt64/MaxPoints/4) {
-		return fmt.Errorf("a timeline has %d steps of %v", points, step)
-	}
-	return nil
 }

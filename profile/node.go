@@ -1,6 +1,10 @@
 package profile
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Node is what one node's counters did while the job had profiled steps there. A job that leaves
 // a node and comes back has several.
@@ -12,6 +16,41 @@ type Node struct {
 	ThreadsPerCore int           `json:"threads_per_core,omitempty"` // Slurm counts each as a CPU
 	Devices        []Device      `json:"devices,omitempty"`
 	Timeline       NodeTimeline  `json:"timeline,omitzero"`
+}
+
+// nodes is the section that the network counters fill.
+type nodes []Node
+
+func (nodes) Kind() Kind { return Kind{"nodes", 1} }
+
+func (all nodes) Merge(more []Section) Section {
+	merged := concat(all, more)
+	slices.SortStableFunc(merged, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Start.Compare(b.Start)) })
+	return merged
+}
+
+// Shrink drops nothing, as a node takes a few KiB whatever the job does.
+func (all nodes) Shrink(Level, string) (Section, []Gap) { return all, nil }
+
+func (all nodes) Weight() int64 {
+	weight := weigh(all)
+	for _, node := range all {
+		for _, series := range node.Timeline.Series {
+			weight += weigh(series)
+		}
+	}
+	return weight
+}
+
+func (all nodes) Validate() error {
+	for _, node := range all {
+		for _, series := range node.Timeline.Series {
+			if err := checkStep(node.Timeline.Step, len(series)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Kinds of devices.

@@ -12,6 +12,7 @@ type Profile struct {
 	Steps  []Step   `json:"steps,omitempty"`
 	Worlds []*World `json:"worlds,omitempty"`
 	Nodes  []Node   `json:"nodes,omitempty"`
+	More   Sections `json:"sections,omitempty"` // see Add and Find
 	Gaps   []Gap    `json:"gaps,omitempty"`
 
 	Partial []Partial `json:"partial,omitempty"` // see WithSnapshots; never in a stored profile, nor are the next

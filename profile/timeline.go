@@ -1,6 +1,10 @@
 package profile
 
-import "time"
+import (
+	"fmt"
+	"math"
+	"time"
+)
 
 // A timeline's step is FinestStep, doubled as often as it takes to stay within MaxPoints.
 const (
@@ -59,4 +63,11 @@ func MeanTimeline(timelines []RankTimeline, points int) RankTimeline {
 		}
 	}
 	return mean
+}
+
+func checkStep(step time.Duration, points int) error {
+	if points > MaxPoints || points > 0 && (step < FinestStep || step > math.MaxInt64/MaxPoints/4) {
+		return fmt.Errorf("a timeline has %d steps of %v", points, step)
+	}
+	return nil
 }

@@ -77,11 +77,11 @@ func (s *Spool) Close() { _ = s.directory.Close() }
 // Added signals after a Put.
 func (s *Spool) Added() <-chan struct{} { return s.added }
 
-// Fullness is the share of the queue's room that would be taken with so many more bytes.
-func (s *Spool) Fullness(more int) float64 {
+// Use returns the bytes that the queue takes, and that it may.
+func (s *Spool) Use() (used, room int64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return float64(s.used+onDisk(int64(more))) / float64(s.room())
+	return s.used, s.room()
 }
 
 func (s *Spool) room() int64 { return s.limit - s.limit/10 }

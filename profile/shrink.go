@@ -1,0 +1,78 @@
+package profile
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// Level says how much detail a section is to drop. Each level takes in those below it, and totals always stay.
+type Level int
+
+// The levels, named after what MPI worlds drop at each.
+const (
+	DropStacks   Level = 1 + iota // and timelines and traces
+	DropPeers                     // and regions
+	DropSites                     // and sizes and communicators
+	MostDropping = DropSites
+)
+
+// Budget is the bytes that a profile may take. The zero value leaves only totals.
+type Budget struct {
+	Bytes int64
+	// Leeway is how many more bytes it takes to lose each further level. Where many parts share one room, they so lose their detail by degrees.
+	Leeway int64
+}
+
+// Shrink drops detail from every section, level by level, until the profile's size is within the budget or only totals are left.
+// The result has gaps that say what went, and why. It is the receiver itself if nothing did.
+func (p *Profile) Shrink(size func(*Profile) int64, budget Budget, why string) *Profile {
+	kept, taken := p, size(p)
+	for level := DropStacks; level <= MostDropping && taken > budget.Bytes+int64(level-DropStacks)*budget.Leeway; level++ {
+		if lighter := p.Reduced(level, why); lighter != p {
+			kept, taken = lighter, size(lighter)
+		}
+	}
+	return kept
+}
+
+// EncodeWithin is Shrink by the size of what EncodeFigures gives, which it returns too.
+func (p *Profile) EncodeWithin(budget Budget, why string) (kept *Profile, figures []byte, err error) {
+	kept = p.Shrink(func(candidate *Profile) int64 {
+		if err == nil {
+			figures, err = candidate.EncodeFigures()
+		}
+		return int64(len(figures))
+	}, budget, why)
+	return kept, figures, err
+}
+
+// Reduced is one level of Shrink.
+func (p *Profile) Reduced(level Level, why string) *Profile {
+	lighter := *p
+	lighter.More, lighter.Gaps = nil, slices.Clone(p.Gaps)
+	for _, section := range p.sections() {
+		shrunk, gaps := section.Shrink(level, why)
+		lighter.Add(shrunk)
+		lighter.Gaps = append(lighter.Gaps, gaps...)
+	}
+	if len(lighter.Gaps) == len(p.Gaps) {
+		return p
+	}
+	return &lighter
+}
+
+// Weight estimates the bytes that a profile takes in memory, without its traces.
+func (p *Profile) Weight() int64 {
+	weight := weigh(p.Steps) + weigh(p.Gaps)
+	for _, step := range p.Steps {
+		for _, word := range step.Command {
+			weight += int64(len(word))
+		}
+	}
+	for _, section := range p.sections() {
+		weight += section.Weight()
+	}
+	return weight
+}
+
+func weigh[Item any](items []Item) int64 { return int64(len(items)) * int64(unsafe.Sizeof(items[0])) }

@@ -1,0 +1,218 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// worlds is the section that the probe's segments fill.
+type worlds []*World
+
+func (worlds) Kind() Kind { return Kind{"worlds", 1} }
+
+func (all worlds) Merge(more []Section) Section {
+	var merged worlds
+	for _, group := range identify(concat(all, more)) {
+		merged = append(merged, group.join())
+	}
+	return merged
+}
+
+func (g *group) join() *World {
+	lowest := slices.MinFunc(g.parts, func(a, b *World) int { return cmp.Compare(a.Ranks[0].Rank, b.Ranks[0].Rank) })
+	world := &World{
+		Key: lowest.Key, Size: lowest.Size, Ambiguous: g.ambiguous, Start: g.parts[0].Start, End: g.end,
+		Program: lowest.Program, Executable: lowest.Executable, Command: lowest.Command, Library: lowest.Library, Settings: lowest.Settings,
+	}
+	if len(g.parts) == 1 {
+		world.Replay = lowest.Replay // more ranks would outdate it
+	}
+	cells, stacks := map[CellKey]int{}, map[string]int{}
+	for _, part := range g.parts {
+		world.Ranks = append(world.Ranks, part.Ranks...)
+		world.Reduced = world.Reduced || part.Reduced
+		world.Uses = Uses{world.Uses.GPU || part.Uses.GPU, world.Uses.NCCL || part.Uses.NCCL, world.Uses.OpenMP || part.Uses.OpenMP}
+		world.Bindings = slices.Compact(slices.Sorted(slices.Values(append(world.Bindings, part.Bindings...))))
+		world.Variables = mergeVariables(world.Variables, part.Variables)
+		world.Events = mergeEvents(world.Events, part.Events)
+		world.RegionEvents = mergeRegionEvents(world.RegionEvents, part.RegionEvents)
+		for _, cell := range part.Cells {
+			if at, found := cells[cell.CellKey]; found {
+				world.Cells[at].add(cell)
+			} else {
+				cells[cell.CellKey] = len(world.Cells)
+				world.Cells = append(world.Cells, cell)
+			}
+		}
+		for _, stack := range part.Stacks {
+			key := stack.key()
+			if at, found := stacks[key]; found {
+				world.Stacks[at].Samples += stack.Samples
+				world.Stacks[at].Time += stack.Time
+			} else {
+				stacks[key] = len(world.Stacks)
+				world.Stacks = append(world.Stacks, stack)
+			}
+		}
+	}
+	slices.SortFunc(world.Ranks, func(a, b Rank) int { return cmp.Compare(a.Rank, b.Rank) })
+	return world
+}
+
+func (c *Cell) add(other Cell) {
+	if c.Fastest == 0 || other.Fastest != 0 && other.Fastest < c.Fastest {
+		c.Fastest = other.Fastest
+	}
+	c.Count += other.Count
+	c.Started += other.Started
+	c.Untimed += other.Untimed
+	c.Bytes += other.Bytes
+	c.Time += other.Time
+	c.Floor += other.Floor
+}
+
+func (s Stack) key() string {
+	fields := []string{s.Call}
+	for _, frame := range s.Frames {
+		fields = append(fields, frame.Module, strconv.FormatUint(frame.Offset, 16), frame.File, strconv.Itoa(frame.Line))
+	}
+	return strings.Join(fields, "\x00")
+}
+
+func (all worlds) Shrink(level Level, why string) (Section, []Gap) {
+	untraced := (&Profile{Worlds: all}).WithoutTraces(why)
+	shrunk := make(worlds, len(all))
+	for i, world := range untraced.Worlds {
+		shrunk[i] = world.reduced(level)
+	}
+	what := map[Level]string{
+		DropStacks: "Call stacks and timelines",
+		DropPeers:  "Call stacks, timelines, regions and messages' destinations",
+		DropSites:  "Call stacks, timelines, regions, messages' destinations, call sites and sizes",
+	}[level]
+	return shrunk, append(untraced.Gaps, Gap{What: what + " of some or all ranks", Why: why + " Each call's totals are still exact."})
+}
+
+func (w World) reduced(level Level) *World {
+	w.Stacks, w.Ranks, w.Reduced = nil, slices.Clone(w.Ranks), true
+	for i := range w.Ranks {
+		rank := &w.Ranks[i]
+		rank.Timeline = RankTimeline{}
+		if level >= DropPeers && len(rank.Peers) > 0 {
+			all := Peer{To: PeerOther}
+			for _, peer := range rank.Peers {
+				all.Messages, all.Bytes = all.Messages+peer.Messages, all.Bytes+peer.Bytes
+			}
+			rank.Peers = []Peer{all}
+		}
+		if level >= DropPeers {
+			rank.Visits = nil
+		}
+	}
+	if level < DropPeers {
+		return &w
+	}
+	cells, index := w.Cells, map[CellKey]int{}
+	w.Cells, w.RegionEvents = nil, nil
+	for _, cell := range cells {
+		if cell.Region = ""; level >= DropSites {
+			cell.CellKey = CellKey{Call: cell.Call, Family: cell.Family}
+		}
+		if at, found := index[cell.CellKey]; found {
+			w.Cells[at].add(cell)
+		} else {
+			index[cell.CellKey], w.Cells = len(w.Cells), append(w.Cells, cell)
+		}
+	}
+	return &w
+}
+
+func (all worlds) Weight() (weight int64) {
+	for _, w := range all {
+		weight += int64(unsafe.Sizeof(*w)) + weigh(w.Ranks) + weigh(w.Cells) + weigh(w.Stacks) + weigh(w.Variables) + weigh(w.RegionEvents)
+		for _, rank := range w.Ranks {
+			weight += weigh(rank.Calls) + weigh(rank.Peers) + weigh(rank.Visits) + weigh(rank.Timeline.InMPI)
+			for _, visit := range rank.Visits {
+				weight += int64(len(visit.Region)) + weigh(visit.Peers)
+			}
+		}
+		for i := range w.Cells {
+			weight += int64(len(w.Cells[i].Region))
+		}
+		for _, event := range w.RegionEvents {
+			weight += int64(len(event.Region))
+		}
+		for _, stack := range w.Stacks {
+			weight += weigh(stack.Frames)
+		}
+		for _, site := range w.Sites() {
+			weight += int64(len(site.Module) + len(site.BuildID) + len(site.Function) + len(site.File))
+		}
+	}
+	return weight
+}
+
+func (all worlds) Validate() error {
+	for _, world := range all {
+		if err := world.Validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Validate checks what merging and analysis rely on.
+func (w *World) Validate() error {
+	if w == nil || len(w.Ranks) == 0 {
+		return errors.New("a world has no ranks")
+	}
+	if w.Size > MaxWorldSize {
+		return fmt.Errorf("a world has %d ranks, and the limit is %d", w.Size, MaxWorldSize)
+	}
+	for _, event := range w.Events {
+		if !areCounts(event.Sum, event.Min, event.Max, event.Outside, event.Seconds) {
+			return fmt.Errorf("the event %q has figures that no counter gives", event.Name)
+		}
+	}
+	previous := -1
+	for _, rank := range w.Ranks {
+		if rank.Rank <= previous || rank.Rank >= w.Size {
+			return fmt.Errorf("rank %d is out of place in a world of %d", rank.Rank, w.Size)
+		}
+		if rank.MPI < 0 || rank.MPI > rank.Run {
+			return fmt.Errorf("rank %d spent %v of %v in MPI", rank.Rank, rank.MPI, rank.Run)
+		}
+		previous = rank.Rank
+		if err := cmp.Or(w.checkPeers(rank.Rank, rank.Peers), checkStep(rank.Timeline.Step, len(rank.Timeline.InMPI))); err != nil {
+			return err
+		}
+		for _, visit := range rank.Visits {
+			if err := w.checkPeers(rank.Rank, visit.Peers); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// areCounts reports whether any sum or ratio of the values is a number. An estimate may be a little below zero.
+func areCounts(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(value float64) bool {
+		return value != 0 && !(math.Abs(value) > 1e-50 && math.Abs(value) < 1e50)
+	})
+}
+
+func (w *World) checkPeers(rank int, peers []Peer) error {
+	for _, peer := range peers {
+		if peer.To < PeerOutside || peer.To >= w.Size {
+			return fmt.Errorf("rank %d sent to rank %d in a world of %d", rank, peer.To, w.Size)
+		}
+	}
+	return nil
+}
