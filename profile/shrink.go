@@ -28,7 +28,7 @@ type Budget struct {
 func (p *Profile) Shrink(size func(*Profile) int64, budget Budget, why string) *Profile {
 	kept, taken := p, size(p)
 	for level := DropStacks; level <= MostDropping && taken > budget.Bytes+int64(level-DropStacks)*budget.Leeway; level++ {
-		if lighter := p.Reduced(level, why); lighter != p {
+		if lighter := p.reduced(level, why); lighter != p {
 			kept, taken = lighter, size(lighter)
 		}
 	}
@@ -46,8 +46,7 @@ func (p *Profile) EncodeWithin(budget Budget, why string) (kept *Profile, figure
 	return kept, figures, err
 }
 
-// Reduced is one level of Shrink.
-func (p *Profile) Reduced(level Level, why string) *Profile {
+func (p *Profile) reduced(level Level, why string) *Profile {
 	lighter := *p
 	lighter.More, lighter.Gaps = nil, slices.Clone(p.Gaps)
 	for _, section := range p.sections() {

@@ -66,10 +66,7 @@ func (in *inbox) read(ctx context.Context, parts []store.Part) error {
 // fit drops detail from 60% full on, which leaves the rest for many more ranks' totals.
 func (in *inbox) fit(part *profile.Profile) (*profile.Profile, error) {
 	const why = "The job's data was more than the server can hold at once."
-	fitted := part
-	for level := 1; level <= profile.MostDropping && 10*(in.weight+fitted.Weight()) > int64(5+level)*in.room; level++ {
-		fitted = part.Reduced(level, why)
-	}
+	fitted := part.Shrink((*profile.Profile).Weight, profile.Budget{Bytes: in.room*6/10 - in.weight, Leeway: in.room / 10}, why)
 	// Steps get some more room, as without them the job would wait for its deadline.
 	weight := in.weight + fitted.Weight()
 	if weight > in.room && (len(part.Worlds) > 0 || weight > in.room+in.room/4) {

@@ -116,13 +116,7 @@ func (f *finisher) encode(whole, base *profile.Profile) (result store.Result, er
 // encodeWithin drops detail until the figures fit. What is left at the last step is kept, whatever its size.
 func encodeWithin(p *profile.Profile, limit int64) (kept *profile.Profile, figures []byte, err error) {
 	why := "The profile was larger than the " + words.Bytes(uint64(limit)) + " that this site keeps for one job."
-	kept = p
-	figures, err = p.EncodeFigures()
-	for level := 1; err == nil && int64(len(figures)) > limit && level <= profile.MostDropping; level++ {
-		kept = p.Reduced(level, why)
-		figures, err = kept.EncodeFigures()
-	}
-	return kept, figures, err
+	return p.EncodeWithin(profile.Budget{Bytes: limit}, why)
 }
 
 // takeAddress keeps the address that a node learned out of a profile, which its owner may pass on.
