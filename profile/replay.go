@@ -4,7 +4,7 @@ import "time"
 
 // Replay is what a world's trace showed. It is worked out once, and outlives the trace.
 type Replay struct {
-	Failure string `json:"failure,omitempty"` // why the trace could not be replayed; all else is then zero
+	ReplayFailure // if there is one, all else is zero
 
 	Events     uint64        `json:"events"`
 	Prefix     bool          `json:"prefix,omitempty"` // the figures cover only the run's start, as far as every rank's trace agrees

@@ -43,7 +43,7 @@ func Annotate(ctx context.Context, p *profile.Profile) error {
 			return ctx.Err()
 		}
 		if err != nil {
-			shown = &profile.Replay{Failure: err.Error()}
+			shown = &profile.Replay{ReplayFailure: profile.ReplayFailure{Failure: profile.FailureKind(err.Error())}}
 		}
 		world.Replay = shown
 	}

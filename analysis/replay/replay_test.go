@@ -175,7 +175,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		if _, err := Run(t.Context(), world, machine.Uniform(us, 1e9)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
-		if err := Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil || !strings.Contains(world.Replay.Failure, want) {
+		if err := Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil || !strings.Contains(string(world.Replay.Failure), want) {
 			t.Errorf("want the failure %q, got %+v, %v", want, world.Replay, err)
 		}
 	}

@@ -95,7 +95,7 @@ func traceOf(w *profile.World, seconds float64) *Trace {
 	case replay == nil:
 		trace.Failure = "it has not been replayed"
 	case replay.Failure != "":
-		trace.Failure = replay.Failure
+		trace.Failure = string(replay.Failure)
 	case replay.Measured <= 0:
 		trace.Failure = "it covers no time"
 	default:
@@ -150,7 +150,7 @@ func traceGaps(p *profile.Profile) (gaps []profile.Gap) {
 	const what = "What the trace shows"
 	for _, world := range p.Worlds {
 		if world.Replay != nil && world.Replay.Failure != "" {
-			gaps = append(gaps, profile.Gap{What: what, Why: fmt.Sprintf("That of %s could not be replayed: %s.", world.Program, strings.TrimSuffix(world.Replay.Failure, "."))})
+			gaps = append(gaps, profile.Gap{What: what, Why: fmt.Sprintf("That of %s could not be replayed: %s.", world.Program, strings.TrimSuffix(string(world.Replay.Failure), "."))})
 		}
 	}
 	switch {
