@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"commprof/internal/retry"
 	"commprof/slurm"
 	"commprof/store"
 )
@@ -24,7 +25,7 @@ type arrayCloser struct {
 	slurm    slurm.Client
 	deadline time.Duration
 	log      *slog.Logger
-	released chan<- struct{}
+	released retry.Alarm
 	watched  map[store.JobKey]*arrayWatch
 }
 
@@ -137,7 +138,7 @@ func (a *arrayCloser) close(ctx context.Context, array store.JobKey, accounting 
 		return err
 	}
 	a.log.Info("an array has ended", "array", array.JobID, "runs", len(held), "without_profile", len(missing))
-	signal(a.released)
+	a.released.Ring()
 	return nil
 }
 

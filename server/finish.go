@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"commprof/internal/config"
+	"commprof/internal/retry"
 	"commprof/profile"
+	"commprof/server/contain"
+	"commprof/server/inbox"
 	"commprof/slurm"
 	"commprof/store"
 )
@@ -23,7 +26,7 @@ type finisher struct {
 	recorder *Recorder
 	crashes  *crashCounter
 	log      *slog.Logger
-	stored   chan<- struct{}
+	stored   retry.Alarm
 	saving   sync.Mutex // two such transactions can deadlock over the gaps between rows
 }
 
@@ -37,7 +40,7 @@ type wait struct {
 	steps []profile.Step
 }
 
-func (f *finisher) advance(ctx context.Context, job profile.Job, parts []store.Part, waits waits) error {
+func (f *finisher) finish(ctx context.Context, job profile.Job, parts []store.Part, waits waits) error {
 	run, err := f.db.RunOf(ctx, job)
 	if errors.Is(err, store.ErrNoRun) {
 		run, err = f.db.AddRun(ctx, job)
@@ -45,7 +48,7 @@ func (f *finisher) advance(ctx context.Context, job profile.Job, parts []store.P
 	if err != nil {
 		return err
 	}
-	if run.Dropped {
+	if run.IsDropped() {
 		f.log.Warn("setting aside parts that came after retention had dropped their profile", "job", job.ID, "parts", len(parts))
 		return setAside(ctx, f.db, parts)
 	}
@@ -64,28 +67,31 @@ func (f *finisher) advance(ctx context.Context, job profile.Job, parts []store.P
 	}
 	err = f.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
 		if crashes > mostCrashes {
-			return true, fmt.Errorf("%w: the server has ended %d times while it worked on this job", errPoison, crashes)
+			return true, fmt.Errorf("%w: the server has ended %d times while it worked on this job", contain.ErrPermanent, crashes)
 		}
-		heard := newInbox(f.db, f.log, f.settings.Probe.TraceJobLimit)
-		if err := heard.read(ctx, unread); err != nil {
+		heard := inbox.New(f.db, f.log, f.settings.Probe.TraceJobLimit)
+		steps, err := heard.Steps(ctx, unread)
+		if err != nil {
 			return false, err
 		}
+		w.steps = append(w.steps, steps...)
 		for _, part := range unread {
-			w.read[part.ID], w.steps = true, append(w.steps, heard.decoded[part.ID].Steps...)
+			w.read[part.ID] = true
 		}
 		if mayWait && !w.isOver(job) {
 			return false, nil
 		}
-		merged, err := heard.merge(ctx, run, job, parts)
+		merged, err := heard.Merge(ctx, run, job, parts)
+		sound, damaged := heard.Sort(parts)
 		if err == nil {
-			err = f.save(ctx, run, merged, heard.sound(parts), crashes < mostCrashes)
+			err = f.save(ctx, run, merged, sound, crashes < mostCrashes)
 		}
 		if err == nil {
-			err = setAside(ctx, f.db, heard.damaged)
+			err = setAside(ctx, f.db, damaged)
 		}
 		return err == nil, err
 	})
-	if errors.Is(err, errPoison) {
+	if errors.Is(err, contain.ErrPermanent) {
 		f.log.Error("setting aside the parts of a job that cannot be merged", "job", job.ID, "parts", len(parts), "error", err)
 		return f.giveUp(ctx, run, job, parts)
 	}

@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"reflect"
 
-	"commprof/internal/config"
 	"commprof/internal/monitor"
-	"commprof/internal/release"
-	"commprof/server/api"
 	"commprof/store"
 )
 
@@ -28,14 +24,6 @@ func newMonitor(db *store.Store, cluster string, log *slog.Logger) *monitor.Moni
 		backlog, err := db.Backlog(ctx, cluster)
 		return gaugesOf(backlog), err
 	})
-}
-
-func about(running *config.Config) api.About {
-	used := func(c *config.Config) []any {
-		return []any{c.Database.Address, c.Database.Name, c.Database.Server, c.Database.TLS, c.Server.Socket, c.Server.Listen, c.Slurm, c.Mail, c.Policy.Pilot, c.Centre, c.Retention}
-	}
-	now, err := config.Load(running.Path)
-	return api.About{Version: release.Version(), Stale: err == nil && !reflect.DeepEqual(used(running), used(now))}
 }
 
 func gaugesOf(backlog store.Backlog) []monitor.Gauge {

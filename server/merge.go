@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
-	"commprof/internal/config"
 	"commprof/profile"
-	"commprof/slurm"
+	"commprof/server/inbox"
 	"commprof/store"
 )
 
@@ -24,13 +22,9 @@ const (
 
 // merger finds jobs with unmerged parts, and hands each of their runs to the finisher.
 type merger struct {
-	db       *store.Store
-	slurm    slurm.Client
-	settings config.Server
-	finisher *finisher
-	log      *slog.Logger
-	crew     *crew[store.JobKey]
-	watched  map[store.JobKey]*watch
+	*finisher
+	pool    *pool[store.JobKey]
+	watched map[store.JobKey]*watch
 }
 
 // watch is what is remembered of a pending job. Losing it only starts the waits again.
@@ -38,7 +32,7 @@ type watch struct {
 	parts     int
 	lastAsked time.Time
 	warned    bool
-	waits     waits // the crew's; a heterogeneous job's are with the first of its ids that is pending
+	waits     waits // the pool's; a heterogeneous job's are with the first of its ids that is pending
 }
 
 func (m *merger) round(ctx context.Context) error {
@@ -58,13 +52,13 @@ func (m *merger) round(ctx context.Context) error {
 		return err
 	}
 	for _, job := range due {
-		if w := m.watched[job.JobKey]; len(runs[job.JobID]) == 0 && job.Idle > m.settings.Deadline && !w.warned {
+		if w := m.watched[job.JobKey]; len(runs[job.JobID]) == 0 && job.Idle > m.settings.Server.Deadline && !w.warned {
 			w.warned = true
 			m.log.Warn("sacct does not show a job that nodes have reported; may this account see every user's jobs?", "job", job.JobID)
 		}
 		key := m.firstPending(job.JobKey, runs[job.JobID])
 		waits := m.watched[key].waits
-		started := m.crew.start(ctx, key, func() error {
+		started := m.pool.start(ctx, key, func() error {
 			if err := m.advance(ctx, job, runs, waits); err != nil {
 				return fmt.Errorf("job %d: %w", job.JobID, err)
 			}
@@ -75,7 +69,7 @@ func (m *merger) round(ctx context.Context) error {
 		}
 	}
 	// One job's failure is no reason for the others to back off: its own pauses grow.
-	if err := m.crew.failure(); err != nil && ctx.Err() == nil {
+	if err := m.pool.failure(); err != nil && ctx.Err() == nil {
 		m.log.Error("cannot merge a job; will try again", "error", err)
 	}
 	return nil
@@ -113,7 +107,7 @@ func (m *merger) firstPending(job store.JobKey, runs []profile.Job) store.JobKey
 }
 
 func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting map[uint32][]profile.Job, waits waits) error {
-	patient := job.Idle < m.settings.Deadline
+	patient := job.Idle < m.settings.Server.Deadline
 	byRun, orphans, err := m.partsByRun(ctx, job.JobKey, accounting[job.JobID], patient)
 	if err != nil {
 		return err
@@ -127,7 +121,7 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 		if run := accounting[job.JobID][at]; len(parts) > 0 {
 			others, err := m.partsOfOtherComponents(ctx, run, job.JobID, accounting, patient)
 			if err == nil {
-				err = m.finisher.advance(ctx, run, append(parts, others...), waits)
+				err = m.finish(ctx, run, append(parts, others...), waits)
 			}
 			failures = append(failures, err)
 		}
@@ -139,7 +133,7 @@ func (m *merger) partsByRun(ctx context.Context, job store.JobKey, runs []profil
 	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job)
 	byRun = make([][]store.Part, len(runs))
 	for _, part := range parts {
-		if at := runOf(part, runs, patient); at >= 0 {
+		if at := inbox.RunOf(part, runs, patient); at >= 0 {
 			byRun[at] = append(byRun[at], part)
 		} else {
 			orphans = append(orphans, part)

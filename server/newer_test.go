@@ -19,7 +19,7 @@ func newerPart(s site) {
 	parts := []store.Part{s.report(job, 0, 2), newer}
 	s.settings.Server.Deadline = 0
 	for range mostCrashes + 2 {
-		if err := s.advance(s.Context(), job, parts, waits{}); !errors.Is(err, profile.ErrNewer) || !strings.Contains(err.Error(), "n1") {
+		if err := s.finish(s.Context(), job, parts, waits{}); !errors.Is(err, profile.ErrNewer) || !strings.Contains(err.Error(), "n1") {
 			s.Fatal(err)
 		}
 	}
@@ -38,7 +38,7 @@ func newerProfile(s site) {
 	if _, err := s.recorder.Rebuild(s.Context(), time.Unix(0, 0)); !errors.Is(err, profile.ErrNewer) || s.records()[0].Application != "known" {
 		s.Errorf("a rebuild left %+v, %v", s.records(), err)
 	}
-	err := s.advance(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{})
+	err := s.finish(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{})
 	if kept, _ := s.db.ReadProfile(s.Context(), run); !errors.Is(err, profile.ErrNewer) || string(kept) != newerData || s.pending() != 1 {
 		s.Errorf("a late part left %q, %v", kept, err)
 	}

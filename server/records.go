@@ -13,6 +13,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/server/contain"
 	"commprof/store"
 )
 
@@ -39,7 +40,7 @@ func NewRecorder(settings *config.Config, db *store.Store, log *slog.Logger) *Re
 
 // recordOf always gives a record. If the analysis fails, it holds only what accounting says.
 func (r *Recorder) recordOf(ctx context.Context, p *profile.Profile) centre.Record {
-	record, err := contained(ctx, func() (centre.Record, error) { return centre.Reduce(p, r.analyse(p), r.rules) })
+	record, err := contain.Run(ctx, func() (centre.Record, error) { return centre.Reduce(p, r.analyse(p), r.rules) })
 	if err != nil && ctx.Err() == nil {
 		r.log.Error("cannot analyse a job; summaries will count it as not judged", "job", p.Job.ID, "error", err)
 	}

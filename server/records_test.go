@@ -1,8 +1,6 @@
 package server
 
 import (
-	"context"
-	"errors"
 	"log/slog"
 	"testing"
 	"time"
@@ -10,7 +8,6 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
 	"commprof/profile"
-	"commprof/server/api"
 	"commprof/store"
 	"commprof/test/database"
 )
@@ -48,69 +45,5 @@ func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 	must(t, db.SaveResult(ctx, run, store.Result{Profile: []byte("damaged"), Record: stored()}))
 	if count, err := recorder.Rebuild(ctx, job.End); count != 1 || err != nil || stored().Jobs != 1 {
 		t.Errorf("a damaged profile gave %d, %v, %+v", count, err, stored())
-	}
-}
-
-func TestTheShareOfAllCoreHours(t *testing.T) {
-	settings, db := database.Start(t)
-	period := database.Year()
-	week := centre.Period{From: period.Before.Add(-7 * centre.Day), Before: period.Before}
-	database.Fill(t, db, 70, week)
-	asked, perDay, failure := 0, 3600e6, errors.New("sacct: slurmdbd is away")
-	summarise := func() *centre.Summary {
-		all := newUsage(t.Context(), db, database.Cluster, func(context.Context, time.Time, time.Time) (float64, error) {
-			asked++
-			return perDay, failure
-		})
-		defer func() { // a failure ends the summary before its other readings
-			if failure != nil {
-				_, _ = all.read(week.Last().Add(-centre.Day)).wait(t.Context())
-			}
-		}()
-		asked = 0
-		result, err := newSummariser(settings, db, all, slog.New(slog.DiscardHandler)).summarise(t.Context(), centre.Query{Period: period}, api.Rights{All: true})
-		must(t, err)
-		return result
-	}
-	if s := summarise(); s.Total.Jobs != 70 || s.ProfiledShare != nil || s.NotMeasured[len(s.NotMeasured)-1].What != "The share of all core-hours" {
-		t.Errorf("without accounting: %+v", s)
-	}
-	failure = nil
-	for _, wantAsked := range []int{7, 2} { // only today and yesterday can still change
-		if s := summarise(); asked != wantAsked || *s.AllCoreHours != 7e6 || *s.ProfiledShare != s.Total.CoreHours/7e6 || !s.AllFrom.Equal(week.From) {
-			t.Errorf("%d days were asked for, want %d: %+v", asked, wantAsked, s)
-		}
-	}
-}
-
-func TestASlowSacctIsAskedOnceAndHoldsNobodyUp(t *testing.T) {
-	settings, db := database.Start(t)
-	today := centre.Period{From: centre.DayOf(time.Now()), Before: centre.DayOf(time.Now()).Add(centre.Day)}
-	database.Fill(t, db, 10, today)
-	for _, failure := range []error{nil, errors.New("sacct: slurmdbd is away")} {
-		asked, answer := make(chan struct{}, 9), make(chan struct{})
-		s := newSummariser(settings, db, newUsage(t.Context(), db, database.Cluster, func(ctx context.Context, _, _ time.Time) (float64, error) {
-			asked <- struct{}{}
-			<-answer
-			time.Sleep(200 * time.Millisecond)
-			return 3600e6, errors.Join(failure, ctx.Err())
-		}), slog.New(slog.DiscardHandler))
-		impatient, giveUp := context.WithCancel(t.Context())
-		go func() {
-			<-asked
-			if len(s.staffTurn) > 0 {
-				t.Error("the turn is held while sacct runs")
-			}
-			giveUp()
-		}()
-		_, err := s.summarise(impatient, centre.Query{Period: today}, api.Rights{All: true})
-		must(t, err)
-		close(answer)
-		for range 2 {
-			result, err := s.summarise(t.Context(), centre.Query{Period: today}, api.Rights{All: true})
-			if must(t, err); (result.ProfiledShare != nil) != (failure == nil) || len(asked) > 0 {
-				t.Errorf("with the failure %v, the share is %v after %d more calls", failure, result.ProfiledShare, len(asked))
-			}
-		}
 	}
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"commprof/analysis/centre"
 	"commprof/analysis/replay"
 	"commprof/internal/options"
 	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/server/contain"
 	"commprof/store"
 )
 
@@ -27,7 +29,7 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 			return err
 		}
 	}
-	span, whole := store.RunSpan{Cluster: job.Cluster, JobIDs: job.IDs(), UID: job.UID, Start: job.Start, End: job.End}, merged
+	span, whole := store.SpanOf(job), merged
 	if len(merged.Unreported()) > 0 {
 		snapshots, err := f.db.Snapshots(ctx, span, store.FullSnapshot)
 		if err != nil {
@@ -35,7 +37,7 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 		}
 		whole = merged.WithSnapshots(snapshots)
 	}
-	result, err := contained(ctx, func() (store.Result, error) { return f.encode(whole, merged) })
+	result, err := contain.Run(ctx, func() (store.Result, error) { return f.encode(whole, merged) })
 	if err != nil {
 		return err
 	}
@@ -50,12 +52,12 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 	f.saving.Lock()
 	defer f.saving.Unlock()
 	if err := f.db.SaveResult(ctx, run, result); store.IsPoison(err) {
-		return fmt.Errorf("%w: %w", errPoison, err)
+		return fmt.Errorf("%w: %w", contain.ErrPermanent, err)
 	} else if err != nil {
 		return err
 	}
 	f.log.Info("merged", "job", job.ID, "state", job.State, "worlds", len(whole.Worlds), "parts", len(parts))
-	signal(f.stored)
+	f.stored.Ring()
 	if err := f.db.DropSnapshots(ctx, span, whole.PartialNodes()); err != nil {
 		f.log.Warn("cannot delete a job's snapshots; retention will", "job", job.ID, "error", err)
 	}
@@ -64,6 +66,7 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 
 // replay lets a trace that defeats it cost only its own figures. It works on copies, as it may run on after it has been given up.
 func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
+	const longestReplay = 5 * time.Minute
 	if merged.TraceBytes() == 0 {
 		return nil
 	}
@@ -73,7 +76,7 @@ func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
 	}
 	bounded, cancel := context.WithTimeout(ctx, longestReplay)
 	defer cancel()
-	if _, err := contained(bounded, func() (any, error) { return nil, replay.Annotate(bounded, copied) }); err == nil {
+	if _, err := contain.Run(bounded, func() (any, error) { return nil, replay.Annotate(bounded, copied) }); err == nil {
 		merged.Worlds = copied.Worlds
 	} else if ctx.Err() == nil {
 		f.log.Error("cannot replay a job's traces", "job", merged.Job.ID, "error", err)

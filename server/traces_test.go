@@ -50,11 +50,11 @@ func isReplayed(world *profile.World) bool {
 func lateTrace(s site) {
 	job, run := s.job(1, 0)
 	parts, size := s.reportTraced(job, 1)
-	must(s.T, s.advance(s.Context(), job, parts[:1], waits{}))
+	must(s.T, s.finish(s.Context(), job, parts[:1], waits{}))
 	if world := s.stored(run).Worlds[0]; world.Replay == nil || world.Replay.Failure == "" {
 		s.Errorf("with a rank missing, the replay is %+v", world.Replay)
 	}
-	must(s.T, s.advance(s.Context(), job, parts[1:], waits{}))
+	must(s.T, s.finish(s.Context(), job, parts[1:], waits{}))
 	if got := s.storedWithTraces(run); got.TraceBytes() != size || !isReplayed(got.Worlds[0]) || s.stored(run).TraceBytes() != 0 {
 		s.Errorf("%d of %d bytes, and %+v", got.TraceBytes(), size, got.Worlds[0].Replay)
 	}
@@ -72,12 +72,12 @@ func tracesBeyondRoom(s site) {
 		parts, waiting := slices.Concat(first, second), waits{}
 		switch arrival {
 		case "node by node":
-			must(s.T, s.advance(s.Context(), job, []store.Part{first[0], second[0]}, waiting))
+			must(s.T, s.finish(s.Context(), job, []store.Part{first[0], second[0]}, waiting))
 		case "late":
-			must(s.T, s.advance(s.Context(), job, first, waiting))
+			must(s.T, s.finish(s.Context(), job, first, waiting))
 			parts = second
 		}
-		must(s.T, s.advance(s.Context(), job, parts, waiting))
+		must(s.T, s.finish(s.Context(), job, parts, waiting))
 		got := s.storedWithTraces(run)
 		if len(got.Worlds) != 2 || got.TraceBytes() != size || !isReplayed(got.Worlds[0]) || isReplayed(got.Worlds[1]) || !strings.Contains(fmt.Sprint(got.Gaps), "trace_job_limit") {
 			s.Errorf("%s: %d worlds, with %d of %d bytes: %+v", arrival, len(got.Worlds), got.TraceBytes(), size, got.Gaps)
@@ -90,7 +90,7 @@ func traceRetention(s site) {
 	for i, age := range []int{100, 40, 3, 2, 1} {
 		job, run := s.job(uint32(i+1), age)
 		parts, _ := s.reportTraced(job, 1)
-		must(s.T, errors.Join(s.advance(s.Context(), job, parts, waits{}), s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0)))
+		must(s.T, errors.Join(s.finish(s.Context(), job, parts, waits{}), s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0)))
 		runs = append(runs, run)
 	}
 	one, err := s.db.ReadTraces(s.Context(), runs[0])

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,7 +27,7 @@ type site struct {
 func TestUpkeep(t *testing.T) {
 	settings, db := database.Start(t)
 	for name, test := range map[string]func(site){
-		"crashes": repeatedCrashes, "room": partsBeyondRoom, "job-limit": jobLimit, "age": retentionByAge, "size": retentionBySize,
+		"crashes": repeatedCrashes, "job-limit": jobLimit, "age": retentionByAge, "size": retentionBySize,
 		"array": arrayAheadOfAccounting, "newer-part": newerPart, "newer-profile": newerProfile,
 		"late-trace": lateTrace, "trace-room": tracesBeyondRoom, "trace-retention": traceRetention,
 	} {
@@ -107,7 +106,7 @@ func repeatedCrashes(s site) {
 			must(s.T, (&crashCounter{db: s.db}).around(s.Context(), s.now(run), func(int) (bool, error) { note = s.now(run).Begun; return false, nil }))
 			must(s.T, s.db.SetBegun(s.Context(), run, note))
 		}
-		must(s.T, s.advance(s.Context(), job, []store.Part{part}, waits{}))
+		must(s.T, s.finish(s.Context(), job, []store.Part{part}, waits{}))
 		kept, err := s.db.ReadPart(s.Context(), part)
 		if got := s.now(run); got.Mail != want || got.Begun != 0 || s.pending() != 0 || err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
 			s.Errorf("after %d crashes: %+v, with %d bytes of its part kept, %v", crashes, got, len(kept), err)
@@ -138,39 +137,13 @@ func arrayAheadOfAccounting(s site) {
 		must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
 	}
 	add(task(6))
-	must(s.T, s.advance(s.Context(), task(6), []store.Part{s.report(task(6), 0, 1)}, waits{}))
+	must(s.T, s.finish(s.Context(), task(6), []store.Part{s.report(task(6), 0, 1)}, waits{}))
 	late := s.report(task(7), 0, 1)
 	mailsAfter("its part", 0)
 	add(task(7))
 	mailsAfter("its start", 0)
-	must(s.T, s.advance(s.Context(), task(7), []store.Part{late}, waits{}))
+	must(s.T, s.finish(s.Context(), task(7), []store.Part{late}, waits{}))
 	mailsAfter("its end", 1)
-}
-
-func partsBeyondRoom(s site) {
-	const size = 40
-	job, run := s.job(1, 0)
-	var parts []store.Part
-	for rank := range size {
-		parts = append(parts, s.report(job, rank, size))
-	}
-	merge := func(room int64) (*inbox, *profile.Profile) {
-		in := newInbox(s.db, s.log, 0)
-		in.room = room
-		merged, err := in.merge(s.Context(), run, job, parts)
-		must(s.T, err)
-		return in, merged
-	}
-	roomy, whole := merge(inboxRoom)
-	if len(whole.Gaps) > 0 || roomy.weight < size*profile.MaxPoints {
-		s.Fatalf("a weight of %d, and %+v", roomy.weight, whole.Gaps)
-	}
-	if in, merged := merge(roomy.weight); len(in.damaged) > 0 || len(merged.Worlds[0].Ranks) != size || !strings.Contains(merged.Gaps[0].What, "timelines") {
-		s.Errorf("with little room, %d parts were left out: %+v", len(in.damaged), merged.Gaps)
-	}
-	if in, merged := merge(roomy.weight / 4); len(in.damaged) == 0 || in.weight > in.room || !merged.Gaps[len(merged.Gaps)-1].LostRanks {
-		s.Errorf("with too little room, %d of %d was used: %+v", in.weight, in.room, merged.Gaps)
-	}
 }
 
 func jobLimit(s site) {
@@ -181,7 +154,7 @@ func jobLimit(s site) {
 	for rank := range size {
 		parts = append(parts, s.report(job, rank, size))
 	}
-	must(s.T, s.advance(s.Context(), job, parts, waits{}))
+	must(s.T, s.finish(s.Context(), job, parts, waits{}))
 	data, err := s.db.ReadProfile(s.Context(), run)
 	must(s.T, err)
 	stored := s.stored(run)
@@ -194,7 +167,7 @@ func jobLimit(s site) {
 func (s site) history(ages ...int) (runs []store.Run) {
 	for i, age := range ages {
 		job, run := s.job(uint32(i+1), age)
-		must(s.T, s.advance(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{}))
+		must(s.T, s.finish(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{}))
 		must(s.T, s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0))
 		runs = append(runs, run)
 	}
@@ -237,8 +210,8 @@ func retentionByAge(s site) {
 	}
 
 	late := profile.Job{Cluster: s.settings.Cluster, ID: runs[2].JobID, Start: time.Unix(runs[2].Start, 0), End: time.Unix(runs[2].Start+60, 0)}
-	must(s.T, s.advance(s.Context(), late, []store.Part{s.report(late, 1, 2)}, waits{}))
-	if !s.now(runs[2]).Dropped || s.pending() != 0 {
+	must(s.T, s.finish(s.Context(), late, []store.Part{s.report(late, 1, 2)}, waits{}))
+	if !s.now(runs[2]).IsDropped() || s.pending() != 0 {
 		s.Error("a late part was stored as the whole of a dropped profile")
 	}
 	if count, err := s.db.DropParts(s.Context(), s.settings.Cluster, time.Now().Add(time.Hour)); count != 6 || err != nil {
@@ -251,30 +224,5 @@ func retentionBySize(s site) {
 	all, err := s.db.ProfileBytes(s.Context(), s.settings.Cluster)
 	if got := s.retain(config.Retention{StoreLimit: all * 5 / 8}, runs); got != "PrPr" || err != nil {
 		s.Errorf("got %s, %v", got, err)
-	}
-}
-
-func TestAPanicOrShutdownEndsOnlyTheComputation(t *testing.T) {
-	if _, err := contained(t.Context(), func() (int, error) { panic("out of range") }); !errors.Is(err, errPoison) || !strings.Contains(err.Error(), "out of range") {
-		t.Errorf("a panic gave %v", err)
-	}
-	ctx, stop := context.WithCancel(t.Context())
-	if _, err := contained(ctx, func() (int, error) { stop(); <-t.Context().Done(); return 0, nil }); !errors.Is(err, context.Canceled) {
-		t.Errorf("a shutdown gave %v", err)
-	}
-}
-
-func TestBackOffGrowsToItsLimitAndVaries(t *testing.T) {
-	for failures, most := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 1000: time.Minute} {
-		seen := map[time.Duration]bool{}
-		for range 20 {
-			pause := backOff(time.Second, time.Minute, failures)
-			if seen[pause] = true; pause > most || pause < most/2 {
-				t.Errorf("%v after %d failures", pause, failures)
-			}
-		}
-		if len(seen) == 1 {
-			t.Errorf("no jitter after %d failures", failures)
-		}
 	}
 }

@@ -32,32 +32,6 @@ func (s *Store) EachRecord(ctx context.Context, cluster string, endFrom, endBefo
 		 WHERE cluster = ? AND end_time >= ? AND end_time < ? ORDER BY job_id, start_time`, cluster, endFrom.Unix(), endBefore.Unix())
 }
 
-// Selection is the runs that ended in a period, and are in sight.
-type Selection struct {
-	Cluster string
-	centre.Period
-	Sight
-}
-
-// EachDetailedRecord streams whole records, in no order. Each holds only until visit returns.
-func (s *Store) EachDetailedRecord(ctx context.Context, selection Selection, visit func(*centre.Record)) error {
-	condition, arguments := "cluster = ? AND end_time >= ? AND end_time < ?", []any{selection.Cluster, selection.From.Unix(), selection.Before.Unix()}
-	visible, visibleArguments := selection.condition()
-	condition, arguments = condition+" AND "+visible, append(arguments, visibleArguments...)
-	index := "PRIMARY"
-	if selection.Owner != nil && len(selection.Accounts) == 0 {
-		index = "owner"
-	}
-	var record centre.Record
-	var details string
-	return s.stream(ctx, append(recordFields(&record), &details), func() (err error) {
-		if record.Details, err = unpackDetails(details); err == nil {
-			visit(&record)
-		}
-		return err
-	}, "SELECT "+recordColumns+", details FROM commprof_record FORCE INDEX ("+index+") WHERE "+condition, arguments...)
-}
-
 // stream scans each row into the same fields.
 func (s *Store) stream(ctx context.Context, fields []any, visit func() error, statement string, arguments ...any) error {
 	rows, err := s.db.QueryContext(ctx, statement, arguments...)

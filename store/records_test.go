@@ -27,15 +27,17 @@ func TestRecordsComeBackAsStored(t *testing.T) {
 	want[0].Application, want[0].Details.Troubles = "'; DROP TABLE commprof_record; -- 😀", []centre.Trouble{{Node: "n", Slow: true}, {Node: "N", FabricErrors: 1 << 63}}
 	check(t, db.AddRecords(t.Context(), append(slices.Clone(want), centre.Record{Cluster: "other", End: year.From.Unix()})))
 
-	read := func(owner *uint32) (got []centre.Record) {
-		check(t, db.EachDetailedRecord(t.Context(), store.Selection{Cluster: database.Cluster, Period: year, Sight: store.Sight{Owner: owner}}, func(r *centre.Record) { got = append(got, *r) }))
+	read := func(sight store.Sight) (got []centre.Record) {
+		sight.Cluster = database.Cluster
+		check(t, db.EachDetailedRecord(t.Context(), sight, year, func(r *centre.Record) { got = append(got, *r) }))
 		return got
 	}
-	if difference := cmp.Diff(want, read(nil)); difference != "" {
+	if difference := cmp.Diff(want, read(store.Sight{All: true})); difference != "" {
 		t.Error(difference)
 	}
 	owner := want[5].UID
-	if difference := cmp.Diff(slices.DeleteFunc(slices.Clone(want), func(r centre.Record) bool { return r.UID != owner }), read(&owner)); difference != "" {
+	owned := slices.DeleteFunc(slices.Clone(want), func(r centre.Record) bool { return r.UID != owner })
+	if difference := cmp.Diff(owned, read(store.Sight{Owner: owner})); difference != "" {
 		t.Error(difference)
 	}
 

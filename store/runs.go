@@ -16,13 +16,15 @@ var ErrNoRun = errors.New("no such run")
 
 // Run is one run of a job.
 type Run struct {
-	ID      uint64
-	JobID   uint32
-	Owner   uint32
-	Start   int64 // in Unix seconds, as is MailAfter
-	Stored  bool  // it has ended, and was given a profile
-	Dropped bool  // by retention, which left its record
-	Begun   int   // analyses of it that began and never ended
+	ID           uint64
+	JobID        uint32
+	DisplayID    string
+	Owner        uint32
+	Account      string
+	Start        int64 // in Unix seconds, as is MailAfter
+	Stored       bool  // it has ended, and was given a profile
+	ProfileBytes int64
+	Begun        int // analyses of it that began and never ended
 
 	ByPolicy     bool
 	MailTo       sql.NullString // not valid until the controller has answered
@@ -32,11 +34,22 @@ type Run struct {
 	DigestID     uint64 // the run whose mail covers this task of an array
 }
 
+// runColumns are in the order of runFields.
+const runColumns = `id, job_id, display_id, uid, account, start_time, end_time IS NOT NULL, COALESCE(profile_bytes, 0), begun,
+	by_policy, mail_to, mail_state, mail_attempts, mail_after, COALESCE(digest_id, 0)`
+
+func runFields(r *Run) []any {
+	return []any{
+		&r.ID, &r.JobID, &r.DisplayID, &r.Owner, &r.Account, &r.Start, &r.Stored, &r.ProfileBytes, &r.Begun,
+		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID,
+	}
+}
+
+// IsDropped reports whether retention has taken the run's profile, and left its record.
+func (r Run) IsDropped() bool { return r.Stored && r.ProfileBytes == 0 }
+
 func (s *Store) runs(ctx context.Context, condition string, arguments ...any) ([]Run, error) {
-	return query(ctx, s, func(r *Run) []any {
-		return []any{&r.ID, &r.JobID, &r.Owner, &r.Start, &r.Stored, &r.Dropped, &r.Begun, &r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID}
-	}, `SELECT id, job_id, uid, start_time, end_time IS NOT NULL, end_time IS NOT NULL AND profile_bytes IS NULL, begun,
-		by_policy, mail_to, mail_state, mail_attempts, mail_after, COALESCE(digest_id, 0) FROM commprof_run WHERE `+condition, arguments...)
+	return query(ctx, s, runFields, "SELECT "+runColumns+" FROM commprof_run WHERE "+condition, arguments...)
 }
 
 func (s *Store) firstRun(ctx context.Context, condition string, arguments ...any) (Run, error) {
@@ -182,4 +195,19 @@ func consumeParts(ctx context.Context, tx *sql.Tx, parts []Part, run Run) error 
 	}
 	_, err = tx.ExecContext(ctx, "DELETE chunk FROM commprof_part_chunk AS chunk FORCE INDEX (PRIMARY) WHERE owner IN "+placeholders(ids), ids...)
 	return err
+}
+
+// NameAndState returns those of a stored run. The state is empty if the run has no record.
+func (s *Store) NameAndState(ctx context.Context, run Run) (name, state string, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT run.name, COALESCE(state, '') FROM commprof_run AS run
+		LEFT JOIN commprof_record USING (cluster, job_id, start_time) WHERE run.id = ?`, run.ID).Scan(&name, &state)
+	return name, state, err
+}
+
+func listOf[Value any](values []Value) []any {
+	list := make([]any, len(values))
+	for i, value := range values {
+		list[i] = value
+	}
+	return list
 }

@@ -63,6 +63,11 @@ type RunSpan struct {
 	Start, End time.Time // End is zero while it runs
 }
 
+// SpanOf takes accounting's record of a run.
+func SpanOf(job profile.Job) RunSpan {
+	return RunSpan{job.Cluster, job.IDs(), job.UID, job.Start, job.End}
+}
+
 // condition allows for a node's clock being behind, unless that could take in the run before.
 func (r RunSpan) condition() (string, []any) {
 	const slack = 5 * 60

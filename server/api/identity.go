@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"commprof/server/limit"
 )
 
 const mungeScheme = "Munge "
@@ -27,7 +29,7 @@ func (s *Server) identify(r *http.Request) (uint32, error) {
 	if !ok {
 		return 0, errors.New("the request has no MUNGE credential")
 	}
-	leave, err := s.limits.unmunge.enter(r.Context(), everyone)
+	leave, err := s.unmunge.Enter(r.Context(), limit.Everyone)
 	if err != nil {
 		return 0, err
 	}

@@ -16,6 +16,12 @@ import (
 
 	"commprof/internal/config"
 	"commprof/internal/trust"
+	"commprof/server/limit"
+)
+
+const (
+	mostConnections     = 1024 // on the port
+	mostConnectionsEach = 128  // of one user, on the socket
 )
 
 func listenOnPort(settings *config.Config) (_ net.Listener, err error) {
@@ -57,7 +63,7 @@ func listenOnSocket(path string) (net.Listener, error) {
 		_ = listener.Close()
 		return nil, err
 	}
-	return peerListener{listener, newQueue(mostConnectionsEach, 0)}, nil
+	return peerListener{listener, &limit.Queue{Working: mostConnectionsEach}}, nil
 }
 
 func serveOn(ctx context.Context, handler http.Handler, log *slog.Logger, listeners ...net.Listener) {

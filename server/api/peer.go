@@ -4,7 +4,8 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"sync"
+
+	"commprof/server/limit"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,7 +13,7 @@ import (
 // peerListener learns the user at the other end of each connection from the kernel, and hangs up on one who has too many.
 type peerListener struct {
 	*net.UnixListener
-	open *queue
+	open *limit.Queue
 }
 
 type peerConnection struct {
@@ -28,8 +29,8 @@ func (l peerListener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if uid, known := uidOf(connection); known {
-			if leave, err := l.open.enter(context.Background(), uid); err == nil {
-				return &peerConnection{connection, uid, sync.OnceFunc(leave)}, nil
+			if leave, err := l.open.Enter(context.Background(), uid); err == nil {
+				return &peerConnection{connection, uid, leave}, nil
 			}
 		}
 		_ = connection.Close()

@@ -1,5 +1,5 @@
-// Package api is how users reach their profiles and summaries without database credentials:
-// HTTP, over a Unix socket or over TCP with MUNGE or a relay's word.
+// Package api speaks HTTP between the commands and package query, over a Unix socket or TCP. It learns who calls from
+// the kernel, MUNGE or a relay, and decides nothing about what they may see.
 package api
 
 import (
@@ -10,50 +10,29 @@ import (
 	"net"
 	"net/http"
 
-	"commprof/analysis/live"
 	"commprof/internal/config"
-	"commprof/profile"
-	"commprof/store"
+	"commprof/server/limit"
+	"commprof/server/query"
 )
 
-// Sources are the answers that take more than reading the store.
-type Sources struct {
-	Rights    func(ctx context.Context, uid uint32) Rights
-	Summarise Summarise
-	Health    http.HandlerFunc
-	About     func() About
-	// Running makes the profile so far of a run that has not been stored. It returns nil if there is none yet.
-	Running func(ctx context.Context, run store.FoundRun) (*profile.Profile, error)
-	Live    func(ctx context.Context, run store.FoundRun) (*live.View, error)
-}
-
-// Server answers queries.
+// Server answers over HTTP.
 type Server struct {
-	cluster     string
-	db          *store.Store
-	sources     Sources
+	settings    *config.Config
+	queries     *query.Service
+	health      http.Handler
 	log         *slog.Logger
 	listeners   []net.Listener
 	relaySecret string
-	limits      limits
-}
 
-func (s *Server) routes() http.Handler {
-	routes := http.NewServeMux()
-	routes.Handle("GET "+jobRoute("{job}", "profile"), s.forRun(s.serveProfile))
-	routes.Handle("GET "+jobRoute("{job}", "live"), s.forRun(s.serveLive))
-	routes.Handle("GET "+summaryRoute, s.forCaller(s.serveSummary))
-	routes.Handle("GET "+jobsRoute, s.forCaller(s.serveJobs))
-	routes.Handle("GET "+mailRoute, s.forCaller(s.serveMailChoice))
-	routes.Handle("PUT "+mailRoute, s.forCaller(s.takeMailChoice))
-	routes.Handle("GET "+aboutRoute, s.forCaller(s.serveAbout))
-	routes.Handle("GET "+healthRoute, s.sources.Health)
-	return routes
+	unmunge, requests *limit.Queue // in all, and by caller
 }
 
 // Listen opens the configured socket and port.
-func Listen(settings *config.Config, db *store.Store, sources Sources, log *slog.Logger) (_ *Server, err error) {
-	s := &Server{cluster: settings.Cluster, db: db, sources: sources, log: log, limits: newLimits()}
+func Listen(settings *config.Config, queries *query.Service, health http.HandlerFunc, log *slog.Logger) (_ *Server, err error) {
+	s := &Server{
+		settings: settings, queries: queries, health: health, log: log,
+		unmunge: &limit.Queue{Working: 4, Waiting: 256}, requests: &limit.Queue{Working: 4, Waiting: 60},
+	}
 	if settings.Server.RelaySecretFile != "" {
 		if s.relaySecret, err = settings.RelaySecret(); err != nil {
 			return nil, err
@@ -76,21 +55,58 @@ func Listen(settings *config.Config, db *store.Store, sources Sources, log *slog
 }
 
 // Serve answers until the context ends.
-func (s *Server) Serve(ctx context.Context) { serveOn(ctx, s.routes(), s.log, s.listeners...) }
-
-// unavailable answers for errBusy, or for an error of the store, whose words are for the log and not for users.
-func (s *Server) unavailable(w http.ResponseWriter, r *http.Request, err error) {
-	if errors.Is(err, errBusy) {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return
+func (s *Server) Serve(ctx context.Context) {
+	mux := http.NewServeMux()
+	for pattern, handler := range s.routes() {
+		mux.Handle(pattern, handler)
 	}
-	if r.Context().Err() == nil { // or else the caller has gone
-		s.log.Error("cannot answer a query", "route", r.Pattern, "error", err)
-	}
-	http.Error(w, "the server cannot reach its database; try again later", http.StatusServiceUnavailable)
+	serveOn(ctx, mux, s.log, s.listeners...)
 }
 
-func writeJSON(w http.ResponseWriter, answer any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(answer)
+// forCaller lets through those who prove who they are.
+func (s *Server) forCaller(serve route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			w.Header().Set("Connection", "close") // rather than read it
+			http.Error(w, "no request to this server has a body", http.StatusRequestEntityTooLarge)
+			return
+		}
+		uid, err := s.identify(r)
+		if errors.Is(err, limit.ErrBusy) {
+			s.refuse(w, r, err)
+			return
+		} else if err != nil {
+			http.Error(w, "the server cannot tell who you are: "+err.Error(), http.StatusUnauthorized)
+			return
+		}
+		leave, err := s.requests.Enter(r.Context(), uid)
+		if err != nil {
+			http.Error(w, "you have too many requests under way; make fewer at a time", http.StatusTooManyRequests)
+			return
+		}
+		defer leave()
+		if answer, err := serve(w, r, s.queries.As(uid)); err != nil {
+			s.refuse(w, r, err)
+		} else if answer != nil {
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(answer)
+		}
+	})
+}
+
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	if refusal, ok := errors.AsType[*query.Refusal](err); ok {
+		http.Error(w, refusal.Text, map[query.Kind]int{
+			query.BadFilter: http.StatusBadRequest, query.NotFound: http.StatusNotFound, query.NotYet: http.StatusConflict,
+			query.NoLongerKept: http.StatusGone, query.Damaged: http.StatusInternalServerError,
+		}[refusal.Kind])
+		return
+	}
+	text := "the server cannot reach its database; try again later"
+	if errors.Is(err, limit.ErrBusy) {
+		text = err.Error()
+	} else if r.Context().Err() == nil { // or else the caller has gone
+		s.log.Error("cannot answer a query", "route", r.Pattern, "error", err)
+	}
+	http.Error(w, text, http.StatusServiceUnavailable)
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"commprof/internal/config"
+	"commprof/server/query"
 	"commprof/test/rig"
 )
 
@@ -40,12 +41,17 @@ func settingsOnLoopback(t *testing.T, protection config.TLS) *config.Config {
 	return settings
 }
 
-// startServer answers every request with the caller's uid.
+// startServer answers every request with the test's uid, if that is the caller's.
 func startServer(t *testing.T, settings *config.Config) {
-	s, err := Listen(settings, nil, Sources{}, slog.New(slog.DiscardHandler))
+	s, err := Listen(settings, &query.Service{}, nil, slog.New(slog.DiscardHandler))
 	must(t, err)
 	background(t, func(ctx context.Context) {
-		serveOn(ctx, s.forCaller(func(w http.ResponseWriter, _ *http.Request, uid uint32) { writeJSON(w, uid) }), s.log, s.listeners...)
+		serveOn(ctx, s.forCaller(func(_ http.ResponseWriter, _ *http.Request, caller query.Caller) (any, error) {
+			if caller != s.queries.As(uint32(os.Getuid())) {
+				return -1, nil
+			}
+			return os.Getuid(), nil
+		}), s.log, s.listeners...)
 	})
 }
 
@@ -67,7 +73,7 @@ func askThroughRelay(t *testing.T, settings config.Config) (*int, error) {
 		case <-time.After(10 * time.Millisecond):
 			if connection, err := net.Dial("unix", settings.Server.Socket); err == nil {
 				_ = connection.Close()
-				return get(t.Context(), &settings, "", "/uid", readJSON[int])
+				return ask[int](t.Context(), &settings, http.MethodGet, "", "/uid", nil)
 			}
 		}
 	}

@@ -32,31 +32,32 @@ func TestFindingAndListingRuns(t *testing.T) {
 	must(t, err)
 
 	for id, want := range map[string]string{"7": "[0 1 2]", "5_2": "[0 1]", "5": "[]", "20": "[4]", "21": "[4]", "20+1": "[4]", "0": "[]", "9999999999": "[]"} {
-		runs, err := s.FindRuns(ctx, "c", id)
+		runs, _, err := s.FindRuns(ctx, Sight{Cluster: "c", All: true}, id)
 		var starts []int64
 		for _, run := range runs {
-			starts = append(starts, run.StartTime)
+			starts = append(starts, run.Start)
 		}
 		if fmt.Sprint(starts) != want || err != nil {
 			t.Errorf("%s found the runs that started at %v: %v", id, starts, err)
 		}
 	}
 
-	one, two := new(uint32(1)), new(uint32(2))
+	one := new(uint32(1))
 	for _, c := range []struct {
 		Sight
 		filter centre.JobFilter
 		want   string
 	}{
-		{Sight{}, centre.JobFilter{Limit: 9}, "20:1/1 running, 7:3/3, 5_2:2/3, 5_2:1/3 dropped"},
-		{Sight{}, centre.JobFilter{Limit: 2, UID: one}, "20:1/1 running, 5_2:2/3"},
-		{Sight{}, centre.JobFilter{Limit: 9, Since: time.Unix(2500, 0)}, "20:1/1 running, 7:3/3"},
-		{Sight{Owner: two}, centre.JobFilter{Limit: 9}, "7:1/1"},
-		{Sight{Owner: two}, centre.JobFilter{Limit: 9, UID: one}, ""},
-		{Sight{Owner: two}, centre.JobFilter{Limit: 9, Account: "😀"}, ""},
-		{Sight{new(uint32(3)), []string{"cafe", "bar"}}, centre.JobFilter{Limit: 9}, "5_2:2/2, 5_2:1/2 dropped"},
+		{Sight{All: true}, centre.JobFilter{Limit: 9}, "20:1/1 running, 7:3/3, 5_2:2/3, 5_2:1/3 dropped"},
+		{Sight{All: true}, centre.JobFilter{Limit: 2, UID: one}, "20:1/1 running, 5_2:2/3"},
+		{Sight{All: true}, centre.JobFilter{Limit: 9, Since: time.Unix(2500, 0)}, "20:1/1 running, 7:3/3"},
+		{Sight{Owner: 2}, centre.JobFilter{Limit: 9}, "7:1/1"},
+		{Sight{Owner: 2}, centre.JobFilter{Limit: 9, UID: one}, ""},
+		{Sight{Owner: 2}, centre.JobFilter{Limit: 9, Account: "😀"}, ""},
+		{Sight{Owner: 3, Accounts: []string{"cafe", "bar"}}, centre.JobFilter{Limit: 9}, "5_2:2/2, 5_2:1/2 dropped"},
 	} {
-		jobs, err := s.ListJobs(ctx, "c", c.Sight, c.filter)
+		c.Cluster = "c"
+		jobs, err := s.ListJobs(ctx, c.Sight, c.filter)
 		var got []string
 		for _, job := range jobs {
 			text := fmt.Sprintf("%s:%d/%d %s", job.JobID, job.Run, job.Runs, strings.ToLower(job.State))

@@ -2,53 +2,15 @@ package server
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"commprof/store"
 )
 
-const (
-	// mostCrashes is how often a run's analysis may end with the server before the run is given up.
-	// One crash proves little: the server may have been killed.
-	mostCrashes     = 3
-	longestAnalysis = 10 * time.Minute
-	longestReplay   = 5 * time.Minute
-)
-
-// errPoison is damaged data, a panic, a hang or repeated crashes. The same job would cause it again.
-var errPoison = errors.New("no retry will help")
-
-// contained runs a computation so that neither a panic nor a hang ends the server's work, and shutdown need not wait for it.
-func contained[Result any](ctx context.Context, compute func() (Result, error)) (Result, error) {
-	type outcome struct {
-		result Result
-		err    error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		var o outcome
-		defer func() {
-			if cause := recover(); cause != nil {
-				o.err = fmt.Errorf("%w: %v\n%s", errPoison, cause, debug.Stack())
-			}
-			done <- o
-		}()
-		o.result, o.err = compute()
-	}()
-	var o outcome
-	select {
-	case o = <-done:
-	case <-ctx.Done():
-		o.err = ctx.Err()
-	case <-time.After(longestAnalysis):
-		o.err = fmt.Errorf("%w: no result after %v", errPoison, longestAnalysis)
-	}
-	return o.result, o.err
-}
+// mostCrashes is how often a run's analysis may end with the server before the run is given up.
+// One crash proves little: the server may have been killed.
+const mostCrashes = 3
 
 // crashCounter finds the run that keeps ending the server in a way that cannot be caught, as by taking all memory.
 // The database notes that work on a run has begun. A note that another process left is a crash.

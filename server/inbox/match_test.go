@@ -1,4 +1,4 @@
-package server
+package inbox
 
 import (
 	"testing"
@@ -34,14 +34,14 @@ func TestRunOf(t *testing.T) {
 		"second run is not shown yet":    {[]profile.Job{run(1, 4900, 4990), run(1, 0, 0)}, -1},
 		"first run, second is pending":   {[]profile.Job{run(1, 4900, 5001), run(1, 0, 0)}, 0},
 	} {
-		if got := runOf(store.Part{UID: 1, At: 5000}, c.runs, true); got != c.want {
+		if got := RunOf(store.Part{UID: 1, At: 5000}, c.runs, true); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
 
 	requeued := []profile.Job{{UID: 1, State: "REQUEUED", Start: time.Unix(4900, 0), End: time.Unix(5000, 0)}}
 	for patient, want := range map[bool]int{true: -1, false: 0} {
-		if got := runOf(store.Part{UID: 1, At: 5000}, requeued, patient); got != want {
+		if got := RunOf(store.Part{UID: 1, At: 5000}, requeued, patient); got != want {
 			t.Errorf("at the end of a requeued run, patient %v: got %d, want %d", patient, got, want)
 		}
 	}

@@ -1,39 +1,55 @@
-package server
+// Package inbox turns the parts that nodes have sent of a run into one profile.
+package inbox
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"commprof/profile"
+	"commprof/server/contain"
 	"commprof/slurm"
 	"commprof/store"
 )
 
-// inboxRoom bounds the memory that one job's parts take. It also keeps the merged profile within what a reader accepts.
-const inboxRoom = 1 << 30
+// defaultRoom bounds the memory that one job's parts take. It also keeps the merged profile within what a reader accepts.
+const defaultRoom = 1 << 30
 
-// inbox holds the parts of one run, decoded. A damaged one becomes a gap that names its node.
-type inbox struct {
+// Inbox holds the parts of one run, decoded. A damaged one becomes a gap that names its node.
+type Inbox struct {
 	db      *store.Store
 	log     *slog.Logger
 	decoded map[string]*profile.Profile
-	damaged []store.Part
+	damaged map[store.Part]bool
 
 	room, weight int64
 	traceLimit   int64
 	traces       profile.TraceRoom
 }
 
-func newInbox(db *store.Store, log *slog.Logger, traceLimit int64) *inbox {
-	return &inbox{db: db, log: log, decoded: map[string]*profile.Profile{}, room: inboxRoom, traceLimit: traceLimit, traces: profile.RoomForJob(traceLimit)}
+// New takes the most bytes of traces that one job may keep.
+func New(db *store.Store, log *slog.Logger, traceLimit int64) *Inbox {
+	return &Inbox{
+		db: db, log: log, decoded: map[string]*profile.Profile{}, damaged: map[store.Part]bool{},
+		room: defaultRoom, traceLimit: traceLimit, traces: profile.RoomForJob(traceLimit),
+	}
 }
 
-func (in *inbox) read(ctx context.Context, parts []store.Part) error {
+// Steps reads the parts, and returns what they say of the job's steps.
+func (in *Inbox) Steps(ctx context.Context, parts []store.Part) (steps []profile.Step, err error) {
+	if err := in.read(ctx, parts); err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		steps = append(steps, in.decoded[part.ID].Steps...)
+	}
+	return steps, nil
+}
+
+func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 	for _, part := range parts {
 		if in.decoded[part.ID] != nil {
 			continue
@@ -42,7 +58,7 @@ func (in *inbox) read(ctx context.Context, parts []store.Part) error {
 		if err != nil {
 			return err
 		}
-		content, err := decode(ctx, data, profile.DecodePart)
+		content, err := contain.Decode(ctx, data, profile.DecodePart)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -54,8 +70,9 @@ func (in *inbox) read(ctx context.Context, parts []store.Part) error {
 		}
 		if err != nil {
 			in.log.Error("setting aside a part", "job", part.JobID, "node", part.Node, "part", part.ID, "error", err)
-			in.damaged, content = append(in.damaged, part), &profile.Profile{Gaps: []profile.Gap{{
-				What: "Some of what " + part.Node + " sent", Why: "It was damaged, or too large. The server's log has the reason.", LostRanks: true,
+			in.damaged[part], content = true, &profile.Profile{Gaps: []profile.Gap{{
+				What: "Some of what " + part.Node + " sent", LostRanks: true,
+				Why: "It was damaged, or too large. The server's log has the reason.",
 			}}}
 		}
 		in.decoded[part.ID] = content
@@ -64,7 +81,7 @@ func (in *inbox) read(ctx context.Context, parts []store.Part) error {
 }
 
 // fit drops detail from 60% full on, which leaves the rest for many more ranks' totals.
-func (in *inbox) fit(part *profile.Profile) (*profile.Profile, error) {
+func (in *Inbox) fit(part *profile.Profile) (*profile.Profile, error) {
 	const why = "The job's data was more than the server can hold at once."
 	fitted := part.Shrink((*profile.Profile).Weight, profile.Budget{Bytes: in.room*6/10 - in.weight, Leeway: in.room / 10}, why)
 	// Steps get some more room, as without them the job would wait for its deadline.
@@ -76,7 +93,7 @@ func (in *inbox) fit(part *profile.Profile) (*profile.Profile, error) {
 	return fitted, nil
 }
 
-func (in *inbox) hasTraces() bool {
+func (in *Inbox) hasTraces() bool {
 	for _, part := range in.decoded {
 		if part.TraceBytes() > 0 {
 			return true
@@ -85,19 +102,17 @@ func (in *inbox) hasTraces() bool {
 	return false
 }
 
-func (in *inbox) sound(parts []store.Part) []store.Part {
-	damaged := map[store.Part]bool{}
-	for _, part := range in.damaged {
-		damaged[part] = true
-	}
-	return slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return damaged[part] })
+// Sort tells apart the parts that were merged from those that could not be.
+func (in *Inbox) Sort(parts []store.Part) (sound, damaged []store.Part) {
+	return slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return in.damaged[part] }),
+		slices.Collect(maps.Keys(in.damaged))
 }
 
-// merge joins the parts with what the run already has.
-func (in *inbox) merge(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) (*profile.Profile, error) {
+// Merge joins the parts with what the run already has.
+func (in *Inbox) Merge(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) (*profile.Profile, error) {
 	if in.hasTraces() && (run.Stored || len(in.decoded) < len(parts)) {
 		// Room for traces goes in the order of the programs. In that of arrival, one node's halves of them all could fill it.
-		*in = *newInbox(in.db, in.log, in.traceLimit)
+		*in = *New(in.db, in.log, in.traceLimit)
 	}
 	all := []*profile.Profile{{Job: job}}
 	if run.Stored {
@@ -109,7 +124,7 @@ func (in *inbox) merge(ctx context.Context, run store.Run, job profile.Job, part
 		if err != nil {
 			return nil, err
 		}
-		stored, err := decode(ctx, slices.Concat(profile.JoinTraces(data, traces)...), profile.Decode)
+		stored, err := contain.Decode(ctx, slices.Concat(profile.JoinTraces(data, traces)...), profile.Decode)
 		if err != nil {
 			return nil, err
 		}
@@ -122,19 +137,9 @@ func (in *inbox) merge(ctx context.Context, run store.Run, job profile.Job, part
 	for _, part := range parts {
 		all = append(all, in.decoded[part.ID])
 	}
-	return contained(ctx, func() (*profile.Profile, error) {
+	return contain.Run(ctx, func() (*profile.Profile, error) {
 		merged := profile.Merge(all...)
 		merged.MarkUnflagged(slurm.ExpandHosts)
 		return merged, nil
-	})
-}
-
-func decode(ctx context.Context, data []byte, reader func(io.ReaderAt) (*profile.Profile, error)) (*profile.Profile, error) {
-	return contained(ctx, func() (*profile.Profile, error) {
-		decoded, err := reader(bytes.NewReader(data))
-		if err != nil && !errors.Is(err, profile.ErrNewer) {
-			err = fmt.Errorf("%w: %w", errPoison, err)
-		}
-		return decoded, err
 	})
 }

@@ -11,70 +11,74 @@ import (
 	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/report/mail"
+	"commprof/server/contain"
 	"commprof/slurm"
 	"commprof/store"
 )
 
-// letterWriter decides whether a run that is due gets a mail, and makes it.
-type letterWriter struct {
+// composer decides whether a run that is due gets a mail, and makes it.
+type composer struct {
 	db       *store.Store
 	slurm    slurm.Client
 	settings *config.Config
 	crashes  *crashCounter
 }
 
-type letter struct {
-	*mail.Letter
+type draft struct {
+	content *mail.Letter
 	address string // as the job gave it
 	owner   string
 }
 
-// write returns a state that is not due if there is to be no mail.
-func (w *letterWriter) write(ctx context.Context, run store.Run) (letter, store.MailState, error) {
-	records, err := w.db.MailedRecords(ctx, run)
+// compose returns a state that is not due if there is to be no mail.
+func (c *composer) compose(ctx context.Context, run store.Run) (draft, store.MailState, error) {
+	records, err := c.db.MailedRecords(ctx, run)
 	if err != nil {
-		return letter{}, run.Mail, err
+		return draft{}, run.Mail, err
 	}
 	occasion := mail.Occasion{Unasked: run.ByPolicy, JobID: run.JobID, Start: run.Start}
 	if run.ByPolicy {
-		if state, err := w.policy(ctx, run, records); err != nil || !state.IsDue() {
-			return letter{}, state, err
+		if state, err := c.policy(ctx, run, records); err != nil || !state.IsDue() {
+			return draft{}, state, err
 		}
 	}
-	shown, written := run, letter{address: run.MailTo.String}
+	shown, written := run, draft{address: run.MailTo.String}
 	if run.DigestID != 0 {
-		if occasion.Array, shown, written.address, err = w.digest(ctx, run, records); err != nil {
-			return letter{}, run.Mail, err
+		if occasion.Array, shown, written.address, err = c.digest(ctx, run, records); err != nil {
+			return draft{}, run.Mail, err
 		}
 	}
 	if len(records) == 1 {
-		like, err := w.db.LikeRecords(ctx, records[0])
+		like, err := c.db.LikeRecords(ctx, records[0])
 		if err != nil {
-			return letter{}, run.Mail, err
+			return draft{}, run.Mail, err
 		}
 		occasion.Earlier = centre.EarlierThan(records[0], like)
 	}
-	err = w.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
+	err = c.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
 		if crashes > mostCrashes {
-			return true, fmt.Errorf("%w: the server has ended %d times while it wrote this mail", errPoison, crashes)
+			return true, fmt.Errorf("%w: the server has ended %d times while it wrote this mail", contain.ErrPermanent, crashes)
 		}
-		data, err := w.db.ReadProfile(ctx, shown)
+		data, err := c.db.ReadProfile(ctx, shown)
 		if err != nil {
 			return false, err
 		}
-		stored, err := decode(ctx, data, profile.Decode)
+		stored, err := contain.Decode(ctx, data, profile.Decode)
 		if err != nil {
 			return false, err
 		}
 		written.owner = stored.Job.User
 		occasion.Array = worthADigest(occasion.Array, len(records), stored.Steps)
-		written.Letter, err = contained(ctx, func() (*mail.Letter, error) { return mail.Write(analysis.Of(stored, w.settings.Advice), occasion) })
+		written.content, err = contain.Run(ctx, func() (*mail.Letter, error) {
+			return mail.Write(analysis.Of(stored, c.settings.Advice), occasion)
+		})
 		return err == nil, err
 	})
 	return written, run.Mail, err
 }
 
-// worthADigest returns nil for a lone task, which gets an ordinary mail. Where only an srun had the option, the others were not meant to report.
+// worthADigest returns nil for a lone task, which gets an ordinary mail.
+// Where only an srun had the option, the others were not meant to report.
 func worthADigest(array *centre.Array, runs int, steps []profile.Step) *centre.Array {
 	if array == nil {
 		return nil
@@ -89,31 +93,33 @@ func worthADigest(array *centre.Array, runs int, steps []profile.Step) *centre.A
 }
 
 // policy judges a mail that no one asked for.
-func (w *letterWriter) policy(ctx context.Context, run store.Run, records []centre.Record) (store.MailState, error) {
-	rules := w.settings.Policy
-	if rules.Pilot || !centre.IsMaterial(records, w.settings.Advice.LeastRunTime, rules.LeastLostCoreHours) {
+func (c *composer) policy(ctx context.Context, run store.Run, records []centre.Record) (store.MailState, error) {
+	rules := c.settings.Policy
+	if rules.Pilot || !centre.IsMaterial(records, c.settings.Advice.LeastRunTime, rules.LeastLostCoreHours) {
 		return store.MailUnwanted, nil
 	}
-	if out, err := w.db.OptedOut(ctx, w.settings.Cluster, run.Owner); err != nil || out {
+	if out, err := c.db.OptedOut(ctx, c.settings.Cluster, run.Owner); err != nil || out {
 		return store.MailUnwanted, err
 	}
-	if sent, err := w.db.UnaskedMails(ctx, w.settings.Cluster, run.Owner); err != nil || sent >= rules.MailsPerDay {
+	if sent, err := c.db.UnaskedMails(ctx, c.settings.Cluster, run.Owner); err != nil || sent >= rules.MailsPerDay {
 		return store.MailCapped, err
 	}
 	return run.Mail, nil
 }
 
 // digest sums an array up, and picks the task whose report goes with it.
-func (w *letterWriter) digest(ctx context.Context, carrier store.Run, records []centre.Record) (_ *centre.Array, shown store.Run, address string, err error) {
+func (c *composer) digest(
+	ctx context.Context, carrier store.Run, records []centre.Record,
+) (_ *centre.Array, shown store.Run, address string, err error) {
 	if len(records) == 0 {
 		return nil, carrier, carrier.MailTo.String, nil
 	}
 	key := store.JobKey{JobID: profile.ArrayOf(records[0].DisplayID), UID: carrier.Owner}
-	runs, err := w.db.ArrayRuns(ctx, w.settings.Cluster, key)
+	runs, err := c.db.ArrayRuns(ctx, c.settings.Cluster, key)
 	if err != nil {
 		return nil, carrier, "", err
 	}
-	tasks, err := w.slurm.Tasks(ctx, []uint32{key.JobID})
+	tasks, err := c.slurm.Tasks(ctx, []uint32{key.JobID})
 	if err != nil {
 		return nil, carrier, "", err
 	}

@@ -1,4 +1,4 @@
-package server
+package query
 
 import (
 	"context"
@@ -10,14 +10,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"commprof/internal/config"
 	"commprof/slurm"
 )
 
 func TestUsersCannotLoadSlurmdbd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var asked, atOnce atomic.Int32
-		s := newStaff(config.Centre{}, func(_ context.Context, user string) (slurm.Standing, error) {
+		s := newStandings(func(_ context.Context, user string) (slurm.Standing, error) {
 			asked.Add(1)
 			defer atOnce.Add(-1)
 			if atOnce.Add(1) > 1 {
@@ -38,7 +37,9 @@ func TestUsersCannotLoadSlurmdbd(t *testing.T) {
 			time.Sleep(c.pause)
 			for _, user := range []string{"operator", "other", "unlucky"} {
 				for range 20 {
-					if standing, err := s.standing(gone, user); standing.Operator != (user == "operator") || (err != nil) != (user == "unlucky") {
+					_, _ = s.of(gone, user) // hanging up gets a user no new question
+					standing, err := s.of(t.Context(), user)
+					if standing.Operator != (user == "operator") || (err != nil) != (user == "unlucky") {
 						t.Errorf("%s: %+v, %v", user, standing, err)
 					}
 				}
@@ -49,7 +50,7 @@ func TestUsersCannotLoadSlurmdbd(t *testing.T) {
 		}
 		var users sync.WaitGroup
 		for _, user := range []string{"a", "b", "c"} {
-			users.Go(func() { _, _ = s.standing(t.Context(), user) })
+			users.Go(func() { _, _ = s.of(t.Context(), user) })
 		}
 		users.Wait()
 	})

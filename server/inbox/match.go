@@ -1,4 +1,4 @@
-package server
+package inbox
 
 import (
 	"slices"
@@ -11,12 +11,12 @@ import (
 // clockSlack is how far a node's clock may be from the controller's. MUNGE stops working at the same distance.
 const clockSlack = 5 * time.Minute
 
-// runOf returns the index of the run that a part belongs to, or -1 if accounting does not show it yet.
+// RunOf returns the index of the run that a part belongs to, or -1 if accounting does not show it yet.
 // A job id is not enough: requeues share it, and after ids wrap, so do strangers.
 //
 // A part from the very end of a run that may be repeated could be the next run's, as
 // accounting lags. While patient is set, such a part waits for that run to appear.
-func runOf(part store.Part, runs []profile.Job, patient bool) int {
+func RunOf(part store.Part, runs []profile.Job, patient bool) int {
 	at := time.Unix(part.At, 0)
 	best, latest, nearest := -1, -1, clockSlack
 	for i, run := range runs {

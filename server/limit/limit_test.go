@@ -1,4 +1,4 @@
-package api
+package limit
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 
 func TestAQueueBoundsEachLineApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := newQueue(2, 3)
+		q := &Queue{Working: 2, Waiting: 3}
 		var working, refused atomic.Int32
 		finish := make(chan struct{})
 		expect := func(wantWorking, wantRefused int32) {
@@ -20,13 +20,14 @@ func TestAQueueBoundsEachLineApart(t *testing.T) {
 			}
 		}
 		request := func(key uint32) {
-			leave, err := q.enter(t.Context(), key)
-			if errors.Is(err, errBusy) {
+			leave, err := q.Enter(t.Context(), key)
+			if errors.Is(err, ErrBusy) {
 				refused.Add(1)
 				return
 			}
 			working.Add(1)
 			<-finish
+			leave()
 			leave()
 		}
 		for range 9 {
@@ -40,8 +41,12 @@ func TestAQueueBoundsEachLineApart(t *testing.T) {
 		time.Sleep(longestWait)
 		expect(4, 6)
 		close(finish)
-		if synctest.Wait(); len(q.lines) != 0 {
-			t.Errorf("%d lines are left", len(q.lines))
+		synctest.Wait()
+		finish = make(chan struct{})
+		for range 6 { // every place is free again, and none twice
+			go request(1)
 		}
+		expect(6, 7)
+		close(finish)
 	})
 }
