@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"commprof/internal/stats"
+
 	"commprof/analysis/summary"
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
@@ -96,11 +97,11 @@ func costsOf(r run, l load) map[origin]cost {
 		from := origin{cell.Call, cell.Family, cell.Site}
 		own := cost{
 			count: float64(cell.Count), bytes: float64(cell.Bytes),
-			seconds: r.perRank(r.MPISeconds) * words.ShareOf(cell.Time.Seconds(), all), // threads in MPI at once add up to more
-			forLoad: forLoad[cell.Call] * words.ShareOf(claim(cell), claims[cell.Call]),
+			seconds: r.perRank(r.MPISeconds) * stats.ShareOf(cell.Time.Seconds(), all), // threads in MPI at once add up to more
+			forLoad: forLoad[cell.Call] * stats.ShareOf(claim(cell), claims[cell.Call]),
 		}
 		if wait, _ := model.Of(cell); wait != nil {
-			own.waiting = own.seconds * words.ShareOf(*wait, cell.Time.Seconds())
+			own.waiting = own.seconds * stats.ShareOf(*wait, cell.Time.Seconds())
 		}
 		sum := costs[from]
 		sum.add(own, 1)
@@ -128,7 +129,7 @@ func waitsForLoad(r run, cells []profile.Cell, l load) map[string]float64 {
 		all += seconds
 	}
 	for call, seconds := range longer {
-		longer[call] = (l.most - l.mean) * words.ShareOf(seconds, all)
+		longer[call] = (l.most - l.mean) * stats.ShareOf(seconds, all)
 	}
 	return longer
 }

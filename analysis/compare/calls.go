@@ -2,23 +2,53 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
-func (s site) growth() float64 { return s.costs.B.own() - s.costs.A.own() }
-
-// onlyWaits reports whether the site's growth left its fastest calls as they were.
-func (s site) onlyWaits() bool {
-	return Growth(both(s.costs, func(c cost) float64 { return c.waiting - c.forLoad }))/s.growth() > 0.9
+// CallChange is the evidence for CallCount, MessageSize and CallSpeed, from the site that changed most.
+type CallChange struct {
+	Measure      Measure
+	Went         Pair[float64] // in that measure
+	Calls        Pair[float64] // of a rank
+	PointToPoint bool
+	Waiting      bool // the change left the fastest calls as they were
+	Killed       bool // ranks were, in either job
 }
 
+// Measure is what shows a change in calls.
+type Measure int
+
+// The measures.
+const (
+	CallsOfRank    Measure = iota
+	MessagesOfRank         // in the whole run
+	BytesOfCall
+	BytesOfMessage // the whole run's mean
+	SecondsOfCall
+	SecondsOfRank
+	SecondsToEnd // the wait for the last rank to end
+)
+
+func (c CallChange) cause() Cause {
+	switch c.Measure {
+	case CallsOfRank, MessagesOfRank:
+		return CallCount
+	case BytesOfCall, BytesOfMessage:
+		return MessageSize
+	default:
+		return CallSpeed
+	}
+}
+
+func (s site) growth() float64 { return s.costs.B.own() - s.costs.A.own() }
+
 func (s site) isPointToPoint() bool {
-	return slices.Contains([]string{profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest}, s.family)
+	return
+	families := []string{profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest}
+	return slices.Contains(families, s.family)
 }
 
 // callParts has one part for each cause in each function. There, point-to-point calls go together, as they are steps of one exchange.
@@ -27,66 +57,41 @@ func (m match) callParts(p Program) (parts []Part) {
 		cause          Cause
 		function, call string
 	}
-	sites := slices.SortedStableFunc(slices.Values(m.sites), func(a, b site) int { return cmp.Compare(math.Abs(b.growth()), math.Abs(a.growth())) })
-	type gathered struct {
-		cause    Cause
-		evidence string
-		lead     site
-		seconds  float64
-	}
-	var all []gathered
 	index := map[key]int{}
-	for _, s := range sites {
-		cause, evidence := m.causeAt(s, p)
-		k := key{cause, s.shown().Function, s.call}
-		if s.isPointToPoint() {
+	largestFirst := func(a, b site) int { return cmp.Compare(math.Abs(b.growth()), math.Abs(a.growth())) }
+	for _, s := range slices.SortedStableFunc(slices.Values(m.sites), largestFirst) {
+		change := m.changeAt(s, p)
+		k := key{change.cause(), s.shown().Function, s.call}
+		if change.PointToPoint {
 			k.call = ""
 		}
 		if _, found := index[k]; !found {
-			index[k], all = len(all), append(all, gathered{cause: cause, evidence: evidence, lead: s})
+			index[k], parts = len(parts), append(parts, m.callPart(s, change))
 		}
-		all[index[k]].seconds += s.growth()
-	}
-	for _, g := range all {
-		noun := "calls"
-		if g.lead.isPointToPoint() {
-			noun = "messages"
-		}
-		var part Part
-		switch g.cause {
-		case CallCount:
-			part = partOf(g.cause, g.seconds, "More "+noun, "Fewer "+noun)
-			part.Suspects = suspects(p.Changes, OfRanks, OfArguments, OfBuild)
-		case MessageSize:
-			part = partOf(g.cause, g.seconds, "Larger messages", "Smaller messages")
-			part.Suspects = suspects(p.Changes, OfRanks, OfArguments, OfBuild)
-		default:
-			part = partOf(g.cause, g.seconds, "Slower calls", "Faster calls")
-			part.Suspects = suspects(p.Changes, OfRanks, OfLibrary, OfSetting, OfContention, OfNodes, OfCPUs, OfModules, OfArguments, OfBuild)
-		}
-		part.locate(g.lead)
-		part.Text = g.lead.described() + ": " + g.evidence
-		switch killed, waits := m.typical.A.KilledRanks+m.typical.B.KilledRanks > 0, g.cause == CallSpeed && g.lead.onlyWaits(); {
-		case killed && g.lead.family == profile.FamilyLifecycle:
-			part.Title, part.Text, part.Call, part.Suspects = "Uneven ends", "Ranks were killed, and "+g.evidence, "", nil
-		case killed && waits:
-			part.Text += " The change looks like waiting, perhaps for a rank that had died."
-		case waits:
-			part.Text += " The change looks like waiting, as for ranks that take turns to be late, or a busy network."
-		}
-		parts = append(parts, part)
+		parts[index[k]].Seconds += s.growth()
 	}
 	return parts
 }
 
-// causeAt asks whether what a site does has changed enough to explain its time. Counts and bytes have no noise.
-func (m match) causeAt(s site, p Program) (Cause, string) {
+func (m match) callPart(lead site, change CallChange) Part {
+	part := Part{Cause: change.cause(), Suspects: m.suspects(OfRanks, OfArguments, OfBuild)}
+	if part.locate(lead); part.Cause == CallSpeed {
+		part.Suspects = m.suspects(OfRanks, OfLibrary, OfSetting, OfContention, OfNodes, OfCPUs, OfModules, OfArguments, OfBuild)
+		change.Waiting = Growth(Both(lead.costs, func(c cost) float64 { return c.waiting - c.forLoad }))/lead.growth() > 0.9
+	}
+	if change.Killed = m.typical.A.KilledRanks+m.typical.B.KilledRanks > 0; change.Killed && change.Measure == SecondsToEnd {
+		part.Call, part.Suspects = "", nil // a rank that was killed did not wait in MPI_Finalize
+	}
+	part.Evidence = change
+	return part
+}
+
+// changeAt asks whether what a site does has changed enough to explain its time. Counts and bytes have no noise.
+func (m match) changeAt(s site, p Program) CallChange {
 	perRank := func(a, b float64) Pair[float64] { return Pair[float64]{m.typical.A.perRank(a), m.typical.B.perRank(b)} }
 	explains := func(amount Pair[float64]) bool {
-		if Growth(amount)*s.growth() <= 0 {
-			return false
-		}
-		return max(amount.A, amount.B) >= 2*min(amount.A, amount.B) || s.costs.A.own()*Growth(amount)/amount.A/s.growth() > 1.0/3
+		doubled := max(amount.A, amount.B) >= 2*min(amount.A, amount.B)
+		return Growth(amount)*s.growth() > 0 && (doubled || s.costs.A.own()*Growth(amount)/amount.A/s.growth() > 1.0/3)
 	}
 	each := func(total, count Pair[float64]) Pair[float64] {
 		if count.A == 0 || count.B == 0 {
@@ -94,35 +99,27 @@ func (m match) causeAt(s site, p Program) (Cause, string) {
 		}
 		return Pair[float64]{total.A / count.A, total.B / count.B}
 	}
-	size := func(bytes float64) string { return words.Bytes(uint64(math.Round(bytes))) }
 	calls, bytes := perRank(s.costs.A.count, s.costs.B.count), perRank(s.costs.A.bytes, s.costs.B.bytes)
 	messages := perRank(float64(p.Traffic.A.Messages), float64(p.Traffic.B.Messages))
 	messageSize := each(perRank(float64(p.Traffic.A.Bytes), float64(p.Traffic.B.Bytes)), messages)
 	// A receive or a wait has no bytes of its own, and a poll's count only measures its time.
 	goesByTraffic := s.isPointToPoint() && bytes == Pair[float64]{}
-	switch time := both(s.costs, cost.own); {
+	c := CallChange{Calls: calls, PointToPoint: s.isPointToPoint()}
+	switch time := Both(s.costs, cost.own); {
 	case s.family == profile.FamilyLifecycle:
-		return CallSpeed, "the wait for the last rank to end went " + fromTo(time, words.Time) + "."
-	case (s.family != profile.FamilyPoll || s.onlyInA() || s.onlyInB()) && explains(calls):
-		return CallCount, "a rank's calls went " + fromTo(calls, amount) + "."
+		c.Measure, c.Went = SecondsToEnd, time
+	case (s.family != profile.FamilyPoll || s.isLone()) && explains(calls):
+		c.Measure, c.Went = CallsOfRank, calls
 	case explains(each(bytes, calls)):
-		return MessageSize, "the bytes of a call went " + fromTo(each(bytes, calls), size) + "."
+		c.Measure, c.Went = BytesOfCall, each(bytes, calls)
 	case goesByTraffic && explains(messages):
-		return CallCount, "a rank's messages, in the whole run, went " + fromTo(messages, amount) + "."
+		c.Measure, c.Went = MessagesOfRank, messages
 	case goesByTraffic && explains(messageSize):
-		return MessageSize, "the mean message of the whole run went " + fromTo(messageSize, size) + "."
+		c.Measure, c.Went = BytesOfMessage, messageSize
 	case s.family == profile.FamilyPoll || calls.A == 0 || calls.B == 0:
-		return CallSpeed, "a rank's time in it went " + fromTo(time, words.Time) + "."
-	case amount(calls.A) == amount(calls.B):
-		return CallSpeed, fmt.Sprintf("the same number of calls, and the time of each went %s.", fromTo(each(time, calls), words.Time))
+		c.Measure, c.Went = SecondsOfRank, time
 	default:
-		return CallSpeed, fmt.Sprintf("the time of each call went %s, and a rank's calls %s.", fromTo(each(time, calls), words.Time), fromTo(calls, amount))
+		c.Measure, c.Went = SecondsOfCall, each(time, calls)
 	}
-}
-
-func amount(count float64) string {
-	if count < 10 {
-		return fmt.Sprintf("%.2g", count)
-	}
-	return words.Grouped(uint64(math.Round(count)))
+	return c
 }

@@ -1,13 +1,10 @@
 // Package compare says what changed between two jobs, and how much of the difference in time each change explains.
-// Its types are the JSON of commprof compare.
 package compare
 
 import (
-	"fmt"
 	"math"
 
 	"commprof/analysis/summary"
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
@@ -17,16 +14,13 @@ type Pair[T any] struct {
 	B T `json:"b"`
 }
 
-func both[From, To any](pair Pair[From], of func(From) To) Pair[To] {
+// Both applies a function to each side.
+func Both[From, To any](pair Pair[From], of func(From) To) Pair[To] {
 	return Pair[To]{of(pair.A), of(pair.B)}
 }
 
 // Growth is B less A.
 func Growth(pair Pair[float64]) float64 { return pair.B - pair.A }
-
-func fromTo[T any](pair Pair[T], format func(T) string) string {
-	return "from " + format(pair.A) + " to " + format(pair.B)
-}
 
 // Input is a profile, and the name by which the user gave it.
 type Input struct {
@@ -34,7 +28,13 @@ type Input struct {
 	Profile *profile.Profile
 }
 
-// Comparison is B held against A. Its texts hold users' names and paths as they are.
+// Narrow leaves the profile one world. How the rest of the job went is then beside the point.
+func (i Input) Narrow(world *profile.World) {
+	i.Profile.Worlds = []*profile.World{world}
+	i.Profile.Job.State, i.Profile.Job.End = "", i.Profile.Job.Start
+}
+
+// Comparison is B held against A.
 type Comparison struct {
 	Schema  int     `json:"schema"`
 	Verdict Verdict `json:"verdict"`
@@ -42,9 +42,10 @@ type Comparison struct {
 	Difference float64   `json:"difference_seconds"`
 	Relative   float64   `json:"relative_difference"` // of A's seconds
 	Noise      Noise     `json:"noise"`
-	Parts      []Part    `json:"parts"` // add up to Difference
-	Cautions   []string  `json:"cautions"`
+	Parts      []Part    `json:"parts"`    // add up to Difference
 	Programs   []Program `json:"programs"` // that both jobs ran, the longest first
+
+	Uncounted *Pair[float64] `json:"-"` // the jobs' seconds outside their runs, if those changed much
 }
 
 // Verdict is what B is.
@@ -65,19 +66,21 @@ type Side struct {
 	Seconds  float64     `json:"seconds"` // from MPI_Init's return to MPI_Finalize's entry, summed over runs
 	Runs     int         `json:"runs"`
 	CutShort bool        `json:"cut_short"` // killed or still running, so Seconds is only a lower bound
+
+	Running, Complete         bool `json:"-"`
+	KilledRanks, MissingRanks int  `json:"-"`
 }
 
 // Of compares two jobs that each have a world.
 func Of(inputs Pair[Input], tolerance Tolerance) *Comparison {
-	jobs := both(inputs, jobOf)
-	c := &Comparison{Schema: 1, Pair: both(jobs, job.side), Programs: []Program{}, Cautions: []string{}}
-	c.Difference = c.B.Seconds - c.A.Seconds
+	jobs := Both(inputs, jobOf)
+	c := &Comparison{Schema: 1, Pair: Pair[Side]{jobs.A.Side, jobs.B.Side}, Difference: jobs.B.Seconds - jobs.A.Seconds}
 	if c.A.Seconds > 0 {
 		c.Relative = c.Difference / c.A.Seconds
 	}
 	var parts []Part
 	var matches []match
-	for _, pair := range matchGroups(both(jobs, job.groups)) {
+	for _, pair := range matchGroups(Both(jobs, job.groups)) {
 		if pair.A == nil || pair.B == nil {
 			parts = append(parts, lonePart(pair))
 		} else {
@@ -90,10 +93,12 @@ func Of(inputs Pair[Input], tolerance Tolerance) *Comparison {
 		c.Programs, parts = append(c.Programs, program), append(parts, m.parts(program)...)
 	}
 	c.Verdict, c.Parts = c.verdict(), c.beyondNoise(parts)
-	c.addCautions("A", jobs.A)
-	c.addCautions("B", jobs.B)
-	c.cautionOnPrograms()
-	c.cautionOnTheRest(jobs)
+
+	const leastSeconds, leastShare = 5, 0.2 // a job's launch varies by seconds
+	rest := Both(c.Pair, func(side Side) float64 { return side.Job.End.Sub(side.Job.Start).Seconds() - side.Seconds })
+	if min(rest.A, rest.B) > -1 && math.Abs(Growth(rest)) > max(leastSeconds, leastShare*c.A.Seconds) {
+		c.Uncounted = &rest
+	}
 	return c
 }
 
@@ -110,43 +115,30 @@ func (c *Comparison) verdict() Verdict {
 	}
 }
 
-func (c *Comparison) caution(format string, arguments ...any) {
-	c.Cautions = append(c.Cautions, fmt.Sprintf(format, arguments...))
-}
+// Judgement is how B fares against a limit.
+type Judgement int
 
-func (c *Comparison) addCautions(letter string, j job) {
-	killed, missing := j.lostRanks()
-	switch {
-	case j.report.Running:
-		c.caution("%s is still running, so its figures are those so far.", letter)
-	case killed > 0:
-		c.caution("%s was cut short: %s never reached MPI_Finalize. Its figures cover only the work that it did.", letter, words.Counted(killed, "rank"))
-	case j.side().CutShort:
-		c.caution("%s was cut short: it ended as %s. Its figures cover only the work that it did.", letter, j.report.Job.State)
-	}
-	if missing > 0 {
-		c.caution("%s lacks the figures of %s, which may be where the cause lies.", letter, words.Counted(missing, "rank"))
-	} else if killed == 0 && !j.report.Complete && !j.report.Running {
-		c.caution("%s is incomplete, and may lack whole runs. Its report says why.", letter)
-	}
-}
+// The judgements.
+const (
+	Passes        Judgement = iota
+	PassesByNoise           // it is over the limit, but within noise
+	TooSlow
+	ACutShort
+	BCutShort
+)
 
-func (c *Comparison) cautionOnPrograms() {
-	if len(c.Programs) == 0 {
-		c.caution("The jobs have no program in common. Choose one run of each with --world N,M.")
-	}
-	for _, program := range c.Programs {
-		if name := program.Name; name.A != name.B {
-			c.caution("The programs have different names, %s and %s, so they may not have done the same work.", name.A, name.B)
-		}
-	}
-}
-
-// cautionOnTheRest points out a change that the verdict cannot see.
-func (c *Comparison) cautionOnTheRest(jobs Pair[job]) {
-	const leastSeconds, leastShare = 5, 0.2 // a job's launch varies by seconds
-	rest := both(jobs, func(j job) float64 { return j.report.Job.End.Sub(j.report.Job.Start).Seconds() - j.side().Seconds })
-	if min(rest.A, rest.B) > -1 && math.Abs(Growth(rest)) > max(leastSeconds, leastShare*c.A.Seconds) {
-		c.caution("Not counted here: the rest of the job, such as MPI_Init and the script's other commands, went %s.", fromTo(rest, words.Time))
+// Judge takes the share by which B may be slower. It never lets a job pass that did not run to its end.
+func (c *Comparison) Judge(limit float64) Judgement {
+	switch over := c.Difference > limit*c.A.Seconds; {
+	case over && c.Verdict == Slower:
+		return TooSlow
+	case c.B.CutShort:
+		return BCutShort
+	case over && c.A.CutShort:
+		return ACutShort
+	case over:
+		return PassesByNoise
+	default:
+		return Passes
 	}
 }

@@ -71,7 +71,7 @@ func input(shapes ...shape) compare.Input {
 }
 
 func compared(a, b compare.Input) *compare.Comparison {
-	return compare.Of(compare.Pair[compare.Input]{A: a, B: b}, compare.Tolerance{Share: compare.UsualNoise})
+	return compare.Of(compare.Pair[compare.Input]{A: a, B: b}, compare.ToleranceOf(nil, nil))
 }
 
 func brief(c *compare.Comparison) string {

@@ -15,53 +15,39 @@ type run struct {
 	measured *profile.World
 }
 
-// job is one side's runs.
+// job is one side, with its runs.
 type job struct {
-	name   string
-	report *summary.Report
-	runs   group
+	Side
+	runs group
 }
 
 func jobOf(input Input) job {
-	j := job{name: input.Name, report: summary.Of(input.Profile)}
+	report := summary.Of(input.Profile)
+	j := job{Side: Side{Name: input.Name, Job: report.Job, Runs: len(report.Worlds), Running: report.Running, Complete: report.Complete}}
 	for i, world := range input.Profile.Worlds {
-		j.runs = append(j.runs, run{&j.report.Worlds[i], world})
+		r := run{&report.Worlds[i], world}
+		j.runs, j.Seconds = append(j.runs, r), j.Seconds+r.Seconds
+		j.KilledRanks, j.MissingRanks = j.KilledRanks+r.KilledRanks, j.MissingRanks+r.Ranks-r.MeasuredRanks
 	}
-	return j
-}
-
-func (j job) side() Side {
-	killed, _ := j.lostRanks()
 	// A script can be ended between two runs, where no rank is killed.
 	ended := slices.ContainsFunc([]string{"TIMEOUT", "CANCELLED", "NODE_FAIL", "PREEMPTED"}, func(state string) bool {
-		return strings.HasPrefix(j.report.Job.State, state)
+		return strings.HasPrefix(j.Job.State, state)
 	})
-	return Side{Name: j.name, Job: j.report.Job, Seconds: j.runs.seconds(), Runs: len(j.runs), CutShort: killed > 0 || ended || j.report.Running}
-}
-
-func (j job) lostRanks() (killed, missing int) {
-	for _, r := range j.runs {
-		killed, missing = killed+r.KilledRanks, missing+r.Ranks-r.MeasuredRanks
-	}
-	return killed, missing
+	j.CutShort = j.KilledRanks > 0 || ended || j.Running
+	return j
 }
 
 // group is some runs: but for a job's own list, those of one program on one number of ranks.
 type group []run
 
-func (g group) mean(of func(run) float64) (mean float64) {
+func (g group) sum(of func(run) float64) (sum float64) {
 	for _, r := range g {
-		mean += of(r) / float64(len(g))
-	}
-	return mean
-}
-
-func (g group) seconds() (sum float64) {
-	for _, r := range g {
-		sum += r.Seconds
+		sum += of(r)
 	}
 	return sum
 }
+
+func (g group) seconds() float64 { return g.sum(func(r run) float64 { return r.Seconds }) }
 
 // typical is the run of median length.
 func (g group) typical() run {
@@ -70,21 +56,18 @@ func (g group) typical() run {
 
 // groups returns the longest first.
 func (j job) groups() (groups []group) {
-	type kind struct {
-		program string
-		ranks   int
-	}
-	index := map[kind]int{}
 	for _, r := range j.runs {
-		at, found := index[kind{r.Program, r.Ranks}]
-		if !found {
-			at, index[kind{r.Program, r.Ranks}], groups = len(groups), len(groups), append(groups, nil)
+		if at := slices.IndexFunc(groups, func(g group) bool { return g[0].isLike(r) }); at >= 0 {
+			groups[at] = append(groups[at], r)
+		} else {
+			groups = append(groups, group{r})
 		}
-		groups[at] = append(groups[at], r)
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.seconds(), a.seconds()) })
 	return groups
 }
+
+func (r run) isLike(other run) bool { return r.Program == other.Program && r.Ranks == other.Ranks }
 
 // matchGroups goes by program and size, and then by program. If that leaves one on each side, it takes them for a renamed program.
 // A group without a partner is paired with nil.
@@ -99,7 +82,7 @@ func matchGroups(left Pair[[]group]) (pairs []Pair[group]) {
 			return at >= 0
 		})
 	}
-	take(func(a, b run) bool { return a.Program == b.Program && a.Ranks == b.Ranks })
+	take(run.isLike)
 	take(func(a, b run) bool { return a.Program == b.Program })
 	if len(left.A) == 1 && len(left.B) == 1 {
 		take(func(_, _ run) bool { return true })

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -36,16 +37,14 @@ func matrixOf(runs Pair[run]) []Edge {
 	if runs.A.Ranks != runs.B.Ranks {
 		return nil
 	}
-	rows := both(runs, wholeRows)
-	edges, index, compared := []Edge{}, map[[2]int]int{}, false
-	for from := range rows.A {
-		compared = compared || rows.B[from]
-	}
-	if !compared {
+	rows := Both(runs, wholeRows)
+	if maps.DeleteFunc(rows.A, func(from int, _ bool) bool { return !rows.B[from] }); len(rows.A) == 0 {
 		return nil
 	}
+	edges, index := []Edge{}, map[[2]int]int{}
 	for _, edge := range runs.A.Matrix {
-		index[[2]int{edge.From, edge.To}], edges = len(edges), append(edges, Edge{edge.From, edge.To, Pair[summary.Traffic]{A: edge.Traffic}})
+		index[[2]int{edge.From, edge.To}] = len(edges)
+		edges = append(edges, Edge{edge.From, edge.To, Pair[summary.Traffic]{A: edge.Traffic}})
 	}
 	for _, edge := range runs.B.Matrix {
 		if at, found := index[[2]int{edge.From, edge.To}]; found {
@@ -54,9 +53,10 @@ func matrixOf(runs Pair[run]) []Edge {
 			edges = append(edges, Edge{edge.From, edge.To, Pair[summary.Traffic]{B: edge.Traffic}})
 		}
 	}
-	edges = slices.DeleteFunc(edges, func(e Edge) bool { return e.A == e.B || !rows.A[e.From] || !rows.B[e.From] })
+	edges = slices.DeleteFunc(edges, func(e Edge) bool { return e.A == e.B || !rows.A[e.From] })
 	slices.SortStableFunc(edges, func(x, y Edge) int {
-		return cmp.Or(cmp.Compare(math.Abs(y.MoreBytes()), math.Abs(x.MoreBytes())), cmp.Compare(math.Abs(y.MoreMessages()), math.Abs(x.MoreMessages())))
+		return cmp.Or(cmp.Compare(math.Abs(y.MoreBytes()), math.Abs(x.MoreBytes())),
+			cmp.Compare(math.Abs(y.MoreMessages()), math.Abs(x.MoreMessages())))
 	})
 	return edges
 }

@@ -2,16 +2,14 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
-// UsualNoise is the share by which like runs are taken to differ. One run of each cannot show it.
-const UsualNoise = 0.05
+// usualNoise is the share by which like runs are taken to differ. One run of each cannot show it.
+const usualNoise = 0.05
 
 const (
 	leastNoise      = 0.02 // seconds: a few of the scheduler's time slices
@@ -24,46 +22,62 @@ type Tolerance struct {
 	Exact bool    // the user knows, so nothing is added for a short or a disturbed run
 }
 
+// ToleranceOf takes the noise and the limit that a user gave, if any. A tight limit is their word that their runs vary by less.
+func ToleranceOf(noise, limit *float64) Tolerance {
+	switch {
+	case noise != nil:
+		return Tolerance{*noise, true}
+	case limit != nil:
+		return Tolerance{Share: min(*limit, usualNoise)}
+	default:
+		return Tolerance{Share: usualNoise}
+	}
+}
+
 // Noise is the largest difference that means nothing.
 type Noise struct {
 	Seconds float64 `json:"seconds"`
-	Why     string  `json:"why"`
+
+	Tolerance `json:"-"`
+	Floor     float64 `json:"-"` // seconds that stand in for the tolerance, as the run is short
+	Queued    float64 `json:"-"` // added, as ranks waited for a CPU
+	Drift     float64 `json:"-"` // added, as like calls ran at another speed
 }
 
 func noiseOf(jobs Pair[job], matches []match, tolerance Tolerance) Noise {
-	seconds := jobs.A.runs.seconds()
+	noise := Noise{Seconds: tolerance.Share * jobs.A.Seconds, Tolerance: tolerance}
 	if tolerance.Exact {
-		return Noise{tolerance.Share * seconds, words.Percent(tolerance.Share) + " of A's time, as you gave it"}
+		return noise
 	}
-	noise := Noise{max(leastNoise, tolerance.Share*seconds), "an assumed " + words.Percent(tolerance.Share) + " of A's time"}
-	if noise.Seconds == leastNoise {
-		noise.Why = "the " + words.Time(leastNoise) + " that is assumed of any run"
+	if noise.Seconds <= leastNoise {
+		noise.Seconds, noise.Floor = leastNoise, leastNoise
 	}
-	queued := both(jobs, func(j job) float64 { return j.runs.mean(run.queued) * float64(len(j.runs)) })
+	slight, room := noise.Seconds/10, mostDisturbance*jobs.A.Seconds
+	add := func(disturbance float64) float64 {
+		if disturbance = min(disturbance, room); disturbance > slight {
+			noise.Seconds, room = noise.Seconds+disturbance, room-disturbance
+			return disturbance
+		}
+		return 0
+	}
 	var drift float64
 	for _, m := range matches {
 		drift += m.drift()
 	}
-	slight, room := noise.Seconds/10, mostDisturbance*seconds
-	add := func(disturbance float64, why string) {
-		if disturbance = min(disturbance, room); disturbance > slight {
-			noise.Seconds, room = noise.Seconds+disturbance, room-disturbance
-			noise.Why += fmt.Sprintf(", and %s as %s", words.Time(disturbance), why)
-		}
-	}
-	add(max(queued.A, queued.B), "ranks had to wait for a CPU")
-	// A drift against the difference explains none of it.
-	add(drift*math.Copysign(1, jobs.B.runs.seconds()-seconds), "the same calls with the same set-up ran at another speed")
+	noise.Queued = add(max(jobs.A.runs.sum(run.queued), jobs.B.runs.sum(run.queued)))
+	noise.Drift = add(drift * math.Copysign(1, jobs.B.Seconds-jobs.A.Seconds)) // a drift against the difference explains none of it
 	return noise
 }
 
-// drift is the change in the time of calls for which only the machine is left to blame. Shared memory and networks vary far more than cores do.
+// drift is the change in the time of calls for which only the machine is left to blame.
+// Shared memory and networks vary far more than cores do.
 func (m match) drift() (seconds float64) {
-	if slices.ContainsFunc(m.changes, func(change Change) bool { return change.Kind != OfProgram && change.Kind != OfContention }) {
+	if slices.ContainsFunc(m.changes, func(change Change) bool { return change.Subject != OfProgram && change.Subject != OfContention }) {
 		return 0
 	}
 	for _, s := range m.sites {
-		if a, b := s.costs.A, s.costs.B; s.family != profile.FamilyPoll && (math.Abs(a.count-b.count) > a.count/100 || math.Abs(a.bytes-b.bytes) > a.bytes/100) {
+		a, b := s.costs.A, s.costs.B
+		if s.family != profile.FamilyPoll && (math.Abs(a.count-b.count) > a.count/100 || math.Abs(a.bytes-b.bytes) > a.bytes/100) {
 			return 0
 		}
 		seconds += s.growth() * float64(len(m.groups.B))
@@ -97,9 +111,9 @@ func (c *Comparison) beyondNoise(parts []Part) []Part {
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b Part) int { return cmp.Compare(b.Seconds*c.Difference, a.Seconds*c.Difference) })
-	last := Part{Cause: WithinNoise, Title: "Within noise", Seconds: rest}
+	last := Part{Cause: WithinNoise, Seconds: rest}
 	if math.Abs(rest) > c.Noise.Seconds {
-		last.Cause, last.Title = Others, "Smaller changes"
+		last.Cause = Others
 	}
 	kept = append(kept, last)
 	for i := range kept {

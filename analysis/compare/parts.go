@@ -2,29 +2,26 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"commprof/analysis/summary"
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
 // Part is the time that one change explains.
 type Part struct {
 	Cause   Cause    `json:"cause"`
-	Title   string   `json:"title"`
 	Seconds float64  `json:"seconds"` // that B takes more
 	Share   *float64 `json:"share"`   // of the difference; null if that is within noise
-	Text    string   `json:"text,omitempty"`
 	Program string   `json:"program,omitempty"`
 	Call    string   `json:"call,omitempty"` // and its place, where most of the time goes
 	*summary.Place
-	Ranks    []int    `json:"ranks,omitempty"` // the late ones
-	Suspects []string `json:"possible_causes,omitempty"`
+	Ranks []int `json:"ranks,omitempty"` // the late ones
+
+	Several  bool     `json:"-"` // the place stands for some that could not be matched
+	Evidence any      `json:"-"` // by the cause: Work, Lateness, CallChange, Pauses, RunCounts or nil
+	Suspects []Change `json:"-"` // they came with the difference, which is no proof
 }
 
 // Cause is the sort of a part, whichever way it goes.
@@ -43,40 +40,48 @@ const (
 	WithinNoise Cause = "noise"
 )
 
-func partOf(cause Cause, seconds float64, more, less string) Part {
-	if seconds < 0 {
-		more = less
-	}
-	return Part{Cause: cause, Title: more, Seconds: seconds}
+// Work is the evidence for Computation.
+type Work struct {
+	Outside      Pair[float64] // seconds of the mean rank
+	Ranks        Pair[int]
+	InProportion bool   // the number of calls changed by as much
+	Region       string // the innermost that has most of the change
+	Asleep       bool   // most of the change is time asleep
+}
+
+// Lateness is the evidence for Imbalance, from the less even run.
+type Lateness struct {
+	Most, Median float64 // seconds outside MPI
+	Node         string  // if it has all the late ranks, and is one of several
+	NewNode      bool    // A did not run on it
+}
+
+// Pauses is the evidence for Paused: the mean rank's seconds.
+type Pauses Pair[float64]
+
+// RunCounts is the evidence for Runs. Ranks is 0 unless only one job ran the program.
+type RunCounts struct {
+	Pair[int]
+	Ranks int
 }
 
 func lonePart(pair Pair[group]) Part {
-	part, lone, letter := partOf(Runs, Growth(both(pair, group.seconds)), "Only in B", "Only in A"), pair.B, "B"
-	if lone == nil {
-		lone, letter = pair.A, "A"
-	}
-	part.Program = lone[0].Program
-	part.Text = fmt.Sprintf("Only %s has %s of %s on %s.", letter, words.Counted(len(lone), "run"), part.Program, words.Counted(lone[0].Ranks, "rank"))
-	return part
+	lone := slices.Concat(pair.A, pair.B)[0]
+	counts := RunCounts{Pair[int]{len(pair.A), len(pair.B)}, lone.Ranks}
+	return Part{Cause: Runs, Seconds: Growth(Both(pair, group.seconds)), Program: lone.Program, Evidence: counts}
 }
 
 // parts add up to the difference in the time of all the program's runs.
 func (m match) parts(p Program) []Part {
-	loads, paused := both(m.budgets, func(b budget) load { return b.load }), both(m.budgets, func(b budget) float64 { return b.paused })
-	shared := sharedGrowth(loads)
-	pauses := partOf(Paused, Growth(paused), "Longer pauses", "Shorter pauses")
-	pauses.Text = "The time for which MPI_Pcontrol had switched profiling off went " + fromTo(paused, words.Time) + "."
-	parts := append(m.callParts(p), m.computation(p, shared), m.imbalance(p, loads.B.most-loads.A.most-shared), pauses)
+	a, b := m.budgets.A, m.budgets.B
+	shared := sharedGrowth(Pair[load]{a.load, b.load})
+	parts := append(m.callParts(p), m.computation(p, shared), m.imbalance(b.most-a.most-shared),
+		Part{Cause: Paused, Seconds: b.paused - a.paused, Evidence: Pauses{a.paused, b.paused}})
 	for i := range parts {
-		parts[i].Seconds *= float64(p.Runs.B)
+		parts[i].Program, parts[i].Seconds = p.Name.B, parts[i].Seconds*float64(p.Runs.B)
 	}
-	runs := partOf(Runs, float64(p.Runs.B-p.Runs.A)*p.Seconds.A, "More runs", "Fewer runs")
-	runs.Text = fmt.Sprintf("The number of runs went from %d to %d.", p.Runs.A, p.Runs.B)
-	parts = append(parts, runs)
-	for i := range parts {
-		parts[i].Program = p.Name.B
-	}
-	return parts
+	added := float64(p.Runs.B-p.Runs.A) * p.Seconds.A
+	return append(parts, Part{Cause: Runs, Seconds: added, Program: p.Name.B, Evidence: RunCounts{Pair: p.Runs}})
 }
 
 // sharedGrowth is the part of the busiest rank's growth that the ranks have in common, as an amount or in proportion.
@@ -92,83 +97,50 @@ func sharedGrowth(l Pair[load]) float64 {
 }
 
 func (m match) computation(p Program, seconds float64) Part {
-	part := partOf(Computation, seconds, "More computation", "Less computation")
-	part.Text = "The mean rank's time outside MPI went " + fromTo(p.Outside, words.Time) + "."
-	if p.Ranks.A != p.Ranks.B {
-		part.Text += " Summed over ranks, it went " + fromTo(Pair[float64]{p.Outside.A * float64(p.Ranks.A), p.Outside.B * float64(p.Ranks.B)}, words.Time) + "."
-	}
-	if calls := m.steadyCalls(); p.Name.A == p.Name.B && calls.A > 0 && math.Abs(Growth(calls)/calls.A/(Growth(p.Outside)/p.Outside.A)-1) < 0.2 {
-		part.Text += " Its number of calls changed in proportion, as with another number of steps."
-	}
-	// The innermost region that has most of it.
-	var region string
+	work, calls := Work{Outside: p.Outside, Ranks: p.Ranks}, m.steadyCalls()
+	work.InProportion = p.Name.A == p.Name.B && calls.A > 0 && math.Abs(Growth(calls)/calls.A/(Growth(p.Outside)/p.Outside.A)-1) < 0.2
 	for _, r := range p.Regions {
-		if Growth(r.outside)/Growth(p.Outside) > 0.5 && len(r.Name) > len(region) {
-			region = r.Name
+		if Growth(r.outside)/Growth(p.Outside) > 0.5 && len(r.Name) > len(work.Region) {
+			work.Region = r.Name
 		}
-	}
-	if region != "" {
-		part.Text += " Most of the change is in the region " + region + "."
 	}
 	if m.typical.A.Usage != nil && m.typical.B.Usage != nil {
 		// A library may sleep while it waits, so sleep counts only where MPI's time cannot hold it.
-		asleep := Growth(both(m.typical, func(r run) float64 { return max(0, r.Usage.BlockedSeconds.Mean-r.perRank(r.MPISeconds)) }))
-		if asleep/seconds > 0.5 {
-			part.Text += " Most of the change is time asleep, as for file I/O or a GPU."
-		}
+		asleep := Both(m.typical, func(r run) float64 { return max(0, r.Usage.BlockedSeconds.Mean-r.perRank(r.MPISeconds)) })
+		work.Asleep = Growth(asleep)/seconds > 0.5
 	}
-	part.Suspects = suspects(p.Changes, OfContention, OfRanks, OfArguments, OfBuild, OfCPUs, OfModules, OfNodes)
-	return part
+	suspects := m.suspects(OfContention, OfRanks, OfArguments, OfBuild, OfCPUs, OfModules, OfNodes)
+	return Part{Cause: Computation, Seconds: seconds, Evidence: work, Suspects: suspects}
 }
 
-func (m match) imbalance(p Program, seconds float64) Part {
-	part, uneven, letter := partOf(Imbalance, seconds, "Late ranks", "Better balance"), m.typical.B, "B"
+func (m match) imbalance(seconds float64) Part {
+	part := Part{Cause: Imbalance, Seconds: seconds, Suspects: m.suspects(OfContention, OfRanks, OfArguments, OfBuild, OfCPUs)}
+	uneven := m.typical.B
 	if seconds < 0 {
-		uneven, letter = m.typical.A, "A"
+		uneven = m.typical.A
 	}
-	l, nodes := loadOf(uneven), map[string]bool{}
-	var node string
+	l := loadOf(uneven)
+	var nodes []string
 	for _, rank := range uneven.PerRank {
 		if rank.Outside() >= l.most-min(math.Abs(seconds), l.most-l.median)/2 {
-			part.Ranks, nodes[rank.Node], node = append(part.Ranks, rank.Rank), true, rank.Node
+			part.Ranks, nodes = append(part.Ranks, rank.Rank), append(nodes, rank.Node)
 		}
 	}
-	who := "ranks " + rankList(part.Ranks)
-	if len(part.Ranks) == 1 {
-		who, part.Title = "rank "+rankList(part.Ranks), strings.Replace(part.Title, "Late ranks", "A late rank", 1)
+	late := Lateness{Most: l.most, Median: l.median}
+	if len(slices.Compact(nodes)) == 1 && uneven.Nodes > 1 {
+		late.Node, late.NewNode = nodes[0], seconds > 0 && !slices.Contains(m.typical.A.nodes(), nodes[0])
 	}
-	if len(nodes) == 1 && uneven.Nodes > 1 {
-		who += " on " + node
-	}
-	part.Text = fmt.Sprintf("In %s, %s spent %s outside MPI, and the median rank %s: load imbalance.", letter, who, words.Time(l.most), words.Time(l.median))
 	waited := func(s site) float64 { return (s.costs.B.forLoad - s.costs.A.forLoad) * seconds }
 	if most := slices.MaxFunc(m.sites, func(a, b site) int { return cmp.Compare(waited(a), waited(b)) }); waited(most) > 0 {
 		part.locate(most)
-		part.Text += " The others waited in " + most.described() + "."
 	}
-	if len(nodes) == 1 && uneven.Nodes > 1 && seconds > 0 && !slices.Contains(m.typical.A.nodes(), node) {
-		part.Text += " A did not run on " + node + "."
-	}
-	part.Suspects = suspects(p.Changes, OfContention, OfRanks, OfArguments, OfBuild, OfCPUs)
+	part.Evidence = late
 	return part
 }
 
 func (p *Part) locate(s site) {
-	if p.Call = s.call; s.family != profile.FamilyLifecycle {
+	if p.Call, p.Several = s.call, s.several; s.family != profile.FamilyLifecycle {
 		p.Place = new(s.shown())
-	}
-}
-
-func (s site) described() string {
-	switch place := s.shown(); {
-	case s.several:
-		return s.call + " at several places"
-	case place == summary.Place{Function: "other"}:
-		return s.call
-	case place.File == "":
-		return s.call + " in " + place.Function
-	default:
-		return fmt.Sprintf("%s at %s:%d in %s", s.call, filepath.Base(place.File), place.Line, place.Function)
 	}
 }
 

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -21,7 +20,7 @@ type Program struct {
 	Outside      Pair[float64]            `json:"outside_seconds"` // of the mean rank
 	InitSeconds  Pair[float64]            `json:"init_seconds"`    // not within Seconds
 	Efficiency   Pair[summary.Efficiency] `json:"efficiency"`
-	Changes      []Change                 `json:"changes"`
+	Changes      []Change                 `json:"-"`
 	Calls        []Row                    `json:"calls"` // the largest difference first, as in the next two
 	Sites        []Row                    `json:"sites"`
 	Regions      []Region                 `json:"regions"`
@@ -72,21 +71,26 @@ type match struct {
 }
 
 func matchOf(groups Pair[group]) match {
-	m := match{groups: groups, typical: both(groups, group.typical), budgets: both(groups, budgetOf)}
+	m := match{groups: groups, typical: Both(groups, group.typical), budgets: Both(groups, budgetOf)}
 	m.sites, m.changes = matchSites(m.budgets), changesOf(m.typical)
 	return m
 }
 
 func (m match) program(noise float64) Program {
+	mean := func(of func(run) float64) Pair[float64] {
+		return Both(m.groups, func(g group) float64 { return g.sum(of) / float64(len(g)) })
+	}
+	a, b := m.typical.A, m.typical.B
 	p := Program{
-		Name: both(m.typical, func(r run) string { return r.Program }), Ranks: both(m.typical, func(r run) int { return r.Ranks }),
-		Runs:         both(m.groups, func(g group) int { return len(g) }),
-		Seconds:      both(m.groups, func(g group) float64 { return g.seconds() / float64(len(g)) }),
-		NoiseSeconds: noise, Outside: both(m.budgets, func(b budget) float64 { return b.mean }),
-		InitSeconds: both(m.groups, func(g group) float64 { return g.mean(func(r run) float64 { return r.InitSeconds }) }),
-		Efficiency:  both(m.typical, func(r run) summary.Efficiency { return r.Efficiency }),
-		Changes:     m.changes, Regions: regionsOf(m.typical, noise),
-		Traffic: both(m.typical, trafficOf), Matrix: matrixOf(m.typical), Timeline: aligned(m.typical),
+		Name:         Pair[string]{a.Program, b.Program},
+		Ranks:        Pair[int]{a.Ranks, b.Ranks},
+		Runs:         Pair[int]{len(m.groups.A), len(m.groups.B)},
+		Seconds:      mean(func(r run) float64 { return r.Seconds }),
+		InitSeconds:  mean(func(r run) float64 { return r.InitSeconds }),
+		Outside:      Pair[float64]{m.budgets.A.mean, m.budgets.B.mean},
+		Efficiency:   Pair[summary.Efficiency]{a.Efficiency, b.Efficiency},
+		NoiseSeconds: noise, Changes: m.changes, Regions: regionsOf(m.typical, noise),
+		Traffic: Both(m.typical, trafficOf), Matrix: matrixOf(m.typical), Timeline: aligned(m.typical),
 	}
 	p.Calls, p.Sites = rowsOf(m.sites, noise)
 	return p
@@ -94,9 +98,10 @@ func (m match) program(noise float64) Program {
 
 func rowsOf(sites []site, noise float64) (calls, places []Row) {
 	row := func(s site) Row {
+		a, b := s.costs.A, s.costs.B
 		return Row{
-			Call: s.call, Count: both(s.costs, func(c cost) float64 { return c.count }), BytesSent: both(s.costs, func(c cost) float64 { return c.bytes }),
-			Timing: timingOf(both(s.costs, func(c cost) float64 { return c.seconds }), noise),
+			Call: s.call, Count: Pair[float64]{a.count, b.count}, BytesSent: Pair[float64]{a.bytes, b.bytes},
+			Timing: timingOf(Pair[float64]{a.seconds, b.seconds}, noise),
 		}
 	}
 	calls, places = []Row{}, []Row{}
@@ -121,16 +126,15 @@ func rowsOf(sites []site, noise float64) (calls, places []Row) {
 }
 
 func regionsOf(runs Pair[run], noise float64) []Region {
-	names := map[string]bool{}
-	byName := both(runs, func(r run) map[string]summary.Figures {
+	byName := Both(runs, func(r run) map[string]summary.Figures {
 		figures := map[string]summary.Figures{}
 		for _, region := range r.Regions {
-			figures[region.Name], names[region.Name] = region.Figures, true
+			figures[region.Name] = region.Figures
 		}
 		return figures
 	})
 	regions := []Region{}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range keysOf(byName.A, byName.B) {
 		a, b := byName.A[name], byName.B[name]
 		regions = append(regions, Region{
 			name, timingOf(Pair[float64]{runs.A.perRank(a.RankSeconds), runs.B.perRank(b.RankSeconds)}, noise),
@@ -143,13 +147,9 @@ func regionsOf(runs Pair[run], noise float64) []Region {
 
 // aligned gives both timelines the longer of their steps.
 func aligned(runs Pair[run]) Pair[*summary.Timeline] {
-	var step float64
-	for _, timeline := range []*summary.Timeline{runs.A.Timeline, runs.B.Timeline} {
-		if timeline != nil {
-			step = max(step, timeline.StepSeconds)
-		}
-	}
-	return both(runs, func(r run) *summary.Timeline {
+	none := &summary.Timeline{}
+	step := max(cmp.Or(runs.A.Timeline, none).StepSeconds, cmp.Or(runs.B.Timeline, none).StepSeconds)
+	return Both(runs, func(r run) *summary.Timeline {
 		if r.Timeline == nil {
 			return nil
 		}

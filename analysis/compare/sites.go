@@ -15,26 +15,34 @@ import (
 // site is the calls to one MPI function from one function of the program, in both jobs.
 type site struct {
 	call, family string
-	place        Pair[summary.Place] // the heaviest of each side; zero where it has none
+	place        Pair[heaviest] // zero where a side has none
 	costs        Pair[cost]
-	heaviest     Pair[float64]
 	several      bool // it stands for functions that could not be matched one to one
 }
 
+// heaviest is the place that takes most time.
+type heaviest struct {
+	summary.Place
+	seconds float64
+}
+
+func (h *heaviest) offer(other heaviest) {
+	if other.seconds > h.seconds || *h == (heaviest{}) {
+		*h = other
+	}
+}
+
 func (s *site) add(other site) {
-	if other.heaviest.A > s.heaviest.A || s.place.A == (summary.Place{}) {
-		s.place.A, s.heaviest.A = other.place.A, other.heaviest.A
-	}
-	if other.heaviest.B > s.heaviest.B || s.place.B == (summary.Place{}) {
-		s.place.B, s.heaviest.B = other.place.B, other.heaviest.B
-	}
+	s.place.A.offer(other.place.A)
+	s.place.B.offer(other.place.B)
 	s.costs.A.add(other.costs.A, 1)
 	s.costs.B.add(other.costs.B, 1)
 }
 
-func (s site) shown() summary.Place { return cmp.Or(s.place.B, s.place.A) }
-func (s site) onlyInA() bool        { return s.place.B == summary.Place{} }
-func (s site) onlyInB() bool        { return s.place.A == summary.Place{} }
+func (s site) shown() summary.Place { return cmp.Or(s.place.B, s.place.A).Place }
+func (s site) onlyInA() bool        { return s.place.B == heaviest{} }
+func (s site) onlyInB() bool        { return s.place.A == heaviest{} }
+func (s site) isLone() bool         { return s.onlyInA() || s.onlyInB() }
 
 // address is the same in a binary and in its stripped copy.
 type address struct {
@@ -48,59 +56,55 @@ func addressOf(s profile.Site) address {
 
 // matchSites goes by function, as lines and addresses change with every build. Only code without names goes by address.
 func matchSites(budgets Pair[budget]) (sites []site) {
+	origins := Both(budgets, budget.origins)
 	named := map[address]profile.Site{}
-	for _, from := range slices.Concat(origins(budgets.A), origins(budgets.B)) {
+	for _, from := range slices.Concat(origins.A, origins.B) {
 		if from.site.Function != "" && from.site.BuildID != "" {
 			named[addressOf(from.site)] = from.site
 		}
 	}
 	type key struct {
-		function string
+		call, function string
 		address
 	}
-	clone := regexp.MustCompile(`(\.(constprop|isra|part|cold|lto_priv|llvm|_omp_fn)(\.\d+)?)+$|( \[clone [^]]*\])+$`)
-	byCall := map[string]map[key]*site{}
+	byCall, index := map[string][]site{}, map[key]int{}
 	enter := func(from origin) (*site, summary.Place) {
 		if from.site.Function == "" {
 			from.site = cmp.Or(named[addressOf(from.site)], from.site)
 		}
-		from.site.Function = clone.ReplaceAllString(from.site.Function, "")
-		k := key{function: from.site.Function}
+		from.site.Function = cloneSuffix.ReplaceAllString(from.site.Function, "")
+		k := key{call: from.call, function: from.site.Function}
 		if k.function == "" {
 			k.address = addressOf(from.site)
 		}
-		if byCall[from.call] == nil {
-			byCall[from.call] = map[key]*site{}
+		if _, found := index[k]; !found {
+			index[k], byCall[k.call] = len(byCall[k.call]), append(byCall[k.call], site{call: from.call, family: from.family})
 		}
-		if byCall[from.call][k] == nil {
-			byCall[from.call][k] = &site{call: from.call, family: from.family}
-		}
-		return byCall[from.call][k], summary.PlaceOf(from.site)
+		return &byCall[k.call][index[k]], summary.PlaceOf(from.site)
 	}
-	for _, from := range origins(budgets.A) {
+	for _, from := range origins.A {
 		s, place := enter(from)
-		c := budgets.A.costs[from]
-		s.add(site{place: Pair[summary.Place]{A: place}, costs: Pair[cost]{A: c}, heaviest: Pair[float64]{A: c.seconds}})
+		s.place.A.offer(heaviest{place, budgets.A.costs[from].seconds})
+		s.costs.A.add(budgets.A.costs[from], 1)
 	}
-	for _, from := range origins(budgets.B) {
+	for _, from := range origins.B {
 		s, place := enter(from)
-		c := budgets.B.costs[from]
-		s.add(site{place: Pair[summary.Place]{B: place}, costs: Pair[cost]{B: c}, heaviest: Pair[float64]{B: c.seconds}})
+		s.place.B.offer(heaviest{place, budgets.B.costs[from].seconds})
+		s.costs.B.add(budgets.B.costs[from], 1)
 	}
 	for _, call := range slices.Sorted(maps.Keys(byCall)) {
-		var ofCall []site
-		for _, s := range byCall[call] {
-			ofCall = append(ofCall, *s)
-		}
-		slices.SortFunc(ofCall, func(a, b site) int {
+		slices.SortStableFunc(byCall[call], func(a, b site) int {
 			return cmp.Or(cmp.Compare(a.shown().Function, b.shown().Function), cmp.Compare(a.place.A.Function, b.place.A.Function))
 		})
-		sites = append(sites, joinMoved(ofCall)...)
+		sites = append(sites, joinMoved(byCall[call])...)
 	}
 	return sites
 }
 
-func origins(b budget) []origin {
+// cloneSuffix is what a compiler adds to the name of its own copy of a function.
+var cloneSuffix = regexp.MustCompile(`(\.(constprop|isra|part|cold|lto_priv|llvm|_omp_fn)(\.\d+)?)+$|( \[clone [^]]*\])+$`)
+
+func (b budget) origins() []origin {
 	return slices.SortedFunc(maps.Keys(b.costs), func(x, y origin) int {
 		return cmp.Or(cmp.Compare(x.call, y.call), cmp.Compare(x.site.Module, y.site.Module), cmp.Compare(x.site.Offset, y.site.Offset),
 			cmp.Compare(x.site.Function, y.site.Function), cmp.Compare(x.site.Line, y.site.Line))
@@ -115,7 +119,7 @@ func joinMoved(sites []site) []site {
 	}
 	gone, come := slices.ContainsFunc(sites, site.onlyInA), slices.ContainsFunc(sites, site.onlyInB)
 	equal := func(a, b float64) bool { return math.Abs(a-b) < 0.01 }
-	moved := func(s site) bool { return s.onlyInA() || s.onlyInB() }
+	moved := site.isLone
 	switch {
 	case (gone || come) && equal(counts.A, counts.B):
 		moved = func(s site) bool { return !equal(s.costs.A.count, s.costs.B.count) }

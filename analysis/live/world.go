@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/words"
+	"commprof/internal/stats"
+
 	"commprof/profile"
 )
 
@@ -88,7 +89,7 @@ func worldOf(shares []share, hungAfter time.Duration, suspended bool) World {
 		run, inMPI, lately = run+seconds(m.Run), inMPI+seconds(m.MPI), lately+float64(m.Lately)/100
 		world.Seconds = max(world.Seconds, seconds(m.Run))
 	}
-	world.MPIShare, world.MPIShareLately = words.ShareOf(inMPI, run), words.ShareOf(lately, float64(len(members)))
+	world.MPIShare, world.MPIShareLately = stats.ShareOf(inMPI, run), stats.ShareOf(lately, float64(len(members)))
 
 	mean := profile.MeanTimeline(timelines, timelinePoints)
 	world.StepSeconds, world.Timeline = mean.Step.Seconds(), make([]*float64, len(mean.InMPI))
@@ -156,7 +157,7 @@ func (w *World) addCalls(shares []share) {
 	}
 	for i := range w.Calls {
 		call, scale := &w.Calls[i], float64(w.SeenRanks)/standFor
-		call.Share = w.MPIShare * words.ShareOf(call.Seconds, all)
+		call.Share = w.MPIShare * stats.ShareOf(call.Seconds, all)
 		call.Count, call.Seconds = uint64(float64(call.Count)*scale), call.Seconds*scale
 	}
 	slices.SortFunc(w.Calls, func(a, b Call) int { return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Name, b.Name)) })
@@ -170,7 +171,7 @@ func stragglersOf(members []member) []Straggler {
 	for _, m := range members {
 		// The time between a waiting rank's polls is not work.
 		if !m.from.silent && (m.Activity == profile.Computing || m.Activity == profile.InCall) {
-			s := Straggler{Rank: m.Rank, Node: m.from.node, Outside: 1 - words.ShareOf(seconds(m.MPI), seconds(m.Run)), OutsideLately: 1 - words.ShareOf(float64(m.Lately), 100)}
+			s := Straggler{Rank: m.Rank, Node: m.from.node, Outside: 1 - stats.ShareOf(seconds(m.MPI), seconds(m.Run)), OutsideLately: 1 - stats.ShareOf(float64(m.Lately), 100)}
 			all, whole, lately = append(all, s), append(whole, s.Outside), append(lately, s.OutsideLately)
 		}
 	}

@@ -166,7 +166,7 @@ func (a *analysis) rankParts() {
 	}
 	parts := a.Forecast.Parts
 	for _, model := range a.parts {
-		parts = append(parts, Part{model.Callpath, words.ShareOf(valueNow(model), allNow), words.ShareOf(model.Prediction.Value, all), 0, model})
+		parts = append(parts, Part{model.Callpath, stats.ShareOf(valueNow(model), allNow), stats.ShareOf(model.Prediction.Value, all), 0, model})
 	}
 	for _, winner := range wins {
 		if winner > 0 {

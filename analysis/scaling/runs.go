@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"commprof/internal/stats"
+
 	"commprof/analysis/summary"
 	"commprof/internal/options"
 	"commprof/internal/words"
@@ -48,7 +50,7 @@ func RunsOf(source string, p *profile.Profile) []Run {
 		for _, rank := range world.Ranks {
 			run.seconds = max(run.seconds, rank.Run.Seconds())
 			run.outside += (rank.Run - rank.MPI).Seconds() / ranks
-			run.queued += words.ShareOf(rank.Usage.MainQueued.Seconds(), rank.Usage.Span.Seconds()) / ranks
+			run.queued += stats.ShareOf(rank.Usage.MainQueued.Seconds(), rank.Usage.Span.Seconds()) / ranks
 			if rank.Killed() {
 				run.flaw = "it did not reach MPI_Finalize"
 			} else if rank.Ongoing {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"commprof/internal/stats"
+
 	"commprof/internal/words"
 	"commprof/profile"
 )
@@ -171,7 +173,7 @@ func (p planner) dominantSizes(most uint64) (sizes []sized, calls map[string]boo
 		}
 	}
 	for _, cell := range sends {
-		weights[cell.SizeClass] += seconds * (words.ShareOf(float64(cell.Count), messages) + words.ShareOf(float64(cell.Bytes), bytes)) / 2
+		weights[cell.SizeClass] += seconds * (stats.ShareOf(float64(cell.Count), messages) + stats.ShareOf(float64(cell.Bytes), bytes)) / 2
 	}
 	for _, class := range slices.Sorted(maps.Keys(weights)) {
 		least, greatest := class.Range()

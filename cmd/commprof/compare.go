@@ -10,8 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"commprof/analysis/compare"
-	"commprof/internal/words"
-	"commprof/profile"
 	"commprof/report"
 	"commprof/report/view/comparison"
 )
@@ -53,18 +51,22 @@ The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and e
 					return err
 				}
 			}
-			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, flags.tolerance())
-			if err := flags.print(command, result, comparison.Build(result, flags.format != report.Text)); err != nil {
+			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, compare.ToleranceOf(flags.noise, flags.limit))
+			worded := comparison.JSONOf(result)
+			if err := flags.print(command, worded, comparison.Build(worded, flags.format != report.Text)); err != nil || flags.limit == nil {
 				return err
 			}
-			return flags.judge(command, result)
+			return judge(command, result, *flags.limit)
 		},
 	}
 	flags.addDrawn(command)
-	command.Flags().Func("fail-if-slower", "exit with status 3 if B is more than `PERCENT` slower than A, and beyond noise", setPercent(&flags.limit))
-	command.Flags().Func("noise", "like runs differ by up to `PERCENT` (default 5%, and more if they are short or were disturbed)", setPercent(&flags.noise))
-	command.Flags().Func("world", "take only the `N`th MPI program of each, counting from 1, or with N,M the Nth of A and the Mth of B", setEach(&flags.worlds))
-	command.Flags().Func("run", "take the `N`th run of each requeued job, or with N,M the Nth of A and the Mth of B (default the latest)", setEach(&flags.runs))
+	define := command.Flags().Func
+	define("fail-if-slower", "exit with status 3 if B is more than `PERCENT` slower than A, and beyond noise", setPercent(&flags.limit))
+	define("noise", "like runs differ by up to `PERCENT` (default 5%, and more if they are short or were disturbed)", setPercent(&flags.noise))
+	define("world", "take only the `N`th MPI program of each, counting from 1, or with N,M the Nth of A and the Mth of B",
+		setEach(&flags.worlds))
+	define("run", "take the `N`th run of each requeued job, or with N,M the Nth of A and the Mth of B (default the latest)",
+		setEach(&flags.runs))
 	return command
 }
 
@@ -106,42 +108,22 @@ func (f *compareFlags) input(command *cobra.Command, load loadConfig, side int, 
 	if err != nil {
 		return compare.Input{}, fmt.Errorf("%s: %w", name, err)
 	}
+	input := compare.Input{Name: name, Profile: found}
 	if choice.number > 0 {
-		found.Worlds = []*profile.World{world}
-		found.Job.State, found.Job.End = "", found.Job.Start // how the rest of the job went is beside the point
-		name += fmt.Sprint(", world ", choice.number)
+		input.Narrow(world)
+		input.Name += fmt.Sprint(", world ", choice.number)
 	}
-	return compare.Input{Name: name, Profile: found}, nil
+	return input, nil
 }
 
-// tolerance takes a tight limit for the user's word that their runs vary by less.
-func (f *compareFlags) tolerance() compare.Tolerance {
-	switch {
-	case f.noise != nil:
-		return compare.Tolerance{Share: *f.noise, Exact: true}
-	case f.limit != nil:
-		return compare.Tolerance{Share: min(*f.limit, compare.UsualNoise)}
-	default:
-		return compare.Tolerance{Share: compare.UsualNoise}
-	}
-}
-
-// judge never lets a job pass that did not run to its end.
-func (f *compareFlags) judge(command *cobra.Command, c *compare.Comparison) error {
-	if f.limit == nil {
-		return nil
-	}
-	over := c.Difference > *f.limit*c.A.Seconds
-	finding := fmt.Sprintf("B takes %s longer than A, and the limit is %.4g%%", words.Percent(c.Relative), 100**f.limit)
-	switch {
-	case over && c.Verdict == compare.Slower:
-		return fmt.Errorf("%w: %s", errSlower, finding)
-	case c.B.CutShort:
-		return errors.New("--fail-if-slower cannot judge B, which did not run to its end")
-	case over && c.A.CutShort:
-		return errors.New("--fail-if-slower cannot judge by A, which did not run to its end")
-	case over:
-		command.PrintErrf("B passes. %s, but that is within noise. Longer or quieter runs would show more, and --noise 0 applies the limit strictly.\n", finding)
+func judge(command *cobra.Command, c *compare.Comparison, limit float64) error {
+	switch why := comparison.Judgement(c, limit); c.Judge(limit) {
+	case compare.TooSlow:
+		return fmt.Errorf("%w: %s", errSlower, why)
+	case compare.ACutShort, compare.BCutShort:
+		return errors.New(why)
+	case compare.PassesByNoise:
+		command.PrintErrln(why)
 	}
 	return nil
 }

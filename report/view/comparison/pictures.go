@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"commprof/internal/stats"
+
 	"commprof/analysis/compare"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
@@ -13,7 +15,8 @@ import (
 
 func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	section := document.Section{Heading: "Who sends to whom"}
-	totals := fmt.Sprintf("A sent %s, and B %s.", document.TrafficWords(p.Traffic.A, "point-to-point message"), document.TrafficWords(p.Traffic.B, "message"))
+	sent := document.TrafficWords(p.Traffic.A, "point-to-point message")
+	totals := fmt.Sprintf("A sent %s, and B %s.", sent, document.TrafficWords(p.Traffic.B, "message"))
 	switch {
 	case p.Traffic.A.Messages+p.Traffic.B.Messages == 0:
 		totals = "Neither sent point-to-point messages."
@@ -22,9 +25,10 @@ func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	case p.Matrix == nil:
 		totals += " Their destinations were not measured in both."
 	case len(p.Matrix) == 0 && p.Traffic.A == p.Traffic.B:
-		totals = "The matrices are the same: " + document.TrafficWords(p.Traffic.A, "point-to-point message") + "."
+		totals = "The matrices are the same: " + sent + "."
 	default:
-		totals += fmt.Sprintf(" Of the pairs of ranks that were measured in both, %s %s.", words.Grouped(uint64(len(p.Matrix))), document.Pick(len(p.Matrix), "differs", "differ"))
+		totals += fmt.Sprintf(" Of the pairs of ranks that were measured in both, %s %s.",
+			words.Grouped(uint64(len(p.Matrix))), document.Pick(len(p.Matrix), "differs", "differ"))
 	}
 	if section.Blocks = []document.Block{document.Paragraph(totals)}; len(p.Matrix) == 0 {
 		return section
@@ -36,7 +40,8 @@ func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	}
 	table := document.Table{Columns: document.Headings(1, "Ranks", "Bytes in A", "Change", "Messages in A", "Change")}
 	for _, edge := range document.First(p.Matrix, most) {
-		table.Add(document.Value{Text: fmt.Sprintf("%d to %d", edge.From, edge.To)}, document.SizeValue(edge.A.Bytes), changeValue(edge.MoreBytes(), document.FloatSize),
+		table.Add(document.Value{Text: fmt.Sprintf("%d to %d", edge.From, edge.To)},
+			document.SizeValue(edge.A.Bytes), changeValue(edge.MoreBytes(), document.FloatSize),
 			document.CountValue(edge.A.Messages), changeValue(edge.MoreMessages(), document.Quantity))
 	}
 	section.Blocks = slices.Concat(section.Blocks, []document.Block{table}, document.LeftOut(len(table.Rows), len(p.Matrix)))
@@ -66,12 +71,14 @@ func differenceMap(p compare.Program, sign float64) document.Heatmap {
 	shades.Logarithmic = shades.All.Most > 100*shades.All.Least
 	direction := document.Pick(int(sign), "more", "fewer")
 	heatmap := document.Heatmap{
-		Name: "Where B sent " + direction + " bytes" + document.OnlyIf(step > 1, ", between blocks of "+words.Counted(step, "rank")), Blank: "no " + direction,
+		Name:   "Where B sent " + direction + " bytes" + document.OnlyIf(step > 1, ", between blocks of "+words.Counted(step, "rank")),
+		Blank:  "no " + direction,
 		OfTime: sign > 0, // for its colour, which is that of a loss
 		X:      document.AxisOf("to rank", "to ranks", p.Ranks.B, step), Y: document.AxisOf("from rank", "from ranks", p.Ranks.B, step),
 	}
 	for _, at := range slices.Sorted(maps.Keys(sums)) {
-		heatmap.Cells = append(heatmap.Cells, document.Cell{Row: at / side, Column: at % side, Level: shades.Level(sums[at]), Detail: signOf(sign) + document.FloatSize(sums[at])})
+		level, detail := shades.Level(sums[at]), signOf(sign)+document.FloatSize(sums[at])
+		heatmap.Cells = append(heatmap.Cells, document.Cell{Row: at / side, Column: at % side, Level: level, Detail: detail})
 	}
 	heatmap.Legend = shades.Legend(document.FloatSize, heatmap.Blank)
 	return heatmap
@@ -84,7 +91,8 @@ func pairedTimelineSection(p compare.Program) document.Section {
 		section.Blocks = []document.Block{document.Paragraph("Neither run has a timeline: they were too short, or no one watched them.")}
 		return section
 	case !a || !b:
-		section.Blocks = []document.Block{document.Paragraph(map[bool]string{true: "B", false: "A"}[a] + " has no timeline: it was too short, or no one watched it.")}
+		lacking := map[bool]string{true: "B", false: "A"}[a]
+		section.Blocks = []document.Block{document.Paragraph(lacking + " has no timeline: it was too short, or no one watched it.")}
 	}
 	timeline, coarse := pairedTimeline(p.Timeline, 32, 128), pairedTimeline(p.Timeline, 4, 64)
 	timeline.Coarse = &coarse
@@ -120,10 +128,11 @@ func pairedTimeline(timelines compare.Pair[*summary.Timeline], rowsEach, mostCol
 		ranks.Legend[0].Label = ranks.Blank
 	}
 	for _, letter := range slices.Sorted(maps.Keys(sides)) {
-		series := document.Series{Name: "Mean rank of " + letter + " in MPI", Top: words.Percent(1), Role: document.InMPI, Points: make([]document.Point, len(ranks.X.Names))}
+		series := document.Series{Name: "Mean rank of " + letter + " in MPI", Top: words.Percent(1), Role: document.InMPI}
+		series.Points = make([]document.Point, len(ranks.X.Names))
 		for i, point := range document.Binned(make([]document.Mean, len(series.Points)), sides[letter].InMPI, step, 1) {
 			if share, measured := point.Value(); measured {
-				series.Points[i] = document.Point{Height: words.ShareOf(share, 1), Detail: words.Percent(share)}
+				series.Points[i] = document.Point{Height: stats.ShareOf(share, 1), Detail: words.Percent(share)}
 			}
 		}
 		timeline.Series = append(timeline.Series, series)
@@ -132,7 +141,8 @@ func pairedTimeline(timelines compare.Pair[*summary.Timeline], rowsEach, mostCol
 }
 
 func meanRow(block []summary.TimelineRow) summary.TimelineRow {
-	merged := summary.TimelineRow{FirstRank: block[0].FirstRank, LastRank: block[len(block)-1].LastRank, InMPI: make([]*float64, len(block[0].InMPI))}
+	merged := summary.TimelineRow{FirstRank: block[0].FirstRank, LastRank: block[len(block)-1].LastRank}
+	merged.InMPI = make([]*float64, len(block[0].InMPI))
 	means := make([]document.Mean, len(merged.InMPI))
 	for _, row := range block {
 		document.Binned(means, row.InMPI, 1, float64(row.LastRank-row.FirstRank+1))

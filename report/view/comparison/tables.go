@@ -1,0 +1,144 @@
+package comparison
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"commprof/analysis/compare"
+	"commprof/internal/stats"
+	"commprof/internal/words"
+	"commprof/report/document"
+)
+
+func figureSection(p compare.Program) document.Section {
+	table := document.Table{Columns: document.Headings(1, "Figure", "A", "B", "Change")}
+	add := func(depth int, name string, a, b document.Value, noise float64, format func(float64) string) {
+		change := changeValue(b.Order-a.Order, format)
+		if math.Abs(change.Order) <= noise {
+			change.Text = "noise"
+		}
+		table.Add(document.Value{Text: name}, a, b, change).Depth = depth
+	}
+	times := func(depth int, name string, a, b, noise float64) {
+		add(depth, name, document.TimeValue(a), document.TimeValue(b), noise, words.Time)
+	}
+	points := func(share float64) string { return fmt.Sprintf("%.0f points", 100*share) }
+	score := func(depth int, name string, a, b float64) {
+		// Noise that adds to the work moves a score by 1 - a of its share, and noise that adds to the rest by a.
+		noise := max(0.005, max(a, 1-a)*stats.ShareOf(p.NoiseSeconds, max(p.Seconds.A, p.Seconds.B)))
+		add(depth, name, document.ShareValue(a), document.ShareValue(b), noise, points)
+	}
+	times(0, "Run time", p.Seconds.A, p.Seconds.B, p.NoiseSeconds)
+	times(1, "outside MPI, mean rank", p.Outside.A, p.Outside.B, p.NoiseSeconds)
+	times(1, "the rest", p.Seconds.A-p.Outside.A, p.Seconds.B-p.Outside.B, p.NoiseSeconds)
+	if a, b := float64(p.Ranks.A), float64(p.Ranks.B); a != b {
+		times(0, "Run time x ranks", p.Seconds.A*a, p.Seconds.B*b, p.NoiseSeconds*max(a, b))
+	}
+	score(0, "Parallel efficiency", p.Efficiency.A.Parallel, p.Efficiency.B.Parallel)
+	score(1, "Load balance", p.Efficiency.A.LoadBalance, p.Efficiency.B.LoadBalance)
+	score(1, "Communication", p.Efficiency.A.Communication, p.Efficiency.B.Communication)
+	// Start-up varies far more than a run does.
+	start := p.InitSeconds
+	times(0, "MPI_Init, not in the run time", start.A, start.B, max(p.NoiseSeconds, 0.5, min(start.A, start.B)))
+	return document.Section{Heading: "Time and efficiency", Blocks: []document.Block{table}}
+}
+
+// timingTable holds things' times in both jobs, the largest change first.
+type timingTable struct {
+	document.Table
+	largest float64
+}
+
+func newTimingTable(names ...string) *timingTable {
+	columns := document.Headings(len(names), append(names, "A", "B", "Change", "Calls", "Bytes")...)
+	return &timingTable{Table: document.Table{Columns: columns, Sortable: true}}
+}
+
+func (t *timingTable) add(row compare.Row, names ...document.Value) {
+	change := compare.Growth(row.Seconds)
+	t.largest = max(t.largest, math.Abs(change))
+	shown, bar := changeValue(change, words.Time), changeBar(change, t.largest)
+	if row.WithinNoise {
+		shown.Text, bar = "noise", nil
+	}
+	a, b := timeOrDash(row.Seconds.A), timeOrDash(row.Seconds.B)
+	t.Add(append(names, a, b, shown, amountChange(row.Count), amountChange(row.BytesSent))...).Bar = bar
+}
+
+func (t *timingTable) section(heading, about string, all int) document.Section {
+	if all == 0 {
+		return document.Section{}
+	}
+	blocks := slices.Concat([]document.Block{t.Trimmed()}, document.LeftOut(len(t.Rows), all))
+	return document.Section{Heading: heading, About: about, Blocks: blocks}
+}
+
+func callSection(p compare.Program, most int) document.Section {
+	table := newTimingTable("Call")
+	for _, row := range document.First(p.Calls, most) {
+		table.add(row, document.NameValue(row.Call))
+	}
+	const about = "Times are the mean rank's, with its waiting for late ranks. Calls and bytes are summed over ranks."
+	return table.section("MPI calls", about, len(p.Calls))
+}
+
+func siteSection(p compare.Program, most int, wide bool) document.Section {
+	table, moved := newTimingTable("Called from", "Call"), ""
+	for _, row := range document.First(p.Sites, most) {
+		place := *row.Place
+		if scopes := strings.Split(place.Function, "::"); !wide && len(scopes) > 2 && !strings.ContainsAny(place.Function, "<(") {
+			place.Function = strings.Join(scopes[len(scopes)-2:], "::") // or a terminal has room only for the namespace
+		}
+		name := document.Joined(", was ", document.Where(place), document.Plain(row.Former, document.NameLength))
+		if row.Several {
+			name, moved = "several places", " Those that a build has renamed, inlined or left without names are summed for each call."
+		}
+		table.add(row, document.Value{Text: name}, document.NameValue(row.Call))
+	}
+	if !wide {
+		table.Drop(len(table.Columns) - 1)
+	}
+	return table.section("Call sites", "Sites are matched by function. The line is that of its heaviest call in B."+moved, len(p.Sites))
+}
+
+func regionSection(p compare.Program, most int) document.Section {
+	table := newTimingTable("Region")
+	for _, region := range document.First(p.Regions, most) {
+		table.add(compare.Row{Timing: region.Timing}, document.NameValue(region.Name))
+	}
+	return table.section("Regions", "", len(p.Regions))
+}
+
+func timeOrDash(seconds float64) document.Value {
+	if seconds == 0 {
+		return document.Dash()
+	}
+	return document.TimeValue(seconds)
+}
+
+// amountChange gives the factor, as the amounts themselves would not fit beside the times.
+func amountChange(amounts compare.Pair[float64]) document.Value {
+	switch ratio := amounts.B / amounts.A; {
+	case amounts.A == 0 && amounts.B == 0:
+		return document.Dash()
+	case amounts.A == 0:
+		return document.Value{Text: "new", Order: math.MaxFloat32}
+	case amounts.B == 0:
+		return document.Value{Text: "gone"}
+	case math.Abs(ratio-1) < 1e-12:
+		return document.Value{Text: "same", Order: 1}
+	case ratio >= 2:
+		return document.Value{Text: "x" + document.Roughly(ratio), Order: ratio}
+	default:
+		return document.Value{Text: changeValue(ratio-1, words.Percent).Text, Order: ratio}
+	}
+}
+
+func changeValue(change float64, format func(float64) string) document.Value {
+	if change == 0 {
+		return document.Value{Text: "same"}
+	}
+	return document.Value{Text: signOf(change) + format(math.Abs(change)), Order: change}
+}
