@@ -6,7 +6,7 @@ import (
 
 	"commprof/internal/stats"
 
-	"commprof/analysis/summary"
+	"commprof/analysis/ledger"
 	"commprof/profile"
 )
 
@@ -16,15 +16,12 @@ const finalize = "MPI_Finalize"
 // load is the ranks' time outside MPI.
 type load struct{ median, mean, most float64 }
 
-func loadOf(r run) (l load) {
-	var outside []float64
-	for _, rank := range r.PerRank {
-		outside, l.mean = append(outside, rank.Outside()), l.mean+rank.Outside()/float64(len(r.PerRank))
+func loadOf(r run) load {
+	outside := make([]float64, max(1, len(r.PerRank)))
+	for i, rank := range r.PerRank {
+		outside[i] = rank.Outside()
 	}
-	if slices.Sort(outside); len(outside) > 0 {
-		l.median, l.most = outside[(len(outside)-1)/2], outside[len(outside)-1]
-	}
-	return l
+	return load{stats.LowMedian(outside), stats.Mean(outside), slices.Max(outside)}
 }
 
 // cost is the use of one call, from one place or from several.
@@ -32,12 +29,14 @@ type cost struct {
 	count, bytes float64 // summed over ranks
 	seconds      float64 // of the mean rank
 	forLoad      float64 // within seconds: what ranks wait because the busiest has more to do
-	waiting      float64 // within seconds: all waiting, by the report's estimate
+	waiting      float64 // within seconds: all waiting, as the ledger has it
 }
 
-func (c *cost) add(other cost, weight float64) {
-	c.count, c.bytes = c.count+weight*other.count, c.bytes+weight*other.bytes
-	c.seconds, c.forLoad, c.waiting = c.seconds+weight*other.seconds, c.forLoad+weight*other.forLoad, c.waiting+weight*other.waiting
+func (c cost) plus(other cost, weight float64) cost {
+	return cost{
+		c.count + weight*other.count, c.bytes + weight*other.bytes,
+		c.seconds + weight*other.seconds, c.forLoad + weight*other.forLoad, c.waiting + weight*other.waiting,
+	}
 }
 
 // own is what would be left with an even load.
@@ -63,9 +62,7 @@ func budgetOf(g group) budget {
 		b.load = load{b.median + weight*l.median, b.mean + weight*l.mean, b.most + weight*l.most}
 		b.paused += weight * r.perRank(r.PausedSeconds)
 		for from, c := range costsOf(r, l) {
-			sum := b.costs[from]
-			sum.add(c, weight)
-			b.costs[from] = sum
+b.costs[from] = b.costs[from].plus(c, weight)
 		}
 	}
 	return b
@@ -75,12 +72,11 @@ func (r run) perRank(total float64) float64 { return total / float64(max(1, r.Me
 
 // costsOf adds up to the run's time, less the mean rank's time outside MPI and paused.
 func costsOf(r run, l load) map[origin]cost {
-	cells := slices.DeleteFunc(slices.Clone(r.measured.Cells), func(cell profile.Cell) bool { return cell.Family == profile.FamilyLifecycle })
-	model := summary.WaitModelOf(r.measured, r.Nodes)
+	cells := slices.DeleteFunc(slices.Clone(r.Ledger.Cells), func(cell ledger.Cell) bool { return cell.Family == profile.FamilyLifecycle })
 	// Waiting for the load is shared among a call's sites by how much they wait.
-	claim := func(cell profile.Cell) float64 {
-		if wait, _ := model.Of(cell); wait != nil {
-			return *wait + cell.Time.Seconds()/100
+	claim := func(cell ledger.Cell) float64 {
+		if cell.Wait != nil {
+			return *cell.Wait + cell.Time.Seconds()/100
 		}
 		return cell.Time.Seconds()
 	}
@@ -94,24 +90,22 @@ func costsOf(r run, l load) map[origin]cost {
 		seconds: r.Seconds - r.perRank(r.RankSeconds+r.PausedSeconds), forLoad: forLoad[finalize],
 	}}
 	for _, cell := range cells {
-		from := origin{cell.Call, cell.Family, cell.Site}
 		own := cost{
 			count: float64(cell.Count), bytes: float64(cell.Bytes),
 			seconds: r.perRank(r.MPISeconds) * stats.ShareOf(cell.Time.Seconds(), all), // threads in MPI at once add up to more
 			forLoad: forLoad[cell.Call] * stats.ShareOf(claim(cell), claims[cell.Call]),
 		}
-		if wait, _ := model.Of(cell); wait != nil {
-			own.waiting = own.seconds * stats.ShareOf(*wait, cell.Time.Seconds())
+		if cell.Wait != nil {
+			own.waiting = own.seconds * stats.ShareOf(*cell.Wait, cell.Time.Seconds())
 		}
-		sum := costs[from]
-		sum.add(own, 1)
-		costs[from] = sum
+		from := origin{cell.Call, cell.Family, cell.Site}
+		costs[from] = costs[from].plus(own, 1)
 	}
 	return costs
 }
 
 // waitsForLoad lays the gap between the busiest and the mean rank on the calls in which the mean rank spends longer than the busiest.
-func waitsForLoad(r run, cells []profile.Cell, l load) map[string]float64 {
+func waitsForLoad(r run, cells []ledger.Cell, l load) map[string]float64 {
 	longer := map[string]float64{}
 	if len(r.measured.Ranks) == 0 {
 		return longer

@@ -46,7 +46,6 @@ func (c CallChange) cause() Cause {
 func (s site) growth() float64 { return s.costs.B.own() - s.costs.A.own() }
 
 func (s site) isPointToPoint() bool {
-	return
 	families := []string{profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest}
 	return slices.Contains(families, s.family)
 }

@@ -147,22 +147,22 @@ func TestEachCauseGetsItsTime(t *testing.T) {
 
 func TestLateRanksAreNamed(t *testing.T) {
 	part := compared(input(usual()), input(works(10, 10, 14, 14.1))).Parts[0]
-	if !slices.Equal(part.Ranks, []int{2, 3}) || !strings.Contains(part.Text, "ranks 2-3 on n1") || part.Function != "residual" {
+	if !slices.Equal(part.Ranks, []int{2, 3}) || part.Evidence.(compare.Lateness).Node != "n1" || part.Function != "residual" {
 		t.Errorf("%+v", part)
 	}
 }
 
 func TestWaitingIsToldFromSlowerTransfer(t *testing.T) {
-	text := func(fastest time.Duration) string {
+	waits := func(fastest time.Duration) bool {
 		run := func(perMessage float64, fastest time.Duration) compare.Input {
 			return input(with(func(s *shape) {
 				s.perMessage, s.edit = perMessage, func(w *profile.World) { w.Cells[0].Floor, w.Cells[0].SizeClass = 4000*fastest, 25 }
 			}))
 		}
-		return compared(run(0.002, 2*time.Millisecond), run(0.005, fastest)).Parts[0].Text
+		return compared(run(0.002, 2*time.Millisecond), run(0.005, fastest)).Parts[0].Evidence.(compare.CallChange).Waiting
 	}
-	if some, all := text(2*time.Millisecond), text(5*time.Millisecond); !strings.Contains(some, "waiting") || strings.Contains(all, "waiting") {
-		t.Errorf("some calls are slower: %s\nall are: %s", some, all)
+	if some, all := waits(2*time.Millisecond), waits(5*time.Millisecond); !some || all {
+		t.Errorf("it looks like waiting if some calls are slower: %v; if all are: %v", some, all)
 	}
 }
 
@@ -172,7 +172,7 @@ func TestAKilledRankIsNotSaidToWaitInFinalize(t *testing.T) {
 			w.Ranks[0].Finished, w.Ranks[1].Run, w.Ranks[1].MPI = false, w.Ranks[1].Run+time.Minute, w.Ranks[1].MPI+time.Minute
 		}
 	})
-	if part := compared(input(usual()), input(b)).Parts[0]; part.Call != "" || !strings.HasPrefix(part.Text, "Ranks were killed") {
+	if part := compared(input(usual()), input(b)).Parts[0]; part.Call != "" || !part.Evidence.(compare.CallChange).Killed {
 		t.Errorf("%+v", part)
 	}
 }
@@ -247,19 +247,19 @@ func TestChangesAreListedAndSuspected(t *testing.T) {
 	})
 	listed := func(c *compare.Comparison) (list []string) {
 		for _, change := range c.Programs[0].Changes {
-			list = append(list, fmt.Sprintf("%s: %s > %s", change.What, change.A, change.B))
+			list = append(list, fmt.Sprintf("%s %s: %v > %v", change.Subject, change.Name, change.A, change.B))
 		}
 		return list
 	}
 	result := compared(input(a), input(b))
 	if difference := cmp.Diff([]string{
-		"arguments: none > -v", "build of the program: aa > bb", "MPI library: Open MPI v4.1.4 > Open MPI v4.1.6",
-		"btl_tcp_eager_limit: 65536 > 64", "UCX_TLS: not set > tcp", "commprof's trace: off > on", "nodes: n1, 1 in common > n7, 1 in common",
+		"arguments :  > -v", "build : aa > bb", "library : Open MPI v4.1.4 > Open MPI v4.1.6",
+		"setting btl_tcp_eager_limit: 65536 > 64", "setting UCX_TLS:  > tcp", "setting/trace : false > true", "nodes : {[n1] 1} > {[n7] 1}",
 	}, listed(result)); difference != "" {
 		t.Error(difference)
 	}
-	if suspects := result.Parts[0].Suspects; len(suspects) != 3 || suspects[1] != "btl_tcp_eager_limit (A: 65536, B: 64)" {
-		t.Errorf("suspects: %q", suspects)
+	if suspects := result.Parts[0].Suspects; len(suspects) != 3 || suspects[1].Name != "btl_tcp_eager_limit" {
+		t.Errorf("suspects: %v", suspects)
 	}
 	if unread := listed(compared(input(a), input(usual()))); unread != nil {
 		t.Errorf("settings that were not read count as changed: %q", unread)

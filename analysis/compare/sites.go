@@ -35,8 +35,8 @@ func (h *heaviest) offer(other heaviest) {
 func (s *site) add(other site) {
 	s.place.A.offer(other.place.A)
 	s.place.B.offer(other.place.B)
-	s.costs.A.add(other.costs.A, 1)
-	s.costs.B.add(other.costs.B, 1)
+	s.costs.A = s.costs.A.plus(other.costs.A, 1)
+	s.costs.B = s.costs.B.plus(other.costs.B, 1)
 }
 
 func (s site) shown() summary.Place { return cmp.Or(s.place.B, s.place.A).Place }
@@ -85,12 +85,12 @@ func matchSites(budgets Pair[budget]) (sites []site) {
 	for _, from := range origins.A {
 		s, place := enter(from)
 		s.place.A.offer(heaviest{place, budgets.A.costs[from].seconds})
-		s.costs.A.add(budgets.A.costs[from], 1)
+		s.costs.A = s.costs.A.plus(budgets.A.costs[from], 1)
 	}
 	for _, from := range origins.B {
 		s, place := enter(from)
 		s.place.B.offer(heaviest{place, budgets.B.costs[from].seconds})
-		s.costs.B.add(budgets.B.costs[from], 1)
+		s.costs.B = s.costs.B.plus(budgets.B.costs[from], 1)
 	}
 	for _, call := range slices.Sorted(maps.Keys(byCall)) {
 		slices.SortStableFunc(byCall[call], func(a, b site) int {

@@ -41,7 +41,7 @@ func (y yardstick) efficiency(x, firstTime, time float64) float64 {
 
 func (a *analysis) judgeEfficiency() {
 	if slices.ContainsFunc(a.measured.Points, func(point Point) bool { return stats.Mean(point.Values) <= 0 }) {
-		a.note("There is no efficiency, as some times are not above 0.")
+		a.note(Note{Kind: TimesNotPositive})
 		return
 	}
 	if !a.chooseScaling() {
@@ -95,7 +95,7 @@ func (a *analysis) chooseScaling() bool {
 		if isSize(a.Over) && a.least(a.main) > 0 && (a.ranks >= 0 || !a.getsShorter()) { // else it is the n of mpirun -n
 			a.Scaling = PerSize
 		} else if a.ranks < 0 {
-			a.note("There is no efficiency, as no parameter is known to count ranks. Name it with --ranks-are.")
+			a.note(Note{Kind: RanksUnknown})
 		}
 		return a.Scaling != ""
 	}
@@ -107,7 +107,7 @@ func (a *analysis) chooseScaling() bool {
 		a.followSize(size)
 	case size >= 0 || a.second() >= 0:
 		if a.Scaling = Strong; size >= 0 && !a.getsShorter() {
-			a.note("More ranks did not shorten the work. If %.60q is each rank's part and not the whole problem, add --scaling weak.", a.parameters[size].Name)
+			a.note(Note{Kind: SizeMayBePerRank, Name: a.parameters[size].Name})
 		}
 	case a.getsShorter():
 		a.Scaling, a.ScalingGuessed = Strong, true
@@ -122,9 +122,9 @@ func (a *analysis) followSize(size int) {
 	growth := a.largest()[size] / first[size]
 	if a.Scaling = Weak; growth < 1 {
 		a.Scaling = Strong
-		a.note("The size falls as the ranks grow, so it is taken to be each rank's part of one problem.")
+		a.note(Note{Kind: SizeIsPerRank})
 	} else if perRank := growth * first[a.main] / a.most(a.main); perRank < 0.8 || perRank > 1.25 {
-		a.note("The size for each rank is not the same in all runs. The efficiency is right only if each rank's work is, as when the size is an edge's length.")
+		a.note(Note{Kind: SizePerRankVaries})
 	}
 }
 

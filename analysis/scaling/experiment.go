@@ -30,9 +30,10 @@ type Experiment struct {
 	Parameters []string
 	Series     []*Series
 	Program    string   // empty unless there are profiles, whose time is in seconds
-	Notes      []string // what was left out, or may mislead
+	Notes []Note
 
 	byName map[[2]string]*Series
+	runs []run // of profiles, until ChooseRuns
 }
 
 // Series is one metric of one callpath.
@@ -59,7 +60,7 @@ func (e *Experiment) add(names []string, at map[string]float64, callpath, metric
 		}
 	}
 	if len(place) != len(e.Parameters) || len(place) != len(at) {
-		return fmt.Errorf("its parameters are %s, but those before it have %s", quoted(slices.Sorted(maps.Keys(at))), quoted(e.Parameters))
+		return fmt.Errorf("its parameters are %s, but those before it have %s", Quoted(slices.Sorted(maps.Keys(at))), Quoted(e.Parameters))
 	}
 	series := e.byName[[2]string{callpath, metric}]
 	if series == nil {
@@ -98,7 +99,8 @@ func (e *Experiment) places() [][]float64 {
 	return slices.CompactFunc(places, slices.Equal)
 }
 
-func quoted(names []string) string {
+// Quoted lists names that come from a user.
+func Quoted(names []string) string {
 	var list []string
 	for _, name := range names {
 		list = append(list, fmt.Sprintf("%.60q", name))
@@ -113,4 +115,12 @@ func distinct(places [][]float64, parameter int) []float64 {
 	}
 	slices.Sort(values)
 	return slices.Compact(values)
+}
+
+// CallOf returns the MPI function that a callpath starts with, if it does, and the place that follows.
+func CallOf(callpath string) (call, place string) {
+	if call, place, _ = strings.Cut(callpath, Separator); profile.TraitsOf(call).Family == "" {
+		return "", ""
+	}
+	return call, place
 }

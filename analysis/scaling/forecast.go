@@ -46,18 +46,18 @@ func (a *analysis) forecast(metric string) {
 	if a.whole, a.measured = a.parts, sumOf(a.parts); own != nil {
 		// A part that grows fast may be too small, so far, to show in the whole's own model.
 		if a.measured = own.series; len(a.parts) > 0 && a.hidesGrowth(own) {
-			a.note("Some parts grow faster than the whole run has yet shown, so the forecast adds up their models.")
+			a.note(Note{Kind: PartsAddedUp})
 		} else {
 			a.whole, a.Forecast.Callpath = []*Model{own}, own.Callpath
 			if sumAt(a.parts, a.target, false).best > 2*own.Prediction.Value {
-				a.note("The parts' forecasts add up to far more than the whole run's. Some of their models may be poor, or the whole run's is too low: a larger run would tell.")
+				a.note(Note{Kind: PartsFarAbove})
 			}
 		}
 	}
 	a.Forecast.Prediction = sumAt(a.whole, a.target, true).estimate()
 	a.rankParts()
 	if miss := weightedError(a.whole, a.largest()); miss > PoorFit {
-		a.note("No model fits well: the best is off by %s on a point that is left out. The runs may be noisy, or change their behaviour within this range.", words.Percent(miss))
+		a.note(Note{Kind: NoModelFits, Share: miss})
 	}
 	a.Trends.Whole = a.trend(a.along(a.target), a.measured, a.whole)
 	if isTime(metric) || a.question.Metric != "" && a.question.Scaling != "" {
@@ -96,7 +96,7 @@ func (a *analysis) divide(metric string) (whole *Model) {
 	}
 	var guessed string
 	for _, model := range models {
-		isNamedWhole := slices.Contains([]string{WholeRun, defaultCallpath, "total", "runtime", "overall"}, strings.ToLower(model.Callpath))
+		isNamedWhole := slices.Contains([]string{WholeRun, DefaultCallpath, "total", "runtime", "overall"}, strings.ToLower(model.Callpath))
 		below := sumOf(children[model.Callpath])
 		includes := isSum(model.series, below, 0.25)
 		if includes && !isNamedWhole && !isSum(model.series, below, 1e-3) {
@@ -112,7 +112,7 @@ func (a *analysis) divide(metric string) (whole *Model) {
 		}
 	}
 	if guessed != "" {
-		a.note("A callpath that is close to the sum of those below it, such as %.60q, is taken to include them.", guessed)
+		a.note(Note{Kind: TakenToInclude, Name: guessed})
 	}
 	return whole
 }
@@ -196,7 +196,7 @@ func (a *analysis) dominant(rivals []Part) *Dominant {
 	dominant.Overtakes = leader.Callpath
 	for i, x := range steps(a.most(a.main), a.target[a.main], 100) {
 		if place := a.moved(a.target, a.main, x); a.target[a.main] > a.most(a.main) && dominant.Model.at(place, false).best > leader.Model.at(place, false).best {
-			dominant.From = boolean(i > 0) * a.rounded(a.main, significant(x, 2))
+			dominant.From = boolean(i > 0) * a.rounded(a.main, Significant(x, 2))
 			break
 		}
 	}

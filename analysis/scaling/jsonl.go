@@ -18,8 +18,8 @@ import (
 
 // Extra-P's names for what a line leaves out.
 const (
-	defaultCallpath = "<root>"
-	defaultMetric   = "<default>"
+	DefaultCallpath = "<root>"
+	DefaultMetric   = "<default>"
 )
 
 const exampleLine = `{"params":{"p":64},"callpath":"solve","metric":"time","value":1.5}`
@@ -30,7 +30,7 @@ var ErrNotLines = errors.New("it is neither a profile nor Extra-P's JSON Lines, 
 // ReadLines adds the measurements of a file in Extra-P's JSON Lines.
 func (e *Experiment) ReadLines(in io.Reader) error {
 	const longestLine = 16 << 20
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(textfile.Reader(in))
 	lines.Buffer(nil, longestLine)
 	read := 0
 	for number := 1; lines.Scan(); number++ {
@@ -82,7 +82,7 @@ func (e *Experiment) readLine(line []byte) error {
 			return fmt.Errorf("the value %w", err)
 		}
 	}
-	return e.add(names, at, cmp.Or(strings.TrimSpace(record.Callpath), defaultCallpath), cmp.Or(strings.TrimSpace(record.Metric), defaultMetric), values...)
+	return e.add(names, at, cmp.Or(strings.TrimSpace(record.Callpath), DefaultCallpath), cmp.Or(strings.TrimSpace(record.Metric), DefaultMetric), values...)
 }
 
 // readParameters keeps the names in their order, which a map would lose.

@@ -25,7 +25,6 @@ type Model struct {
 	LogExponent int     `json:"log_exponent"`
 
 	Terms      []Term   `json:"terms"` // the largest at the largest run first
-	Formula    string   `json:"formula"`
 	Points     int      `json:"points"`
 	Outliers   int      `json:"outliers"`   // repeats that were left out
 	Error      float64  `json:"error"`      // mean relative error on a point that is left out

@@ -10,24 +10,26 @@ import (
 	"strings"
 	"time"
 
-	"commprof/internal/stats"
-
+	"commprof/analysis/ledger"
+	"commprof/analysis/program"
 	"commprof/analysis/summary"
 	"commprof/internal/options"
-	"commprof/internal/words"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
-// Run is what a study needs of one world. Its figures are the mean rank's.
-type Run struct {
-	Source, Program string // Source is the user's name for the profile
-	Ranks           int
-	Size            float64 // 0 if none was given
+// ErrNoRuns leaves it to the notes to say why.
+var ErrNoRuns = errors.New("there is no complete run to model")
 
-	flaw             string // why it cannot be used
-	start            time.Time
-	seconds, outside float64
-	queued           float64 // the share of the time for which ranks were ready, and had no CPU
+// run is what a study needs of one world, so that many can be held at once.
+type run struct {
+	*profile.World // its names, size and start, and one rank as long as the longest
+
+	source           string   // the user's name for the profile
+	problem          float64  // its size, or 0 if none was given
+	flaw             NoteKind // why it cannot be used, or 0
+	seconds, outside float64  // the second is the mean rank's
+	queued           float64  // the share of the time for which ranks were ready, and had no CPU
 	sites            map[site]amounts
 }
 
@@ -36,45 +38,46 @@ type site struct {
 	profile.Site
 }
 
-// amounts are in the order of siteMetrics.
+// amounts are a time, a count and the bytes sent.
 type amounts [3]float64
 
-func siteMetrics() []string { return []string{Time, Count, BytesSent} }
+func (a amounts) plus(b amounts) amounts { return amounts{a[0] + b[0], a[1] + b[1], a[2] + b[2]} }
 
-// RunsOf reduces a profile, so that many can be studied at once.
-func RunsOf(source string, p *profile.Profile) []Run {
-	var runs []Run
+// AddProfile keeps a profile's runs for ChooseRuns. A size above 0 replaces the one that the job gave.
+func (e *Experiment) AddProfile(source string, p *profile.Profile, size float64) {
+	if len(p.Worlds) == 0 {
+		e.note(Note{Kind: NoProgram, Name: source})
+	}
 	for _, world := range p.Worlds {
-		run := Run{Source: source, Program: world.Program, Ranks: world.Size, Size: sizeOf(world, p), start: world.Start, sites: map[site]amounts{}}
-		ranks := float64(len(world.Ranks))
-		for _, rank := range world.Ranks {
-			run.seconds = max(run.seconds, rank.Run.Seconds())
-			run.outside += (rank.Run - rank.MPI).Seconds() / ranks
-			run.queued += stats.ShareOf(rank.Usage.MainQueued.Seconds(), rank.Usage.Span.Seconds()) / ranks
-			if rank.Killed() {
-				run.flaw = "it did not reach MPI_Finalize"
-			} else if rank.Ongoing {
-				run.flaw = "it is still running"
-			}
+		account, ranks := ledger.RunOf(world), float64(max(1, len(world.Ranks)))
+		r := run{source: source, problem: cmp.Or(size, sizeOf(world, p)), sites: map[site]amounts{}}
+		r.seconds, r.outside = account.Length, (account.RankSeconds-account.MPISeconds)/ranks
+		r.World = &profile.World{Program: world.Program, Command: world.Command, Size: world.Size, Start: world.Start}
+		r.Ranks = []profile.Rank{{Run: time.Duration(account.Seconds * float64(time.Second))}}
+		if len(world.Ranks) < world.Size {
+			r.flaw = RanksMissing
 		}
-		if len(world.Ranks) < world.Size && run.flaw == "" {
-			run.flaw = "some of its ranks were not measured"
+		for _, rank := range world.Ranks {
+			r.queued += stats.ShareOf(rank.Usage.MainQueued.Seconds(), rank.Usage.Span.Seconds()) / ranks
+			if rank.Killed() {
+				r.flaw = Killed
+			} else if rank.Ongoing {
+				r.flaw = StillRunning
+			}
 		}
 		for _, cell := range world.Cells {
 			if key := (site{cell.Call, cell.Site}); cell.Family != profile.FamilyLifecycle {
-				run.sites[key] = run.sites[key].plus(amounts{cell.Time.Seconds(), float64(cell.Count), float64(cell.Bytes)})
+				r.sites[key] = r.sites[key].plus(amounts{cell.Time.Seconds(), float64(cell.Count), float64(cell.Bytes)})
 			}
 		}
-		runs = append(runs, run)
+		e.runs = append(e.runs, r)
 	}
-	return runs
 }
 
-func (r Run) isSameAs(other Run) bool {
-	return r.Source != other.Source && r.start.Equal(other.start) && r.seconds == other.seconds && r.Ranks == other.Ranks && r.Size == other.Size
+func (r run) isSameAs(other run) bool {
+	return r.source != other.source && r.Start.Equal(other.Start) && r.seconds == other.seconds &&
+		r.Size == other.Size && r.problem == other.problem
 }
-
-func (a amounts) plus(b amounts) amounts { return amounts{a[0] + b[0], a[1] + b[1], a[2] + b[2]} }
 
 // sizeOf takes the size of the last step that began before the world on its first node, else that of the job.
 func sizeOf(world *profile.World, p *profile.Profile) float64 {
@@ -90,7 +93,8 @@ func sizeOf(world *profile.World, p *profile.Profile) float64 {
 		if step.ID == "batch" || step.ID == "run" {
 			ofJob = cmp.Or(ofJob, sizeIn(step))
 		}
-		if step.Node == world.Ranks[0].Node && !step.Start.After(cmp.Or(world.Ranks[0].Begin, world.Start)) && (step.SeenEnded.IsZero() || step.SeenEnded.After(world.Start)) &&
+		isOpen := !step.Start.After(cmp.Or(world.Ranks[0].Begin, world.Start)) && (step.SeenEnded.IsZero() || step.SeenEnded.After(world.Start))
+		if step.Node == world.Ranks[0].Node && isOpen &&
 			(last == nil || cmp.Or(cmp.Compare(isOwn(step), isOwn(last)), step.Start.Compare(last.Start)) > 0) {
 			last = step
 		}
@@ -112,33 +116,42 @@ func sizeIn(step *profile.Step) float64 {
 	return chosen.Size
 }
 
-// AddRuns takes from each source the runs of the named program, or else of the one that took the most core time overall.
-func (e *Experiment) AddRuns(runs []Run, program string) error {
-	runs, err := e.choose(runs, program)
-	if err != nil {
-		return err
+
+// ChooseRuns makes measurements of the profiles' runs of the named program, or else of the main one.
+func (e *Experiment) ChooseRuns(name string) error {
+	if e.runs == nil && e.Series != nil {
+		return nil
 	}
+	if all := programsOf(e.runs); name != "" && !slices.Contains(all, name) {
+		return fmt.Errorf("no run is of %q; the programs are %s", name, Quoted(all))
+	}
+	runs := e.usable(name)
+	if len(runs) == 0 {
+		return ErrNoRuns
+	}
+	e.Program = runs[0].Program
 	names := []string{Ranks}
-	if sized := slices.IndexFunc(runs, func(run Run) bool { return run.Size > 0 }); sized >= 0 {
-		if lacking := slices.IndexFunc(runs, func(run Run) bool { return run.Size == 0 }); lacking >= 0 {
-			return fmt.Errorf("a run in %s has a problem size, and one in %s has none: give each source's with --sizes", runs[sized].Source, runs[lacking].Source)
+	if sized := slices.IndexFunc(runs, func(r run) bool { return r.problem > 0 }); sized >= 0 {
+		if lacking := slices.IndexFunc(runs, func(r run) bool { return r.problem == 0 }); lacking >= 0 {
+			return fmt.Errorf("a run in %s has a problem size, and one in %s has none: give each source's with --sizes",
+				runs[sized].source, runs[lacking].source)
 		}
 		names = append(names, Size)
 	}
 	paths, each := callpathsOf(runs)
-	for i, run := range runs {
-		at := map[string]float64{Ranks: float64(run.Ranks)}
-		if run.Size > 0 {
-			at[Size] = run.Size
+	for i, r := range runs {
+		at := map[string]float64{Ranks: float64(r.Size)}
+		if r.problem > 0 {
+			at[Size] = r.problem
 		}
-		if err := e.add(names, at, WholeRun, Time, run.seconds); err != nil {
-			return fmt.Errorf("%s: %w", run.Source, err)
+		if err := e.add(names, at, WholeRun, Time, r.seconds); err != nil {
+			return fmt.Errorf("%s: %w", r.source, err)
 		}
-		_ = e.add(names, at, OutsideMPI, Time, run.outside) // the parameters were just checked
+		_ = e.add(names, at, OutsideMPI, Time, r.outside) // the parameters were just checked
 		for _, path := range slices.Sorted(maps.Keys(paths)) {
-			for m, metric := range siteMetrics() {
+			for m, metric := range []string{Time, Count, BytesSent} {
 				if metric != BytesSent || paths[path][m] > 0 {
-					_ = e.add(names, at, path, metric, each[i][path][m]/float64(run.Ranks))
+					_ = e.add(names, at, path, metric, each[i][path][m]/float64(r.Size))
 				}
 			}
 		}
@@ -146,84 +159,85 @@ func (e *Experiment) AddRuns(runs []Run, program string) error {
 	return nil
 }
 
-func (e *Experiment) choose(all []Run, program string) (runs []Run, err error) {
-	weight := map[string]float64{}
-	for _, run := range all {
-		weight[run.Program] += run.seconds * float64(run.Ranks)
+func programsOf(runs []run) (names []string) {
+	for _, r := range runs {
+		names = append(names, r.Program)
 	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// mainPrograms gives each source the main program of all the runs, or if it lacks that, the main one of the sources that do.
+func mainPrograms(runs []run) map[string]string {
 	chosen := map[string]string{}
-	for _, run := range all {
-		if known, found := chosen[run.Source]; !found || weight[run.Program] > weight[known] {
-			chosen[run.Source] = cmp.Or(program, run.Program)
+	for rest := slices.Clone(runs); len(rest) > 0; {
+		var worlds []*profile.World
+		for _, r := range rest {
+			worlds = append(worlds, r.World)
 		}
+		main := worlds[program.Main(worlds)].Program
+		for _, r := range rest {
+			if r.Program == main {
+				chosen[r.source] = main
+			}
+		}
+		rest = slices.DeleteFunc(rest, func(r run) bool {
+			_, found := chosen[r.source]
+			return found
+		})
 	}
-	if _, found := weight[program]; program != "" && !found {
-		return nil, fmt.Errorf("no run is of %q; the programs are %s", program, quoted(slices.Sorted(maps.Keys(weight))))
-	}
-	others, programs := map[string]bool{}, map[string]bool{}
+	return chosen
+}
+
+// usable notes each run that it leaves out.
+func (e *Experiment) usable(name string) (runs []run) {
+	var others []run
 	var crowded []int
-	for _, run := range all {
+	mains := mainPrograms(e.runs)
+	for _, r := range e.runs {
 		switch {
-		case run.Program != chosen[run.Source]:
-			others[run.Program] = true
-		case slices.ContainsFunc(runs, run.isSameAs):
-			e.note("A run in %s is given twice, and counts once.", run.Source)
-		case run.flaw != "":
-			e.note("A run of %s in %s is left out: %s.", words.Counted(run.Ranks, "rank"), run.Source, run.flaw)
+		case r.Program != cmp.Or(name, mains[r.source]):
+			others = append(others, r)
+		case slices.ContainsFunc(runs, r.isSameAs):
+			e.note(Note{Kind: GivenTwice, Name: r.source})
+		case r.flaw != 0:
+			e.note(Note{Kind: r.flaw, Name: r.source, Ranks: r.Size})
 		default:
-			runs, programs[run.Program] = append(runs, run), true
-			if run.queued > 0.2 {
-				crowded = append(crowded, run.Ranks)
+			if runs = append(runs, r); r.queued > 0.2 {
+				crowded = append(crowded, r.Size)
 			}
 		}
 	}
-	if len(runs) == 0 {
-		return nil, errors.New(strings.Join(append([]string{"there is no complete run to model."}, e.Notes...), " "))
+	if programs := programsOf(runs); len(programs) > 1 {
+		e.note(Note{Kind: MixedPrograms, Names: programs})
 	}
-	if e.Program = runs[0].Program; len(programs) > 1 {
-		e.note("The runs are of different programs (%s), and are modelled as one. Choose one with --program.", quoted(slices.Sorted(maps.Keys(programs))))
+	if others != nil && name == "" {
+		e.note(Note{Kind: OtherPrograms, Names: programsOf(others)})
 	}
-	if len(others) > 0 && program == "" {
-		e.note("Runs of %s are left out. Choose another program with --program.", quoted(slices.Sorted(maps.Keys(others))))
+	if crowded != nil {
+		e.note(Note{Kind: Crowded, Count: len(crowded), Ranks: slices.Min(crowded)})
 	}
-	if len(crowded) > 0 {
-		e.note("Ranks had to wait for a core in %d of the runs, the smallest with %s, so those times say little about the program. Counts and bytes are not affected.",
-			len(crowded), words.Counted(slices.Min(crowded), "rank"))
-	}
-	return runs, nil
-}
-
-func (e *Experiment) note(format string, values ...any) {
-	if note := fmt.Sprintf(format, values...); !slices.Contains(e.Notes, note) {
-		e.Notes = append(e.Notes, note)
-	}
+	return runs
 }
 
 // callpathsOf sums the calls and sites of all runs, and of each. Lines tell sites apart, except in a module that was rebuilt between runs.
-func callpathsOf(runs []Run) (all map[string]amounts, each []map[string]amounts) {
+func callpathsOf(runs []run) (all map[string]amounts, each []map[string]amounts) {
 	builds, rebuilt := map[string]string{}, map[string]bool{}
-	for _, run := range runs {
-		for site := range run.sites {
-			module := filepath.Base(site.Module)
-			if site.Module == "" {
-				continue
+	for _, r := range runs {
+		for site := range r.sites {
+			if module := r.moduleOf(site); site.Module != "" {
+				known, found := builds[module]
+				builds[module], rebuilt[module] = site.BuildID, rebuilt[module] || found && known != site.BuildID
 			}
-			if module == run.Program { // programs that are built for each size have names of their own
-				module = ""
-			}
-			if known, found := builds[module]; found && known != site.BuildID {
-				rebuilt[module] = true
-			}
-			builds[module] = site.BuildID
 		}
 	}
 	all = map[string]amounts{}
-	for _, run := range runs {
+	for _, r := range runs {
 		own := map[string]amounts{}
-		for _, site := range slices.SortedFunc(maps.Keys(run.sites), func(a, b site) int { return slices.Compare(run.sites[a].list(), run.sites[b].list()) }) {
-			module := filepath.Base(site.Module)
-			for _, path := range []string{site.call, site.call + Separator + site.place(rebuilt[module] || module == run.Program && rebuilt[""])} {
-				all[path], own[path] = all[path].plus(run.sites[site]), own[path].plus(run.sites[site])
+		// A fixed order gives the same sums each time.
+		for _, site := range slices.SortedFunc(maps.Keys(r.sites), func(a, b site) int { return cmp.Compare(r.sites[a][0], r.sites[b][0]) }) {
+			for _, path := range []string{site.call, site.call + Separator + site.place(rebuilt[r.moduleOf(site)])} {
+				all[path], own[path] = all[path].plus(r.sites[site]), own[path].plus(r.sites[site])
 			}
 		}
 		each = append(each, own)
@@ -231,7 +245,13 @@ func callpathsOf(runs []Run) (all map[string]amounts, each []map[string]amounts)
 	return all, each
 }
 
-func (a amounts) list() []float64 { return a[:] }
+// moduleOf is empty for the program, as one that is built for each size has names of its own.
+func (r run) moduleOf(s site) string {
+	if module := filepath.Base(s.Module); module != r.Program {
+		return module
+	}
+	return ""
+}
 
 func (s site) place(rebuilt bool) string {
 	name := summary.PlaceOf(s.Site).Function
@@ -243,3 +263,4 @@ func (s site) place(rebuilt bool) string {
 	}
 	return strings.ReplaceAll(name, Separator, "- >")
 }
+

@@ -132,7 +132,7 @@ func (s *space) rounded(parameter int, value float64) float64 {
 	if s.isWhole(parameter) {
 		return math.Round(value)
 	}
-	return significant(value, 4)
+	return Significant(value, 4)
 }
 
 func (s *space) isWhole(parameter int) bool {
@@ -147,11 +147,11 @@ func (s *space) named(place []float64) map[string]float64 {
 	return named
 }
 
-// leastValues is how many values of a parameter give any model, and enoughValues one to rely on.
-const leastValues, enoughValues = 3, 5
+// LeastValues is how many values of a parameter give any model, and enoughValues one to rely on.
+const LeastValues, enoughValues = 3, 5
 
 func (s *space) canBeModelled() bool {
-	return slices.ContainsFunc(s.free, func(parameter int) bool { return len(s.parameters[parameter].Values) >= leastValues })
+	return slices.ContainsFunc(s.free, func(parameter int) bool { return len(s.parameters[parameter].Values) >= LeastValues })
 }
 
 // missing returns the cheapest runs that would give each parameter enough values, and show whether two of them add or multiply.

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
+	"golang.org/x/sync/errgroup"
 
 	"commprof/internal/stats"
 )
@@ -47,8 +47,8 @@ type Study struct {
 	Maps      *Maps                `json:"maps"`
 	RunsToAdd []map[string]float64 `json:"runs_to_add"`
 	Repeat    bool                 `json:"repeat"` // no point was measured twice
-	Notes     []string             `json:"notes"`
 
+	Notes []Note `json:"-"`
 	Trends Trends `json:"-"`
 }
 
@@ -69,7 +69,7 @@ func Of(e *Experiment, question Question) (*Study, error) {
 	a := &analysis{space: spaceOf(e, question.Ranks), question: question}
 	a.Study = &Study{
 		Program: e.Program, Parameters: a.parameters, Points: len(a.places), Confidence: Confidence,
-		Models: []*Model{}, Limits: []Limit{}, RunsToAdd: []map[string]float64{}, Notes: append([]string{}, e.Notes...),
+		Models: []*Model{}, Limits: []Limit{}, RunsToAdd: []map[string]float64{}, Notes: slices.Clone(e.Notes),
 	}
 	if err := a.check(e); err != nil {
 		return nil, err
@@ -99,17 +99,17 @@ func Of(e *Experiment, question Question) (*Study, error) {
 func (a *analysis) check(e *Experiment) error {
 	for _, name := range append(slices.Sorted(maps.Keys(a.question.At)), a.question.Ranks) {
 		if name != "" && !slices.Contains(e.Parameters, name) {
-			return fmt.Errorf("there is no parameter %q, only %s", name, quoted(e.Parameters))
+			return fmt.Errorf("there is no parameter %q, only %s", name, Quoted(e.Parameters))
 		}
 	}
 	if a.ranks >= 0 && a.least(a.ranks) <= 0 {
 		return fmt.Errorf("%q cannot count ranks, as it is %g in a run", a.question.Ranks, a.least(a.ranks))
 	}
 	if metrics := metricsOf(e); a.question.Metric != "" && !slices.Contains(metrics, a.question.Metric) {
-		return fmt.Errorf("there is no metric %q, only %s", a.question.Metric, quoted(metrics))
+		return fmt.Errorf("there is no metric %q, only %s", a.question.Metric, Quoted(metrics))
 	}
 	if len(a.free) > MaxParameters {
-		return fmt.Errorf("%d parameters vary (%s), and at most %d can be modelled", len(a.free), quoted(pick(e.Parameters, a.free)), MaxParameters)
+		return fmt.Errorf("%d parameters vary (%s), and at most %d can be modelled", len(a.free), Quoted(pick(e.Parameters, a.free)), MaxParameters)
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func metricsOf(e *Experiment) (metrics []string) {
 
 func isTime(metric string) bool {
 	metric = strings.ToLower(metric)
-	return strings.Contains(metric, "time") || slices.Contains([]string{defaultMetric, "seconds", "s", "t", "duration", "elapsed", "wall", "wallclock"}, metric)
+	return strings.Contains(metric, "time") || slices.Contains([]string{DefaultMetric, "seconds", "s", "t", "duration", "elapsed", "wall", "wallclock"}, metric)
 }
 
 // mainMetric is a time if there is one, and else the first.
@@ -141,7 +141,7 @@ func (a *analysis) mainMetric() (metric string) {
 // aim sets the target: by default three doublings beyond the largest run.
 func (a *analysis) aim() error {
 	const further = 8
-	a.main = a.free[slices.IndexFunc(a.free, func(parameter int) bool { return len(a.parameters[parameter].Values) >= leastValues })]
+	a.main = a.free[slices.IndexFunc(a.free, func(parameter int) bool { return len(a.parameters[parameter].Values) >= LeastValues })]
 	a.Over, a.target = a.parameters[a.main].Name, a.largest()
 	if len(a.question.At) == 0 {
 		a.target = a.moved(a.target, a.main, max(further*a.most(a.main), 2*a.most(a.main)-a.least(a.main)))
@@ -167,41 +167,40 @@ func (a *analysis) aim() error {
 
 func (a *analysis) model(e *Experiment) {
 	models := make([]*Model, len(e.Series))
-	var workers sync.WaitGroup
-	for worker, count := 0, runtime.GOMAXPROCS(0); worker < count; worker++ {
-		workers.Go(func() {
-			for i := worker; i < len(models); i += count {
-				models[i] = a.modelOne(e.Series[i], e.Parameters)
-			}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, series := range e.Series {
+		workers.Go(func() error {
+			models[i] = a.modelOne(series, e.Parameters)
+			return nil
 		})
 	}
-	workers.Wait()
-	var lacking []string
+	_ = workers.Wait() // none fails
+	var lacking []*Series
 	for i, model := range models {
 		if model == nil {
-			lacking = append(lacking, fmt.Sprintf("%.60q of %.60q", e.Series[i].Metric, e.Series[i].Callpath))
+			lacking = append(lacking, e.Series[i])
 			continue
 		}
 		model.Prediction = model.at(a.target, true).estimate()
 		a.Models = append(a.Models, model)
 	}
-	if len(lacking) > 0 {
-		a.note("%d series with fewer than %d points cannot be modelled, such as %s. Names that differ at all are series of their own.",
-			len(lacking), leastValues, strings.Join(lacking[:min(len(lacking), 3)], " and "))
+	if lacking != nil {
+		a.note(Note{Kind: TooFewPoints, Series: lacking})
 	}
 }
 
 // modelOne leaves out a lone rank's communication if it can, as that reaches no one and so follows no law of the others.
 func (a *analysis) modelOne(series *Series, names []string) *Model {
-	if len(series.Points) < leastValues {
+	if len(series.Points) < LeastValues {
 		return nil
 	}
-	if a.ranks >= 0 && strings.HasPrefix(series.Callpath, "MPI_") && !strings.HasPrefix(series.Callpath, "MPI_File_") {
+	if call, _ := CallOf(series.Callpath); a.ranks >= 0 && call != "" && profile.TraitsOf(call).Family != profile.FamilyIO {
 		alone := func(place []float64) bool { return place[a.ranks] == 1 }
 		others := slices.DeleteFunc(slices.Clone(series.Points), func(point Point) bool { return alone(point.At) })
 		isOdd := series.Metric == Time && names[a.ranks] == Ranks ||
 			!slices.ContainsFunc(series.Points, func(point Point) bool { return alone(point.At) && stats.Mean(point.Values) != 0 })
-		if isOdd && len(others) < len(series.Points) && len(a.parameters[a.ranks].Values) > leastValues && len(others) >= leastValues {
+		if isOdd && len(others) < len(series.Points) && len(a.parameters[a.ranks].Values) > LeastValues && len(others) >= LeastValues {
 			model := modelOf(series, others, names, a.free)
 			if model != nil && model.isZero == nil {
 				model.isZero = alone
@@ -212,6 +211,3 @@ func (a *analysis) modelOne(series *Series, names []string) *Model {
 	return modelOf(series, series.Points, names, a.free)
 }
 
-func (a *analysis) note(format string, values ...any) {
-	a.Notes = append(a.Notes, fmt.Sprintf(format, values...))
-}

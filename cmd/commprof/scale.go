@@ -120,7 +120,7 @@ func (f *scaleFlags) run(command *cobra.Command, load loadConfig, sources []stri
 		return err
 	}
 	if f.format == report.JSONLines {
-		for _, note := range experiment.Notes {
+		for _, note := range scale.Notes(experiment.Notes) {
 			command.PrintErrln(document.Sentence(note))
 		}
 		return f.path.write(command, document.SafeJSON(experiment.Lines()))
@@ -129,12 +129,13 @@ func (f *scaleFlags) run(command *cobra.Command, load loadConfig, sources []stri
 	if err != nil {
 		return err
 	}
-	return f.print(command, study, scale.Document(study, f.format == report.Text))
+	return f.print(command, scale.JSONOf(study), scale.Document(study, f.format == report.Text))
 }
 
 func (f *scaleFlags) gather(command *cobra.Command, load loadConfig, sources []string) (*scaling.Experiment, error) {
 	var experiment scaling.Experiment
-	var runs []scaling.Run
+	sizes := make([]float64, len(sources))
+copy(sizes, f.sizes)
 	for i, source := range sources {
 		if slices.Contains(sources[:i], source) {
 			return nil, fmt.Errorf("%s is given twice, which would pass for a repeat without noise", source)
@@ -148,24 +149,18 @@ func (f *scaleFlags) gather(command *cobra.Command, load loadConfig, sources []s
 			err = readLines(command, &experiment, source)
 		case errors.Is(err, profile.ErrNotProfile):
 			err = fmt.Errorf("--sizes is for jobs and profiles, and %s is neither", source)
-		case err == nil && len(found.Worlds) == 0:
-			experiment.Notes = append(experiment.Notes, fmt.Sprintf("%s is left out: no MPI program was measured, and `commprof report %[1]s` says why.", source))
 		case err == nil:
-			for _, run := range scaling.RunsOf(source, found) {
-				if f.sizes != nil {
-					run.Size = f.sizes[i]
-				}
-				runs = append(runs, run)
-			}
+			experiment.AddProfile(source, found, sizes[i])
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	if runs == nil && experiment.Series != nil {
-		return &experiment, nil
+	err := experiment.ChooseRuns(f.program)
+	if errors.Is(err, scaling.ErrNoRuns) {
+		err = fmt.Errorf("%w. %s", err, strings.Join(scale.Notes(experiment.Notes), " "))
 	}
-	return &experiment, experiment.AddRuns(runs, f.program)
+	return &experiment, err
 }
 
 func readLines(command *cobra.Command, experiment *scaling.Experiment, source string) error {

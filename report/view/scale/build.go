@@ -21,7 +21,7 @@ func Document(study *scaling.Study, forText bool) *document.Document {
 	b := builder{study, forText}
 	d := &document.Document{Title: "Scaling of " + b.subject(), Facts: b.facts()}
 	d.Tone = document.Neutral
-	for _, note := range study.Notes {
+	for _, note := range Notes(study.Notes) {
 		d.Cautions = append(d.Cautions, document.Sentence(note))
 	}
 	if study.Forecast == nil {
@@ -42,9 +42,8 @@ func Document(study *scaling.Study, forText bool) *document.Document {
 	if study.Dominant != nil {
 		d.Opening = []document.Block{document.Paragraph(b.dominance())}
 	}
-	d.Sections = slices.DeleteFunc(slices.Concat([]document.Section{
-		{Heading: "Runs to add", Blocks: b.runsToAdd()}, b.wholeSection(), b.partSection(), b.limitSection(), b.mapSection(),
-	}, b.modelSections()), func(section document.Section) bool { return len(section.Blocks) == 0 })
+	toAdd := document.Section{Heading: "Runs to add", Blocks: b.runsToAdd()}
+	d.Sections = append(document.WithContent(toAdd, b.wholeSection(), b.partSection(), b.limitSection(), b.mapSection()), b.modelSections()...)
 	d.Footer = fmt.Sprintf("A range should hold %s of runs, if the program goes on as it did. It cannot foresee a change beyond the measured runs, "+
 		"such as a full cache or another switch.", words.Percent(study.Confidence))
 	return d
@@ -102,15 +101,15 @@ func (b builder) verdict() string {
 	if b.Program == "" {
 		subject = document.Capitalised(subject)
 	}
-	switch largest := limit.Largest.Value; {
+	switch largest, wanted := limit.Largest.Value, efficiency(limit.Efficiency); {
 	case largest >= limit.Horizon && limit.Largest.Low < limit.Horizon:
-		return fmt.Sprintf("%s keeps %s efficiency up to %s, and probably beyond", subject, efficiency(limit.Efficiency), setting(b.Over, roughly(limit.Largest.Low)))
+		return fmt.Sprintf("%s keeps %s efficiency up to %s, and probably beyond", subject, wanted, b.about(limit.Largest.Low))
 	case largest >= limit.Horizon:
-		return fmt.Sprintf("%s shows no sign of falling below %s efficiency", subject, efficiency(limit.Efficiency))
+		return fmt.Sprintf("%s shows no sign of falling below %s efficiency", subject, wanted)
 	case largest <= limit.From[b.Over]:
-		return fmt.Sprintf("%s falls below %s efficiency right after %s", subject, efficiency(limit.Efficiency), setting(b.Over, exactly(limit.From[b.Over])))
+		return fmt.Sprintf("%s falls below %s efficiency right after %s", subject, wanted, setting(b.Over, exactly(limit.From[b.Over])))
 	default:
-		return fmt.Sprintf("%s keeps %s efficiency up to about %s", subject, efficiency(limit.Efficiency), setting(b.Over, roughly(largest)))
+		return fmt.Sprintf("%s keeps %s efficiency up to about %s", subject, wanted, b.about(largest))
 	}
 }
 
@@ -136,7 +135,7 @@ func (b builder) lead() string {
 	limit, text := b.Limits[0], ""
 	switch span := b.limitRange(limit); {
 	case limit.Largest.Low >= limit.Horizon:
-		text = "The search for a limit ended at " + setting(b.Over, roughly(limit.Horizon)) + ". "
+		text = "The search for a limit ended at " + b.about(limit.Horizon) + ". "
 	case span != "":
 		text = "The limit's likely range is " + span + ". "
 	}
@@ -157,7 +156,7 @@ func limitValue(limit scaling.Limit, value float64) string {
 
 func (b builder) dominance() string {
 	dominant, kind, verb := b.Dominant, "part", "will be"
-	if strings.HasPrefix(dominant.Callpath, "MPI_") {
+	if call, _ := scaling.CallOf(dominant.Callpath); call != "" {
 		kind = "MPI site"
 	}
 	if dominant.Chance < 0.9 || dominant.Model.Error > scaling.PoorFit {
@@ -172,7 +171,7 @@ func (b builder) dominance() string {
 	text := fmt.Sprintf("At %s, %s %s the largest %s, with %s of the %s, against %s in the largest run so far.",
 		b.run(b.Target), callpath(dominant.Callpath), verb, kind, words.Percent(dominant.Share), metricName(b.Forecast.Metric), words.Percent(dominant.ShareNow))
 	if dominant.From > 0 {
-		text += fmt.Sprintf(" It passes %s at about %s.", callpath(dominant.Overtakes), setting(b.Over, roughly(dominant.From)))
+		text += fmt.Sprintf(" It passes %s at about %s.", callpath(dominant.Overtakes), b.about(dominant.From))
 	}
 	if dominant.Model.Error > scaling.PoorFit {
 		text += " Its model is poor: it is off by " + miss(dominant.Model) + " on a point that is left out."

@@ -23,7 +23,8 @@ func curveOf(name string, trend scaling.Trend, banded bool) document.Curve {
 	for _, reading := range trend.Modelled {
 		curve.Line = append(curve.Line, document.XY{X: reading.At, Y: reading.Value})
 		if banded {
-			curve.Low, curve.High = append(curve.Low, document.XY{X: reading.At, Y: reading.Low}), append(curve.High, document.XY{X: reading.At, Y: reading.High})
+curve.Low = append(curve.Low, document.XY{X: reading.At, Y: reading.Low})
+curve.High = append(curve.High, document.XY{X: reading.At, Y: reading.High})
 		}
 	}
 	return curve
@@ -78,7 +79,7 @@ func (b builder) wholeSection() document.Section {
 	model := "The model is the sum of the parts' models."
 	for _, each := range b.Models {
 		if each.Callpath == b.Forecast.Callpath && each.Metric == b.Forecast.Metric {
-			model = fmt.Sprintf("%s = %s, which is off by %s on a point that is left out.", metricName(each.Metric), document.Name(each.Formula), miss(each))
+			model = fmt.Sprintf("%s = %s, which is off by %s on a point that is left out.", metricName(each.Metric), document.Name(formula(each)), miss(each))
 		}
 	}
 	return document.Section{
@@ -100,14 +101,14 @@ func (b builder) partSection() document.Section {
 		return document.Section{}
 	}
 	table := document.Table{Columns: document.Headings(1, "Part", "Share", "Now", "Forecast", "Range")}
-	for i, part := range parts[:min(len(parts), mostParts)] {
+	for i, part := range document.First(parts, mostParts) {
 		if i >= leastParts && part.Share < slightShare {
 			break
 		}
 		prediction := part.Model.Prediction
-		table.Rows = append(table.Rows, document.Row{Bar: []document.Slice{{Share: part.Share, Role: document.Amount}}, Values: []document.Value{
-			{Text: callpath(part.Callpath)}, {Text: words.Percent(part.Share)}, {Text: words.Percent(part.ShareNow)}, {Text: format(prediction.Value)}, {Text: interval(prediction, format)},
-		}})
+		row := table.AddText(callpath(part.Callpath), words.Percent(part.Share), words.Percent(part.ShareNow),
+			format(prediction.Value), interval(prediction, format))
+		row.Bar = []document.Slice{{Share: part.Share, Role: document.Amount}}
 	}
 	var curves []document.Curve
 	for i, trend := range b.Trends.Parts {
@@ -155,7 +156,7 @@ func (b builder) limitSection() document.Section {
 		if limit.Scaling != b.Scaling {
 			problem += ", growing in step (weak)"
 		}
-		table.Rows = append(table.Rows, document.Row{Values: []document.Value{{Text: problem}, {Text: limitValue(limit, limit.Largest.Value)}, {Text: b.limitRange(limit)}}})
+		table.AddText(problem, limitValue(limit, limit.Largest.Value), b.limitRange(limit))
 	}
 	return document.Section{
 		Heading: "How far each problem scales", Blocks: []document.Block{table.Trimmed()},
@@ -227,7 +228,7 @@ func (b builder) modelSections() (sections []document.Section) {
 			metrics = append(metrics, model.Metric)
 		}
 	}
-	for _, metric := range metrics[:min(len(metrics), mostMetrics)] {
+	for _, metric := range document.First(metrics, mostMetrics) {
 		sections = append(sections, document.Section{Heading: "Models of " + metricName(metric), Blocks: b.modelTable(metric)})
 	}
 	sections[0].About = "Error is the mean miss on a point that is left out of the fit. The forecast is at " + b.run(b.Target) + "."
@@ -249,13 +250,13 @@ func (b builder) modelTable(metric string) []document.Block {
 			most = 5
 		}
 	}
-	for _, model := range models[:min(len(models), most)] {
-		values := []document.Value{{Text: callpath(model.Callpath)}, {Text: miss(model)}, {Text: b.amount(metric)(model.Prediction.Value)}, {Text: document.Name(model.Formula)}}
+	for _, model := range document.First(models, most) {
+		name, forecast, law := callpath(model.Callpath), b.amount(metric)(model.Prediction.Value), document.Name(formula(model))
 		if b.forText {
-			values[3].Text = values[0].Text + " = " + values[3].Text
-			values = values[1:]
+			table.AddText(miss(model), forecast, name+" = "+law)
+		} else {
+			table.AddText(name, miss(model), forecast, law)
 		}
-		table.Rows = append(table.Rows, document.Row{Values: values})
 	}
 	return append([]document.Block{table}, more(len(models)-most)...)
 }
@@ -265,7 +266,7 @@ func (b builder) shownModels(metric string) []*scaling.Model {
 	models := slices.DeleteFunc(slices.Clone(b.Models), func(model *scaling.Model) bool { return model.Metric != metric })
 	sites := map[string]int{}
 	for _, model := range models {
-		if call, _, isSite := strings.Cut(model.Callpath, scaling.Separator); isSite && strings.HasPrefix(call, "MPI_") {
+		if call, place := scaling.CallOf(model.Callpath); place != "" {
 			sites[call]++
 		}
 	}

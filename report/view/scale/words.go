@@ -22,12 +22,14 @@ func exactly(value float64) string {
 
 // roughly writes an estimate of a parameter's value.
 func roughly(value float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
 	if value < 1e4 && value == math.Trunc(value) {
-		rounded = value
+		return exactly(value)
 	}
-	return exactly(rounded)
+	return exactly(scaling.Significant(value, 3))
 }
+
+// about names an estimate of the main parameter.
+func (b builder) about(value float64) string { return setting(b.Over, roughly(value)) }
 
 // setting gives "64 ranks", "size 1,000" or "p = 64".
 func setting(name, value string) string {
@@ -60,7 +62,7 @@ func (b builder) amount(metric string) func(float64) string {
 	case metric == scaling.Time && b.Program != "":
 		return words.Time
 	case metric == scaling.BytesSent:
-		return func(bytes float64) string { return words.Bytes(uint64(min(max(0, math.Round(bytes)), 1e19))) }
+		return document.FloatSize
 	default:
 		return document.Quantity
 	}
@@ -90,26 +92,18 @@ func efficiency(share float64) string {
 
 // callpath writes a site as a report does, but without the namespace that all of a program's functions share.
 func callpath(path string) string {
-	if call, place, found := strings.Cut(path, scaling.Separator); found && strings.HasPrefix(call, "MPI_") {
+	if call, place := scaling.CallOf(path); place != "" {
 		return document.Name(call + " at " + regexp.MustCompile(`(^| )(?:\w+::)+(\w+::~?\w+)$`).ReplaceAllString(place, "$1$2"))
 	}
-	if path == "<root>" {
+	if path == scaling.DefaultCallpath {
 		return "all"
 	}
 	return document.Name(path)
 }
 
 func metricName(metric string) string {
-	switch metric {
-	case "<default>":
-		return "value"
-	case scaling.Count:
-		return "calls"
-	case scaling.BytesSent:
-		return "bytes sent"
-	default:
-		return document.Name(metric)
-	}
+	known := map[string]string{scaling.DefaultMetric: "value", scaling.Count: "calls", scaling.BytesSent: "bytes sent"}
+	return cmp.Or(known[metric], document.Name(metric))
 }
 
 func listed(values []float64) string {
