@@ -30,20 +30,29 @@ func richProfile() *profile.Profile {
 	start, run := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC), 10*time.Minute
 	site := profile.Site{Module: "/opt/app", Offset: 64, Function: "halo", File: "halo.c", Line: 7}
 	world := &profile.World{
-		Key: "k", Size: 4, Program: "app", Executable: "/opt/app", Command: "app", Library: "Open MPI v4.1.4", Start: start, End: start.Add(run),
-		Settings:     profile.Settings{Components: []string{"btl_tcp"}, EagerLimits: map[string]string{"btl_tcp_eager_limit": "65536"}},
-		Stacks:       []profile.Stack{{Call: "MPI_Recv", Frames: []profile.Site{site, {Function: "main"}}, Samples: 90, Time: run}},
-		Bindings:     []string{profile.BindingC},
-		Variables:    []profile.Variable{{Name: "pml_ob1_unexpected_msgq_length", Class: "size", Reads: 9, ReadSum: 9000}},
-		Events:       []profile.Event{{Name: "PAPI_TOT_CYC", Seconds: 2400, Counted: 1, Outside: 1e9, OutsideRanks: 4}, {Name: "PAPI_TOT_INS", Seconds: 2400, Counted: 1}},
+		Key: "k", Size: 4, Program: "app", Executable: "/opt/app", Command: "app",
+		Library: "Open MPI v4.1.4", Start: start, End: start.Add(run),
+		Settings:  profile.Settings{Components: []string{"btl_tcp"}, EagerLimits: map[string]string{"btl_tcp_eager_limit": "65536"}},
+		Stacks:    []profile.Stack{{Call: "MPI_Recv", Frames: []profile.Site{site, {Function: "main"}}, Samples: 90, Time: run}},
+		Bindings:  []string{profile.BindingC},
+		Variables: []profile.Variable{{Name: "pml_ob1_unexpected_msgq_length", Class: "size", Reads: 9, ReadSum: 9000}},
+		Events: []profile.Event{
+			{Name: "PAPI_TOT_CYC", Seconds: 2400, Counted: 1, Outside: 1e9, OutsideRanks: 4},
+			{Name: "PAPI_TOT_INS", Seconds: 2400, Counted: 1},
+		},
 		RegionEvents: []profile.RegionEvent{{Region: "solve", Name: "PAPI_TOT_CYC", Total: 1e6}},
 	}
 	for i := range world.Events {
 		world.Events[i].Ranks, world.Events[i].Sum, world.Events[i].Max = 4, 4e9, 1e9
 	}
-	for call, family := range map[string]string{"MPI_Send": profile.FamilySend, "MPI_Recv": profile.FamilyReceive, "MPI_Allreduce": profile.FamilyCollective} {
-		key := profile.CellKey{Call: call, Family: family, Site: site, Comm: profile.Comm{ID: profile.WorldCommID, Size: 4}, SizeClass: 5, Region: "solve"}
-		world.Cells = append(world.Cells, profile.Cell{CellKey: key, Count: 4000, Bytes: 32000, Time: run / 2, Fastest: time.Microsecond, Floor: time.Second})
+	for call, family := range map[string]string{
+		"MPI_Send": profile.FamilySend, "MPI_Recv": profile.FamilyReceive, "MPI_Allreduce": profile.FamilyCollective,
+	} {
+		key := profile.CellKey{
+			Call: call, Family: family, Site: site, Comm: profile.Comm{ID: profile.WorldCommID, Size: 4}, SizeClass: 5, Region: "solve",
+		}
+		world.Cells = append(world.Cells,
+			profile.Cell{CellKey: key, Count: 4000, Bytes: 32000, Time: run / 2, Fastest: time.Microsecond, Floor: time.Second})
 	}
 	slices.SortFunc(world.Cells, func(a, b profile.Cell) int { return strings.Compare(a.Call, b.Call) })
 	p := &profile.Profile{
@@ -54,11 +63,16 @@ func richProfile() *profile.Profile {
 		Worlds: []*profile.World{world}, Gaps: []profile.Gap{{What: "Something", Why: "A reason."}},
 	}
 	for number := range world.Size {
-		node, mpi, peers := "n"+string(rune('0'+number/2)), run*time.Duration(number+1)/6, []profile.Peer{{To: (number + 1) % 4, Messages: 1000, Bytes: 8000}}
+		node, mpi, peers := "n"+string(rune('0'+number/2)), run*time.Duration(number+1)/6,
+			[]profile.Peer{{To: (number + 1) % 4, Messages: 1000, Bytes: 8000}}
 		world.Ranks = append(world.Ranks, profile.Rank{
 			Rank: number, Node: node, Finished: true, Run: run, MPI: mpi, Begin: start, Peers: peers, Instructions: 1e9,
-			Calls:    []profile.CallTotal{{Call: "MPI_Allreduce", Count: 1000, Time: mpi / 2}, {Call: "MPI_Send", Count: 1000, Bytes: 8000, Time: mpi / 2}},
-			Usage:    profile.Usage{Span: run, CPU: run, MainCPU: run, MainQueued: time.Second, PeakMemory: 1e9, Written: 1e6, Threads: 1, Affinity: "0-1"},
+			Calls: []profile.CallTotal{
+				{Call: "MPI_Allreduce", Count: 1000, Time: mpi / 2}, {Call: "MPI_Send", Count: 1000, Bytes: 8000, Time: mpi / 2},
+			},
+			Usage: profile.Usage{
+				Span: run, CPU: run, MainCPU: run, MainQueued: time.Second, PeakMemory: 1e9, Written: 1e6, Threads: 1, Affinity: "0-1",
+			},
 			Timeline: profile.RankTimeline{Step: run / 6, InMPI: []byte{0, 50, 100, 250, 255, 10}},
 			Visits:   []profile.Visit{{Region: "solve", Count: 3, Time: run / 2, MPI: mpi / 2, Peers: peers}},
 		})
@@ -66,7 +80,10 @@ func richProfile() *profile.Profile {
 			p.Steps = append(p.Steps, profile.Step{ID: "0", Node: node, Start: start, Ended: true, Command: []string{"app"}})
 			p.Nodes = append(p.Nodes, profile.Node{
 				Name: node, Start: start, Span: run, ThreadsPerCore: 1,
-				Devices:  []profile.Device{{Name: "ib0", Kind: profile.KindInfiniBand, BitsPerSecond: 1e11, Counters: map[string]uint64{profile.SentBytes: 1e9, profile.LinkDowns: 1}}},
+				Devices: []profile.Device{
+					{Name: "ib0", Kind: profile.KindInfiniBand, BitsPerSecond: 1e11,
+						Counters: map[string]uint64{profile.SentBytes: 1e9, profile.LinkDowns: 1}},
+				},
 				Timeline: profile.NodeTimeline{Step: run / 3, Series: map[string][]float32{profile.SeriesFabricBytes: {1e6, -1, 2e6}}},
 			})
 		}
@@ -92,13 +109,15 @@ func editsOf(value any, set func(any)) (edits []func(choice int)) {
 		}
 	case string:
 		awkward = []any{
-			"", "/", "a//b/", "\x1b<", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z", "n[0-999999]", "0-99999999999", "-1", "TIMEOUT", "n1",
+			"", "/", "a//b/", "\x1b<", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z",
+			"n[0-999999]", "0-99999999999", "-1", "TIMEOUT", "n1",
 			"MPI_Init", "MPI_Bcast", "MPI_File_write", profile.FamilyPoll, profile.FamilyIO, profile.KindTCP, "PAPI_DP_OPS", "AA==",
 		}
 	case bool:
 		awkward = []any{!value}
 	default:
-		for number := range strings.FieldsSeq("0 1 -1 -2 2 3 5 66 255 1000 100000000 9223372036854775807 -9223372036854775808 18446744073709551615 1e308 -1e308 5e-324 3e38") {
+		for number := range strings.FieldsSeq("0 1 -1 -2 2 3 5 66 255 1000 100000000 " +
+			"9223372036854775807 -9223372036854775808 18446744073709551615 1e308 -1e308 5e-324 3e38") {
 			awkward = append(awkward, json.Number(number))
 		}
 	}
@@ -159,7 +178,7 @@ func compareAndExport(t *testing.T, p *profile.Profile, figures *summary.Report)
 	var failures []error
 	odd, sound := compare.Input{Profile: p}, compare.Input{Profile: richProfile()}
 	for _, pair := range []compare.Pair[compare.Input]{{A: odd, B: sound}, {A: sound, B: odd}, {A: odd, B: odd}} {
-		result := compare.Of(pair, compare.Tolerance{Share: compare.UsualNoise})
+		result := comparison.JSONOf(compare.Of(pair, compare.ToleranceOf(nil, nil)))
 		for _, format := range []report.Format{report.Text, report.JSON, report.HTML, report.PDF} {
 			_, err := report.Answer(result, comparison.Build(result, format != report.Text), format)
 			failures = append(failures, err)

@@ -62,7 +62,7 @@ func budgetOf(g group) budget {
 		b.load = load{b.median + weight*l.median, b.mean + weight*l.mean, b.most + weight*l.most}
 		b.paused += weight * r.perRank(r.PausedSeconds)
 		for from, c := range costsOf(r, l) {
-b.costs[from] = b.costs[from].plus(c, weight)
+			b.costs[from] = b.costs[from].plus(c, weight)
 		}
 	}
 	return b

@@ -27,7 +27,9 @@ type shape struct {
 }
 
 func usual() shape {
-	return shape{work: []float64{10, 10, 10, 10}, messages: 1000, size: 100, perMessage: 0.002, function: "exchange", build: "aa", offset: 16}
+	return shape{
+		work: []float64{10, 10, 10, 10}, messages: 1000, size: 100, perMessage: 0.002, function: "exchange", build: "aa", offset: 16,
+	}
 }
 
 func with(change func(*shape)) shape {
@@ -44,7 +46,8 @@ func (s shape) world() *profile.World {
 		site := profile.Site{Module: "/app", BuildID: s.build, Offset: offset, Function: function}
 		return profile.Cell{CellKey: profile.CellKey{Call: call, Family: family, Site: site, SizeClass: 5}, Fastest: time.Microsecond}
 	}
-	sends, sums := cell("MPI_Sendrecv", profile.FamilySend, s.function, s.offset), cell("MPI_Allreduce", profile.FamilyCollective, "residual", s.offset+8)
+	sends, sums := cell("MPI_Sendrecv", profile.FamilySend, s.function, s.offset),
+		cell("MPI_Allreduce", profile.FamilyCollective, "residual", s.offset+8)
 	sending, most := duration(float64(s.messages)*s.perMessage), slices.Max(s.work)
 	for rank, work := range s.work {
 		waiting := duration(most - work + 0.1)
@@ -101,23 +104,37 @@ func TestEachCauseGetsItsTime(t *testing.T) {
 		a, b compare.Input
 		want string
 	}{
-		"nothing":               {input(usual()), input(usual()), "same"},
-		"jitter":                {input(usual()), input(works(10.2, 9.9, 10.4, 10)), "same; noise +0.40"},
-		"all compute":           {input(usual()), input(works(13, 13, 13, 13)), "slower; computation +3.00"},
-		"one rank":              {input(usual()), input(works(10, 10, 13, 10)), "slower; imbalance +3.00 MPI_Allreduce"},
-		"one rank of two":       {input(works(10, 10)), input(works(10, 13)), "slower; imbalance +3.00 MPI_Allreduce"},
-		"work moved":            {input(usual()), input(works(9, 9, 9, 13)), "slower; imbalance +3.00 MPI_Allreduce"},
-		"uneven, doubled":       {input(works(5, 5, 5, 10)), input(works(10, 10, 10, 20)), "slower; computation +10.00"},
-		"uneven, all add":       {input(works(5, 5, 5, 10)), input(works(8, 8, 8, 13)), "slower; computation +3.00"},
-		"slack is used":         {input(works(5, 5, 5, 10)), input(works(5, 8, 5, 10)), "same"},
-		"balanced":              {input(works(10, 10, 13, 10)), input(usual()), "faster; imbalance -3.00 MPI_Allreduce"},
-		"more messages":         {input(usual()), input(with(func(s *shape) { s.messages = 2500 })), "slower; call-count +3.00 MPI_Sendrecv"},
-		"larger messages":       {input(usual()), input(with(func(s *shape) { s.size, s.perMessage = 1e6, 0.005 })), "slower; message-size +3.00 MPI_Sendrecv"},
-		"slower messages":       {input(usual()), input(with(func(s *shape) { s.perMessage = 0.005 })), "slower; call-speed +3.00 MPI_Sendrecv"},
-		"the machine drifts":    {input(usual()), input(with(func(s *shape) { s.perMessage = 0.0035 })), "same; noise +1.50"},
-		"as much after a build": {input(usual()), input(with(func(s *shape) { s.perMessage, s.build = 0.0035, "bb" })), "slower; call-speed +1.50 MPI_Sendrecv"},
-		"a drift the other way": {input(usual()), input(with(func(s *shape) { s.work, s.perMessage = []float64{12, 12, 12, 12}, 0.001 })), "slower; computation +2.00; call-speed -1.00 MPI_Sendrecv"},
-		"few more and slower":   {input(usual()), input(with(func(s *shape) { s.messages, s.perMessage = 1010, 0.005 })), "slower; call-speed +3.05 MPI_Sendrecv"},
+		"nothing":         {input(usual()), input(usual()), "same"},
+		"jitter":          {input(usual()), input(works(10.2, 9.9, 10.4, 10)), "same; noise +0.40"},
+		"all compute":     {input(usual()), input(works(13, 13, 13, 13)), "slower; computation +3.00"},
+		"one rank":        {input(usual()), input(works(10, 10, 13, 10)), "slower; imbalance +3.00 MPI_Allreduce"},
+		"one rank of two": {input(works(10, 10)), input(works(10, 13)), "slower; imbalance +3.00 MPI_Allreduce"},
+		"work moved":      {input(usual()), input(works(9, 9, 9, 13)), "slower; imbalance +3.00 MPI_Allreduce"},
+		"uneven, doubled": {input(works(5, 5, 5, 10)), input(works(10, 10, 10, 20)), "slower; computation +10.00"},
+		"uneven, all add": {input(works(5, 5, 5, 10)), input(works(8, 8, 8, 13)), "slower; computation +3.00"},
+		"slack is used":   {input(works(5, 5, 5, 10)), input(works(5, 8, 5, 10)), "same"},
+		"balanced":        {input(works(10, 10, 13, 10)), input(usual()), "faster; imbalance -3.00 MPI_Allreduce"},
+		"more messages": {input(usual()), input(with(func(s *shape) { s.messages = 2500 })),
+			"slower; call-count +3.00 MPI_Sendrecv"},
+		"larger messages": {input(usual()), input(with(func(s *shape) {
+			s.size, s.perMessage = 1e6,
+				0.005
+		})), "slower; message-size +3.00 MPI_Sendrecv"},
+		"slower messages": {input(usual()), input(with(func(s *shape) { s.perMessage = 0.005 })),
+			"slower; call-speed +3.00 MPI_Sendrecv"},
+		"the machine drifts": {input(usual()), input(with(func(s *shape) { s.perMessage = 0.0035 })), "same; noise +1.50"},
+		"as much after a build": {input(usual()), input(with(func(s *shape) {
+			s.perMessage, s.build = 0.0035,
+				"bb"
+		})), "slower; call-speed +1.50 MPI_Sendrecv"},
+		"a drift the other way": {input(usual()), input(with(func(s *shape) {
+			s.work, s.perMessage = []float64{12, 12, 12, 12},
+				0.001
+		})), "slower; computation +2.00; call-speed -1.00 MPI_Sendrecv"},
+		"few more and slower": {input(usual()), input(with(func(s *shape) {
+			s.messages, s.perMessage = 1010,
+				0.005
+		})), "slower; call-speed +3.05 MPI_Sendrecv"},
 		"three at once": {
 			input(usual()), input(with(func(s *shape) { s.work, s.messages = []float64{11, 11, 13, 11}, 2500 })),
 			"slower; call-count +3.00 MPI_Sendrecv; imbalance +2.00 MPI_Allreduce; computation +1.00",
@@ -127,13 +144,17 @@ func TestEachCauseGetsItsTime(t *testing.T) {
 			"same; call-count +3.20 MPI_Sendrecv; computation -3.00",
 		},
 		"cancelled by small parts": {
-			input(usual()), input(named("post", with(func(s *shape) { s.work, s.messages = []float64{2.1}, 0 })), with(func(s *shape) { s.work, s.messages = []float64{8.8, 8.8, 8.8, 8.8}, 500 })),
+			input(usual()), input(named("post", with(func(s *shape) {
+				s.work, s.messages = []float64{2.1},
+					0
+			})), with(func(s *shape) { s.work, s.messages = []float64{8.8, 8.8, 8.8, 8.8}, 500 })),
 			"same; runs +2.20; computation -1.20; others -1.00",
 		},
 		"twice the ranks": {input(works(10, 10)), input(works(5, 5, 5, 5)), "faster; computation -5.00"},
 		"another run":     {input(usual()), input(usual(), usual()), "slower; runs +12.10"},
 		"another program": {input(usual()), input(named("post", works(1)), usual()), "slower; runs +3.10"},
-		"another order":   {input(named("pre", works(1)), usual()), input(works(13, 13, 13, 13), named("pre", works(1))), "slower; computation +3.00"},
+		"another order": {input(named("pre", works(1)), usual()),
+			input(works(13, 13, 13, 13), named("pre", works(1))), "slower; computation +3.00"},
 		"renamed":         {input(usual()), input(named("app2", works(13, 13, 13, 13))), "slower; computation +3.00"},
 		"killed early":    {input(usual()), input(killed(works(5, 5, 5, 5))), "unknown; computation -5.00"},
 		"killed late":     {input(usual()), input(killed(works(13, 13, 13, 13))), "slower; computation +3.00"},
@@ -226,7 +247,8 @@ func TestSitesSurviveARebuild(t *testing.T) {
 		c.b.perMessage = 0.005
 		result := compared(input(c.a), input(c.b))
 		sites := result.Programs[0].Sites
-		if got := strings.TrimSpace(sites[0].Function + " " + sites[0].Former); len(sites) != 2 || got != c.want || brief(result) != "slower; call-speed +3.00 MPI_Sendrecv" {
+		if got := strings.TrimSpace(sites[0].Function + " " + sites[0].Former); len(sites) != 2 ||
+			got != c.want || brief(result) != "slower; call-speed +3.00 MPI_Sendrecv" {
 			t.Errorf("%s: %d sites, the first %q; %s", name, len(sites), got, brief(result))
 		}
 	}
@@ -293,7 +315,8 @@ func TestTimelinesGetOneStep(t *testing.T) {
 		}))
 	}
 	both := compared(timed(profile.FinestStep), timed(2*profile.FinestStep)).Programs[0].Timeline
-	if both.A.StepSeconds != 0.2 || both.B.StepSeconds != 0.2 || len(both.A.InMPI) != 2 || *both.A.Rows[0].InMPI[0] != 0.5 || len(both.B.InMPI) != 4 {
+	if both.A.StepSeconds != 0.2 || both.B.StepSeconds != 0.2 || len(both.A.InMPI) != 2 ||
+		*both.A.Rows[0].InMPI[0] != 0.5 || len(both.B.InMPI) != 4 {
 		t.Errorf("%+v and %+v", both.A, both.B)
 	}
 }

@@ -82,7 +82,9 @@ func worldOf(shares []share, hungAfter time.Duration, suspended bool) World {
 		}
 	}
 	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(a.Rank, b.Rank) })
-	world := World{Program: members[0].from.Program, Ranks: shares[0].Size, SeenRanks: len(members), Nodes: len(shares), Stragglers: []Straggler{}}
+	world := World{
+		Program: members[0].from.Program, Ranks: shares[0].Size, SeenRanks: len(members), Nodes: len(shares), Stragglers: []Straggler{},
+	}
 	world.Step, world.Start, world.FirstNode = stepOf(shares[0].Key), members[0].from.Start, members[0].from.node
 	var run, inMPI, lately float64
 	for _, m := range members {
@@ -171,7 +173,10 @@ func stragglersOf(members []member) []Straggler {
 	for _, m := range members {
 		// The time between a waiting rank's polls is not work.
 		if !m.from.silent && (m.Activity == profile.Computing || m.Activity == profile.InCall) {
-			s := Straggler{Rank: m.Rank, Node: m.from.node, Outside: 1 - stats.ShareOf(seconds(m.MPI), seconds(m.Run)), OutsideLately: 1 - stats.ShareOf(float64(m.Lately), 100)}
+			s := Straggler{
+				Rank: m.Rank, Node: m.from.node, Outside: 1 - stats.ShareOf(seconds(m.MPI), seconds(m.Run)),
+				OutsideLately: 1 - stats.ShareOf(float64(m.Lately), 100),
+			}
 			all, whole, lately = append(all, s), append(whole, s.Outside), append(lately, s.OutsideLately)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"commprof/profile"
 )
 
 // MaxParameters is how many parameters may vary.
@@ -29,11 +31,11 @@ const (
 type Experiment struct {
 	Parameters []string
 	Series     []*Series
-	Program    string   // empty unless there are profiles, whose time is in seconds
-	Notes []Note
+	Program    string // empty unless there are profiles, whose time is in seconds
+	Notes      []Note
 
 	byName map[[2]string]*Series
-	runs []run // of profiles, until ChooseRuns
+	runs   []run // of profiles, until ChooseRuns
 }
 
 // Series is one metric of one callpath.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"commprof/internal/stats"
-	"commprof/internal/words"
 )
 
 // Forecast is the whole run at the target.
@@ -166,7 +165,9 @@ func (a *analysis) rankParts() {
 	}
 	parts := a.Forecast.Parts
 	for _, model := range a.parts {
-		parts = append(parts, Part{model.Callpath, stats.ShareOf(valueNow(model), allNow), stats.ShareOf(model.Prediction.Value, all), 0, model})
+		parts = append(parts, Part{
+			model.Callpath, stats.ShareOf(valueNow(model), allNow), stats.ShareOf(model.Prediction.Value, all), 0, model,
+		})
 	}
 	for _, winner := range wins {
 		if winner > 0 {
@@ -186,7 +187,9 @@ func (a *analysis) rankParts() {
 func (a *analysis) dominant(rivals []Part) *Dominant {
 	dominant := &Dominant{Part: rivals[0]}
 	gain := func(part Part) float64 { return part.Share - part.ShareNow }
-	if rising := slices.MaxFunc(rivals, func(a, b Part) int { return cmp.Compare(gain(a), gain(b)) }); gain(rising) > max(0.02, gain(dominant.Part)) {
+	if rising := slices.MaxFunc(rivals, func(a, b Part) int {
+		return cmp.Compare(gain(a), gain(b))
+	}); gain(rising) > max(0.02, gain(dominant.Part)) {
 		dominant.Rising = &rising
 	}
 	leader := slices.MaxFunc(rivals, func(a, b Part) int { return cmp.Compare(a.ShareNow, b.ShareNow) })
@@ -195,7 +198,8 @@ func (a *analysis) dominant(rivals []Part) *Dominant {
 	}
 	dominant.Overtakes = leader.Callpath
 	for i, x := range steps(a.most(a.main), a.target[a.main], 100) {
-		if place := a.moved(a.target, a.main, x); a.target[a.main] > a.most(a.main) && dominant.Model.at(place, false).best > leader.Model.at(place, false).best {
+		if place := a.moved(a.target, a.main, x); a.target[a.main] > a.most(a.main) &&
+			dominant.Model.at(place, false).best > leader.Model.at(place, false).best {
 			dominant.From = boolean(i > 0) * a.rounded(a.main, Significant(x, 2))
 			break
 		}

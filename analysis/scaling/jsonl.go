@@ -12,8 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"commprof/internal/textfile"
 )
 
 // Extra-P's names for what a line leaves out.
@@ -82,7 +81,8 @@ func (e *Experiment) readLine(line []byte) error {
 			return fmt.Errorf("the value %w", err)
 		}
 	}
-	return e.add(names, at, cmp.Or(strings.TrimSpace(record.Callpath), DefaultCallpath), cmp.Or(strings.TrimSpace(record.Metric), DefaultMetric), values...)
+	return e.add(names, at, cmp.Or(strings.TrimSpace(record.Callpath), DefaultCallpath),
+		cmp.Or(strings.TrimSpace(record.Metric), DefaultMetric), values...)
 }
 
 // readParameters keeps the names in their order, which a map would lose.
@@ -126,7 +126,8 @@ func readNumber(raw json.RawMessage) (float64, error) {
 	return value, nil
 }
 
-// Lines returns Extra-P's JSON Lines. Extra-P cannot model a parameter that is fixed or follows another, so those go under a key that it ignores.
+// Lines returns Extra-P's JSON Lines. Extra-P cannot model a parameter that is fixed or follows another,
+// so those go under a key that it ignores.
 func (e *Experiment) Lines() []byte {
 	space := spaceOf(e, "")
 	inParams, inFixed := space.free, []int{}

@@ -85,7 +85,9 @@ func modelOf(series *Series, points []Point, names []string, free []int) *Model 
 	if slices.Min(measured.mean) < 0 {
 		m.floor = math.Inf(-1)
 	}
-	if !slices.ContainsFunc(series.Points, func(point Point) bool { return slices.Min(point.Values) != 0 || slices.Max(point.Values) != 0 }) {
+	if !slices.ContainsFunc(series.Points, func(point Point) bool {
+		return slices.Min(point.Values) != 0 || slices.Max(point.Values) != 0
+	}) {
 		m.isZero = func([]float64) bool { return true }
 	}
 	seed := fnv.New64()
@@ -103,7 +105,8 @@ func fitWithNoise(measured sample, shapes []shape) (f *fitter, fits []fit, unexp
 		return f, nil, 0
 	}
 	// Where no form comes as close as the repeats come to each other, their number would only give false confidence.
-	if noise, freedom := measured.pureError(); freedom > 0 && fits[0].misfit > float64(fits[0].freedom)*(lackOfFit(freedom)*noise+exact*exact) {
+	if noise, freedom := measured.pureError(); freedom > 0 &&
+		fits[0].misfit > float64(fits[0].freedom)*(lackOfFit(freedom)*noise+exact*exact) {
 		f = newFitter(measured.averaged(), shapes)
 		fits, unexplained = searchForms(f), noise
 	}

@@ -15,14 +15,14 @@ type NoteKind int
 
 // The kinds.
 const (
-	NoProgram     NoteKind = iota + 1 // in the source Name
-	GivenTwice                        // a run in the source Name
-	Killed                            // a run of Ranks in the source Name, as in the next two
-	StillRunning                    
-	RanksMissing                    
-	MixedPrograms                     // Names are modelled as one
-	OtherPrograms                     // Names are left out
-	Crowded                           // ranks waited for a core in Count runs, the smallest of Ranks
+	NoProgram  NoteKind = iota + 1 // in the source Name
+	GivenTwice                     // a run in the source Name
+	Killed                         // a run of Ranks in the source Name, as in the next two
+	StillRunning
+	RanksMissing
+	MixedPrograms // Names are modelled as one
+	OtherPrograms // Names are left out
+	Crowded       // ranks waited for a core in Count runs, the smallest of Ranks
 
 	TooFewPoints   // in Series
 	TakenToInclude // the callpath Name, those below it

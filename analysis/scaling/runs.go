@@ -93,7 +93,8 @@ func sizeOf(world *profile.World, p *profile.Profile) float64 {
 		if step.ID == "batch" || step.ID == "run" {
 			ofJob = cmp.Or(ofJob, sizeIn(step))
 		}
-		isOpen := !step.Start.After(cmp.Or(world.Ranks[0].Begin, world.Start)) && (step.SeenEnded.IsZero() || step.SeenEnded.After(world.Start))
+		isOpen := !step.Start.After(cmp.Or(world.Ranks[0].Begin, world.Start)) &&
+			(step.SeenEnded.IsZero() || step.SeenEnded.After(world.Start))
 		if step.Node == world.Ranks[0].Node && isOpen &&
 			(last == nil || cmp.Or(cmp.Compare(isOwn(step), isOwn(last)), step.Start.Compare(last.Start)) > 0) {
 			last = step
@@ -115,7 +116,6 @@ func sizeIn(step *profile.Step) float64 {
 	chosen, _ := options.Parse(step.Options)
 	return chosen.Size
 }
-
 
 // ChooseRuns makes measurements of the profiles' runs of the named program, or else of the main one.
 func (e *Experiment) ChooseRuns(name string) error {
@@ -235,7 +235,9 @@ func callpathsOf(runs []run) (all map[string]amounts, each []map[string]amounts)
 	for _, r := range runs {
 		own := map[string]amounts{}
 		// A fixed order gives the same sums each time.
-		for _, site := range slices.SortedFunc(maps.Keys(r.sites), func(a, b site) int { return cmp.Compare(r.sites[a][0], r.sites[b][0]) }) {
+		for _, site := range slices.SortedFunc(maps.Keys(r.sites), func(a, b site) int {
+			return cmp.Compare(r.sites[a][0], r.sites[b][0])
+		}) {
 			for _, path := range []string{site.call, site.call + Separator + site.place(rebuilt[r.moduleOf(site)])} {
 				all[path], own[path] = all[path].plus(r.sites[site]), own[path].plus(r.sites[site])
 			}
@@ -263,4 +265,3 @@ func (s site) place(rebuilt bool) string {
 	}
 	return strings.ReplaceAll(name, Separator, "- >")
 }
-

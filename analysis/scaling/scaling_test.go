@@ -9,10 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/analysis/scaling"
+	"commprof/profile"
 	"commprof/test/synthetic"
 )
 
@@ -90,13 +92,16 @@ func TestKnownModelsAreRecovered(t *testing.T) {
 		var right, held float64
 		for i, model := range ask(t, read(t, lines.String()), scaling.Question{}).Models {
 			truth := truths[i]
-			got := synthetic.Growth{Constant: model.Constant, Coefficient: model.Coefficient, Exponent: model.Exponent, Logs: model.LogExponent}
+			got := synthetic.Growth{
+				Constant: model.Constant, Coefficient: model.Coefficient, Exponent: model.Exponent, Logs: model.LogExponent,
+			}
 			if got.Exponent == truth.Exponent && got.Logs == truth.Logs {
 				right++
-				checkNear(t, model.Formula+" at 4", got.At(4), truth.At(4), 1e-5+2*trial.noise)
-				checkNear(t, model.Formula+" at 512", got.At(512), truth.At(512), 1e-5+10*trial.noise)
+				checkNear(t, fmt.Sprint(got, " at 4"), got.At(4), truth.At(4), 1e-5+2*trial.noise)
+				checkNear(t, fmt.Sprint(got, " at 512"), got.At(512), truth.At(512), 1e-5+10*trial.noise)
 			}
-			if run := synthetic.Noisy(random, truth.At(512), trial.noise); run > model.Prediction.Low*(1-1e-6) && run < model.Prediction.High*(1+1e-6) {
+			if run := synthetic.Noisy(random, truth.At(512), trial.noise); run > model.Prediction.Low*(1-1e-6) &&
+				run < model.Prediction.High*(1+1e-6) {
 				held++
 			}
 		}
@@ -106,25 +111,11 @@ func TestKnownModelsAreRecovered(t *testing.T) {
 	}
 }
 
-func TestFormulas(t *testing.T) {
-	for want, law := range map[string]func(p, n float64) float64{
-		"0":                              func(_, _ float64) float64 { return 0 },
-		"-3 + 3 * p":                     func(p, _ float64) float64 { return 3 * (p - 1) },
-		"8 - 8 / p":                      func(p, _ float64) float64 { return 8 * (p - 1) / p },
-		"2 + 1000 / p + 0.05 * p":        func(p, _ float64) float64 { return 2 + 1000/p + 0.05*p },
-		"1 + 2 * n / p + 3 * log2(p)":    func(p, n float64) float64 { return 1 + 2*n/p + 3*math.Log2(p) },
-		"5 + 0.1 * n^(2/3) + 0.01 * p^2": func(p, n float64) float64 { return 5 + 0.1*math.Pow(n, 2.0/3) + 0.01*p*p },
-	} {
-		if got := ask(t, read(t, measure(0, laws{"f": law}, grid(1000, 2000, 4000, 8000, 16000)...)), scaling.Question{}).Models[0].Formula; got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
 func TestADisturbedRepeatIsLeftOut(t *testing.T) {
-	lines := measure(0.01, laws{"f": func(_, _ float64) float64 { return 10 }}, grid(0)...) + `{"params":{"p":64},"callpath":"f","metric":"time","value":30}`
+	lines := measure(0.01, laws{"f": func(_, _ float64) float64 { return 10 }}, grid(0)...) +
+		`{"params":{"p":64},"callpath":"f","metric":"time","value":30}`
 	if model := ask(t, read(t, lines), scaling.Question{}).Models[0]; model.Outliers != 1 || len(model.Terms) > 0 {
-		t.Errorf("%s, with %d outliers", model.Formula, model.Outliers)
+		t.Errorf("%v, with %d outliers", model.Terms, model.Outliers)
 	}
 }
 
@@ -137,7 +128,8 @@ func TestASmallSiteThatGrowsFastWillDominate(t *testing.T) {
 	whole := func(p, _ float64) float64 { return 101.05 + math.Log2(p) + 0.0002*p*p }
 	lines := measure(0.02, parts, grid(0)...) + measure(0.02, laws{scaling.WholeRun: whole}, grid(0)...)
 	study := ask(t, read(t, lines), scaling.Question{At: map[string]float64{"": 1024}})
-	if d := study.Dominant; d.Callpath != "MPI_Alltoall->fft" || d.Overtakes != "MPI_Allreduce->dot" || d.Chance < 0.9 || study.Scaling != scaling.Weak {
+	if d := study.Dominant; d.Callpath != "MPI_Alltoall->fft" || d.Overtakes != "MPI_Allreduce->dot" ||
+		d.Chance < 0.9 || study.Scaling != scaling.Weak {
 		t.Errorf("%+v, %s", d, study.Scaling)
 	}
 	checkNear(t, "the crossing", study.Dominant.From, 208, 0.1)
@@ -194,8 +186,10 @@ func TestACallpathThatIncludesOthersCountsOnce(t *testing.T) {
 }
 
 func TestPartsThatOutgrowTheWholeOnPoorModelsGetAWarning(t *testing.T) {
-	of := laws{"total": func(_, _ float64) float64 { return 100 }, "wild": func(p, _ float64) float64 { return p * p / 100 * (1 + math.Mod(math.Log2(p), 2)/2) }}
-	if notes := ask(t, read(t, measure(0, of, grid(0)...)), scaling.Question{}).Notes; !strings.Contains(fmt.Sprint(notes), "add up to far more") {
+	of := laws{"total": func(_, _ float64) float64 {
+		return 100
+	}, "wild": func(p, _ float64) float64 { return p * p / 100 * (1 + math.Mod(math.Log2(p), 2)/2) }}
+	if notes := ask(t, read(t, measure(0, of, grid(0)...)), scaling.Question{}).Notes; !hasNote(notes, scaling.PartsFarAbove) {
 		t.Error(notes)
 	}
 }
@@ -204,19 +198,24 @@ func TestWhatParametersStandFor(t *testing.T) {
 	falling, flat := func(p, _ float64) float64 { return 1 + 100/p }, func(_, n float64) float64 { return n }
 	for _, trial := range []struct {
 		p, n, want string
+		note       scaling.NoteKind
 		law        func(p, n float64) float64
 		sizes      []float64
 	}{
-		{"threads", "ranks", "over ranks, strong, 5 limits []", func(p, n float64) float64 { return 100 / p / n }, []float64{1, 2, 4, 8, 16}},
-		{"n", "", "Name it with --ranks-are", falling, []float64{0}},
-		{"p", "n", "over p, strong, 1 limits []", falling, []float64{100}},
-		{"p", "n", "add --scaling weak", flat, []float64{100}},
-		{"p", "n", "add --scaling weak", flat, []float64{100, 200, 400, 800, 1600}},
+		{"threads", "ranks", "over ranks, strong, 5 limits", 0, func(p, n float64) float64 {
+			return 100 / p / n
+		}, []float64{1, 2, 4, 8, 16}},
+		{"n", "", "0 limits", scaling.RanksUnknown, falling, []float64{0}},
+		{"p", "n", "over p, strong, 1 limits", 0, falling, []float64{100}},
+		{"p", "n", "over p, strong", scaling.SizeMayBePerRank, flat, []float64{100}},
+		{"p", "n", "over p, strong", scaling.SizeMayBePerRank, flat, []float64{100, 200, 400, 800, 1600}},
 	} {
-		lines := strings.NewReplacer(`"p"`, strconv.Quote(trial.p), `"n"`, strconv.Quote(trial.n)).Replace(measure(0, laws{"f": trial.law}, grid(trial.sizes...)...))
+		lines := strings.NewReplacer(`"p"`, strconv.Quote(trial.p), `"n"`,
+			strconv.Quote(trial.n)).Replace(measure(0, laws{"f": trial.law}, grid(trial.sizes...)...))
 		study := ask(t, read(t, lines), scaling.Question{})
-		if got := fmt.Sprintf("over %s, %s, %d limits %v", study.Over, study.Scaling, len(study.Limits), study.Notes); !strings.Contains(got, trial.want) {
-			t.Errorf("got %s, want %s", got, trial.want)
+		got := fmt.Sprintf("over %s, %s, %d limits", study.Over, study.Scaling, len(study.Limits))
+		if !strings.Contains(got, trial.want) || !hasNote(study.Notes, trial.note) {
+			t.Errorf("got %s and %v, want %s and %v", got, study.Notes, trial.want, trial.note)
 		}
 	}
 }
@@ -251,7 +250,8 @@ func TestRunsToAdd(t *testing.T) {
 
 func TestLinesAsPeopleWriteThem(t *testing.T) {
 	got := read(t, "\ufeff"+`{"params":{"b":1,"a":2},"value":1}`+"\r\n\n# note\n"+
-		` {"value":["2.5", 3e0], "params":{"a":"2","b":1.0}, "extra":true, "metric":null}`+"\n"+`{"params":{"b":3,"a":2},"callpath":"x->y","metric":"m","value":4}`)
+		` {"value":["2.5", 3e0], "params":{"a":"2","b":1.0}, "extra":true, "metric":null}`+
+		"\n"+`{"params":{"b":3,"a":2},"callpath":"x->y","metric":"m","value":4}`)
 	const want = `{"params":{"b":1},"fixed":{"a":2},"callpath":"<root>","metric":"<default>","value":[1,2.5,3]}
 {"params":{"b":3},"fixed":{"a":2},"callpath":"x->y","metric":"m","value":[4]}
 `
@@ -295,10 +295,44 @@ func TestOddValuesGiveFiniteAnswers(t *testing.T) {
 			if trial%2 == 0 {
 				params += fmt.Sprint(`,"n":`, pick())
 			}
-			lines.WriteString(synthetic.Line(random, params, []string{"run", "MPI_Send", "MPI_Send->f"}[random.IntN(1+trial/6%3)], pick(), 0, 1))
+			lines.WriteString(synthetic.Line(random, params,
+				[]string{"run", "MPI_Send", "MPI_Send->f"}[random.IntN(1+trial/6%3)], pick(), 0, 1))
 		}
 		if _, err := json.Marshal(ask(t, read(t, lines.String()), scaling.Question{})); err != nil {
 			t.Fatalf("%v:\n%s", err, &lines)
+		}
+	}
+}
+
+// hasNote takes the kind 0 to mean that there is no note at all.
+func hasNote(notes []scaling.Note, kind scaling.NoteKind) bool {
+	return kind == 0 && len(notes) == 0 || slices.ContainsFunc(notes, func(note scaling.Note) bool { return note.Kind == kind })
+}
+
+func TestEachSourceGivesItsRunsOfTheMainProgram(t *testing.T) {
+	var experiment scaling.Experiment
+	add := func(source string, ranks int, seconds map[string]time.Duration) {
+		p := &profile.Profile{}
+		for program, length := range seconds {
+			rank := profile.Rank{Run: length * time.Second, Finished: source != "killed"}
+			p.Worlds = append(p.Worlds, &profile.World{Program: program, Size: ranks, Ranks: slices.Repeat([]profile.Rank{rank}, ranks)})
+		}
+		experiment.AddProfile(source, p, 0)
+	}
+	add("small", 2, map[string]time.Duration{"mesh": 9, "solve": 5}) // where the other program takes longer
+	add("large", 8, map[string]time.Duration{"mesh": 1, "solve": 20})
+	add("renamed", 4, map[string]time.Duration{"solve4": 7})
+	add("killed", 16, map[string]time.Duration{"solve": 1})
+	add("empty", 1, nil)
+	if err := experiment.ChooseRuns(""); err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(experiment.Series[0].Points); got != "[{[2] [5]} {[4] [7]} {[8] [20]}]" {
+		t.Errorf("the runs' times are %s", got)
+	}
+	for _, kind := range []scaling.NoteKind{scaling.NoProgram, scaling.Killed, scaling.MixedPrograms, scaling.OtherPrograms} {
+		if !hasNote(experiment.Notes, kind) {
+			t.Errorf("no note of kind %d in %v", kind, experiment.Notes)
 		}
 	}
 }

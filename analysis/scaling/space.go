@@ -121,7 +121,8 @@ func (s *space) moved(place []float64, parameter int, value float64) []float64 {
 			slope := math.Log(last[follower]/first[follower]) / math.Log(last[leader]/first[leader])
 			place[follower] = s.rounded(follower, min(1e100, last[follower]*math.Pow(value/last[leader], slope)))
 		default:
-			place[follower] = s.rounded(follower, last[follower]+(value-last[leader])*(last[follower]-first[follower])/(last[leader]-first[leader]))
+			place[follower] = s.rounded(follower,
+				last[follower]+(value-last[leader])*(last[follower]-first[follower])/(last[leader]-first[leader]))
 		}
 	}
 	return place

@@ -7,9 +7,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
 	"golang.org/x/sync/errgroup"
 
 	"commprof/internal/stats"
+	"commprof/profile"
 )
 
 // Kinds of scaling.
@@ -48,7 +50,7 @@ type Study struct {
 	RunsToAdd []map[string]float64 `json:"runs_to_add"`
 	Repeat    bool                 `json:"repeat"` // no point was measured twice
 
-	Notes []Note `json:"-"`
+	Notes  []Note `json:"-"`
 	Trends Trends `json:"-"`
 }
 
@@ -109,7 +111,8 @@ func (a *analysis) check(e *Experiment) error {
 		return fmt.Errorf("there is no metric %q, only %s", a.question.Metric, Quoted(metrics))
 	}
 	if len(a.free) > MaxParameters {
-		return fmt.Errorf("%d parameters vary (%s), and at most %d can be modelled", len(a.free), Quoted(pick(e.Parameters, a.free)), MaxParameters)
+		return fmt.Errorf("%d parameters vary (%s), and at most %d can be modelled",
+			len(a.free), Quoted(pick(e.Parameters, a.free)), MaxParameters)
 	}
 	return nil
 }
@@ -125,7 +128,8 @@ func metricsOf(e *Experiment) (metrics []string) {
 
 func isTime(metric string) bool {
 	metric = strings.ToLower(metric)
-	return strings.Contains(metric, "time") || slices.Contains([]string{DefaultMetric, "seconds", "s", "t", "duration", "elapsed", "wall", "wallclock"}, metric)
+	return strings.Contains(metric, "time") ||
+		slices.Contains([]string{DefaultMetric, "seconds", "s", "t", "duration", "elapsed", "wall", "wallclock"}, metric)
 }
 
 // mainMetric is a time if there is one, and else the first.
@@ -156,9 +160,11 @@ func (a *analysis) aim() error {
 		case parameter.Role == Modelled:
 			a.target = a.moved(a.target, i, value)
 		case parameter.Role == Tied:
-			return fmt.Errorf("%q changed only together with %q, so it cannot be set apart: give that one alone", parameter.Name, a.parameters[a.leader[i]].Name)
+			return fmt.Errorf("%q changed only together with %q, so it cannot be set apart: give that one alone",
+				parameter.Name, a.parameters[a.leader[i]].Name)
 		case value != parameter.Values[0]:
-			return fmt.Errorf("%q is %g in every run, so nothing is known of other values: add runs that vary it", parameter.Name, parameter.Values[0])
+			return fmt.Errorf("%q is %g in every run, so nothing is known of other values: add runs that vary it",
+				parameter.Name, parameter.Values[0])
 		}
 	}
 	a.Target = a.named(a.target)
@@ -210,4 +216,3 @@ func (a *analysis) modelOne(series *Series, names []string) *Model {
 	}
 	return modelOf(series, series.Points, names, a.free)
 }
-

@@ -2,11 +2,9 @@ package scaling
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // describe fills in the public form of the best fit.
@@ -46,6 +44,3 @@ func Significant(value float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
 	return rounded
 }
-
-
-

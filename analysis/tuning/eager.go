@@ -185,5 +185,7 @@ func (p planner) dominantSizes(most uint64) (sizes []sized, calls map[string]boo
 }
 
 func isPointToPoint(cell profile.Cell) bool {
-	return slices.Contains([]string{profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest}, cell.Family)
+	return slices.Contains([]string{
+		profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest,
+	}, cell.Family)
 }

@@ -53,7 +53,8 @@ The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and e
 			}
 			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, compare.ToleranceOf(flags.noise, flags.limit))
 			worded := comparison.JSONOf(result)
-			if err := flags.print(command, worded, comparison.Build(worded, flags.format != report.Text)); err != nil || flags.limit == nil {
+			if err := flags.print(command, worded, comparison.Build(worded, flags.format != report.Text)); err != nil ||
+				flags.limit == nil {
 				return err
 			}
 			return judge(command, result, *flags.limit)
@@ -62,7 +63,8 @@ The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and e
 	flags.addDrawn(command)
 	define := command.Flags().Func
 	define("fail-if-slower", "exit with status 3 if B is more than `PERCENT` slower than A, and beyond noise", setPercent(&flags.limit))
-	define("noise", "like runs differ by up to `PERCENT` (default 5%, and more if they are short or were disturbed)", setPercent(&flags.noise))
+	define("noise", "like runs differ by up to `PERCENT` (default 5%, and more if they are short or were disturbed)",
+		setPercent(&flags.noise))
 	define("world", "take only the `N`th MPI program of each, counting from 1, or with N,M the Nth of A and the Mth of B",
 		setEach(&flags.worlds))
 	define("run", "take the `N`th run of each requeued job, or with N,M the Nth of A and the Mth of B (default the latest)",

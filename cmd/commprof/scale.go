@@ -40,18 +40,22 @@ Give runs at 5 or more values. FILE is a profile, or Extra-P's JSON Lines; - is 
 	}
 	flags.addDrawn(command, report.JSONLines)
 	set := command.Flags()
-	set.Lookup("format").Usage = "`FORMAT`: text, json, html, pdf, or jsonl for the measurements as Extra-P reads them (default by the extension of -o, else text)"
+	set.Lookup("format").Usage = "`FORMAT`: text, json, html, pdf, " +
+		"or jsonl for the measurements as Extra-P reads them (default by the extension of -o, else text)"
 	set.Func("at", "forecast this `RUN`: 4096, or ranks=4096,size=1e6 (default 8 times the largest)", flags.setTarget)
 	set.Func("efficiency", "find the largest run that keeps this `SHARE` (default 80%)", flags.setEfficiency)
-	set.Func("scaling", "`KIND`: weak if each rank's work stays the same, strong if the whole problem does (default by the sizes, else by the times)", func(kind string) error {
-		if flags.question.Scaling = strings.ToLower(kind); flags.question.Scaling != scaling.Weak && flags.question.Scaling != scaling.Strong {
+	set.Func("scaling", "`KIND`: weak if each rank's work stays the same, "+
+		"strong if the whole problem does (default by the sizes, else by the times)", func(kind string) error {
+		if flags.question.Scaling = strings.ToLower(kind); flags.question.Scaling != scaling.Weak &&
+			flags.question.Scaling != scaling.Strong {
 			return errors.New("the kinds are weak and strong")
 		}
 		return nil
 	})
 	set.Func("sizes", "the problem's size in each job or profile, as a comma `LIST`, in place of size=N", flags.setSizes)
 	set.StringVar(&flags.program, "program", "", "model the runs of this `NAME` (default the one with the most core time)")
-	set.StringVar(&flags.question.Ranks, "ranks-are", "", "the parameter `NAME` that counts ranks in JSON Lines (default p, ranks, procs and the like)")
+	set.StringVar(&flags.question.Ranks, "ranks-are", "",
+		"the parameter `NAME` that counts ranks in JSON Lines (default p, ranks, procs and the like)")
 	set.StringVar(&flags.question.Metric, "metric", "", "forecast this `NAME`, such as bytes_sent (default time)")
 	return command
 }
@@ -135,7 +139,7 @@ func (f *scaleFlags) run(command *cobra.Command, load loadConfig, sources []stri
 func (f *scaleFlags) gather(command *cobra.Command, load loadConfig, sources []string) (*scaling.Experiment, error) {
 	var experiment scaling.Experiment
 	sizes := make([]float64, len(sources))
-copy(sizes, f.sizes)
+	copy(sizes, f.sizes)
 	for i, source := range sources {
 		if slices.Contains(sources[:i], source) {
 			return nil, fmt.Errorf("%s is given twice, which would pass for a repeat without noise", source)

@@ -70,6 +70,15 @@ func (t *Table) Add(values ...Value) *Row {
 	return &t.Rows[len(t.Rows)-1]
 }
 
+// AddText is Add for values that have no order.
+func (t *Table) AddText(texts ...string) *Row {
+	row := t.Add()
+	for _, text := range texts {
+		row.Values = append(row.Values, Value{Text: text})
+	}
+	return row
+}
+
 // Indented puts the rows under the first heading, which then stands for a title.
 func (t Table) Indented() Table {
 	t.Rows = slices.Clone(t.Rows)

@@ -11,6 +11,7 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/compare"
 	"commprof/internal/stats"
+	"commprof/report/view/comparison"
 	"commprof/store"
 	"commprof/test/database"
 	"commprof/test/rig"
@@ -61,7 +62,7 @@ func BenchmarkCompare(b *testing.B) {
 			if i == kind.against && pair/rounds == pair%rounds {
 				continue
 			}
-			var c compare.Comparison
+			var c comparison.JSON
 			if err := json.Unmarshal([]byte(shell.Must(rig.Commprof(), "compare", folder(kind.against, pair/rounds),
 				folder(i, pair%rounds), "--format", "json")), &c); err != nil {
 				b.Fatal(err)

@@ -13,11 +13,12 @@ import (
 
 	"commprof/analysis/scaling"
 	"commprof/internal/stats"
+	"commprof/report/view/scale"
 	"commprof/test/rig"
 	"commprof/test/synthetic"
 )
 
-func studyOf(shell rig.Shell, arguments ...string) (study scaling.Study) {
+func studyOf(shell rig.Shell, arguments ...string) (study scale.JSON) {
 	if err := json.Unmarshal([]byte(shell.Must(append([]string{rig.Commprof(), "scale", "--format", "json"}, arguments...)...)),
 		&study); err != nil {
 		shell.T.Fatal(err)
@@ -133,7 +134,7 @@ func BenchmarkScalingLAMMPS(b *testing.B) {
 				b.Fatal(err)
 			}
 			if slices.Contains(series, [2]string{truth.Callpath, truth.Metric}) {
-				model := models[slices.IndexFunc(models, func(model *scaling.Model) bool {
+				model := models[slices.IndexFunc(models, func(model scale.Model) bool {
 					return model.Callpath == truth.Callpath && model.Metric == truth.Metric
 				})]
 				forecast, measured := model.Prediction, stats.Quantile(truth.Value, 0.5)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"commprof/analysis/compare"
+	"commprof/report/view/comparison"
 	"commprof/test/rig"
 )
 
@@ -27,21 +28,22 @@ func TestCompare(t *testing.T) {
 	mpi.Build(shell, "changes", "-O2", "-DWORK_FACTOR=750", rig.App("changes.c"))
 	profile("rebuilt", 1)
 
-	compared := func(a, b string) (c compare.Comparison) {
+	compared := func(a, b string) (c comparison.JSON) {
 		if err := json.Unmarshal([]byte(shell.Must(commprof("compare", a, b, "--format", "json")...)), &c); err != nil {
 			t.Fatal(err)
 		}
 		return c
 	}
-	partOf := func(a, b string, cause compare.Cause) compare.Part {
+	partOf := func(a, b string, cause compare.Cause) comparison.Part {
 		c := compared(a, b)
-		at := slices.IndexFunc(c.Parts, func(part compare.Part) bool { return part.Cause == cause && part.Seconds > 0 })
+		at := slices.IndexFunc(c.Parts, func(part comparison.Part) bool { return part.Cause == cause && part.Seconds > 0 })
 		if at < 0 || c.Verdict != compare.Slower {
 			t.Fatalf("%s is %s, with %+v", b, c.Verdict, c.Parts)
 		}
 		return c.Parts[at]
 	}
-	if part := partOf("plain", "late", compare.Imbalance); !slices.Equal(part.Ranks, []int{1}) || part.Call != "MPI_Allreduce" || part.Function != "residual" {
+	if part := partOf("plain", "late", compare.Imbalance); !slices.Equal(part.Ranks, []int{1}) ||
+		part.Call != "MPI_Allreduce" || part.Function != "residual" {
 		t.Errorf("a late rank: %+v", part)
 	}
 	if part := partOf("alone", "chatty", compare.CallCount); part.Function != "exchange" {
@@ -50,13 +52,17 @@ func TestCompare(t *testing.T) {
 	if part := partOf("alone", "rebuilt", compare.Computation); !slices.Contains(part.Suspects, "a new build of the program") {
 		t.Errorf("a rebuild: %+v", part)
 	}
-	if sites := compared("alone", "rebuilt").Programs[0].Sites; len(sites) != 4 || slices.ContainsFunc(sites, func(row compare.Row) bool { return row.Count.A != row.Count.B }) {
+	if sites := compared("alone", "rebuilt").Programs[0].Sites; len(sites) != 4 ||
+		slices.ContainsFunc(sites, func(row compare.Row) bool { return row.Count.A != row.Count.B }) {
 		t.Errorf("a rebuild parts the sites: %+v", sites)
 	}
-	changes := func(b string) []compare.Change {
-		return slices.DeleteFunc(compared("plain", b).Programs[0].Changes, func(c compare.Change) bool { return c.Kind == compare.OfContention })
+	changes := func(b string) []comparison.Change {
+		return slices.DeleteFunc(compared("plain", b).Programs[0].Changes, func(c comparison.Change) bool {
+			return c.Kind == compare.OfContention
+		})
 	}
-	if like, eager := changes("again"), changes("eager"); len(like) > 0 || len(eager) != 1 || eager[0].What != "btl_vader_eager_limit" || eager[0].B != "512" {
+	if like, eager := changes("again"), changes("eager"); len(like) > 0 || len(eager) != 1 ||
+		eager[0].What != "btl_vader_eager_limit" || eager[0].B != "512" {
 		t.Errorf("like runs differ in %+v, and those with another limit in %+v", like, eager)
 	}
 	rig.CheckContains(t, shell.Must(commprof("compare", "plain", "again")...), "The matrices are the same")
@@ -64,7 +70,8 @@ func TestCompare(t *testing.T) {
 
 	shell.Must(commprof("compare", "plain", "late", "-o", "c.pdf")...)
 	for _, form := range []string{
-		shell.Must(commprof("compare", "plain", "late")...), shell.Must(commprof("compare", "plain", "late", "--format", "html")...), shell.Must("pdftotext", "c.pdf", "-"),
+		shell.Must(commprof("compare", "plain", "late")...), shell.Must(commprof("compare", "plain", "late", "--format", "html")...),
+		shell.Must("pdftotext", "c.pdf", "-"),
 	} {
 		rig.CheckContains(t, form, "slower than A", "A late rank", "Load balance", "0 to 1", "Mean rank of B in MPI")
 	}
@@ -87,7 +94,8 @@ func TestCompare(t *testing.T) {
 		"plain late -o late/profile.commprof":                 {1, "is a profile"},
 		"plain late -o nowhere/c.html":                        {1, "cannot write"},
 	} {
-		if result := shell.Run(commprof(append([]string{"compare"}, strings.Fields(words)...)...)...); result.Status != want.status || !strings.Contains(result.Stdout+result.Stderr, want.says) {
+		if result := shell.Run(commprof(append([]string{"compare"}, strings.Fields(words)...)...)...); result.Status != want.status ||
+			!strings.Contains(result.Stdout+result.Stderr, want.says) {
 			t.Errorf("%s: %+v", words, result)
 		}
 	}

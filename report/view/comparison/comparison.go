@@ -54,7 +54,8 @@ func Build(c *JSON, forPage bool) *document.Document {
 
 func programHeading(p compare.Program) document.Section {
 	text := fmt.Sprintf("%s in A, and %d in B.", words.Counted(p.Runs.A, "run"), p.Runs.B) +
-		document.OnlyIf(p.Runs.A+p.Runs.B > 2, " Calls and sites are those of the mean run, and the rest those of the run of median length.")
+		document.OnlyIf(p.Runs.A+p.Runs.B > 2,
+			" Calls and sites are those of the mean run, and the rest those of the run of median length.")
 	name := document.Plain(p.Name.B, document.NameLength) + " on " + words.Counted(p.Ranks.B, "rank")
 	return document.Section{Heading: name, Major: true, Blocks: []document.Block{document.Paragraph(text)}}
 }
@@ -90,7 +91,9 @@ func verdict(c *JSON) document.Front {
 }
 
 func partTable(c *JSON, several bool) document.Table {
-	table := document.Table{Columns: append(document.Headings(1, "Change", "Time", "Share"), document.Column{Name: "Evidence", Sentence: true})}
+	table := document.Table{
+		Columns: append(document.Headings(1, "Change", "Time", "Share"), document.Column{Name: "Evidence", Sentence: true}),
+	}
 	largest := math.Abs(c.Difference)
 	for _, part := range c.Parts {
 		largest = max(largest, math.Abs(part.Seconds))
@@ -106,7 +109,9 @@ func partTable(c *JSON, several bool) document.Table {
 	for _, part := range c.Parts {
 		share := document.Dash()
 		if part.Share != nil {
-			share, whole = document.Value{Text: fmt.Sprintf("%.0f%%", 100*shares.add(*part.Share)), Order: *part.Share}, document.ShareValue(1)
+			share, whole = document.Value{
+				Text: fmt.Sprintf("%.0f%%", 100*shares.add(*part.Share)), Order: *part.Share,
+			}, document.ShareValue(1)
 		}
 		text := document.OnlyIf(several && part.Program != "" && !isLone(part.Part), part.Program+": ") + part.Text
 		if fresh := slices.DeleteFunc(slices.Clone(part.Suspects), func(name string) bool { return told[name] }); len(fresh) > 0 {
@@ -115,10 +120,12 @@ func partTable(c *JSON, several bool) document.Table {
 		for _, name := range part.Suspects {
 			told[name] = true
 		}
-		row := table.Add(document.Value{Text: part.Title}, seconds(times.add(part.Seconds)), share, document.Value{Text: document.Sentence(text)})
+		row := table.Add(document.Value{Text: part.Title}, seconds(times.add(part.Seconds)),
+			share, document.Value{Text: document.Sentence(text)})
 		row.Bar = changeBar(part.Seconds, largest)
 	}
-	table.Add(document.Value{Text: "In all"}, seconds(times.shown*times.unit), whole, document.Value{}).Bar = changeBar(c.Difference, largest)
+	table.Add(document.Value{Text: "In all"}, seconds(times.shown*times.unit),
+		whole, document.Value{}).Bar = changeBar(c.Difference, largest)
 	table.Key = []document.Key{{Role: document.Waiting, Label: "B takes longer"}, {Role: document.Outside, Label: "B takes less"}}
 	return table.Trimmed()
 }

@@ -29,7 +29,8 @@ func partOf(part compare.Part) Part {
 		p.Title, p.Text = p.callWords(evidence)
 	case compare.Pauses:
 		p.Title = p.either("Longer pauses", "Shorter pauses")
-		p.Text = "The time for which MPI_Pcontrol had switched profiling off went " + fromTo(compare.Pair[float64](evidence), words.Time) + "."
+		p.Text = "The time for which MPI_Pcontrol had switched profiling off went " +
+			fromTo(compare.Pair[float64](evidence), words.Time) + "."
 	case compare.RunCounts:
 		p.Title, p.Text = p.either("More runs", "Fewer runs"), fmt.Sprintf("The number of runs went from %d to %d.", evidence.A, evidence.B)
 		if isLone(part) {

@@ -111,9 +111,10 @@ func regionSection(p compare.Program, most int) document.Section {
 	return table.section("Regions", "", len(p.Regions))
 }
 
+// timeOrDash has a dash of its own, so that a column with only those is not trimmed.
 func timeOrDash(seconds float64) document.Value {
 	if seconds == 0 {
-		return document.Dash()
+		return document.Value{Text: document.Dash().Text}
 	}
 	return document.TimeValue(seconds)
 }

@@ -16,17 +16,17 @@ func change(subject compare.Subject, name string, a, b any) compare.Change {
 func TestEachChangeIsWorded(t *testing.T) {
 	many, one := compare.Names{Own: strings.Fields("a b c d e f")}, compare.Names{Own: []string{"n7"}, Common: 1}
 	for want, change := range map[string]compare.Change{
-		"arguments (A: none, B: -v)":                     change(compare.OfArguments, "", "", "-v"),
-		"the changed arguments":                          change(compare.OfArguments, "", "", strings.Repeat("-v ", 20)),
-		"a new build of the program":                     change(compare.OfBuild, "", "aa", "bb"),
-		"a new build of libm.so":                         change(compare.OfBuild, "libm.so", "aa", "bb"),
-		"UCX_TLS (A: not set, B: tcp)":                   change(compare.OfSetting, "UCX_TLS", "", "tcp"),
-		"commprof's trace (A: off, B: on)":               change(compare.OfTrace, "", false, true),
-		"nodes (A: a, b, c, d, 2 more, B: none)":         change(compare.OfNodes, "", many, compare.Names{}),
+		"arguments (A: none, B: -v)":                        change(compare.OfArguments, "", "", "-v"),
+		"the changed arguments":                             change(compare.OfArguments, "", "", strings.Repeat("-v ", 20)),
+		"a new build of the program":                        change(compare.OfBuild, "", "aa", "bb"),
+		"a new build of libm.so":                            change(compare.OfBuild, "libm.so", "aa", "bb"),
+		"UCX_TLS (A: not set, B: tcp)":                      change(compare.OfSetting, "UCX_TLS", "", "tcp"),
+		"commprof's trace (A: off, B: on)":                  change(compare.OfTrace, "", false, true),
+		"nodes (A: a, b, c, d, 2 more, B: none)":            change(compare.OfNodes, "", many, compare.Names{}),
 		"modules (A: a, b, c, d, e, f, B: n7, 1 in common)": change(compare.OfModules, "", many, one),
-		"ranks on rank 0's node (A: 0-2, B: 0, 2)":       change(compare.OfNeighbours, "", []int{0, 1, 2}, []int{0, 2}),
-		"threads of a rank (A: 1, B: 4)":                 change(compare.OfThreads, "", 1.0, 4.0),
-		"time waiting for a CPU (A: 0%, B: 50%)":         change(compare.OfContention, "", 0.0, 0.5),
+		"ranks on rank 0's node (A: 0-2, B: 0, 2)":          change(compare.OfNeighbours, "", []int{0, 1, 2}, []int{0, 2}),
+		"threads of a rank (A: 1, B: 4)":                    change(compare.OfThreads, "", 1.0, 4.0),
+		"time waiting for a CPU (A: 0%, B: 50%)":            change(compare.OfContention, "", 0.0, 0.5),
 	} {
 		if got := changeOf(change).asSuspect(); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -39,7 +39,8 @@ func TestEachKindOfEvidenceIsWorded(t *testing.T) {
 	for want, part := range map[string]compare.Part{
 		"Late ranks. In B, ranks 2-3 on n1 spent 2.00 s outside MPI, and the median rank 1.00 s: load imbalance. " +
 			"The others waited in MPI_Barrier at a.c:7 in f. A did not run on n1.": {
-			Ranks: []int{2, 3}, Call: "MPI_Barrier", Place: place, Evidence: compare.Lateness{Most: 2, Median: 1, Node: "n1", NewNode: true},
+			Ranks: []int{2, 3}, Call: "MPI_Barrier", Place: place,
+			Evidence: compare.Lateness{Most: 2, Median: 1, Node: "n1", NewNode: true},
 		},
 		"Slower calls. MPI_Send: the same number of calls, and the time of each went from 1.00 s to 2.00 s. " +
 			"The change looks like waiting, as for ranks that take turns to be late, or a busy network.": {

@@ -3,7 +3,6 @@ package scale
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"commprof/analysis/scaling"
@@ -43,9 +42,11 @@ func Document(study *scaling.Study, forText bool) *document.Document {
 		d.Opening = []document.Block{document.Paragraph(b.dominance())}
 	}
 	toAdd := document.Section{Heading: "Runs to add", Blocks: b.runsToAdd()}
-	d.Sections = append(document.WithContent(toAdd, b.wholeSection(), b.partSection(), b.limitSection(), b.mapSection()), b.modelSections()...)
-	d.Footer = fmt.Sprintf("A range should hold %s of runs, if the program goes on as it did. It cannot foresee a change beyond the measured runs, "+
-		"such as a full cache or another switch.", words.Percent(study.Confidence))
+	d.Sections = append(document.WithContent(toAdd, b.wholeSection(), b.partSection(), b.limitSection(), b.mapSection()),
+		b.modelSections()...)
+	d.Footer = fmt.Sprintf(
+		"A range should hold %s of runs, if the program goes on as it did. It cannot foresee a change beyond the measured runs, "+
+			"such as a full cache or another switch.", words.Percent(study.Confidence))
 	return d
 }
 
@@ -140,7 +141,8 @@ func (b builder) lead() string {
 		text = "The limit's likely range is " + span + ". "
 	}
 	return fmt.Sprintf("%sAt %s, expect %s, and %s efficiency against the run at %s.", text, b.run(b.Target),
-		b.expected(withInterval(b.Forecast.Prediction, format)), withInterval(*b.Forecast.Efficiency, efficiency), setting(b.Over, exactly(limit.From[b.Over])))
+		b.expected(withInterval(b.Forecast.Prediction, format)), withInterval(*b.Forecast.Efficiency, efficiency),
+		setting(b.Over, exactly(limit.From[b.Over])))
 }
 
 func (b builder) limitRange(limit scaling.Limit) string {
@@ -169,7 +171,8 @@ func (b builder) dominance() string {
 		}
 	}
 	text := fmt.Sprintf("At %s, %s %s the largest %s, with %s of the %s, against %s in the largest run so far.",
-		b.run(b.Target), callpath(dominant.Callpath), verb, kind, words.Percent(dominant.Share), metricName(b.Forecast.Metric), words.Percent(dominant.ShareNow))
+		b.run(b.Target), callpath(dominant.Callpath), verb, kind, words.Percent(dominant.Share),
+		metricName(b.Forecast.Metric), words.Percent(dominant.ShareNow))
 	if dominant.From > 0 {
 		text += fmt.Sprintf(" It passes %s at about %s.", callpath(dominant.Overtakes), b.about(dominant.From))
 	}
@@ -177,10 +180,12 @@ func (b builder) dominance() string {
 		text += " Its model is poor: it is off by " + miss(dominant.Model) + " on a point that is left out."
 	}
 	if dominant.Chance < 0.9 {
-		text += fmt.Sprintf(" The chance that it leads is %s, and that of %s is %s.", words.Percent(dominant.Chance), callpath(rival.Callpath), words.Percent(rival.Chance))
+		text += fmt.Sprintf(" The chance that it leads is %s, and that of %s is %s.",
+			words.Percent(dominant.Chance), callpath(rival.Callpath), words.Percent(rival.Chance))
 	}
 	if rising := dominant.Rising; rising != nil {
-		text += fmt.Sprintf(" %s gains most, from %s to %s.", callpath(rising.Callpath), words.Percent(rising.ShareNow), words.Percent(rising.Share))
+		text += fmt.Sprintf(" %s gains most, from %s to %s.",
+			callpath(rising.Callpath), words.Percent(rising.ShareNow), words.Percent(rising.Share))
 	}
 	return text
 }
@@ -199,7 +204,8 @@ func (b builder) runsToAdd() []document.Block {
 	}
 	blocks := []document.Block{document.Paragraph(text), lines}
 	if b.Program != "" && b.Points == 1 && b.Runs > 1 {
-		blocks = append(blocks, document.Paragraph("If these runs differ in the problem's size, give the sizes with --sizes, or next time with --profile-comm=size=N."))
+		blocks = append(blocks, document.Paragraph("If these runs differ in the problem's size, "+
+			"give the sizes with --sizes, or next time with --profile-comm=size=N."))
 	}
 	return blocks
 }

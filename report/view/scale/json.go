@@ -9,6 +9,7 @@ import (
 
 	"commprof/analysis/scaling"
 	"commprof/internal/words"
+	"commprof/report/document"
 )
 
 // JSON is a study with its notes put into words, and its models into formulas.
@@ -119,4 +120,3 @@ func power(base string, exponent float64) string {
 	}
 	return fmt.Sprintf("%s^%g", base, exponent)
 }
-

@@ -23,8 +23,8 @@ func curveOf(name string, trend scaling.Trend, banded bool) document.Curve {
 	for _, reading := range trend.Modelled {
 		curve.Line = append(curve.Line, document.XY{X: reading.At, Y: reading.Value})
 		if banded {
-curve.Low = append(curve.Low, document.XY{X: reading.At, Y: reading.Low})
-curve.High = append(curve.High, document.XY{X: reading.At, Y: reading.High})
+			curve.Low = append(curve.Low, document.XY{X: reading.At, Y: reading.Low})
+			curve.High = append(curve.High, document.XY{X: reading.At, Y: reading.High})
 		}
 	}
 	return curve
@@ -48,7 +48,9 @@ func positive(curve document.Curve) document.Curve {
 }
 
 func (b builder) across() document.Ruler {
-	values := b.Parameters[slices.IndexFunc(b.Parameters, func(parameter scaling.Parameter) bool { return parameter.Name == b.Over })].Values
+	values := b.Parameters[slices.IndexFunc(b.Parameters, func(parameter scaling.Parameter) bool {
+		return parameter.Name == b.Over
+	})].Values
 	binary := !slices.ContainsFunc(values, func(value float64) bool { fraction, _ := math.Frexp(value); return fraction != 0.5 })
 	return document.Ruler{Title: document.Name(b.Over), Log: true, Binary: binary, Format: document.Quantity}
 }
@@ -79,7 +81,8 @@ func (b builder) wholeSection() document.Section {
 	model := "The model is the sum of the parts' models."
 	for _, each := range b.Models {
 		if each.Callpath == b.Forecast.Callpath && each.Metric == b.Forecast.Metric {
-			model = fmt.Sprintf("%s = %s, which is off by %s on a point that is left out.", metricName(each.Metric), document.Name(formula(each)), miss(each))
+			model = fmt.Sprintf("%s = %s, which is off by %s on a point that is left out.",
+				metricName(each.Metric), document.Name(formula(each)), miss(each))
 		}
 	}
 	return document.Section{
@@ -160,7 +163,8 @@ func (b builder) limitSection() document.Section {
 	}
 	return document.Section{
 		Heading: "How far each problem scales", Blocks: []document.Block{table.Trimmed()},
-		About: fmt.Sprintf("The largest run that keeps %s efficiency, against the same problem at %s.", efficiency(b.Limits[0].Efficiency), setting(b.Over, exactly(b.Maps.Ranks[0]))),
+		About: fmt.Sprintf("The largest run that keeps %s efficiency, against the same problem at %s.",
+			efficiency(b.Limits[0].Efficiency), setting(b.Over, exactly(b.Maps.Ranks[0]))),
 	}
 }
 
@@ -181,14 +185,16 @@ func (b builder) mapSection() document.Section {
 			}
 		}
 	}
-	surface := func(name string, columns, rows []string, cells [][]*float64, shading document.Shading, format func(float64) string) document.Surface {
+	surface := func(name string, columns, rows []string, cells [][]*float64,
+		shading document.Shading, format func(float64) string) document.Surface {
 		values := make([][]float64, len(cells))
 		for i, row := range cells {
 			for _, cell := range row {
 				values[i] = append(values[i], *cmp.Or(cell, new(math.NaN())))
 			}
 		}
-		return document.SurfaceOf(name, document.Axis{Title: document.Name(b.Over), Labels: columns}, document.Axis{Title: document.Name(m.SizeName), Labels: rows}, values, shading, format)
+		return document.SurfaceOf(name, document.Axis{Title: document.Name(b.Over), Labels: columns},
+			document.Axis{Title: document.Name(m.SizeName), Labels: rows}, values, shading, format)
 	}
 	change := func(name string, columns, rows []string, cells [][]*float64) document.Surface {
 		return surface(name, columns, rows, cells, document.Shading{Better: largest}, func(share float64) string {
@@ -198,9 +204,12 @@ func (b builder) mapSection() document.Section {
 	wanted := b.Limits[0].Efficiency
 	section := document.Section{Heading: "Efficiency maps", About: fmt.Sprintf("Measured efficiency, against the same problem at %s. "+
 		"The other maps give its change, in points, on the step that ends in each cell.", setting(b.Over, ranks[0]))}
-	surfaces := document.Surfaces{surface("Efficiency", ranks, sizes, m.Efficiency, document.Shading{Neutral: wanted, Better: wanted + 0.4}, efficiency)}
+	surfaces := document.Surfaces{
+		surface("Efficiency", ranks, sizes, m.Efficiency, document.Shading{Neutral: wanted, Better: wanted + 0.4}, efficiency),
+	}
 	if m.SizeName == "" {
-		section.About = fmt.Sprintf("Measured efficiency, against the run at %s, and its change in points on the step that ends in each cell.", setting(b.Over, ranks[0]))
+		section.About = fmt.Sprintf("Measured efficiency, against the run at %s, "+
+			"and its change in points on the step that ends in each cell.", setting(b.Over, ranks[0]))
 		section.Blocks = []document.Block{
 			append(surfaces, change(document.Capitalised(b.Scaling)+" scalability: more ranks", ranks[1:], sizes, m.WithRanks)),
 			document.Note("Two more maps appear when each rank count is run with several problem sizes."),
@@ -214,7 +223,8 @@ func (b builder) mapSection() document.Section {
 	section.Blocks = []document.Block{append(surfaces, change("Scalability with size: a larger problem", ranks, sizes[1:], m.WithSize),
 		change(withRanks, ranks[1:], sizes, m.WithRanks), change(withBoth, ranks[1:], sizes[1:], m.WithBoth))}
 	if b.Scaling == scaling.Strong {
-		section.Blocks = append(section.Blocks, document.Note("The last is weak scaling only where size and ranks grow by the same factor."))
+		section.Blocks = append(section.Blocks,
+			document.Note("The last is weak scaling only where size and ranks grow by the same factor."))
 	}
 	return section
 }
@@ -244,7 +254,9 @@ func (b builder) modelSections() (sections []document.Section) {
 
 func (b builder) modelTable(metric string) []document.Block {
 	models, most := b.shownModels(metric), 25
-	table := document.Table{Columns: append(document.Headings(1, "Callpath", "Error", "Forecast"), document.Column{Name: "Model", Sentence: true})}
+	table := document.Table{
+		Columns: append(document.Headings(1, "Callpath", "Error", "Forecast"), document.Column{Name: "Model", Sentence: true}),
+	}
 	if b.forText {
 		if table.Columns, most = table.Columns[1:], 10; metric == scaling.Count || metric == scaling.BytesSent {
 			most = 5
