@@ -1,23 +1,21 @@
-// Package collector is the node daemon. It turns the segments of dead ranks into parts of a profile, spools them
-// to disk, and writes them to the database. Of running ranks it sends snapshots.
+// Package collector is the node daemon. It runs the sources of measurements for each job, spools their parts of
+// a profile to disk, and writes them to the database. Of running jobs it sends snapshots.
 package collector
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
+	"commprof/collector/checkup"
 	"commprof/collector/rundir"
+	"commprof/collector/source"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
+	"commprof/internal/retry"
 	"commprof/slurm"
 )
-
-// Interval is how often a young job's ranks are checked for life, and so how closely a killed rank's end is known.
-const Interval = 500 * time.Millisecond
 
 // idleInterval is how often the run directory is listed when nothing has told of a change.
 const idleInterval = 10 * time.Second
@@ -25,71 +23,93 @@ const idleInterval = 10 * time.Second
 // shutdownGrace is how long a hung database or disk can hold up the end. Nothing is lost by leaving at any point.
 const shutdownGrace = 3 * time.Second
 
-// services are what a node's jobs share.
-type services struct {
-	settings  *config.Config
-	uploader  *Uploader
-	publisher *publisher
-	helper    symbols.Helper
-	slurm     slurm.Client
+// daemon is what a node's jobs share.
+type daemon struct {
+	cluster                 string
+	folderLimit, traceLimit int64
+	eachJob                 allowance
+	live                    bool
+	uploader                *Uploader
+	publisher               *publisher
+	helper                  symbols.Helper
+	slurm                   slurm.Client
+}
+
+// newDaemon gives each part the settings that it needs.
+func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger) (*daemon, error) {
+	uploader, err := OpenUploader(settings, log)
+	if err != nil {
+		return nil, err
+	}
+	own := settings.Collector
+	return &daemon{
+		cluster: settings.Cluster, folderLimit: own.JobLimit, traceLimit: settings.Probe.TraceLimit, live: own.Live,
+		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
+		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
+		uploader:  uploader, helper: helper, slurm: slurm.For(settings),
+	}, nil
 }
 
 // Run collects until the context ends.
 func Run(ctx context.Context, settings *config.Config, helper symbols.Helper, log *slog.Logger) error {
-	if err := rundir.Prepare(settings.RunDir); err != nil {
+	root := settings.RunDir
+	if err := rundir.Prepare(root); err != nil {
 		return err
 	}
-	uploader, err := OpenUploader(settings, log)
+	d, err := newDaemon(settings, helper, log)
 	if err != nil {
 		return err
 	}
-	defer uploader.Close()
-	arrivals, err := rundir.WatchArrivals(settings.RunDir)
+	defer d.uploader.Close()
+	arrivals, err := rundir.WatchArrivals(root)
 	if err != nil {
 		return err
 	}
 	defer arrivals.Close()
 	defer context.AfterFunc(ctx, arrivals.Close)()
-	log.Info("collecting", "run_dir", settings.RunDir, "spool_dir", settings.Collector.SpoolDir)
+	log.Info("collecting", "run_dir", root, "spool_dir", settings.Collector.SpoolDir)
 
-	shared := services{settings, uploader, newPublisher(settings, log), helper, slurm.For(settings)}
+	beat := heartbeat{
+		cluster: settings.Cluster, database: connector(settings.Database), interval: settings.Collector.Heartbeat,
+		check: func() checkup.Node { return checkup.ThisNode(settings) },
+	}
 	var workers sync.WaitGroup
 	defer waitBriefly(&workers)
-	workers.Go(func() { uploader.Run(ctx) })
-	workers.Go(func() { shared.publisher.run(ctx) })
-	workers.Go(func() { beat(ctx, settings, log) })
-	workers.Go(func() { sweep(ctx, settings.RunDir) })
+	workers.Go(func() { d.uploader.Run(ctx) })
+	workers.Go(func() { d.publisher.run(ctx, log) })
+	workers.Go(func() { beat.run(ctx, log) })
+	workers.Go(func() { sweep(ctx, root) })
 
 	// Each job has its own goroutine, so one user's slow files delay no one else.
 	var followed sync.Map
 	for ctx.Err() == nil {
 		pause := idleInterval
 		if !arrivals.Renew() {
-			pause = Interval
+			pause = source.Interval
 		}
-		folders, err := rundir.List(settings.RunDir)
+		folders, err := rundir.List(root)
 		if err != nil {
 			log.Error("cannot list the run directory", "error", err)
 		}
 		for _, folder := range folders {
-			if _, already := followed.LoadOrStore(folder, true); already {
-				continue
+			if _, already := followed.LoadOrStore(folder, true); !already {
+				workers.Go(func() { d.follow(ctx, folder, &followed, log.With("job", folder.ID)) })
 			}
-			workers.Go(func() {
-				// The job's next step may have made the folder anew while this one still counted as followed.
-				for again := true; again; {
-					follow(ctx, newJob(folder, shared), log.With("job", folder.ID))
-					followed.Delete(folder)
-					if again = ctx.Err() == nil && folder.Exists(); again {
-						_, taken := followed.LoadOrStore(folder, true)
-						again = !taken
-					}
-				}
-			})
 		}
 		arrivals.Wait(pause)
 	}
 	return nil
+}
+
+func (d *daemon) follow(ctx context.Context, folder rundir.Job, followed *sync.Map, log *slog.Logger) {
+	for taken := false; !taken; _, taken = followed.LoadOrStore(folder, true) {
+		d.newJob(folder).run(ctx, log)
+		followed.Delete(folder)
+		// The job's next step may have made the folder anew while this one still counted as followed.
+		if ctx.Err() != nil || !folder.Exists() {
+			return
+		}
+	}
 }
 
 func waitBriefly(workers *sync.WaitGroup) {
@@ -98,49 +118,14 @@ func waitBriefly(workers *sync.WaitGroup) {
 		workers.Wait()
 		done()
 	}()
-	sleep(ctx, shutdownGrace)
+	retry.Sleep(ctx, shutdownGrace)
 }
 
 // sweep clears what was too much to delete when its job ended.
 func sweep(ctx context.Context, root string) {
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); retry.Sleep(ctx, pause); {
 		if pause = idleInterval; rundir.Sweep(root) {
-			pause = Interval / 5
-		}
-	}
-}
-
-func follow(ctx context.Context, j *job, log *slog.Logger) {
-	defer j.ranks.Close()
-	defer func() {
-		if fault := recover(); fault != nil {
-			log.Error("a fault in the collector; will start over on the job", "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
-			sleep(ctx, longestJitter)
-		}
-	}()
-	pace := &j.pace
-	var wait backoff
-	for {
-		if pace.Due(time.Now()) {
-			done, err := j.advance(ctx)
-			if done {
-				j.feed.rest(time.Now())
-			}
-			if done || ctx.Err() != nil {
-				return
-			}
-			if wait = wait.after(err); err != nil {
-				log.Error("cannot collect the job; will try again", "error", err)
-				pace.due = time.Now().Add(wait.pause())
-			}
-		}
-		j.network.Sample(time.Now())
-		pause := pace.Pause(j.ranks.Sample(time.Now()))
-		if j.settings.Collector.Live {
-			pause = min(pause, time.Until(j.feed.advance(ctx, j.ranks, time.Now())))
-		}
-		if !sleep(ctx, pause) {
-			return
+			pause = source.Interval / 5
 		}
 	}
 }

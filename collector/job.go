@@ -5,73 +5,99 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"log/slog"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
 
-	"commprof/collector/node"
-	"commprof/collector/processes"
+	"commprof/collector/ranks"
 	"commprof/collector/rundir"
+	"commprof/collector/source"
 	"commprof/collector/symbols"
+	"commprof/internal/retry"
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/store"
 )
 
-// job carries one job's steps and ranks from the run directory to the spool.
+// job carries one job's steps and measurements from the run directory to the spool.
 type job struct {
-	services
+	*daemon
 	folder       rundir.Job
+	sources      *Sources
 	feed         feed
+	allowance    allowance
 	lookUps      map[int64]*lookUp // by the batch step's start
-	ranks        *Ranks
-	pace         Pace
-	network      *node.Watch
-	processes    *processes.Watch
-	firstStep    time.Time // since the network was last spooled
-	sent         int64     // bytes, besides traces
-	traces       traceBudget
 	saidReadOnly bool
 	announced    map[string]bool
 	programs     map[string]bool // whose ranks were seen
 }
 
-func newJob(folder rundir.Job, shared services) *job {
-	ranks := WatchRanks(folder.Ranks(), folder.UID)
-	ranks.most = int(min(shared.settings.Collector.JobLimit/segment.Size, maxFiles))
-	ranks.mostTrace = shared.settings.Probe.TraceLimit
+func (d *daemon) newJob(folder rundir.Job) *job {
+	sources := StartSources(source.Job{
+		ID: folder.ID, UID: folder.UID, Folder: folder.Ranks(), Start: time.Now(), FolderLimit: d.folderLimit, TraceLimit: d.traceLimit,
+	})
 	return &job{
-		services: shared, folder: folder, ranks: ranks, feed: feed{publisher: shared.publisher, folder: folder},
-		pace: Pace{Start: time.Now()}, network: node.Start(node.Kernel(), folder.ID, time.Now()),
-		traces: newTraceBudget(shared.settings.Probe.TraceJobLimit), processes: processes.Start(folder.Ranks(), time.Now()),
+		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
 		lookUps: map[int64]*lookUp{}, announced: map[string]bool{}, programs: map[string]bool{},
+	}
+}
+
+// run returns when the job's folder is gone, or the context has ended.
+func (j *job) run(ctx context.Context, log *slog.Logger) {
+	defer j.sources.Close()
+	defer func() {
+		if fault := recover(); fault != nil {
+			log.Error("a fault in the collector; will start over on the job", "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
+			retry.Sleep(ctx, longestJitter)
+		}
+	}()
+	waits := newPauses()
+	for {
+		if j.sources.Due(time.Now()) {
+			done, err := j.advance(ctx)
+			if done {
+				j.feed.rest(time.Now())
+			}
+			if done || ctx.Err() != nil {
+				return
+			}
+			if wait := waits.after(err); err != nil {
+				log.Error("cannot collect the job; will try again", "error", err)
+				j.sources.due = time.Now().Add(wait)
+			}
+		}
+		pause := j.sources.Sample(ctx)
+		if j.live {
+			pause = min(pause, time.Until(j.feed.advance(ctx, j.sources, time.Now())))
+		}
+		if !retry.Sleep(ctx, pause) {
+			return
+		}
 	}
 }
 
 // advance spools what is new. It reports whether the job's folder is gone.
 //
-// Steps are read before ranks and spooled after them, so the server never
-// learns that a step has ended before it has the step's ranks.
+// Steps are read before the sources and spooled after them, so the server never
+// learns that a step has ended before it has the step's measurements.
 func (j *job) advance(ctx context.Context) (done bool, err error) {
 	listed := time.Now().UTC()
 	records, err := j.folder.Steps()
 	if err != nil {
 		return false, err
 	}
-	// A segment's own word for its layout would let any user keep a folder from being cleared.
-	for _, record := range records {
-		if record.Layout > segment.Version {
-			return false, fmt.Errorf("its probe writes layout %d, and this collector reads %d: restart the collector from the newer commprof", record.Layout, segment.Version)
-		}
-	}
-	if j.firstStep.IsZero() && len(records) > 0 {
-		j.firstStep = records[0].Start
-	}
 	running := false
 	for _, record := range records {
+		// A segment's own word for its layout would let any user keep a folder from being cleared.
+		if record.Layout > segment.Version {
+			return false, fmt.Errorf("its probe writes layout %d, and this collector reads %d: restart the collector from the newer commprof",
+				record.Layout, segment.Version)
+		}
 		if !record.Ended {
-			running, j.feed.step, j.feed.helper = true, record, j.asOwner(record)
+			running, j.feed.step = true, j.stepOf(record)
 		}
 		// A short job's last parts wait a moment for its address, and go together.
 		if j.mailAddress(ctx, record) == nil && record.Ended {
@@ -82,14 +108,7 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 		if err := j.spoolReadOnly(ctx, records[len(records)-1], running); err != nil {
 			return false, err
 		}
-		if !running {
-			j.processes.Wait()
-		}
-		if more, err := j.spoolRanks(ctx, records, !running); err != nil || more && !running {
-			return false, err
-		}
-		j.lookAtProcesses(ctx, records)
-		if err := j.spoolNetwork(ctx, records, running); err != nil {
+		if more, err := j.sources.Collect(ctx, j.roundOf(ctx, records, !running)); err != nil || more && !running {
 			return false, err
 		}
 	}
@@ -105,6 +124,30 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 	return j.folder.Remove()
 }
 
+func (j *job) roundOf(ctx context.Context, records []rundir.Record, final bool) source.Round {
+	round := source.Round{
+		Final: final,
+		Keep:  func(part source.Part) error { return j.put(ctx, part) },
+		Resumed: func() bool {
+			now, err := j.folder.Steps() // the next round reports an error that lasts
+			return err != nil || len(now) != len(records)
+		},
+	}
+	for _, record := range records {
+		round.Steps = append(round.Steps, j.stepOf(record))
+	}
+	return round
+}
+
+func (j *job) stepOf(record rundir.Record) source.Step {
+	owner := &syscall.Credential{Uid: j.folder.UID, Gid: record.GID, Groups: record.Groups}
+	step := source.Step{Step: record.Step, Helper: j.helper.As(owner)}
+	if !record.Ended && !record.NoRoom {
+		step.Root, step.RootName = record.Process, "slurmstepd"
+	}
+	return step
+}
+
 // spoolReadOnly speaks for ranks that could not even leave a marker. A job that has ended may have done so before the fault.
 func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running bool) error {
 	if j.saidReadOnly || !j.folder.IsReadOnly() {
@@ -114,124 +157,9 @@ func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running b
 		What: "Any ranks that started on " + record.Node + " after a fault there", LostRanks: running,
 		Why: "They ran untouched. The file system of the node's run directory had become read-only. Tell your administrators.",
 	}
-	err := j.put(ctx, &profile.Profile{Gaps: []profile.Gap{gap}}, record.Node, record.Start, "read-only")
+	err := j.put(ctx, source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: record.Step, Subject: []any{"read-only"}})
 	j.saidReadOnly = err == nil
 	return err
-}
-
-func (j *job) lookAtProcesses(ctx context.Context, records []rundir.Record) {
-	if !j.processes.IsDue(time.Now()) {
-		return
-	}
-	var roots []int
-	for _, record := range records {
-		if !record.Ended && !record.NoRoom && processes.IsNamed(record.Process, "slurmstepd") {
-			roots = append(roots, record.Process)
-		}
-	}
-	j.processes.Look(ctx, j.feed.helper, roots, j.ranks.Processes(), time.Now())
-}
-
-func (j *job) asOwner(record rundir.Record) symbols.Helper {
-	return j.helper.As(&syscall.Credential{Uid: j.folder.UID, Gid: record.GID, Groups: record.Groups})
-}
-
-func (j *job) spoolRanks(ctx context.Context, records []rundir.Record, final bool) (more bool, err error) {
-	latest := records[len(records)-1]
-	harvest, err := j.ranks.Harvest(latest.Node, final)
-	if err != nil {
-		return false, err
-	}
-	// A step that began during the harvest may have ranks in it that are still running.
-	if final {
-		if now, err := j.folder.Steps(); err != nil || len(now) != len(records) {
-			return true, err
-		}
-	}
-	worlds := harvest.Merged().Worlds
-	if len(worlds) > 0 {
-		j.pace.Quicken(time.Now())
-	}
-	for i := range records {
-		if err := j.spoolHarvest(ctx, harvest, worlds, records, i); err != nil {
-			return false, err
-		}
-	}
-	err = harvest.Discard()
-	if harvest.More && final {
-		j.pace.Quicken(time.Now())
-	}
-	return harvest.More, err
-}
-
-// spoolHarvest takes what dates from one step's start to the next's. After an outage, a harvest can span a requeue.
-func (j *job) spoolHarvest(ctx context.Context, harvest *Harvest, worlds []*profile.World, records []rundir.Record, index int) error {
-	record := records[index]
-	outside := func(at time.Time) bool {
-		return index > 0 && at.Before(record.Start) || index+1 < len(records) && !at.Before(records[index+1].Start)
-	}
-	worlds = slices.DeleteFunc(slices.Clone(worlds), func(world *profile.World) bool { return outside(world.Start) })
-	gaps := []*profile.Profile{{Gaps: j.asOwner(record).Name(ctx, worlds)}}
-	if ctx.Err() != nil {
-		return ctx.Err() // shutting down: the next start will name the sites
-	}
-	for _, world := range worlds {
-		if err := j.spoolWorld(ctx, world, record); err != nil {
-			return err
-		}
-		if len(j.programs) < maxFiles {
-			j.programs[world.Program] = true
-		}
-	}
-	for _, find := range harvest.Finds {
-		if !outside(find.At) {
-			gaps = append(gaps, &profile.Profile{Gaps: find.Gaps})
-		}
-	}
-	if part := profile.Merge(gaps...); len(part.Gaps) > 0 {
-		return j.put(ctx, part, record.Node, record.Start, "gaps", part.Gaps)
-	}
-	return nil
-}
-
-// spoolWorld keeps one job from filling the database, which holds its parts until it ends.
-func (j *job) spoolWorld(ctx context.Context, world *profile.World, record rundir.Record) error {
-	const why = "One node alone had sent more than the site keeps of a job."
-	room := j.traces // taken only once the part is safe, as a failure is tried again
-	part := room.admit(world)
-	switch limit := j.settings.Retention.JobLimit; {
-	case j.sent > 2*limit:
-		part = &profile.Profile{Gaps: []profile.Gap{{What: "The job's later programs on " + record.Node, Why: why, LostRanks: true}}}
-		return j.put(ctx, part, record.Node, record.Start, "too much")
-	case j.sent > limit:
-		part = part.Shrink((*profile.Profile).Weight, profile.Budget{}, why)
-	}
-	err := j.put(ctx, part, record.Node, world.Start, "world", world.Key)
-	if err == nil {
-		j.traces = room
-	}
-	return err
-}
-
-// spoolNetwork closes the node's counters when the job's last step here has ended.
-func (j *job) spoolNetwork(ctx context.Context, records []rundir.Record, running bool) error {
-	if running {
-		return nil
-	}
-	latest, now := records[len(records)-1], time.Now()
-	part := j.network.Finish(latest.Node, now)
-	if j.network.Began().Sub(j.firstStep) > 2*Interval {
-		// Counts since some unknown point would pass for the whole job's.
-		part = &profile.Profile{Gaps: []profile.Gap{{
-			What: "The network counters of " + latest.Node, BesideMPI: true,
-			Why: "Its collector was not running when the job began there. Tell your administrators if it happens again.",
-		}}}
-	}
-	if err := j.put(ctx, part, latest.Node, latest.Start, "node"); err != nil {
-		return err
-	}
-	j.network, j.firstStep = node.Start(node.Kernel(), j.folder.ID, now), time.Time{}
-	return nil
 }
 
 // spoolStep announces a running step, so that the server can read the mail address in time, or closes an ended one.
@@ -249,14 +177,15 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 		part.Steps[0].SeenEnded = listed
 	}
 	if record.Ended && !slices.ContainsFunc(record.Command, func(word string) bool { return j.programs[filepath.Base(word)] }) {
-		part.Gaps = j.asOwner(record).Inspect(ctx, symbols.Command{Words: record.Command, Directory: record.Directory, Path: record.Path})
+		command := symbols.Command{Words: record.Command, Directory: record.Directory, Path: record.Path}
+		part.Gaps = j.stepOf(record).Helper.Inspect(ctx, command)
 	}
 	part.Gaps = append(part.Gaps, stepGaps(record)...)
 	subject := []any{"step", record.ID, record.Ended}
 	if isNews && !record.Ended {
 		subject = append(subject, "address")
 	}
-	if err := j.put(ctx, part, record.Node, record.Start, subject...); err != nil {
+	if err := j.put(ctx, source.Part{Profile: part, Step: record.Step, Subject: subject}); err != nil {
 		return err
 	}
 	if isNews {
@@ -264,7 +193,7 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 	}
 	if !record.Ended {
 		j.announced[record.ID] = true
-		j.pace.Quicken(time.Now())
+		j.sources.quicken(time.Now())
 		return nil
 	}
 	delete(j.announced, record.ID)
@@ -277,7 +206,7 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 func stepGaps(record rundir.Record) []profile.Gap {
 	switch {
 	case record.NoRoom:
-		return []profile.Gap{overQuota()}
+		return []profile.Gap{ranks.OverQuota()}
 	case record.Damaged:
 		return []profile.Gap{{
 			What: "The options and command of step " + record.ID, BesideMPI: true, Why: "Its record on " + record.Node + " was damaged. Its ranks are counted.",
@@ -288,12 +217,21 @@ func stepGaps(record rundir.Record) []profile.Gap {
 }
 
 // put derives the part's id from what it is about, so that spooling it again after a crash does no harm.
-func (j *job) put(ctx context.Context, part *profile.Profile, host string, at time.Time, subject ...any) error {
-	id := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %q %d %v", j.settings.Cluster, j.folder.ID, j.folder.UID, host, at.UnixNano(), subject))
-	header := store.Part{
-		ID: hex.EncodeToString(id[:16]), Cluster: j.settings.Cluster, JobID: j.folder.ID, UID: j.folder.UID, Node: host, At: at.Unix(),
+func (j *job) put(ctx context.Context, part source.Part) error {
+	for _, world := range part.Worlds {
+		if len(j.programs) < rundir.MaxFiles {
+			j.programs[world.Program] = true
+		}
 	}
-	size, err := j.uploader.put(ctx, header, part)
-	j.sent += int64(size)
+	left := j.allowance // taken only once the part is safe, as a failure is tried again
+	part = left.admit(part)
+	id := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %s", j.cluster, j.folder.ID, j.folder.UID, part.Identity()))
+	size, err := j.uploader.put(ctx, store.Part{
+		ID: hex.EncodeToString(id[:16]), Cluster: j.cluster, JobID: j.folder.ID, UID: j.folder.UID, Node: part.Step.Node, At: part.Time().Unix(),
+	}, part.Profile)
+	if err == nil {
+		left.sent += int64(size)
+		j.allowance = left
+	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"commprof/collector/rundir"
+	"commprof/collector/source"
 	"commprof/collector/symbols"
 	"commprof/profile"
 	"commprof/store"
@@ -20,8 +21,7 @@ type feed struct {
 	publisher *publisher
 	folder    rundir.Job
 	names     symbols.Cache
-	step      rundir.Record // the latest that is running
-	helper    symbols.Helper
+	step      source.Step // the latest that is running
 
 	pulseDue     time.Time // zero while no rank runs
 	lastSnapshot time.Time
@@ -46,8 +46,8 @@ func snapshotDue(began, last time.Time, interval time.Duration) time.Time {
 }
 
 // advance posts what is due, and returns when more will be.
-func (f *feed) advance(ctx context.Context, ranks *Ranks, now time.Time) time.Time {
-	began, running := ranks.began()
+func (f *feed) advance(ctx context.Context, sources *Sources, now time.Time) time.Time {
+	began, running := sources.ranks.Began()
 	if !running || f.step.Node == "" {
 		f.rest(now)
 		return now.Add(time.Hour)
@@ -55,7 +55,7 @@ func (f *feed) advance(ctx context.Context, ranks *Ranks, now time.Time) time.Ti
 	if f.first.IsZero() {
 		f.first = now
 	}
-	interval := f.publisher.settings.Collector.SnapshotInterval
+	interval := f.publisher.snapshotInterval
 	// A script that runs one short program after another would otherwise have a snapshot of each.
 	earliest := f.lastSnapshot.Add(min(now.Sub(f.first)/4, interval/2))
 	snapshotAt := snapshotDue(began, later(f.lastSnapshot, earliest), interval)
@@ -65,12 +65,12 @@ func (f *feed) advance(ctx context.Context, ranks *Ranks, now time.Time) time.Ti
 	switch {
 	case !now.Before(snapshotAt):
 		f.lastSnapshot = now
-		pulses := &profile.Profile{Pulses: ranks.Pulses(now)}
-		sendAt := now.Add(rand.N(shortestJitter + spreadOf(pulses, f.publisher.settings.Database)))
+		pulses := &profile.Profile{Pulses: sources.ranks.Pulses(now)}
+		sendAt := now.Add(rand.N(shortestJitter + f.publisher.database.spread(nodesOf(pulses))))
 		f.post(ctx, store.PulseSnapshot, pulses, now, sendAt)
-		f.post(ctx, store.FullSnapshot, ranks.Snapshot(f.step.Node), now, sendAt)
+		f.post(ctx, store.FullSnapshot, sources.Snapshot(f.step.Node), now, sendAt)
 	case !now.Before(f.pulseDue):
-		f.post(ctx, store.PulseSnapshot, &profile.Profile{Pulses: ranks.Pulses(now)}, now, f.pulseDue.Add(gathering))
+		f.post(ctx, store.PulseSnapshot, &profile.Profile{Pulses: sources.ranks.Pulses(now)}, now, f.pulseDue.Add(gathering))
 		f.pulseDue = f.publisher.nextTick(now)
 	}
 	if snapshotAt.Before(f.pulseDue) {
@@ -122,7 +122,7 @@ func (f *feed) post(ctx context.Context, kind store.SnapshotKind, content *profi
 			sites = append(sites, &pulse.Places[i].Site)
 		}
 	}
-	header, helper, era := f.header(kind, taken), f.helper, f.era
+	header, helper, era := f.header(kind, taken), f.step.Helper, f.era
 	f.hasPosted = true
 	go func() {
 		f.names.Name(ctx, helper, sites, patience)

@@ -3,42 +3,13 @@ package collector
 import (
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
-
-	"commprof/probe/segment"
-	"commprof/profile"
 )
 
-// BenchmarkLive gives the CPU time and size of what a node with 128 ranks, of 100 call sites each, sends while they run.
-func BenchmarkLive(b *testing.B) {
-	folder, ranks := watchFolder(b)
-	for rank := range int32(128) {
-		l := soundRank(rank, 128, 100)
-		l.Threads[0] = segment.Thread{Call: 2, Site: uint64(9 + rank%4), Since: 5}
-		plant(b, folder, l)
-	}
-	_, err := ranks.Harvest("n", false)
-	must(b, err)
-	ranks.Sample(time.Now())
-	cpu := func() (spent unix.Timespec) {
-		must(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &spent))
-		return spent
-	}
-	for name, take := range map[string]func() *profile.Profile{
-		"pulse":    func() *profile.Profile { return &profile.Profile{Pulses: ranks.Pulses(time.Now())} },
-		"snapshot": func() *profile.Profile { return ranks.Snapshot("n") },
-	} {
-		b.Run(name, func(b *testing.B) {
-			var data []byte
-			before := cpu()
-			for b.Loop() {
-				data, err = take().Encode()
-				must(b, err)
-			}
-			after := cpu()
-			b.ReportMetric(float64(after.Nano()-before.Nano())/1e6/float64(b.N), "cpu-ms/op")
-			b.ReportMetric(float64(len(data)), "bytes")
-		})
+func TestSnapshotsGrowRare(t *testing.T) {
+	began, last := time.Unix(1000, 0), time.Time{}
+	for _, want := range []time.Duration{5, 15, 45, 135, 405, 1005, 1605} {
+		if last = snapshotDue(began, last, 10*time.Minute); last.Sub(began) != want*time.Second {
+			t.Fatalf("one came at %v, not at %d s", last.Sub(began), want)
+		}
 	}
 }

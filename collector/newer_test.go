@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
-	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/store"
+	"commprof/test/forge"
 )
 
 func (s site) newerSpoolFile(t *testing.T) {
@@ -36,14 +36,13 @@ func TestOnlyThePluginCanMakeAJobWaitForANewerCollector(t *testing.T) {
 		folder := rundir.Job{Root: settings.RunDir, ID: 1, UID: uint32(os.Geteuid())}
 		locks, err := folder.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid()), Layout: stated})
 		must(t, err)
-		rank := soundRank(0, 1, 1)
+		rank := forge.Rank(0, 1, 1)
 		rank.Header.Version++
-		must(t, errors.Join(plant(t, folder.Ranks(), rank).Close(), unix.Close(locks[0]), unix.Close(locks[1])))
+		must(t, errors.Join(forge.Plant(t, folder.Ranks(), rank).Close(), unix.Close(locks[0]), unix.Close(locks[1])))
 
-		shared := services{settings: settings, uploader: openUploader(t, settings), helper: symbols.NewHelper("false")}
-		job := newJob(folder, shared)
+		job := openDaemon(t, settings).newJob(folder)
 		done, err := job.advance(t.Context())
-		job.ranks.Close()
+		job.sources.Close()
 		left, _ := filepath.Glob(filepath.Join(folder.Ranks(), "*"))
 		waits := !done && len(left) == 1 && err != nil && strings.Contains(err.Error(), "restart the collector")
 		cleared := done && len(left) == 0 && err == nil

@@ -9,18 +9,20 @@ import (
 	"sync"
 	"time"
 
-	"commprof/internal/config"
+	"commprof/internal/retry"
 	"commprof/store"
 )
 
 // publisher sends the latest snapshots of all the node's jobs over one connection. They are not spooled: a later
 // one is always better.
 type publisher struct {
-	settings *config.Config
-	log      *slog.Logger
-	started  time.Time
-	phase    time.Duration // of this node's ticks
-	posted   chan struct{}
+	cluster          string
+	database         connector
+	pulseInterval    time.Duration
+	snapshotInterval time.Duration
+	started          time.Time
+	phase            time.Duration // of this node's ticks
+	posted           retry.Alarm
 
 	mutex   sync.Mutex
 	waiting map[store.SnapshotKey]store.Snapshot
@@ -30,22 +32,21 @@ type publisher struct {
 // gathering is how long after a tick the jobs have to post.
 const gathering = 500 * time.Millisecond
 
-func newPublisher(settings *config.Config, log *slog.Logger) *publisher {
+func newPublisher(cluster string, database connector, pulseInterval, snapshotInterval time.Duration) *publisher {
 	return &publisher{
-		settings: settings, log: log, started: time.Now(), phase: rand.N(settings.Collector.LiveInterval),
-		posted: make(chan struct{}, 1), waiting: map[store.SnapshotKey]store.Snapshot{},
+		cluster: cluster, database: database, pulseInterval: pulseInterval, snapshotInterval: snapshotInterval,
+		started: time.Now(), phase: rand.N(pulseInterval), posted: retry.NewAlarm(), waiting: map[store.SnapshotKey]store.Snapshot{},
 	}
 }
 
 // nextTick is the same for all of a node's jobs, and differs between nodes.
 func (p *publisher) nextTick(now time.Time) time.Time {
-	interval := p.settings.Collector.LiveInterval
-	return now.Add(interval - (now.Sub(p.started)+p.phase)%interval)
+	return now.Add(p.pulseInterval - (now.Sub(p.started)+p.phase)%p.pulseInterval)
 }
 
 // post replaces what is waiting under the same key, unless that is newer.
 func (p *publisher) post(snapshot store.Snapshot, sendAt time.Time) {
-	snapshot.Cluster, snapshot.Writer = p.settings.Cluster, p.started.UnixMilli()
+	snapshot.Cluster, snapshot.Writer = p.cluster, p.started.UnixMilli()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if len(p.waiting) == 0 || sendAt.Before(p.sendAt) {
@@ -54,10 +55,7 @@ func (p *publisher) post(snapshot store.Snapshot, sendAt time.Time) {
 	if !snapshot.Taken.Before(p.waiting[snapshot.SnapshotKey].Taken) {
 		p.waiting[snapshot.SnapshotKey] = snapshot
 	}
-	select {
-	case p.posted <- struct{}{}:
-	default:
-	}
+	p.posted.Ring()
 }
 
 // withdraw forgets a job's unsent snapshots, as its real parts are on their way.
@@ -91,8 +89,8 @@ func (p *publisher) settle(sent []store.Snapshot) {
 	}
 }
 
-func (p *publisher) run(ctx context.Context) {
-	var wait backoff
+func (p *publisher) run(ctx context.Context, log *slog.Logger) {
+	waits := newPauses()
 	var lastLogged time.Time
 	for ctx.Err() == nil {
 		snapshots, pause := p.due()
@@ -109,23 +107,17 @@ func (p *publisher) run(ctx context.Context) {
 			p.settle(snapshots)
 		}
 		if err != nil && ctx.Err() == nil && !store.IsBusy(err) && time.Since(lastLogged) > time.Minute {
-			p.log.Warn("cannot write snapshots to the database, so the live view is behind", "error", err)
+			log.Warn("cannot write snapshots to the database, so the live view is behind", "error", err)
 			lastLogged = time.Now()
 		}
 		// Finished jobs' parts come first, so snapshots give way faster.
-		if wait = wait.after(err).after(err); err != nil {
-			sleep(ctx, wait.pause())
-		}
+		waits.after(err)
+		retry.Sleep(ctx, waits.after(err))
 	}
 }
 
 func (p *publisher) send(ctx context.Context, snapshots []store.Snapshot) error {
 	ctx, cancel := context.WithTimeout(ctx, longestJitter)
 	defer cancel()
-	db, err := store.Open(p.settings.Database, p.settings.Database.Collector, 1)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return db.PutSnapshots(ctx, snapshots)
+	return p.database.connect(func(db *store.Store) error { return db.PutSnapshots(ctx, snapshots) })
 }

@@ -11,6 +11,7 @@ import (
 
 	"commprof/collector/spool"
 	"commprof/internal/config"
+	"commprof/internal/retry"
 	"commprof/profile"
 	"commprof/store"
 )
@@ -18,7 +19,7 @@ import (
 // Uploader takes a node's parts through its spool to the database.
 type Uploader struct {
 	spool    *spool.Spool
-	database config.Database
+	database connector
 	log      *slog.Logger
 	turn     chan struct{} // held while connected, so that parts keep their order
 	spread   atomic.Int64  // for the next connection
@@ -30,7 +31,7 @@ func OpenUploader(settings *config.Config, log *slog.Logger) (*Uploader, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Uploader{spool: parts, database: settings.Database, log: log, turn: make(chan struct{}, 1)}, nil
+	return &Uploader{spool: parts, database: connector(settings.Database), log: log, turn: make(chan struct{}, 1)}, nil
 }
 
 // Close releases the spool.
@@ -50,7 +51,7 @@ func (u *Uploader) put(ctx context.Context, header store.Part, part *profile.Pro
 	if err != nil {
 		return 0, err
 	}
-	if spread := int64(spreadOf(part, u.database)); spread > u.spread.Load() {
+	if spread := int64(u.database.spread(nodesOf(part))); spread > u.spread.Load() {
 		u.spread.Store(spread)
 	}
 	unspooled := u.spool.Put(header, data)
@@ -83,18 +84,19 @@ func (u *Uploader) encode(part *profile.Profile) (data []byte, figures int, err 
 
 // Run empties the spool whenever it has something, until the context ends.
 func (u *Uploader) Run(ctx context.Context) {
-	var wait backoff
-	always := spreadOf(&profile.Profile{}, u.database)
-	for sleep(ctx, wait.pause()) && sleep(ctx, rand.N(max(always, time.Duration(u.spread.Swap(0)))+1)) {
+	waits := newPauses()
+	for retry.Sleep(ctx, rand.N(shortestJitter)+rand.N(max(u.database.spread(0), time.Duration(u.spread.Swap(0)))+1)) {
 		err := u.drain(ctx)
-		if wait = wait.after(err); err == nil {
+		wait := waits.after(err)
+		if err == nil {
 			select {
 			case <-ctx.Done():
 			case <-u.spool.Added():
 			}
-		} else if ctx.Err() == nil && (!store.IsBusy(err) || time.Duration(wait) >= longestJitter/2) {
+		} else if ctx.Err() == nil && (!store.IsBusy(err) || wait >= longestJitter/3) {
 			u.log.Warn("cannot write to the database; the spool keeps the data", "error", err)
 		}
+		retry.Sleep(ctx, wait)
 	}
 }
 
@@ -110,11 +112,10 @@ func (u *Uploader) drain(ctx context.Context, unspooled ...store.Upload) error {
 	if err != nil && len(unspooled) == 0 || len(entries)+len(unspooled) == 0 {
 		return err
 	}
-	db, err := store.Open(u.database, u.database.Collector, 1)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
+	return u.database.connect(func(db *store.Store) error { return u.sendAll(ctx, db, entries, unspooled) })
+}
+
+func (u *Uploader) sendAll(ctx context.Context, db *store.Store, entries []spool.Entry, unspooled []store.Upload) (err error) {
 	for len(entries) > 0 {
 		var next batch
 		if next, entries, err = u.readBatch(entries); err != nil {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,19 @@ import (
 	"commprof/profile"
 	"commprof/store"
 	"commprof/test/database"
+	"commprof/test/forge"
 )
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func explains(p *profile.Profile, text string) bool {
+	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(gap.Why, text) })
+}
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -49,6 +62,13 @@ func openUploader(t *testing.T, settings *config.Config) *Uploader {
 	return u
 }
 
+func openDaemon(t *testing.T, settings *config.Config) *daemon {
+	d, err := newDaemon(settings, symbols.NewHelper("false"), slog.New(slog.DiscardHandler))
+	must(t, err)
+	t.Cleanup(d.uploader.Close)
+	return d
+}
+
 // collect runs the daemon until the returned function is called.
 func collect(t *testing.T, settings *config.Config) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
@@ -73,7 +93,7 @@ func runStep(t *testing.T, settings *config.Config, id uint32, programs, sites i
 	locks, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid())})
 	must(t, err)
 	for range programs {
-		must(t, plant(t, job.Ranks(), soundRank(0, 1, sites)).Close())
+		must(t, forge.Plant(t, job.Ranks(), forge.Rank(0, 1, sites)).Close())
 	}
 	must(t, errors.Join(unix.Close(locks[0]), unix.Close(locks[1])))
 	return job
@@ -247,11 +267,14 @@ func TestAHungDatabaseStallsNeitherCollectingNorShutdown(t *testing.T) {
 }
 
 func TestPausesGrowAndVary(t *testing.T) {
-	var wait backoff
+	waits, away := newPauses(), errors.New("away")
 	for range 20 {
-		wait = wait.after(errors.New("away"))
+		waits.after(away)
 	}
-	if a, b := wait.pause(), wait.pause(); a == b || min(a, b) < longestJitter/4 || max(a, b) > longestJitter+shortestJitter || wait.after(nil).pause() > shortestJitter {
+	if a, b := waits.after(away), waits.after(away); a == b || min(a, b) < longestJitter/2 || max(a, b) > longestJitter {
 		t.Errorf("pauses of %v and %v", a, b)
+	}
+	if none, first := waits.after(nil), waits.after(away); none != 0 || first > 2*shortestJitter {
+		t.Errorf("after a success, pauses of %v and %v", none, first)
 	}
 }

@@ -15,8 +15,7 @@ import (
 	"time"
 
 	"commprof/collector"
-	"commprof/collector/node"
-	"commprof/collector/processes"
+	"commprof/collector/source"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/options"
@@ -66,15 +65,8 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	}
 	defer scratch.remove()
 
-	recorder := recorder{Request: request, output: output, ranks: collector.WatchRanks(scratch.ranks(), uint32(os.Geteuid())), started: time.Now()}
-	defer recorder.ranks.Close()
-	recorder.processes = processes.Start(scratch.ranks(), recorder.started)
-	recorder.traces = profile.RoomForJob(request.Settings.Probe.TraceJobLimit)
-	recorder.node, _ = os.Hostname()
-	if speaksForNode() {
-		job, _ := strconv.ParseUint(os.Getenv("SLURM_JOB_ID"), 10, 32)
-		recorder.network = node.Start(node.Kernel(), uint32(job), recorder.started)
-	}
+	recorder := newRecorder(request, output, scratch.ranks())
+	defer recorder.sources.Close()
 	recorder.keepProvisional()
 	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), preload.Plan{Options: chosen, Settings: request.Settings}))
 	if err != nil {
@@ -96,70 +88,59 @@ func tellOuterJob() {
 	}
 }
 
-// recorder gathers what the command's ranks leave.
+// recorder gathers what the sources measure of the command.
 type recorder struct {
 	Request
 	output                   output
 	started, nextProvisional time.Time
 	node                     string
-	ranks                    *collector.Ranks
-	processes                *processes.Watch
-	network                  *node.Watch // nil if another rank's commprof run has the node
+	sources                  *collector.Sources
 	parts                    []*profile.Profile
+	kept                     map[string]bool // the parts' identities
 	traces                   profile.TraceRoom
 	err                      error
 }
 
-// follow harvests as programs end, so that a script that runs many does not fill the memory.
+func newRecorder(request Request, output output, folder string) *recorder {
+	r := &recorder{Request: request, output: output, started: time.Now(), kept: map[string]bool{}}
+	r.traces = profile.RoomForJob(request.Settings.Probe.TraceJobLimit)
+	r.node, _ = os.Hostname()
+	job, _ := strconv.ParseUint(os.Getenv("SLURM_JOB_ID"), 10, 32)
+	r.sources = collector.StartSources(source.Job{
+		ID: uint32(job), UID: uint32(os.Geteuid()), Folder: folder, Start: r.started, NotForNode: !speaksForNode(),
+	})
+	return r
+}
+
+// follow collects as programs end, so that a script that runs many does not fill the memory.
 func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, time.Time) {
-	pace := collector.Pace{Start: r.started}
+	step := source.Step{Step: profile.Step{Node: r.node, Start: r.started}, Helper: r.Helper, Root: os.Getpid()}
+	round := source.Round{Steps: []source.Step{step}, Resumed: func() bool { return false }, Keep: r.keep}
 	for {
-		if pace.Due(time.Now()) {
-			harvested := len(r.parts)
-			if r.harvest(ctx, false); len(r.parts) > harvested {
-				pace.Quicken(time.Now())
+		if r.sources.Due(time.Now()) {
+			if r.err == nil {
+				_, r.err = r.sources.Collect(ctx, round)
 			}
 			r.keepProvisional()
-			if now := time.Now(); r.processes.IsDue(now) {
-				r.processes.Look(ctx, r.Helper, []int{os.Getpid()}, r.ranks.Processes(), now)
-			}
-		}
-		if r.network != nil {
-			r.network.Sample(time.Now())
 		}
 		select {
 		case ending := <-child:
 			ended := time.Now()
-			if r.network != nil {
-				r.parts = append(r.parts, r.network.Finish(r.node, ended))
-			}
-			r.processes.Wait()
-			for r.harvest(ctx, true) {
+			round.Final = true
+			for more := true; more; {
+				more, r.err = r.sources.Collect(ctx, round)
 			}
 			return ending, ended
-		case <-time.After(pace.Pause(r.ranks.Sample(time.Now()))):
+		case <-time.After(r.sources.Sample(ctx)):
 		}
 	}
 }
 
-func (r *recorder) harvest(ctx context.Context, final bool) (more bool) {
-	if r.err != nil {
-		return false
+func (r *recorder) keep(part source.Part) error {
+	if !r.kept[part.Identity()] {
+		r.parts, r.kept[part.Identity()] = append(r.parts, r.traces.Admit(part.Profile)), true
 	}
-	harvest, err := r.ranks.Harvest(r.node, final)
-	if r.err = err; err != nil {
-		return false
-	}
-	if len(harvest.Finds) > 0 {
-		part := harvest.Merged()
-		part.Gaps = append(part.Gaps, r.Helper.Name(ctx, part.Worlds)...)
-		r.parts = append(r.parts, &profile.Profile{Gaps: part.Gaps})
-		for _, world := range part.Worlds {
-			r.parts = append(r.parts, r.traces.Admit(&profile.Profile{Worlds: []*profile.World{world}}))
-		}
-	}
-	r.err = harvest.Discard()
-	return harvest.More && r.err == nil
+	return nil
 }
 
 // keepProvisional saves what a rank has so far, ever more rarely. A launcher that aborts kills us along with the rank.
@@ -168,7 +149,7 @@ func (r *recorder) keepProvisional() {
 	if r.output.part == "" || now.Before(r.nextProvisional) {
 		return
 	}
-	r.nextProvisional = now.Add(min(max(now.Sub(r.started)/10, collector.Interval), time.Minute))
+	r.nextProvisional = now.Add(min(max(now.Sub(r.started)/10, source.Interval), time.Minute))
 	whole := r.describe(Ending{Signal: syscall.SIGKILL}, now)
 	whole.Gaps = []profile.Gap{{
 		What: "The last moments of some ranks, and their call sites' names", LostRanks: true,
@@ -176,7 +157,7 @@ func (r *recorder) keepProvisional() {
 			"Their figures are from its last snapshot, if it had time for one.",
 	}}
 	// The final write reports any trouble with the folder.
-	_, _ = r.output.writeWhatFits(profile.Merge(slices.Concat([]*profile.Profile{whole, r.ranks.Snapshot(r.node)}, r.parts)...))
+	_, _ = r.output.writeWhatFits(profile.Merge(slices.Concat([]*profile.Profile{whole, r.sources.Snapshot(r.node)}, r.parts)...))
 }
 
 func (r *recorder) finish(ctx context.Context, ending Ending, ended time.Time) *profile.Profile {

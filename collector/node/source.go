@@ -1,50 +1,77 @@
-// Package node follows a node's network counters for the length of a job.
+// Package node is the source of a node's network counters.
 package node
 
 import (
-	"math"
-	"math/bits"
+	"context"
+	"slices"
+	"time"
+
+	"commprof/collector/source"
+	"commprof/profile"
 )
 
-// Roots is where the kernel's file systems are.
-type Roots struct{ Proc, Sys string }
-
-// Kernel returns this machine's roots.
-func Kernel() Roots { return Roots{Proc: "/proc", Sys: "/sys"} }
-
-// source is one origin of counters.
-type source interface {
-	// read returns no device, and no error, where the node has none.
-	read() ([]reading, error)
-	// absence words a source without devices for the report.
-	absence() (what, why string)
+// Source gives one part for each stretch in which the job has steps on the node.
+type Source struct {
+	job       source.Job
+	watch     *Watch    // nil between stretches, and where another speaks for the node
+	firstStep time.Time // of this stretch
+	lastStep  time.Time // of the one before
 }
 
-// reading is one device at one moment.
-type reading struct {
-	name, kind    string
-	bitsPerSecond uint64
-	down          bool
-	counters      map[string]counter
+// Start takes the first reading at once, before the ranks send anything.
+func Start(job source.Job) *Source {
+	s := &Source{job: job}
+	s.begin(job.Start)
+	return s
 }
 
-type counter struct {
-	value uint64
-	limit uint64 // the greatest value where the counter is narrow; the kernel does not say whether it is
-	wraps bool   // or else it sticks at its limit
-}
-
-// growth gives the change since an earlier value. A fall is a wrap if it began close to the limit, and otherwise a
-// reset, after which the growth is a lower bound.
-func (c counter) growth(earlier uint64) (growth uint64, exact bool) {
-	switch {
-	case c.value >= earlier:
-		return c.value - earlier, c.value != c.limit
-	case earlier > math.MaxUint64/4*3:
-		return c.value - earlier, true
-	case c.wraps && earlier <= c.limit && earlier > c.limit/4*3 && c.value < c.limit/2:
-		return 1<<bits.Len64(c.limit) - earlier + c.value, false
-	default:
-		return c.value, false
+func (s *Source) begin(now time.Time) {
+	if !s.job.NotForNode {
+		s.watch = NewWatch(Roots{Proc: "/proc", Sys: "/sys"}, s.job.ID, now)
 	}
 }
+
+// Sample reads the counters if that is due. It never asks to be woken for them.
+func (s *Source) Sample(_ context.Context, now time.Time) time.Time {
+	if s.watch == nil {
+		s.begin(now)
+	} else {
+		s.watch.Sample(now)
+	}
+	return time.Time{}
+}
+
+// Collect closes the counters when the job's last step here has ended.
+func (s *Source) Collect(_ context.Context, round source.Round) (more bool, err error) {
+	closed := slices.IndexFunc(round.Steps, func(step source.Step) bool { return step.Start.Equal(s.lastStep) })
+	fresh := round.Steps[closed+1:]
+	if s.watch == nil || len(fresh) == 0 {
+		return false, nil
+	}
+	if s.firstStep.IsZero() {
+		s.firstStep = fresh[0].Start
+	}
+	if !round.Final {
+		return false, nil
+	}
+	latest := round.Latest()
+	content := s.watch.Finish(latest.Node, time.Now())
+	if s.watch.node.Start.Sub(s.firstStep) > 2*source.Interval {
+		// Counts since some unknown point would pass for the whole job's.
+		content = &profile.Profile{Gaps: []profile.Gap{{
+			What: "The network counters of " + latest.Node, BesideMPI: true,
+			Why: "Its collector was not running when the job began there. Tell your administrators if it happens again.",
+		}}}
+	}
+	if err := round.Keep(source.Part{Profile: content, Step: latest.Step, Subject: []any{"node"}}); err != nil {
+		return false, err
+	}
+	*s = Source{job: s.job, lastStep: latest.Start}
+	return false, nil
+}
+
+// Snapshot has nothing: counts for a part of the job would pass for the whole.
+func (*Source) Snapshot(string) []*profile.Profile { return nil }
+
+// Close has nothing to release.
+func (*Source) Close() {}

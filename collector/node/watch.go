@@ -25,11 +25,11 @@ type Watch struct {
 	roots   Roots
 	job     uint32
 	node    profile.Node
-	sources []source
+	readers []reader
 	devices map[string]*device
 	series  map[string]*timeline.Series
-	found   map[source]bool
-	failed  map[source]error
+	found   map[reader]bool
+	failed  map[reader]error
 
 	period             time.Duration
 	due, neighboursDue time.Time
@@ -40,19 +40,16 @@ type device struct {
 	last map[string]counter
 }
 
-// Start takes the first reading. Without Slurm, job is 0.
-func Start(roots Roots, job uint32, now time.Time) *Watch {
+// NewWatch takes the first reading. Without Slurm, job is 0.
+func NewWatch(roots Roots, job uint32, now time.Time) *Watch {
 	w := &Watch{
-		roots: roots, job: job, node: profile.Node{Start: now}, sources: []source{infiniBand{roots}, &ethernet{Roots: roots}, tcp{roots}},
-		devices: map[string]*device{}, series: map[string]*timeline.Series{}, found: map[source]bool{}, failed: map[source]error{},
+		roots: roots, job: job, node: profile.Node{Start: now}, readers: []reader{infiniBand{roots}, &ethernet{Roots: roots}, tcp{roots}},
+		devices: map[string]*device{}, series: map[string]*timeline.Series{}, found: map[reader]bool{}, failed: map[reader]error{},
 	}
 	w.read(now)
 	w.due = now.Add(profile.FinestStep) // the first reading is the dearest, so its cost says nothing
 	return w
 }
-
-// Began returns the time of the first reading.
-func (w *Watch) Began() time.Time { return w.node.Start }
 
 // Sample takes a reading if one is due, or nearly so.
 func (w *Watch) Sample(now time.Time) {
@@ -66,7 +63,7 @@ func (w *Watch) read(now time.Time) {
 		w.node.Shared, w.neighboursDue = hasOtherJob(w.roots, w.job), now.Add(neighbourPeriod)
 	}
 	started := time.Now()
-	for _, s := range w.sources {
+	for _, s := range w.readers {
 		readings, err := s.read()
 		if err != nil {
 			w.failed[s] = err
@@ -149,7 +146,7 @@ func (w *Watch) Finish(name string, now time.Time) *profile.Profile {
 	}
 
 	part := &profile.Profile{Nodes: []profile.Node{node}}
-	for _, s := range w.sources {
+	for _, s := range w.readers {
 		what, why := s.absence()
 		if err := w.failed[s]; err != nil {
 			why = fmt.Sprintf("Reading them failed on a node: %v. Tell your administrators.", err)

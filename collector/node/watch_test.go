@@ -70,7 +70,7 @@ func TestFabricCountersSurviveWrapAndReset(t *testing.T) {
 	m.port("hfi1_0", "InfiniBand", active, map[string]any{"port_xmit_data": 10, "port_xmit_wait": "N/A (no PMA)"})
 	m.port("mlx5_1", "Ethernet", "1: DOWN", map[string]any{"port_xmit_data": 0})
 	start := time.Unix(1000, 0)
-	watch := node.Start(roots, 7, start)
+	watch := node.NewWatch(roots, 7, start)
 
 	m.port("mlx5_0", "InfiniBand", "1: DOWN", map[string]any{"port_xmit_data": 1<<50 + 250, "port_rcv_data": 50, "port_xmit_wait": 30, "link_downed": 2})
 	watch.Sample(start.Add(100 * time.Millisecond))
@@ -110,7 +110,7 @@ func TestEachEthernetByteCountsOnce(t *testing.T) {
 	m.write("sys/class/net/ib0/device/vendor", "")
 	m.write("sys/class/net/bond0/lower_eno1/type", 1)
 	m.interfaces(1<<64-10, names...)
-	watch := node.Start(roots, 7, time.Now())
+	watch := node.NewWatch(roots, 7, time.Now())
 	m.interfaces(90, names...)
 	var got []string
 	for _, device := range watch.Finish("n1", time.Now()).Nodes[0].Devices {
@@ -124,7 +124,7 @@ func TestEachEthernetByteCountsOnce(t *testing.T) {
 func TestAFailingSourceDisturbsNoOther(t *testing.T) {
 	m, roots := newMachine(t)
 	m.port("mlx5_0", "InfiniBand", "nonsense", nil)
-	part := node.Start(roots, 7, time.Now()).Finish("n1", time.Now())
+	part := node.NewWatch(roots, 7, time.Now()).Finish("n1", time.Now())
 	reasons := fmt.Sprint(part.Gaps)
 	if len(part.Nodes[0].Devices) != 1 || !strings.Contains(reasons, "could not parse state") || !strings.Contains(reasons, "no network interface") {
 		t.Errorf("%+v\n%s", part.Nodes[0].Devices, reasons)

@@ -37,8 +37,8 @@ func stateOf(pid int) (state, bool) {
 	return state{pid, owner.Gid, stat.Comm, stat.Starttime, uint64(stat.VSize)}, true
 }
 
-// IsNamed reports whether a process runs the program of that name. An id from another namespace may be anyone's here.
-func IsNamed(pid int, name string) bool {
+// isNamed reports whether a process runs the program of that name. An id from another namespace may be anyone's here.
+func isNamed(pid int, name string) bool {
 	found, _ := stateOf(pid)
 	return found.name == name
 }

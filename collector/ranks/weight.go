@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import "commprof/profile"
 
@@ -7,6 +7,9 @@ const (
 	heaviestRank    = 16 << 20
 	heaviestHarvest = 64 << 20
 )
+
+// LightPart is a size of traces below which a part has all of its world that was on the node. A larger one may be one of many.
+const LightPart = heaviestHarvest / 2
 
 const whyTooHeavy = "There was more than a node's collector will hold at once."
 

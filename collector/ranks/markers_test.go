@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/test/forge"
 )
 
 func harvestMarkers(t *testing.T, names ...string) *profile.Profile {
@@ -57,9 +58,9 @@ func TestManyMarkersMakeFewGaps(t *testing.T) {
 func TestARankSaysThatCallsWentPastIt(t *testing.T) {
 	for limits, want := range map[uint32]bool{segment.LimitStacks: false, segment.LimitUnseen: true} {
 		folder, ranks := watchFolder(t)
-		layout := soundRank(0, 1, 1)
+		layout := forge.Rank(0, 1, 1)
 		layout.Header.Limits = limits
-		plant(t, folder, layout)
+		forge.Plant(t, folder, layout)
 		all, _ := harvestAll(t, ranks)
 		if got := slices.ContainsFunc(all.Gaps, func(gap profile.Gap) bool { return gap.Unseen == profile.UnseenMPI }); got != want || len(all.Worlds) != 1 {
 			t.Errorf("limits %#x: %d worlds, %+v", limits, len(all.Worlds), all.Gaps)

@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import (
 	"bytes"
@@ -14,27 +14,61 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/analysis/live"
+	"commprof/collector/source"
+	"commprof/collector/symbols"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/test/forge"
 )
 
-// harvestAll goes on as at a job's end. It also returns the heaviest harvest's weight.
-func harvestAll(t testing.TB, ranks *Ranks) (all *profile.Profile, heaviest int64) {
+func must(t testing.TB, err error) {
 	t.Helper()
-	all = &profile.Profile{}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func watchFolder(t testing.TB) (string, *Source) {
+	folder := t.TempDir()
+	ranks := Start(source.Job{Folder: folder, UID: uint32(os.Geteuid())})
+	t.Cleanup(ranks.Close)
+	return folder, ranks
+}
+
+// collect takes one round, with a helper that names nothing.
+func collect(t testing.TB, ranks *Source, final bool) (found *profile.Profile, more bool) {
+	t.Helper()
+	found = &profile.Profile{}
+	more, err := ranks.Collect(t.Context(), source.Round{
+		Steps: []source.Step{{Step: profile.Step{Node: "n"}, Helper: symbols.NewHelper("false")}}, Final: final,
+		Resumed: func() bool { return false },
+		Keep: func(part source.Part) error {
+			found = profile.Merge(found, part.Profile)
+			return nil
+		},
+	})
+	must(t, err)
+	return found, more
+}
+
+// harvestAll goes on as at a job's end, and names no sites. It also returns the heaviest harvest's weight.
+func harvestAll(t testing.TB, ranks *Source) (all *profile.Profile, heaviest int64) {
+	t.Helper()
+	parts := []*profile.Profile{}
 	for more := true; more; {
-		harvest, err := ranks.Harvest("n", true)
+		h, err := ranks.harvest("n", true)
 		must(t, err)
 		var held int64
-		for _, find := range harvest.Finds {
-			if len(find.Worlds) > 0 {
-				held += weight(find.Profile)
+		for _, found := range h.finds {
+			if parts = append(parts, found.Profile); len(found.Worlds) > 0 {
+				held += weight(found.Profile)
 			}
 		}
-		must(t, harvest.Discard())
-		all, heaviest, more = profile.Merge(all, harvest.Merged()), max(heaviest, held), harvest.More
+		progress, err := ranks.discard(h.names)
+		must(t, err)
+		heaviest, more = max(heaviest, held), h.more && progress
 	}
-	return all, heaviest
+	return profile.Merge(parts...), heaviest
 }
 
 func explains(p *profile.Profile, text string) bool {
@@ -43,7 +77,7 @@ func explains(p *profile.Profile, text string) bool {
 
 func TestABadFileCostsOnlyItself(t *testing.T) {
 	outside := t.TempDir()
-	secret := plant(t, outside, soundRank(1, 2, 1)).Name()
+	secret := forge.Plant(t, outside, forge.Rank(1, 2, 1)).Name()
 	for name, test := range map[string]struct {
 		spoil func(path string) error
 		why   string
@@ -58,14 +92,14 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 		for _, opened := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, ", already open: ", opened), func(t *testing.T) {
 				folder, ranks := watchFolder(t)
-				plant(t, folder, soundRank(0, 2, 1))
-				bad := plant(t, folder, soundRank(1, 2, 3)).Name()
+				forge.Plant(t, folder, forge.Rank(0, 2, 1))
+				bad := forge.Plant(t, folder, forge.Rank(1, 2, 3)).Name()
 				if opened {
-					_, err := ranks.Harvest("n", false)
+					_, err := ranks.harvest("n", false)
 					must(t, err)
 				}
 				must(t, test.spoil(bad))
-				ranks.Sample(time.Now())
+				ranks.Sample(t.Context(), time.Now())
 				ranks.Pulses(time.Now())
 				got, _ := harvestAll(t, ranks)
 				// An open file that is swapped stays the one that was opened.
@@ -89,10 +123,10 @@ func TestAHardLinkToAnothersSegmentIsNotRead(t *testing.T) {
 		t.Skip("it takes root to own files as two users")
 	}
 	const user = 4242
-	folder, roots := t.TempDir(), plant(t, t.TempDir(), soundRank(0, 1, 1)).Name()
+	folder, roots := t.TempDir(), forge.Plant(t, t.TempDir(), forge.Rank(0, 1, 1)).Name()
 	must(t, os.Chown(folder, user, user))
 	must(t, os.Link(roots, filepath.Join(folder, "mine.segment")))
-	ranks := WatchRanks(folder, user)
+	ranks := Start(source.Job{Folder: folder, UID: user})
 	defer ranks.Close()
 	if got, _ := harvestAll(t, ranks); len(got.Worlds) != 0 || !explains(got, "of the job's owner") {
 		t.Errorf("%+v", got)
@@ -108,7 +142,7 @@ func TestRanksAreFoundAmongManyFiles(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, []string{".junk", segment.SuffixRecording, segment.SuffixStarting}[i%3])), nil, 0o600))
 	}
 	for rank := range int32(4) {
-		plant(t, folder, soundRank(rank, 4, 1))
+		forge.Plant(t, folder, forge.Rank(rank, 4, 1))
 	}
 	if got, _ := harvestAll(t, ranks); len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != 4 {
 		t.Errorf("%+v", got.Worlds)
@@ -119,7 +153,7 @@ func TestSegmentsThatDecodeLargeAreBounded(t *testing.T) {
 	folder, ranks := watchFolder(t)
 	const size = 12
 	for rank := range int32(size) {
-		l := soundRank(rank, size, segment.MaxCells)
+		l := forge.Rank(rank, size, segment.MaxCells)
 		copy(l.Text[:], bytes.Repeat([]byte("x"), len(l.Text)))
 		for i := range l.Stacks {
 			l.Stacks[i] = segment.Stack{Hash: 1, Call: 1, Depth: segment.MaxFrames}
@@ -128,7 +162,7 @@ func TestSegmentsThatDecodeLargeAreBounded(t *testing.T) {
 			}
 		}
 		copy(l.Modules[0].Path[:], bytes.Repeat([]byte("y"), 400))
-		plant(t, folder, l)
+		forge.Plant(t, folder, l)
 	}
 	got, heaviest := harvestAll(t, ranks)
 	if heaviest > heaviestHarvest+heaviestRank || len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != size || !explains(got, whyTooHeavy) {
@@ -143,26 +177,15 @@ func TestLivingRanksPastTheQuotaAreNamed(t *testing.T) {
 	folder, ranks := watchFolder(t)
 	ranks.most = 2
 	for rank := range int32(3) {
-		plant(t, folder, soundRank(rank, 3, 1))
+		forge.Plant(t, folder, forge.Rank(rank, 3, 1))
 	}
 	found := &profile.Profile{}
 	for range 2 {
-		harvest, err := ranks.Harvest("n", false)
-		must(t, err)
-		must(t, harvest.Discard())
-		found = profile.Merge(found, harvest.Merged())
+		part, _ := collect(t, ranks, false)
+		found = profile.Merge(found, part)
 	}
 	if left, _ := os.ReadDir(folder); len(left) != 2 || !explains(found, "collector.job_limit") {
 		t.Errorf("left: %v; %+v", left, found.Gaps)
-	}
-}
-
-func TestSnapshotsGrowRare(t *testing.T) {
-	began, last := time.Unix(1000, 0), time.Time{}
-	for _, want := range []time.Duration{5, 15, 45, 135, 405, 1005, 1605} {
-		if last = snapshotDue(began, last, 10*time.Minute); last.Sub(began) != want*time.Second {
-			t.Fatalf("one came at %v, not at %d s", last.Sub(began), want)
-		}
 	}
 }
 
@@ -176,9 +199,9 @@ func FuzzSegment(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, before uint32, first []byte, after uint32, second []byte, cut uint32) {
 		folder, ranks := watchFolder(t)
-		sound := soundRank(0, 2, 3)
+		sound := forge.Rank(0, 2, 3)
 		sound.Threads[0] = segment.Thread{Call: 2, Site: 9, Since: 5}
-		file := plant(t, folder, sound)
+		file := forge.Plant(t, folder, sound)
 		check := func(p *profile.Profile) *profile.Profile {
 			data, err := p.Encode()
 			must(t, err)
@@ -192,10 +215,10 @@ func FuzzSegment(f *testing.F) {
 			if cut > 0 && i == 1 {
 				must(t, file.Truncate(int64(cut)))
 			}
-			_, err = ranks.Harvest("n", false)
+			_, err = ranks.harvest("n", false)
 			must(t, err)
 			now := time.Now().Add(time.Duration(i) * time.Minute)
-			ranks.Sample(now)
+			ranks.Sample(t.Context(), now)
 			pulses := check(&profile.Profile{Pulses: ranks.Pulses(now)})
 			live.Of(profile.Job{}, nil, []profile.Snapshot{{Content: pulses}}, nil, live.Settings{}, now)
 		}

@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import (
 	"errors"
@@ -15,7 +15,7 @@ import (
 const mostNamedPrograms = 32
 
 // marker says what a file other than a segment tells, and whether it is finished with.
-func (r *Ranks) marker(name string, final bool) (gap profile.Gap, done bool) {
+func (r *Source) marker(name string, final bool) (gap profile.Gap, done bool) {
 	switch filepath.Ext(name) {
 	case segment.SuffixStarting:
 		return profile.Gap{
@@ -58,7 +58,7 @@ func (r *Ranks) marker(name string, final bool) (gap profile.Gap, done bool) {
 }
 
 // programOf takes a program's name from its marker's. An older probe calls them all "marker".
-func (r *Ranks) programOf(marker string) string {
+func (r *Source) programOf(marker string) string {
 	program := strings.ToValidUTF8(strings.TrimSuffix(marker, filepath.Ext(marker)), "?")
 	if program == "" || program == "marker" || !r.named[program] && len(r.named) >= mostNamedPrograms {
 		return "a program"
@@ -67,7 +67,8 @@ func (r *Ranks) programOf(marker string) string {
 	return program
 }
 
-func overQuota() profile.Gap {
+// OverQuota is the gap of ranks for which the run directory had no room.
+func OverQuota() profile.Gap {
 	return profile.UnseenCalls("Ranks past the quota on a node",
 		"They ran uncounted. The job or the node held more counters than collector.job_limit or collector.run_dir_limit allows, as it may while the collector is down.")
 }

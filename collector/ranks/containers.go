@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/words"
+	"commprof/internal/stats"
 	"commprof/probe/segment"
 	"commprof/profile"
 )
@@ -18,8 +18,8 @@ const (
 	mostPlaces   = 512
 )
 
-// began returns when the oldest living rank left MPI_Init, if there is one.
-func (r *Ranks) began() (began time.Time, running bool) {
+// Began returns when the oldest living rank left MPI_Init, if there is one.
+func (r *Source) Began() (began time.Time, running bool) {
 	for _, file := range r.open {
 		if !file.died && (!running || file.began.Before(began)) {
 			began, running = file.began, true
@@ -29,7 +29,7 @@ func (r *Ranks) began() (began time.Time, running bool) {
 }
 
 // Pulses says what the ranks of each world are doing now.
-func (r *Ranks) Pulses(now time.Time) []profile.Pulse {
+func (r *Source) Pulses(now time.Time) []profile.Pulse {
 	if r.viewer == nil {
 		r.viewer = segment.NewViewer()
 	}
@@ -127,7 +127,7 @@ func (f *rankFile) lately(now segment.Progress) uint8 {
 	if now.Elapsed-f.marks[1].Elapsed >= shortest {
 		f.marks = [2]segment.Progress{f.marks[1], now}
 	}
-	return uint8(100*words.ShareOf((now.InMPI-f.marks[0].InMPI).Seconds(), (now.Elapsed-f.marks[0].Elapsed).Seconds()) + 0.5)
+	return uint8(100*stats.ShareOf((now.InMPI-f.marks[0].InMPI).Seconds(), (now.Elapsed-f.marks[0].Elapsed).Seconds()) + 0.5)
 }
 
 func (d *draft) finish() profile.Pulse {

@@ -1,11 +1,9 @@
-package collector
+package ranks
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -15,13 +13,14 @@ import (
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/profile/trace"
+	"commprof/test/forge"
 )
 
 // plantTraced writes a living rank whose trace has so many bytes, all zero. It returns the segment and the trace's path.
 func plantTraced(t *testing.T, folder string, rank, size int32, header segment.TraceHeader, bytes int64) (*os.File, string) {
-	l := soundRank(rank, size, 1)
+	l := forge.Rank(rank, size, 1)
 	l.Header.NotesUsed = uint32(copy(l.Notes[:], segment.NoteTrace+"\x00\x00\x00"))
-	file := plant(t, folder, l)
+	file := forge.Plant(t, folder, l)
 	path := sibling(file.Name(), segment.SuffixTrace)
 	must(t, os.WriteFile(path, unsafe.Slice((*byte)(unsafe.Pointer(&header)), unsafe.Sizeof(header)), 0o600))
 	must(t, os.Truncate(path, int64(unsafe.Sizeof(header))+bytes))
@@ -40,19 +39,19 @@ func TestTracesWaitForTheirRanksAndWeighOnAHarvest(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
 	}
 	take := func() (traces int, left int) {
-		harvest, err := ranks.Harvest("n", false)
-		must(t, err)
-		for _, find := range harvest.Finds {
-			if got := find.Worlds[0].Ranks[0].Trace; got != nil && got.Size > bytes && got.End == profile.TraceKilled {
-				traces++
+		found, _ := collect(t, ranks, false)
+		for _, world := range found.Worlds {
+			for _, rank := range world.Ranks {
+				if got := rank.Trace; got != nil && got.Size > bytes && got.End == profile.TraceKilled {
+					traces++
+				}
 			}
 		}
-		must(t, harvest.Discard())
 		entries, _ := os.ReadDir(folder)
 		return traces, len(entries)
 	}
 	got := fmt.Sprintln(take())
-	if rank := ranks.Snapshot("n").Worlds[0].Ranks[0]; rank.Trace != nil {
+	if rank := ranks.Snapshot("n")[0].Worlds[0].Ranks[0]; rank.Trace != nil {
 		t.Errorf("a snapshot has %+v", rank.Trace)
 	}
 	for _, file := range files {
@@ -87,40 +86,10 @@ func TestABadTraceCostsOnlyItself(t *testing.T) {
 		if _, path := plantTraced(t, folder, 0, 1, c.header, 100); c.spoil != nil {
 			c.spoil(path)
 		}
-		harvest, err := ranks.Harvest("n", true)
-		must(t, err)
-		must(t, harvest.Discard())
-		got := harvest.Merged()
+		got, _ := collect(t, ranks, true)
 		left, _ := os.ReadDir(folder)
 		if rank := got.Worlds[0].Ranks[0]; rank.Trace != nil || len(rank.Calls) != 1 || !strings.Contains(fmt.Sprint(got.Gaps), c.said) || len(left) > 0 {
 			t.Errorf("want %q: %+v, %+v, and %d files left", c.said, rank.Trace, got.Gaps, len(left))
-		}
-	}
-}
-
-func TestWhatANodeSendsOfManyProgramsTraces(t *testing.T) {
-	const limit = 256 << 20
-	piece := func(size int, bytes int64) *profile.World {
-		return &profile.World{Size: size, Ranks: []profile.Rank{{Trace: &profile.Trace{Data: io.NewSectionReader(nil, 0, bytes)}}}}
-	}
-	for _, c := range []struct {
-		name   string
-		pieces []*profile.World
-		sent   int
-	}{
-		{"a small program, and one at its cap", append([]*profile.World{piece(4, 1<<20)}, slices.Repeat([]*profile.World{piece(4, limit/4)}, 8)...), 5},
-		{"one of 1,000 nodes", slices.Repeat([]*profile.World{piece(1000, limit/1000)}, 100), 3},
-	} {
-		budget, sent := newTraceBudget(limit), 0
-		for _, world := range c.pieces {
-			if part := budget.admit(world); part.TraceBytes() > 0 {
-				sent++
-			} else if !strings.Contains(fmt.Sprint(part.Gaps), "trace_job_limit") {
-				t.Errorf("%s: %+v", c.name, part.Gaps)
-			}
-		}
-		if sent != c.sent {
-			t.Errorf("%s: %d were sent, want %d", c.name, sent, c.sent)
 		}
 	}
 }

@@ -1,4 +1,5 @@
-package collector
+// Package forge writes segments as the probe would, for tests to spoil.
+package forge
 
 import (
 	"fmt"
@@ -20,8 +21,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// soundRank has sent seven messages from each of some sites, to as many peers.
-func soundRank(rank, size int32, sites int) *segment.Layout {
+// Rank has sent seven messages from each of some sites, to as many peers.
+func Rank(rank, size int32, sites int) *segment.Layout {
 	l := &segment.Layout{}
 	l.Header = segment.Header{
 		Magic: segment.Magic, Version: segment.Version, Rank: rank, Size: size, StartWall: time.Now().Add(-time.Minute).UnixNano(),
@@ -42,8 +43,8 @@ func bytesOf(l *segment.Layout) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(l)), unsafe.Sizeof(*l))
 }
 
-// plant writes a segment. Its rank is alive until the returned file is closed.
-func plant(t testing.TB, folder string, l *segment.Layout) *os.File {
+// Plant writes a segment. Its rank is alive until the returned file is closed.
+func Plant(t testing.TB, folder string, l *segment.Layout) *os.File {
 	t.Helper()
 	file, err := os.OpenFile(filepath.Join(folder, fmt.Sprint(l.Header.Rank, "-", l.Header.StartWall, segment.SuffixRecording)), os.O_RDWR|os.O_CREATE, 0o600)
 	must(t, err)
@@ -52,11 +53,4 @@ func plant(t testing.TB, folder string, l *segment.Layout) *os.File {
 	_, err = file.Write(bytesOf(l))
 	must(t, err)
 	return file
-}
-
-func watchFolder(t testing.TB) (string, *Ranks) {
-	folder := t.TempDir()
-	ranks := WatchRanks(folder, uint32(os.Geteuid()))
-	t.Cleanup(ranks.Close)
-	return folder, ranks
 }

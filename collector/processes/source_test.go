@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"commprof/collector/source"
 	"commprof/collector/symbols"
 )
 
@@ -31,10 +33,16 @@ func startIdler(t *testing.T) (pid int, run func(string)) {
 }
 
 // look takes one look with a helper that runs a script, and returns what the helper was asked.
-func look(t *testing.T, watch *Watch, script string, ranks map[int]bool) (asked symbols.Search) {
+func look(t *testing.T, watch *Source, script string, ranks map[int]bool) (asked symbols.Search) {
 	log := filepath.Join(t.TempDir(), "question")
-	watch.Look(t.Context(), symbols.NewHelper("/bin/sh", "-c", `cat >"$0"; `+script, log), []int{os.Getpid()}, ranks, time.Now())
-	watch.Wait()
+	watch.due, watch.ranks = time.Time{}, func() map[int]bool { return ranks }
+	steps := []source.Step{{Root: os.Getpid(), Helper: symbols.NewHelper("/bin/sh", "-c", `cat >"$0"; `+script, log)}}
+	for _, final := range []bool{false, true} {
+		if _, err := watch.Collect(t.Context(), source.Round{Steps: steps, Final: final}); err != nil {
+			t.Fatal(err)
+		}
+		watch.Sample(t.Context(), time.Now())
+	}
 	if content, err := os.ReadFile(log); err == nil {
 		if err := json.Unmarshal(content, &struct{ Search *symbols.Search }{&asked}); err != nil {
 			t.Fatal(err)
@@ -47,7 +55,7 @@ func TestOnlyNewAndChangedProcessesAreAskedAbout(t *testing.T) {
 	const answer = `echo '{"files":{"libm":false}}'`
 	rank, _ := startIdler(t)
 	first, run := startIdler(t)
-	watch := Start("folder", time.Now())
+	watch := Start(source.Job{Folder: "folder"}, nil)
 	check := func(when string, want ...int) symbols.Search {
 		asked := look(t, watch, answer, map[int]bool{rank: true})
 		if !slices.Equal(asked.Processes, want) {
@@ -67,7 +75,7 @@ func TestOnlyNewAndChangedProcessesAreAskedAbout(t *testing.T) {
 
 func TestAHelperThatFailsIsTriedOnlyAFewTimes(t *testing.T) {
 	startIdler(t)
-	watch := Start("folder", time.Now())
+	watch := Start(source.Job{Folder: "folder"}, nil)
 	for try := range mostFailures + 1 {
 		if asked := look(t, watch, "exit 1", nil); (len(asked.Processes) == 1) != (try < mostFailures) {
 			t.Errorf("after %d failures it asked about %v", try, asked.Processes)
@@ -76,12 +84,18 @@ func TestAHelperThatFailsIsTriedOnlyAFewTimes(t *testing.T) {
 }
 
 func TestLooksThinOutWithAge(t *testing.T) {
-	start := time.Now()
-	for age, pause := range map[time.Duration]time.Duration{time.Second: shortestPause, 100 * time.Second: 5 * time.Second, 24 * time.Hour: longestPause} {
-		watch, now := Start("folder", start), start.Add(age)
-		watch.Look(t.Context(), symbols.Helper{}, nil, nil, now)
-		if watch.Wait(); watch.IsDue(now.Add(pause-time.Millisecond)) || !watch.IsDue(now.Add(pause)) {
-			t.Errorf("at %v the next look is %v later, want %v", age, watch.due.Sub(now), pause)
-		}
+	for age, pause := range map[time.Duration]time.Duration{0: shortestPause, 100 * time.Second: 5 * time.Second, time.Hour: longestPause} {
+		synctest.Test(t, func(t *testing.T) {
+			watch := Start(source.Job{Start: time.Now().Add(-age - shortestPause)}, nil)
+			watch.start = time.Now().Add(-age)
+			for i, wait := range []time.Duration{0, pause - time.Millisecond, time.Millisecond} {
+				time.Sleep(wait)
+				_, _ = watch.Collect(t.Context(), source.Round{Steps: []source.Step{{}}})
+				if planned := watch.steps != nil; planned == (i == 1) {
+					t.Errorf("at an age of %v, round %d planned a look: %v", age, i, planned)
+				}
+				watch.Sample(t.Context(), time.Now())
+			}
+		})
 	}
 }

@@ -1,4 +1,4 @@
-package collector
+package ranks
 
 import (
 	"math"
@@ -9,6 +9,7 @@ import (
 	"commprof/analysis/findings"
 	"commprof/internal/config"
 	"commprof/probe/segment"
+	"commprof/test/forge"
 )
 
 // shortThreads is a rank that runs for a second, and meets the other in a barrier 200 times, each from a new thread.
@@ -16,7 +17,7 @@ import (
 func shortThreads(rank int32, inEach time.Duration) *segment.Layout {
 	const threads, second = 200, 1e9
 	each := uint64(inEach)
-	l := soundRank(rank, 2, 0)
+	l := forge.Rank(rank, 2, 0)
 	l.Header.RunEnd, l.Header.ThreadsUsed, l.Header.ThreadsOverlap = 1+second, 1+threads, 1+threads*each
 	copy(l.CallNames[:], "MPI_Barrier\x00")
 	for i := uint64(1); i <= threads; i++ {
@@ -29,8 +30,8 @@ func shortThreads(rank int32, inEach time.Duration) *segment.Layout {
 
 func TestShortThreadsThatWaitAreLoadImbalance(t *testing.T) {
 	folder, ranks := watchFolder(t)
-	plant(t, folder, shortThreads(0, 4900*time.Microsecond))
-	plant(t, folder, shortThreads(1, 10*time.Microsecond))
+	forge.Plant(t, folder, shortThreads(0, 4900*time.Microsecond))
+	forge.Plant(t, folder, shortThreads(1, 10*time.Microsecond))
 	all, _ := harvestAll(t, ranks)
 	found := analysis.Of(all, config.DefaultAdvice()).Findings
 	if len(found) != 1 || found[0].ID != findings.LoadImbalance || math.Abs(found[0].LostShare-0.489) > 0.005 || found[0].Site.Call != "MPI_Barrier" {
@@ -42,8 +43,8 @@ func TestARunningRanksShortThreadsAddUp(t *testing.T) {
 	folder, ranks := watchFolder(t)
 	l := shortThreads(0, 4*time.Millisecond)
 	l.Header.RunEnd, l.Header.ThreadsUsed, l.Threads[201] = 0, 202, segment.Thread{Call: 1, Since: 1.5e9}
-	plant(t, folder, l)
-	_, err := ranks.Harvest("n", false)
+	forge.Plant(t, folder, l)
+	_, err := ranks.harvest("n", false)
 	must(t, err)
 	// 0.8 s in finished calls, and 0.5 s in the open one.
 	if pulses := ranks.Pulses(time.Unix(0, l.Header.StartWall+2e9)); len(pulses) != 1 || pulses[0].Ranks[0].MPI != 1300 {

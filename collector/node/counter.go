@@ -1,0 +1,46 @@
+package node
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Roots is where the kernel's file systems are.
+type Roots struct{ Proc, Sys string }
+
+// reader is one origin of counters.
+type reader interface {
+	// read returns no device, and no error, where the node has none.
+	read() ([]reading, error)
+	// absence words a reader without devices for the report.
+	absence() (what, why string)
+}
+
+// reading is one device at one moment.
+type reading struct {
+	name, kind    string
+	bitsPerSecond uint64
+	down          bool
+	counters      map[string]counter
+}
+
+type counter struct {
+	value uint64
+	limit uint64 // the greatest value where the counter is narrow; the kernel does not say whether it is
+	wraps bool   // or else it sticks at its limit
+}
+
+// growth gives the change since an earlier value. A fall is a wrap if it began close to the limit, and otherwise a
+// reset, after which the growth is a lower bound.
+func (c counter) growth(earlier uint64) (growth uint64, exact bool) {
+	switch {
+	case c.value >= earlier:
+		return c.value - earlier, c.value != c.limit
+	case earlier > math.MaxUint64/4*3:
+		return c.value - earlier, true
+	case c.wraps && earlier <= c.limit && earlier > c.limit/4*3 && c.value < c.limit/2:
+		return 1<<bits.Len64(c.limit) - earlier + c.value, false
+	default:
+		return c.value, false
+	}
+}

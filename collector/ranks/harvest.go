@@ -1,0 +1,171 @@
+package ranks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/collector/rundir"
+	"commprof/collector/source"
+	"commprof/probe/segment"
+	"commprof/profile"
+)
+
+// harvest is what dead ranks left. Their files stay until it is kept, so a crash loses nothing.
+type harvest struct {
+	finds []find
+	names []string // of the files to delete
+	more  bool     // the folder holds more than one harvest can take
+}
+
+// find is what one file held, and when it was made.
+type find struct {
+	*profile.Profile
+	at time.Time
+}
+
+func (h *harvest) addGap(gap profile.Gap, at time.Time) {
+	h.finds = append(h.finds, find{&profile.Profile{Gaps: []profile.Gap{gap}}, at})
+}
+
+// Collect hands over each world whose ranks here have all died, with its sites named, and then deletes its files.
+func (r *Source) Collect(ctx context.Context, round source.Round) (more bool, err error) {
+	h, err := r.harvest(round.Latest().Node, round.Final)
+	if err != nil {
+		return false, err
+	}
+	if round.Final && round.Resumed() {
+		return true, nil
+	}
+	if len(h.finds) > 0 {
+		if err := h.keep(ctx, round); err != nil {
+			return false, err
+		}
+	}
+	progress, err := r.discard(h.names)
+	return h.more && progress, err
+}
+
+// harvest reads each world whose ranks here have all died. With final set, it reads everything.
+func (r *Source) harvest(node string, final bool) (*harvest, error) {
+	h := &harvest{}
+	names, err := r.list()
+	if errors.Is(err, rundir.ErrForeign) {
+		h.addGap(unreadable(err), time.Now())
+	} else if err != nil {
+		return nil, err
+	}
+	h.more = len(names) == maxFiles
+	for _, name := range names {
+		if filepath.Ext(name) == segment.SuffixTrace {
+			if r.isOrphan(name) {
+				h.names = append(h.names, name)
+			}
+			continue
+		}
+		gap, done, err := r.inspect(name, final)
+		if err != nil {
+			return nil, err
+		}
+		if h.more = h.more || !done && final && r.open[name] == nil; done {
+			h.names = append(h.names, name)
+			if gap != (profile.Gap{}) {
+				h.addGap(gap, r.lastWritten(name))
+			}
+		}
+	}
+	if dead := r.dead(final); len(dead) > 0 {
+		r.read(h, dead, node)
+	}
+	return h, nil
+}
+
+func (r *Source) read(h *harvest, dead []*rankFile, node string) {
+	decoder := segment.NewDecoder()
+	var held int64
+	for _, file := range dead {
+		if held > heaviestHarvest { // which one more rank may pass by its whole trace
+			h.more = true
+			return
+		}
+		h.names = append(h.names, file.name)
+		started := time.Unix(0, file.Header.StartWall)
+		if part, err := r.decode(file, decoder, node); err != nil {
+			h.addGap(unreadable(err), started)
+		} else {
+			r.addTrace(part, file, decoder)
+			h.finds, held = append(h.finds, find{part, started}), held+weight(part)
+		}
+	}
+}
+
+func (r *Source) lastWritten(name string) time.Time {
+	var info unix.Statx_t
+	if unix.Statx(int(r.folder.Fd()), name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_STATX_DONT_SYNC, unix.STATX_MTIME, &info) != nil {
+		return time.Now()
+	}
+	const coarseness = 10 * time.Millisecond // file times lag the clock by up to a tick
+	return time.Unix(info.Mtime.Sec, int64(info.Mtime.Nsec)).Add(coarseness)
+}
+
+// keep sorts the finds by step, as the step says whose files the sites are in, and which run of the job they are of.
+func (h *harvest) keep(ctx context.Context, round source.Round) error {
+	worlds, gaps := make([][]*profile.World, len(round.Steps)), make([][]*profile.Profile, len(round.Steps))
+	var all []*profile.Profile
+	for _, found := range h.finds {
+		at := round.StepAt(found.at)
+		all, gaps[at] = append(all, found.Profile), append(gaps[at], &profile.Profile{Gaps: found.Gaps})
+	}
+	for _, world := range profile.Merge(all...).Worlds {
+		at := round.StepAt(world.Start)
+		worlds[at] = append(worlds[at], world)
+	}
+	for i, step := range round.Steps {
+		unnamed := &profile.Profile{Gaps: step.Helper.Name(ctx, worlds[i])}
+		if ctx.Err() != nil {
+			return ctx.Err() // shutting down: the next start will name the sites
+		}
+		var parts []source.Part
+		for _, world := range worlds[i] {
+			content := &profile.Profile{Worlds: []*profile.World{world}}
+			parts = append(parts, source.Part{Profile: content, At: world.Start, Subject: []any{"world", world.Key}, Bulky: true})
+		}
+		if content := profile.Merge(append(gaps[i], unnamed)...); len(content.Gaps) > 0 {
+			parts = append(parts, source.Part{Profile: content, Subject: []any{"gaps", content.Gaps}})
+		}
+		for _, part := range parts {
+			part.Step = step.Step
+			if err := round.Keep(part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// discard deletes harvested files, and reports whether any went. A world's first rank goes last, so that
+// after a crash half-way the rest still give the same start, and so the same part.
+func (r *Source) discard(names []string) (progress bool, err error) {
+	// What a user's folders still hold after this goes next time, or with the job's own.
+	shredder := rundir.Shredder{Owner: r.owner, Left: 4 * maxFiles}
+	for _, name := range names {
+		file := r.open[name]
+		gone := shredder.Remove(r.folder, name)
+		if file == nil {
+			progress = progress || gone
+			continue
+		}
+		if !gone && file.IsAt(r.folder, name) {
+			return false, fmt.Errorf("cannot delete a segment in %s: %w", r.directory, shredder.Err)
+		}
+		shredder.Remove(r.folder, sibling(name, segment.SuffixTrace))
+		_ = file.Close()
+		delete(r.open, name)
+		progress = true
+	}
+	return progress, nil
+}

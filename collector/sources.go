@@ -1,0 +1,103 @@
+package collector
+
+import (
+	"context"
+	"time"
+
+	"commprof/collector/node"
+	"commprof/collector/processes"
+	"commprof/collector/ranks"
+	"commprof/collector/source"
+	"commprof/profile"
+)
+
+// Sources runs all the sources for one job. The daemon and commprof run both measure through it.
+type Sources struct {
+	all   []source.Source
+	ranks *ranks.Source
+
+	quickened, due time.Time
+	period         time.Duration
+}
+
+// StartSources is the list of sources. A round takes them in this order.
+func StartSources(job source.Job) *Sources {
+	mpi := ranks.Start(job)
+	s := &Sources{ranks: mpi, all: []source.Source{
+		node.Start(job),
+		processes.Start(job, mpi.Processes), // it leaves markers for the next to find
+		mpi,
+	}}
+	s.quicken(job.Start)
+	return s
+}
+
+// Due reports whether it is time for a round, and if so plans the next. Rounds come sooner when a program may be about to start,
+// whose first moments would otherwise be blurred, and then every hundredth of the time since, from source.Interval up to two seconds.
+func (s *Sources) Due(now time.Time) bool {
+	if now.Before(s.due) {
+		return false
+	}
+	age := now.Sub(s.quickened)
+	s.period = min(max(profile.FinestStep, min(age/20, source.Interval), age/100), 2*time.Second)
+	s.due = now.Add(s.period)
+	return true
+}
+
+// quicken starts the rounds over, as when a step has begun or a program has ended.
+func (s *Sources) quicken(now time.Time) {
+	s.quickened, s.period, s.due = now, profile.FinestStep, now.Add(profile.FinestStep)
+}
+
+// Collect takes each source through a round, and stops at the first that fails.
+func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, err error) {
+	keep := round.Keep
+	round.Keep = func(part source.Part) error {
+		if len(part.Worlds) > 0 {
+			s.quicken(time.Now())
+		}
+		return keep(part)
+	}
+	for _, each := range s.all {
+		hasMore, err := each.Collect(ctx, round)
+		if err != nil {
+			return false, err
+		}
+		more = more || hasMore
+	}
+	if more && round.Final {
+		s.quicken(time.Now())
+	}
+	return more, nil
+}
+
+// Sample takes the readings that are due, and returns how long to sleep until the next reading or round.
+func (s *Sources) Sample(ctx context.Context) time.Duration {
+	var next time.Time
+	for _, each := range s.all {
+		if due := each.Sample(ctx, time.Now()); !due.IsZero() && (next.IsZero() || due.Before(next)) {
+			next = due
+		}
+	}
+	// Waking is much of the cost, so a round waits a little for a reading.
+	if next.IsZero() || !next.Before(s.due.Add(s.period/2)) {
+		next = s.due
+	}
+	return time.Until(next)
+}
+
+// Snapshot returns what has been measured and not yet collected.
+func (s *Sources) Snapshot(node string) *profile.Profile {
+	var pieces []*profile.Profile
+	for _, each := range s.all {
+		pieces = append(pieces, each.Snapshot(node)...)
+	}
+	return profile.Merge(pieces...)
+}
+
+// Close ends the sources.
+func (s *Sources) Close() {
+	for _, each := range s.all {
+		each.Close()
+	}
+}
