@@ -63,17 +63,17 @@ func TraitsOf(call string) Traits {
 		return Traits{Family: "collective", Nonblocking: true, Reduces: true, Rooted: true}
 	case "MPI_Reduce_init":
 		return Traits{Family: "collective", Persistent: true, Reduces: true, Rooted: true}
-	case "MPI_Allreduce":
+	case "MPI_Allreduce", "MPI_Reduce_scatter_block":
 		return Traits{Family: "collective", Meeting: true, Reduces: true}
-	case "MPI_Iallreduce":
+	case "MPI_Iallreduce", "MPI_Ireduce_scatter_block":
 		return Traits{Family: "collective", Meeting: true, Nonblocking: true, Reduces: true}
-	case "MPI_Allreduce_init":
+	case "MPI_Allreduce_init", "MPI_Reduce_scatter_block_init":
 		return Traits{Family: "collective", Meeting: true, Persistent: true, Reduces: true}
-	case "MPI_Scan", "MPI_Exscan", "MPI_Reduce_scatter", "MPI_Reduce_scatter_block":
+	case "MPI_Scan", "MPI_Exscan", "MPI_Reduce_scatter":
 		return Traits{Family: "collective", Reduces: true}
-	case "MPI_Iscan", "MPI_Iexscan", "MPI_Ireduce_scatter", "MPI_Ireduce_scatter_block":
+	case "MPI_Iscan", "MPI_Iexscan", "MPI_Ireduce_scatter":
 		return Traits{Family: "collective", Nonblocking: true, Reduces: true}
-	case "MPI_Scan_init", "MPI_Exscan_init", "MPI_Reduce_scatter_init", "MPI_Reduce_scatter_block_init":
+	case "MPI_Scan_init", "MPI_Exscan_init", "MPI_Reduce_scatter_init":
 		return Traits{Family: "collective", Persistent: true, Reduces: true}
 	case "MPI_Gather", "MPI_Gatherv":
 		return Traits{Family: "collective", Rooted: true}

@@ -3,8 +3,8 @@ package predict
 import (
 	"cmp"
 	"math/bits"
-	"strings"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/machine"
 	"commprof/profile"
 )
@@ -13,7 +13,7 @@ import (
 type loads struct {
 	ranks []rankLoad
 	// By level and end point: the point-to-point bytes that leave it.
-	leaving [3]map[int]float64
+	leaving [3]map[int32]float64
 	// Collectives of the whole world in which every rank hears from every other, and the outermost level that they cross.
 	meetings float64
 	outer    int
@@ -26,55 +26,39 @@ type rankLoad struct {
 	collectives, collectiveBytes float64
 }
 
-func loadsOf(world *profile.World, placed layout) loads {
-	l := loads{leaving: [3]map[int]float64{{}, {}, {}}, steps: float64(bits.Len(uint(world.Size - 1)))}
+func loadsOf(world *profile.World, placed *machine.Layout) loads {
+	l := loads{leaving: [3]map[int32]float64{{}, {}, {}}, steps: float64(bits.Len(uint(world.Size - 1)))}
 	for level := range l.leaving {
-		if placed.uses(level) {
+		if placed.Uses(level) {
 			l.outer = level
 		}
 	}
-	isCollective := map[string]bool{}
 	for _, cell := range world.Cells {
-		isCollective[cell.Call] = cell.Family == profile.FamilyCollective
-		if cell.Comm.Size == world.Size && isMeeting(cell) {
+		call := profile.TraitsOf(cell.Call)
+		if cell.Comm.Size == world.Size && call.Meeting && call.Blocking() && (call.Barrier || cell.Bytes > 0) {
 			l.meetings += float64(cell.Count) / float64(len(world.Ranks))
 		}
 	}
-	for _, rank := range world.Ranks {
-		load := rankLoad{useful: max(0, rank.Run-rank.MPI).Seconds()}
+	for i, rank := range world.Ranks {
+		spent := ledger.RankTimeOf(world.Ranks[i:i+1], nil)
+		load := rankLoad{useful: max(0, spent.RankSeconds-spent.MPISeconds)}
 		for _, peer := range rank.Peers {
 			if peer.To < 0 || peer.To >= world.Size || peer.To == rank.Rank {
 				continue
 			}
-			level, end := placed.between(rank.Rank, peer.To)
+			level := placed.Between(int32(rank.Rank), int32(peer.To))
 			load.messages[level] += float64(peer.Messages)
 			load.bytes[level] += float64(peer.Bytes)
-			l.leaving[level][end] += float64(peer.Bytes)
+			l.leaving[level][placed.Ends[rank.Rank][level]] += float64(peer.Bytes)
 		}
 		for _, total := range rank.Calls {
-			if isCollective[total.Call] {
+			if profile.TraitsOf(total.Call).Family == profile.FamilyCollective {
 				load.collectives, load.collectiveBytes = load.collectives+float64(total.Count), load.collectiveBytes+float64(total.Bytes)
 			}
 		}
 		l.ranks = append(l.ranks, load)
 	}
 	return l
-}
-
-func isMeeting(cell profile.Cell) bool {
-	name := strings.TrimPrefix(cell.Call, "MPI_")
-	return name == "Barrier" || cell.Bytes > 0 && (name == "Allreduce" || name == "Allgather" || name == "Alltoall")
-}
-
-// between gives the level at which two ranks meet, and the sender's end point there.
-func (l layout) between(from, to int) (level, end int) {
-	switch {
-	case l.nodes[from] == l.nodes[to]:
-		return 0, from
-	case l.clusters[from] == l.clusters[to]:
-		return 1, l.nodes[from]
-	}
-	return 2, l.clusters[from]
 }
 
 // bound is the longest of what cannot overlap with itself: a rank's compute, a link's bytes, and the chain of meetings.

@@ -5,17 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"commprof/analysis/machine"
 	"commprof/analysis/replay"
+	"commprof/internal/stats"
 	"commprof/internal/units"
-	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/profile/trace"
 )
@@ -30,15 +28,14 @@ type predictor struct {
 	Question
 	*Prediction
 	world       *profile.World
-	ran, placed layout
+	ran, placed machine.Layout
 	trials      []trial
 }
 
 // For answers a question about a world.
 func For(ctx context.Context, world *profile.World, question Question) (*Prediction, error) {
-	p := &predictor{Question: question, world: world, Prediction: &Prediction{
-		Program: world.Program, Ranks: world.Size, Method: ByReplay, Unmodelled: []Unmodelled{}, Notes: []string{},
-	}}
+	p := &predictor{Question: question, world: world}
+	p.Prediction = &Prediction{Program: world.Program, Ranks: world.Size, Method: ByReplay, Unmodelled: []Unmodelled{}}
 	for _, rank := range world.Ranks {
 		p.Run = max(p.Run, (rank.Run + rank.Paused).Seconds())
 	}
@@ -49,51 +46,44 @@ func For(ctx context.Context, world *profile.World, question Question) (*Predict
 	if p.sweeps() {
 		p.planSweep()
 	}
-	switch _, err = trace.Sources(world); {
-	case err == nil:
-		p.planBaseline()
-		p.planAlternatives()
-		if err = p.replay(ctx, chosen.Model); err == nil && p.Prefix && p.Measured == 0 {
-			p.Prefix, p.Baseline, p.Alternatives = false, nil, nil
-			p.withoutTrace(chosen.Model, errors.New(EmptyTrace))
-		}
-	case errors.Is(err, trace.ErrNotTraced) || errors.Is(err, trace.ErrMissing):
-		p.withoutTrace(chosen.Model, err)
-		err = nil
-	}
-	if err != nil {
+	_, err = trace.Sources(world)
+	if absent, ok := errors.AsType[*trace.Failure](err); ok {
+		p.withoutTrace(chosen.Model, profile.ReplayFailure(*absent))
+	} else if err != nil {
+		return nil, err
+	} else if err := p.replay(ctx, chosen.Model); err != nil {
 		return nil, err
 	}
 	if p.Surface != nil {
 		p.Surface.findEnough(p.Predicted)
 	}
-	p.addNotes()
+	p.addCaveats()
 	return p.Prediction, nil
 }
 
 // choose finds the machine of the main answer. For a sweep, and for a question that names none, its network is ideal.
 func (p *predictor) choose() (chosen target, err error) {
-	if p.ran, err = layOut(p.world, machine.Placement{}); err != nil {
+	if p.ran, err = (machine.Placement{}).LayOut(p.world); err != nil {
 		return chosen, err
 	}
-	if p.hasOnlyNetwork() && p.ran.nodeCount() == 1 && p.Ranks > 1 {
+	p.Nodes = p.ran.Counts[machine.BetweenNodes]
+	if p.Split = p.hasOnlyNetwork() && p.Nodes == 1 && p.Ranks > 1; p.Split {
 		p.RanksPerNode = (p.Ranks + 1) / 2
-		p.note("The job ran on one node, so its ranks are split over 2 to use the network. Choose otherwise with --ranks-per-node N.")
 	}
 	chosen = p.changed(first(p.Latencies), first(p.Bandwidths))
-	if p.placed, err = layOut(p.world, chosen.Placement); err != nil {
+	if p.placed, err = chosen.Placement.LayOut(p.world); err != nil {
 		return chosen, err
 	}
-	isPlaced := !slices.Equal(p.placed.nodes, p.ran.nodes)
+	isPlaced := !p.placed.SameNodes(&p.ran)
 	changesRest := isPlaced || p.CPUSpeed != 0 || p.RanksPerNode != 0
-	lack := p.placed.lacking(chosen.Model)
+	lack := p.placed.Lacking(chosen.Model)
 	isIdeal := p.Ideal || p.sweeps() || !p.namesNetwork() && (!changesRest || lack != nil || p.Calibration == nil)
 	if isIdeal {
 		chosen = p.ideal()
 	} else if lack != nil {
-		return chosen, fmt.Errorf("the model does not fit the job: %w", lack)
+		return chosen, lack
 	}
-	p.Nodes, p.Machine = p.ran.nodeCount(), chosen.describe(p.placed)
+	p.Machine = chosen.describe(&p.placed)
 	p.Machine.Ideal, p.Machine.Placed = isIdeal, isPlaced
 	if !isIdeal && len(p.Latencies) > 0 {
 		p.Machine.Latency = units.FormatTime(p.Latencies[0])
@@ -113,9 +103,9 @@ func first[T any](list []T) *T {
 
 func (p *predictor) planBaseline() {
 	if p.Calibration == nil {
-		p.NoBaseline = "the machine that the job ran on has no calibration"
-	} else if lack := p.ran.lacking(p.Calibration); lack != nil {
-		p.NoBaseline = "the calibration does not fit the job: " + lack.Error()
+		p.NoBaseline = NoCalibration
+	} else if errors.As(p.ran.Lacking(p.Calibration), &p.Lacking) {
+		p.NoBaseline = CalibrationLacksLevel
 	} else {
 		p.Baseline = &Baseline{Calibrated: p.Calibration.Calibration.Date}
 		p.trials = append(p.trials, trial{Question{Calibration: p.Calibration}.start(nil).Model, &p.Baseline.Seconds})
@@ -127,7 +117,7 @@ func (p *predictor) planAlternatives() {
 		return
 	}
 	var models []*machine.Model
-	if p.Calibration != nil && p.placed.lacking(p.Calibration) == nil && p.Ranks > 1 {
+	if p.Calibration != nil && p.placed.Lacking(p.Calibration) == nil && p.Ranks > 1 {
 		quicker, wider := p.start(nil), p.start(nil)
 		for i, level := range p.Calibration.Levels() {
 			if level.Ranges != nil {
@@ -135,11 +125,13 @@ func (p *predictor) planAlternatives() {
 				setBandwidth(wider.Levels()[i], 2*bandwidthOf(level))
 			}
 		}
-		p.Alternatives, models = []Alternative{{Name: "half the latency"}, {Name: "twice the bandwidth"}}, append(models, quicker.Model, wider.Model)
+		p.Alternatives = []Alternative{{Change: HalfLatency}, {Change: TwiceBandwidth}}
+		models = append(models, quicker.Model, wider.Model)
 	}
 	for _, preset := range machine.Presets() {
-		if preset.Cluster.Ranges != nil && p.placed.uses(1) {
-			p.Alternatives, models = append(p.Alternatives, Alternative{Name: preset.Name, Preset: true}), append(models, p.start(preset).Model)
+		if preset.Cluster.Ranges != nil && p.placed.Uses(machine.BetweenNodes) {
+			p.Alternatives = append(p.Alternatives, Alternative{Change: ToPreset, Preset: preset.Name})
+			models = append(models, p.start(preset).Model)
 		}
 	}
 	for i, model := range models {
@@ -149,6 +141,8 @@ func (p *predictor) planAlternatives() {
 
 func (p *predictor) replay(ctx context.Context, model *machine.Model) error {
 	const mostAtOnce = 8 // a login node is shared, and each replay holds state for every rank
+	p.planBaseline()
+	p.planAlternatives()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), mostAtOnce))
 	results := make([]*replay.Result, 1+len(p.trials))
@@ -163,8 +157,10 @@ func (p *predictor) replay(ctx context.Context, model *machine.Model) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	p.take(results[0])
-	if p.Baseline != nil && p.Measured > 0 {
+	if p.take(results[0]); p.Prefix && p.Measured == 0 {
+		p.Prefix, p.Baseline, p.Alternatives = false, nil, nil
+		p.withoutTrace(model, profile.ReplayFailure{Failure: profile.TraceIsEmpty})
+	} else if p.Baseline != nil && p.Measured > 0 {
 		p.Baseline.Error = p.Baseline.Seconds/p.Measured - 1
 	}
 	return nil
@@ -172,27 +168,23 @@ func (p *predictor) replay(ctx context.Context, model *machine.Model) error {
 
 func (p *predictor) take(result *replay.Result) {
 	p.Measured, p.Predicted, p.Prefix = result.Measured.Seconds(), result.Predicted.Seconds(), result.Prefix
-	p.Compute = result.MostUseful.Seconds() / p.Machine.CPUSpeed
+	p.Compute, p.EagerLimit = result.MostUseful.Seconds()/p.Machine.CPUSpeed, result.EagerLimit
 	for _, call := range result.Unmodelled {
 		p.Unmodelled = append(p.Unmodelled, Unmodelled{call.Call, call.Count, call.Time.Seconds()})
-	}
-	if result.EagerLimit > 0 {
-		p.note("The program counts on MPI to buffer its sends, and would deadlock under the model's eager limit. The replay raised that to %s.", words.Bytes(result.EagerLimit))
 	}
 }
 
 // withoutTrace can still answer for an ideal network, if the trace was replayed before it was dropped.
-func (p *predictor) withoutTrace(model *machine.Model, why error) {
-	if past := p.world.Replay; past != nil && past.Failure == "" && past.Measured > 0 && p.Machine.Ideal && p.Surface == nil && p.Machine.CPUSpeed == 1 {
-		p.take(&replay.Result{Prefix: past.Prefix, Measured: past.Measured, Predicted: past.Ideal, MostUseful: past.MostUseful, Unmodelled: past.Unmodelled})
-		p.NoBaseline = "the trace is no longer kept, and this is the replay that was made when the job ended"
+func (p *predictor) withoutTrace(model *machine.Model, why profile.ReplayFailure) {
+	if past := p.world.Replay; past != nil && past.Measured > 0 && p.Machine.Ideal && p.Surface == nil && p.Machine.CPUSpeed == 1 {
+		p.take(&replay.Result{
+			Prefix: past.Prefix, Measured: past.Measured, Predicted: past.Ideal, MostUseful: past.MostUseful, Unmodelled: past.Unmodelled,
+		})
+		p.NoBaseline = TraceDropped
 		return
 	}
-	p.Method, p.Measured, p.NoBaseline = ByBound, p.Run, "a bound is not a replay"
-	if p.NoTrace = why.Error(); errors.Is(why, trace.ErrNotTraced) {
-		p.NoTrace = NeverTraced
-	}
-	loads := loadsOf(p.world, p.placed)
+	p.Method, p.Measured, p.NoBaseline, p.NoTrace = ByBound, p.Run, OnlyABound, why
+	loads := loadsOf(p.world, &p.placed)
 	p.Compute, _ = loads.bound(p.ideal().Model)
 	if p.Predicted, p.Rough = loads.bound(model); p.Machine.Ideal {
 		p.Rough = 0
@@ -202,36 +194,20 @@ func (p *predictor) withoutTrace(model *machine.Model, why error) {
 	}
 }
 
-func (p *predictor) note(format string, values ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, values...))
-}
-
-func (p *predictor) addNotes() {
-	if p.Model != nil && p.Model.Cluster.Ranges != nil && p.Machine.Nodes == 1 && p.Ranks > 1 && p.RanksPerNode == 0 {
-		p.note("All ranks are on one node, so the model's network between nodes is not used. Spread them with --ranks-per-node N.")
-	}
+func (p *predictor) addCaveats() {
+	const muchQueued = 0.1
+	p.NetworkUnused = p.Model != nil && p.Model.Cluster.Ranges != nil && p.Machine.Nodes == 1 && p.Ranks > 1 && p.RanksPerNode == 0
+	p.NCCL = p.world.Uses.NCCL
 	if p.Baseline != nil {
 		calibrated, used := p.Calibration.Calibration.Library, profile.LibraryName(p.world.Library)
-		if calibrated != "" && !sameLibrary(calibrated, used) {
-			p.note("The calibration is of %s, and the job used %s.", calibrated, used)
+		if calibrated != "" && !strings.HasPrefix(calibrated+" ", used+" ") { // a calibration has the device after the name
+			p.Libraries = [2]string{calibrated, used}
 		}
 	}
-	queued := 0.0
 	for _, rank := range p.world.Ranks {
-		queued = max(queued, words.ShareOf(float64(rank.Usage.MainQueued), float64(cmp.Or(rank.Usage.Span, rank.Run))))
+		if queued := stats.ShareOf(float64(rank.Usage.MainQueued), float64(cmp.Or(rank.Usage.Span, rank.Run))); queued > muchQueued {
+			p.QueuedShare = max(p.QueuedShare, queued)
+		}
+		p.Unfinished = p.Unfinished || p.Method == ByBound && !rank.Finished && !rank.Ongoing
 	}
-	if queued > 0.1 {
-		p.note("A rank waited for a core for %s of its time. Within MPI that counts as the network's time, and outside MPI as compute.", words.Percent(queued))
-	}
-	if p.Method == ByBound && slices.ContainsFunc(p.world.Ranks, func(rank profile.Rank) bool { return !rank.Finished && !rank.Ongoing }) {
-		p.note("The program did not reach MPI_Finalize, so this is about the part that ran.")
-	}
-	if p.world.Uses.NCCL {
-		p.note("NCCL's messages are not seen, and count as compute.")
-	}
-}
-
-// sameLibrary allows for the device that follows the name in a calibration.
-func sameLibrary(calibrated, used string) bool {
-	return calibrated == used || strings.HasPrefix(calibrated, used+" ")
 }

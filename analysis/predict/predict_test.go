@@ -100,8 +100,8 @@ func TestEachWayOfAskingHasItsClosedForm(t *testing.T) {
 		answer := ask(t, pingPong(), c.question)
 		checkLeg(t, name, answer.Predicted, c.leg)
 		checkLeg(t, name+", measured", answer.Measured, 70)
-		if (answer.Baseline != nil) != (c.question.Calibration != nil) || (answer.Baseline == nil) == (answer.NoBaseline == "") {
-			t.Errorf("%s: baseline %+v, because %q", name, answer.Baseline, answer.NoBaseline)
+		if (answer.Baseline != nil) != (c.question.Calibration != nil) || (answer.Baseline == nil) == (answer.NoBaseline == 0) {
+			t.Errorf("%s: baseline %+v, because %v", name, answer.Baseline, answer.NoBaseline)
 		} else if answer.Baseline != nil {
 			checkLeg(t, name+", replayed", answer.Baseline.Seconds, 70)
 		}
@@ -115,11 +115,11 @@ func TestEachWayOfAskingHasItsClosedForm(t *testing.T) {
 
 func TestAWrongCalibrationShowsInTheError(t *testing.T) {
 	answer := ask(t, pingPong(), predict.Question{Calibration: model(t, "[calibration]\nlibrary = 'MPICH 4'\n[node]\nlatency = '3us'\nbandwidth = '1GB/s'")})
-	if math.Abs(answer.Baseline.Error+0.1) > 1e-6 || !strings.Contains(fmt.Sprint(answer.Notes), "is of MPICH 4") {
-		t.Errorf("%+v, with notes %q", answer.Baseline, answer.Notes)
+	if math.Abs(answer.Baseline.Error+0.1) > 1e-6 || answer.Libraries[0] != "MPICH 4" {
+		t.Errorf("%+v, with %+v", answer.Baseline, answer.Caveats)
 	}
-	checkLeg(t, answer.Alternatives[0].Name, answer.Alternatives[0].Predicted, 61.5)
-	checkLeg(t, answer.Alternatives[1].Name, answer.Alternatives[1].Predicted, 58)
+	checkLeg(t, "half the latency", answer.Alternatives[0].Predicted, 61.5)
+	checkLeg(t, "twice the bandwidth", answer.Alternatives[1].Predicted, 58)
 }
 
 func TestAMissingLevelIsNamed(t *testing.T) {
@@ -130,10 +130,10 @@ func TestAMissingLevelIsNamed(t *testing.T) {
 	spread := pingPong()
 	spread.Ranks[1].Node = "node2"
 	answer := ask(t, spread, predict.Question{Calibration: memory})
-	if answer.Baseline != nil || !strings.Contains(answer.NoBaseline, "no [cluster] section") {
+	if answer.Baseline != nil || answer.NoBaseline != predict.CalibrationLacksLevel || answer.Lacking != machine.BetweenNodes {
 		t.Errorf("as a calibration: %+v", answer)
 	}
-	at := slices.IndexFunc(answer.Alternatives, func(a predict.Alternative) bool { return a.Name == "infiniband-hdr" })
+	at := slices.IndexFunc(answer.Alternatives, func(a predict.Alternative) bool { return a.Preset == "infiniband-hdr" })
 	checkLeg(t, "a preset among the alternatives", answer.Alternatives[at].Predicted, 51.9)
 }
 
@@ -162,7 +162,7 @@ func TestAReplayOutlivesItsTrace(t *testing.T) {
 	if answer := ask(t, world, predict.Question{Ideal: true}); answer.Method != predict.ByReplay || answer.Predicted != 0.01 {
 		t.Errorf("%+v", answer)
 	}
-	if answer := ask(t, world, predict.Question{Latencies: []time.Duration{us}}); answer.Method != predict.ByBound || !strings.Contains(answer.NoTrace, "not kept") {
+	if answer := ask(t, world, predict.Question{Latencies: []time.Duration{us}}); answer.Method != predict.ByBound || answer.NoTrace.Failure != profile.TraceNotKept {
 		t.Errorf("%+v", answer)
 	}
 }
@@ -173,7 +173,7 @@ func TestAnEmptyTraceGivesABound(t *testing.T) {
 		world.Ranks[i].Run = time.Second
 	}
 	answer := ask(t, world, predict.Question{Sweep: true, Calibration: machine.Preset("shared-memory")})
-	if answer.NoTrace != predict.EmptyTrace || answer.Prefix || answer.Baseline != nil || answer.Measured != 1 || answer.Surface.Predicted[0][0] != 1 {
+	if answer.NoTrace.Failure != profile.TraceIsEmpty || answer.Prefix || answer.Baseline != nil || answer.Measured != 1 || answer.Surface.Predicted[0][0] != 1 {
 		t.Errorf("%+v", answer)
 	}
 }

@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"commprof/analysis/machine"
+	"commprof/internal/stats"
 	"commprof/internal/units"
-	"commprof/internal/words"
+	"commprof/profile"
 )
 
 // Prediction answers a Question. Its times are the longest rank's, from MPI_Init's return to MPI_Finalize's entry.
@@ -20,19 +21,16 @@ type Prediction struct {
 	Method    string  `json:"method"`
 	Machine   Machine `json:"machine"`
 
-	Baseline   *Baseline `json:"baseline"`
-	NoBaseline string    `json:"no_baseline,omitempty"` // why it is null
-
-	NoTrace string  `json:"no_trace,omitempty"`      // why there is only a bound
-	Rough   float64 `json:"rough_seconds,omitempty"` // beside a bound: if each rank's own messages held it up in full
+	Baseline *Baseline `json:"baseline"`
+	Rough    float64   `json:"rough_seconds,omitempty"` // beside a bound: if each rank's own messages held it up in full
 
 	Prefix     bool         `json:"prefix"` // all times but Run cover only the run's start
 	Run        float64      `json:"run_seconds"`
 	Unmodelled []Unmodelled `json:"unmodelled"`
+	Surface    *Surface     `json:"surface,omitempty"`
 
-	Alternatives []Alternative `json:"alternatives,omitempty"`
-	Surface      *Surface      `json:"surface,omitempty"`
-	Notes        []string      `json:"notes"`
+	Alternatives []Alternative `json:"-"`
+	Caveats      `json:"-"`
 }
 
 // The methods.
@@ -41,10 +39,30 @@ const (
 	ByBound  = "lower bound"
 )
 
-// Values of NoTrace. The first is the usual one.
+// Caveats are what a reader should know beside the figures. The view words them.
+type Caveats struct {
+	NoTrace    profile.ReplayFailure // why there is only a bound
+	NoBaseline NoBaseline
+	Lacking    machine.MissingLevel // with CalibrationLacksLevel
+
+	Split         bool      // the ranks of one node were put on two, as the model has only a network
+	NetworkUnused bool      // all ranks are on one node of a model that has a network
+	EagerLimit    uint64    // to which the replay had to raise the model's
+	Libraries     [2]string // the calibration's and the job's, if they differ
+	QueuedShare   float64   // the most of its time for which a rank waited for a core, if that is much
+	Unfinished    bool      // a bound is of a run that did not reach MPI_Finalize
+	NCCL          bool
+}
+
+// NoBaseline says why a prediction has no Baseline.
+type NoBaseline int
+
+// The reasons. 0 goes with a Baseline.
 const (
-	NeverTraced = "there is no trace"
-	EmptyTrace  = "the trace ends before any call could be replayed"
+	NoCalibration NoBaseline = iota + 1
+	CalibrationLacksLevel
+	TraceDropped // the answer is the replay that was made when the job ended
+	OnlyABound
 )
 
 // UnmodelledTime gives the seconds of the calls that kept their measured time, and their share of all ranks' time.
@@ -52,7 +70,7 @@ func (p *Prediction) UnmodelledTime() (seconds, share float64) {
 	for _, call := range p.Unmodelled {
 		seconds += call.Seconds
 	}
-	return seconds, words.ShareOf(seconds, p.Measured*float64(p.Ranks))
+	return seconds, stats.ShareOf(seconds, p.Measured*float64(p.Ranks))
 }
 
 // Machine is what was predicted for.
@@ -93,10 +111,20 @@ type Unmodelled struct {
 
 // Alternative is another network, for a question that named none.
 type Alternative struct {
-	Name      string  `json:"name"`
-	Preset    bool    `json:"preset"`
-	Predicted float64 `json:"predicted_seconds"`
+	Change    Change
+	Preset    string // its name, with ToPreset
+	Predicted float64
 }
+
+// Change is how an Alternative differs from the calibration.
+type Change int
+
+// The changes.
+const (
+	HalfLatency Change = iota
+	TwiceBandwidth
+	ToPreset
+)
 
 // Surface is a sweep. Both axes go from the best to the worst.
 type Surface struct {
@@ -116,13 +144,13 @@ func finite(rate units.Rate) *float64 {
 	return new(float64(rate))
 }
 
-func (t target) describe(placed layout) Machine {
+func (t target) describe(placed *machine.Layout) Machine {
 	m := Machine{
 		Name: t.Name, Description: t.Description, Calibrated: t.Calibration.Date,
-		CPUSpeed: cmp.Or(t.CPUSpeed, 1), Nodes: placed.nodeCount(), Levels: []Level{},
+		CPUSpeed: cmp.Or(t.CPUSpeed, 1), Nodes: placed.Counts[machine.BetweenNodes], Levels: []Level{},
 	}
 	for i, level := range t.Levels() {
-		if placed.uses(i) {
+		if placed.Uses(i) {
 			m.Levels = append(m.Levels, Level{machine.LevelNames()[i], level.OneWay(0).Seconds(), finite(bandwidthOf(level)), t.sources[i]})
 		}
 	}

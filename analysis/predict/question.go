@@ -2,13 +2,11 @@ package predict
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"commprof/analysis/machine"
 	"commprof/internal/units"
-	"commprof/profile"
 )
 
 // Question describes another machine. Its zero value asks what a faster network could save.
@@ -151,44 +149,4 @@ func slower(a, b units.Rate) units.Rate {
 		return a + b
 	}
 	return min(a, b)
-}
-
-// layout is where a model puts a world's ranks.
-type layout struct {
-	nodes, clusters []int // by rank
-	counts          [4]int
-}
-
-func layOut(world *profile.World, placement machine.Placement) (l layout, err error) {
-	names := make([]string, world.Size)
-	for i := range names {
-		names[i] = world.Ranks[0].Node // for a rank that was not measured
-	}
-	for _, rank := range world.Ranks {
-		names[rank.Rank] = rank.Node
-	}
-	l.nodes, l.clusters, err = placement.Place(names)
-	distinct := func(list []int) int { return len(slices.Compact(slices.Sorted(slices.Values(list)))) }
-	l.counts = [4]int{world.Size, distinct(l.nodes), distinct(l.clusters), 1}
-	return l, err
-}
-
-// uses reports whether any two ranks meet at a level.
-func (l layout) uses(level int) bool { return l.counts[level] > l.counts[level+1] }
-
-func (l layout) nodeCount() int { return l.counts[1] }
-
-// lacking names a level that the ranks need and the model does not describe.
-func (l layout) lacking(model *machine.Model) error {
-	for i, level := range model.Levels() {
-		if l.uses(i) && level.Ranges == nil {
-			return fmt.Errorf("it has no [%s] section, for messages %s", machine.LevelNames()[i], Where(machine.LevelNames()[i]))
-		}
-	}
-	return nil
-}
-
-// Where words a level's name.
-func Where(level string) string {
-	return map[string]string{"node": "within a node", "cluster": "between nodes", "wan": "between clusters"}[level]
 }

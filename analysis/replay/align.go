@@ -50,11 +50,11 @@ func align(ctx context.Context, world *profile.World) ([]float64, error) {
 	late := make([]float64, len(first))
 	for i := range s.ranks {
 		r := &s.ranks[i]
-		late[s.ends[i][betweenNodes]] = max(late[s.ends[i][betweenNodes]], r.shift)
+		late[s.Ends[i][betweenNodes]] = max(late[s.Ends[i][betweenNodes]], r.shift)
 	}
 	least := slices.Min(late)
 	for i := range starts {
-		starts[i] += late[s.ends[i][betweenNodes]] - least
+		starts[i] += late[s.Ends[i][betweenNodes]] - least
 	}
 	return starts, nil
 }

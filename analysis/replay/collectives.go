@@ -1,11 +1,11 @@
 package replay
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"unsafe"
 
+	"commprof/profile"
 	"commprof/profile/trace"
 )
 
@@ -21,14 +21,14 @@ const (
 )
 
 func flowOf(operation string) flow {
-	switch operation {
-	case "barrier":
+	switch traits := trace.TraitsOf(operation); {
+	case traits.Barrier:
 		return barrier
-	case "allreduce", "allgather", "alltoall", "reduce_scatter_block":
+	case traits.Meeting:
 		return allToAll
-	case "bcast", "scatter", "scatterv":
+	case traits.FromRoot:
 		return fromRoot
-	case "reduce", "gather", "gatherv":
+	case traits.Rooted:
 		return toRoot
 	}
 	return anyWay
@@ -90,13 +90,6 @@ type gathering struct {
 	duration float64
 }
 
-// origin is a call, for an error.
-type origin struct {
-	rank  int32
-	event uint64
-	place *trace.Place
-}
-
 func (g *gathering) complete() bool { return len(g.entries) == g.comm.size }
 
 func (s *simulation) join(r *rank, op *operation, action *trace.Action) error {
@@ -150,7 +143,7 @@ func (s *simulation) nextGathering(r *rank, action *trace.Action) (*gathering, e
 		c = s.newComm(action)
 	}
 	if c.size != int(action.CommSize) {
-		return nil, fmt.Errorf("its communicator has %d members here, and %d in another call", action.CommSize, c.size)
+		return nil, r.fail(profile.SizesDiffer, facts{Count: uint64(action.CommSize), Of: uint64(c.size)})
 	}
 	seat, err := s.seat(c, r)
 	if err != nil {
@@ -166,23 +159,17 @@ func (s *simulation) nextGathering(r *rank, action *trace.Action) (*gathering, e
 		g := s.gatherings.get()
 		*g = gathering{
 			comm: c, operation: action.Operation, flow: s.flows[action.Operation], inter: action.Inter, root: root, holds: 1,
-			first: origin{r.id, r.events, r.event.Place}, arrivals: arrivals{entries: g.entries[:0], spare: g.spare, ends: g.ends}, waiting: g.waiting[:0],
+			first: r.origin(), arrivals: arrivals{entries: g.entries[:0], spare: g.spare, ends: g.ends}, waiting: g.waiting[:0],
 		}
 		c.open = append(c.open, g)
 	}
 	g := c.open[at]
 	if g.operation != action.Operation || g.root != root {
-		return nil, fmt.Errorf("this is %s, but the other members make %s (rank %d, event %d)",
-			s.describe(action.Operation, root), s.describe(g.operation, g.root), g.first.rank, g.first.event+1)
+		return nil, failure(profile.CollectivesDiffer, s.collectiveAt(r.origin(), action.Operation, root), facts{
+			Other: s.collectiveAt(g.first, g.operation, g.root),
+		})
 	}
 	return g, nil
-}
-
-func (s *simulation) describe(operation uint8, root int32) string {
-	if root == trace.NoPeer {
-		return s.names[operation]
-	}
-	return fmt.Sprintf("%s with root %d", s.names[operation], root)
 }
 
 func (s *simulation) newComm(action *trace.Action) *comm {
@@ -225,7 +212,7 @@ func (s *simulation) seat(c *comm, r *rank) (int32, error) {
 		return seat, nil
 	}
 	if len(c.seats) == c.size {
-		return 0, fmt.Errorf("its communicator has %d members, and all are other ranks", c.size)
+		return 0, r.fail(profile.TooManyMembers, facts{Of: uint64(c.size)})
 	}
 	c.seats[r.id], c.made = int32(len(c.made)), append(c.made, 0)
 	s.countMembers(1)

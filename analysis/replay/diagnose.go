@@ -1,11 +1,42 @@
 package replay
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
+	"commprof/profile"
 	"commprof/profile/trace"
 )
+
+type facts = profile.FailureFacts
+
+// origin is a call, for a failure.
+type origin struct {
+	rank  int32
+	event uint64
+	place *trace.Place
+}
+
+func (r *rank) origin() origin { return origin{r.id, r.events, r.event.Place} }
+
+func (o origin) point() profile.TracePoint {
+	return profile.TracePoint{Rank: o.rank, Event: o.event + 1, Call: o.place.Call}
+}
+
+func (s *simulation) collectiveAt(o origin, operation uint8, root int32) profile.TracePoint {
+	at := o.point()
+	at.Operation, at.Root = s.names[operation], root
+	return at
+}
+
+func failure(kind profile.FailureKind, at profile.TracePoint, more facts) error {
+	more.At = at
+	return &trace.Failure{Failure: kind, Facts: more}
+}
+
+func (r *rank) fail(kind profile.FailureKind, more facts) error {
+	return failure(kind, r.origin().point(), more)
+}
 
 // diagnose explains a replay that stopped short, unless a trace that was cut off accounts for it.
 func (s *simulation) diagnose() error {
@@ -15,22 +46,17 @@ func (s *simulation) diagnose() error {
 			return err
 		}
 	}
-	if s.horizon < never {
+	var open []*gathering
+	for _, c := range s.comms {
+		open = append(open, c.open[:min(1, len(c.open))]...)
+	}
+	if s.horizon < never || len(open) == 0 {
 		return nil
 	}
-	var first *gathering
-	for _, c := range s.comms {
-		if len(c.open) == 0 {
-			continue
-		}
-		if g := c.open[0]; first == nil || g.first.rank < first.first.rank || g.first.rank == first.first.rank && g.first.event < first.first.event {
-			first = g
-		}
-	}
-	if first != nil {
-		return failure(first.first.rank, first.first.event, first.first.place, s.neverJoined(first))
-	}
-	return nil
+	g := slices.MinFunc(open, func(a, b *gathering) int {
+		return cmp.Or(cmp.Compare(a.first.rank, b.first.rank), cmp.Compare(a.first.event, b.first.event))
+	})
+	return s.neverJoined(g.first, g)
 }
 
 // explain follows who waits for whom, to the rank whose call has no answer.
@@ -49,9 +75,9 @@ func (s *simulation) explain(r *rank, explained []bool) error {
 		case other == nil && s.horizon < never:
 			return nil
 		case other == nil, s.turns[other.id].obstacle == ended && other.whole:
-			return r.fail("%w", s.unanswered(op))
+			return s.unanswered(r, op)
 		case chain[other]:
-			return r.fail("deadlock: it waits for rank %d, which is itself waiting at its event %d (%s)", other.id, other.events+1, other.event.Place.Call)
+			return r.fail(profile.Deadlock, facts{Other: other.origin().point()})
 		}
 		r = other
 	}
@@ -87,22 +113,23 @@ func (s *simulation) absent(g *gathering) *rank {
 	return nil
 }
 
-func (s *simulation) unanswered(op *operation) error {
-	switch op.kind {
-	case trace.Collective:
-		return s.neverJoined(op.gathering)
-	case trace.Send:
-		return fmt.Errorf("rank %d never receives this synchronous message, with tag %d", op.peer, op.tag)
+func (s *simulation) unanswered(r *rank, op *operation) error {
+	kind := profile.NeverSent
+	switch {
+	case op.kind == trace.Collective:
+		return s.neverJoined(r.origin(), op.gathering)
+	case op.kind == trace.Send:
+		kind = profile.NeverReceived
+	case op.tag == trace.NoTag:
+		kind = profile.NeighbourAbsent
 	}
-	if op.tag == trace.NoTag {
-		return fmt.Errorf("rank %d never joins this neighbourhood collective", op.peer)
-	}
-	return fmt.Errorf("rank %d never sends the message with tag %d that this waits for", op.peer, op.tag)
+	return r.fail(kind, facts{Other: profile.TracePoint{Rank: op.peer}, Tag: op.tag})
 }
 
-func (s *simulation) neverJoined(g *gathering) error {
+func (s *simulation) neverJoined(o origin, g *gathering) error {
+	at := s.collectiveAt(o, g.operation, g.root)
 	if absent := s.absent(g); absent != nil {
-		return fmt.Errorf("rank %d never joins this %s", absent.id, s.names[g.operation])
+		return failure(profile.MemberAbsent, at, facts{Other: profile.TracePoint{Rank: absent.id}})
 	}
-	return fmt.Errorf("only %d of the communicator's %d members join this %s", len(g.entries), g.comm.size, s.names[g.operation])
+	return failure(profile.TooFewMembers, at, facts{Count: uint64(len(g.entries)), Of: uint64(g.comm.size)})
 }

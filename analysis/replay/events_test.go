@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -8,6 +10,7 @@ import (
 	"commprof/analysis/machine"
 	"commprof/profile"
 	"commprof/profile/trace"
+	"commprof/report/view/reasons"
 	"commprof/test/synthetic"
 )
 
@@ -129,4 +132,12 @@ func pathLength(shown *profile.Replay) (total time.Duration) {
 		total += step.Compute + step.InCall
 	}
 	return total
+}
+
+// worded gives an error as a user reads it.
+func worded(err error) string {
+	if failure, ok := errors.AsType[*trace.Failure](err); ok {
+		return reasons.ReplayFailure(profile.ReplayFailure(*failure))
+	}
+	return fmt.Sprint(err)
 }

@@ -14,13 +14,13 @@ func (s *simulation) shapeOf(members []int32) shape {
 	ranksOn, nodesIn, ranksIn := map[int32]int{}, map[int32]int{}, map[int32]int{}
 	result := shape{together: [3]int{1}}
 	for _, member := range members {
-		node, cluster := s.ends[member][betweenNodes], s.ends[member][betweenClusters]
+		node, cluster := s.Ends[member][betweenNodes], s.Ends[member][betweenClusters]
 		if ranksOn[node]++; ranksOn[node] == 1 {
 			nodesIn[cluster]++
 		}
 		ranksIn[cluster]++
-		result.ends = [3]int{max(result.ends[withinNode], ranksOn[node]), max(result.ends[betweenNodes], nodesIn[cluster]), len(nodesIn)}
-		result.together = [3]int{1, result.ends[withinNode], max(result.together[betweenClusters], ranksIn[cluster])}
+		result.ends = [3]int{max(result.ends[machine.WithinNode], ranksOn[node]), max(result.ends[betweenNodes], nodesIn[cluster]), len(nodesIn)}
+		result.together = [3]int{1, result.ends[machine.WithinNode], max(result.together[betweenClusters], ranksIn[cluster])}
 	}
 	for level, ends := range result.ends {
 		if ends > 1 {

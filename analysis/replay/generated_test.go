@@ -190,6 +190,18 @@ func execute(seed uint64, steps int, quirks bool) *execution {
 	return e
 }
 
+// mostSpun is the most time that any rank had between its polls, which is useful and yet may be dropped.
+func (e *execution) mostSpun() (most time.Duration) {
+	for _, rank := range e.ranks {
+		var spun time.Duration
+		for _, event := range rank.events {
+			spun += event.Between
+		}
+		most = max(most, spun)
+	}
+	return most
+}
+
 // world puts the ranks on so many nodes, whose clocks are hours apart.
 func (e *execution) world(nodes int) *profile.World {
 	var ranks []events
@@ -216,11 +228,7 @@ func (e *execution) machine() *machine.Model {
 // unbounded is the ideal time before a result keeps it between the useful and the measured.
 func unbounded(t *testing.T, world *profile.World) time.Duration {
 	t.Helper()
-	s, err := simulate(t.Context(), world, machine.Ideal(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return duration(s.longest())
+	return run(t, world, machine.Ideal()).Simulated
 }
 
 func TestTheIdealTimeAndTheWaitsAreExact(t *testing.T) {
@@ -263,14 +271,14 @@ func TestWhatRanReplaysWithinItsBounds(t *testing.T) {
 		world := e.world(nodes)
 		shown, ideal := analysed(t, world), unbounded(t, world)
 		slack := times(nodes-1, 20*us) // of nodes aligned by their messages
-		if ideal > shown.Measured+slack || shown.Ideal < shown.MostUseful || shown.Ideal > shown.Measured || shown.Prefix != (seed%3 == 0) {
+		if ideal > shown.Measured+slack || ideal < shown.MostUseful-e.mostSpun() || shown.Prefix != (seed%3 == 0) {
 			t.Fatalf("seed %d: the ideal time is %v; %+v", seed, ideal, shown)
 		}
 		if result := run(t, world, machine.Ideal()); nodes == 1 && (result.Predicted != shown.Ideal || result.Measured != shown.Measured) {
 			t.Fatalf("seed %d: Run gives %+v, and Annotate %+v", seed, result, shown)
 		}
-		if slower := run(t, world, machine.Uniform(e.upTo(us), 1e9)); !shown.Prefix && slower.Predicted+slack < shown.Ideal {
-			t.Fatalf("seed %d: a real network takes %v, and the ideal %v", seed, slower.Predicted, shown.Ideal)
+		if slower := run(t, world, machine.Uniform(e.upTo(us), 1e9)); !shown.Prefix && slower.Simulated+slack < ideal {
+			t.Fatalf("seed %d: a real network takes %v, and the ideal %v", seed, slower.Simulated, ideal)
 		}
 		model := e.machine()
 		if first, again := run(t, world, model), run(t, world, model); first.Predicted != again.Predicted || !shown.Prefix && first.Events != shown.Events {
@@ -301,7 +309,7 @@ func TestSpoiltTracesEndInAResultOrANamedEvent(t *testing.T) {
 		_, analysis := analyse(t.Context(), world)
 		_, replay := Run(t.Context(), world, e.machine())
 		for _, err := range []error{analysis, replay} {
-			if err != nil && !named.MatchString(err.Error()) {
+			if err != nil && !named.MatchString(worded(err)) {
 				t.Errorf("seed %d: %v", seed, err)
 			}
 		}

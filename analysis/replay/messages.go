@@ -4,9 +4,8 @@ import "commprof/profile/trace"
 
 func (s *simulation) send(r *rank, send *operation) {
 	in := &s.inboxes[send.peer]
-	send.level = levelBetween(&s.ends[r.id], &s.ends[send.peer])
+	send.level = s.Between(r.id, send.peer)
 	level := &s.levels[send.level]
-	s.messages[send.level]++
 	send.rendezvous = send.mode == trace.Synchronous || send.mode == trace.Standard && send.bytes >= level.eagerLimit
 	send.unpaid = send.rendezvous
 	if !send.rendezvous {

@@ -8,22 +8,15 @@ import (
 	"commprof/profile"
 )
 
-// The levels.
-const (
-	withinNode = iota
-	betweenNodes
-	betweenClusters
-	toItself // which is in no model, and takes no time
-)
+const betweenNodes, betweenClusters = machine.BetweenNodes, machine.BetweenClusters
 
 type network struct {
+	machine.Layout
 	model     *machine.Model
 	levels    [4]level
-	ends      [][3]int32 // each rank's end point at each level: itself, its node and its cluster
-	lookahead float64    // the least latency of a transfer that needs links
-	shape     shape      // of the world
-	instant   bool       // nothing can take longer than it really did
-	messages  [4]uint64
+	lookahead float64 // the least latency of a transfer that needs links
+	shape     shape   // of the world
+	instant   bool    // nothing can take longer than it really did
 }
 
 type level struct {
@@ -72,39 +65,22 @@ func (l *level) price(bytes uint64) *price {
 }
 
 // build places the ranks, and gives each level its links.
-func (s *simulation) build(world *profile.World, model *machine.Model) error {
-	names := make([]string, len(s.ranks))
-	for i := range names {
-		names[i] = world.Ranks[i].Node
-	}
-	nodes, clusters, err := model.Placement.Place(names)
-	if err != nil {
+func (s *simulation) build(world *profile.World, model *machine.Model) (err error) {
+	if s.Layout, err = model.Placement.LayOut(world); err != nil {
 		return err
 	}
-	s.ends, s.lookahead = make([][3]int32, len(names)), never
-	everyone, numbers := make([]int32, len(s.ranks)), map[int]int32{}
-	for i := range s.ranks {
-		if _, seen := numbers[nodes[i]]; !seen {
-			numbers[nodes[i]] = int32(len(numbers))
-		}
-		if len(model.Flight) > 1 && clusters[i] >= len(model.Flight) {
-			return fmt.Errorf("the model's wan.flight is for %d clusters, but its placement makes %d", len(model.Flight), slices.Max(clusters)+1)
-		}
-		everyone[i], s.ends[i] = int32(i), [3]int32{int32(i), numbers[nodes[i]], int32(clusters[i])}
+	everyone, ends := make([]int32, len(s.ranks)), s.Counts
+	for i, at := range s.Ends {
+		everyone[i], ends[betweenClusters] = int32(i), max(ends[betweenClusters], int(at[betweenClusters])+1) // some may be empty
 	}
-	s.model = model
+	if len(model.Flight) > 1 && ends[betweenClusters] > len(model.Flight) {
+		return fmt.Errorf("the model's wan.flight is for %d clusters, but its placement makes %d", len(model.Flight), ends[betweenClusters])
+	}
+	s.model, s.lookahead = model, never
 	s.shape = s.shapeOf(everyone)
 	s.instant = s.slowness <= 1 && s.shape.flight == 0
-	ends := [4]int{len(s.ranks), len(numbers), 0, 1}
-	for _, cluster := range clusters {
-		ends[betweenClusters] = max(ends[betweenClusters], cluster+1)
-	}
-	s.levels[toItself] = newLevel(&machine.Level{}, 0, 0)
+	s.levels[machine.ToItself] = newLevel(&machine.Level{}, 0, 0)
 	for i, given := range model.Levels() {
-		if len(given.Ranges) == 0 && s.shape.ends[i] > 1 {
-			return fmt.Errorf("the model has no [%s] section, which the job needs for messages between %s",
-				machine.LevelNames()[i], [3]string{"the ranks of a node", "its nodes", "its clusters"}[i])
-		}
 		s.levels[i] = newLevel(given, ends[i], ends[i+1])
 		s.instant = s.instant && s.levels[i].instant()
 		for _, p := range s.levels[i].prices {
@@ -113,7 +89,7 @@ func (s *simulation) build(world *profile.World, model *machine.Model) error {
 			}
 		}
 	}
-	return nil
+	return s.Lacking(model)
 }
 
 func newLevel(given *machine.Level, ends, networks int) level {
@@ -146,23 +122,11 @@ func (l *level) instant() bool {
 	return !l.strict && !slices.ContainsFunc(l.prices, func(p price) bool { return p.latency+p.perByte+p.onLink > 0 })
 }
 
-func levelBetween(a, b *[3]int32) uint8 {
-	switch {
-	case a[withinNode] == b[withinNode]:
-		return toItself
-	case a[betweenNodes] == b[betweenNodes]:
-		return withinNode
-	case a[betweenClusters] == b[betweenClusters]:
-		return betweenNodes
-	}
-	return betweenClusters
-}
-
 func (s *simulation) flight(send *operation) float64 {
 	if send.level != betweenClusters {
 		return 0
 	}
-	return float64(s.model.FlightTime(int(s.ends[send.owner][betweenClusters]), int(s.ends[send.peer][betweenClusters])))
+	return float64(s.model.FlightTime(int(s.Ends[send.owner][betweenClusters]), int(s.Ends[send.peer][betweenClusters])))
 }
 
 // cross gives a message's arrival. It needs a link out, a link in and a bus, all at once.
@@ -174,7 +138,7 @@ func (s *simulation) cross(send *operation, ready float64) float64 {
 	p := l.price(send.bytes)
 	hold, begin := bytes*p.onLink, ready-l.burst
 	if l.contended {
-		from, to := &s.ends[send.owner], &s.ends[send.peer]
+		from, to := &s.Ends[send.owner], &s.Ends[send.peer]
 		var taken [3]*channel
 		if l.Links > 0 {
 			taken[0] = l.out[from[send.level]].soonest(l.Links, begin, hold)

@@ -1,8 +1,7 @@
 package replay
 
 import (
-	"fmt"
-
+	"commprof/profile"
 	"commprof/profile/trace"
 )
 
@@ -61,7 +60,7 @@ func (s *simulation) act(r *rank, action *trace.Action) error {
 		return nil
 	}
 	if action.Sent|action.Received >= mostBytes {
-		return fmt.Errorf("%d bytes cannot be right", max(action.Sent, action.Received))
+		return r.fail(profile.TooManyBytes, facts{Count: max(action.Sent, action.Received)})
 	}
 	op := s.newOperation(r)
 	*op = operation{}

@@ -132,13 +132,9 @@ func (s *simulation) criticalPath() []profile.PathStep {
 			steps = append(steps, profile.PathStep{Call: site.Call, Site: site.Site, Compute: compute, InCall: inCall})
 		}
 	}
-	steps, rest := longestFirst(steps, func(step profile.PathStep) time.Duration { return step.Compute + step.InCall })
-	other := profile.PathStep{Call: profile.OtherCalls}
-	for _, step := range rest {
-		other.Compute, other.InCall = other.Compute+step.Compute, other.InCall+step.InCall
-	}
-	if len(rest) > 0 {
-		steps = append(steps, other)
-	}
-	return steps
+	return shortened(steps, func(step profile.PathStep) time.Duration { return step.Compute + step.InCall },
+		func(sum *profile.PathStep, step profile.PathStep) {
+			sum.Compute, sum.InCall = sum.Compute+step.Compute, sum.InCall+step.InCall
+		},
+		profile.PathStep{Call: profile.OtherCalls})
 }

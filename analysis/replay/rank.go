@@ -90,7 +90,7 @@ func (s *simulation) enter(r *rank) error {
 	r.left += float64(event.Time)
 	for i := range event.Actions {
 		if err := s.act(r, &event.Actions[i]); err != nil {
-			return r.fail("%w", err)
+			return err
 		}
 	}
 	return nil

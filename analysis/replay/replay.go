@@ -3,10 +3,13 @@ package replay
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"commprof/analysis/machine"
 	"commprof/profile"
+	"commprof/profile/trace"
 )
 
 // Result is one replay. Its times are the longest of any rank's, from MPI_Init's return.
@@ -14,10 +17,10 @@ type Result struct {
 	Events     uint64
 	Prefix     bool // the figures cover only the run's start, as far as every rank's trace agrees
 	Measured   time.Duration
-	Predicted  time.Duration
+	Simulated  time.Duration        // by the model's clocks alone
+	Predicted  time.Duration        // Simulated, held to what was measured: see result
 	MostUseful time.Duration        // outside MPI, as measured
 	Unmodelled []profile.Unmodelled // longest first
-	Messages   [3]uint64            // point to point, at each of the model's levels
 	// EagerLimit is 0, unless the program would deadlock under the model's limit. It is then what the replay raised that to.
 	EagerLimit uint64
 }
@@ -35,28 +38,21 @@ func Run(ctx context.Context, world *profile.World, model *machine.Model) (*Resu
 // so the only error is the context's.
 func Annotate(ctx context.Context, p *profile.Profile) error {
 	for _, world := range p.Worlds {
-		if world.Replay != nil || !traced(world) {
+		if world.Replay != nil || !slices.ContainsFunc(world.Ranks, func(rank profile.Rank) bool { return rank.Trace != nil }) {
 			continue
 		}
 		shown, err := analyse(ctx, world)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err != nil {
-			shown = &profile.Replay{ReplayFailure: profile.ReplayFailure{Failure: profile.FailureKind(err.Error())}}
+		if failure, typed := errors.AsType[*trace.Failure](err); typed {
+			shown = &profile.Replay{ReplayFailure: profile.ReplayFailure(*failure)}
+		} else if err != nil {
+			shown = &profile.Replay{ReplayFailure: profile.ReplayFailure{Failure: profile.TraceDamaged, Facts: facts{Name: err.Error()}}}
 		}
 		world.Replay = shown
 	}
 	return nil
-}
-
-func traced(world *profile.World) bool {
-	for i := range world.Ranks {
-		if world.Ranks[i].Trace != nil {
-			return true
-		}
-	}
-	return false
 }
 
 func analyse(ctx context.Context, world *profile.World) (*profile.Replay, error) {
@@ -88,29 +84,24 @@ func simulate(ctx context.Context, world *profile.World, model *machine.Model, p
 	return s, s.diagnose()
 }
 
+// result holds the prediction to two bounds that the simulation can miss. The efficiencies are ratios of these three times,
+// and would else exceed 1.
 func (s *simulation) result() *Result {
-	var measured, useful float64
-	result := &Result{Prefix: s.horizon < never, Unmodelled: s.sites.unmodelled(), Messages: [3]uint64(s.messages[:]), EagerLimit: s.raisedLimit}
+	var measured, useful, simulated float64
+	result := &Result{Prefix: s.horizon < never, Unmodelled: s.sites.unmodelled(), EagerLimit: s.raisedLimit}
 	for i := range s.ranks {
 		r := &s.ranks[i]
 		result.Events += r.events
-		measured, useful = max(measured, r.elapsed), max(useful, r.useful)
+		measured, useful, simulated = max(measured, r.elapsed), max(useful, r.useful), max(simulated, r.clock-r.start)
 	}
 	// A profile counts the gaps between a spinning rank's polls as useful, though a replay may drop them.
-	predicted := max(s.longest(), useful*s.slowness)
+	predicted := max(simulated, useful*s.slowness)
 	if s.instant {
-		predicted = min(predicted, measured) // any excess is drift between the nodes' clocks
+		predicted = min(predicted, measured) // any excess is drift between the ranks' clocks
 	}
-	result.Measured, result.Predicted, result.MostUseful = duration(measured), duration(predicted), duration(useful)
+	result.Measured, result.MostUseful = duration(measured), duration(useful)
+	result.Simulated, result.Predicted = duration(simulated), duration(predicted)
 	return result
-}
-
-// longest is the most that any rank took on the model.
-func (s *simulation) longest() (longest float64) {
-	for i := range s.ranks {
-		longest = max(longest, s.ranks[i].clock-s.ranks[i].start)
-	}
-	return longest
 }
 
 func duration(nanoseconds float64) time.Duration { return time.Duration(min(nanoseconds+0.5, 1<<62)) }

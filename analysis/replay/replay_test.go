@@ -13,6 +13,7 @@ import (
 	"commprof/analysis/machine"
 	"commprof/profile"
 	"commprof/profile/trace"
+	"commprof/report/view/reasons"
 	"commprof/test/synthetic"
 )
 
@@ -71,7 +72,9 @@ func TestSpinningIsWaiting(t *testing.T) {
 	if shown := analysed(t, polling(100)); shown.Ideal != 6*ms || len(shown.Unmodelled) > 0 || waited(shown, profile.LateSender) != ms {
 		t.Errorf("polls alone: %+v", shown)
 	}
-	if shown := analysed(t, polling(2*us)); shown.Ideal != shown.MostUseful || len(shown.Unmodelled) > 0 {
+	// The gaps between these polls, 2 ms in all, are useful time to a profile and waiting to a replay. So the lower bound is needed.
+	if shown := analysed(t, polling(2*us)); unbounded(t, polling(2*us)) != 6*ms || shown.MostUseful != 7*ms || shown.Ideal != 7*ms ||
+		len(shown.Unmodelled) > 0 {
 		t.Errorf("polls that yield their core: %+v", shown)
 	}
 	want := []profile.Unmodelled{{Call: "MPI_Test", Count: 1000, Time: 50 * ms}}
@@ -114,6 +117,22 @@ func TestDriftDoesNotBecomeWaiting(t *testing.T) {
 	shown := analysed(t, world)
 	if late := waited(shown, profile.LateSender); (late-rounds*ms).Abs() > rounds*5*us || (shown.Ideal-rounds*ms).Abs() > ms {
 		t.Errorf("%+v", shown)
+	}
+}
+
+func TestDriftIsWhyTheIdealTimeIsHeldToTheMeasured(t *testing.T) {
+	// The ranks work in turn for 1 ms, and each one's clock makes the other's turn 1 us shorter.
+	const rounds = 100
+	world := whole(
+		slices.Repeat(events{send(ms, 1, 8), lasting(ms-us, recv(0, 1))}, rounds),
+		slices.Repeat(events{lasting(ms-us, recv(0, 0)), send(ms, 0, 8)}, rounds))
+	world.Ranks[1].Node = "node2"
+	result := run(t, world, machine.Ideal())
+	if result.Simulated != 2*rounds*ms || result.Measured != rounds*(2*ms-us) || result.Predicted != result.Measured {
+		t.Errorf("%+v", result)
+	}
+	if slow := run(t, world, machine.Uniform(us, 0)); slow.Predicted != slow.Simulated || slow.Predicted <= result.Simulated {
+		t.Errorf("a network that takes time is not held back: %+v", slow)
 	}
 }
 
@@ -172,10 +191,10 @@ func TestFaultsAreNamed(t *testing.T) {
 		"rank 0, event 1 (MPI_Send): 18446744073709551615 bytes cannot be right":     whole(events{send(0, 0, 1<<64-1)}),
 		"only 1 of the 2 ranks": lacking,
 	} {
-		if _, err := Run(t.Context(), world, machine.Uniform(us, 1e9)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Run(t.Context(), world, machine.Uniform(us, 1e9)); !strings.Contains(worded(err), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
-		if err := Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil || !strings.Contains(string(world.Replay.Failure), want) {
+		if err := Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil || !strings.Contains(reasons.ReplayFailure(world.Replay.ReplayFailure), want) {
 			t.Errorf("want the failure %q, got %+v, %v", want, world.Replay, err)
 		}
 	}
@@ -252,12 +271,12 @@ func TestATraceCannotTakeAllMemory(t *testing.T) {
 	world := whole(append(slices.Repeat(events{send(1, 1, 8)}, 20000), barrierOf(0, 2)), events{barrierOf(0, 2)})
 	s, _ := newSimulation(t.Context(), world, machine.Ideal(), []float64{0, 0})
 	s.room = 1 << 20
-	if err := s.run(); err == nil || !strings.Contains(err.Error(), "rank 0, event ") || !strings.Contains(err.Error(), "more than 1.05 MB") {
+	if err := s.run(); !strings.Contains(worded(err), "rank 0, event ") || !strings.Contains(worded(err), "more than 1.05 MB") {
 		t.Error(err)
 	}
 	world.Size = 300000
 	world.Ranks = slices.Repeat(world.Ranks[1:], world.Size)
-	if _, err := Run(t.Context(), world, machine.Ideal()); err == nil || !strings.Contains(err.Error(), "300,000 ranks would need more than") {
+	if _, err := Run(t.Context(), world, machine.Ideal()); !strings.Contains(worded(err), "300,000 ranks would need more than") {
 		t.Error(err)
 	}
 }

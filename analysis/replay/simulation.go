@@ -2,12 +2,10 @@ package replay
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 
 	"commprof/analysis/machine"
-	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/profile/trace"
 )
@@ -58,7 +56,7 @@ type simulation struct {
 func newSimulation(ctx context.Context, world *profile.World, model *machine.Model, starts []float64) (*simulation, error) {
 	memory := readersMemory(world)
 	if memory > mostMemory {
-		return nil, fmt.Errorf("a replay of %s would need more than %s", words.Counted(len(world.Ranks), "rank"), words.Bytes(mostMemory))
+		return nil, &trace.Failure{Failure: profile.TooManyRanks, Facts: facts{Count: uint64(len(world.Ranks)), Of: mostMemory}}
 	}
 	sources, err := trace.Sources(world)
 	if err != nil {
@@ -111,16 +109,7 @@ func (s *simulation) check(r *rank) error {
 		s.compactPaths()
 	}
 	if s.memory+s.operations.memory()+s.gatherings.memory()+s.sites.memory+s.paths.memory() > s.room {
-		return r.fail("so much is in progress at once that the replay would need more than %s", words.Bytes(uint64(s.room)))
+		return r.fail(profile.TooMuchInProgress, facts{Of: uint64(s.room)})
 	}
 	return s.ctx.Err()
-}
-
-// fail names the event that the rank is at, from 1.
-func (r *rank) fail(format string, values ...any) error {
-	return failure(r.id, r.events, r.event.Place, fmt.Errorf(format, values...))
-}
-
-func failure(rank int32, event uint64, place *trace.Place, cause error) error {
-	return fmt.Errorf("rank %d, event %d (%s): %w", rank, event+1, place.Call, cause)
 }

@@ -63,7 +63,7 @@ func (s *sites) unmodelled() []profile.Unmodelled {
 	var calls []profile.Unmodelled
 	at := map[string]int{}
 	for _, site := range s.all {
-		if site.kept.count == 0 || profile.EndsMPI(site.Call) {
+		if site.kept.count == 0 || profile.TraitsOf(site.Call).EndsMPI {
 			continue
 		}
 		if _, seen := at[site.Call]; !seen {
@@ -72,20 +72,26 @@ func (s *sites) unmodelled() []profile.Unmodelled {
 		calls[at[site.Call]].Count += site.kept.count
 		calls[at[site.Call]].Time += duration(site.kept.time)
 	}
-	calls, rest := longestFirst(calls, func(call profile.Unmodelled) time.Duration { return call.Time })
-	other := profile.Unmodelled{Call: profile.OtherCalls}
-	for _, call := range rest {
-		other.Count, other.Time = other.Count+call.Count, other.Time+call.Time
-	}
-	if len(rest) > 0 {
-		calls = append(calls, other)
-	}
-	return calls
+	return shortened(calls, func(call profile.Unmodelled) time.Duration { return call.Time },
+		func(sum *profile.Unmodelled, call profile.Unmodelled) {
+			sum.Count, sum.Time = sum.Count+call.Count, sum.Time+call.Time
+		},
+		profile.Unmodelled{Call: profile.OtherCalls})
 }
 
-// longestFirst sorts a list, and splits off what is too much to store.
-func longestFirst[T any](list []T, length func(T) time.Duration) (listed, rest []T) {
+// shortened sorts a list, longest first. What is too much to store is offered to each of the sums, and those that take any end the list.
+func shortened[T comparable](list []T, length func(T) time.Duration, add func(sum *T, item T), sums ...T) []T {
 	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(length(b), length(a)) })
 	cut := min(len(list), mostListed)
-	return slices.Clone(list[:cut]), list[cut:]
+	listed := slices.Clone(list[:cut])
+	for _, empty := range sums {
+		sum := empty
+		for _, item := range list[cut:] {
+			add(&sum, item)
+		}
+		if sum != empty {
+			listed = append(listed, sum)
+		}
+	}
+	return listed
 }

@@ -46,25 +46,23 @@ func (s *simulation) watch(r *rank) {
 }
 
 func (s *sites) waitStates() []profile.WaitState {
-	var states []profile.WaitState
+	var states, sums []profile.WaitState
 	for _, site := range s.all {
 		for kind, waited := range site.waits {
 			if waited.count > 0 {
-				states = append(states, profile.WaitState{Kind: waitKinds[kind], Call: site.Call, Site: site.Site, Count: waited.count, Time: duration(waited.time)})
+				states = append(states, profile.WaitState{
+					Kind: waitKinds[kind], Call: site.Call, Site: site.Site, Count: waited.count, Time: duration(waited.time),
+				})
 			}
 		}
 	}
-	states, rest := longestFirst(states, func(state profile.WaitState) time.Duration { return state.Time })
 	for _, kind := range waitKinds {
-		other := profile.WaitState{Kind: kind, Call: profile.OtherCalls}
-		for _, state := range rest {
-			if state.Kind == kind {
-				other.Count, other.Time = other.Count+state.Count, other.Time+state.Time
-			}
-		}
-		if other.Count > 0 {
-			states = append(states, other)
+		sums = append(sums, profile.WaitState{Kind: kind, Call: profile.OtherCalls})
+	}
+	add := func(sum *profile.WaitState, state profile.WaitState) {
+		if state.Kind == sum.Kind {
+			sum.Count, sum.Time = sum.Count+state.Count, sum.Time+state.Time
 		}
 	}
-	return states
+	return shortened(states, func(state profile.WaitState) time.Duration { return state.Time }, add, sums...)
 }

@@ -58,10 +58,10 @@ The presets are from nominal and assumed figures, and were not measured:
 			}
 			result, err := predict.For(command.Context(), world, flags.Question)
 			if err != nil {
-				return err
+				return prediction.Explained(err)
 			}
-			result.Notes = append(append(result.Notes, about...), notes...)
-			return out.print(command, result, prediction.Document(result))
+			answer := prediction.Of(result, append(about, notes...)...)
+			return choice.print(command, answer, prediction.Document(answer))
 		},
 	}
 	flags.addTo(command)
@@ -79,7 +79,7 @@ func (f *questionFlags) addTo(command *cobra.Command) {
 	set.StringVar(&f.model, "model", "", "take the machine from a `FILE` in TOML, or from a preset of that name")
 	set.StringVar(&f.calibration, "calibration", "", "the model's `FILE` for the machine that the job ran on (default the site's predict.calibration)")
 	set.Func("cpu-speed", "take CPUs that are `RATIO` times as fast", func(text string) (err error) {
-		if f.CPUSpeed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64); err == nil && f.CPUSpeed >= 1e-3 && f.CPUSpeed <= 1e6 {
+		if f.CPUSpeed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64); err == nil && f.CPUSpeed >= machine.SlowestCPU && f.CPUSpeed <= machine.FastestCPU {
 			return nil
 		}
 		return errors.New("give a number from 0.001 to 1000000, such as 1.5")

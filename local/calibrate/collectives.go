@@ -68,10 +68,9 @@ func variations(usual machine.Collective) (list []machine.Collective) {
 
 // cost is in nanoseconds, for so many bytes from or to each rank.
 func cost(operation string, fans machine.Collective, bytes float64, tiers []tier, ranks int) (total float64) {
-	switch operation {
-	case "barrier":
+	if traits := trace.TraitsOf(operation); traits.Barrier {
 		bytes = 0
-	case "gather", "scatter", "allgather", "alltoall":
+	} else if !traits.Reduces && operation != "bcast" { // each rank has a part of its own
 		bytes *= float64(ranks)
 	}
 	for _, t := range tiers {

@@ -9,6 +9,7 @@ import (
 	"commprof/analysis/machine"
 	"commprof/internal/words"
 	"commprof/local/launcher"
+	"commprof/report/view/prediction"
 )
 
 // Result is a model, and its main figures.
@@ -94,14 +95,10 @@ func (r *Result) addNotes(t *Timings) {
 	note(t.Levels["cluster"] == nil, "Not measured: the network, as all ranks were on one node. For it, use 2 nodes.")
 	note(t.Levels["node"] == nil, "Not measured: messages within a node. For them, use several ranks a node.")
 	for _, level := range r.Levels {
-		where := levelWords(level.Level)
+		where := prediction.Where(level.Level)
 		note(level.Level == "node" && level.Latency > 50e-6, "The latency within a node is so long that its ranks probably share a core.")
 		note(level.Spread > 0.2, fmt.Sprintf("Times %s varied by %s between rounds: other work may have disturbed them.", where, words.Percent(level.Spread)))
 	}
-}
-
-func levelWords(level string) string {
-	return map[string]string{"node": "within a node", "cluster": "between nodes"}[level]
 }
 
 // Summary is a few lines for people.
@@ -109,7 +106,7 @@ func (r *Result) Summary() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s, with %d ranks on %s:\n", strings.Join(strings.Fields(r.Library), " "), r.Ranks, words.Counted(len(r.Hosts), "node"))
 	for _, level := range r.Levels {
-		fmt.Fprintf(&text, "  %s: latency %s, bandwidth %s/s, eager up to %s", levelWords(level.Level),
+		fmt.Fprintf(&text, "  %s: latency %s, bandwidth %s/s, eager up to %s", prediction.Where(level.Level),
 			words.Time(level.Latency), words.Bytes(uint64(level.Bandwidth)), words.Bytes(level.Eager))
 		if level.Burst > 0 {
 			fmt.Fprintf(&text, ", bursts of %s", words.Bytes(level.Burst))

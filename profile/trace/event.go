@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"strings"
 	"time"
 
 	"commprof/profile"
@@ -85,4 +86,9 @@ func Operations() []string {
 		"barrier", "bcast", "reduce", "allreduce", "scan", "exscan", "reduce_scatter", "reduce_scatter_block", "gather", "gatherv",
 		"scatter", "scatterv", "allgather", "allgatherv", "alltoall", "alltoallv", "alltoallw", "create",
 	})[:]
+}
+
+// TraitsOf gives those of an operation's blocking call. "create" has none.
+func TraitsOf(operation string) profile.Traits {
+	return profile.TraitsOf("MPI_" + strings.ToUpper(operation[:1]) + operation[1:])
 }

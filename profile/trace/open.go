@@ -1,24 +1,18 @@
 package trace
 
 import (
-	"errors"
 	"fmt"
 
 	"commprof/profile"
 )
 
-// Why there are no events to read. Errors that wrap them say more.
-var (
-	ErrNotTraced = errors.New("there is no trace")
-	ErrMissing   = errors.New("the trace is incomplete")
-)
+// Failure is a profile.ReplayFailure as an error. The view puts it into words.
+type Failure profile.ReplayFailure
 
-// Open streams one rank's events. The world names their sites. For many ranks, Sources is quicker.
-func Open(world *profile.World, rank *profile.Rank) (Source, error) {
-	return open(world, rank, namedSites(world))
-}
+func (f *Failure) Error() string { return fmt.Sprintf("%s %+v", f.Failure, f.Facts) }
 
 // Sources opens every rank of a world, in order. Each may be read by a goroutine of its own.
+// The error is a Failure if a trace is absent, and any other if one is damaged.
 func Sources(world *profile.World) ([]Source, error) {
 	traced := 0
 	for i := range world.Ranks {
@@ -28,40 +22,46 @@ func Sources(world *profile.World) ([]Source, error) {
 	}
 	switch {
 	case traced == 0:
-		return nil, fmt.Errorf("%w of %s: run it with --profile-comm=trace, or commprof run --with trace", ErrNotTraced, world.Program)
+		return nil, &Failure{Failure: profile.NeverTraced}
 	case traced != world.Size || traced != len(world.Ranks):
-		return nil, fmt.Errorf("%w: only %d of the %d ranks of %s have one", ErrMissing, traced, world.Size, world.Program)
+		return nil, &Failure{profile.PartlyTraced, profile.FailureFacts{Count: uint64(traced), Of: uint64(world.Size), Name: world.Program}}
 	}
-	sites, sources := namedSites(world), make([]Source, traced)
+	open, sources := Opener(world), make([]Source, traced)
 	for i := range world.Ranks {
 		if world.Ranks[i].Rank != i {
-			return nil, fmt.Errorf("%w: rank %d of %s has none", ErrMissing, i, world.Program)
+			return nil, notKept(world, i)
 		}
 		var err error
-		if sources[i], err = open(world, &world.Ranks[i], sites); err != nil {
+		if sources[i], err = open(&world.Ranks[i]); err != nil {
 			return nil, err
 		}
 	}
 	return sources, nil
 }
 
-func open(world *profile.World, rank *profile.Rank, sites map[profile.Site]*profile.Site) (Source, error) {
-	switch {
-	case rank.Trace == nil:
-		return nil, fmt.Errorf("%w of rank %d of %s", ErrNotTraced, rank.Rank, world.Program)
-	case rank.Trace.Data == nil:
-		return nil, fmt.Errorf("%w: the events of rank %d of %s were not kept with this profile", ErrMissing, rank.Rank, world.Program)
-	case rank.Trace.Format != Format:
-		return nil, fmt.Errorf("the trace of rank %d has format %d, and this commprof reads %d", rank.Rank, rank.Trace.Format, Format)
+// Opener returns a function that streams the events of one of a world's ranks. The world names their sites.
+func Opener(world *profile.World) func(*profile.Rank) (Source, error) {
+	sites := namedSites(world)
+	return func(rank *profile.Rank) (Source, error) {
+		switch {
+		case rank.Trace == nil || rank.Trace.Data == nil:
+			return nil, notKept(world, rank.Rank)
+		case rank.Trace.Format != Format:
+			return nil, fmt.Errorf("the trace of rank %d has format %d, and this commprof reads %d", rank.Rank, rank.Trace.Format, Format)
+		}
+		r := &reader{
+			input: input{data: rank.Trace.Data}, rank: rank.Rank, worldSize: world.Size, promised: rank.Trace.Events,
+			sites: sites, places: map[address]*Place{}, steps: make([]step, 1),
+		}
+		if r.readPrologue(); r.err != nil {
+			return nil, fmt.Errorf("cannot read the trace of rank %d: %w", rank.Rank, r.err)
+		}
+		return r, nil
 	}
-	r := &reader{
-		input: input{data: rank.Trace.Data}, rank: rank.Rank, worldSize: world.Size, promised: rank.Trace.Events,
-		sites: sites, places: map[address]*Place{}, steps: make([]step, 1),
-	}
-	if r.readPrologue(); r.err != nil {
-		return nil, fmt.Errorf("cannot read the trace of rank %d: %w", rank.Rank, r.err)
-	}
-	return r, nil
+}
+
+func notKept(world *profile.World, rank int) error {
+	return &Failure{profile.TraceNotKept, profile.FailureFacts{Other: profile.TracePoint{Rank: int32(rank)}, Name: world.Program}}
 }
 
 // namedSites finds a site's function, file and line by what a trace knows of it.

@@ -73,11 +73,11 @@ func TestEventsComeBackAsTheyWere(t *testing.T) {
 
 func TestSourcesSayWhatIsMissing(t *testing.T) {
 	for want, spoil := range map[string]func(*profile.World){
-		"no trace of app: run it with": func(w *profile.World) { w.Ranks[0].Trace, w.Ranks[1].Trace = nil, nil },
-		"only 1 of the 2 ranks":        func(w *profile.World) { w.Ranks[1].Trace = nil },
-		"only 2 of the 3 ranks":        func(w *profile.World) { w.Size = 3 },
-		"rank 1 of app were not kept":  func(w *profile.World) { w.Ranks[1].Trace.Data = nil },
-		"rank 0 has format 2":          func(w *profile.World) { w.Ranks[0].Trace.Format = 2 },
+		"never-traced":        func(w *profile.World) { w.Ranks[0].Trace, w.Ranks[1].Trace = nil, nil },
+		"Count:1 Of:2":        func(w *profile.World) { w.Ranks[1].Trace = nil },
+		"Count:2 Of:3":        func(w *profile.World) { w.Size = 3 },
+		"not-kept":            func(w *profile.World) { w.Ranks[1].Trace.Data = nil },
+		"rank 0 has format 2": func(w *profile.World) { w.Ranks[0].Trace.Format = 2 },
 	} {
 		world := synthetic.Traced(varied(1), varied(1))
 		spoil(world)
@@ -97,7 +97,7 @@ func TestImpossibleEventsAreNamed(t *testing.T) {
 		"out of range":                        {{Kind: trace.Collective, CommSize: 2, Operation: 99}},
 	} {
 		world := synthetic.Traced(nil, append(varied(1)[:5], trace.Event{Place: at("MPI_Startall", "request", 1), Actions: actions}))
-		source, _ := trace.Open(world, &world.Ranks[1])
+		source, _ := trace.Opener(world)(&world.Ranks[1])
 		if _, err := readAll(source); err == nil || !strings.Contains(err.Error(), "rank 1 at event 6") || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
@@ -111,7 +111,7 @@ func bytesOf(events []trace.Event) []byte {
 
 func readBytes(data []byte, promised int) ([]trace.Event, error) {
 	rank := profile.Rank{Trace: &profile.Trace{Format: trace.Format, Events: uint64(promised), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}}
-	source, err := trace.Open(&profile.World{Size: 2}, &rank)
+	source, err := trace.Opener(&profile.World{Size: 2})(&rank)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +169,7 @@ func FuzzReader(f *testing.F) {
 func BenchmarkReader(b *testing.B) {
 	world := synthetic.Traced(slices.Repeat(varied(20)[:100], 10000), nil)
 	for b.Loop() {
-		source, _ := trace.Open(world, &world.Ranks[0])
+		source, _ := trace.Opener(world)(&world.Ranks[0])
 		for event, err := new(trace.Event), error(nil); err == nil; {
 			err = source.Next(event)
 		}

@@ -2,13 +2,13 @@ package export
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"commprof/analysis/replay"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/profile/trace"
@@ -67,23 +67,15 @@ func endsEarly(rank *profile.Rank) bool {
 }
 
 func (t *Timeline) lanes() (lanes []*lane, err error) {
-	sources, err := trace.Sources(t.world) // is quicker, and works only if every rank has its trace
-	if err != nil && !errors.Is(err, trace.ErrNotTraced) && !errors.Is(err, trace.ErrMissing) {
-		return nil, err
-	}
+	open := trace.Opener(t.world)
 	for _, rank := range t.ranks {
-		l := &lane{rank: int32(rank.Rank), clock: t.starts[rank.Rank]}
-		switch {
-		case !isTraced(rank):
-			continue
-		case sources != nil:
-			l.source = sources[rank.Rank]
-		default:
-			if l.source, err = trace.Open(t.world, rank); err != nil {
+		if isTraced(rank) {
+			source, err := open(rank)
+			if err != nil {
 				return nil, err
 			}
+			lanes = append(lanes, &lane{rank: int32(rank.Rank), source: source, clock: t.starts[rank.Rank]})
 		}
-		lanes = append(lanes, l)
 	}
 	return lanes, nil
 }
@@ -146,7 +138,7 @@ func (t *Timeline) addTheRest(events *eventWriter, rank *profile.Rank, l *lane) 
 	end := start + rank.Run + rank.Paused
 	switch {
 	case l == nil:
-		events.slice(rank.Rank, start, end, fmt.Sprintf(`"name":"Not traced: %s in MPI","cat":"profile"`, words.Percent(words.ShareOf(rank.MPI.Seconds(), rank.Run.Seconds()))))
+		events.slice(rank.Rank, start, end, fmt.Sprintf(`"name":"Not traced: %s in MPI","cat":"profile"`, words.Percent(stats.ShareOf(rank.MPI.Seconds(), rank.Run.Seconds()))))
 	case events.full(l.clock):
 		return
 	case endsEarly(rank):

@@ -13,36 +13,58 @@ import (
 	"commprof/analysis/machine"
 	"commprof/analysis/replay"
 	"commprof/profile"
+	"commprof/profile/trace"
 	"commprof/test/rig"
 )
 
 // checkBounds holds a world to max(useful) <= ideal <= measured, and replays it on other machines.
+// It tests the simulated time, as the predicted one is held within those bounds whatever the simulation does.
 func checkBounds(t *testing.T, world *profile.World) {
 	t.Helper()
 	shown := world.Replay
 	if shown == nil || shown.Failure != "" {
 		t.Fatalf("the replay is %+v", shown)
 	}
-	if shown.MostUseful <= 0 || shown.Ideal < shown.MostUseful || shown.Ideal > shown.Measured {
-		t.Errorf("useful %v, ideal %v, measured %v", shown.MostUseful, shown.Ideal, shown.Measured)
-	}
 	predict := func(model *machine.Model) time.Duration {
 		result, err := replay.Run(t.Context(), world, model)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return result.Predicted
+		return result.Simulated
 	}
-	// Only on the ideal network itself is a result kept below the measured time.
-	rounding := time.Millisecond + shown.Measured/50 // of each rank's clock
-	if nearly := predict(machine.Uniform(0, 1e18)); !shown.Prefix && (nearly > shown.Measured+rounding || (nearly-shown.Ideal).Abs() > rounding) {
-		t.Errorf("a network that is nearly ideal takes %v; ideal %v, measured %v", nearly, shown.Ideal, shown.Measured)
+	// The ranks share a node, but each scales its own ticks to the wall clock, and reads its start a little apart from them.
+	clocks := 100*time.Microsecond + shown.Measured/1000
+	ideal := predict(machine.Ideal())
+	if least := leastWork(t, world); least <= 0 || !shown.Prefix && ideal < least || ideal > shown.Measured+clocks {
+		t.Errorf("work %v, ideal %v, measured %v", least, ideal, shown.Measured)
+	}
+	if nearly := predict(machine.Uniform(0, 1e18)); !shown.Prefix && (nearly-ideal).Abs() > time.Microsecond {
+		t.Errorf("a network that is nearly ideal takes %v, and the ideal one %v", nearly, ideal)
 	}
 	slow := machine.Uniform(time.Second, 1e6)
 	slow.Placement.RanksPerNode, slow.Cluster.EagerLimit = 2, 1
 	if got := predict(slow); got < shown.Ideal+time.Second/2 {
 		t.Errorf("a latency of a second gives %v, and none %v", got, shown.Ideal)
 	}
+}
+
+// leastWork is the most time that any rank spent outside MPI, less the gaps between polls and after them, which may be waiting.
+func leastWork(t *testing.T, world *profile.World) (most time.Duration) {
+	sources, err := trace.Sources(world)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range sources {
+		var work time.Duration
+		var event trace.Event
+		for polled := false; source.Next(&event) == nil; polled = event.Polls > 0 {
+			if !polled {
+				work += event.Compute - event.Between
+			}
+		}
+		most = max(most, work)
+	}
+	return most
 }
 
 func TestEveryKindOfCallReplays(t *testing.T) {

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"commprof/analysis/predict"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
 )
 
 // Document lays a prediction out.
-func Document(p *predict.Prediction) *document.Document {
+func Document(p *JSON) *document.Document {
 	d := &document.Document{Title: "commprof predict: " + document.Name(p.Program), Facts: facts(p), Footer: footer(p)}
 	d.Verdict, d.Lead, d.Tone = verdict(p), lead(p), document.Neutral
 	if p.Prefix {
@@ -34,7 +35,7 @@ func Document(p *predict.Prediction) *document.Document {
 const muchUnmodelled = 0.05
 
 // addUnmodelled gives the calls as much room as their time deserves.
-func addUnmodelled(d *document.Document, p *predict.Prediction) {
+func addUnmodelled(d *document.Document, p *JSON) {
 	var names []string
 	for _, call := range p.Unmodelled {
 		names = append(names, call.Call)
@@ -51,7 +52,7 @@ func addUnmodelled(d *document.Document, p *predict.Prediction) {
 	}
 }
 
-func times(p *predict.Prediction) []document.Block {
+func times(p *JSON) []document.Block {
 	table := document.Table{Columns: document.Headings(1, "Machine", "Time", "Change")}
 	type row struct {
 		name    string
@@ -88,7 +89,7 @@ func times(p *predict.Prediction) []document.Block {
 		}
 		table.Rows = append(table.Rows, document.Row{
 			Values: []document.Value{{Text: r.name}, {Text: words.Time(r.seconds), Order: r.seconds}, against},
-			Bar:    []document.Slice{{Share: words.ShareOf(r.seconds, longest), Role: document.Amount}},
+			Bar:    []document.Slice{{Share: stats.ShareOf(r.seconds, longest), Role: document.Amount}},
 		})
 	}
 	return append([]document.Block{table}, notes...)
@@ -120,7 +121,7 @@ func factor(ratio float64) string {
 	return words.Grouped(uint64(min(1e18, math.Round(ratio))))
 }
 
-func surfaces(p *predict.Prediction) document.Surfaces {
+func surfaces(p *JSON) document.Surfaces {
 	across, down := document.Axis{Title: "bandwidth"}, document.Axis{Title: "latency"}
 	for _, bandwidth := range p.Surface.Bandwidths {
 		across.Labels = append(across.Labels, rate(bandwidth))
@@ -157,7 +158,7 @@ func unmodelled(calls []predict.Unmodelled) document.Section {
 	return section
 }
 
-func facts(p *predict.Prediction) document.Facts {
+func facts(p *JSON) document.Facts {
 	list := document.Facts{{Label: "Program", Value: fmt.Sprintf("%s, %s on %s", document.Name(p.Program), words.Counted(p.Ranks, "rank"), words.Counted(p.Nodes, "node"))}}
 	if p.Baseline != nil && !p.Baseline.Calibrated.IsZero() {
 		list = append(list, document.Fact{Label: "Baseline", Value: on("the machine that it ran on, as calibrated on ", p.Baseline.Calibrated)})
@@ -178,7 +179,7 @@ func facts(p *predict.Prediction) document.Facts {
 		}
 		list = append(list, document.Fact{
 			Label: map[string]string{"node": "Memory", "cluster": "Network", "wan": "Wide area"}[level.Name],
-			Value: fmt.Sprintf("%s and %s %s%s", delay(level.Latency), strings.Replace(rate(level.Bandwidth), "infinite", "infinite bandwidth", 1), predict.Where(level.Name), source),
+			Value: fmt.Sprintf("%s and %s %s%s", delay(level.Latency), strings.Replace(rate(level.Bandwidth), "infinite", "infinite bandwidth", 1), Where(level.Name), source),
 		})
 	}
 	return list
@@ -191,7 +192,7 @@ func on(before string, date time.Time) string {
 	return before + date.Format(time.DateOnly)
 }
 
-func footer(p *predict.Prediction) string {
+func footer(p *JSON) string {
 	text := "Times run from MPI_Init's return to MPI_Finalize's entry."
 	if p.Machine.Ideal && p.Nodes < p.Ranks {
 		text += " The network includes the memory through which a node's ranks talk."

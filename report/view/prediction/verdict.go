@@ -6,14 +6,16 @@ import (
 	"strings"
 
 	"commprof/analysis/predict"
+	"commprof/internal/stats"
 	"commprof/internal/words"
+	"commprof/profile"
 	"commprof/report/document"
 )
 
-func verdict(p *predict.Prediction) string {
+func verdict(p *JSON) string {
 	predicted, measured := words.Time(p.Predicted), words.Time(p.Measured)
 	onlyNetwork := p.Machine.Ideal && p.Machine.CPUSpeed == 1
-	saving := words.ShareOf(p.Measured-p.Predicted, p.Measured)
+	saving := stats.ShareOf(p.Measured-p.Predicted, p.Measured)
 	saved := words.Percent(saving)
 	if hidesSavings(p) {
 		saved = "at least " + saved
@@ -41,7 +43,7 @@ func verdict(p *predict.Prediction) string {
 	return fmt.Sprintf("%s %s would take %s, %s.", setting(p.Machine), subject, predicted, against(p.Predicted, p.Measured))
 }
 
-func hidesSavings(p *predict.Prediction) bool {
+func hidesSavings(p *JSON) bool {
 	_, share := p.UnmodelledTime()
 	return share >= muchUnmodelled
 }
@@ -91,7 +93,7 @@ func setting(m predict.Machine) string {
 	return document.Capitalised(strings.Join(where, " "))
 }
 
-func sweepVerdict(p *predict.Prediction) string {
+func sweepVerdict(p *JSON) string {
 	near := strings.Replace(words.Percent(predict.NearBest), ".0", "", 1)
 	switch enough := p.Surface.Enough; {
 	case p.Method == predict.ByBound:
@@ -106,7 +108,7 @@ func sweepVerdict(p *predict.Prediction) string {
 }
 
 // unsaid gives the changes that the verdict leaves out.
-func unsaid(p *predict.Prediction) string {
+func unsaid(p *JSON) string {
 	m := p.Machine
 	if isSaid := p.Surface == nil && (!m.Ideal || m.CPUSpeed != 1); isSaid || !m.Placed && m.CPUSpeed == 1 {
 		return ""
@@ -114,17 +116,17 @@ func unsaid(p *predict.Prediction) string {
 	return setting(predict.Machine{Placed: m.Placed, Nodes: m.Nodes, CPUSpeed: m.CPUSpeed}) + " in all cases. "
 }
 
-func lead(p *predict.Prediction) string {
+func lead(p *JSON) string {
 	text := unsaid(p)
 	if p.Method == predict.ByBound {
 		return text + boundLead(p)
 	}
-	if waiting := words.ShareOf(p.Predicted-p.Compute, p.Measured); p.Machine.Ideal && waiting >= 0.05 && !hidesSavings(p) {
+	if waiting := stats.ShareOf(p.Predicted-p.Compute, p.Measured); p.Machine.Ideal && waiting >= 0.05 && !hidesSavings(p) {
 		text += fmt.Sprintf("No network would remove the %s for which the busiest rank would still be in MPI. ", words.Time(p.Predicted-p.Compute))
 	}
 	if p.Baseline == nil {
 		text += "The replay's error is unknown, as " + document.Sentence(p.NoBaseline) + "."
-		if strings.Contains(p.NoBaseline, "calibration") {
+		if why := p.Caveats.NoBaseline; why == predict.NoCalibration || why == predict.CalibrationLacksLevel {
 			text += " See commprof calibrate and --calibration."
 		}
 		return text
@@ -137,15 +139,15 @@ func lead(p *predict.Prediction) string {
 	return text
 }
 
-func boundLead(p *predict.Prediction) string {
+func boundLead(p *JSON) string {
 	text := "A profile has totals, but not the order in which ranks wait for each other. "
 	if p.Rough > 0 {
 		text += fmt.Sprintf("If each rank's own messages held it up in full, it would take roughly %s, and waiting adds to that. ", words.Time(p.Rough))
 	}
-	if p.NoTrace != predict.NeverTraced {
+	if p.Caveats.NoTrace.Failure != profile.NeverTraced {
 		text += document.Capitalised(document.Sentence(p.NoTrace)) + ". "
 	}
-	if p.NoTrace == predict.EmptyTrace {
+	if p.Caveats.NoTrace.Failure == profile.TraceIsEmpty {
 		return strings.TrimSpace(text)
 	}
 	return text + "For a prediction, run it with --profile-comm=trace, or commprof run --with trace."
