@@ -102,7 +102,8 @@ func (a *arrayCloser) selectDue(held []store.HeldArray) (due []store.JobKey) {
 	return due
 }
 
-func (a *arrayCloser) close(ctx context.Context, array store.JobKey, accounting map[uint32][]slurm.Task, merging map[store.JobKey]bool) error {
+func (a *arrayCloser) close(ctx context.Context, array store.JobKey,
+	accounting map[uint32][]slurm.Task, merging map[store.JobKey]bool) error {
 	// A task that accounting does not show yet is known only by its parts. They are asked for first, as they become runs.
 	waited := time.Since(a.watched[array].ended)
 	unplaced, err := a.db.HasUnplacedParts(ctx, a.slurm.Cluster, array.UID, waited-arraySettling, longestArrayWait)
@@ -116,7 +117,8 @@ func (a *arrayCloser) close(ctx context.Context, array store.JobKey, accounting 
 	}
 	// Tasks that had run before a digest was made are late data, which causes no second mail.
 	for _, carrier := range runs {
-		if carrier.DigestID == carrier.ID && !slices.ContainsFunc(held, func(run store.Run) bool { return run.Start >= carrier.MailAfter }) {
+		ranAfter := func(run store.Run) bool { return run.Start >= carrier.MailAfter }
+		if carrier.DigestID == carrier.ID && !slices.ContainsFunc(held, ranAfter) {
 			return a.db.Digest(ctx, carrier, held)
 		}
 	}

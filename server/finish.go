@@ -42,15 +42,12 @@ type wait struct {
 
 func (f *finisher) finish(ctx context.Context, job profile.Job, parts []store.Part, waits waits) error {
 	run, err := f.db.RunOf(ctx, job)
-	if errors.Is(err, store.ErrNoRun) {
-		run, err = f.db.AddRun(ctx, job)
-	}
 	if err != nil {
 		return err
 	}
 	if run.IsDropped() {
 		f.log.Warn("setting aside parts that came after retention had dropped their profile", "job", job.ID, "parts", len(parts))
-		return setAside(ctx, f.db, parts)
+		return f.db.SetAside(ctx, parts)
 	}
 	if err := f.learnAddress(ctx, &run, job); err != nil || job.End.IsZero() {
 		return err
@@ -87,7 +84,7 @@ func (f *finisher) finish(ctx context.Context, job profile.Job, parts []store.Pa
 			err = f.save(ctx, run, merged, sound, crashes < mostCrashes)
 		}
 		if err == nil {
-			err = setAside(ctx, f.db, damaged)
+			err = f.db.SetAside(ctx, damaged)
 		}
 		return err == nil, err
 	})

@@ -115,7 +115,7 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 	var failures []error
 	if job.Idle > orphanAge && len(orphans) > 0 {
 		m.log.Warn("setting aside parts whose job accounting does not show", "job", job.JobID, "parts", len(orphans))
-		failures = append(failures, setAside(ctx, m.db, orphans))
+		failures = append(failures, m.db.SetAside(ctx, orphans))
 	}
 	for at, parts := range byRun {
 		if run := accounting[job.JobID][at]; len(parts) > 0 {
@@ -129,7 +129,8 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 	return errors.Join(failures...)
 }
 
-func (m *merger) partsByRun(ctx context.Context, job store.JobKey, runs []profile.Job, patient bool) (byRun [][]store.Part, orphans []store.Part, err error) {
+func (m *merger) partsByRun(ctx context.Context, job store.JobKey, runs []profile.Job,
+	patient bool) (byRun [][]store.Part, orphans []store.Part, err error) {
 	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job)
 	byRun = make([][]store.Part, len(runs))
 	for _, part := range parts {
@@ -142,7 +143,8 @@ func (m *merger) partsByRun(ctx context.Context, job store.JobKey, runs []profil
 	return byRun, orphans, err
 }
 
-func (m *merger) partsOfOtherComponents(ctx context.Context, run profile.Job, own uint32, accounting map[uint32][]profile.Job, patient bool) ([]store.Part, error) {
+func (m *merger) partsOfOtherComponents(ctx context.Context, run profile.Job, own uint32,
+	accounting map[uint32][]profile.Job, patient bool) ([]store.Part, error) {
 	var parts []store.Part
 	for _, id := range run.IDs() {
 		at := slices.IndexFunc(accounting[id], func(other profile.Job) bool { return other.ID == run.ID && other.Start.Equal(run.Start) })
@@ -155,13 +157,4 @@ func (m *merger) partsOfOtherComponents(ctx context.Context, run profile.Job, ow
 		}
 	}
 	return parts, nil
-}
-
-func setAside(ctx context.Context, db *store.Store, parts []store.Part) error {
-	for _, part := range parts {
-		if err := db.SetAside(ctx, part); err != nil {
-			return err
-		}
-	}
-	return nil
 }

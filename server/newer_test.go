@@ -35,7 +35,8 @@ func newerProfile(s site) {
 	record := centre.Bare(job)
 	record.Application = "known"
 	must(s.T, s.db.SaveResult(s.Context(), run, store.Result{Profile: []byte(newerData), Record: record, Mail: store.MailSent}))
-	if _, err := s.recorder.Rebuild(s.Context(), time.Unix(0, 0)); !errors.Is(err, profile.ErrNewer) || s.records()[0].Application != "known" {
+	if _, err := s.recorder.Rebuild(s.Context(), time.Unix(0, 0)); !errors.Is(err, profile.ErrNewer) ||
+		s.records()[0].Application != "known" {
 		s.Errorf("a rebuild left %+v, %v", s.records(), err)
 	}
 	err := s.finish(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{})

@@ -25,7 +25,7 @@ func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 	recorder := NewRecorder(settings, db, log)
 	recorder.analyse = func(*profile.Profile) *summary.Report { panic("a rule divided by zero") }
 	job := profile.Job{Cluster: database.Cluster, ID: 1, CPUs: 36, Start: time.Unix(1000, 0), End: time.Unix(1100, 0)}
-	run, err := db.AddRun(ctx, job)
+	run, err := db.RunOf(ctx, job)
 	must(t, err)
 	world := &profile.World{Program: "app", Size: 1, Ranks: []profile.Rank{{Finished: true, Run: time.Minute}}}
 	m := &finisher{db: db, settings: settings, recorder: recorder, log: log}

@@ -51,7 +51,8 @@ func (r *retainer) round(ctx context.Context) error {
 		summaries, err = r.db.DropSummaries(ctx, r.cluster, centre.DayOf(cutOff(days)))
 	}
 	if traces+profiles+summaries > 0 {
-		r.log.Info("dropped old jobs", "traces", traces, "profiles", profiles, "summaries", summaries, "over_store_limit", bytes > r.rules.StoreLimit)
+		r.log.Info("dropped old jobs", "traces", traces, "profiles", profiles,
+			"summaries", summaries, "over_store_limit", bytes > r.rules.StoreLimit)
 	}
 	return err
 }

@@ -29,9 +29,9 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 			return err
 		}
 	}
-	span, whole := store.SpanOf(job), merged
+	whole := merged
 	if len(merged.Unreported()) > 0 {
-		snapshots, err := f.db.Snapshots(ctx, span, store.FullSnapshot)
+		snapshots, err := f.db.Snapshots(ctx, job, store.FullSnapshot)
 		if err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 	}
 	f.log.Info("merged", "job", job.ID, "state", job.State, "worlds", len(whole.Worlds), "parts", len(parts))
 	f.stored.Ring()
-	if err := f.db.DropSnapshots(ctx, span, whole.PartialNodes()); err != nil {
+	if err := f.db.DropSnapshots(ctx, job, whole.PartialNodes()); err != nil {
 		f.log.Warn("cannot delete a job's snapshots; retention will", "job", job.ID, "error", err)
 	}
 	return nil
@@ -102,7 +102,7 @@ func (f *finisher) giveUp(ctx context.Context, run store.Run, job profile.Job, p
 			return err
 		}
 	}
-	return setAside(ctx, f.db, parts)
+	return f.db.SetAside(ctx, parts)
 }
 
 func (f *finisher) encode(whole, base *profile.Profile) (result store.Result, err error) {

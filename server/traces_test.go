@@ -15,7 +15,8 @@ import (
 	"commprof/test/synthetic"
 )
 
-// reportTraced sends each of a program's two ranks as a node's part. Program 1 takes three seconds. No two traces are alike, or one would stand in for another.
+// reportTraced sends each of a program's two ranks as a node's part. Program 1 takes three seconds.
+// No two traces are alike, or one would stand in for another.
 func (s site) reportTraced(job profile.Job, program int) (parts []store.Part, traceBytes int64) {
 	unit := time.Duration(program) * time.Second
 	whole := synthetic.Traced([]trace.Event{synthetic.Finalize(unit)}, []trace.Event{synthetic.Finalize(3 * unit)})
@@ -24,9 +25,13 @@ func (s site) reportTraced(job profile.Job, program int) (parts []store.Part, tr
 		world, node := *whole, fmt.Sprint("n", rank.Rank)
 		rank.Node = node
 		world.Ranks = []profile.Rank{rank}
-		content := profile.Profile{Steps: []profile.Step{{ID: "0", Node: node, Start: job.Start, Ended: true}}, Worlds: []*profile.World{&world}}
+		content := profile.Profile{
+			Steps: []profile.Step{{ID: "0", Node: node, Start: job.Start, Ended: true}}, Worlds: []*profile.World{&world},
+		}
 		data, err := content.Encode()
-		part := store.Part{ID: fmt.Sprint(job.Cluster, job.ID, node, program), Cluster: job.Cluster, JobID: job.ID, Node: node, At: job.Start.Unix()}
+		part := store.Part{
+			ID: fmt.Sprint(job.Cluster, job.ID, node, program), Cluster: job.Cluster, JobID: job.ID, Node: node, At: job.Start.Unix(),
+		}
 		must(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
 		parts, traceBytes = append(parts, part), traceBytes+rank.Trace.Size
 	}
@@ -79,7 +84,8 @@ func tracesBeyondRoom(s site) {
 		}
 		must(s.T, s.finish(s.Context(), job, parts, waiting))
 		got := s.storedWithTraces(run)
-		if len(got.Worlds) != 2 || got.TraceBytes() != size || !isReplayed(got.Worlds[0]) || isReplayed(got.Worlds[1]) || !strings.Contains(fmt.Sprint(got.Gaps), "trace_job_limit") {
+		if len(got.Worlds) != 2 || got.TraceBytes() != size || !isReplayed(got.Worlds[0]) ||
+			isReplayed(got.Worlds[1]) || !strings.Contains(fmt.Sprint(got.Gaps), "trace_job_limit") {
 			s.Errorf("%s: %d worlds, with %d of %d bytes: %+v", arrival, len(got.Worlds), got.TraceBytes(), size, got.Gaps)
 		}
 	}

@@ -42,8 +42,10 @@ func TestUpkeep(t *testing.T) {
 // job adds a run that ended some days ago.
 func (s site) job(id uint32, daysAgo int) (profile.Job, store.Run) {
 	end := time.Now().AddDate(0, 0, -daysAgo).Truncate(time.Second)
-	job := profile.Job{Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint(id), CPUs: 1, State: "COMPLETED", Start: end.Add(-time.Minute), End: end}
-	run, err := s.db.AddRun(s.Context(), job)
+	job := profile.Job{
+		Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint(id), CPUs: 1, State: "COMPLETED", Start: end.Add(-time.Minute), End: end,
+	}
+	run, err := s.db.RunOf(s.Context(), job)
 	must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
 	return job, run
 }
@@ -97,18 +99,24 @@ func (s site) records() (all []centre.Record) {
 }
 
 func repeatedCrashes(s site) {
-	for crashes, want := range map[int]store.MailState{mostCrashes - 1: store.MailDue, mostCrashes: store.MailFailed, mostCrashes + 1: store.MailFailed} {
+	for crashes, want := range map[int]store.MailState{
+		mostCrashes - 1: store.MailDue, mostCrashes: store.MailFailed, mostCrashes + 1: store.MailFailed,
+	} {
 		job, run := s.job(uint32(crashes), 0)
 		part := s.report(job, 0, 1)
 		for range crashes {
 			// A server that dies leaves its note as it stands in the middle of the work.
 			var note int
-			must(s.T, (&crashCounter{db: s.db}).around(s.Context(), s.now(run), func(int) (bool, error) { note = s.now(run).Begun; return false, nil }))
+			must(s.T, (&crashCounter{db: s.db}).around(s.Context(), s.now(run), func(int) (bool, error) {
+				note = s.now(run).Begun
+				return false, nil
+			}))
 			must(s.T, s.db.SetBegun(s.Context(), run, note))
 		}
 		must(s.T, s.finish(s.Context(), job, []store.Part{part}, waits{}))
 		kept, err := s.db.ReadPart(s.Context(), part)
-		if got := s.now(run); got.Mail != want || got.Begun != 0 || s.pending() != 0 || err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
+		if got := s.now(run); got.Mail != want || got.Begun != 0 || s.pending() != 0 ||
+			err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
 			s.Errorf("after %d crashes: %+v, with %d bytes of its part kept, %v", crashes, got, len(kept), err)
 		}
 		if gaps := s.stored(run).Gaps; crashes > mostCrashes && (len(gaps) != 1 || !strings.Contains(gaps[0].Why, "set it aside")) {
@@ -121,7 +129,10 @@ func repeatedCrashes(s site) {
 func arrayAheadOfAccounting(s site) {
 	now := time.Now().Truncate(time.Second)
 	task := func(id uint32) profile.Job {
-		return profile.Job{Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint("5_", id), State: "COMPLETED", Start: now.Add(-time.Minute), End: now}
+		return profile.Job{
+			Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint("5_", id),
+			State: "COMPLETED", Start: now.Add(-time.Minute), End: now,
+		}
 	}
 	array := store.JobKey{JobID: 5}
 	closer := &arrayCloser{db: s.db, slurm: slurm.Client{Cluster: s.settings.Cluster}, log: s.log, watched: map[store.JobKey]*arrayWatch{}}
@@ -133,7 +144,7 @@ func arrayAheadOfAccounting(s site) {
 		}
 	}
 	add := func(job profile.Job) {
-		run, err := s.db.AddRun(s.Context(), job)
+		run, err := s.db.RunOf(s.Context(), job)
 		must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
 	}
 	add(task(6))
@@ -158,7 +169,8 @@ func jobLimit(s site) {
 	data, err := s.db.ReadProfile(s.Context(), run)
 	must(s.T, err)
 	stored := s.stored(run)
-	if ranks := stored.Worlds[0].Ranks; len(data) > 4<<10 || len(ranks) != size || ranks[size-1].Calls[0].Count != 7 || !strings.Contains(stored.Gaps[0].Why, "this site keeps") {
+	if ranks := stored.Worlds[0].Ranks; len(data) > 4<<10 || len(ranks) != size ||
+		ranks[size-1].Calls[0].Count != 7 || !strings.Contains(stored.Gaps[0].Why, "this site keeps") {
 		s.Errorf("%d bytes: %+v", len(data), stored.Gaps)
 	}
 }
@@ -196,7 +208,8 @@ func retentionByAge(s site) {
 		profileDays, summaryDays float64
 		want                     string
 	}{{0, 0, "PPPPP"}, {90, 0, "rPrPP"}, {30, 0, "rPrrP"}} {
-		if got := s.retain(config.Retention{ProfileDays: step.profileDays, SummaryDays: step.summaryDays, StoreLimit: 1 << 30}, runs); got != step.want {
+		if got := s.retain(config.Retention{ProfileDays: step.profileDays, SummaryDays: step.summaryDays, StoreLimit: 1 << 30},
+			runs); got != step.want {
 			s.Errorf("%+v: got %s", step, got)
 		}
 	}
@@ -209,7 +222,9 @@ func retentionByAge(s site) {
 		s.Errorf("an export would rewrite %v, %v", days, err)
 	}
 
-	late := profile.Job{Cluster: s.settings.Cluster, ID: runs[2].JobID, Start: time.Unix(runs[2].Start, 0), End: time.Unix(runs[2].Start+60, 0)}
+	late := profile.Job{
+		Cluster: s.settings.Cluster, ID: runs[2].JobID, Start: time.Unix(runs[2].Start, 0), End: time.Unix(runs[2].Start+60, 0),
+	}
 	must(s.T, s.finish(s.Context(), late, []store.Part{s.report(late, 1, 2)}, waits{}))
 	if !s.now(runs[2]).IsDropped() || s.pending() != 0 {
 		s.Error("a late part was stored as the whole of a dropped profile")

@@ -2,13 +2,9 @@ package store
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/go-sql-driver/mysql"
 
 	"commprof/etc"
 	"commprof/internal/config"
@@ -60,7 +56,7 @@ func (s *Store) Grant(ctx context.Context, grants Grants) error {
 		if strings.TrimSpace(statement) == "" {
 			continue
 		}
-		if _, err := s.db.ExecContext(ctx, statement); err != nil {
+		if err := s.exec(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -68,15 +64,15 @@ func (s *Store) Grant(ctx context.Context, grants Grants) error {
 }
 
 // HasAccount needs an administrator too.
-func (s *Store) HasAccount(ctx context.Context, user string) (has bool, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM mysql.user WHERE user = ?", user).Scan(&has)
-	return has, err
+func (s *Store) HasAccount(ctx context.Context, user string) (bool, error) {
+	return scalar[bool](ctx, s, "SELECT COUNT(*) > 0 FROM mysql.user WHERE user = ?", user)
 }
 
 // CheckServerRights tries the account on each table, or on where it will be.
 func (s *Store) CheckServerRights(ctx context.Context) error {
 	statements := []string{
-		"INSERT INTO commprof_run (job_id) SELECT 0 FROM DUAL WHERE FALSE", "UPDATE commprof_run SET job_id = 0 WHERE FALSE", "DELETE FROM commprof_run WHERE FALSE",
+		"INSERT INTO commprof_run (job_id) SELECT 0 FROM DUAL WHERE FALSE",
+		"UPDATE commprof_run SET job_id = 0 WHERE FALSE", "DELETE FROM commprof_run WHERE FALSE",
 	}
 	for _, table := range tableNames() {
 		statements = append(statements, "SELECT 1 FROM "+table+" WHERE FALSE")
@@ -97,16 +93,9 @@ func (s *Store) CheckNodeRights(ctx context.Context) error {
 func (s *Store) tryRights(ctx context.Context, statements ...string) error {
 	const noDefault = 1364
 	for _, statement := range statements {
-		if _, err := s.db.ExecContext(ctx, statement); err != nil && !isServerError(err, noSuchTable) && !isServerError(err, noDefault) {
+		if err := s.exec(ctx, statement); err != nil && !isServerError(err, noSuchTable, noDefault) {
 			return err
 		}
 	}
 	return nil
-}
-
-// IsDenied reports whether the database answered, but lacks the account, its password, its rights or its schema.
-func IsDenied(err error) bool {
-	const toSchema, toServer, noSchema, toHost, toColumn, withoutPassword = 1044, 1045, 1049, 1130, 1143, 1698
-	serverError, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && slices.Contains([]uint16{toSchema, toServer, noSchema, toHost, commandDenied, toColumn, withoutPassword}, serverError.Number)
 }

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"slices"
 	"time"
 
 	"commprof/analysis/centre"
@@ -27,13 +25,12 @@ func (s *Store) ArrayRuns(ctx context.Context, cluster string, array JobKey) ([]
 }
 
 // HasUnplacedParts reports whether a user has parts of a given age whose job has no run yet.
-func (s *Store) HasUnplacedParts(ctx context.Context, cluster string, uid uint32, youngest, oldest time.Duration) (has bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM commprof_part AS part
+func (s *Store) HasUnplacedParts(ctx context.Context, cluster string, uid uint32, youngest, oldest time.Duration) (bool, error) {
+	return scalar[bool](ctx, s, `SELECT EXISTS (SELECT 1 FROM commprof_part AS part
 		WHERE run_id IS NULL AND cluster = ? AND uid = ? AND UNIX_TIMESTAMP() - received BETWEEN ? AND ?
 		AND NOT EXISTS (SELECT 1 FROM commprof_run WHERE cluster = part.cluster AND job_id = part.job_id AND end_time IS NULL)
 		AND NOT EXISTS (SELECT 1 FROM commprof_component WHERE job_id = part.job_id))`,
-		cluster, uid, int64(youngest.Seconds()), int64(oldest.Seconds())).Scan(&has)
-	return has, err
+		cluster, uid, int64(youngest.Seconds()), int64(oldest.Seconds()))
 }
 
 // Digest puts held tasks under one run's mail. If that run is one of them, its mail becomes due.
@@ -42,14 +39,9 @@ func (s *Store) Digest(ctx context.Context, carrier Run, tasks []Run) error {
 	for i, task := range tasks {
 		ids[i] = task.ID
 	}
-	return s.transaction(ctx, func(tx *sql.Tx) error {
-		for batch := range slices.Chunk(ids, idsPerStatement) {
-			if _, err := tx.ExecContext(ctx, `UPDATE commprof_run SET mail_state = IF(id = ?, ?, ?), digest_id = ?, mail_after = UNIX_TIMESTAMP()
-				WHERE id IN `+placeholders(batch), append([]any{carrier.ID, MailDue, MailDigested, carrier.ID}, batch...)...); err != nil {
-				return err
-			}
-		}
-		return nil
+	return s.transact(ctx, func(t *transaction) {
+		t.execIn("UPDATE commprof_run SET mail_state = IF(id = ?, ?, ?), digest_id = ?, mail_after = UNIX_TIMESTAMP() WHERE id IN ",
+			ids, carrier.ID, MailDue, MailDigested, carrier.ID)
 	})
 }
 
@@ -59,6 +51,7 @@ func (s *Store) MailedRecords(ctx context.Context, run Run) ([]centre.Record, er
 	if run.DigestID != 0 {
 		column = "digest_id"
 	}
-	return query(ctx, s, recordFields, "SELECT "+recordColumns+` FROM (SELECT cluster, job_id, start_time FROM commprof_run WHERE `+column+` = ?) AS mailed
+	return query(ctx, s, recordFields,
+		"SELECT "+recordColumns+` FROM (SELECT cluster, job_id, start_time FROM commprof_run WHERE `+column+` = ?) AS mailed
 		JOIN commprof_record USING (cluster, job_id, start_time) ORDER BY start_time, job_id`, run.ID)
 }

@@ -14,17 +14,24 @@ func TestFromAnArraysPartsToItsDigest(t *testing.T) {
 	s, ctx := openEmpty(t), t.Context()
 	_, _, err := s.Migrate(ctx)
 	must(t, err)
-	uploads := []Upload{{Part{ID: "a", Cluster: "c", JobID: 6, UID: 7}, []byte("a")}, {Part{ID: "b", Cluster: "c", JobID: 7, UID: 7}, []byte("b")}}
+	uploads := []Upload{
+		{Part{ID: "a", Cluster: "c", JobID: 6, UID: 7}, []byte("a")}, {Part{ID: "b", Cluster: "c", JobID: 7, UID: 7}, []byte("b")},
+	}
 	for _, isNew := range []bool{true, false} {
 		if stored, err := s.PutParts(ctx, uploads); stored != isNew || err != nil {
 			t.Fatalf("stored: %v, %v", stored, err)
 		}
 	}
 	for task, upload := range uploads {
-		job := profile.Job{Cluster: "c", ID: upload.JobID, DisplayID: fmt.Sprint("5_", task), UID: 7, Start: time.Unix(10, 0), End: time.Unix(20, 0)}
-		run, err := s.AddRun(ctx, job)
+		job := profile.Job{
+			Cluster: "c", ID: upload.JobID, DisplayID: fmt.Sprint("5_", task), UID: 7, Start: time.Unix(10, 0), End: time.Unix(20, 0),
+		}
+		run, err := s.RunOf(ctx, job)
 		must(t, err)
-		must(t, s.SaveResult(ctx, run, Result{Profile: []byte("whole"), Base: upload.Data, Record: centre.Bare(job), Parts: []Part{upload.Part}, ByPolicy: true, Mail: MailHeld}))
+		must(t, s.SaveResult(ctx, run, Result{
+			Profile: []byte("whole"), Base: upload.Data, Record: centre.Bare(job),
+			Parts: []Part{upload.Part}, ByPolicy: true, Mail: MailHeld,
+		}))
 		if base, err := s.ReadBase(ctx, run); string(base) != upload.ID || err != nil {
 			t.Errorf("the base is %q: %v", base, err)
 		}

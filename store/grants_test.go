@@ -25,7 +25,10 @@ type site struct {
 
 func newSite(t *testing.T, options ...string) site {
 	port := rig.FreePort(t)
-	s := site{t, config.Defaults().Database, mysqld.Start(t, append(options, "--skip-networking=0", "--bind-address=127.0.0.1", "--port="+port)...)}
+	s := site{
+		t, config.Defaults().Database,
+		mysqld.Start(t, append(options, "--skip-networking=0", "--bind-address=127.0.0.1", "--port="+port)...),
+	}
 	s.Address = "127.0.0.1:" + port
 	for password, account := range map[string]*config.Account{"SERVER_PASSWORD": &s.Server, "COLLECTOR_PASSWORD": &s.Collector} {
 		account.PasswordFile = filepath.Join(s.server.Folder, password)
@@ -36,7 +39,8 @@ func newSite(t *testing.T, options ...string) site {
 }
 
 func (s site) grant() {
-	must(s.t, (&Store{s.server.Root}).Grant(s.t.Context(), Grants{Database: s.Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD"}))
+	must(s.t, (&Store{s.server.Root}).Grant(s.t.Context(),
+		Grants{Database: s.Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD"}))
 }
 
 func (s site) open(account config.Account) *Store {
@@ -67,7 +71,9 @@ func (s site) allowed(db *Store) (allowed []string) {
 		}
 	}
 	must(s.t, rows.Err())
-	for _, statement := range []string{"CREATE TABLE commprof_own (a INT)", "CREATE DATABASE own", "SELECT * FROM mysql.user", "SELECT 1 INTO OUTFILE 'own'"} {
+	for _, statement := range []string{
+		"CREATE TABLE commprof_own (a INT)", "CREATE DATABASE own", "SELECT * FROM mysql.user", "SELECT 1 INTO OUTFILE 'own'",
+	} {
 		if _, err := db.db.Exec(statement); !isDenied(err) {
 			allowed = append(allowed, statement)
 		}
@@ -83,12 +89,15 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	_, _, err := server.Migrate(ctx)
 	must(t, err)
 	s.grant() // as after an upgrade
-	must(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx), node.PutHeartbeat(ctx, "c", "n", []byte("1")), node.PutHeartbeat(ctx, "c", "n", []byte("2"))))
-	if beats, err := server.Heartbeats(ctx, "c"); err != nil || len(beats) != 1 || string(beats[0].Report) != "2" || !IsDenied(node.CheckServerRights(ctx)) {
+	must(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx),
+		node.PutHeartbeat(ctx, "c", "n", []byte("1")), node.PutHeartbeat(ctx, "c", "n", []byte("2"))))
+	if beats, err := server.Heartbeats(ctx, "c"); err != nil || len(beats) != 1 ||
+		string(beats[0].Report) != "2" || !IsDenied(node.CheckServerRights(ctx)) {
 		t.Errorf("%+v, %v", beats, err)
 	}
 
-	part, data := Part{ID: "p", Cluster: "c", JobID: 1, UID: 7, Node: "n"}, bytes.Repeat([]byte("larger than a default packet"), 2500<<10)[:profile.MostPartBytes]
+	part, data := Part{ID: "p", Cluster: "c", JobID: 1, UID: 7, Node: "n"},
+		bytes.Repeat([]byte("larger than a default packet"), 2500<<10)[:profile.MostPartBytes]
 	snapshot := Snapshot{SnapshotKey: SnapshotKey{Cluster: "c", JobID: 1, Kind: FullSnapshot}, Taken: time.Now(), Data: data[:3*chunkSize]}
 	for range 2 {
 		must(t, node.PutPart(ctx, part, data))
@@ -101,13 +110,17 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	if read, err := partChunks.read(ctx, server, part.ID, 2*chunkSize); err != nil || len(read) != 3*chunkSize {
 		t.Errorf("%d bytes of a part past the limit were read: %v", len(read), err)
 	}
-	run, err := server.AddRun(ctx, profile.Job{Cluster: "c", ID: 1, UID: 7, Start: time.Unix(10, 0)})
+	run, err := server.RunOf(ctx, profile.Job{Cluster: "c", ID: 1, UID: 7, Start: time.Unix(10, 0)})
 	must(t, err)
-	must(t, server.SaveResult(ctx, run, Result{Profile: []byte("whole"), Record: centre.Record{Cluster: "c", JobID: 1, Start: 10, End: 20}, Parts: []Part{part}, Mail: MailDue}))
-	if backlog, err := server.Backlog(ctx, "c"); err != nil || backlog.Runs[MailDue] != 1 || backlog.PendingParts != 0 || backlog.Bytes == 0 || backlog.OldestMailSeconds == 0 {
+	must(t, server.SaveResult(ctx, run, Result{
+		Profile: []byte("whole"), Record: centre.Record{Cluster: "c", JobID: 1, Start: 10, End: 20}, Parts: []Part{part}, Mail: MailDue,
+	}))
+	if backlog, err := server.Backlog(ctx, "c"); err != nil || backlog.Runs[MailDue] != 1 ||
+		backlog.PendingParts != 0 || backlog.Bytes == 0 || backlog.OldestMailSeconds == 0 {
 		t.Errorf("%+v, %v", backlog, err)
 	}
-	if got := strings.Join(s.allowed(node), ", "); got != "INSERT heartbeat, DELETE heartbeat, INSERT part, INSERT part_chunk, INSERT snapshot, DELETE snapshot" {
+	if got := strings.Join(s.allowed(node),
+		", "); got != "INSERT heartbeat, DELETE heartbeat, INSERT part, INSERT part_chunk, INSERT snapshot, DELETE snapshot" {
 		t.Errorf("a node can %s", got)
 	}
 

@@ -15,7 +15,9 @@ func TestLikeRecordsAreTheOwnersEarlierOnes(t *testing.T) {
 	for _, change := range []func(*centre.Record){
 		func(r *centre.Record) { r.End -= 100 }, func(*centre.Record) {},
 		func(r *centre.Record) { r.UID++ }, func(r *centre.Record) { r.Cluster = "d" }, func(r *centre.Record) { r.Ranks++ },
-		func(r *centre.Record) { r.Application = "other" }, func(r *centre.Record) { r.End += 100 }, func(r *centre.Record) { r.End -= 1e8 },
+		func(r *centre.Record) {
+			r.Application = "other"
+		}, func(r *centre.Record) { r.End += 100 }, func(r *centre.Record) { r.End -= 1e8 },
 	} {
 		record := own
 		record.JobID, record.End = uint32(len(records)+1), own.End-10

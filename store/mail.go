@@ -26,8 +26,7 @@ func (state MailState) IsDue() bool { return state == MailDue || state == MailUn
 
 // SetMailTo records the address that the job asked for, which may be empty.
 func (s *Store) SetMailTo(ctx context.Context, run Run, address string) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE commprof_run SET mail_to = ? WHERE id = ?", append([]byte{}, address[:min(len(address), 1024)]...), run.ID)
-	return err
+	return s.exec(ctx, "UPDATE commprof_run SET mail_to = ? WHERE id = ?", shortBytes(address), run.ID)
 }
 
 // DueMail lists runs whose mail should be tried now.
@@ -38,23 +37,20 @@ func (s *Store) DueMail(ctx context.Context, cluster string, limit int) ([]Run, 
 
 // RecordMailAttempt notes how a try ended. A mail that stays due waits for the pause.
 func (s *Store) RecordMailAttempt(ctx context.Context, run Run, state MailState, pause time.Duration) error {
-	_, err := s.db.ExecContext(ctx,
+	return s.exec(ctx,
 		"UPDATE commprof_run SET mail_state = ?, mail_attempts = ?, mail_after = UNIX_TIMESTAMP() + ? WHERE id = ?",
 		state, run.MailAttempts+1, int64(pause.Seconds()), run.ID)
-	return err
 }
 
 // UnaskedMails counts what a user was sent in the last 24 hours about jobs that policy profiled.
-func (s *Store) UnaskedMails(ctx context.Context, cluster string, uid uint32) (count int, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM commprof_run FORCE INDEX (mail)
-		WHERE mail_state = ? AND cluster = ? AND mail_after > UNIX_TIMESTAMP() - 86400 AND uid = ? AND by_policy`, MailSent, cluster, uid).Scan(&count)
-	return count, err
+func (s *Store) UnaskedMails(ctx context.Context, cluster string, uid uint32) (int, error) {
+	return scalar[int](ctx, s, `SELECT COUNT(*) FROM commprof_run FORCE INDEX (mail)
+		WHERE mail_state = ? AND cluster = ? AND mail_after > UNIX_TIMESTAMP() - 86400 AND uid = ? AND by_policy`, MailSent, cluster, uid)
 }
 
 // OptedOut reports whether a user wants no mail about jobs that policy profiled.
-func (s *Store) OptedOut(ctx context.Context, cluster string, uid uint32) (out bool, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM commprof_opt_out WHERE cluster = ? AND uid = ?", cluster, uid).Scan(&out)
-	return out, err
+func (s *Store) OptedOut(ctx context.Context, cluster string, uid uint32) (bool, error) {
+	return scalar[bool](ctx, s, "SELECT COUNT(*) > 0 FROM commprof_opt_out WHERE cluster = ? AND uid = ?", cluster, uid)
 }
 
 // SetOptedOut lasts until it is set again.
@@ -63,6 +59,5 @@ func (s *Store) SetOptedOut(ctx context.Context, cluster string, uid uint32, out
 	if out {
 		statement = "REPLACE INTO commprof_opt_out (cluster, uid) VALUES (?, ?)"
 	}
-	_, err := s.db.ExecContext(ctx, statement, cluster, uid)
-	return err
+	return s.exec(ctx, statement, cluster, uid)
 }

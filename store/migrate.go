@@ -29,52 +29,41 @@ func migrationFiles() []string {
 // SchemaVersion is the one that this program needs. Migrations are numbered from 1, without gaps.
 func SchemaVersion() int { return len(migrationFiles()) }
 
-func (s *Store) migrator() (*goose.Provider, error) {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return nil, err
-	}
-	return goose.NewProvider(goose.DialectMySQL, s.db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
-}
-
-// versions returns the schema's version, 0 if there is none, and the one that this program needs.
-func (s *Store) versions(ctx context.Context, migrator *goose.Provider) (found, needed int64, err error) {
-	sources := migrator.ListSources()
-	needed = sources[len(sources)-1].Version
-	err = s.db.QueryRowContext(ctx, "SELECT COALESCE(MAX(version_id), 0) FROM "+versionTable).Scan(&found)
+// version returns the schema's, 0 if there is none, and an error if it is too new.
+func (s *Store) version(ctx context.Context) (int, error) {
+	found, err := scalar[int](ctx, s, "SELECT COALESCE(MAX(version_id), 0) FROM "+versionTable)
 	if isServerError(err, noSuchTable) {
 		err = nil
+	} else if found > SchemaVersion() {
+		err = fmt.Errorf("%w: it has version %d, and this commprof knows up to %d; use a newer commprof",
+			ErrWrongSchema, found, SchemaVersion())
 	}
-	if found > needed {
-		err = fmt.Errorf("%w: it has version %d, and this commprof knows up to %d; use a newer commprof", ErrWrongSchema, found, needed)
-	}
-	return found, needed, err
+	return found, err
 }
 
 // Migrate brings the schema up to date, and returns its version before and after.
 func (s *Store) Migrate(ctx context.Context) (from, to int64, err error) {
-	migrator, err := s.migrator()
+	files, _ := fs.Sub(migrations, "migrations")
+	migrator, err := goose.NewProvider(goose.DialectMySQL, s.db, files,
+		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return 0, 0, err
 	}
-	if from, to, err = s.versions(ctx, migrator); err == nil {
+	found, err := s.version(ctx)
+	if err == nil {
 		_, err = migrator.Up(ctx)
 	}
 	if isServerError(err, commandDenied) {
 		err = fmt.Errorf("%w; run `commprof setup`, or this release's grants.sql, and then try again", err)
 	}
-	return from, to, err
+	return int64(found), int64(SchemaVersion()), err
 }
 
 // CheckSchema returns an error unless the schema is up to date.
 func (s *Store) CheckSchema(ctx context.Context) error {
-	migrator, err := s.migrator()
-	if err != nil {
-		return err
-	}
-	found, needed, err := s.versions(ctx, migrator)
-	if err == nil && found < needed {
-		err = fmt.Errorf("%w: it has version %d and needs %d; run `commprof db migrate`", ErrOldSchema, found, needed)
+	found, err := s.version(ctx)
+	if err == nil && found < SchemaVersion() {
+		err = fmt.Errorf("%w: it has version %d and needs %d; run `commprof db migrate`", ErrOldSchema, found, SchemaVersion())
 	}
 	return err
 }

@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"errors"
 	"time"
 
 	"commprof/profile"
@@ -30,20 +30,57 @@ type PendingJob struct {
 	Idle  time.Duration // since the last part came, by the database's clock
 }
 
+// Upload is a part with its data.
+type Upload struct {
+	Part
+	Data []byte
+}
+
+// Limits of one PutParts.
+const (
+	BatchParts = 100
+	BatchBytes = chunkSize / 2
+)
+
 // PutPart stores a part, unless one with its id was ever stored. It needs only the INSERT privilege.
 func (s *Store) PutPart(ctx context.Context, part Part, data []byte) error {
-	err := s.transaction(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx,
-			"INSERT INTO commprof_part (id, cluster, job_id, uid, node, at, received) VALUES (?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP())",
-			part.ID, part.Cluster, part.JobID, part.UID, part.Node, part.At); err != nil {
-			return err
-		}
-		return partChunks.write(ctx, tx, part.ID, data)
+	err := s.transact(ctx, func(t *transaction) {
+		t.announce(part)
+		partChunks.write(t, part.ID, data)
 	})
 	if isServerError(err, duplicateKey) {
 		return nil
 	}
 	return err
+}
+
+// PutParts stores small parts in two statements. It returns false if PutPart must take them one by one, because
+// one was stored before or is refused.
+func (s *Store) PutParts(ctx context.Context, uploads []Upload) (stored bool, err error) {
+	var parts []Part
+	var chunks [][]any
+	for _, u := range uploads {
+		parts, chunks = append(parts, u.Part), append(chunks, []any{u.ID, 0, u.Data})
+	}
+	err = s.transact(ctx, func(t *transaction) {
+		t.announce(parts...)
+		t.insert(string(partChunks)+" (owner, sequence, data)", chunks)
+	})
+	if isServerError(err, duplicateKey) || IsPoison(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func partFields(p *Part) []any { return []any{&p.ID, &p.Cluster, &p.JobID, &p.UID, &p.Node, &p.At} }
+
+func (t *transaction) announce(parts ...Part) {
+	var values []any
+	for _, part := range parts {
+		values = append(values, partFields(&part)...)
+	}
+	t.exec("INSERT INTO commprof_part (id, cluster, job_id, uid, node, at, received) VALUES "+
+		repeated("(?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP())", len(parts)), values...)
 }
 
 // PendingJobs lists the cluster's jobs that have unmerged parts.
@@ -55,8 +92,7 @@ func (s *Store) PendingJobs(ctx context.Context, cluster string) ([]PendingJob, 
 
 // PendingParts lists a job's unmerged parts, oldest first.
 func (s *Store) PendingParts(ctx context.Context, cluster string, job JobKey) ([]Part, error) {
-	return query(ctx, s, func(p *Part) []any { return []any{&p.ID, &p.Cluster, &p.JobID, &p.UID, &p.Node, &p.At} },
-		`SELECT id, cluster, job_id, uid, node, at FROM commprof_part
+	return query(ctx, s, partFields, `SELECT id, cluster, job_id, uid, node, at FROM commprof_part
 		 WHERE run_id IS NULL AND cluster = ? AND job_id = ? AND uid = ? ORDER BY at, id`, cluster, job.JobID, job.UID)
 }
 
@@ -65,8 +101,25 @@ func (s *Store) ReadPart(ctx context.Context, part Part) ([]byte, error) {
 	return partChunks.read(ctx, s, part.ID, profile.MostPartBytes+profile.MostPartTraceBytes)
 }
 
-// SetAside stops a part from being offered for merging, but keeps its data.
-func (s *Store) SetAside(ctx context.Context, part Part) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE commprof_part SET run_id = 0 WHERE id = ?", part.ID)
-	return err
+// SetAside stops parts from being offered for merging, but keeps their data.
+func (s *Store) SetAside(ctx context.Context, parts []Part) error {
+	for _, part := range parts {
+		if err := s.exec(ctx, "UPDATE commprof_part SET run_id = 0 WHERE id = ?", part.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// consume marks parts as merged into a run, and deletes their data.
+func (t *transaction) consume(parts []Part, run Run) {
+	ids := make([]any, len(parts))
+	for i, part := range parts {
+		ids[i] = part.ID
+	}
+	changed := t.execIn("UPDATE commprof_part FORCE INDEX (PRIMARY) SET run_id = ? WHERE run_id IS NULL AND id IN ", ids, run.ID)
+	if t.err == nil && changed != int64(len(ids)) {
+		t.err = errors.New("another server has merged this job; run only one for each cluster")
+	}
+	t.execIn("DELETE chunk FROM commprof_part_chunk AS chunk FORCE INDEX (PRIMARY) WHERE owner IN ", ids)
 }

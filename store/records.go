@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"commprof/analysis/centre"
@@ -17,9 +16,11 @@ const recordColumns = `cluster, end_time, job_id, start_time, display_id, state,
 func recordFields(r *centre.Record) []any {
 	return []any{
 		&r.Cluster, &r.End, &r.JobID, &r.Start, &r.DisplayID, &r.State, &r.UID, &r.User, &r.Account, &r.Partition,
-		&r.Application, &r.Library, &r.Pattern, &r.TopFinding, &r.Jobs, &r.MPIJobs, &r.IncompleteJobs, &r.Ranks, &r.CoreSeconds, &r.JudgedCoreSeconds,
+		&r.Application, &r.Library, &r.Pattern, &r.TopFinding, &r.Jobs, &r.MPIJobs,
+		&r.IncompleteJobs, &r.Ranks, &r.CoreSeconds, &r.JudgedCoreSeconds,
 		&r.LostCoreSeconds, &r.RankSeconds, &r.MPISeconds, &r.WaitSeconds, &r.PointToPointSeconds, &r.CollectiveSeconds, &r.IOSeconds,
-		&r.UsefulSeconds, &r.SlowestSeconds, &r.SpanSeconds, &r.BytesSent, &r.Messages, &r.MessageBytes, &r.Instructions, &r.Cycles, &r.Flops, &r.FlopSeconds,
+		&r.UsefulSeconds, &r.SlowestSeconds, &r.SpanSeconds, &r.BytesSent, &r.Messages,
+		&r.MessageBytes, &r.Instructions, &r.Cycles, &r.Flops, &r.FlopSeconds,
 	}
 }
 
@@ -30,43 +31,6 @@ func (s *Store) EachRecord(ctx context.Context, cluster string, endFrom, endBefo
 	return s.stream(ctx, recordFields(&record), func() error { return visit(record) },
 		"SELECT "+recordColumns+` FROM commprof_record FORCE INDEX (PRIMARY)
 		 WHERE cluster = ? AND end_time >= ? AND end_time < ? ORDER BY job_id, start_time`, cluster, endFrom.Unix(), endBefore.Unix())
-}
-
-// stream scans each row into the same fields.
-func (s *Store) stream(ctx context.Context, fields []any, visit func() error, statement string, arguments ...any) error {
-	rows, err := s.db.QueryContext(ctx, statement, arguments...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	for i, field := range fields {
-		if number, isFloat := field.(*float64); isFloat {
-			fields[i] = (*double)(number)
-		}
-	}
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return err
-		}
-		if err := visit(); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// double spares database/sql's reflection, for the columns that most of a record is.
-type double float64
-
-func (d *double) Scan(value any) error {
-	if number, ok := value.(float64); ok {
-		*d = double(number)
-		return nil
-	}
-	var converted sql.NullFloat64
-	err := converted.Scan(value)
-	*d = double(converted.Float64)
-	return err
 }
 
 // Day is the records of the runs that ended on one day.
@@ -86,4 +50,37 @@ func (s *Store) RecordDays(ctx context.Context, cluster string) ([]Day, error) {
 		return nil
 	}, "SELECT day, records, changed FROM commprof_record_day WHERE cluster = ? ORDER BY day", cluster)
 	return days, err
+}
+
+// LikeRecords returns the owner's last records of the same application and ranks, the latest first. They come without Details.
+// It looks only at the owner's latest jobs, so its cost follows neither the centre's jobs nor the user's.
+func (s *Store) LikeRecords(ctx context.Context, own centre.Record) ([]centre.Record, error) {
+	const mostLookedAt, mostReturned, days = 1000, 50, 90
+	return query(ctx, s, recordFields, "SELECT "+recordColumns+` FROM (
+			SELECT cluster, end_time, job_id, start_time FROM commprof_record FORCE INDEX (owner)
+			WHERE cluster = ? AND uid = ? AND end_time BETWEEN ? AND ? ORDER BY end_time DESC LIMIT ?) AS latest
+		JOIN commprof_record USING (cluster, end_time, job_id, start_time)
+		WHERE application = ? AND ranks = ? AND job_id <> ? ORDER BY end_time DESC, job_id DESC LIMIT ?`,
+		own.Cluster, own.UID, own.End-days*int64(centre.Day.Seconds()), own.End,
+		mostLookedAt, own.Application, own.Ranks, own.JobID, mostReturned)
+}
+
+// Usage returns the core-seconds of all jobs for those days of a period that are kept, by their midnights in Unix seconds.
+func (s *Store) Usage(ctx context.Context, cluster string, period centre.Period) (map[int64]float64, error) {
+	usage := map[int64]float64{}
+	var day int64
+	var coreSeconds float64
+	err := s.stream(ctx, []any{&day, &coreSeconds}, func() error {
+		usage[day] = coreSeconds
+		return nil
+	}, "SELECT day, core_seconds FROM commprof_usage_day WHERE cluster = ? AND day >= ? AND day < ?",
+		cluster, period.From.Unix(), period.Before.Unix())
+	return usage, err
+}
+
+// PutUsage keeps a day's core-seconds.
+func (s *Store) PutUsage(ctx context.Context, cluster string, day time.Time, coreSeconds float64) error {
+	return s.exec(ctx,
+		"INSERT INTO commprof_usage_day (cluster, day, core_seconds) VALUES (?, ?, ?) ON DUPLICATE KEY UPDATE core_seconds = ?",
+		cluster, day.Unix(), coreSeconds, coreSeconds)
 }

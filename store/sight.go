@@ -27,7 +27,8 @@ func (s Sight) condition() (string, []any) {
 	}
 	// The column's own collation would take "café" for "cafe".
 	accounts := listOf(s.Accounts)
-	return "cluster = ? AND (uid = ? OR CAST(account AS BINARY) IN " + placeholders(accounts) + ")", append([]any{s.Cluster, s.Owner}, accounts...)
+	return "cluster = ? AND (uid = ? OR CAST(account AS BINARY) IN " + placeholders(accounts) + ")",
+		append([]any{s.Cluster, s.Owner}, accounts...)
 }
 
 // FindRuns lists a job's runs that are in sight, oldest first, and says whether the cluster has others.
@@ -107,6 +108,7 @@ func (s *Store) EachDetailedRecord(ctx context.Context, sight Sight, period cent
 			visit(&record)
 		}
 		return err
-	}, "SELECT "+recordColumns+", details FROM commprof_record FORCE INDEX ("+index+") WHERE "+visible+" AND end_time >= ? AND end_time < ?",
+	}, "SELECT "+recordColumns+", details FROM commprof_record FORCE INDEX ("+
+		index+") WHERE "+visible+" AND end_time >= ? AND end_time < ?",
 		append(arguments, period.From.Unix(), period.Before.Unix())...)
 }

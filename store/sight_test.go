@@ -19,10 +19,11 @@ func TestFindingAndListingRuns(t *testing.T) {
 		{Cluster: "c", ID: 7, DisplayID: "5_2", UID: 1, Account: "cafe"}, // requeued
 		{Cluster: "c", ID: 7, DisplayID: "7", UID: 2, Account: "café"},   // the id came round
 		{Cluster: "other", ID: 7, DisplayID: "5_2", UID: 1, Components: []profile.Component{{ID: 21, DisplayID: "20+1"}}},
-		{Cluster: "c", ID: 20, DisplayID: "20", UID: 1, Components: []profile.Component{{ID: 20, DisplayID: "20+0"}, {ID: 21, DisplayID: "20+1"}}},
+		{Cluster: "c", ID: 20, DisplayID: "20", UID: 1,
+			Components: []profile.Component{{ID: 20, DisplayID: "20+0"}, {ID: 21, DisplayID: "20+1"}}},
 	} {
 		job.Start = time.Unix(int64(start), 0)
-		run, err := s.AddRun(ctx, job)
+		run, err := s.RunOf(ctx, job)
 		must(t, err)
 		if job.End = time.Unix(int64(start+1)*1000, 0); job.ID == 7 {
 			must(t, s.SaveResult(ctx, run, Result{Profile: []byte("whole"), Record: centre.Bare(job), Mail: MailDue}))
@@ -31,7 +32,9 @@ func TestFindingAndListingRuns(t *testing.T) {
 	_, err = s.db.Exec("UPDATE commprof_run SET profile_bytes = NULL WHERE start_time = 0")
 	must(t, err)
 
-	for id, want := range map[string]string{"7": "[0 1 2]", "5_2": "[0 1]", "5": "[]", "20": "[4]", "21": "[4]", "20+1": "[4]", "0": "[]", "9999999999": "[]"} {
+	for id, want := range map[string]string{
+		"7": "[0 1 2]", "5_2": "[0 1]", "5": "[]", "20": "[4]", "21": "[4]", "20+1": "[4]", "0": "[]", "9999999999": "[]",
+	} {
 		runs, _, err := s.FindRuns(ctx, Sight{Cluster: "c", All: true}, id)
 		var starts []int64
 		for _, run := range runs {

@@ -3,9 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"slices"
-	"strings"
 	"time"
 
 	"commprof/profile"
@@ -39,54 +37,36 @@ type Snapshot struct {
 
 // PutSnapshots overwrites a node's snapshots. It needs only INSERT and DELETE: on MariaDB an update would take SELECT.
 func (s *Store) PutSnapshots(ctx context.Context, snapshots []Snapshot) error {
-	return s.transaction(ctx, func(tx *sql.Tx) error {
+	return s.transact(ctx, func(t *transaction) {
 		for _, snapshot := range snapshots {
 			chunks := slices.Collect(slices.Chunk(snapshot.Data, chunkSize))
 			for sequence, chunk := range chunks {
-				if _, err := tx.ExecContext(ctx, `REPLACE INTO commprof_snapshot (cluster, job_id, uid, kind, node, writer, sequence, chunks, at, taken, data)
+				t.exec(`REPLACE INTO commprof_snapshot (cluster, job_id, uid, kind, node, writer, sequence, chunks, at, taken, data)
 					VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP() - ?, ?)`,
 					snapshot.Cluster, snapshot.JobID, snapshot.UID, snapshot.Kind, snapshot.Node, snapshot.Writer, sequence,
-					len(chunks), snapshot.At, int64(time.Since(snapshot.Taken).Seconds()), chunk); err != nil {
-					return err
-				}
+					len(chunks), snapshot.At, int64(time.Since(snapshot.Taken).Seconds()), chunk)
 			}
 		}
-		return nil
 	})
 }
 
-// RunSpan tells one run's snapshots from those of its requeues, and of strangers with the same id.
-type RunSpan struct {
-	Cluster    string
-	JobIDs     []uint32 // the run's own first, then its components'
-	UID        uint32
-	Start, End time.Time // End is zero while it runs
-}
-
-// SpanOf takes accounting's record of a run.
-func SpanOf(job profile.Job) RunSpan {
-	return RunSpan{job.Cluster, job.IDs(), job.UID, job.Start, job.End}
-}
-
-// condition allows for a node's clock being behind, unless that could take in the run before.
-func (r RunSpan) condition() (string, []any) {
+// ofRun tells one run's snapshots from those of its requeues, and of strangers with the same id.
+// It allows for a node's clock being behind, unless that could take in the run before.
+func ofRun(run profile.Job) (string, []any) {
 	const slack = 5 * 60
-	start, last := r.Start.Unix(), int64(1<<62)
-	if !r.End.IsZero() {
-		last = r.End.Unix() + 1
+	start, last := run.Start.Unix(), int64(1<<62)
+	if !run.End.IsZero() {
+		last = run.End.Unix() + 1
 	}
-	arguments := []any{r.Cluster}
-	for _, id := range r.JobIDs {
-		arguments = append(arguments, id)
-	}
-	return "cluster = ? AND job_id IN (?" + strings.Repeat(", ?", len(r.JobIDs)-1) + `) AND uid = ? AND at <= ? AND at >= ? - IF(EXISTS(
+	ids := listOf(run.IDs())
+	return "job_id IN " + placeholders(ids) + ` AND cluster = ? AND uid = ? AND at <= ? AND at >= ? - IF(EXISTS(
 		SELECT 1 FROM commprof_run WHERE cluster = ? AND job_id = ? AND start_time < ? AND (end_time IS NULL OR end_time > ?)), 0, ?)`,
-		append(arguments, r.UID, last, start, r.Cluster, r.JobIDs[0], start, start-slack, slack)
+		append(ids, run.Cluster, run.UID, last, start, run.Cluster, run.ID, start, start-slack, slack)
 }
 
 // Snapshots returns a run's snapshots of one kind, the newest first. It leaves out any that cannot be read, as no
 // retry would mend them.
-func (s *Store) Snapshots(ctx context.Context, run RunSpan, kind SnapshotKind) ([]profile.Snapshot, error) {
+func (s *Store) Snapshots(ctx context.Context, run profile.Job, kind SnapshotKind) ([]profile.Snapshot, error) {
 	type chunk struct {
 		node       string
 		sequence   int
@@ -94,7 +74,7 @@ func (s *Store) Snapshots(ctx context.Context, run RunSpan, kind SnapshotKind) (
 		taken, now int64
 		data       []byte
 	}
-	condition, arguments := run.condition()
+	condition, arguments := ofRun(run)
 	rows, err := query(ctx, s, func(c *chunk) []any { return []any{&c.node, &c.sequence, &c.chunks, &c.taken, &c.now, &c.data} },
 		"SELECT node, sequence, chunks, taken, UNIX_TIMESTAMP(), data FROM commprof_snapshot WHERE "+condition+
 			" AND kind = ? ORDER BY job_id, node, writer, sequence", append(arguments, kind)...)
@@ -109,7 +89,8 @@ func (s *Store) Snapshots(ctx context.Context, run RunSpan, kind SnapshotKind) (
 		}
 		if content, err := profile.DecodePart(bytes.NewReader(data)); err == nil {
 			snapshots = append(snapshots, profile.Snapshot{
-				Node: first.node, Taken: time.Unix(first.taken, 0), Age: time.Duration(max(0, first.now-first.taken)) * time.Second, Content: content,
+				Node: first.node, Taken: time.Unix(first.taken, 0),
+				Age: time.Duration(max(0, first.now-first.taken)) * time.Second, Content: content,
 			})
 		}
 	}
@@ -118,26 +99,23 @@ func (s *Store) Snapshots(ctx context.Context, run RunSpan, kind SnapshotKind) (
 }
 
 // DropSnapshots deletes all that nodes said of a run while it ran, but for the full snapshots of the nodes to keep.
-func (s *Store) DropSnapshots(ctx context.Context, run RunSpan, keep []string) error {
-	condition, arguments := run.condition()
+func (s *Store) DropSnapshots(ctx context.Context, run profile.Job, keep []string) error {
+	condition, arguments := ofRun(run)
 	if len(keep) > 0 {
-		condition += " AND NOT (kind = ? AND node IN (?" + strings.Repeat(", ?", len(keep)-1) + "))"
-		arguments = append(arguments, FullSnapshot)
-		for _, node := range keep {
-			arguments = append(arguments, node)
-		}
+		condition += " AND NOT (kind = ? AND node IN (" + repeated("?", len(keep)) + "))"
+		arguments = append(append(arguments, FullSnapshot), listOf(keep)...)
 	}
-	_, err := s.db.ExecContext(ctx, "DELETE FROM commprof_snapshot WHERE "+condition, arguments...)
-	return err
+	return s.exec(ctx, "DELETE FROM commprof_snapshot WHERE "+condition, arguments...)
 }
 
-// DropOldSnapshots deletes those taken before a time, and pulses that came after their job's end. It goes job by job, so as to lock no running job's rows.
+// DropOldSnapshots deletes those taken before a time, and pulses that came after their job's end.
+// It goes job by job, so as to lock no running job's rows.
 func (s *Store) DropOldSnapshots(ctx context.Context, cluster string, before time.Time) error {
 	const old = "(taken < ? OR kind = ? AND taken < UNIX_TIMESTAMP() - 86400)"
 	jobs, err := query(ctx, s, func(job *JobKey) []any { return []any{&job.JobID, &job.UID} },
 		"SELECT DISTINCT job_id, uid FROM commprof_snapshot WHERE cluster = ? AND "+old, cluster, before.Unix(), PulseSnapshot)
 	for _, job := range jobs {
-		if _, err := s.db.ExecContext(ctx, "DELETE FROM commprof_snapshot WHERE cluster = ? AND job_id = ? AND uid = ? AND "+old,
+		if err := s.exec(ctx, "DELETE FROM commprof_snapshot WHERE cluster = ? AND job_id = ? AND uid = ? AND "+old,
 			cluster, job.JobID, job.UID, before.Unix(), PulseSnapshot); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 		must(t, err)
 		must(t, s.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, writer}, at, time.Now().Add(-age), data}}))
 	}
-	check := func(run RunSpan, want ...string) {
+	check := func(run profile.Job, want ...string) {
 		t.Helper()
 		snapshots, err := s.Snapshots(ctx, run, FullSnapshot)
 		var got []string
@@ -30,9 +30,11 @@ func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 			t.Errorf("%.40q, %v", got, err)
 		}
 	}
-	first := RunSpan{Cluster: "c", JobIDs: []uint32{5, 6}, UID: 7, Start: time.Unix(1000, 0), End: time.Unix(1050, 0)}
-	requeued := RunSpan{Cluster: "c", JobIDs: []uint32{5}, UID: 7, Start: time.Unix(1060, 0)}
-	_, err = s.AddRun(ctx, profile.Job{Cluster: "c", ID: 5, UID: 7, Start: first.Start})
+	first := profile.Job{
+		Cluster: "c", ID: 5, Components: []profile.Component{{ID: 6}}, UID: 7, Start: time.Unix(1000, 0), End: time.Unix(1050, 0),
+	}
+	requeued := profile.Job{Cluster: "c", ID: 5, UID: 7, Start: time.Unix(1060, 0)}
+	_, err = s.RunOf(ctx, profile.Job{Cluster: "c", ID: 5, UID: 7, Start: first.Start})
 	must(t, err)
 
 	var long strings.Builder

@@ -76,12 +76,13 @@ func TestFromPartToMail(t *testing.T) {
 	must(t, s.PutPart(ctx, part, []byte("a repeat")))
 	parts, err := s.PendingParts(ctx, "c", JobKey{part.JobID, part.UID})
 	must(t, err)
-	if data, err := s.ReadPart(ctx, part); err != nil || !bytes.Equal(data, big) || len(parts) != 1 || parts[0] != part || pending("other") != 0 {
+	if data, err := s.ReadPart(ctx, part); err != nil || !bytes.Equal(data, big) ||
+		len(parts) != 1 || parts[0] != part || pending("other") != 0 {
 		t.Fatalf("%d bytes, %v, %+v", len(data), err, parts)
 	}
 
 	job := profile.Job{Cluster: "c", ID: part.JobID, DisplayID: "5_2", UID: 7, Start: time.Unix(90, 0)}
-	run, err := s.AddRun(ctx, job)
+	run, err := s.RunOf(ctx, job)
 	must(t, err)
 	must(t, s.SetMailTo(ctx, run, "\xff😀"))
 	result := Result{Profile: big, Record: centre.Record{Cluster: "c", JobID: job.ID, Start: 90, End: 120}, Parts: parts, Mail: MailDue}

@@ -100,7 +100,8 @@ func serveSummary(_ http.ResponseWriter, r *http.Request, caller query.Caller) (
 	if errors.Join(badFrom, badBefore) != nil {
 		from, before = time.Time{}, time.Time{} // the query refuses an empty period
 	}
-	return caller.Summary(r.Context(), centre.Query{Period: centre.Period{From: from, Before: before}, By: centre.Dimension(values.Get("by"))})
+	return caller.Summary(r.Context(),
+		centre.Query{Period: centre.Period{From: from, Before: before}, By: centre.Dimension(values.Get("by"))})
 }
 
 // MailChoice is whether the caller gets mail about the jobs that the site profiles unasked.

@@ -55,7 +55,7 @@ func centreOfJobs(t *testing.T) (*Service, centre.Period) {
 			job.Cluster = settings.Cluster
 		}
 		job.DisplayID, job.CPUs, job.Start, job.End = fmt.Sprint(job.ID), 1<<job.ID, today.Add(-time.Hour), today
-		run, err := db.AddRun(t.Context(), job)
+		run, err := db.RunOf(t.Context(), job)
 		must(t, err)
 		must(t, db.SaveResult(t.Context(), run, store.Result{
 			Profile: fmt.Append(nil, "profile ", job.ID), Record: centre.Bare(job), Mail: store.MailSent,
@@ -150,7 +150,7 @@ func TestEveryQueryShowsEachCallerTheSameJobs(t *testing.T) {
 
 func TestAnIDThatCameRoundShowsEachOwnerOnlyTheirRun(t *testing.T) {
 	service, period := centreOfJobs(t)
-	_, err := service.db.AddRun(t.Context(), profile.Job{Cluster: database.Cluster, ID: 1, DisplayID: "1", UID: bob, Start: period.From})
+	_, err := service.db.RunOf(t.Context(), profile.Job{Cluster: database.Cluster, ID: 1, DisplayID: "1", UID: bob, Start: period.From})
 	must(t, err)
 	for uid, want := range map[uint32]string{ann: "1/1 70001", bob: "1/1 70002", coordinator: "1/1 70001", operator: "2/2 70002"} {
 		run, err := service.As(uid).Run(t.Context(), "1", nil)

@@ -80,7 +80,7 @@ func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Prof
 	if queued, err := j.slurm.Queued(ctx, fmt.Sprint(job.ID)); err == nil && !queued.IsRunning() {
 		return nil, nil
 	}
-	snapshots, err := j.db.Snapshots(ctx, store.SpanOf(job), store.FullSnapshot)
+	snapshots, err := j.db.Snapshots(ctx, job, store.FullSnapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (j *runningJobs) look(ctx context.Context, run store.Run) (_ *live.View, er
 	var pulses []profile.Snapshot
 	ended := !job.End.IsZero() || unsure == nil && !queued.IsRunning()
 	if !ended {
-		if pulses, err = j.db.Snapshots(ctx, store.SpanOf(job), store.PulseSnapshot); err != nil {
+		if pulses, err = j.db.Snapshots(ctx, job, store.PulseSnapshot); err != nil {
 			return nil, err
 		}
 	}

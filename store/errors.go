@@ -8,11 +8,28 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
+// Error numbers of the server.
+const (
+	duplicateKey  = 1062
+	commandDenied = 1142
+	noSuchTable   = 1146
+)
+
+func isServerError(err error, numbers ...uint16) bool {
+	serverError, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, serverError.Number)
+}
+
 // IsBusy reports whether the database turned a caller away only because others were there first.
 func IsBusy(err error) bool {
 	const tooManyConnections, tooManyOfUser, limitReached, deadlock = 1040, 1203, 1226, 1213
-	serverError, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && slices.Contains([]uint16{tooManyConnections, tooManyOfUser, limitReached, deadlock}, serverError.Number)
+	return isServerError(err, tooManyConnections, tooManyOfUser, limitReached, deadlock)
+}
+
+// IsDenied reports whether the database answered, but lacks the account, its password, its rights or its schema.
+func IsDenied(err error) bool {
+	const toSchema, toServer, noSchema, toHost, toColumn, withoutPassword = 1044, 1045, 1049, 1130, 1143, 1698
+	return isServerError(err, toSchema, toServer, noSchema, toHost, commandDenied, toColumn, withoutPassword)
 }
 
 // IsPoison reports whether the database refused a record for its values, so that no retry can store it. A missing
