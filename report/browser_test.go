@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"commprof/analysis/findings"
 	"commprof/report"
 	"commprof/test/rig"
 )
@@ -148,12 +149,13 @@ func TestPageInABrowser(t *testing.T) {
 func checkFirstScreen(b browser) {
 	wordy := jobOf("melt", 4, 4)
 	wordy.TooShort = true
+	// The longest words that a finding has, thrice.
 	for i := range wordy.Findings {
 		finding := &wordy.Findings[i]
-		finding.Text, finding.Action = strings.Repeat(finding.Text+" ", 3), strings.Repeat(finding.Action+" ", 3)
+		finding.ID, finding.Evidence = findings.LoadImbalance, findings.Imbalance{Node: strings.Repeat("node ", 20)}
 	}
 	b.open(render(b.t, wordy, report.HTML), 1366, 768)
-	b.expect("header", "lost 21% to load imbalance", "Waiting in MPI", "3. Small messages")
+	b.expect("header", "lost 21% to load imbalance", "Waiting in MPI", "3. Load imbalance")
 	bottoms := each[float64](b, "h1, .split, header article", "e.getBoundingClientRect().bottom")
 	if len(bottoms) != 5 || slices.Max(bottoms) > 640 { // a browser's own bars take the rest of 768
 		b.t.Errorf("the verdict, the split and the findings end at %v", bottoms)

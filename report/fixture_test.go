@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"commprof/analysis/findings"
 	"commprof/analysis/pattern"
 	"commprof/analysis/placement"
 	"commprof/analysis/summary"
@@ -27,17 +28,12 @@ func jobOf(name string, dims ...int) *summary.Report {
 		NotMeasured: []summary.NotMeasured{{What: "File I/O of " + name, Why: "It does not go through MPI in " + name + "."}},
 	}
 	report.Findings = []summary.Finding{{
-		ID: "imbalance", Title: "load imbalance", LostShare: 0.21, Site: &world.Sites[0],
-		Text:     "The busiest rank of " + name + " works 39% longer than the mean, and the rest wait for it.",
-		Evidence: []string{"The busy ranks lie together in the grid of " + name + "."},
-		Action:   "Give those ranks less of the domain, or turn on the load balancer of " + name + ".", Link: "https://help.site.test/balance",
+		ID: findings.LoadImbalance, LostShare: 0.21, Site: &world.Sites[0], Link: "https://help.site.test/balance",
+		Evidence: findings.Imbalance{Lag: findings.Lag{Rank: 1, Slow: []int{1, 2}, Outside: 3300, MeanOutside: 2400}},
 	}, {
-		ID: "placement", Title: "rank placement", LostShare: 0.05,
-		Text:   "62% of the bytes cross between nodes, where 31% would do.",
-		Action: "Add this to the job script:", Paste: "#SBATCH --distribution=plane=4\n",
+		ID: findings.PoorPlacement, LostShare: 0.05, Evidence: *world.Placement,
 	}, {
-		ID: "small", Title: "small messages", LostShare: 0.03, Site: &world.Sites[2],
-		Text: "Each rank sends 2,400 messages a second, mostly under 256 B.", Action: "Pack them into fewer, larger messages.",
+		ID: findings.TinyMessages, LostShare: 0.03, Site: &world.Sites[2], Evidence: findings.Chatter{PerSecond: 2400, MeanBytes: 256},
 	}}
 	for i := range report.Findings {
 		report.Findings[i].Runs, report.Findings[i].LostCoreHours = 1, report.Findings[i].LostShare*report.CoreHours

@@ -8,13 +8,15 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"commprof/analysis/findings"
+	"commprof/analysis/placement"
 	"commprof/analysis/summary"
 	"commprof/report"
 	"commprof/test/rig"
 )
 
 // Lines to copy are the only ones that may pass 80 columns, so the test marks them.
-const pasteMark, linkStart = "#PASTE ", "https://site.test/"
+const pasteMark, linkStart = "export SLURM_DISTRIBUTION=", "https://site.test/"
 
 // hostileJob has the text in every string that comes from outside, even those that the fixture keeps plain.
 func hostileJob(text string) *summary.Report {
@@ -24,10 +26,10 @@ func hostileJob(text string) *summary.Report {
 	job.DisplayID, job.User, job.Partition, job.Cluster, job.State = text, text, text, text, text
 	figures.Findings = append(figures.Findings, figures.Findings[0])
 	for i := range figures.Findings {
-		finding := &figures.Findings[i]
-		finding.Title, finding.Link = text, linkStart+text
-		finding.Paste = pasteMark + strings.ReplaceAll(text, "\n", "\n"+pasteMark)
+		figures.Findings[i].Link = linkStart + text
 	}
+	figures.Findings[0].Evidence = findings.Imbalance{Node: text}
+	figures.Findings[1].Evidence = placement.Plan{Distribution: strings.ReplaceAll(text, "\n", "\n"+pasteMark)}
 	figures.Findings[1].Link = text
 	figures.Nodes[0].Fabric.Kind = text
 	world := &figures.Worlds[0]

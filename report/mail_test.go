@@ -69,9 +69,9 @@ func TestShortRunGetsAdviceOnlyOnRequest(t *testing.T) {
 	figures.TooShort = true
 	for _, text := range mailTexts(t, figures) {
 		rig.CheckContains(t, text, "too short to judge")
-		checkLacks(t, text, "imbalance", "--distribution", "Pack them", "commprof place", "busy ranks")
+		checkLacks(t, text, "imbalance", "SLURM_DISTRIBUTION", "fewer ranks", "commprof place", "about as slow")
 	}
-	rig.CheckContains(t, render(t, figures, report.Text), "lost 21% to load imbalance", "This run was short", "--distribution")
+	rig.CheckContains(t, render(t, figures, report.Text), "lost 21% to load imbalance", "This run was short", "SLURM_DISTRIBUTION")
 }
 
 // The pictures weigh most when no two cells are alike.

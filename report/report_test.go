@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/analysis/centre"
+	"commprof/analysis/findings"
+	"commprof/analysis/placement"
 	"commprof/analysis/summary"
 	"commprof/profile"
 	"commprof/report"
@@ -100,12 +102,12 @@ func TestEveryFormSaysTheSame(t *testing.T) {
 	figures := jobOf("Ωμέγα", 10, 10, 10)
 	for _, text := range slices.Concat(shortForms(t, figures), longForms(t, figures)) {
 		rig.CheckContains(t, text, "Job 1234 (Ωμέγα) lost 21% to load imbalance", "start-up (1.20 s) and shut-down (30.0 ms)", "~ marks an estimate", "~21% lost, 210 core-hours",
-			"MPI_Allreduce at Ωμέγα.c:42", "#SBATCH --distribution=plane=4", "1,000 on 63 nodes", "ob1 (openib, vader)", "unexpected messages reached 42",
+			"MPI_Allreduce at Ωμέγα.c:42", "export SLURM_DISTRIBUTION=plane=4", "1,000 on 63 nodes", "ob1 (openib, vader)", "unexpected messages reached 42",
 			"~1.42 instructions a cycle", "multiplexed", "peak memory 1.20 GB", "on the fabric", "solve/Ωμέγα", "highest at the end", "File I/O of Ωμέγα")
 	}
 	for _, text := range longForms(t, figures) {
 		rig.CheckContains(t, text, "between nodes", "28.0 GB in 6,000,000 point-to-point messages", "Sent on the fabric", "Ranks that others wait for",
-			"Message sizes", "Call tree", "btl_vader_eager_limit", "coll_tuned_allreduce_algorithm", "gcc/12", "~20.0 T", "The busy ranks lie together")
+			"Message sizes", "Call tree", "btl_vader_eager_limit", "coll_tuned_allreduce_algorithm", "gcc/12", "~20.0 T", "are about as slow")
 	}
 }
 
@@ -167,25 +169,26 @@ func TestAnArrayIsNotHealthyWithAnUnseenTask(t *testing.T) {
 
 func TestOnlyThreeFindingsLead(t *testing.T) {
 	figures := jobOf("melt", 8)
-	figures.Findings = append(figures.Findings, summary.Finding{Title: "polling", Action: "Block in MPI_Wait."})
+	figures.Findings = append(figures.Findings, summary.Finding{ID: findings.BusyPolling, Evidence: findings.Polling{}})
 	for _, text := range shortForms(t, figures) {
 		rig.CheckContains(t, text, "3 more findings")
-		checkLacks(t, text, "Block in MPI_Wait.")
+		checkLacks(t, text, "between the polls")
 	}
 	for _, text := range longForms(t, figures) {
-		rig.CheckContains(t, text, "4. Polling", "Block in MPI_Wait.")
+		rig.CheckContains(t, text, "4. Busy polling", "between the polls")
 	}
 }
 
 func TestPasteStaysIntact(t *testing.T) {
-	long := "export UCX_TLS=" + strings.Repeat("rc,sm,", 20) + "self"
+	command := "./melt  " + strings.Repeat("rc,sm,", 20) + "self "
 	figures := jobOf("melt", 8)
-	finding := &figures.Findings[1]
-	finding.Paste = "#SBATCH --exclusive\n" + long + "\n  srun  ./melt "
-	finding.Action += "\n" + finding.Paste
-	rig.CheckContains(t, pdfText(t, render(t, figures, report.PDF)), long)
+	figures.Worlds[0].Command, figures.Findings[1].Evidence = command, placement.Plan{Ranks: 8, Distribution: placement.Arbitrary}
+	const first = "commprof place 1234 -o hosts.$SLURM_JOB_ID &&\n"
+	paste := first + "  SLURM_HOSTFILE=hosts.$SLURM_JOB_ID srun --ntasks=8 --distribution=arbitrary " + command
+	rig.CheckContains(t, pdfText(t, render(t, figures, report.PDF)), strings.Fields(command)[1])
 	for _, text := range []string{render(t, figures, report.Text), mailBody(t, figures), render(t, figures, report.HTML)} {
-		if !regexp.MustCompile(`[\n>]`+regexp.QuoteMeta(finding.Paste)+`[\n<]`).MatchString(text) || strings.Count(text, "--exclusive") != 1 {
+		text = strings.ReplaceAll(text, "&amp;", "&")
+		if !regexp.MustCompile(`[\n>]`+regexp.QuoteMeta(paste)+`[\n<]`).MatchString(text) || strings.Count(text, first) != 1 {
 			t.Errorf("the lines are not there once, as they were:\n%s", text)
 		}
 	}

@@ -1,7 +1,7 @@
-// Package findings names the causes of a job's losses, and what to change.
+// Package findings names the causes of a job's losses. Each has a file here with its id, its evidence and its rule, and
+// a file of words in report/view/advice.
 //
-// Each run has a ledger of the time that its ranks did not compute. The rules take from it in turn, causes before the
-// waits that they produce, so no second is lost twice.
+// The rules claim a run's time in turn, causes before the waits that they produce, so no second is lost twice.
 package findings
 
 import (
@@ -10,113 +10,159 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/config"
-	"commprof/internal/words"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
-// diagnosis is a rule's answer for one run.
-type diagnosis struct {
-	summary.Finding
-	lost   float64 // seconds, summed over ranks
-	urgent bool    // it is told however little was lost
+// A rule returns nil if its cause is absent. Otherwise it has claimed its loss, even one too small to tell.
+type rule struct {
+	id      string
+	ofRun   func(*run) *diagnosis
+	ofJob   func(*job) *diagnosis
+	fault   bool // it is told however little was lost
+	network bool // its cure saves no more than an ideal network would
 }
-
-// A rule returns nil if its cause is absent. Otherwise it has taken its loss from the run's ledger, even one too small to tell.
-type rule func(*run) *diagnosis
 
 func rules() []rule {
 	return []rule{
-		lastCalls, contention, rootBottleneck, imbalance, slowMPIIO, unexpectedQueue, tcpOnFabric, fabricErrors, fabricCongestion,
-		tinyMessages, poorPlacement, busyPolling, lateSender, collectiveWait, largeTransfers,
+		{id: Stalled, ofRun: stalled},
+		{id: MissingRank, ofRun: missingRank},
+		{id: SlowNode, ofRun: busyNodes},
+		{id: SharedCores, ofRun: sharedCores},
+		{id: RootBottleneck, ofRun: rootBottleneck},
+		{id: SerialIO, ofRun: serialIO},
+		{id: SlowNode, ofRun: slowNode},
+		{id: LoadImbalance, ofRun: loadImbalance},
+		{id: SlowMPIIO, ofRun: slowMPIIO},
+		{id: UnexpectedQueue, ofRun: unexpectedQueue},
+		{id: TCPOnFabric, ofRun: tcpOnFabric, network: true, fault: true},
+		{id: FabricErrors, ofRun: fabricErrors, fault: true},
+		{id: FabricCongestion, ofRun: fabricCongestion, network: true},
+		{id: TinyMessages, ofRun: tinyMessages, network: true},
+		{id: PoorPlacement, ofRun: poorPlacement, network: true},
+		{id: BusyPolling, ofRun: busyPolling},
+		{id: LateSender, ofRun: lateSender},
+		{id: CollectiveWait, ofRun: collectiveWait},
+		{id: LargeTransfers, ofRun: largeTransfers, network: true},
+		{id: CostlyStartup, ofJob: costlyStartup},
+		{id: IdleCores, ofJob: idleCores},
 	}
+}
+
+// IDs lists the findings, in alphabetical order.
+func IDs() (ids []string) {
+	for _, rule := range rules() {
+		ids = append(ids, rule.id)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// diagnosis is a rule's answer.
+type diagnosis struct {
+	summary.Finding
+	lost float64 // a run's seconds, summed over ranks, or a job's core-seconds
 }
 
 // Add fills in a report's findings and verdict. Where some use of MPI was not seen, only a hang is told.
 func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
-	job := newJob(report, p, settings)
-	report.CoreHours = job.coreSeconds / 3600
-	report.TooShort = job.elapsed < settings.LeastRunTime.Seconds()
+	job := newJob(report, settings)
+	report.TooShort = job.Elapsed < settings.LeastRunTime.Seconds()
 
 	var found collection
-	var all, judged, useful float64
-	for _, r := range job.runs {
-		all += r.coreSeconds()
-		if report.UnseenMPI || !r.canBeJudged() {
-			continue
-		}
-		judged, useful = judged+r.coreSeconds(), useful+r.coreSeconds()*r.Efficiency.Parallel
-		traced := boundsOf(r)
-		for _, apply := range rules() {
-			if d := traced.hold(r, apply(r)); d != nil && (d.urgent || d.lost >= settings.LeastLoss*r.span()) {
-				found.add(d, r.index, d.lost*r.cores)
-			}
+	var judged, useful float64
+	for i, account := range job.Runs {
+		if !report.UnseenMPI && account.CanBeJudged() {
+			judged, useful = judged+account.CoreSeconds(), useful+account.CoreSeconds()*report.Worlds[i].Efficiency.Parallel
+			found.examineRun(newRun(job, i, p.Worlds[i]))
 		}
 	}
-	if d := costlyStartup(job); d != nil && !report.UnseenMPI && d.lost >= settings.LeastLoss*job.measuredCoreSeconds() {
-		found.add(d, d.World, d.lost)
-	}
-	// Cores that look idle may have run what was not seen.
-	if d := idleCores(job); d != nil && !report.HasUnseen() && d.lost >= settings.LeastLoss*job.coreSeconds {
-		found.add(d, d.World, d.lost)
+	if len(p.Hangs) > 0 {
+		// It is the only finding: the figures are distorted by the wait, or older than it.
+		found = nil
+		found.add(rule{id: Stalled, fault: true}, hung(job, p.Hangs))
+	} else if !report.UnseenMPI {
+		found.examineJob(job)
 	}
 	unseen := job.unseenTime()
 	if report.Complete {
 		report.NotMeasured = slices.Insert(report.NotMeasured, 0, unseen...)
 	}
-	report.RunCoreHours, report.Findings = all/3600, unlessHung(found.material(job), job, p.Hangs)
+	report.Findings = found.material(job)
 
+	// A part of a job cannot show that it is healthy.
 	isPart := !report.Complete && !report.Running || len(unseen) > 0 || report.HasUnseen()
-	report.Health = summary.Diagnosed
-	if len(report.Findings) == 0 {
-		report.Health = healthOf(settings, all, judged, useful, isPart)
-	}
-}
-
-// healthOf judges a job without findings by its runs' core-seconds. A part of a job cannot show that it is healthy.
-func healthOf(s config.Advice, all, judged, useful float64, isPart bool) summary.Health {
-	switch efficient := useful >= s.HealthyEfficiency*judged; {
-	case judged == 0 || judged < all/2 || efficient && isPart:
-		return summary.Unknown
+	switch efficient := useful >= settings.HealthyEfficiency*judged; {
+	case len(report.Findings) > 0:
+		report.Health = summary.Diagnosed
+	case !job.CanBeJudged() || efficient && isPart:
+		report.Health = summary.Unknown
 	case efficient:
-		return summary.Healthy
+		report.Health = summary.Healthy
 	default:
-		return summary.Unexplained
+		report.Health = summary.Unexplained
 	}
 }
 
-// collection sums each cause over runs, and keeps the words of the run that lost most to it.
+// collection sums each cause over runs, and keeps the evidence of the run that lost most to it.
 type collection []*total
 
 type total struct {
-	*diagnosis
-	worst, coreSeconds float64
-	runs               int
-	nodes              []string
+	rule
+	worst       *diagnosis
+	coreSeconds float64
+	runs        int
+	nodes       []string
 }
 
-func (c *collection) add(d *diagnosis, world int, coreSeconds float64) {
-	d.World = world
-	at := slices.IndexFunc(*c, func(t *total) bool { return t.ID == d.ID })
+func (c *collection) examineRun(r *run) {
+	for _, rule := range rules() {
+		if rule.ofRun == nil {
+			continue
+		}
+		d := rule.ofRun(r)
+		if d != nil && rule.network {
+			r.holdToTrace(d)
+		}
+		if d != nil && (rule.fault || d.lost >= r.job.LeastLoss*r.Ledger.Span()) {
+			d.World, d.lost = r.index, d.lost*r.Ledger.Cores
+			c.add(rule, d)
+		}
+	}
+}
+
+func (c *collection) examineJob(j *job) {
+	for _, rule := range rules() {
+		if rule.ofJob == nil {
+			continue
+		}
+		if d := rule.ofJob(j); d != nil {
+			c.add(rule, d)
+		}
+	}
+}
+
+// add takes a loss in core-seconds.
+func (c *collection) add(by rule, d *diagnosis) {
+	at := slices.IndexFunc(*c, func(t *total) bool { return t.id == by.id })
 	if at < 0 {
-		at, *c = len(*c), append(*c, &total{diagnosis: d})
+		at, *c = len(*c), append(*c, &total{rule: by, worst: d})
 	}
 	t := (*c)[at]
-	t.nodes = append(t.nodes, d.Nodes...)
-	if coreSeconds > t.worst {
-		t.diagnosis, t.worst = d, coreSeconds
+	if d.lost > t.worst.lost {
+		t.worst = d
 	}
-	t.coreSeconds, t.runs = t.coreSeconds+coreSeconds, t.runs+max(1, d.Runs)
+	t.coreSeconds, t.runs, t.nodes = t.coreSeconds+d.lost, t.runs+max(1, d.Runs), append(t.nodes, d.Nodes...)
 }
 
 // material drops what hurt only a small run of a large job.
 func (c collection) material(job *job) []summary.Finding {
 	findings := []summary.Finding{}
 	for _, t := range c {
-		if t.urgent || t.coreSeconds >= job.LeastLoss/2*job.measuredCoreSeconds() {
-			finding := t.Finding
-			finding.Title, finding.Link, finding.Runs = Titles()[t.ID], job.Links[t.ID], t.runs
-			finding.LostCoreHours, finding.LostShare = t.coreSeconds/3600, words.ShareOf(t.coreSeconds, job.coreSeconds)
-			finding.Evidence = append([]string{}, slices.DeleteFunc(finding.Evidence, func(line string) bool { return line == "" })...)
+		if t.fault || t.coreSeconds >= job.LeastLoss/2*job.MeasuredCoreSeconds() {
+			finding := t.worst.Finding
+			finding.ID, finding.Link, finding.Runs = t.id, job.Links[t.id], t.runs
+			finding.LostCoreHours, finding.LostShare = t.coreSeconds/3600, stats.ShareOf(t.coreSeconds, job.CoreSeconds)
 			finding.Nodes = slices.Compact(slices.Sorted(slices.Values(t.nodes)))
 			findings = append(findings, finding)
 		}

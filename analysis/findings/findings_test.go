@@ -2,7 +2,6 @@ package findings_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/report/view/advice"
 )
 
 // recorded is a made-up job for the rules that need hardware or many nodes: a ring of 16 ranks on 4 nodes with
@@ -90,7 +90,10 @@ func describe(report *summary.Report) string {
 		return string(report.Health)
 	}
 	var lines []string
-	for _, finding := range report.Findings {
+	for _, finding := range advice.Of(report) {
+		if finding.Action == "" { // the words do not fit the evidence
+			return fmt.Sprint(finding)
+		}
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %.0f%% %s", finding.ID, 100*finding.LostShare, finding.Paste)))
 	}
 	return strings.Join(lines, "; ")
@@ -289,7 +292,7 @@ func TestAJobIsNotHealthyForASmallPartOfIt(t *testing.T) {
 }
 
 func TestTheConfigurationKnowsEveryFinding(t *testing.T) {
-	if ids := slices.Sorted(maps.Keys(findings.Titles())); !slices.Equal(ids, config.FindingIDs()) {
+	if ids := findings.IDs(); !slices.Equal(ids, config.FindingIDs()) {
 		t.Errorf("config.FindingIDs must be %q", ids)
 	}
 }

@@ -2,8 +2,11 @@ package findings
 
 import (
 	"slices"
+	"sync"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -13,55 +16,35 @@ type run struct {
 	job      *job
 	index    int
 	measured *profile.World
-	ledger   ledger
-	length   float64 // of the longest rank, less pauses
-	startup  float64
-	cores    float64   // that each rank holds
-	work     []float64 // each rank's time outside MPI, less what a rule has explained
+	nodes    []string // in the order of their lowest ranks
+	ranksOn  map[string][]int
 
-	unevennessIsExplained bool
+	// What is still to be explained.
+	left                unclaimed
+	work                []float64 // each rank's time outside MPI
+	queued              []float64 // the share of its time that each rank had no CPU; nil once claimed
+	unevennessIsClaimed bool
+	lostToNetwork       float64
+
+	// These keep their first answer, so they are for the rules after the last that changes the work.
+	usualWork func() float64
+	laggard   func() laggard
 }
 
-func newRun(j *job, index int, world *summary.World, measured *profile.World) *run {
-	r := &run{World: world, job: j, index: index, measured: measured, cores: 1}
-	var cpu, seconds float64
-	for _, rank := range world.PerRank {
-		r.length, r.work = max(r.length, rank.Seconds), append(r.work, rank.Outside())
+func newRun(j *job, index int, measured *profile.World) *run {
+	r := &run{World: &j.report.Worlds[index], job: j, index: index, measured: measured, ranksOn: map[string][]int{}}
+	r.left, r.work, r.queued = r.Ledger.Unclaimed(), make([]float64, len(r.PerRank)), make([]float64, len(r.PerRank))
+	for i, rank := range r.PerRank {
+		if r.ranksOn[rank.Node] == nil {
+			r.nodes = append(r.nodes, rank.Node)
+		}
+		r.ranksOn[rank.Node], r.work[i] = append(r.ranksOn[rank.Node], i), rank.Outside()
 		if rank.RankUsage != nil {
-			cpu, seconds = cpu+rank.CPUSeconds, seconds+rank.UsageSeconds
+			r.queued[i] = stats.ShareOf(rank.QueuedSeconds, rank.UsageSeconds)
 		}
 	}
-	if cpu > seconds {
-		r.cores = cpu / seconds
-	}
-	r.ledger, r.startup = ledgerOf(r), r.sumStartup()
+	r.usualWork, r.laggard = sync.OnceValue(func() float64 { return stats.LowMedian(r.work) }), sync.OnceValue(r.findLaggard)
 	return r
-}
-
-// canBeJudged is false without all ranks: those that are missing may be the very ones that the rest wait for.
-func (r *run) canBeJudged() bool {
-	return r.MeasuredRanks == r.Ranks && r.length > 0 && !summary.PausesDiffer(r.measured) && !summary.SnapshotsDiffer(r.measured)
-}
-
-// span is the time of all ranks, had each run as long as the longest.
-func (r *run) span() float64 { return r.length * float64(r.MeasuredRanks) }
-
-func (r *run) coreSeconds() float64 { return r.span() * r.cores }
-
-// sumStartup sums the ranks' time to start and end MPI. All wait for the slowest start. Only the quickest end counts,
-// as the others wait in it for late ranks.
-func (r *run) sumStartup() float64 {
-	quickestEnd := r.FinalizeSeconds
-	for _, rank := range r.measured.Ranks {
-		ending := 0.0
-		for _, total := range rank.Calls {
-			if profile.EndsMPI(total.Call) {
-				ending += total.Time.Seconds()
-			}
-		}
-		quickestEnd = min(quickestEnd, ending)
-	}
-	return (r.InitSeconds + quickestEnd) * float64(r.MeasuredRanks)
 }
 
 func (r *run) perRank(seconds float64) float64 { return seconds / float64(r.MeasuredRanks) }
@@ -78,9 +61,8 @@ func (r *run) siteOf(lost loss) *summary.Site {
 	return heaviest
 }
 
-func (r *run) diagnose(lost loss, finding summary.Finding) *diagnosis {
-	finding.Site = r.siteOf(lost)
-	return &diagnosis{Finding: finding, lost: lost.seconds}
+func (r *run) diagnose(lost loss, evidence any) *diagnosis {
+	return &diagnosis{summary.Finding{Site: r.siteOf(lost), Evidence: evidence}, lost.seconds}
 }
 
 // family sums the calls of some families.
@@ -93,31 +75,27 @@ func (r *run) family(families ...string) (sum summary.Call) {
 	return sum
 }
 
-// totalsOf sums each rank's calls of some families.
-func (r *run) totalsOf(families ...string) []profile.CallTotal {
+// totalsOf sums some of each rank's calls.
+func (r *run) totalsOf(counts func(summary.Call) bool) []profile.CallTotal {
 	wanted := map[string]bool{}
 	for _, call := range r.Calls {
-		wanted[call.Name] = slices.Contains(families, call.Family)
+		wanted[call.Name] = counts(call)
 	}
 	sums := make([]profile.CallTotal, len(r.measured.Ranks))
 	for i, rank := range r.measured.Ranks {
 		for _, total := range rank.Calls {
-			if wanted[total.Call] {
-				sums[i].Count, sums[i].Time = sums[i].Count+total.Count, sums[i].Time+total.Time
+			if sum := &sums[i]; wanted[total.Call] {
+				sum.Count, sum.Bytes, sum.Time = sum.Count+total.Count, sum.Bytes+total.Bytes, sum.Time+total.Time
 			}
 		}
 	}
 	return sums
 }
 
-// ranksByNode returns the nodes in the order of their lowest ranks.
-func (r *run) ranksByNode() (nodes []string, ranks map[string][]int) {
-	ranks = map[string][]int{}
-	for i, rank := range r.PerRank {
-		if ranks[rank.Node] == nil {
-			nodes = append(nodes, rank.Node)
-		}
-		ranks[rank.Node] = append(ranks[rank.Node], i)
-	}
-	return nodes, ranks
+// isEfficient spares a run the rules that only name what is left when no cause has been found.
+func (r *run) isEfficient() bool { return r.Efficiency.Parallel >= r.job.HealthyEfficiency }
+
+// longWaits leaves out calls that wait no longer than a message's latency, as jitter and the transfer itself look the same.
+func (r *run) longWaits(of ledger.Kind) filter {
+	return ofKind(of).where(func(e entry) bool { return !r.isEfficient() && e.Time.Seconds() > float64(e.Count)*r.latency(e) })
 }

@@ -9,6 +9,7 @@ import (
 	"commprof/analysis"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/report/view/advice"
 )
 
 func TestATraceBoundsTheLossToTheNetwork(t *testing.T) {
@@ -23,7 +24,7 @@ func TestATraceBoundsTheLossToTheNetwork(t *testing.T) {
 	} {
 		p := recorded()
 		test.replay.Measured, p.Worlds[0].Replay = 1000*time.Second, &test.replay
-		found := analysis.Of(p, config.DefaultAdvice()).Findings[0]
+		found := advice.Of(analysis.Of(p, config.DefaultAdvice()))[0]
 		if math.Abs(found.LostShare-test.want) > 0.005 || strings.Contains(found.Text, "The trace cuts this estimate to 2 min 30 s") != (test.want < 0.3) {
 			t.Errorf("%s: %+v", name, found)
 		}

@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"slices"
+
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
 )
@@ -9,12 +11,14 @@ const leastIO = 1e6 // bytes
 
 // usage sets a rank against the median one. It is zero where the kernel's figures are missing.
 type usage struct {
+	lag        float64 // in seconds of work
 	extraBytes float64
 	extraSleep float64
 	inKernel   float64 // outside MPI, at least
 }
 
-func (r *run) usageOf(index int) (u usage) {
+func (r *run) usageOf(index int) usage {
+	u := usage{lag: r.work[index] - r.usualWork()}
 	extra := func(figure func(int, summary.Rank) float64) float64 {
 		values := make([]float64, len(r.PerRank))
 		for i, rank := range r.PerRank {
@@ -43,6 +47,15 @@ func (r *run) usageOf(index int) (u usage) {
 	return u
 }
 
+// mayUseTCP is false where the ranks have shared memory or a fabric, and the library a way to use it.
+func (r *run) mayUseTCP() bool {
+	settings := r.measured.Settings
+	if r.Nodes == 1 {
+		return settings.Has("btl_tcp") && !settings.Has("btl_vader") && !settings.Has("btl_sm")
+	}
+	return hasOnlyTCP(settings) || !slices.ContainsFunc(r.watchedNodes(), func(node *summary.Node) bool { return node.Fabric != nil })
+}
+
 // bytesThroughSockets is what of each rank's I/O may be its messages.
 func (r *run) bytesThroughSockets() []float64 {
 	bytes := make([]float64, len(r.PerRank))
@@ -60,7 +73,7 @@ func (r *run) bytesThroughSockets() []float64 {
 	return bytes
 }
 
-// isIO reports whether reading and writing explain most of a lag. Bytes alone do not: rank 0 nearly always has more.
-func (u usage) isIO(lag float64) bool {
-	return u.extraBytes > leastIO && u.extraSleep+u.inKernel > lag/2
+// isIO reports whether reading and writing explain most of the lag. Bytes alone do not: rank 0 nearly always has more.
+func (u usage) isIO() bool {
+	return u.extraBytes > leastIO && u.extraSleep+u.inKernel > u.lag/2
 }

@@ -9,6 +9,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/report/sheet"
+	"commprof/report/view/advice"
 )
 
 // Table is one CSV file.
@@ -119,8 +120,8 @@ func stepsOf(world *summary.World) (steps []step) {
 }
 
 // findingsOf counts worlds from 1, as the other tables do. 0 is the whole job.
-func findingsOf(report *summary.Report, only int) (findings []summary.Finding) {
-	for _, finding := range report.Findings {
+func findingsOf(report *summary.Report, only int) (findings []advice.Finding) {
+	for _, finding := range advice.Of(report) {
 		if finding.World++; only == 0 || finding.World == only {
 			findings = append(findings, finding)
 		}

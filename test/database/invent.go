@@ -3,7 +3,6 @@ package database
 import (
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -48,7 +47,7 @@ func Fill(tb testing.TB, db *store.Store, jobs int, period centre.Period) {
 // Records invents jobs whose ends are spread evenly over a period. The same arguments give the same jobs.
 func Records(jobs int, period centre.Period) iter.Seq[centre.Record] {
 	return func(yield func(centre.Record) bool) {
-		in := inventor{Rand: rand.New(rand.NewPCG(1, 2)), findings: slices.Sorted(maps.Keys(findings.Titles())), functions: strings.Fields(functions)}
+		in := inventor{Rand: rand.New(rand.NewPCG(1, 2)), findings: findings.IDs(), functions: strings.Fields(functions)}
 		in.findings = slices.DeleteFunc(in.findings, func(id string) bool { return id == findings.SlowNode || id == findings.FabricErrors })
 		for node := range Nodes {
 			in.nodes = append(in.nodes, fmt.Sprintf("cn%04d", node+1))

@@ -32,6 +32,7 @@ import (
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/profile/trace"
+	"commprof/report/view/advice"
 	"commprof/server"
 	"commprof/server/api"
 	"commprof/store"
@@ -65,7 +66,8 @@ func firstColumn(text string) string { return strings.Join(matches(`(?m)^\|([^|]
 
 func TestEachFindingHasAnEntry(t *testing.T) {
 	var want []string
-	for id, title := range findings.Titles() {
+	for _, id := range findings.IDs() {
+		title := advice.Title(id)
 		want = append(want, fmt.Sprintf("%s%s\n\n- **Id:** `%s`", strings.ToUpper(title[:1]), title[1:], id))
 	}
 	checkSame(t, want, matches(`### (.*\n\n.*)\n- \*\*Found when:\*\* .+\n- \*\*Loss:\*\* .+\n- \*\*Do:\*\* .+`, page(t, "findings.md")))

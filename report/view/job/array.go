@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"commprof/analysis/centre"
-	"commprof/analysis/findings"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/advice"
 )
 
 const namedOutliers, listedOutliers = 5, 20
@@ -73,7 +73,7 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 		f.Verdict, f.Lead = "spent "+inMPI, "Its tasks were too short to judge, so this mail gives only figures."
 	case len(array.Findings) > 0:
 		top := array.Findings[0]
-		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", findings.Titles()[top.ID], words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
+		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", advice.Title(top.ID), words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks, len(top.Tasks)),
 			document.CoreTime(sums.LostCoreSeconds/3600), words.Percent(words.ShareOf(sums.LostCoreSeconds, sums.CoreSeconds)))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:

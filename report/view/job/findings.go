@@ -3,11 +3,13 @@ package job
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
 	"commprof/analysis/summary"
 	"commprof/report/document"
+	"commprof/report/view/advice"
 )
 
 const leadingFindings, listedFindings = 3, 12
@@ -16,51 +18,44 @@ const leadingFindings, listedFindings = 3, 12
 const slightLoss = 0.001
 
 // frontEvidence is how many further sentences each leading finding has room for.
-func frontEvidence(report *summary.Report) int {
-	switch len(report.Findings) {
-	case 1:
-		return 2
-	case 2:
-		return 1
-	default:
-		return 0
-	}
-}
+func frontEvidence(report *summary.Report) int { return max(0, leadingFindings-len(report.Findings)) }
 
-func frontFindings(report *summary.Report) []document.Finding {
-	var findings []document.Finding
-	for i := range document.First(report.Findings, leadingFindings) {
-		findings = append(findings, findingOf(report, i, frontEvidence(report)))
+func frontFindings(report *summary.Report) (findings []document.Finding) {
+	for i, found := range document.First(advice.Of(report), leadingFindings) {
+		findings = append(findings, findingOf(report, i+1, found, frontEvidence(report)))
 	}
 	return findings
 }
 
 // furtherFindings holds the evidence and the findings that the front has no room for.
 func furtherFindings(report *summary.Report) document.Section {
-	section := document.Section{Heading: "More on the findings", About: "Losses are estimates, as shares of the job's core-hours. No loss is counted twice."}
 	var evidence document.Notes
-	for i, finding := range document.First(report.Findings, leadingFindings) {
-		if rest := finding.Evidence[min(len(finding.Evidence), frontEvidence(report)):]; len(rest) > 0 {
-			evidence = append(evidence, document.Fact{Label: fmt.Sprintf("%d. %s", i+1, document.Capitalised(document.Plain(finding.Title, document.NameLength))), Value: document.Plain(strings.Join(rest, " "), 2*document.SentenceLength)})
+	var blocks []document.Block
+	for i, found := range document.First(advice.Of(report), listedFindings) {
+		if i >= leadingFindings {
+			blocks = append(blocks, findingOf(report, i+1, found, len(found.Evidence)))
+		} else if rest := found.Evidence[min(len(found.Evidence), frontEvidence(report)):]; len(rest) > 0 {
+			evidence = append(evidence, document.Fact{
+				Label: fmt.Sprintf("%d. %s", i+1, document.Capitalised(found.Title)),
+				Value: document.Plain(strings.Join(rest, " "), 2*document.SentenceLength),
+			})
 		}
 	}
 	if len(evidence) > 0 {
-		section.Blocks = []document.Block{evidence}
+		blocks = slices.Insert(blocks, 0, document.Block(evidence))
 	}
-	for i := leadingFindings; i < min(len(report.Findings), listedFindings); i++ {
-		section.Blocks = append(section.Blocks, findingOf(report, i, len(report.Findings[i].Evidence)))
+	return document.Section{
+		Heading: "More on the findings", About: "Losses are estimates, as shares of the job's core-hours. No loss is counted twice.",
+		Blocks: append(blocks, document.LeftOut(listedFindings, len(report.Findings))...),
 	}
-	section.Blocks = append(section.Blocks, document.LeftOut(listedFindings, len(report.Findings))...)
-	return section
 }
 
-func findingOf(report *summary.Report, index, evidence int) document.Finding {
-	found := report.Findings[index]
+func findingOf(report *summary.Report, number int, found advice.Finding, evidence int) document.Finding {
 	finding := document.Finding{
-		Number: index + 1, Title: document.Capitalised(document.Plain(found.Title, document.NameLength)),
+		Number: number, Title: document.Capitalised(found.Title),
 		Loss:   fmt.Sprintf("%s lost, %s", document.EstimatedShare(found.LostShare), document.CoreTime(found.LostCoreHours)),
 		Text:   document.Plain(found.Text+" "+strings.Join(document.First(found.Evidence, evidence), " "), 2*document.SentenceLength),
-		Action: document.Plain(strings.TrimSuffix(strings.TrimSpace(found.Action), strings.TrimSpace(found.Paste)), document.SentenceLength),
+		Action: document.Plain(found.Action, document.SentenceLength),
 		Paste:  document.Verbatim(found.Paste), Link: webLink(found.Link),
 	}
 	if found.LostShare < slightLoss {

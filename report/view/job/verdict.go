@@ -8,6 +8,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/advice"
 )
 
 const (
@@ -73,10 +74,10 @@ func judge(f *document.Front, report *summary.Report, world *summary.World, inMP
 	case !e.advises:
 		f.Verdict, f.Lead = "was too short to judge: "+inMPI, "Set-up weighs too much in so short a run, so this mail gives only figures."
 	case len(report.Findings) > 0 && report.Findings[0].LostShare < slightLoss:
-		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+document.Plain(report.Findings[0].Title, document.NameLength), "It spent "+inMPI+"."
+		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+advice.Title(report.Findings[0].ID), "It spent "+inMPI+"."
 	case len(report.Findings) > 0:
 		top := report.Findings[0]
-		f.Tone, f.Verdict, f.Lead = document.Bad, fmt.Sprintf("lost %s to %s", words.Percent(top.LostShare), document.Plain(top.Title, document.NameLength)), losses(report)
+		f.Tone, f.Verdict, f.Lead = document.Bad, fmt.Sprintf("lost %s to %s", words.Percent(top.LostShare), advice.Title(top.ID)), losses(report)
 	case report.Health == summary.Healthy:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	case report.Health == summary.Unexplained:

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"commprof/analysis/centre"
-	"commprof/analysis/findings"
 	"commprof/analysis/summary"
 	"commprof/report/document"
+	"commprof/report/view/advice"
 )
 
 const aboutFindings = "A job is in the row of each finding that it has, with that finding's loss alone."
@@ -16,7 +16,7 @@ func groupName(by centre.Dimension, group centre.Group) document.Value {
 	switch {
 	case by == centre.ByFinding:
 		healths := map[summary.Health]string{summary.Healthy: "(healthy)", summary.Unexplained: "(no cause found)", summary.Unknown: "(no verdict)"}
-		return name(cmp.Or(document.Capitalised(findings.Titles()[group.Name]), healths[summary.Health(group.Name)], group.Name))
+		return name(cmp.Or(document.Capitalised(advice.Title(group.Name)), healths[summary.Health(group.Name)], group.Name))
 	case group.Name != "":
 		return name(group.Name)
 	case by == centre.ByApplication || by == centre.ByLibrary:

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"commprof/analysis/centre"
-	"commprof/analysis/findings"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
 	"commprof/report/text"
+	"commprof/report/view/advice"
 )
 
 const listWidth = 100
@@ -85,9 +85,9 @@ func listedLoss(job centre.ListedJob) string {
 }
 
 func listedVerdict(job centre.ListedJob) string {
-	title, isFinding := findings.Titles()[job.Verdict]
+	title := advice.Title(job.Verdict)
 	switch {
-	case isFinding:
+	case title != "":
 		return title
 	case job.Ranks != nil && *job.Ranks == 0:
 		return "no MPI was measured"

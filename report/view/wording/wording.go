@@ -44,8 +44,8 @@ func (b Book) Say(id string, value any) (Parts, error) {
 	}
 	shared, _ := fs.ReadFile(b.Files, "shared.txt") // a book need not have one
 	marks := template.FuncMap{"openPart": out.open, "endLine": out.endLine}
-	file, err := template.New(id).Funcs(funcs()).Funcs(b.Funcs).Funcs(marks).Parse(marked(source) + marked(shared))
-	if err != nil {
+	file := template.New(id).Option("missingkey=error").Funcs(funcs()).Funcs(b.Funcs).Funcs(marks)
+	if _, err := file.Parse(marked(source) + marked(shared)); err != nil {
 		return out.parts, err
 	}
 	return out.parts, file.Execute(out, value)
