@@ -61,7 +61,7 @@ The presets are from nominal and assumed figures, and were not measured:
 				return prediction.Explained(err)
 			}
 			answer := prediction.Of(result, append(about, notes...)...)
-			return choice.print(command, answer, prediction.Document(answer))
+			return out.print(command, answer, prediction.Document(answer))
 		},
 	}
 	flags.addTo(command)
