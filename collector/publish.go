@@ -103,7 +103,7 @@ func (p *publisher) run(ctx context.Context, log *slog.Logger) {
 			continue
 		}
 		err := p.send(ctx, snapshots)
-		if err == nil || store.IsPoison(err) {
+		if err == nil || store.IsBadValue(err) {
 			p.settle(snapshots)
 		}
 		if err != nil && ctx.Err() == nil && !store.IsBusy(err) && time.Since(lastLogged) > time.Minute {

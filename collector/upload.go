@@ -171,7 +171,7 @@ func (u *Uploader) send(ctx context.Context, db *store.Store, b batch) (err erro
 		switch {
 		case err == nil:
 			u.spool.Remove(entry)
-		case store.IsPoison(err):
+		case store.IsBadValue(err):
 			u.setAside(entry, err)
 		default:
 			return err

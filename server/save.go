@@ -51,7 +51,7 @@ func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Prof
 
 	f.saving.Lock()
 	defer f.saving.Unlock()
-	if err := f.db.SaveResult(ctx, run, result); store.IsPoison(err) {
+	if err := f.db.SaveResult(ctx, run, result); store.IsBadValue(err) {
 		return fmt.Errorf("%w: %w", contain.ErrPermanent, err)
 	} else if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (f *finisher) giveUp(ctx context.Context, run store.Run, job profile.Job, p
 		}
 		f.saving.Lock()
 		defer f.saving.Unlock()
-		if err := f.db.SaveResult(ctx, run, store.Result{Profile: data, Record: centre.Bare(job), Mail: store.MailFailed}); err != nil && !store.IsPoison(err) {
+		if err := f.db.SaveResult(ctx, run, store.Result{Profile: data, Record: centre.Bare(job), Mail: store.MailFailed}); err != nil && !store.IsBadValue(err) {
 			return err
 		}
 	}

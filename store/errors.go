@@ -32,9 +32,9 @@ func IsDenied(err error) bool {
 	return isServerError(err, toSchema, toServer, noSchema, toHost, commandDenied, toColumn, withoutPassword)
 }
 
-// IsPoison reports whether the database refused a record for its values, so that no retry can store it. A missing
+// IsBadValue reports whether the database refused a record for its values, so that no retry can store it. A missing
 // grant or table, or a full disk, is not the record's fault.
-func IsPoison(err error) bool {
+func IsBadValue(err error) bool {
 	const dataException, incorrectString = "22", 1366
 	serverError, ok := errors.AsType[*mysql.MySQLError](err)
 	return ok && (strings.HasPrefix(string(serverError.SQLState[:]), dataException) || serverError.Number == incorrectString)

@@ -66,7 +66,7 @@ func (s *Store) PutParts(ctx context.Context, uploads []Upload) (stored bool, er
 		t.announce(parts...)
 		t.insert(string(partChunks)+" (owner, sequence, data)", chunks)
 	})
-	if isServerError(err, duplicateKey) || IsPoison(err) {
+	if isServerError(err, duplicateKey) || IsBadValue(err) {
 		return false, nil
 	}
 	return err == nil, err
