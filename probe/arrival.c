@@ -5,6 +5,7 @@
 #include "container.h"
 #include "environment.h"
 #include "files.h"
+#include "find_libc.h"
 #include "leave.h"
 #include "lookups.h"
 #include "patch.h"

@@ -53,22 +53,3 @@ INLINE word handle_at(word handles, int index) {
 }
 
 INLINE word as_handle(word argument) { return argument & abi.handle_mask; }
-
-// Of handles that were freed under an open call. See freed.h.
-extern HIDDEN uint32_t freed_count;
-uint64_t freed_or_living_type_size(word type);
-
-INLINE uint64_t living_type_size(word type) {
-    int64_t size = 0;
-    pmpi.type_size(type, &size);
-    return size > 0 ? (uint64_t)size : 0;
-}
-
-INLINE uint64_t size_of_type(word type) {
-    return UNLIKELY(LOAD(freed_count)) ? freed_or_living_type_size(type) : living_type_size(type);
-}
-
-// With a count of 0 the type may be MPI_DATATYPE_NULL, and asking its size would abort the program.
-INLINE uint64_t bytes_of(int64_t count, word type) {
-    return count > 0 ? (uint64_t)count * size_of_type(as_handle(type)) : 0;
-}

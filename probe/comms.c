@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "freed.h"
 #include "segment.h"
 
 #define NO_HANDLE UINTPTR_MAX
@@ -322,4 +321,14 @@ struct traffic rule_assemble(UNUSED struct caller as, word created) {
         unlock(&records_lock);
     }
     return no_traffic();
+}
+
+// No lock is needed: a program makes a communicator's collectives one at a time.
+const struct neighbors *neighbors_of(word comm) {
+    word handle = as_handle(comm);
+    struct comm *on = comm_find(handle);
+    if (!on->neighbors && on->size > 0 && !on->group) {
+        on->neighbors = neighbors_ask(handle, on->rank);
+    }
+    return on->neighbors;
 }

@@ -1,23 +1,8 @@
-// What the probe knows of each communicator. The record hangs on the communicator as an MPI
-// attribute, so it dies with it however it is freed, and a reused handle starts afresh.
+// Makes and finds each communicator's record. It hangs on the communicator as an MPI attribute,
+// so it dies with it however it is freed, and a reused handle starts afresh.
 #pragma once
 
-#include "call.h"
-#include "thread.h"
-
-struct comm {
-    uint64_t id;          // the same on every member
-    uint64_t creations;   // of communicators from this one
-    uint64_t persistents; // collectives that a trace has seen made on it
-    uint32_t serial;      // unique in this process; keys the cache of world ranks
-    int rank, size;
-    int targets; // ranks that can be addressed: the remote group's, on an intercommunicator
-    bool is_inter;
-    bool reaches_outside;        // it, or one that it came from, has members in another world
-    uint16_t index;              // in the segment, from its first collective
-    struct neighbors *neighbors; // from its first neighbourhood collective
-    word group;                  // of its targets, in the copy that outlives it
-};
+#include "freed.h"
 
 enum { WORLD_ID = 1 };
 
@@ -41,6 +26,9 @@ void comms_release(void);
 struct comm *comm_find(word handle);
 
 uint16_t comm_index(struct comm *comm);
+
+// They are kept on the record, which frees them. NULL without memory.
+const struct neighbors *neighbors_of(word comm);
 
 int32_t comm_translate(word handle, int rank);
 

@@ -10,7 +10,6 @@
 #include "libc.h"
 #include "proc_lists.h"
 #include "segment.h"
-#include "thread.h"
 #include "user_read.h"
 
 // The program must not run out because of us, so the probe takes at most a share of its limit too.
@@ -28,7 +27,9 @@ static unsigned counter_count, descriptor_count, descriptor_limit;
 static bool covers_threads;
 static struct segment_count at_start[MAX_COUNTERS];
 static uint64_t start_ticks;
+static word opener;
 
+bool counters_are_mine(void) { return opener == thread_pointer(); }
 unsigned counters_used(void) { return counter_count; }
 unsigned counters_descriptors(void) { return descriptor_count; }
 
@@ -50,7 +51,7 @@ void counters_prepare(void) {
     rlim_t share = limit.rlim_cur / SHARE_OF_LIMIT;
     descriptor_limit = share < MOST_DESCRIPTORS ? (unsigned)share : MOST_DESCRIPTORS;
     covers_threads = segment->header.uses & USES_OPEN_MP || !has_one_cpu();
-    thread_self()->started_mpi = true;
+    opener = thread_pointer();
 }
 
 // These would count nothing, and show as 0, if the kernel were left out.
@@ -176,7 +177,7 @@ static uint64_t read_register(uint32_t index) {
 
 static bool read_one(const struct descriptor *descriptor, struct segment_count *count) {
 #if defined(__x86_64__)
-    if (descriptor->page && thread_self()->started_mpi && user_read(descriptor->page, read_register, count)) {
+    if (descriptor->page && counters_are_mine() && user_read(descriptor->page, read_register, count)) {
         return true;
     }
 #endif

@@ -14,6 +14,9 @@ int counters_add(const struct perf_event_attr *terms, unsigned count);
 // Opens them all for the threads that are running already.
 void counters_cover_other_threads(void);
 
+// Whether this is the thread that started MPI, and opened them.
+bool counters_are_mine(void);
+
 unsigned counters_used(void);
 unsigned counters_descriptors(void);
 

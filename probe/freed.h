@@ -4,7 +4,7 @@
 #pragma once
 
 #include "call.h"
-#include "comms.h"
+#include "comm_record.h"
 #include "overlap.h"
 
 struct freed {
@@ -53,9 +53,25 @@ INLINE void handles_release(struct thread *thread) {
     unlock(&held->lock);
 }
 
-// These run before MPI has checked the argument.
-void rule_free_comm(struct caller as, word comm);
-void rule_free_type(word type);
-
-// What this thread was left of a handle, or NULL.
+// What a thread, or this one, was left of a handle. Else NULL.
+struct freed *freed_among(const struct held *held, word handle);
 struct freed *freed_find(word handle);
+
+// Of handles that were freed under an open call.
+extern HIDDEN uint32_t freed_count;
+uint64_t freed_or_living_type_size(word type);
+
+INLINE uint64_t living_type_size(word type) {
+    int64_t size = 0;
+    pmpi.type_size(type, &size);
+    return size > 0 ? (uint64_t)size : 0;
+}
+
+INLINE uint64_t size_of_type(word type) {
+    return UNLIKELY(LOAD(freed_count)) ? freed_or_living_type_size(type) : living_type_size(type);
+}
+
+// With a count of 0 the type may be MPI_DATATYPE_NULL, and asking its size would abort the program.
+INLINE uint64_t bytes_of(int64_t count, word type) {
+    return count > 0 ? (uint64_t)count * size_of_type(as_handle(type)) : 0;
+}

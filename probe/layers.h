@@ -5,10 +5,6 @@
 #include "record.h"
 #include "routes.h"
 #include "spelling.h"
-#include "trace_file.h"
-
-// Generated: the wrapper that hands on so many arguments.
-void (*layer_wrapper(unsigned arguments))(void);
 
 // The quick way in, for which a wrapper need not save its arguments. Returns the thread, or NULL.
 INLINE struct thread *layer_admit_quickly(void) {

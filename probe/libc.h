@@ -1,5 +1,5 @@
 // The probe imports nothing, so no program can redefine what it uses, and any release of glibc or musl loads it.
-// The little that only libc can do is taken straight from libc's own symbol table.
+// The little that only libc can do is taken straight from libc's own symbol table, by libc_find.
 #pragma once
 
 #include <link.h>
@@ -18,6 +18,3 @@ extern HIDDEN struct libc {
     char **program_name;
     bool is_glibc;
 } libc;
-
-// Fills that in, given an address in the loader's code. Returns false for any other address, or an unknown libc.
-bool libc_find(word in_loader);

@@ -71,13 +71,3 @@ struct neighbors *neighbors_ask(word handle, int rank) {
     }
     return neighbors;
 }
-
-// No lock is needed: a program makes a communicator's collectives one at a time.
-const struct neighbors *neighbors_of(word comm) {
-    word handle = as_handle(comm);
-    struct comm *on = comm_find(handle);
-    if (!on->neighbors && on->size > 0 && !on->group) {
-        on->neighbors = neighbors_ask(handle, on->rank);
-    }
-    return on->neighbors;
-}

@@ -1,7 +1,7 @@
 // A rank's neighbours in a communicator's topology, which never changes.
 #pragma once
 
-#include "comms.h"
+#include "abi.h"
 
 struct neighbors {
     int sources, destinations;
@@ -9,10 +9,7 @@ struct neighbors {
     int ranks[]; // the sources, then the destinations. At the edge of an open grid some are MPI_PROC_NULL.
 };
 
-// They are kept on the communicator's record, which frees them. NULL without memory.
-const struct neighbors *neighbors_of(word comm);
-
-// Asks MPI anew. Returns memory to free, or NULL.
+// Returns memory to free, or NULL.
 struct neighbors *neighbors_ask(word handle, int rank);
 
 static inline bool destination_exists(const struct neighbors *neighbors, int index) {

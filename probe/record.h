@@ -4,6 +4,7 @@
 #include "call.h"
 #include "clock.h"
 #include "overlap.h"
+#include "polls.h"
 #include "sampling.h"
 #include "segment.h"
 #include "stacks.h"
@@ -13,12 +14,6 @@
 struct segment_cell *cell_search(struct thread *thread, uint64_t tag, word site);
 void cell_add_slowly(struct thread *thread, uint64_t tag, word site, uint64_t bytes, uint64_t ticks);
 void peer_add_slowly(struct thread *thread, int32_t peer, uint64_t bytes);
-
-// Before the first timed call after untimed polls: stops the sampling if one of them may have been slow.
-void poll_check_gap(struct thread *thread, uint64_t now);
-
-// After a timed poll: returns the estimate for the untimed ones before it, and plans the next.
-uint64_t poll_change_stretch(struct thread *thread, struct segment_cell *cell, uint64_t start, uint64_t stop);
 
 INLINE uint32_t cell_home(uint64_t tag, word site) {
     return (uint32_t)(((site + tag * 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U) >> 40) % MAX_CELLS;
@@ -66,6 +61,23 @@ INLINE void traffic_add(struct thread *thread, uint64_t kind, word site, struct 
         peer_add(thread, traffic.peer, traffic.bytes);
     }
 }
+
+void thread_take_slot(struct thread *thread);
+
+INLINE void thread_take_slot_once(struct thread *thread) {
+    if (UNLIKELY(!thread->slot)) {
+        thread_take_slot(thread);
+    }
+}
+
+// A layer's first call is taken on trust, as nearly all make just one.
+INLINE bool thread_awaits_layers_call(const struct thread *thread, word frame) {
+    return thread->frame & FRAME_OF_LAYER && !thread->layer.has_called && frame < thread->frame - FRAME_OF_LAYER;
+}
+
+// Whether a wrapper with this frame and caller was called from within the one that the thread has open. If not,
+// an error handler has thrown or jumped past that one, and it is closed.
+bool thread_is_within_wrapper(struct thread *thread, word frame, word site);
 
 // Opens the call, unless it is MPI calling itself, or a callback. One that comes through a layer takes the program's
 // site from that. What a tool sends as MPI starts and ends is its own.

@@ -1,6 +1,5 @@
 #include "redirect.h"
 
-#include "layers.h"
 #include "patch.h"
 #include "routes.h"
 #include "segment.h"

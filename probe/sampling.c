@@ -1,10 +1,13 @@
 #include "sampling.h"
 
+#include "clock.h"
 #include "counters.h"
 #include "pause.h"
+#include "polls.h"
 #include "program_state.h"
-#include "record.h"
+#include "segment.h"
 #include "sources.h"
+#include "stacks.h"
 
 // The shortest periods are 8 ms and 134 ms. They grow with the run's age, to at most 128 times that.
 enum { LOOK_BITS = 23, SURVEY_BITS = 27, MOST_DOUBLINGS = 7, LOOKS_PER_AGE = 512, SURVEYS_PER_AGE = 32 };

@@ -8,10 +8,10 @@
 #include "files.h"
 #include "symbols.h"
 #include "text.h"
-#include "trace_file.h"
 
 struct segment_layout *segment;
 uint16_t recording;
+bool tracing;
 
 // The file's path without its suffix. The time keeps it unique across PID namespaces.
 static char stem[PATH_MAX - 32];

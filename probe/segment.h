@@ -12,6 +12,9 @@ extern HIDDEN struct segment_layout *segment;
 // The library whose calls count, as routes name it, from the return of MPI_Init to that of MPI_Finalize. Else 0.
 extern HIDDEN uint16_t recording;
 
+// True while calls are to be traced.
+extern HIDDEN bool tracing;
+
 // Notes where it will go, before the program can change its environment. Returns false if that is nowhere.
 bool segment_find_directory(void);
 

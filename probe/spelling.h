@@ -17,6 +17,9 @@ struct wrapped {
 extern HIDDEN const struct wrapped wrapped_calls[];
 extern HIDDEN const uint16_t wrapped_count;
 
+// Generated: the wrapper that hands on so many arguments.
+void (*layer_wrapper(unsigned arguments))(void);
+
 struct spelling {
     uint16_t entry;   // in wrapped_calls
     uint8_t language; // USES_C, USES_FORTRAN or USES_MODERN_FORTRAN

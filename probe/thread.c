@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-#include "abi.h"
-#include "overlap.h"
-#include "pause.h"
-#include "segment.h"
-#include "stacks.h"
-#include "symbols.h"
-
 struct thread *thread_buckets[1 << THREAD_BUCKET_BITS];
 struct thread *newest_thread;
 struct thread first_thread __attribute__((aligned(64))); // its busiest fields share a cache line
@@ -38,28 +31,4 @@ struct thread *thread_search(word pointer) {
         push(thread_bucket(pointer), thread, &thread->next_in_bucket);
     }
     return thread;
-}
-
-void thread_take_slot(struct thread *thread) {
-    uint64_t index = FETCH_ADD(segment->header.threads_used, 1);
-    bool has_slot = index < MAX_THREADS;
-    thread->slot = has_slot ? &segment->threads[index] : &thread->spare_slot;
-    thread->tag = has_slot ? (index + 1) << TAG_THREAD : CROWD_TAG;
-    thread->random = (uint32_t)index;
-    thread->next_check = thread->next_sample = stacks_shortest_period();
-    pause_catch_up(thread);
-    if (index > 0) {
-        overlap_gain_thread();
-    }
-}
-
-// MPI calls itself all the time, and that needs no look at the stack.
-bool thread_is_within_wrapper(struct thread *thread, word frame, word site) {
-    word outer = thread->frame & ~(word)FRAME_OF_LAYER;
-    if (frame < outer && (thread_awaits_layers_call(thread, frame) || abi_is_librarys_code(site) ||
-                          symbol_is_ours(site) || stacks_hold_wrapper_at(outer))) {
-        return true;
-    }
-    thread_leave_wrappers(thread);
-    return false;
 }

@@ -39,7 +39,6 @@ struct thread {
     uint64_t last_sample;
     uint64_t time_all_polls_until;
     bool polled_untimed; // since the last timed call
-    bool started_mpi;
     uint32_t random;
     struct {
         word handle;
@@ -105,23 +104,6 @@ INLINE struct thread *thread_self(void) {
     struct thread *thread = thread_at_home();
     return LIKELY(thread) ? thread : thread_search(thread_pointer());
 }
-
-void thread_take_slot(struct thread *thread);
-
-INLINE void thread_take_slot_once(struct thread *thread) {
-    if (UNLIKELY(!thread->slot)) {
-        thread_take_slot(thread);
-    }
-}
-
-// A layer's first call is taken on trust, as nearly all make just one.
-INLINE bool thread_awaits_layers_call(const struct thread *thread, word frame) {
-    return thread->frame & FRAME_OF_LAYER && !thread->layer.has_called && frame < thread->frame - FRAME_OF_LAYER;
-}
-
-// Whether a wrapper with this frame and caller was called from within the one that the thread has open. If not,
-// an error handler has thrown or jumped past that one, and it is closed.
-bool thread_is_within_wrapper(struct thread *thread, word frame, word site);
 
 INLINE void thread_leave_wrappers(struct thread *thread) {
     thread->frame = thread->layer.frame = thread->layer.requests = 0;

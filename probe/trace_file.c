@@ -21,7 +21,6 @@ enum { CALL_NAME_BYTES = 64, MODULE_BYTES = 100, NEXT_NAMES_BYTES = 768 };
 
 enum { POPULATE_WRITE = 23 }; // MADV_POPULATE_WRITE, from Linux 5.14
 
-bool tracing;
 struct trace_file trace_file;
 
 static int64_t allocated, mapped;

@@ -4,9 +4,6 @@
 #include "machine.h"
 #include "trace_generated.h"
 
-// True while calls are to be traced.
-extern HIDDEN bool tracing;
-
 extern HIDDEN struct trace_file {
     struct segment_trace_header *header; // NULL if there is no file
     uint8_t *steps;

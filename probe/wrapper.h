@@ -2,17 +2,17 @@
 #pragma once
 
 #include "collectives.h"
-#include "freed.h"
+#include "freeing.h"
 #include "layers.h"
 #include "lifecycle.h"
 #include "record.h"
+#include "regions.h"
 #include "requests.h"
 #include "trace_collectives.h"
 #include "trace_messages.h"
 #include "trace_neighbors.h"
 #include "trace_requests.h"
 #include "transfers.h"
-#include "uncounted.h"
 
 // Macros, so that these are the wrapper's own.
 #define CALLER ((word)__builtin_return_address(0))

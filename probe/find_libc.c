@@ -1,4 +1,4 @@
-#include "libc.h"
+#include "find_libc.h"
 
 #include <string.h>
 
