@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "apptainer_conf.h"
 #include "environment.h"
 #include "files.h"
 #include "leave.h"
@@ -22,8 +21,7 @@
 struct request {
     char executable[PATH_MAX];
     const char *conf; // NULL for the site's
-    const char *directory;
-    char **options; // what follows the command; NULL if that runs no program in a container
+    char **options;   // what follows the command; NULL if that runs no program in a container
     bool starts_instance, joins_instance, is_writable, is_oci, wants_help;
 };
 
@@ -157,6 +155,44 @@ static void await_arrival(char **arguments, char *marker, size_t size) {
     segment_mark_as(marker, SUFFIX_CONTAINER);
 }
 
+static bool turns_off(const char *text, const char *key) {
+    for (char line[128]; next_item(&text, "\r\n", line, sizeof line);) {
+        const char *at = line + strspn(line, " \t");
+        if (starts_with(at, key)) {
+            at += strlen(key);
+            if (starts_with(at + strspn(at, " \t="), "no")) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// The nearest etc folder above the executable is that of its prefix, or else /etc.
+static bool find_beside(const char *executable, char path[PATH_MAX]) {
+    const char *name = file_name_of(executable);
+    for (int length = (int)(name - executable); length > 0; length--) {
+        text_format(path, PATH_MAX, "%.*setc/%s/%s.conf", length, executable, name, name);
+        if (executable[length - 1] == '/' && file_allows(path, F_OK)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Under the site's apptainer.conf, or the one that the user chose, a bind may bring a warning or fail the container.
+// Without a file to read, the answer is no.
+static bool conf_allows_binds(const char *executable, const char *chosen) {
+    char found[PATH_MAX];
+    size_t length = 0;
+    char *text = chosen || find_beside(executable, found) ? file_read_whole(chosen ? chosen : found, &length) : NULL;
+    // A mount point that the image lacks is made in one of those two layers.
+    bool allows = length > 0 && !turns_off(text, "user bind control") &&
+                  !(turns_off(text, "enable overlay") && turns_off(text, "enable underlay"));
+    free(text);
+    return allows;
+}
+
 // Returns why not, or NULL. An instance has the binds that it was started with.
 static const char *add_binds(const struct request *request) {
     const char *wanted = environment_value(BIND_VARIABLE);
@@ -172,20 +208,18 @@ static const char *add_binds(const struct request *request) {
     if (request->is_writable) {
         return CONTAINER_WRITABLE;
     }
-    char *option =
-        apptainer_conf_allows_binds(request->executable, request->conf) ? bind_option(request->directory) : NULL;
+    char *option = conf_allows_binds(request->executable, request->conf) ? bind_option(segment_directory) : NULL;
     insert(request->options, option);         // first, so that no bind of the user's can take a mount point away
     return option ? NULL : CONTAINER_REFUSED; // NOLINT(clang-analyzer-unix.Malloc): the arguments have it
 }
 
 void apptainer_prepare(char **arguments) {
-    struct request request = {.directory = environment_value(DIRECTORY_VARIABLE),
-                              .conf = runtime_variable("CONFIG_FILE")};
+    struct request request = {.conf = runtime_variable("CONFIG_FILE")};
     read_command(arguments + 1, &request);
     if (request.options) {
         read_options(&request);
     }
-    if (!request.options || request.wants_help || !request.directory || !request.directory[0]) {
+    if (!request.options || request.wants_help || !segment_directory[0]) {
         leave_environment();
         return;
     }

@@ -61,8 +61,7 @@ static void on_announcement(void);
 static void (*programs_gmon_start)(void);
 
 // A program that is built for gprof has its own, which comes first. Libraries that it loads later get ours.
-static bool take_over_announcements(const struct loaded_file *file, void *state) {
-    (void)state;
+static bool take_over_announcements(const struct loaded_file *file, UNUSED void *state) {
     programs_gmon_start = (void (*)(void))patch_definition(file, "__gmon_start__", (word)on_announcement);
     return programs_gmon_start;
 }

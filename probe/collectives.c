@@ -1,8 +1,5 @@
 #include "collectives.h"
 
-#include "blocks.h"
-#include "neighbors.h"
-
 static struct traffic without_payload(struct comm *comm) {
     struct traffic traffic = no_traffic();
     traffic.comm = comm_index(comm);
@@ -115,11 +112,7 @@ struct traffic rule_alltoallw(struct caller as, word sbuf, word scounts, word st
                               word comm) {
     struct comm *on = comm_of(comm);
     bool in_place = is_in_place(sbuf);
-    uint64_t bytes = 0;
-    for (int i = 0; i < on->targets; i++) {
-        bytes += typed_block(as, in_place ? rcounts : scounts, in_place ? rtypes : stypes, i);
-    }
-    return sending(on, bytes);
+    return sending(on, all_typed_blocks(as, in_place ? rcounts : scounts, on->targets, in_place ? rtypes : stypes));
 }
 
 static uint64_t existing_neighbors(word comm) {

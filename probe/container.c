@@ -45,10 +45,9 @@ void container_prepare(void) {
 
 void container_note_arrival(void) {
     const char *marker = environment_value(AWAITED_VARIABLE);
-    const char *directory = environment_value(DIRECTORY_VARIABLE);
-    if (marker && directory && directory[0]) {
+    if (marker && segment_directory[0]) {
         char path[PATH_MAX];
-        text_format(path, sizeof path, "%s/%s" SUFFIX_CONTAINER, directory, marker);
+        text_format(path, sizeof path, "%s/%s" SUFFIX_CONTAINER, segment_directory, marker);
         file_remove(path);
     }
 }

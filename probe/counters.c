@@ -8,9 +8,10 @@
 #include "clock.h"
 #include "files.h"
 #include "libc.h"
-#include "proc_lists.h"
 #include "segment.h"
+#include "text.h"
 #include "user_read.h"
+#include <dirent.h>
 
 // The program must not run out because of us, so the probe takes at most a share of its limit too.
 enum { MOST_DESCRIPTORS = 256, SHARE_OF_LIMIT = 8 };
@@ -31,7 +32,6 @@ static word opener;
 
 bool counters_are_mine(void) { return opener == thread_pointer(); }
 unsigned counters_used(void) { return counter_count; }
-unsigned counters_descriptors(void) { return descriptor_count; }
 
 static bool has_one_cpu(void) {
     uint64_t cpus[128] = {0};
@@ -59,10 +59,6 @@ static bool happens_in_kernel(const struct perf_event_attr *event) {
     return event->type == PERF_TYPE_TRACEPOINT ||
            (event->type == PERF_TYPE_SOFTWARE &&
             (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES || event->config == PERF_COUNT_SW_CPU_MIGRATIONS));
-}
-
-static void map_page(struct descriptor *descriptor) {
-    descriptor->page = kernel_map(libc.getauxval(AT_PAGESZ), PROT_READ, MAP_SHARED, descriptor->fd);
 }
 
 static int open_event(const struct perf_event_attr *event, int thread) {
@@ -98,7 +94,7 @@ static int open_one(unsigned counter, int thread) {
     *descriptor = (struct descriptor){.fd = fd, .counter = counter};
     KERNEL(ioctl, fd, PERF_EVENT_IOC_ID, &descriptor->id);
     if (!event.inherit && thread == 0) {
-        map_page(descriptor);
+        descriptor->page = kernel_map(libc.getauxval(AT_PAGESZ), PROT_READ, MAP_SHARED, fd);
         segment_note_use(USES_ONE_THREAD_COUNTERS);
     }
     return 0;
@@ -143,12 +139,41 @@ int counters_add(const struct perf_event_attr *terms, unsigned count) {
     if (counter_count + count > MAX_COUNTERS) {
         return E2BIG;
     }
-    for (unsigned i = 0; i < count; i++) {
-        attributes[counter_count + i] = terms[i];
-    }
+    memcpy(&attributes[counter_count], terms, count * sizeof *terms);
     int error = open_range(counter_count, counter_count + count, 0);
     counter_count += error ? 0 : count;
     return error;
+}
+
+static void each_number(const char *folder, void (*visit)(int number, void *state), void *state) {
+    int fd = file_open(folder, O_RDONLY | O_DIRECTORY);
+    if (fd < 0) {
+        return;
+    }
+    struct dirent64 entries[8] = {0};
+    for (long length; (length = KERNEL(getdents64, fd, entries, sizeof entries)) > 0;) {
+        for (const char *at = (const char *)entries; at < (const char *)entries + length;) {
+            const struct dirent64 *entry = (const struct dirent64 *)at;
+            if (entry->d_name[0] != '.') {
+                visit((int)number_in(entry->d_name), state);
+            }
+            at += entry->d_reclen;
+        }
+    }
+    file_close(fd);
+}
+
+static void count_if_perf(int descriptor, void *count) {
+    char path[64];
+    char target[32] = "";
+    text_format(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    *(unsigned *)count += file_read_link(path, target, sizeof target) > 0 && same(target, "anon_inode:[perf_event]");
+}
+
+bool counters_of_others_are_open(void) {
+    unsigned count = 0;
+    each_number("/proc/self/fd", count_if_perf, &count);
+    return count > descriptor_count;
 }
 
 static void cover_thread(int thread, void *missed) {
@@ -160,7 +185,7 @@ static void cover_thread(int thread, void *missed) {
 
 void counters_cover_other_threads(void) {
     bool missed = false;
-    proc_each_thread(cover_thread, &missed);
+    each_number("/proc/self/task", cover_thread, &missed);
     if (missed) {
         segment_note(NOTE_EVENTS_THREADS, "", "");
     }

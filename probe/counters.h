@@ -18,7 +18,9 @@ void counters_cover_other_threads(void);
 bool counters_are_mine(void);
 
 unsigned counters_used(void);
-unsigned counters_descriptors(void);
+
+// Takes a system call for each open descriptor.
+bool counters_of_others_are_open(void);
 
 // Totals count from here.
 void counters_start(void);

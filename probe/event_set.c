@@ -7,13 +7,47 @@
 #include "environment.h"
 #include "libraries.h"
 #include "papi.h"
-#include "proc_lists.h"
 #include "segment.h"
 #include "text.h"
 
 // Of the names between bars, the first that works is taken.
 #define SOFTWARE_EVENTS "perf::TASK-CLOCK+perf::PAGE-FAULTS"
 #define HARDWARE_EVENTS "PAPI_TOT_INS+PAPI_L3_TCM|perf::CACHE-MISSES+PAPI_FP_OPS|PAPI_DP_OPS"
+
+// The events that the kernel knows on every processor. They need no PAPI.
+static const struct {
+    const char *name;
+    uint32_t type;
+    uint64_t config;
+} generic[] = {
+    {"PAPI_TOT_CYC", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+    {"PAPI_TOT_INS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    {"perf::CYCLES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+    {"perf::INSTRUCTIONS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    {"perf::CACHE-REFERENCES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES},
+    {"perf::CACHE-MISSES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+    {"perf::BRANCHES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
+    {"perf::BRANCH-MISSES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
+    {"perf::TASK-CLOCK", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
+    {"perf::CPU-CLOCK", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
+    {"perf::PAGE-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
+    {"perf::MINOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
+    {"perf::MAJOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
+    {"perf::CONTEXT-SWITCHES", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES},
+    {"perf::CPU-MIGRATIONS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS},
+};
+
+static bool find_generic(const char *name, struct recipe *recipe) {
+    for (size_t i = 0; i < LENGTH(generic); i++) {
+        if (same_in_any_case(name, generic[i].name)) {
+            recipe->event.terms = 1;
+            recipe->terms[0] =
+                (struct perf_event_attr){.type = generic[i].type, .config = generic[i].config, .exclude_kernel = 1};
+            return true;
+        }
+    }
+    return false;
+}
 
 static unsigned events_used;
 
@@ -29,7 +63,7 @@ static struct failure add(const char *name, const char *list, struct recipe *rec
         }
     }
     *recipe = (struct recipe){0};
-    if (!events_generic(name, recipe)) {
+    if (!find_generic(name, recipe)) {
         struct failure failure = {.kind = NOTE_EVENT_NEEDS_PAPI};
         const char *obstacle = papi_ask(list);
         if (obstacle) {
@@ -80,7 +114,7 @@ static void add_defaults(struct recipe *recipe) {
 
 // A PAPI that is linked statically shows only by its descriptors.
 static bool rival_is_noted(const char *rival, bool check_descriptors) {
-    if (rival || (check_descriptors && proc_perf_descriptors() > counters_descriptors())) {
+    if (rival || (check_descriptors && counters_of_others_are_open())) {
         segment_note(NOTE_EVENTS_RIVAL, rival ? rival : "", "");
         return true;
     }

@@ -18,8 +18,7 @@ static const struct {
 static uint64_t loads_seen;
 static const char *rival_library;
 
-static bool note_file(const struct loaded_file *file, void *state) {
-    (void)state;
+static bool note_file(const struct loaded_file *file, UNUSED void *state) {
     if (file->index == 0 && file->loads + 1 == loads_seen) {
         return true;
     }

@@ -204,8 +204,7 @@ void rule_session_ending(UNUSED struct caller as, word session) {
     end_change();
 }
 
-// These calls get cells, but stay out of the thread's total: they lie outside the run.
-static void record_apart(const struct call *call) {
+void record_apart(const struct call *call) {
     struct thread *thread = call->thread;
     if (LOAD(recording)) {
         thread_take_slot_once(thread);
@@ -215,8 +214,6 @@ static void record_apart(const struct call *call) {
     }
     call_close(thread);
 }
-
-void startup_record(const struct call *call) { record_apart(call); }
 
 void shutdown_start(struct call *call) {
     uint64_t end = LOAD(segment->header.run_end);

@@ -10,7 +10,8 @@ bool startup_admit(struct call *call, word function);
 void startup_passed(void);
 void call_passed(int error);
 
-void startup_record(const struct call *call);
+// Starting and ending get cells, but stay out of the thread's total: they lie outside the run.
+void record_apart(const struct call *call);
 void shutdown_start(struct call *call);
 void shutdown_record(const struct call *call);
 

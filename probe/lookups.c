@@ -21,8 +21,7 @@ static word watcher_in_place_of(const char *name, word bound) {
     return bound == (word)real_dlsym && same(name, "dlsym") ? (word)watched_dlsym : 0;
 }
 
-static bool rebind_to_watcher(const struct loaded_file *file, void *state) {
-    (void)state;
+static bool rebind_to_watcher(const struct loaded_file *file, UNUSED void *state) {
     patch_references(file, watcher_in_place_of);
     return false;
 }

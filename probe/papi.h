@@ -2,7 +2,15 @@
 // program's own memory, libraries and dlerror stay as they are, and a crash of PAPI's costs only the answer.
 #pragma once
 
-#include "events.h"
+#include "layout_generated.h"
+#include "machine.h"
+#include <linux/perf_event.h>
+
+// The kernel counters that make up an event.
+struct recipe {
+    struct segment_event event; // but for its first counter
+    struct perf_event_attr terms[MAX_COUNTERS];
+};
 
 // Looks up all the names of a list, which has + or | between them. The first call's answers stand.
 // Returns NULL, or one of the segment's reasons why PAPI cannot be used.

@@ -16,11 +16,11 @@ bool tracing;
 // The file's path without its suffix. The time keeps it unique across PID namespaces.
 static char stem[PATH_MAX - 32];
 
-static char directory[PATH_MAX - 256];
+char segment_directory[PATH_MAX - 256];
 
 bool segment_find_directory(void) {
     const char *path = environment_value(DIRECTORY_VARIABLE);
-    return path && next_item(&path, "", directory, sizeof directory);
+    return path && next_item(&path, "", segment_directory, sizeof segment_directory);
 }
 
 const char *segment_path(char path[PATH_MAX], const char *suffix) {
@@ -36,11 +36,11 @@ static void stop_in_child(void) {
 }
 
 bool segment_create(void) {
-    if (!directory[0]) {
+    if (!segment_directory[0]) {
         return false;
     }
     char path[PATH_MAX];
-    text_format(stem, sizeof stem, "%s/%016llx-%ld", directory, (long long)clock_wall(), KERNEL(getpid));
+    text_format(stem, sizeof stem, "%s/%016llx-%ld", segment_directory, (long long)clock_wall(), KERNEL(getpid));
     int fd = file_open(segment_path(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0) {
         return false;
@@ -73,9 +73,9 @@ void segment_publish(void) {
 
 // Processes share their markers, so a script that starts thousands leaves one file.
 void segment_mark_as(const char *name, const char *suffix) {
-    if (directory[0]) {
+    if (segment_directory[0]) {
         char path[PATH_MAX];
-        text_format(path, sizeof path, "%s/%.*s%s", directory, LONGEST_MARKER_NAME, name, suffix);
+        text_format(path, sizeof path, "%s/%.*s%s", segment_directory, LONGEST_MARKER_NAME, name, suffix);
         int fd = file_open(path, O_WRONLY | O_CREAT);
         if (fd >= 0) {
             file_close(fd);

@@ -16,8 +16,7 @@ struct tour {
     int passed;
 };
 
-static int visit_one(struct dl_phdr_info *info, size_t size, void *state) {
-    (void)size;
+static int visit_one(struct dl_phdr_info *info, UNUSED size_t size, void *state) {
     struct tour *tour = state;
     struct loaded_file file = {
         .index = tour->passed++,

@@ -1,6 +1,6 @@
 #include "trace_collectives.h"
 
-#include "blocks.h"
+#include "collectives.h"
 #include "trace_requests.h"
 
 static struct operation *act(struct traced call, uint64_t operation, struct comm *on, int64_t root, uint64_t sent,
@@ -110,11 +110,7 @@ void trace_from_each(struct traced call, uint64_t operation, struct traffic traf
 
 void trace_alltoallw(struct traced call, struct traffic traffic, word rcounts, word rtypes, word comm) {
     struct comm *on = comm_of(comm);
-    uint64_t received = 0;
-    for (int i = 0; i < on->targets; i++) {
-        received += typed_block(call.as, rcounts, rtypes, i);
-    }
-    act(call, OPERATION_ALLTOALLW, on, NO_PEER, traffic.bytes, received);
+    act(call, OPERATION_ALLTOALLW, on, NO_PEER, traffic.bytes, all_typed_blocks(call.as, rcounts, on->targets, rtypes));
 }
 
 void trace_derive(struct traced call, word parent) { act(call, OPERATION_CREATE, comm_of(parent), NO_PEER, 0, 0); }

@@ -1,7 +1,5 @@
 #include "trace_messages.h"
 
-#include "statuses.h"
-
 static struct status_room own;
 
 // In every ABI the wildcards are negative, and so is only one other source: MPI_PROC_NULL.
@@ -28,10 +26,10 @@ INLINE struct envelope matched(word source, word tag, word comm, word status) {
     return (struct envelope){rank < 0 ? PEER_NONE : comm_world_rank(handle, rank), label, id_of(handle)};
 }
 
-void trace_receive(UNUSED struct traced call, word source, word tag, word comm, word status) {
+void trace_arrival(UNUSED struct traced call, uint64_t kind, word source, word tag, word comm, word status) {
     struct envelope from = matched(source, tag, comm, status);
     if (from.peer >= 0) {
-        steps_add(step_of(KIND_RECEIVE, from, 0), NULL);
+        steps_add(step_of(kind, from, 0), NULL);
     }
 }
 
@@ -60,7 +58,7 @@ void trace_post_any_receive(struct traced call, word source, word tag, word comm
 void trace_exchange(struct traced call, struct traffic traffic, word stag, word source, word rtag, word comm,
                     word status) {
     trace_send(call, MODE_STANDARD, traffic, stag, comm);
-    trace_receive(call, source, rtag, comm, status);
+    trace_arrival(call, KIND_RECEIVE, source, rtag, comm, status);
 }
 
 // MPICH 4.0 gives such a request no status, so a wildcard's match cannot be known.
@@ -76,13 +74,6 @@ void trace_post_exchange(struct traced call, struct traffic traffic, word stag, 
     }
     if (operation && from.peer >= 0) {
         request_add_part(operation, step_of(KIND_RECEIVE, from, 0));
-    }
-}
-
-void trace_probe(UNUSED struct traced call, word source, word tag, word comm, word status) {
-    struct envelope from = matched(source, tag, comm, status);
-    if (from.peer >= 0) {
-        steps_add(step_of(KIND_PROBE, from, 0), NULL);
     }
 }
 

@@ -27,12 +27,12 @@ INLINE struct step send_of(uint64_t mode, struct traffic traffic, word tag, word
 // Returns the status to pass: the probe's own, if a wildcard needs one and the program ignores it.
 word trace_watch(struct traced call, word source, word tag, word status);
 
-void trace_receive(struct traced call, word source, word tag, word comm, word status);
+// `kind` is KIND_RECEIVE or KIND_PROBE.
+void trace_arrival(struct traced call, uint64_t kind, word source, word tag, word comm, word status);
 void trace_post_any_receive(struct traced call, word source, word tag, word comm);
 void trace_exchange(struct traced call, struct traffic traffic, word stag, word source, word rtag, word comm,
                     word status);
 void trace_post_exchange(struct traced call, struct traffic traffic, word stag, word source, word rtag, word comm);
-void trace_probe(struct traced call, word source, word tag, word comm, word status);
 void trace_match(struct traced call, word source, word tag, word comm, word status, word message);
 
 // The commonest calls have their hooks inline, where the binding and form are constants.

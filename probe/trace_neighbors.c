@@ -2,21 +2,20 @@
 
 #include <stdlib.h>
 
-#include "blocks.h"
-#include "neighbors.h"
+#include "collectives.h"
 #include "trace_messages.h"
 
 struct blocks {
     word count, type; // for the destinations: an array where each has its own
-    bool own_counts, own_types;
+    enum block_sizes sizes;
     bool skips_sources, skips_destinations;
 };
 
 static uint64_t bytes_to(struct caller as, struct blocks blocks, int destination) {
-    if (blocks.own_types) {
+    if (blocks.sizes == OWN_TYPES) {
         return typed_block(as, blocks.count, blocks.type, destination);
     }
-    int64_t count = blocks.own_counts ? count_at(as, blocks.count, destination) : as_count(as, blocks.count);
+    int64_t count = blocks.sizes == OWN_COUNTS ? count_at(as, blocks.count, destination) : as_count(as, blocks.count);
     return bytes_of(count, blocks.type);
 }
 
@@ -64,14 +63,6 @@ void trace_neighbors_even(struct traced call, word count, word type, word rcount
     exchange(call, blocks, comm);
 }
 
-void trace_neighbors_gathered(struct traced call, word count, word type, word comm) {
-    exchange(call, (struct blocks){.count = count, .type = type}, comm);
-}
-
-void trace_neighbors_counted(struct traced call, word counts, word type, word comm) {
-    exchange(call, (struct blocks){.count = counts, .type = type, .own_counts = true}, comm);
-}
-
-void trace_neighbors_typed(struct traced call, word counts, word types, word comm) {
-    exchange(call, (struct blocks){.count = counts, .type = types, .own_counts = true, .own_types = true}, comm);
+void trace_neighbors(struct traced call, enum block_sizes sizes, word count, word type, word comm) {
+    exchange(call, (struct blocks){.sizes = sizes, .count = count, .type = type}, comm);
 }

@@ -3,7 +3,9 @@
 
 #include "trace.h"
 
+// Whether each destination has a count of its own, or a type too.
+enum block_sizes { SAME_SIZE, OWN_COUNTS, OWN_TYPES };
+
+void trace_neighbors(struct traced call, enum block_sizes sizes, word count, word type, word comm);
+
 void trace_neighbors_even(struct traced call, word count, word type, word rcount, word rtype, word comm);
-void trace_neighbors_gathered(struct traced call, word count, word type, word comm);
-void trace_neighbors_counted(struct traced call, word counts, word type, word comm);
-void trace_neighbors_typed(struct traced call, word counts, word types, word comm);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "requests.h"
-#include "statuses.h"
 
 struct awaited awaited;
 
@@ -70,8 +69,6 @@ static void start(struct traced call, word requests, int index) {
     }
 }
 
-void trace_start_one(struct traced call, word request) { start(call, request, 0); }
-
 void trace_start_all(struct traced call, word count, word requests) {
     for (int i = 0; i < as_int(count); i++) {
         start(call, requests, i);
@@ -108,8 +105,8 @@ INLINE word statuses_to_use(word statuses) {
     return replaced ? (word)awaited.statuses : statuses;
 }
 
-word trace_await_some(UNUSED struct traced call, int count, word requests, word statuses) {
-    keep_handles(count, requests, false);
+word trace_await_all(UNUSED struct traced call, word count, word requests, word statuses) {
+    keep_handles(as_int(count), requests, false);
     return statuses_to_use(statuses);
 }
 

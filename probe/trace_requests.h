@@ -97,12 +97,11 @@ INLINE uint64_t collective_id(struct traced call, struct comm *on) {
     return call.form == FORM_PERSISTENT ? mix(on->id, ~on->persistents++) : on->id;
 }
 
-void trace_start_one(struct traced call, word request);
 void trace_start_all(struct traced call, word count, word requests);
 void trace_cancel(struct traced call, word request);
 
 // These run before MPI has checked the arguments. They keep the handles, which the call may overwrite.
-word trace_await_some(struct traced call, int count, word requests, word statuses);
+word trace_await_all(struct traced call, word count, word requests, word statuses);
 void trace_peek_one(struct traced call, word request);
 void trace_peek_all(struct traced call, word count, word requests);
 void trace_await_freeing(struct traced call, word request);
@@ -115,14 +114,10 @@ void trace_freed(struct traced call);
 void trace_take_message(struct traced call);
 void trace_post_message(struct traced call);
 
-INLINE word trace_await_all(struct traced call, word count, word requests, word statuses) {
-    return trace_await_some(call, as_int(count), requests, statuses);
-}
-
 // MPI_Wait and MPI_Test have a short way, for an ordinary request.
 INLINE word trace_await_one(struct traced call, word request, word status) {
     if (UNLIKELY(operations.need_status || !request)) {
-        return trace_await_some(call, 1, request, status);
+        return trace_await_all(call, 1, request, status);
     }
     awaited.array = request;
     awaited.count = 1;

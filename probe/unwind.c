@@ -1,6 +1,7 @@
 #include "unwind.h"
 
 #include "kernel.h"
+#include <string.h>
 
 static bool read_stack(struct unwinding *frame, word address, word *value) {
     word page = address - address % SMALLEST_PAGE;
@@ -87,9 +88,7 @@ bool unwind_step(struct unwinding *frame) {
         }
     }
     bool moves_outward = row.is_signal_frame || cfa > frame->registers[CFI_STACK_POINTER];
-    for (unsigned i = 0; i < CFI_REGISTERS; i++) {
-        frame->registers[i] = callers[i];
-    }
+    memcpy(frame->registers, callers, sizeof callers);
     frame->pc = without_signature(callers[CFI_RETURN_ADDRESS]);
     frame->was_interrupted = row.is_signal_frame;
     return moves_outward && frame->pc;

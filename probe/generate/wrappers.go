@@ -103,7 +103,7 @@ func (c wrapped) steps(forward string) []string {
 		return slices.Concat([]string{enter, "if (UNLIKELY(traced)) { // any poll may be the one that finds something, so all are timed"}, measure,
 			[]string{"call_record(&call, traffic);", "} else {", "poll_start(&call);", forward, "poll_record(&call);", "}"})
 	case calls.Starts:
-		return []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "startup_record(&call);"}
+		return []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "record_apart(&call);"}
 	case calls.Ends:
 		return []string{before, "shutdown_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
 	default:
