@@ -1,18 +1,14 @@
 // All that the probe does in a process that never loads MPI.
-#include <limits.h>
 #include <unistd.h>
 
-#include "container.h"
-#include "environment.h"
-#include "files.h"
-#include "find_libc.h"
-#include "leave.h"
-#include "lookups.h"
-#include "patch.h"
-#include "redirect.h"
-#include "segment.h"
-#include "static_mpi.h"
-#include "text.h"
+#include "containers/container.h"
+#include "containers/leave.h"
+#include "loader/find_libc.h"
+#include "loader/patch.h"
+#include "output/segment.h"
+#include "redirect/lookups.h"
+#include "redirect/redirect.h"
+#include "redirect/static_mpi.h"
 
 static enum { NO_LIBC, LIBC_FOUND, WATCHING, STANDING_ASIDE } stage;
 

@@ -1,7 +1,7 @@
 // The ways of communicating that are timed.
 #pragma once
 
-#include "machine.h"
+#include "runtime/machine.h"
 
 // Both ranks of a pair, or for a collective all ranks, run a pattern with the same bytes and repeats.
 struct trial {

@@ -6,8 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "libc.h"
-#include "symbols.h"
+#include "loader/symbols.h"
 
 struct world world;
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "abi.h"
+#include "mpi/abi.h"
 
 enum { LARGEST_MESSAGE = 4 << 20 };
 

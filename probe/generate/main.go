@@ -32,8 +32,8 @@ func run(action string) error {
 	}
 	var failures []error
 	for path, text := range map[string]string{
-		"probe/layout_generated.h":        layoutHeader(),
-		"probe/trace_generated.h":         traceHeader(),
+		"probe/output/layout_generated.h": layoutHeader(),
+		"probe/output/trace_generated.h":  traceHeader(),
 		"spank/front/options_generated.h": optionsHeader(),
 		"profile/calls_generated.go":      traitsSource(calls.All()),
 	} {

@@ -20,7 +20,7 @@ type wrapped struct {
 func wrappersSource(table []calls.Call) string {
 	var out strings.Builder
 	out.WriteString(banner("probe/calls/calls.txt"))
-	out.WriteString("#include \"wrapper.h\"\n\nconst char call_names[] =")
+	out.WriteString("#include \"wrappers/wrapper.h\"\n\nconst char call_names[] =")
 	for _, call := range table {
 		fmt.Fprintf(&out, "\n    \"%s \"", call.Name)
 	}

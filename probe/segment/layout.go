@@ -1,7 +1,7 @@
 // Package segment defines and reads the file that each rank's probe counts into.
 //
 // This file is the only definition of the layout: `make generate` writes
-// probe/layout_generated.h from it, with assertions that make the C
+// probe/output/layout_generated.h from it, with assertions that make the C
 // compiler check every offset.
 package segment
 
@@ -45,6 +45,7 @@ const (
 	SuffixStatic   = ".static"   // MPI is linked into it
 	SuffixUnprobed = ".unprobed" // it had a shared MPI library and no probe; the collector's helper leaves this one
 
+	UnnamedMarker     = "marker" // stands in for the name where there is none
 	LongestMarkerName = 200
 )
 

@@ -2,8 +2,7 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#include "../../probe/abi.h"
-#include "../../probe/libc.h"
+#include "../../probe/mpi/abi.h"
 #include "expect.h"
 
 struct libc libc = {.dl_iterate_phdr = dl_iterate_phdr, .vsnprintf = vsnprintf};

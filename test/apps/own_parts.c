@@ -3,9 +3,7 @@
 #include <fnmatch.h>
 #include <signal.h>
 
-#include "../../probe/libc.h"
-#include "../../probe/text.h"
-#include "../../probe/unwind.h"
+#include "../../probe/loader/unwind.h"
 #include "expect.h"
 
 struct libc libc = {.dl_iterate_phdr = dl_iterate_phdr, .vsnprintf = vsnprintf};

@@ -2,7 +2,7 @@
 #include <papi.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "../../probe/papi_abi.h"
+#include "../../probe/counters/papi_abi.h"
 #include "effort.h"
 #include "expect.h"
 

@@ -1,5 +1,5 @@
 // Runs the user-space read of a counter on a made-up page and register, for machines without the hardware.
-#include "../../probe/user_read.h"
+#include "../../probe/counters/user_read.h"
 #include "expect.h"
 
 static struct perf_event_mmap_page page;

@@ -228,7 +228,7 @@ func TestForbiddenCountersAreNotZeros(t *testing.T) {
 func TestTheUserSpaceReadOnAFakeCounter(t *testing.T) {
 	mpi := rig.MPICH()
 	shell := rig.NewShell(t)
-	shell.Must(mpi.Build(shell, "app", rig.App("user_read.c")))
+	shell.Must(mpi.Build(shell, "app", append(probeSources(), rig.App("user_read.c"))...))
 }
 
 func TestBlindSpotsAreNamed(t *testing.T) {

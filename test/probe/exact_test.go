@@ -184,7 +184,9 @@ func TestMessageAbove2GiB(t *testing.T) {
 	rig.CheckExact(t, profile(shell, mpi.Launch(2, mpi.Build(shell, "app", rig.App("hazards.c")), "huge")...), shell.Expected())
 }
 
-func probeSources(names ...string) (paths []string) {
+// probeSources returns the compiler's arguments that build some of the probe's files into a program.
+func probeSources(names ...string) []string {
+	paths := []string{"-iquote", rig.Path("probe")}
 	for _, name := range names {
 		paths = append(paths, rig.Path("probe", name))
 	}
@@ -193,7 +195,7 @@ func probeSources(names ...string) (paths []string) {
 
 func TestDescriptionMatchesHeader(t *testing.T) {
 	rig.EachMPI(t, func(_ *testing.T, mpi rig.MPI, shell rig.Shell) {
-		app := mpi.Build(shell, "app", append(probeSources("abi.c", "dynamic.c", "symbols.c", "text.c"), rig.App("constants.c"))...)
+		app := mpi.Build(shell, "app", append(probeSources("mpi/abi.c", "loader/dynamic.c", "loader/symbols.c", "runtime/text.c"), rig.App("constants.c"))...)
 		shell.Must(mpi.Launch(1, app)...)
 	})
 }

@@ -217,7 +217,7 @@ func TestRunsOnGlibc228(t *testing.T) {
 
 func TestOwnUnwinderAndPatternsAgreeWithLibcs(t *testing.T) {
 	shell := rig.NewShell(t)
-	sources := probeSources("cfi.c", "dynamic.c", "kernel.c", "symbols.c", "text.c", "unwind.c")
+	sources := probeSources("loader/cfi.c", "loader/dynamic.c", "runtime/kernel.c", "loader/symbols.c", "runtime/text.c", "loader/unwind.c")
 	for _, level := range []string{"-O0", "-O2"} {
 		shell.Must(rig.MPICH().Build(shell, "app", append(sources, level, rig.App("own_parts.c"))...))
 	}

@@ -1,8 +1,0 @@
-// The loaded files that hold call sites, so that the collector can name them after the rank is gone.
-#pragma once
-
-#include "layout_generated.h"
-#include "machine.h"
-
-// Records the file that holds this address, unless it is known. Returns it, or NULL.
-const struct segment_module *modules_note(word address);

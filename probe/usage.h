@@ -1,7 +1,0 @@
-// What the kernel says of the process. One thread at a time may call these.
-#pragma once
-
-#include <stdint.h>
-
-void usage_start(void);
-void usage_read(void);
