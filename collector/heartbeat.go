@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
-	"slices"
 	"time"
 
 	"commprof/collector/checkup"
@@ -42,7 +41,7 @@ func (h heartbeat) run(ctx context.Context, log *slog.Logger) {
 }
 
 func (h heartbeat) awaitChange(ctx context.Context, told checkup.Node, until time.Time) {
-	if !slices.ContainsFunc(told.Results, func(r checkup.Result) bool { return r.Status == checkup.Failed }) {
+	if !told.Results.AnyFailed() {
 		retry.Sleep(ctx, time.Until(until))
 		return
 	}

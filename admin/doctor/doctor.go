@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"commprof/collector/checkup"
+	"commprof/internal/check"
 	"commprof/internal/config"
 	"commprof/slurm"
 )
@@ -20,18 +21,20 @@ const patience = 20 * time.Second
 
 // Diagnosis is the JSON.
 type Diagnosis struct {
-	Healthy bool             `json:"healthy"` // nothing failed
-	Results []checkup.Result `json:"results"`
+	Healthy bool          `json:"healthy"` // nothing failed
+	Results check.Results `json:"results"`
 }
 
 // Add keeps the results in the order of the chain, and a check's worst first.
-func (d *Diagnosis) Add(results ...checkup.Result) {
-	statuses := []checkup.Status{checkup.Failed, checkup.Warning, checkup.OK, checkup.Skipped}
+func (d *Diagnosis) Add(results check.Results) {
+	statuses := []check.Status{check.Failed, check.Warning, check.OK, check.Skipped}
 	d.Results = append(d.Results, results...)
-	slices.SortStableFunc(d.Results, func(a, b checkup.Result) int {
-		return cmp.Or(slices.Index(checkup.Order(), a.Check)-slices.Index(checkup.Order(), b.Check), slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status))
+	slices.SortStableFunc(d.Results, func(a, b check.Result) int {
+		return cmp.Or(
+			slices.Index(check.Order(), a.Check)-slices.Index(check.Order(), b.Check),
+			slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status))
 	})
-	d.Healthy = !slices.ContainsFunc(d.Results, func(r checkup.Result) bool { return r.Status == checkup.Failed })
+	d.Healthy = !d.Results.AnyFailed()
 }
 
 // visit is one run of the checks.
@@ -42,8 +45,11 @@ type visit struct {
 	allNodes   func() ([]slurm.Node, error)
 }
 
-// Examine runs every check but the test job.
-func Examine(ctx context.Context, settings *config.Config) *Diagnosis {
+// Examine runs every check but the test job. It takes the configuration, or why that did not load.
+func Examine(ctx context.Context, settings *config.Config, unloaded error) *Diagnosis {
+	if unloaded != nil {
+		return &Diagnosis{Results: checkup.BadConfiguration(unloaded)}
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	v := &visit{settings: settings, slurm: slurm.For(settings)}
@@ -57,58 +63,53 @@ func Examine(ctx context.Context, settings *config.Config) *Diagnosis {
 	if diagnosis.Add(v.identity()); !diagnosis.Healthy {
 		return diagnosis // all else would be about another cluster
 	}
-	checks := map[checkup.Check]func(context.Context) []checkup.Result{
-		checkup.Plugin: v.thisHost, checkup.Collectors: v.nodes, checkup.Database: v.database,
-		checkup.Accounting: v.accounting, checkup.Server: v.server, checkup.Mail: v.mail,
+	checks := []struct {
+		link      check.Link
+		run       func(context.Context) check.Results
+		dependsOn string
+	}{
+		{check.Plugin, v.thisHost, "slurmctld"},
+		{check.Collectors, v.nodes, "slurmctld or the database"},
+		{check.Database, v.database, "the database"},
+		{check.Accounting, v.accounting, "slurmctld, slurmdbd or the database"},
+		{check.Server, v.server, "commprof-server"},
+		{check.Mail, v.mail, "the SMTP server"},
 	}
-	answers := map[checkup.Check]chan []checkup.Result{}
-	for name, check := range checks {
-		answer := make(chan []checkup.Result, 1)
-		answers[name] = answer
+	answers := make(chan check.Results)
+	for _, c := range checks {
+		// Whichever comes first counts. What a check says once it has been cut short would mislead.
+		inTime := context.AfterFunc(ctx, func() {
+			answers <- c.link.Fail("No answer came within %.0f s.", patience.Seconds()).
+				Do("See whether %s hangs, or a firewall drops its traffic.", c.dependsOn)
+		})
 		go func() {
-			if results := check(ctx); ctx.Err() == nil {
-				answer <- results
+			if results := c.run(ctx); ctx.Err() == nil && inTime() {
+				answers <- results
 			}
 		}()
 	}
-	for name, answer := range answers {
-		select {
-		case results := <-answer:
-			diagnosis.Add(results...)
-		case <-ctx.Done():
-			if len(answer) > 0 {
-				diagnosis.Add(<-answer...)
-			} else {
-				diagnosis.Add(name.Is(checkup.Failed, "No answer came within %.0f s.", patience.Seconds()).Do("See whether %s hangs, or a firewall drops its traffic.", dependsOn(name)))
-			}
-		}
+	for range checks {
+		diagnosis.Add(<-answers)
 	}
 	return diagnosis
 }
 
-func dependsOn(check checkup.Check) string {
-	return map[checkup.Check]string{
-		checkup.Plugin: "slurmctld", checkup.Collectors: "slurmctld or the database", checkup.Database: "the database",
-		checkup.Accounting: "slurmctld, slurmdbd or the database", checkup.Server: "commprof-server", checkup.Mail: "the SMTP server",
-	}[check]
-}
-
-func one(result checkup.Result) []checkup.Result { return []checkup.Result{result} }
-
-func (v *visit) identity() checkup.Result {
-	const check = checkup.Configuration
+func (v *visit) identity() check.Results {
+	const link = check.Configuration
 	path := v.settings.Path
 	if v.settings.Cluster == "" {
-		return check.Is(checkup.Failed, "%s is missing, or names no cluster.", path).Do("Run `commprof setup` on the server's host, and copy the file from there.")
+		return link.Fail("%s is missing, or names no cluster.", path).
+			Do("Run `commprof setup` on the server's host, and copy the file from there.")
 	}
 	if controller, err := v.controller(); err == nil && !strings.EqualFold(controller["ClusterName"], v.settings.Cluster) {
-		return check.Is(checkup.Failed, "%s is for the cluster %s, and this is %s.", path, v.settings.Cluster, controller["ClusterName"]).Do("Set cluster = %q.", controller["ClusterName"])
+		return link.Fail("%s is for the cluster %s, and this is %s.", path, v.settings.Cluster, controller["ClusterName"]).
+			Do("Set cluster = %q.", controller["ClusterName"])
 	}
-	return check.Is(checkup.OK, "%s is for the cluster %s.", path, v.settings.Cluster)
+	return link.Pass("%s is for the cluster %s.", path, v.settings.Cluster)
 }
 
 // thisHost looks at the plugin that sbatch loads here. On a node it looks afresh at all that the collector would.
-func (v *visit) thisHost(ctx context.Context) []checkup.Result {
+func (v *visit) thisHost(ctx context.Context) check.Results {
 	release, _ := v.slurm.Release(ctx)
 	if v.isNode() {
 		node := checkup.ThisNode(v.settings)
@@ -125,10 +126,10 @@ func (v *visit) thisHost(ctx context.Context) []checkup.Result {
 }
 
 // withoutNeedlessOK drops the good news about a check that has bad news too.
-func withoutNeedlessOK(results []checkup.Result) []checkup.Result {
-	troubled := map[checkup.Check]bool{}
+func withoutNeedlessOK(results check.Results) check.Results {
+	troubled := map[check.Link]bool{}
 	for _, r := range results {
 		troubled[r.Check] = troubled[r.Check] || r.Fix != ""
 	}
-	return slices.DeleteFunc(results, func(r checkup.Result) bool { return r.Status == checkup.OK && troubled[r.Check] })
+	return slices.DeleteFunc(results, func(r check.Result) bool { return r.Status == check.OK && troubled[r.Check] })
 }

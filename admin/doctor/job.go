@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"commprof/analysis/centre"
-	"commprof/collector/checkup"
+	"commprof/internal/check"
 	"commprof/internal/config"
+	"commprof/internal/retry"
 	"commprof/probe/preload"
 	"commprof/server/api"
 	"commprof/slurm"
@@ -25,45 +26,43 @@ type TestJob struct {
 }
 
 // Follow submits the job and waits for its mail.
-func (t TestJob) Follow(ctx context.Context) checkup.Result {
-	const check = checkup.Job
+func (t TestJob) Follow(ctx context.Context) check.Results {
+	const link = check.Job
 	if slices.ContainsFunc(t.Options, regexp.MustCompile(`^(--array|-a)`).MatchString) {
-		return check.Is(checkup.Failed, "The test job cannot be an array.").Do("Leave that option out.")
+		return link.Fail("The test job cannot be an array.").Do("Leave that option out.")
 	}
 	// With no mail type, older Slurms do not show a --mail-user.
-	options := append([]string{"--profile-comm", "--job-name=commprof-doctor", "--ntasks=1", "--time=2", "--chdir=/", "--output=/dev/null", "--mail-type=REQUEUE"}, t.Options...)
+	options := append([]string{
+		"--profile-comm", "--job-name=commprof-doctor", "--ntasks=1", "--time=2", "--chdir=/", "--output=/dev/null", "--mail-type=REQUEUE",
+	}, t.Options...)
 	id, err := slurm.For(t.Settings).Submit(ctx, "srun --mpi=none grep -q /"+preload.ProbeName+" /proc/self/maps", options...)
 	if err != nil && strings.Contains(err.Error(), "profile-comm") {
-		return check.Is(checkup.Failed, "sbatch does not know --profile-comm.").Do("Mend the plugin on this host.")
+		return link.Fail("sbatch does not know --profile-comm.").Do("Mend the plugin on this host.")
 	} else if err != nil {
-		return check.Is(checkup.Failed, "%v", err).Do("Give sbatch what your site needs, as in: commprof doctor --job -- --partition=NAME --account=NAME")
+		return link.Fail("%v", err).Do("Give sbatch what your site needs, as in: commprof doctor --job -- --partition=NAME --account=NAME")
 	}
 	t.Progress("Submitted job " + id + ". Waiting for it to end.")
 	result := t.awaitEnd(ctx, id)
 	if result == nil {
 		t.Progress("It ran with the probe. Waiting for its mail.")
-		result = new(t.awaitMail(ctx, id))
+		result = t.awaitMail(ctx, id)
 	}
 	if ctx.Err() != nil {
-		return check.Is(checkup.Failed, "Doctor was stopped before job %s had its mail.", id).Do("Run it again.")
+		return link.Fail("Doctor was stopped before job %s had its mail.", id).Do("Run it again.")
 	}
-	return *result
+	return result
 }
 
 func (t TestJob) until(ctx context.Context, holds func() bool) bool {
-	for deadline := time.After(t.Patience); !holds(); {
-		select {
-		case <-ctx.Done():
+	for deadline := time.Now().Add(t.Patience); !holds(); {
+		if time.Now().After(deadline) || !retry.Sleep(ctx, time.Second) {
 			return false
-		case <-deadline:
-			return false
-		case <-time.After(time.Second):
 		}
 	}
 	return true
 }
 
-func (t TestJob) awaitEnd(ctx context.Context, id string) *checkup.Result {
+func (t TestJob) awaitEnd(ctx context.Context, id string) check.Results {
 	client, state, reason := slurm.For(t.Settings), "", ""
 	ended := t.until(ctx, func() bool {
 		queued, err := client.Queued(ctx, id)
@@ -75,23 +74,23 @@ func (t TestJob) awaitEnd(ctx context.Context, id string) *checkup.Result {
 	switch {
 	case !ended:
 		_ = client.Cancel(context.WithoutCancel(ctx), id)
-		return new(checkup.Job.Is(checkup.Failed, "Job %s was still %s (%s), and has been cancelled.", id, strings.ToLower(state), reason).
-			Do("Allow more time with --wait, or choose idle nodes, as in: commprof doctor --job -- --partition=NAME"))
+		return check.Job.Fail("Job %s was still %s (%s), and has been cancelled.", id, strings.ToLower(state), reason).
+			Do("Allow more time with --wait, or choose idle nodes, as in: commprof doctor --job -- --partition=NAME")
 	case state != "COMPLETED" && state != "":
-		return new(checkup.Job.Is(checkup.Failed, "Job %s ended as %s: it did not start, or the probe was not loaded into it.", id, state).
-			Do("Find its node with `sacct -j %s -o NodeList`. Run `commprof doctor` there, and look for commprof in slurmd's log.", id))
+		return check.Job.Fail("Job %s ended as %s: it did not start, or the probe was not loaded into it.", id, state).
+			Do("Find its node with `sacct -j %s -o NodeList`. Run `commprof doctor` there, and look for commprof in slurmd's log.", id)
 	default:
 		return nil
 	}
 }
 
-func (t TestJob) awaitMail(ctx context.Context, id string) checkup.Result {
-	const check = checkup.Job
+func (t TestJob) awaitMail(ctx context.Context, id string) check.Results {
+	const link = check.Job
 	var state store.MailState
 	var failure error
 	t.until(ctx, func() bool {
-		var listing *centre.Listing
-		if listing, failure = api.FetchJobs(ctx, t.Settings, centre.JobFilter{Since: time.Now().Add(-centre.Day), Limit: 1000}); failure == nil {
+		listing, err := api.FetchJobs(ctx, t.Settings, centre.JobFilter{Since: time.Now().Add(-centre.Day), Limit: 1000})
+		if failure = err; err == nil {
 			if at := slices.IndexFunc(listing.Jobs, func(job centre.ListedJob) bool { return job.JobID == id }); at >= 0 {
 				state = store.MailState(listing.Jobs[at].Mail)
 			}
@@ -100,13 +99,13 @@ func (t TestJob) awaitMail(ctx context.Context, id string) checkup.Result {
 	})
 	switch {
 	case state == store.MailSent:
-		return check.Is(checkup.OK, "Job %s was profiled, and the mail system took its mail. It uses no MPI, as that mail will say.", id)
+		return link.Pass("Job %s was profiled, and the mail system took its mail. It uses no MPI, as that mail will say.", id)
 	case failure != nil:
-		return check.Is(checkup.Failed, "Job %s ran, but %v.", id, failure).Do("Mend the server.")
+		return link.Fail("Job %s ran, but %v.", id, failure).Do("Mend the server.")
 	case state == "" || state == store.MailWaiting:
-		return check.Is(checkup.Failed, "Job %s ran, but its data did not reach the server.", id).
+		return link.Fail("Job %s ran, but its data did not reach the server.", id).
 			Do("Find its node with `sacct -j %s -o NodeList`, and read the log of commprof-collector there. Then read the server's.", id)
 	default:
-		return check.Is(checkup.Failed, "Job %s has its report, but its mail is %s.", id, state).Do("The server's log has the mail system's answer.")
+		return link.Fail("Job %s has its report, but its mail is %s.", id, state).Do("The server's log has the mail system's answer.")
 	}
 }

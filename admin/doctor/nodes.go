@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"commprof/collector/checkup"
+	"commprof/internal/check"
 	"commprof/internal/release"
 	"commprof/slurm"
 	"commprof/store"
@@ -18,20 +19,20 @@ import (
 const noticeableSkew, fatalSkew = 10 * time.Second, 5 * time.Minute
 
 // nodes goes by their heartbeats, which only the server's account can read.
-func (v *visit) nodes(ctx context.Context) []checkup.Result {
+func (v *visit) nodes(ctx context.Context) check.Results {
 	if !canRead(v.settings.Database.Server) {
-		return one(checkup.Collectors.Is(checkup.Skipped, "To check all nodes, run this as root on the server's host."))
+		return check.Collectors.Skip("To check all nodes, run this as root on the server's host.")
 	}
 	all, err := v.allNodes()
 	if err != nil {
-		return one(checkup.Collectors.Is(checkup.Skipped, "Slurm does not list its nodes."))
+		return check.Collectors.Skip("Slurm does not list its nodes.")
 	}
 	var beats []store.Heartbeat
 	if store.With(v.settings.Database, v.settings.Database.Server, func(db *store.Store) (err error) {
 		beats, err = db.Heartbeats(ctx, v.settings.Cluster)
 		return err
 	}) != nil {
-		return one(checkup.Collectors.Is(checkup.Skipped, "The nodes cannot be checked without the database."))
+		return check.Collectors.Skip("The nodes cannot be checked without the database.")
 	}
 	return judgeNodes(all, beats)
 }
@@ -48,7 +49,7 @@ func short(host string) string {
 }
 
 // judgeNodes gives each distinct result once, with its nodes.
-func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results []checkup.Result) {
+func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results check.Results) {
 	latest := map[string]*store.Heartbeat{}
 	for i, beat := range beats {
 		if other := latest[short(beat.Host)]; other == nil || beat.Age < other.Age {
@@ -72,33 +73,36 @@ func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results []checkup.Re
 	return results
 }
 
-func judgeNode(node slurm.Node, beat *store.Heartbeat) []checkup.Result {
-	const check, fix = checkup.Collectors, "Start commprof-collector there. If it runs, `commprof doctor` on that node, or its log, says what stops it."
+func judgeNode(node slurm.Node, beat *store.Heartbeat) check.Results {
+	const link = check.Collectors
+	const fix = "Start commprof-collector there. If it runs, `commprof doctor` on that node, or its log, says what stops it."
 	var report checkup.Node
 	switch {
 	case !node.Up:
-		return one(check.Is(checkup.Skipped, "Slurm says that they are down or powered off."))
+		return link.Skip("Slurm says that they are down or powered off.")
 	case beat == nil || json.Unmarshal(beat.Report, &report) != nil:
-		return one(check.Is(checkup.Failed, "No collector has ever been heard from.").Do(fix))
+		return link.Fail("No collector has ever been heard from.").Do(fix)
 	case beat.Age > 2*report.Interval+5*time.Second:
-		return one(check.Is(checkup.Failed, "The collector has fallen silent.").Do(fix))
+		return link.Fail("The collector has fallen silent.").Do(fix)
 	}
-	alive := check.Is(checkup.OK, "The collector was heard from lately.")
+	alive := link.Pass("The collector was heard from lately.")
 	if report.Version != release.Version() {
-		alive = check.Is(checkup.Warning, "The collector is commprof %s, and this is %s.", report.Version, release.Version()).
+		alive = link.Warn("The collector is commprof %s, and this is %s.", report.Version, release.Version()).
 			Do("Upgrade the older of them, the server first, and restart the daemon.")
 	}
-	return withoutNeedlessOK(slices.Concat(report.Results, report.Front.Against(node.Release), []checkup.Result{alive, judgeClock(beat.Ahead)}))
+	return withoutNeedlessOK(slices.Concat(report.Results, report.Front.Against(node.Release), alive, judgeClock(beat.Ahead)))
 }
 
-func judgeClock(ahead time.Duration) checkup.Result {
+func judgeClock(ahead time.Duration) check.Results {
 	const fix = "Run chrony or another time service on them, and on the database's host."
 	switch {
 	case ahead.Abs() >= fatalSkew:
-		return checkup.Clocks.Is(checkup.Failed, "The clock is about %.0f minutes from the database's, so jobs may get no report.", ahead.Abs().Minutes()).Do(fix)
+		return check.Clocks.Fail("The clock is about %.0f minutes from the database's, so jobs may get no report.", ahead.Abs().Minutes()).
+			Do(fix)
 	case ahead.Abs() >= noticeableSkew:
-		return checkup.Clocks.Is(checkup.Warning, "The clock is over %.0f s from the database's, which can confuse the runs of a requeued job.", noticeableSkew.Seconds()).Do(fix)
+		return check.Clocks.Warn("The clock is over %.0f s from the database's, which can confuse the runs of a requeued job.", noticeableSkew.Seconds()).
+			Do(fix)
 	default:
-		return checkup.Clocks.Is(checkup.OK, "The clock agrees with the database's.")
+		return check.Clocks.Pass("The clock agrees with the database's.")
 	}
 }

@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/collector/checkup"
+	"commprof/internal/check"
 	"commprof/report/text"
+	"commprof/report/view/checks"
 	"commprof/slurm"
 	"commprof/store"
 )
@@ -16,11 +17,14 @@ func TestManyNodesOfAnotherVersionTakeOneLine(t *testing.T) {
 	var beats []store.Heartbeat
 	for i := range 1000 {
 		nodes = append(nodes, slurm.Node{Name: fmt.Sprint("n", i), Host: fmt.Sprint("Host", i), Up: true})
-		beats = append(beats, store.Heartbeat{Host: fmt.Sprint("host", i, ".site.test"), Report: []byte(`{"version": "0.9\u001b[2J", "interval": 1, "later": 1}`)})
+		beats = append(beats, store.Heartbeat{
+			Host: fmt.Sprint("host", i, ".site.test"), Report: []byte(`{"version": "0.9\u001b[2J", "interval": 1, "later": 1}`),
+		})
 	}
 	results := judgeNodes(nodes, beats)
-	shown := string(text.Checks(results))
-	if len(results) != 2 || results[0].Status != checkup.Warning || !strings.Contains(shown, "n7 and 992 more") || strings.Contains(shown, "\x1b") {
+	shown := string(text.Answer(checks.Document(results)))
+	if len(results) != 2 || results[0].Status != check.Warning ||
+		!strings.Contains(shown, "n7 and 992 more") || strings.Contains(shown, "\x1b") {
 		t.Errorf("%q", shown)
 	}
 }

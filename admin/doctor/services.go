@@ -9,10 +9,11 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 
-	"commprof/collector/checkup"
+	"commprof/internal/check"
 	"commprof/internal/config"
 	"commprof/internal/passwd"
 	"commprof/internal/release"
@@ -27,46 +28,49 @@ func canRead(account config.Account) bool {
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission)
 }
 
-func (v *visit) database(ctx context.Context) (results []checkup.Result) {
-	const check = checkup.Database
+func (v *visit) database(ctx context.Context) check.Results {
+	const link = check.Database
 	database := v.settings.Database
-	try := func(account config.Account, good string, work func(*store.Store) error) {
-		if !canRead(account) {
-			return
-		}
-		_, unusable := account.Password()
-		switch err := store.With(database, account, work); {
-		case unusable != nil:
-			results = append(results, check.Is(checkup.Failed, "%v.", unusable).Do("Make it a file that only its owner can read."))
-		case err == nil:
-			results = append(results, check.Is(checkup.OK, "%s", good))
-		case errors.Is(err, store.ErrOldSchema):
-			results = append(results, check.Is(checkup.Failed, "The tables are older than this commprof.").Do("Run `commprof setup`, and restart the server."))
-		case errors.Is(err, store.ErrWrongSchema):
-			results = append(results, check.Is(checkup.Failed, "The tables are newer than this commprof.").Do("Upgrade commprof on this host."))
-		case store.IsDenied(err):
-			results = append(results, check.Is(checkup.Failed, "It refuses %s: %v.", account.User, err).
-				Do("Run `commprof setup` on the server's host, and see that %s is the same here as there.", account.PasswordFile))
-		default:
-			results = append(results, check.Is(checkup.Failed, "%s does not answer %s: %v.", database.Address, account.User, err).
-				Do("Start it, let it listen at that address (bind-address, and any firewall), or correct database.address."))
-		}
-	}
-	try(database.Server, "The tables at "+database.Address+" are up to date.", func(db *store.Store) error {
-		return cmp.Or(db.CheckSchema(ctx), db.CheckServerRights(ctx))
-	})
-	try(database.Collector, "The nodes' account can write.", func(db *store.Store) error { return db.CheckNodeRights(ctx) })
-	if results = append(results, v.serversPassword()...); len(results) > 0 {
+	results := slices.Concat(
+		v.tryAccount(database.Server, "The tables at "+database.Address+" are up to date.", func(db *store.Store) error {
+			return cmp.Or(db.CheckSchema(ctx), db.CheckServerRights(ctx))
+		}),
+		v.tryAccount(database.Collector, "The nodes' account can write.", func(db *store.Store) error { return db.CheckNodeRights(ctx) }),
+		v.serversPassword())
+	if len(results) > 0 {
 		return results
 	}
 	if os.Geteuid() == 0 && v.isNode() {
-		return one(check.Is(checkup.Failed, "This node lacks %s.", database.Collector.PasswordFile).Do("Copy it from the server's host, for root only."))
+		return link.Fail("This node lacks %s.", database.Collector.PasswordFile).Do("Copy it from the server's host, for root only.")
 	}
-	return one(check.Is(checkup.Skipped, "Only root, on the server's host or on a node, has a password for it."))
+	return link.Skip("Only root, on the server's host or on a node, has a password for it.")
+}
+
+func (v *visit) tryAccount(account config.Account, good string, work func(*store.Store) error) check.Results {
+	const link = check.Database
+	if !canRead(account) {
+		return nil
+	} else if _, err := account.Password(); err != nil {
+		return link.Fail("%v.", err).Do("Make it a file that only its owner can read.")
+	}
+	switch err := store.With(v.settings.Database, account, work); {
+	case err == nil:
+		return link.Pass("%s", good)
+	case errors.Is(err, store.ErrOldSchema):
+		return link.Fail("The tables are older than this commprof.").Do("Run `commprof setup`, and restart the server.")
+	case errors.Is(err, store.ErrWrongSchema):
+		return link.Fail("The tables are newer than this commprof.").Do("Upgrade commprof on this host.")
+	case store.IsDenied(err):
+		return link.Fail("It refuses %s: %v.", account.User, err).
+			Do("Run `commprof setup` on the server's host, and see that %s is the same here as there.", account.PasswordFile)
+	default:
+		return link.Fail("%s does not answer %s: %v.", v.settings.Database.Address, account.User, err).
+			Do("Start it, let it listen at that address (bind-address, and any firewall), or correct database.address.")
+	}
 }
 
 // serversPassword matters at the server's next start, even if it runs now.
-func (v *visit) serversPassword() []checkup.Result {
+func (v *visit) serversPassword() check.Results {
 	path := v.settings.Database.Server.PasswordFile
 	named, _, _ := net.SplitHostPort(v.settings.Server.Address)
 	host, _ := os.Hostname()
@@ -74,77 +78,85 @@ func (v *visit) serversPassword() []checkup.Result {
 	switch err := syscall.Stat(path, &file); {
 	case path == "" || os.Geteuid() != 0:
 	case err != nil && short(named) == short(host):
-		return one(checkup.Database.Is(checkup.Failed, "This is the server's host, and it lacks %s.", path).Do("Restore it. If it is lost, drop the account, and run `commprof setup`."))
-	case err == nil && syscall.Stat(v.settings.Server.Socket, &socket) == nil && socket.Uid != 0 && socket.Uid != file.Uid && (file.Gid == 0 || file.Mode&0o040 == 0):
-		return one(checkup.Database.Is(checkup.Failed, "The server's account cannot read %s.", path).Do("Run: chown %d %s", socket.Uid, path))
+		return check.Database.Fail("This is the server's host, and it lacks %s.", path).
+			Do("Restore it. If it is lost, drop the account, and run `commprof setup`.")
+	case err == nil && syscall.Stat(v.settings.Server.Socket, &socket) == nil &&
+		socket.Uid != 0 && socket.Uid != file.Uid && (file.Gid == 0 || file.Mode&0o040 == 0):
+		return check.Database.Fail("The server's account cannot read %s.", path).Do("Run: chown %d %s", socket.Uid, path)
 	}
 	return nil
 }
 
-func (v *visit) accounting(ctx context.Context) []checkup.Result {
-	const check = checkup.Accounting
+func (v *visit) accounting(ctx context.Context) check.Results {
+	const link = check.Accounting
 	controller, err := v.controller()
 	if err != nil {
-		return one(check.Is(checkup.Failed, "%v", err).Do("Start slurmctld. If Slurm's commands are not on the PATH, set slurm.bin_dir."))
+		return link.Fail("%v", err).Do("Start slurmctld. If Slurm's commands are not on the PATH, set slurm.bin_dir.")
 	}
 	client := v.slurm
 	client.Cluster = controller["ClusterName"]
 	if _, err := client.Runs(ctx, []uint32{1}); err != nil {
-		return one(check.Is(checkup.Failed, "%v", err).Do("Start slurmdbd, and see that slurm.conf has AccountingStorageType=accounting_storage/slurmdbd."))
+		return link.Fail("%v", err).Do("Start slurmdbd, and see that slurm.conf has AccountingStorageType=accounting_storage/slurmdbd.")
 	}
 	accounting, _ := v.slurm.AccountingSettings(ctx)
 	var socket syscall.Stat_t
-	if strings.Contains(controller["PrivateData"]+accounting["PrivateData"], "jobs") && syscall.Stat(v.settings.Server.Socket, &socket) == nil && socket.Uid != 0 {
+	if strings.Contains(controller["PrivateData"]+accounting["PrivateData"], "jobs") &&
+		syscall.Stat(v.settings.Server.Socket, &socket) == nil && socket.Uid != 0 {
 		account := passwd.Name(ctx, socket.Uid)
-		if standing, err := v.slurm.Standing(ctx, account); err == nil && !standing.Operator && !strings.HasPrefix(controller["SlurmUser"], account+"(") {
-			return one(check.Is(checkup.Failed, "PrivateData hides users' jobs from the server's account, %s.", account).
-				Do("Run: sacctmgr add user %s account=root adminlevel=operator", account))
+		if standing, err := v.slurm.Standing(ctx, account); err == nil && !standing.Operator &&
+			!strings.HasPrefix(controller["SlurmUser"], account+"(") {
+			return link.Fail("PrivateData hides users' jobs from the server's account, %s.", account).
+				Do("Run: sacctmgr add user %s account=root adminlevel=operator", account)
 		}
 	}
-	return one(check.Is(checkup.OK, "sacct answers."))
+	return link.Pass("sacct answers.")
 }
 
-func (v *visit) server(ctx context.Context) []checkup.Result {
-	const check = checkup.Server
+func (v *visit) server(ctx context.Context) check.Results {
+	const link = check.Server
 	problems, err := api.FetchHealth(ctx, v.settings)
 	if err == nil && problems != "" {
-		return one(check.Is(checkup.Failed, "It is not well: %s.", problems).Do("Mend what else fails here. Its log has the details."))
+		return link.Fail("It is not well: %s.", problems).Do("Mend what else fails here. Its log has the details.")
 	}
 	var about *api.About
 	if err == nil {
 		about, err = api.FetchAbout(ctx, v.settings)
 	}
 	// Other hosts have no socket, and come by the address.
-	if _, noMUNGE := exec.LookPath("munge"); err == nil && noMUNGE == nil && v.settings.Server.Address != "" && v.settings.Server.RelaySecretFile == "" {
+	if _, noMUNGE := exec.LookPath("munge"); err == nil && noMUNGE == nil &&
+		v.settings.Server.Address != "" && v.settings.Server.RelaySecretFile == "" {
 		elsewhere := *v.settings
 		elsewhere.Server.Socket = ""
 		_, err = api.FetchAbout(ctx, &elsewhere)
 	}
 	switch {
 	case about != nil && about.Stale:
-		return one(check.Is(checkup.Failed, "It runs with settings that have changed since.").Do("Restart commprof-server."))
+		return link.Fail("It runs with settings that have changed since.").Do("Restart commprof-server.")
 	case err != nil:
-		return one(check.Is(checkup.Failed, "%v.", err).Do("Start commprof-server. From other hosts, server.address must reach its server.listen, and MUNGE must run."))
+		return link.Fail("%v.", err).
+			Do("Start commprof-server. From other hosts, server.address must reach its server.listen, and MUNGE must run.")
 	case about.Version != release.Version():
-		return one(check.Is(checkup.Warning, "It is commprof %s, and this is %s.", about.Version, release.Version()).Do("Upgrade the older of them, and restart the server."))
+		return link.Warn("It is commprof %s, and this is %s.", about.Version, release.Version()).
+			Do("Upgrade the older of them, and restart the server.")
 	default:
-		return one(check.Is(checkup.OK, "It answers, and knows who you are."))
+		return link.Pass("It answers, and knows who you are.")
 	}
 }
 
-func (v *visit) mail(ctx context.Context) []checkup.Result {
-	const check = checkup.Mail
+func (v *visit) mail(ctx context.Context) check.Results {
+	const link = check.Mail
 	if !canRead(v.settings.Database.Server) {
-		return one(check.Is(checkup.Skipped, "It is sent from the server's host."))
+		return link.Skip("It is sent from the server's host.")
 	}
 	mailer := mail.New(v.settings.Mail)
 	way, err := mailer.Check(ctx)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return one(check.Is(checkup.Failed, "%s has a certificate that cannot be trusted: %v.", way, err).
-			Do(`Name its authority in mail.smtp_ca_file or, on a network that you trust, set mail.smtp_tls = "none". Then restart the server.`))
+		return link.Fail("%s has a certificate that cannot be trusted: %v.", way, err).
+			Do(`Name its authority in mail.smtp_ca_file or, on a network that you trust, set mail.smtp_tls = "none". Then restart the server.`)
 	} else if err != nil {
-		return one(check.Is(checkup.Failed, "%s does not take mail: %v.", way, err).
-			Do("Start or install it, or name another with `commprof setup --smtp HOST:PORT` and restart the server. TLS and logins are under [mail]."))
+		return link.Fail("%s does not take mail: %v.", way, err).
+			Do("Start or install it, or name another with `commprof setup --smtp HOST:PORT` and restart the server. " +
+				"TLS and logins are under [mail].")
 	}
-	return one(check.Is(checkup.OK, "It goes through %s, by default to %s.", way, strings.Join(mailer.Recipients("", "USER"), "")))
+	return link.Pass("It goes through %s, by default to %s.", way, strings.Join(mailer.Recipients("", "USER"), ""))
 }

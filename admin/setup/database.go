@@ -30,16 +30,20 @@ func (s *site) databaseChanges(ctx context.Context) (changes []change, err error
 	database := s.settings.Database
 	denial := s.tryAccounts(ctx)
 	if denial != nil && !store.IsDenied(denial) {
-		return nil, fmt.Errorf("cannot reach the database at %s, as the nodes must: %w\nName it with --database HOST:PORT, or let it listen "+
-			"there: Debian's MariaDB has bind-address = 127.0.0.1 until you change that", database.Address, denial)
+		return nil, fmt.Errorf(
+			"cannot reach the database at %s, as the nodes must: %w\nName it with --database HOST:PORT, or let it listen "+
+				"there: Debian's MariaDB has bind-address = 127.0.0.1 until you change that", database.Address, denial)
 	}
 	if denial != nil {
 		if err := s.asAdmin(func(db *store.Store) error { return s.refuseOthersAccounts(ctx, db) }); err != nil {
 			return nil, err
 		}
-		text := fmt.Sprintf("create the schema %s at %s, and grant the accounts %s and %s their rights", database.Name, database.Address, database.Server.User, database.Collector.User)
+		text := fmt.Sprintf("create the schema %s at %s, and grant the accounts %s and %s their rights",
+			database.Name, database.Address, database.Server.User, database.Collector.User)
 		changes = append(changes, change{text, s.grant})
-	} else if err := store.With(database, database.Server, func(db *store.Store) error { return db.CheckSchema(ctx) }); !errors.Is(err, store.ErrOldSchema) {
+	} else if err := store.With(database, database.Server, func(db *store.Store) error {
+		return db.CheckSchema(ctx)
+	}); !errors.Is(err, store.ErrOldSchema) {
 		return nil, err
 	}
 	return append(changes, change{fmt.Sprint("bring the tables to version ", store.SchemaVersion()), func(ctx context.Context) error {
@@ -69,11 +73,13 @@ func (s *site) refuseOthersAccounts(ctx context.Context, admin *store.Store) err
 	for _, p := range []password{s.server, s.collector} {
 		has, err := admin.HasAccount(ctx, p.User)
 		if err != nil {
-			return fmt.Errorf("cannot act as the database's administrator %s: %w\nGive --db-admin and --db-admin-password-file, or use --print-sql", s.Admin.User, err)
+			return fmt.Errorf("cannot act as the database's administrator %s: %w\n"+
+				"Give --db-admin and --db-admin-password-file, or use --print-sql", s.Admin.User, err)
 		}
 		if has && p.isNew {
-			return fmt.Errorf("the database already has the account %s, and %s is missing. Copy it from a host that has it, or drop the account. "+
-				"A second cluster shares the collector's password, and needs a database.server_user of its own", p.User, p.PasswordFile)
+			return fmt.Errorf(
+				"the database already has the account %s, and %s is missing. Copy it from a host that has it, or drop the account. "+
+					"A second cluster shares the collector's password, and needs a database.server_user of its own", p.User, p.PasswordFile)
 		}
 	}
 	return nil
@@ -88,7 +94,8 @@ func (s *site) grant(ctx context.Context) error {
 		return err
 	}
 	if err := s.tryAccounts(ctx); err != nil && anonymous {
-		return fmt.Errorf("%w\nThe database has an anonymous account, which takes the logins from its host. Drop it, as mysql_secure_installation does", err)
+		return fmt.Errorf("%w\nThe database has an anonymous account, "+
+			"which takes the logins from its host. Drop it, as mysql_secure_installation does", err)
 	} else if err != nil {
 		return fmt.Errorf("%w\nAn account that was there already keeps its password: put that into its file, or drop the account", err)
 	}
@@ -96,7 +103,9 @@ func (s *site) grant(ctx context.Context) error {
 }
 
 func (s *site) asAdmin(work func(*store.Store) error) error {
-	database := config.Database{Address: cmp.Or(s.AdminSocket, localSocket(s.settings.Database.Address), s.settings.Database.Address), TLS: s.settings.Database.TLS}
+	database := config.Database{
+		Address: cmp.Or(s.AdminSocket, localSocket(s.settings.Database.Address), s.settings.Database.Address), TLS: s.settings.Database.TLS,
+	}
 	return store.With(database, s.Admin, work)
 }
 

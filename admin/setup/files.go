@@ -47,7 +47,9 @@ func (s *site) fileChanges(ctx context.Context) (changes []change) {
 	// A file that is someone's but root's was given to them on purpose.
 	file := s.server.PasswordFile
 	if uid, exists := passwd.UID(ctx, s.ServerAccount); exists && uid != 0 && os.Geteuid() == 0 && (s.server.isNew || isRootsAlone(file)) {
-		changes = append(changes, change{"give " + file + " to the account " + s.ServerAccount, func(context.Context) error { return os.Chown(file, int(uid), -1) }})
+		changes = append(changes, change{"give " + file + " to the account " + s.ServerAccount, func(context.Context) error {
+			return os.Chown(file, int(uid), -1)
+		}})
 	}
 	return changes
 }

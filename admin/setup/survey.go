@@ -110,15 +110,19 @@ func (s *site) learn(ctx context.Context, client slurm.Client) ([]choice, error)
 	add(have.Database.Nodes == defaults.Database.Nodes, "database.nodes", max(1, len(nodes)))
 	add(have.Server.Listen == "", "server.listen", ":"+serverPort)
 	add(have.Server.Listen == "" && have.Server.Address == "", "server.address", net.JoinHostPort(host, serverPort))
-	add(have.Mail.Domain == "" && s.MailDomain == "" && s.controller["MailDomain"] != "", "mail.domain", strings.TrimPrefix(s.controller["MailDomain"], "@"))
+	add(have.Mail.Domain == "" && s.MailDomain == "" && s.controller["MailDomain"] != "",
+		"mail.domain", strings.TrimPrefix(s.controller["MailDomain"], "@"))
 
 	folder := filepath.Dir(s.Path)
 	elsewhere := folder != filepath.Dir(config.DefaultPath)
-	add(elsewhere && have.Database.Server == defaults.Database.Server, "database.server_password_file", filepath.Join(folder, "server.password"))
-	add(elsewhere && have.Database.Collector == defaults.Database.Collector, "database.collector_password_file", filepath.Join(folder, "collector.password"))
+	add(elsewhere && have.Database.Server == defaults.Database.Server, "database.server_password_file",
+		filepath.Join(folder, "server.password"))
+	add(elsewhere && have.Database.Collector == defaults.Database.Collector, "database.collector_password_file",
+		filepath.Join(folder, "collector.password"))
 	// A service's PATH is not root's.
 	if sacct, err := exec.LookPath("sacct"); err == nil {
-		add(have.Slurm.BinDir == "" && !slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, filepath.Dir(sacct)), "slurm.bin_dir", filepath.Dir(sacct))
+		add(have.Slurm.BinDir == "" && !slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, filepath.Dir(sacct)),
+			"slurm.bin_dir", filepath.Dir(sacct))
 	}
 	return choices, nil
 }
@@ -172,10 +176,12 @@ func (s *site) notes(ctx context.Context) []string {
 		}
 	}
 	if s.settings.Mail.Domain == "" {
-		notes = append(notes, "Slurm has no MailDomain, so reports go to USER at this host's name. To change that, run setup again with --mail-domain DOMAIN.")
+		notes = append(notes, "Slurm has no MailDomain, so reports go to USER at this host's name. "+
+			"To change that, run setup again with --mail-domain DOMAIN.")
 	}
 	if _, exists := passwd.UID(ctx, s.ServerAccount); !exists {
-		notes = append(notes, fmt.Sprintf("There is no account %s for the server to run as. Make it (useradd --system %[1]s), and run setup again.", s.ServerAccount))
+		notes = append(notes, fmt.Sprintf("There is no account %s for the server to run as. "+
+			"Make it (useradd --system %[1]s), and run setup again.", s.ServerAccount))
 	}
 	return notes
 }

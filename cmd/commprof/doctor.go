@@ -9,9 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"commprof/admin/doctor"
-	"commprof/collector/checkup"
 	"commprof/report"
-	"commprof/report/text"
+	"commprof/report/view/checks"
 )
 
 func doctorCommand(load loadConfig) *cobra.Command {
@@ -30,17 +29,11 @@ that host. It exits with 1 if a check fails.`,
 			if len(options) > 0 && (!withJob || command.ArgsLenAtDash() != 0) {
 				return errors.New("doctor takes only options for sbatch, as in: commprof doctor --job -- --partition=NAME")
 			}
-			diagnosis := &doctor.Diagnosis{}
 			settings, err := load()
-			if err != nil {
-				diagnosis.Add(checkup.BadConfiguration(err))
-			} else {
-				diagnosis = doctor.Examine(command.Context(), settings)
-			}
-			shown := 0
+			diagnosis, shown := doctor.Examine(command.Context(), settings, err), 0
 			if withJob && err == nil {
 				if out.format != report.JSON { // the job may take minutes
-					_, _ = command.OutOrStdout().Write(text.Checks(diagnosis.Results))
+					_ = out.print(command, nil, checks.Document(diagnosis.Results))
 					shown = len(diagnosis.Results)
 				}
 				ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGTERM, syscall.SIGINT)
@@ -48,7 +41,7 @@ that host. It exits with 1 if a check fails.`,
 				job.Settings, job.Options, job.Progress = settings, options, func(line string) { command.PrintErrln(line) }
 				diagnosis.Add(job.Follow(ctx))
 			}
-			if err := out.printText(command, diagnosis, string(text.Checks(diagnosis.Results[shown:]))); err != nil || diagnosis.Healthy {
+			if err := out.print(command, diagnosis, checks.Document(diagnosis.Results[shown:])); err != nil || diagnosis.Healthy {
 				return err
 			}
 			return errors.New("a check failed; its fix is above")

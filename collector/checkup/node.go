@@ -1,3 +1,5 @@
+// Package checkup looks at the files of one host. A collector sends its node's results to the database, where
+// `commprof doctor` finds them.
 package checkup
 
 import (
@@ -11,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"commprof/internal/check"
 	"commprof/internal/config"
 	"commprof/internal/release"
 	"commprof/probe/preload"
@@ -22,7 +25,7 @@ type Node struct {
 	Version  string        `json:"version"`
 	Interval time.Duration `json:"interval"` // the longest until the next
 	Front    Front         `json:"front"`
-	Results  []Result      `json:"results"`
+	Results  check.Results `json:"results"`
 }
 
 // ThisNode only reads files, as thousands of nodes run it again and again.
@@ -35,24 +38,25 @@ func ThisNode(running *config.Config) Node {
 		libraries = filepath.Dir(resolved)
 		problems = append(problems, companions(libraries)...)
 	}
-	node.Results = slices.Concat(node.Results, problems, []Result{runDirectory(settings), papi(settings.PAPI), containers(settings.Bind, libraries)})
+	node.Results = slices.Concat(node.Results, problems, runDirectory(settings), papi(settings.PAPI), containers(settings.Bind, libraries))
 	return node
 }
 
-func companions(libraries string) []Result {
+func companions(libraries string) check.Results {
 	for _, path := range []string{filepath.Join(libraries, "libcommprof-step.so"), filepath.Join(libraries, preload.ProbeName)} {
 		if err := preload.CheckProbe(path); err != nil {
-			return []Result{Plugin.Is(Failed, "Jobs run unprofiled: %v.", err).Do("Install commprof again, where every user can read it.")}
+			return check.Plugin.Fail("Jobs run unprofiled: %v.", err).Do("Install commprof again, where every user can read it.")
 		}
 	}
 	return nil
 }
 
-func runDirectory(settings *config.Config) Result {
+func runDirectory(settings *config.Config) check.Results {
 	folder := settings.RunDir
 	var status unix.Stat_t
 	if unix.Stat(folder, &status) == nil && (status.Uid != 0 || status.Mode&0o023 != 0o001) {
-		return RunDirectory.Is(Failed, "%s must be root's, open to users, and writable by no one else.", folder).Do("Run: chown root %s; chmod 755 %[1]s", folder)
+		return check.RunDirectory.Fail("%s must be root's, open to users, and writable by no one else.", folder).
+			Do("Run: chown root %s; chmod 755 %[1]s", folder)
 	}
 	for _, path := range []string{folder, settings.Collector.SpoolDir} {
 		if !exists(path) {
@@ -61,37 +65,39 @@ func runDirectory(settings *config.Config) Result {
 		var disk unix.Statfs_t
 		switch err := unix.Statfs(path, &disk); {
 		case err != nil:
-			return RunDirectory.Is(Failed, "%s does not exist.", path).Do("Make it, or change run_dir or collector.spool_dir.")
+			return check.RunDirectory.Fail("%s does not exist.", path).Do("Make it, or change run_dir or collector.spool_dir.")
 		case disk.Flags&unix.ST_RDONLY != 0:
-			return RunDirectory.Is(Failed, "%s is read-only.", path).Do("Mount it for writing, or change run_dir or collector.spool_dir.")
+			return check.RunDirectory.Fail("%s is read-only.", path).Do("Mount it for writing, or change run_dir or collector.spool_dir.")
 		case disk.Blocks > 0 && disk.Bfree*uint64(disk.Bsize) < 4<<20:
-			return RunDirectory.Is(Failed, "%s is full.", path).Do("Make room there. Each running rank needs 2.25 MiB in run_dir.")
+			return check.RunDirectory.Fail("%s is full.", path).Do("Make room there. Each running rank needs 2.25 MiB in run_dir.")
 		}
 	}
 	if strings.HasPrefix(folder, "/tmp/") || strings.HasPrefix(folder, "/dev/shm/") {
-		return RunDirectory.Is(Warning, "job_container/tmpfs would hide %s from jobs.", folder).Do("Set run_dir to a folder under /run.")
+		return check.RunDirectory.Warn("job_container/tmpfs would hide %s from jobs.", folder).Do("Set run_dir to a folder under /run.")
 	}
-	return RunDirectory.Is(OK, "%s and the spool take writes.", folder)
+	return check.RunDirectory.Pass("%s and the spool take writes.", folder)
 }
 
-func papi(settings config.PAPI) Result {
+func papi(settings config.PAPI) check.Results {
 	if slices.Contains(settings.OffInPartitions, "*") {
-		return PAPI.Is(OK, "Processor events are switched off.")
+		return check.PAPI.Pass("Processor events are switched off.")
 	}
 	text, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
 	level, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	cache, _ := os.ReadFile("/etc/ld.so.cache")
 	switch {
 	case err != nil:
-		return PAPI.Is(Warning, "The kernel has no perf events, so reports lack processor events.").Do(`Use a kernel that has them, or set papi.off_in_partitions = ["*"].`)
+		return check.PAPI.Warn("The kernel has no perf events, so reports lack processor events.").
+			Do(`Use a kernel that has them, or set papi.off_in_partitions = ["*"].`)
 	case level > 2:
-		return PAPI.Is(Warning, "kernel.perf_event_paranoid is %d, so reports lack processor events.", level).
+		return check.PAPI.Warn("kernel.perf_event_paranoid is %d, so reports lack processor events.", level).
 			Do("Put kernel.perf_event_paranoid = 2 into a file in /etc/sysctl.d, and run: sysctl --system")
 	case settings.Library != "" && !exists(settings.Library):
-		return PAPI.Is(Warning, "papi.library is %s, which does not exist.", settings.Library).Do("Correct it, or leave it empty.")
+		return check.PAPI.Warn("papi.library is %s, which does not exist.", settings.Library).Do("Correct it, or leave it empty.")
 	case settings.Library == "" && !bytes.Contains(cache, []byte("libpapi.so")):
-		return PAPI.Is(Warning, "There is no PAPI, so reports lack floating-point operations unless the job loads one.").Do("Install PAPI, or name yours in papi.library.")
+		return check.PAPI.Warn("There is no PAPI, so reports lack floating-point operations unless the job loads one.").
+			Do("Install PAPI, or name yours in papi.library.")
 	default:
-		return PAPI.Is(OK, "PAPI is there, and the kernel lets users count events.")
+		return check.PAPI.Pass("PAPI is there, and the kernel lets users count events.")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"commprof/internal/check"
 	"commprof/internal/config"
 	"commprof/internal/release"
 	"commprof/slurm"
@@ -24,46 +25,48 @@ type Front struct {
 
 // FindFront returns the front that plugstack.conf names, and what is wrong with its line. Where that file
 // cannot be found, it takes the one that was installed with this command.
-func FindFront(plugstack, configPath string) (front Front, problems []Result) {
+func FindFront(plugstack, configPath string) (front Front, problems check.Results) {
 	libraries, _ := release.LibraryFolder()
 	front.Path = filepath.Join(libraries, release.PluginName)
-	if plugstack == "" {
-		problems = append(problems, Plugin.Is(Skipped, "Slurm's configuration is not in a usual place, so only --job shows whether plugstack.conf lists the plugin."))
-	} else if line, problem := findLine(plugstack, front.Path); problem != nil {
-		problems = append(problems, *problem)
-	} else {
-		if filepath.IsAbs(line.Path) {
+	line, problems := findLine(plugstack, front.Path)
+	if problems == nil {
+		if problems = lineProblems(line, configPath); filepath.IsAbs(line.Path) {
 			front.Path = line.Path
 		}
-		problems = append(problems, lineProblems(line, configPath)...)
 	}
 	var err error
 	if front.Release, err = builtFor(front.Path); err != nil {
-		problems = append(problems, Plugin.Is(Failed, "The plugin cannot be read: %v.", err).
-			Do("Install the package commprof-slurm-RELEASE for this Slurm, or run `make install` where Slurm's headers are."))
+		problems = append(problems, check.Plugin.Fail("The plugin cannot be read: %v.", err).
+			Do("Install the package commprof-slurm-RELEASE for this Slurm, or run `make install` where Slurm's headers are.")...)
 	}
 	return front, problems
 }
 
-func findLine(plugstack, installed string) (slurm.Plugin, *Result) {
+func findLine(plugstack, installed string) (line slurm.Plugin, _ check.Results) {
+	if plugstack == "" {
+		return line, check.Plugin.Skip("Slurm's configuration is not in a usual place, " +
+			"so only --job shows whether plugstack.conf lists the plugin.")
+	}
 	plugins, err := slurm.ReadPlugstack(plugstack)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return slurm.Plugin{}, new(Plugin.Is(Failed, "Slurm's list of plugins cannot be read: %v.", err).Do("Make it a file that every user can read."))
+		return line, check.Plugin.Fail("Slurm's list of plugins cannot be read: %v.", err).Do("Make it a file that every user can read.")
 	}
 	at := slices.IndexFunc(plugins, func(p slurm.Plugin) bool { return strings.HasPrefix(filepath.Base(p.Path), "spank_commprof") })
 	if at < 0 {
-		return slurm.Plugin{}, new(Plugin.Is(Failed, "%s does not list the plugin.", plugstack).Do("Add this line to it: optional %s", installed))
+		return line, check.Plugin.Fail("%s does not list the plugin.", plugstack).Do("Add this line to it: optional %s", installed)
 	}
 	return plugins[at], nil
 }
 
-func lineProblems(line slurm.Plugin, configPath string) (problems []Result) {
+func lineProblems(line slurm.Plugin, configPath string) (problems check.Results) {
 	if line.Required {
-		problems = append(problems, Plugin.Is(Warning, "The plugin is listed as required, so the next upgrade of Slurm would stop every job.").
-			Do("Change required to optional in %s.", line.File))
+		problems = append(problems,
+			check.Plugin.Warn("The plugin is listed as required, so the next upgrade of Slurm would stop every job.").
+				Do("Change required to optional in %s.", line.File)...)
 	}
 	if !filepath.IsAbs(line.Path) {
-		problems = append(problems, Plugin.Is(Warning, "%s has no folder, so Slurm looks for it only in its PluginDir.", line.Path).Do("Give its whole path in %s.", line.File))
+		problems = append(problems, check.Plugin.Warn("%s has no folder, so Slurm looks for it only in its PluginDir.", line.Path).
+			Do("Give its whole path in %s.", line.File)...)
 	}
 	var named, off string
 	for _, argument := range line.Arguments {
@@ -75,10 +78,11 @@ func lineProblems(line slurm.Plugin, configPath string) (problems []Result) {
 	}
 	named = cmp.Or(named, config.DefaultPath)
 	if !isSameFile(named, configPath) {
-		problems = append(problems, Plugin.Is(Warning, "The plugin reads %s, and not %s.", named, configPath).Do("Put config=%s on its line in %s.", configPath, line.File))
+		problems = append(problems, check.Plugin.Warn("The plugin reads %s, and not %s.", named, configPath).
+			Do("Put config=%s on its line in %s.", configPath, line.File)...)
 	}
 	if off = cmp.Or(off, filepath.Join(filepath.Dir(named), "off")); exists(off) {
-		problems = append(problems, Plugin.Is(Failed, "Profiling is switched off.").Do("To switch it on, remove %s.", off))
+		problems = append(problems, check.Plugin.Fail("Profiling is switched off.").Do("To switch it on, remove %s.", off)...)
 	}
 	return problems
 }
@@ -119,14 +123,14 @@ func builtFor(path string) (string, error) {
 }
 
 // Against judges a front by the Slurm that is to load it. It says nothing of a front that is unreadable.
-func (f Front) Against(slurmRelease string) []Result {
+func (f Front) Against(slurmRelease string) check.Results {
 	switch {
 	case f.Release == "" || slurmRelease == "":
 		return nil
 	case f.Release != slurmRelease:
-		return []Result{Plugin.Is(Failed, "%s is built for Slurm %s, and this is Slurm %s, which skips it.", f.Path, f.Release, slurmRelease).
-			Do("Install the package commprof-slurm-%s, or build the plugin against this Slurm's headers.", slurmRelease)}
+		return check.Plugin.Fail("%s is built for Slurm %s, and this is Slurm %s, which skips it.", f.Path, f.Release, slurmRelease).
+			Do("Install the package commprof-slurm-%s, or build the plugin against this Slurm's headers.", slurmRelease)
 	default:
-		return []Result{Plugin.Is(OK, "It is built for Slurm %s.", f.Release)}
+		return check.Plugin.Pass("It is built for Slurm %s.", f.Release)
 	}
 }

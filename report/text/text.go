@@ -134,6 +134,8 @@ func (p *Page) block(block document.Block) {
 		p.finding(block)
 	case document.Table:
 		p.Table(block, indent)
+	case document.Checks:
+		p.checks(block)
 	case document.Heatmap:
 		p.heatmap(block)
 	case document.Timeline:
@@ -156,5 +158,14 @@ func (p *Page) facts(facts document.Facts, margin string) {
 	for _, fact := range facts {
 		label := fmt.Sprintf("%s%-9s ", margin, fact.Label)
 		p.Wrap(label, strings.Repeat(" ", len(label)), fact.Value)
+	}
+}
+
+func (p *Page) checks(checks document.Checks) {
+	for _, check := range checks {
+		p.Wrap(fmt.Sprintf("%-9s%-15s", check.Status, check.Name), strings.Repeat(" ", 9+15), check.Text)
+		if check.Fix != "" {
+			p.Line("         Fix: " + check.Fix)
+		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"commprof/admin/doctor"
-	"commprof/collector/checkup"
+	"commprof/internal/check"
 	"commprof/test/rig"
 )
 
@@ -92,11 +92,11 @@ func edited(path, script string) (change, undo string) {
 
 func soundCluster(c cluster) {
 	diagnosis := c.doctor("head", "--job", "--", "--mail-user=admin@lab.test")
-	for _, check := range checkup.Order() {
-		if !slices.ContainsFunc(diagnosis.Results, func(r checkup.Result) bool {
-			return r.Check == check && (r.Status == checkup.OK || check == checkup.PAPI && r.Status == checkup.Warning) // that one is up to the machine
+	for _, link := range check.Order() {
+		if !slices.ContainsFunc(diagnosis.Results, func(r check.Result) bool {
+			return r.Check == link && (r.Status == check.OK || link == check.PAPI && r.Status == check.Warning) // that one is up to the machine
 		}) {
-			c.t.Errorf("%s did not pass: %+v", check, diagnosis)
+			c.t.Errorf("%s did not pass: %+v", link, diagnosis)
 		}
 	}
 	if mails := c.rig().Mails(); len(mails) == 0 || mails[len(mails)-1].Header.Get("X-RcptTo") != "admin@lab.test" {
