@@ -1,8 +1,9 @@
-// Package calls reads calls.txt, the table of the MPI calls that the probe wraps.
+// Package calls reads calls.txt and traced.txt, the tables of the MPI calls that the probe wraps. Their heads explain the columns.
 package calls
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -10,20 +11,25 @@ import (
 	"strings"
 )
 
-//go:embed calls.txt
-var table string
-
-// Role says which kind of wrapper a call gets.
-type Role int
-
-// The roles, as the table's forms r, t, s and e select them.
-const (
-	Plain Role = iota
-	Persistent
-	Poll
-	Starts
-	Ends
+var (
+	//go:embed calls.txt
+	callsTable string
+	//go:embed traced.txt
+	tracedTable string
 )
+
+// Call is one MPI function. Its large-count and Fortran forms count under the same name.
+type Call struct {
+	Name          string // "MPI_Ibcast"
+	row           string // "Bcast"
+	Family        string
+	Parameters    []Parameter
+	Traits        []string // from the table's last section
+	Rule          Hook     // works out its traffic
+	Before, After Hook     // trace it
+
+	Large, Persistent, Poll, Starts, Ends bool // the forms c, r, t, s and e
+}
 
 // Parameter is one argument of a call.
 type Parameter struct {
@@ -32,23 +38,13 @@ type Parameter struct {
 	COnly bool
 }
 
-// Rule is the probe function that works out a call's traffic.
-type Rule struct {
-	Name      string // empty if the call has none
+// Hook is a function of the probe that a wrapper runs. Its Name is empty if there is none.
+type Hook struct {
+	Name      string
 	Arguments []string
-	When      string // "before", "around", "always" or empty
-}
-
-// Call is one MPI function. Its large-count and Fortran forms count under the same name.
-type Call struct {
-	Name       string // "MPI_Send"
-	Family     string
-	Role       Role
-	Large      bool
-	Parameters []Parameter
-	Rule       Rule
-	Row        string   // the name in its row: "Bcast" for MPI_Ibcast
-	Traits     []string // from the table's last section
+	When      string // of a rule: "before", "around", "always" or empty
+	Replaces  string // the parameter that takes its result
+	Flag      string // the parameter that must be true
 }
 
 // Takes reports whether the call has a parameter of that name.
@@ -56,113 +52,126 @@ func (c Call) Takes(name string) bool {
 	return slices.ContainsFunc(c.Parameters, func(p Parameter) bool { return p.Name == name })
 }
 
-// All returns the table's calls, with non-blocking and persistent forms spelt out.
+// MakesRequest reports whether the call returns a new request.
+func (c Call) MakesRequest() bool {
+	return len(c.Parameters) > 0 && c.Parameters[len(c.Parameters)-1].Name == "request"
+}
+
+// All returns the calls, with non-blocking and persistent forms spelt out.
 func All() []Call {
-	calls, err := parse(table)
+	calls, err := parse(callsTable, tracedTable)
 	if err != nil {
-		panic(err) // the table is compiled in, and the build reads it first
+		panic(err) // the tables are compiled in, and the build reads them first
 	}
 	return calls
 }
 
-func parse(text string) ([]Call, error) {
-	var calls []Call
-	var family string
-	for index, line := range strings.Split(text, "\n") {
-		line = strings.TrimSpace(line)
-		var err error
-		switch {
-		case line == "" || line[0] == '#':
-		case line[0] == '[':
-			family = strings.Trim(line, "[]")
-		case family == "traits":
-			trait, names, _ := strings.Cut(line, "|")
-			err = each(calls, names, func(call *Call) { call.Traits = append(call.Traits, strings.TrimSpace(trait)) })
-		default:
-			var forms []Call
-			forms, err = parseRow(family, line)
-			calls = append(calls, forms...)
+func parse(callsText, tracedText string) (calls []Call, err error) {
+	err = eachRow("calls.txt", callsText, func(section string, columns []string) error {
+		if section == "traits" && len(columns) == 2 {
+			return eachNamed(calls, columns[1], func(call *Call) error {
+				call.Traits = append(call.Traits, columns[0])
+				return nil
+			})
 		}
-		if err != nil {
-			return nil, fmt.Errorf("calls.txt:%d: %w", index+1, err)
-		}
+		forms, err := parseCall(section, columns)
+		calls = append(calls, forms...)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return calls, nil
+	return calls, eachRow("traced.txt", tracedText, func(_ string, columns []string) error {
+		if len(columns) != 3 {
+			return fmt.Errorf("want 3 columns, found %d", len(columns))
+		}
+		return eachNamed(calls, columns[0], func(call *Call) error {
+			return errors.Join(call.Before.parse(columns[1], call), call.After.parse(columns[2], call))
+		})
+	})
 }
 
-// each visits every form of the rows that match a list of patterns.
-func each(calls []Call, patterns string, visit func(*Call)) error {
-	for pattern := range strings.FieldsSeq(patterns) {
-		found := false
-		for i := range calls {
-			if matches, _ := path.Match(pattern, calls[i].Row); matches {
-				visit(&calls[i])
-				found = true
+func eachRow(file, text string, visit func(section string, columns []string) error) error {
+	var section string
+	for index, line := range strings.Split(text, "\n") {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			section = strings.Trim(line, "[]")
+		default:
+			if err := visit(section, regexp.MustCompile(` *\| *`).Split(line, -1)); err != nil {
+				return fmt.Errorf("%s:%d: %w", file, index+1, err)
 			}
-		}
-		if !found {
-			return fmt.Errorf("no call is named %s", pattern)
 		}
 	}
 	return nil
 }
 
-func parseRow(family, line string) ([]Call, error) {
-	columns := strings.Split(line, "|")
+// eachNamed visits every form of the rows that match a list of patterns.
+func eachNamed(calls []Call, patterns string, visit func(*Call) error) error {
+	for pattern := range strings.FieldsSeq(patterns) {
+		err := fmt.Errorf("calls.txt has no %s", pattern)
+		for i := range calls {
+			if matches, _ := path.Match(pattern, calls[i].row); matches {
+				if err = visit(&calls[i]); err != nil {
+					break
+				}
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parseCall(family string, columns []string) ([]Call, error) {
 	if len(columns) != 4 {
 		return nil, fmt.Errorf("want 4 columns, found %d", len(columns))
 	}
-	name, forms := strings.TrimSpace(columns[0]), strings.TrimSpace(columns[1])
-	if unknown := strings.Trim(forms, "ciprtse"); unknown != "" {
+	name, has := columns[0], func(form string) bool { return strings.Contains(columns[1], form) }
+	if unknown := strings.Trim(columns[1], "ciprtse"); unknown != "" {
 		return nil, fmt.Errorf("unknown form %q", unknown)
 	}
-	call := Call{Name: "MPI_" + name, Row: name, Family: family, Large: strings.Contains(forms, "c")}
-	for form, role := range map[string]Role{"r": Persistent, "t": Poll, "s": Starts, "e": Ends} {
-		if strings.Contains(forms, form) {
-			call.Role = role
-		}
+	call := Call{
+		Name: "MPI_" + name, row: name, Family: family,
+		Large: has("c"), Persistent: has("r"), Poll: has("t"), Starts: has("s"), Ends: has("e"),
 	}
 	for word := range strings.FieldsSeq(columns[2]) {
-		call.Parameters = append(call.Parameters, Parameter{
-			Name: strings.TrimLeft(word, `"^`), Text: word[0] == '"', COnly: word[0] == '^',
-		})
+		parameter := Parameter{Name: strings.TrimLeft(word, `"^`), Text: word[0] == '"', COnly: word[0] == '^'}
+		call.Parameters = append(call.Parameters, parameter)
 	}
-	var err error
-	if call.Rule, err = parseRule(strings.TrimSpace(columns[3]), call.Parameters); err != nil {
-		return nil, err
-	}
-
+	err := call.Rule.parse(columns[3], &call)
 	calls := []Call{call}
-	if strings.Contains(forms, "i") {
-		calls = append(calls, call.variant("MPI_I"+strings.ToLower(name), Plain, "request"))
+	if has("i") {
+		calls = append(calls, call.form("MPI_I"+strings.ToLower(name), Parameter{Name: "request"}))
 	}
-	if strings.Contains(forms, "p") {
-		calls = append(calls, call.variant(call.Name+"_init", Persistent, "info", "request"))
+	if has("p") {
+		call.Persistent = true
+		calls = append(calls, call.form(call.Name+"_init", Parameter{Name: "info"}, Parameter{Name: "request"}))
 	}
-	return calls, nil
+	return calls, err
 }
 
-func parseRule(text string, parameters []Parameter) (Rule, error) {
-	if text == "" {
-		return Rule{}, nil
-	}
-	match := regexp.MustCompile(`^(?:(before|around|always) )?(\w+)\((.*)\)$`).FindStringSubmatch(text)
-	if match == nil {
-		return Rule{}, fmt.Errorf("cannot read the rule %q", text)
-	}
-	rule := Rule{When: match[1], Name: match[2], Arguments: strings.Fields(strings.ReplaceAll(match[3], ",", " "))}
-	for _, argument := range rule.Arguments {
-		if !slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Name == argument }) {
-			return Rule{}, fmt.Errorf("the rule uses %q, which is not a parameter", argument)
-		}
-	}
-	return rule, nil
-}
-
-func (c Call) variant(name string, role Role, added ...string) Call {
-	c.Name, c.Role, c.Parameters = name, role, slices.Clone(c.Parameters)
-	for _, parameter := range added {
-		c.Parameters = append(c.Parameters, Parameter{Name: parameter})
-	}
+func (c Call) form(name string, added ...Parameter) Call {
+	c.Name, c.Parameters = name, slices.Concat(c.Parameters, added)
 	return c
+}
+
+func (h *Hook) parse(text string, call *Call) error {
+	if text == "" {
+		return nil
+	}
+	match := regexp.MustCompile(`^(?:(before|around|always) |(\w+) = )?(\w+)\((.*)\)(?: if (\w+))?$`).FindStringSubmatch(text)
+	if match == nil {
+		return fmt.Errorf("cannot read %q", text)
+	}
+	*h = Hook{When: match[1], Replaces: match[2], Name: match[3], Flag: match[5]}
+	for argument := range strings.FieldsSeq(strings.ReplaceAll(match[4], ",", " ")) {
+		if isConstant := argument == strings.ToUpper(argument); !isConstant && argument != "traffic" && !call.Takes(argument) {
+			return fmt.Errorf("%s uses %q, which is not a parameter", h.Name, argument)
+		}
+		h.Arguments = append(h.Arguments, argument)
+	}
+	return nil
 }

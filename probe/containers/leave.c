@@ -25,7 +25,7 @@ bool leave_environment(void) {
     bool removed = false;
     size_t length = text_format(entry, size, "%s", prefix);
     for (char path[PATH_MAX]; next_item(&preload, ": ", path, sizeof path);) {
-        if (same(file_name_of(path), "libcommprof.so")) {
+        if (same(file_name_of(path), PROBE_NAME)) {
             removed = true;
         } else {
             length += text_format(entry + length, size - length, "%s%s", length < sizeof prefix ? "" : ":", path);

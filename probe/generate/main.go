@@ -8,11 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"commprof/internal/config"
-	"commprof/internal/options"
 	"commprof/probe/calls"
-	"commprof/probe/preload"
-	"commprof/probe/segment"
 )
 
 func main() {
@@ -24,8 +20,7 @@ func main() {
 
 func run(action string) error {
 	if action == "wrappers" {
-		_, err := fmt.Print(wrappersSource(calls.All()))
-		return err
+		return writeWrappers(os.Stdout, calls.All())
 	}
 	if action != "write" && action != "check" {
 		return errors.New("usage: generate wrappers|write|check")
@@ -48,22 +43,4 @@ func run(action string) error {
 
 func banner(source string) string {
 	return "// Code generated from " + source + " by `make generate`. DO NOT EDIT.\n"
-}
-
-func optionsHeader() string {
-	return banner("internal/options, internal/config and collector") + fmt.Sprintf(`#pragma once
-
-#define OPTIONS_ITEM_PATTERN %q
-#define OPTIONS_VALID %q
-#define OPTIONS_MAX_LENGTH %d
-#define DIRECTORY_VARIABLE %q
-#define OFF_FILE_VARIABLE %q
-#define MOUNTED_VARIABLE %q
-#define SUFFIX_CONTAINER %q
-#define POLICY_JOB_VARIABLE %q
-#define PROBE_NAME %q
-#define DEFAULT_CONFIG %q
-#define POLICY_PATTERN %q
-`, options.ItemPattern, options.Valid, options.MaxLength, segment.DirectoryVariable, segment.OffFileVariable,
-		segment.MountedVariable, segment.SuffixContainer, preload.PolicyJobVariable, preload.ProbeName, config.DefaultPath, config.PolicyPattern)
 }

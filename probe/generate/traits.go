@@ -41,10 +41,10 @@ func TraitsOf(call string) Traits {
 func traitsOf(call calls.Call) string {
 	traits, collective := slices.Clone(call.Traits), call.Family == profile.FamilyCollective
 	for trait, has := range map[string]bool{
-		"StartsMPI":   call.Role == calls.Starts,
-		"EndsMPI":     call.Role == calls.Ends,
-		"Persistent":  call.Role == calls.Persistent,
-		"Nonblocking": call.Role != calls.Persistent && call.MakesRequest(),
+		"StartsMPI":   call.Starts,
+		"EndsMPI":     call.Ends,
+		"Persistent":  call.Persistent,
+		"Nonblocking": !call.Persistent && call.MakesRequest(),
 		"Rooted":      collective && call.Takes("root"),
 		"Reduces":     collective && call.Takes("op"),
 	} {

@@ -2,127 +2,140 @@ package main
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"text/template"
 
 	"commprof/probe/allow"
 	"commprof/probe/calls"
 )
 
-// wrapped is a call with its id and the hooks that trace it.
-type wrapped struct {
+//go:embed wrappers.c.tmpl
+var wrappersTemplate string
+
+// argumentsInRegisters cost nothing to hand on, so one layer wrapper serves all calls with at most so many.
+const argumentsInRegisters = 6
+
+// wrapper is one form of a call, as the template sees it.
+type wrapper struct {
 	calls.Call
-	id    int
-	hooks [2]calls.Hook
+	ID      int // 0 for a call that is not counted, whose wrapper is written by hand
+	IsLarge bool
 }
 
-func wrappersSource(table []calls.Call) string {
-	var out strings.Builder
-	out.WriteString(banner("probe/calls/calls.txt"))
-	out.WriteString("#include \"wrappers/wrapper.h\"\n\nconst char call_names[] =")
-	for _, call := range table {
-		fmt.Fprintf(&out, "\n    \"%s \"", call.Name)
+func writeWrappers(out io.Writer, table []calls.Call) error {
+	var all []wrapper
+	most := 0
+	for index, call := range table {
+		if call.After.Name == "" && call.MakesRequest() {
+			call.After.Name = "nothing"
+		}
+		all = append(all, wrapper{Call: call, ID: index + 1})
+		most = max(most, len(call.Parameters), len(all[index].FortranNames()))
 	}
-	out.WriteString(";\n")
-	out.WriteString("_Static_assert(sizeof call_names <= sizeof segment->call_names, \"names too long\");\n")
-	fmt.Fprintf(&out, "const char allow_list[] = %q;\n", allow.Shipped())
-	hooks := calls.Traced(table)
-	var all []wrapped
-	for index, row := range table {
-		call := wrapped{row, index + 1, hooks[row.Name]}
-		all = append(all, call)
-		// Each form has a whole wrapper, so that the size of its counts is a constant.
-		writeWrapper(&out, call, false)
-		if call.Large {
-			writeWrapper(&out, call, true)
+	var names []string
+	var layers [][]string
+	for count := 1; count <= most; count++ {
+		if names = append(names, fmt.Sprint("a", count)); count >= argumentsInRegisters {
+			layers = append(layers, names)
 		}
 	}
-	writeLayerWrappers(&out, all)
-	writeSpellings(&out, all)
-	return out.String()
+	byStem := append([]wrapper{{Call: calls.Call{Name: "MPI_Pcontrol"}}, {Call: calls.Call{Name: "MPI_Type_free"}}}, all...)
+	slices.SortFunc(byStem, func(a, b wrapper) int { return cmp.Compare(a.Stem(), b.Stem()) })
+	source := template.New("wrappers").Funcs(template.FuncMap{"forward": forward, "join": strings.Join})
+	source = template.Must(source.Parse(banner("probe/calls") + wrappersTemplate))
+	return source.Execute(out, map[string]any{"Calls": all, "ByStem": byStem, "Layers": layers, "AllowList": allow.Shipped()})
 }
 
-func (c wrapped) stem() string { return strings.ToLower(strings.TrimPrefix(c.Name, "MPI_")) }
+// forward is the call of the function that a route leads to.
+func forward(names []string) string {
+	types := strings.Join(slices.Repeat([]string{"word"}, len(names)), ", ")
+	return fmt.Sprintf("((int (*)(%s))route->function)(%s)", cmp.Or(types, "void"), strings.Join(names, ", "))
+}
 
-func (c wrapped) wrapper(large bool) string {
-	if large {
-		return "wrap_" + c.stem() + "_c"
+func (w wrapper) Forms() []wrapper {
+	if w.Large {
+		return []wrapper{w, {w.Call, w.ID, true}}
 	}
-	return "wrap_" + c.stem()
+	return []wrapper{w}
 }
 
-func writeWrapper(out *strings.Builder, call wrapped, large bool) {
-	var names []string
-	for _, parameter := range call.Parameters {
+func (w wrapper) Stem() string { return strings.ToLower(strings.TrimPrefix(w.Name, "MPI_")) }
+
+func (w wrapper) Symbol() string {
+	if w.IsLarge {
+		return "wrap_" + w.Stem() + "_c"
+	}
+	return "wrap_" + w.Stem()
+}
+
+func (w wrapper) Names() (names []string) {
+	for _, parameter := range w.Parameters {
 		names = append(names, parameter.Name)
 	}
-	forward := "error = " + invocation(names) + ";"
-	fmt.Fprintf(out, "\nstatic int %s(%s) {\n", call.wrapper(large), strings.Join(append(declarations(names), "route_register carrier"), ", "))
-	out.WriteString("    const struct route *route = route_in(carrier);\n")
-	fmt.Fprintf(out, "    struct call call = {.as = {%d, %t}, .library = route->library, .site = CALLER, .frame = FRAME};\n    int error;\n", call.id, large)
-	if call.Rule.When == "always" {
-		fmt.Fprintf(out, "    if (ACQUIRE(recording) == call.library) %s;\n", call.rule(""))
-	}
-	admit, passed := fmt.Sprintf("call_admit(&call, %t)", call.Role == calls.Ends), "call_passed(error);"
-	if call.Role == calls.Starts {
-		admit, passed = "startup_admit(&call, route->function)", "startup_passed();"
-	}
-	fmt.Fprintf(out, "    if (!%s) {\n        %s\n        %s\n        return error;\n    }\n", admit, forward, passed)
-	for _, step := range call.steps(forward) {
-		if step != "" {
-			fmt.Fprintf(out, "    %s\n", step)
+	return names
+}
+
+// FortranNames ends with the error code, and then the length of each string.
+func (w wrapper) FortranNames() []string {
+	var names, lengths []string
+	for _, parameter := range w.Parameters {
+		if !parameter.COnly {
+			names = append(names, parameter.Name)
+		}
+		if parameter.Text {
+			lengths = append(lengths, parameter.Name+"_length")
 		}
 	}
-	out.WriteString("    return error;\n}\n")
+	return slices.Concat(names, []string{"ierror"}, lengths)
 }
 
-func (c wrapped) rule(suffix string) string {
-	return fmt.Sprintf("rule_%s%s(%s)", c.Rule.Name, suffix, strings.Join(append([]string{"call.as"}, c.Rule.Arguments...), ", "))
+// FortranRequest says which argument holds the call's requests, from 1.
+func (w wrapper) FortranRequest() int {
+	holdsRequests := func(name string) bool { return name == "request" || name == "requests" || name == "held" }
+	return 1 + slices.IndexFunc(w.FortranNames(), holdsRequests)
 }
 
-// steps returns the statements around the real call, once the probe has admitted it.
-func (c wrapped) steps(forward string) []string {
-	before, traffic := "", "no_traffic()"
-	switch {
-	case c.Rule.When == "before":
-		before = c.rule("") + ";"
-	case c.Rule.When == "around":
-		before, traffic = c.rule("_before")+";", c.rule("")
-	case c.Rule.When == "" && c.Rule.Name != "":
-		traffic = c.rule("")
+// Counting is the call of the rule, or of its twin with a suffix.
+func (w wrapper) Counting(suffix string) string {
+	return fmt.Sprintf("rule_%s%s(%s)", w.Rule.Name, suffix, strings.Join(append([]string{"call.as"}, w.Rule.Arguments...), ", "))
+}
+
+// Traffic is that of a call that has succeeded.
+func (w wrapper) Traffic() string {
+	if w.Rule.Name == "" || w.Rule.When == "before" || w.Rule.When == "always" {
+		return "no_traffic()"
 	}
-	const enter, stop = "bool traced = trace_enter();", "if (!call_stop(&call)) return error;"
-	hold, read, release := c.holding()
-	traceBefore, traceAfter := tracing(c)
-	measure := []string{hold, traceBefore, "call_start(&call);", forward, stop, read, "struct traffic traffic = error ? no_traffic() : " + traffic + ";", traceAfter, release}
-	switch c.Role {
-	case calls.Persistent:
-		return slices.Concat([]string{enter}, measure, []string{"if (!error) request_remember(request, traffic);", "call_record(&call, no_traffic());"})
-	case calls.Poll:
-		return slices.Concat([]string{enter, "if (UNLIKELY(traced)) { // any poll may be the one that finds something, so all are timed"}, measure,
-			[]string{"call_record(&call, traffic);", "} else {", "poll_start(&call);", forward, "poll_record(&call);", "}"})
-	case calls.Starts:
-		return []string{forward, "call_stop(&call);", "if (!error) " + traffic + ";", "record_apart(&call);"}
-	case calls.Ends:
-		return []string{before, "shutdown_start(&call);", forward, "call_stop(&call);", "shutdown_record(&call);"}
-	default:
-		return slices.Concat([]string{before, enter}, measure, []string{"call_record(&call, traffic);"})
-	}
+	return w.Counting("")
 }
 
-// holding returns the statements that keep another thread from freeing the handles that are read after the call.
+// Tracing is the call of a hook.
+func (w wrapper) Tracing(hook calls.Hook) string {
+	form := "FORM_BLOCKING, 0"
+	if w.Persistent {
+		form = "FORM_PERSISTENT, request"
+	} else if w.MakesRequest() {
+		form = "FORM_IMMEDIATE, request"
+	}
+	traced := "(struct traced){call.as, " + form + ", call.thread->layer.requests}"
+	return fmt.Sprintf("trace_%s(%s)", hook.Name, strings.Join(append([]string{traced}, hook.Arguments...), ", "))
+}
+
+// Held lists the communicator and two types that are read after the call, which no other thread may free meanwhile. It is empty for none.
 // A trace ends when another thread enters MPI_Comm_free, so a communicator that only its hooks read is safe.
-func (c wrapped) holding() (hold, read, release string) {
+func (w wrapper) Held() string {
 	var arguments []string
-	if c.Rule.When == "" {
-		arguments = c.Rule.Arguments
+	if w.Rule.When == "" {
+		arguments = w.Rule.Arguments
 	}
 	comm, types := "0", []string{}
 	if slices.Contains(arguments, "comm") {
 		comm = "comm"
 	}
-	for _, name := range slices.Concat(arguments, c.hooks[1].Arguments) {
+	for _, name := range slices.Concat(arguments, w.After.Arguments) {
 		if strings.HasSuffix(name, "types") {
 			types = slices.Insert(types, 0, "EVERY_TYPE")
 		} else if strings.HasSuffix(name, "type") && !slices.Contains(types, name) {
@@ -130,20 +143,7 @@ func (c wrapped) holding() (hold, read, release string) {
 		}
 	}
 	if comm == "0" && len(types) == 0 {
-		return "", "", ""
+		return ""
 	}
-	types = append(types, "0", "0")
-	return fmt.Sprintf("bool is_held = handles_hold(call.thread, %s, %s, %s);", comm, types[0], types[1]),
-		"if (UNLIKELY(is_held)) handles_read(call.thread);", "if (UNLIKELY(is_held)) handles_release(call.thread);"
-}
-
-func declarations(names []string) (declared []string) {
-	for _, name := range names {
-		declared = append(declared, "word "+name)
-	}
-	return declared
-}
-
-func invocation(names []string) string {
-	return fmt.Sprintf("((int (*)(%s))route->function)(%s)", cmp.Or(strings.Join(declarations(names), ", "), "void"), strings.Join(names, ", "))
+	return comm + ", " + strings.Join(append(types, "0", "0")[:2], ", ")
 }

@@ -105,6 +105,7 @@
 #define USES_OPEN_MP 4
 #define USES_WORLD 64
 #define VERSION 1
+#define PROBE_NAME "libcommprof.so"
 
 struct segment_header {
     uint64_t magic;

@@ -6,23 +6,75 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"commprof/internal/config"
+	"commprof/internal/options"
+	"commprof/probe/preload"
 	"commprof/probe/segment"
+	"commprof/profile/trace"
 )
+
+const structsPreamble = "#pragma once\n\n#include <stddef.h>\n#include <stdint.h>\n\n"
 
 func layoutHeader() string {
 	const source = "probe/segment/layout.go"
 	var out strings.Builder
-	out.WriteString(banner(source))
-	out.WriteString("#pragma once\n\n#include <stddef.h>\n#include <stdint.h>\n\n")
+	out.WriteString(banner(source) + structsPreamble)
 	writeConstants(&out, source)
+	define(&out, map[string]any{"PROBE_NAME": preload.ProbeName})
 	writeStruct(&out, reflect.TypeFor[segment.Layout](), map[reflect.Type]bool{})
 	return out.String()
+}
+
+func traceHeader() string {
+	const layout, format = "probe/segment/trace_layout.go", "profile/trace/format.go"
+	var out strings.Builder
+	out.WriteString(banner(layout+" and profile/trace") + structsPreamble)
+	writeConstants(&out, layout)
+	writeConstants(&out, format)
+	numbers := map[string]any{
+		"KIND_SEND": trace.Send, "KIND_RECEIVE": trace.Receive, "KIND_PROBE": trace.Probe,
+		"KIND_COLLECTIVE": trace.Collective, "KIND_COMPLETE": trace.Complete, "KIND_RELEASE": trace.Release,
+		"MODE_STANDARD": trace.Standard, "MODE_SYNCHRONOUS": trace.Synchronous, "MODE_BUFFERED": trace.Buffered,
+		"NO_PEER": trace.NoPeer, "NO_TAG": trace.NoTag,
+	}
+	for number, name := range trace.Operations() {
+		numbers["OPERATION_"+strings.ToUpper(name)] = number
+	}
+	define(&out, numbers)
+	writeStruct(&out, reflect.TypeFor[segment.TraceHeader](), map[reflect.Type]bool{})
+	return out.String()
+}
+
+func optionsHeader() string {
+	var out strings.Builder
+	out.WriteString(banner("internal/options, internal/config and probe") + "#pragma once\n\n")
+	define(&out, map[string]any{
+		"OPTIONS_ITEM_PATTERN": options.ItemPattern, "OPTIONS_VALID": options.Valid, "OPTIONS_MAX_LENGTH": options.MaxLength,
+		"DIRECTORY_VARIABLE": segment.DirectoryVariable, "OFF_FILE_VARIABLE": segment.OffFileVariable,
+		"MOUNTED_VARIABLE": segment.MountedVariable, "SUFFIX_CONTAINER": segment.SuffixContainer,
+		"POLICY_JOB_VARIABLE": preload.PolicyJobVariable, "PROBE_NAME": preload.ProbeName,
+		"DEFAULT_CONFIG": config.DefaultPath, "POLICY_PATTERN": config.PolicyPattern,
+	})
+	return out.String()
+}
+
+// define writes a macro for each string or integer.
+func define(out *strings.Builder, values map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		format := "#define %s (%d)\n"
+		if _, isText := values[name].(string); isText {
+			format = "#define %s %q\n"
+		}
+		fmt.Fprintf(out, format, name, values[name])
+	}
 }
 
 // writeConstants defines each constant of a Go file that imports nothing, so that no list of them can fall behind.
