@@ -51,13 +51,13 @@ _commprof_is_native() (
 )
 
 # As on the node, the loader's token is used only where 32-bit programs can run.
-_commprof_folder() {
-    if [ -e /lib/ld-linux.so.2 ] || [ -e /lib/ld-linux-armhf.so.3 ]; then
-        printf %s "/.commprof/lib/preload/\${PLATFORM}"
-    else
-        printf %s /.commprof/lib
-    fi
-}
+_commprof_folder() (
+    folder=/.commprof/lib
+    for narrow in /lib/ld-linux.so.2 /lib/ld-linux-armhf.so.3; do # `make generate` writes this list
+        [ ! -e "$narrow" ] || folder="/.commprof/lib/preload/\${PLATFORM}"
+    done
+    printf %s "$folder"
+)
 
 _commprof_stand_in
 

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"commprof/probe/calls"
+	"commprof/probe/preload"
 )
 
 func main() {
@@ -25,8 +27,14 @@ func run(action string) error {
 	if action != "write" && action != "check" {
 		return errors.New("usage: generate wrappers|write|check")
 	}
+	script, err := os.ReadFile("etc/apptainer-env.sh")
+	if err != nil {
+		return err
+	}
+	script = regexp.MustCompile(`for narrow in [^;]*`).ReplaceAll(script, []byte("for narrow in "+preload.NarrowLoaders))
 	var failures []error
 	for path, text := range map[string]string{
+		"etc/apptainer-env.sh":            string(script),
 		"probe/output/layout_generated.h": layoutHeader(),
 		"probe/output/trace_generated.h":  traceHeader(),
 		"spank/front/options_generated.h": optionsHeader(),

@@ -28,6 +28,9 @@ const PlatformToken = "${PLATFORM}"
 // means nothing to a job that inherits it. Its prefix gets it past any --export.
 const PolicyJobVariable = "SLURM_COMMPROF_POLICY_JOB"
 
+// NarrowLoaders start 32-bit programs. `make generate` copies the list into etc/apptainer-env.sh.
+const NarrowLoaders = "/lib/ld-linux.so.2 /lib/ld-linux-armhf.so.3"
+
 const preloadVariable = "LD_PRELOAD"
 
 // A program may define AddressSanitizer's default options itself, and so hide the probe's.
@@ -84,16 +87,14 @@ func On(getenv func(string) string, probe, directory string, plan Plan) []Change
 // complain of. packaging/preload makes the folder.
 func forEachPlatform(probe string) string {
 	const atPlatform = 15
-	if !slices.ContainsFunc([]string{"/lib/ld-linux.so.2", "/lib/ld-linux-armhf.so.3"}, exists) {
+	if !slices.ContainsFunc(strings.Fields(NarrowLoaders), exists) {
 		return probe // no such program can start, and a plain path is safe in any shell
 	}
 	entry := filepath.Join(filepath.Dir(probe), "preload", PlatformToken, ProbeName)
 	// Some emulators and sandboxes name no platform, and the loader then refuses the path.
 	vector, err := unix.Auxv()
-	if err == nil && !slices.ContainsFunc(vector, func(pair [2]uintptr) bool { return pair[0] == atPlatform }) {
-		return probe
-	}
-	if !exists(entry) {
+	namesNone := err == nil && !slices.ContainsFunc(vector, func(pair [2]uintptr) bool { return pair[0] == atPlatform })
+	if namesNone || !exists(entry) {
 		return probe
 	}
 	return entry
