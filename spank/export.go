@@ -33,7 +33,7 @@ func commprof_begin_step(shared *C.struct_commprof_step) {
 	for _, argument := range unsafe.Slice(shared.arguments, shared.argument_count) {
 		step.arguments = append(step.arguments, C.GoString(argument))
 	}
-	for entry := shared.environment; entry != nil && *entry != nil; entry = (**C.char)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))) {
+	for entry := shared.environment; entry != nil && *entry != nil; entry = &unsafe.Slice(entry, 2)[1] {
 		name, value, _ := strings.Cut(C.GoString(*entry), "=")
 		step.environment[name] = value
 	}

@@ -18,7 +18,8 @@ const lookUpLimit = 2 * time.Second
 // slurmstepd overwrites in a batch step. Forging them in another gains nothing that --profile-comm=off does not give.
 func (s step) coveredBy(policy config.Policy) (bool, error) {
 	uid := strconv.FormatUint(uint64(s.uid), 10)
-	if !policy.Covers(s.environment["SLURM_JOB_PARTITION"], s.environment["SLURM_JOB_ACCOUNT"]) || slices.Contains(policy.ExcludeUsers, uid) {
+	if !policy.Covers(s.environment["SLURM_JOB_PARTITION"], s.environment["SLURM_JOB_ACCOUNT"]) ||
+		slices.Contains(policy.ExcludeUsers, uid) {
 		return false, nil
 	}
 	if !slices.ContainsFunc(policy.ExcludeUsers, func(user string) bool { return strings.Trim(user, "0123456789") != "" }) {

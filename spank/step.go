@@ -62,7 +62,10 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 		return nil, nil, err
 	}
 	byPolicy := !s.wholeJob && (!s.hasOption || chosen.Off)
-	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid, Quota: rundir.Quota{Node: settings.Collector.RunDirLimit, Job: settings.Collector.JobLimit}}
+	job := rundir.Job{
+		Root: settings.RunDir, ID: s.jobID, UID: s.uid,
+		Quota: rundir.Quota{Node: settings.Collector.RunDirLimit, Job: settings.Collector.JobLimit},
+	}
 	record := s.record(byPolicy)
 	if !chosen.Off {
 		record.Process = os.Getpid()

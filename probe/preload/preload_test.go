@@ -21,12 +21,15 @@ func TestTheUsersLibrariesStayAndOursIsNotRepeated(t *testing.T) {
 	environment := map[string]string{"LD_PRELOAD": "/old/libcommprof.so:a.so b.so", "ASAN_OPTIONS": "detect_leaks=0"}
 	settings := config.Defaults()
 	settings.Probe.Exclude = []string{"x", "y*"}
-	want := "map[ASAN_OPTIONS:verify_asan_link_order=0:detect_leaks=0 COMMPROF_ALLOW: COMMPROF_BIND:1 COMMPROF_DIR:/d COMMPROF_EVENTS: COMMPROF_EXCLUDE:x:y* " +
+	want := "map[ASAN_OPTIONS:verify_asan_link_order=0:detect_leaks=0 COMMPROF_ALLOW: " +
+		"COMMPROF_BIND:1 COMMPROF_DIR:/d COMMPROF_EVENTS: COMMPROF_EXCLUDE:x:y* " +
 		"COMMPROF_MPIT: COMMPROF_OFF_FILE: COMMPROF_PAPI_LIBRARY: COMMPROF_TRACE: LD_PRELOAD:/new/libcommprof.so:a.so:b.so]"
 	if got := fmt.Sprint(on(environment, preload.Plan{Settings: settings})); got != want {
 		t.Error(got)
 	}
-	if got := fmt.Sprint(preload.Off(func(name string) string { return environment[name] })); got != "[{LD_PRELOAD a.so:b.so} {COMMPROF_DIR }]" {
+	if got := fmt.Sprint(preload.Off(func(name string) string {
+		return environment[name]
+	})); got != "[{LD_PRELOAD a.so:b.so} {COMMPROF_DIR }]" {
 		t.Error(got)
 	}
 }

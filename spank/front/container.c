@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "environment.h"
-#include "inherited.h"
 #include "options_generated.h"
 
 // Slurm tells any plugin of any other's options. Pyxis also takes each from a variable.
@@ -47,13 +46,13 @@ static void mark(spank_t spank, const char *runtime) {
 
 void container_before_launch(spank_t spank) {
     if (could_miss_probe(spank) && slurm_hides_probe(spank)) {
-        inherited_shed(spank);
+        environment_shed_probe(spank);
     }
 }
 
 void container_before_tasks(spank_t spank) {
     if (could_miss_probe(spank) && (slurm_hides_probe(spank) || pyxis_hides_probe(spank))) {
         mark(spank, slurm_hides_probe(spank) ? "slurm" : "pyxis");
-        inherited_shed(spank);
+        environment_shed_probe(spank);
     }
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "container.h"
-#include "inherited.h"
+#include "environment.h"
 #include "option.h"
 #include "options_generated.h"
 #include "site.h"
@@ -42,8 +42,8 @@ static void submit_job(spank_t spank, const char *options, const struct site *si
 
 static void start_step(spank_t spank, const char *options, const struct site *site) {
     // Whatever follows, the step's ranks must not write into the job that submitted it.
-    if (options || inherited_from_plugin(spank)) {
-        inherited_shed(spank);
+    if (options || environment_has_plugins_probe(spank)) {
+        environment_shed_probe(spank);
     }
     struct commprof_step step = {
         .config_path = site->config_path,

@@ -10,6 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "environment.h"
+
 static int locks[2] = {-1, -1};
 
 static bool describe(spank_t spank, struct commprof_step *step) {
@@ -49,16 +51,6 @@ static void call_go(struct commprof_step *step) {
     }
 }
 
-static void apply_change(spank_t spank, char *change) {
-    char *equals = strchr(change, '=');
-    if (!equals) {
-        spank_unsetenv(spank, change);
-        return;
-    }
-    *equals = '\0';
-    spank_setenv(spank, change, equals + 1, 1);
-}
-
 void step_begin(spank_t spank, struct commprof_step step) {
     char directory[PATH_MAX];
     step.library_dir = directory;
@@ -74,7 +66,9 @@ void step_begin(spank_t spank, struct commprof_step step) {
         free(step.error);
     }
     for (char **change = step.changes; *change; change++) {
-        apply_change(spank, *change);
+        char *value = *change;
+        const char *name = strsep(&value, "=");
+        environment_set(spank, name, value ? value : "");
         free(*change);
     }
 }
