@@ -1,13 +1,11 @@
 package tuning
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
@@ -32,19 +30,11 @@ func (p planner) collectiveKnobs() (knobs []Knob) {
 				}
 			}
 		}
-		share := greatestShare(p.world, func(rank profile.Rank) float64 {
-			if at := slices.IndexFunc(rank.Calls, func(total profile.CallTotal) bool { return total.Call == name }); at >= 0 {
-				return min(rank.Calls[at].Time.Seconds(), moving/float64(max(1, min(heaviest.Comm.Size, len(p.world.Ranks)))))
-			}
-			return 0
-		})
-		why := fmt.Sprintf("Calls on %s weigh most", words.Counted(heaviest.Comm.Size, "rank"))
-		if least, greatest := heaviest.SizeClass.Range(); greatest > 0 {
-			why = fmt.Sprintf("Calls of %s to %s on %s weigh most", words.Bytes(least), words.Bytes(greatest+1), words.Counted(heaviest.Comm.Size, "rank"))
-		}
+		moving /= float64(max(1, min(heaviest.Comm.Size, len(p.world.Ranks))))
 		knobs = append(knobs, Knob{
-			Name: name + "'s algorithm", Why: why, Share: share, Choices: p.algorithmChoices(call),
-			Reorders: strings.Contains(call, "reduce") || strings.Contains(call, "scan"),
+			Call: name, Share: greatestShare(p.world, func(rank profile.Rank) float64 { return min(secondsIn(rank, name), moving) }),
+			Sizes: heaviest.SizeClass, Ranks: heaviest.Comm.Size,
+			Reorders: profile.TraitsOf(name).Reduces, Choices: p.algorithmChoices(call),
 		})
 	}
 	return knobs
@@ -58,7 +48,8 @@ func (p planner) algorithmChoices(call string) []Choice {
 	}
 	choices, needed := p.rivalChoices(call)
 	if forced := p.world.Settings.Forced[variable]; forced != "" {
-		choices = append(choices, Choice{call + " left to the library", Settings{p.Prefix + variable: p.Collectives.Automatic}})
+		automatic := Settings{p.Prefix + variable: p.Collectives.Automatic}
+		choices = append(choices, Choice{Kind: LeftToLibrary, Collective: call, Settings: automatic})
 	}
 	for _, with := range p.Collectives.With {
 		name := forCall(with.Variable, call)
@@ -72,7 +63,8 @@ func (p planner) algorithmChoices(call string) []Choice {
 	}
 	for _, name := range names {
 		if isInUse := len(needed) == 0 && (name == current || name == p.world.Settings.Environment[p.Prefix+variable]); !isInUse {
-			choices = append(choices, Choice{call + " by " + name, needed.With(Settings{p.Prefix + variable: name})})
+			forcing := needed.With(Settings{p.Prefix + variable: name})
+			choices = append(choices, Choice{Kind: Algorithm, Collective: call, Label: name, Settings: forcing})
 		}
 	}
 	return choices
@@ -89,9 +81,10 @@ func (p planner) rivalChoices(call string) (choices []Choice, off Settings) {
 		switch {
 		case err != nil, rival.Between == twoNodes && !apart, rival.Calls != nil && !slices.Contains(rival.Calls, call):
 		case priority >= own:
-			choices, off[name] = append(choices, Choice{"without " + rival.Label, Settings{name: "0"}}), "0"
+			choices, off[name] = append(choices, Choice{Kind: WithoutComponent, Label: rival.Label, Settings: Settings{name: "0"}}), "0"
 		case rival.WorthTrying > own:
-			choices = append(choices, Choice{"with " + rival.Label, Settings{name: strconv.Itoa(rival.WorthTrying)}})
+			choices = append(choices,
+				Choice{Kind: WithComponent, Label: rival.Label, Settings: Settings{name: strconv.Itoa(rival.WorthTrying)}})
 		}
 	}
 	return choices, off

@@ -2,7 +2,6 @@ package tuning
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,7 +9,6 @@ import (
 
 	"commprof/internal/stats"
 
-	"commprof/internal/words"
 	"commprof/profile"
 )
 
@@ -21,32 +19,18 @@ const (
 	alwaysEagerBelow = 256
 )
 
-// sized is a size class, and how much of the time in MPI goes to it.
-type sized struct {
-	least, greatest uint64
-	weight          float64
-}
-
 // eagerKnob moves the limits past the sizes that dominate, in the direction that changes their protocol.
 func (p planner) eagerKnob() Knob {
-	knob, limits := Knob{Name: "eager limit"}, p.limitsInUse()
+	limits := p.limitsInUse()
 	var most uint64
 	for _, limit := range limits {
 		most = max(most, limit.Most)
 	}
 	sizes, calls := p.dominantSizes(most)
 	if len(sizes) == 0 {
-		return knob
+		return Knob{}
 	}
-	knob.Share = greatestShare(p.world, func(rank profile.Rank) (seconds float64) {
-		for _, total := range rank.Calls {
-			if calls[total.Call] {
-				seconds += total.Time.Seconds()
-			}
-		}
-		return seconds
-	})
-	knob.Why = fmt.Sprintf("Messages of %s to %s weigh most", words.Bytes(sizes[0].least), words.Bytes(sizes[0].greatest+1))
+	knob := Knob{Sizes: sizes[0], Share: greatestShare(p.world, func(rank profile.Rank) float64 { return secondsIn(rank, calls...) })}
 	for _, direction := range []string{raised, lowered} {
 		for i, size := range sizes {
 			knob.Choices = append(knob.Choices, p.eagerChoices(limits, size, direction, i == 0)...)
@@ -56,45 +40,47 @@ func (p planner) eagerKnob() Knob {
 }
 
 // eagerChoices moves all transports at once, since any of them may be the one that holds a run up. If asked, it also moves each alone.
-func (p planner) eagerChoices(limits []eagerLimit, size sized, direction string, eachAlone bool) []Choice {
-	name := "eager up to " + words.Bytes(size.greatest+1)
+func (p planner) eagerChoices(limits []eagerLimit, size profile.SizeClass, direction string, eachAlone bool) []Choice {
+	least, greatest := size.Range()
+	all := Choice{Kind: EagerUpTo, Bytes: greatest + 1}
 	if direction == lowered {
-		name = "rendezvous from " + words.Bytes(size.least)
+		all = Choice{Kind: RendezvousFrom, Bytes: least}
 	}
 	var alone []Choice
-	all := Settings{}
 	for _, limit := range limits {
-		if settings := p.move(limit, size, direction); settings != nil {
-			alone, all = append(alone, Choice{name + " in " + limit.Label, settings}), all.With(settings)
+		if settings := p.move(limit, least, greatest, direction); settings != nil {
+			alone = append(alone, Choice{Kind: all.Kind, Bytes: all.Bytes, Label: limit.Label, Settings: settings})
+			all.Settings = all.Settings.With(settings)
 		}
 	}
-	if len(alone) <= 1 {
+	switch {
+	case len(alone) <= 1:
 		return alone
+	case eachAlone:
+		return append([]Choice{all}, alone...)
+	default:
+		return []Choice{all}
 	}
-	if !eachAlone {
-		alone = nil
-	}
-	return append([]Choice{{name, all}}, alone...)
 }
 
 // move returns what gives a size the other protocol, or nil if it has that one already or cannot have it.
-func (p planner) move(limit eagerLimit, size sized, direction string) Settings {
+func (p planner) move(limit eagerLimit, least, greatest uint64, direction string) Settings {
 	prefix, current := p.Prefix, p.controls[limit.Variable]
 	if limit.Outside {
 		prefix, current = "", p.world.Settings.Environment[limit.Variable]
 	}
 	now, err := strconv.ParseUint(current, 10, 64)
 	isKnown := err == nil // else the library works it out, as for "auto" or -1
-	value := size.greatest + 1 + limit.Header
+	value := greatest + 1 + limit.Header
 	switch {
 	case limit.Only != "" && limit.Only != direction:
 		return nil
-	case direction == raised && (size.greatest > limit.Most || isKnown && now >= value):
+	case direction == raised && (greatest > limit.Most || isKnown && now >= value):
 		return nil
-	case direction == lowered && (size.least < leastRendezvous || isKnown && now <= size.least):
+	case direction == lowered && (least < leastRendezvous || isKnown && now <= least):
 		return nil
 	case direction == lowered:
-		value = size.least
+		value = least
 	}
 	settings := Settings{prefix + limit.Variable: strconv.FormatUint(value, 10)}
 	for variable, times := range limit.Raise {
@@ -149,39 +135,36 @@ func (p planner) paths() (within, across bool) {
 	return within, across
 }
 
-// dominantSizes returns the weightiest classes that a limit could affect, and the calls in which their time is spent.
-// A collective's time goes to its own size. That of point-to-point calls is shared out by messages and by bytes, since a wait has no size.
-func (p planner) dominantSizes(most uint64) (sizes []sized, calls map[string]bool) {
-	weights, sends := map[profile.SizeClass]float64{}, []profile.Cell{}
-	calls = map[string]bool{}
-	var messages, bytes float64
+// dominantSizes returns the weightiest classes that a limit could affect, and the calls in which their time is spent. A collective's
+// time goes to its own size. That of point-to-point calls is shared out by messages and by bytes, since a wait has no size.
+func (p planner) dominantSizes(most uint64) (sizes []profile.SizeClass, calls []string) {
+	weights, named := map[profile.SizeClass]float64{}, map[string]bool{}
+	var sends []profile.Cell
+	var messages, bytes, seconds, all float64
 	for _, cell := range p.world.Cells {
-		_, greatest := cell.SizeClass.Range()
-		switch {
+		switch _, greatest := cell.SizeClass.Range(); {
 		case greatest < alwaysEagerBelow || greatest > most:
 		case cell.Family == profile.FamilyCollective:
 			weights[cell.SizeClass] += movingSeconds(cell)
-			calls[cell.Call] = true
-		case cell.Family != profile.FamilyReceive && isPointToPoint(cell) && cell.Call != "MPI_Ssend" && cell.Call != "MPI_Issend":
+			named[cell.Call], all = true, all+movingSeconds(cell)
+		case cell.Family != profile.FamilyReceive && isPointToPoint(cell) && !profile.TraitsOf(cell.Call).Synchronous:
 			sends, messages, bytes = append(sends, cell), messages+float64(cell.Count), bytes+float64(cell.Bytes)
 		}
 	}
-	var seconds, all float64
 	for _, cell := range p.world.Cells {
 		if isPointToPoint(cell) && len(sends) > 0 {
-			seconds, calls[cell.Call] = seconds+cell.Time.Seconds(), true
+			seconds, named[cell.Call] = seconds+cell.Time.Seconds(), true
 		}
 	}
 	for _, cell := range sends {
-		weights[cell.SizeClass] += seconds * (stats.ShareOf(float64(cell.Count), messages) + stats.ShareOf(float64(cell.Bytes), bytes)) / 2
+		weight := seconds * (stats.ShareOf(float64(cell.Count), messages) + stats.ShareOf(float64(cell.Bytes), bytes)) / 2
+		weights[cell.SizeClass], all = weights[cell.SizeClass]+weight, all+weight
 	}
-	for _, class := range slices.Sorted(maps.Keys(weights)) {
-		least, greatest := class.Range()
-		sizes, all = append(sizes, sized{least, greatest, weights[class]}), all+weights[class]
-	}
-	sizes = slices.DeleteFunc(sizes, func(size sized) bool { return size.weight <= leastSizeWeight*all })
-	slices.SortStableFunc(sizes, func(a, b sized) int { return cmp.Compare(b.weight, a.weight) })
-	return sizes[:min(len(sizes), mostSizes)], calls
+	maps.DeleteFunc(weights, func(_ profile.SizeClass, weight float64) bool { return weight <= leastSizeWeight*all })
+	sizes = slices.SortedFunc(maps.Keys(weights), func(a, b profile.SizeClass) int {
+		return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b))
+	})
+	return sizes[:min(len(sizes), mostSizes)], slices.Collect(maps.Keys(named))
 }
 
 func isPointToPoint(cell profile.Cell) bool {

@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // The terms on which a gain is claimed.
@@ -42,7 +45,7 @@ func GainOf(pairs []Pair) Gain {
 	if !isLook(len(pairs)) {
 		risk *= float64(looks - bits.Len(uint(len(pairs)/firstLook)))
 	}
-	reach := standardError * studentReach(1-risk, degrees)
+	reach := standardError * distuv.StudentsT{Sigma: 1, Nu: float64(degrees)}.Quantile(1-risk/2)
 	saved := func(logRatio float64) float64 { return -math.Expm1(-max(logRatio, -100)) }
 	return Gain{saved(mean), saved(mean - reach), saved(mean + reach), Confidence}
 }
@@ -63,44 +66,18 @@ func isLook(pairs int) bool {
 	return pairs%firstLook == 0 && bits.OnesCount(uint(pairs/firstLook)) == 1
 }
 
-// trimmedMean is Tukey and McLaughlin's, of the pairs' log ratios. A sixth goes from each end, so that a launcher's odd stall does not hide a gain.
+// trimmedMean is Tukey and McLaughlin's, of the pairs' log ratios.
+// A sixth goes from each end, so that a launcher's odd stall does not hide a gain.
 func trimmedMean(pairs []Pair) (mean, standardError float64, degrees int) {
 	ratios := make([]float64, len(pairs))
 	for i, pair := range pairs {
 		ratios[i] = math.Log(pair.Default / pair.Tuned)
 	}
 	slices.Sort(ratios)
-	count, kept := float64(len(ratios)), ratios[len(ratios)/6:len(ratios)-len(ratios)/6]
-	var sum, squares float64
-	for _, ratio := range ratios {
-		ratio = max(kept[0], min(kept[len(kept)-1], ratio))
-		sum, squares = sum+ratio, squares+ratio*ratio
+	kept := ratios[len(ratios)/6 : len(ratios)-len(ratios)/6]
+	for i, ratio := range ratios {
+		ratios[i] = max(kept[0], min(kept[len(kept)-1], ratio))
 	}
-	for _, ratio := range kept {
-		mean += ratio / float64(len(kept))
-	}
-	return mean, math.Sqrt(max(0, squares-sum*sum/count) / float64(len(kept)*(len(kept)-1))), len(kept) - 1
-}
-
-// studentReach returns the t within which a share of Student's distribution lies.
-func studentReach(share float64, degrees int) float64 {
-	// With t = sqrt(degrees) tan(angle), the density is a power of the angle's cosine, whose integral has a recurrence.
-	integral := func(angle float64) float64 {
-		sin, cos := math.Sincos(angle)
-		sum, power, term := angle, 2.0, sin*cos
-		if degrees%2 == 0 {
-			sum, power, term = sin, 3, sin*cos*cos
-		}
-		for ; power < float64(degrees); power += 2 {
-			sum, term = (term+(power-1)*sum)/power, term*cos*cos
-		}
-		return sum
-	}
-	angle, wanted := 0.0, share*integral(math.Pi/2)
-	for step := math.Pi / 4; step > 1e-7; step /= 2 {
-		if integral(angle+step) < wanted {
-			angle += step
-		}
-	}
-	return math.Sqrt(float64(degrees)) * math.Tan(angle)
+	squares := stat.Variance(ratios, nil) * float64(len(ratios)-1)
+	return stat.Mean(kept, nil), math.Sqrt(max(0, squares) / float64(len(kept)*(len(kept)-1))), len(kept) - 1
 }

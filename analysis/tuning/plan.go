@@ -1,13 +1,13 @@
-// Package tuning picks the settings of an MPI library that are worth trying on a profiled program, and judges a gain.
+// Package tuning picks the settings of an MPI library that are worth trying on a profiled program, searches them, and judges a gain.
 package tuning
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -30,20 +30,37 @@ func (s Settings) With(others Settings) Settings {
 	return both
 }
 
-// Knob is one thing to vary, such as the eager limit or a collective's algorithm.
+// Knob is one thing to vary: a collective's algorithm, or the eager limit.
 type Knob struct {
-	Name     string   `json:"name"`
-	Why      string   `json:"why"`
-	Share    float64  `json:"share"` // of the run that its calls take on the rank where they take most
-	Reorders bool     `json:"-"`     // it changes the order in which a reduction combines values
-	Choices  []Choice `json:"-"`     // the most promising first
+	Call     string            // empty for the eager limit
+	Share    float64           // of the run that its calls take on the rank where they take most
+	Sizes    profile.SizeClass // that weigh most
+	Ranks    int               // of the collectives that weigh most
+	Reorders bool              // it changes the order in which a reduction combines values
+	Choices  []Choice          // the most promising first
 }
 
 // Choice is one position of a knob.
 type Choice struct {
-	Name     string
-	Settings Settings
+	Kind       ChoiceKind
+	Settings   Settings
+	Label      string // the algorithm, the component, or the transport if it is only one of them
+	Collective string // as the library's variables name it
+	Bytes      uint64
 }
+
+// ChoiceKind is the sort of a choice.
+type ChoiceKind int
+
+// The kinds.
+const (
+	EagerUpTo ChoiceKind = iota
+	RendezvousFrom
+	Algorithm
+	LeftToLibrary
+	WithComponent
+	WithoutComponent
+)
 
 // planner knows a run, and the values of its library's control variables.
 type planner struct {
@@ -59,13 +76,9 @@ func Knows(library string) error {
 	return err
 }
 
-// Plan returns the knobs that matter, the weightiest first. Controls are all that MPI_T lists, with their values in that run.
-func Plan(world *profile.World, controls map[string]string) ([]Knob, error) {
-	known, err := libraryNamed(profile.LibraryName(world.Library))
-	if err != nil {
-		return nil, err
-	}
-	p := planner{library: known, world: world, controls: controls, nodes: map[int]string{}}
+// knobs returns those that matter, the weightiest first.
+func (l library) knobs(world *profile.World, controls map[string]string) []Knob {
+	p := planner{library: l, world: world, controls: controls, nodes: map[int]string{}}
 	for _, rank := range world.Ranks {
 		p.nodes[rank.Rank] = rank.Node
 	}
@@ -73,12 +86,7 @@ func Plan(world *profile.World, controls map[string]string) ([]Knob, error) {
 		return knob.Share < LeastShare || len(knob.Choices) == 0
 	})
 	slices.SortStableFunc(knobs, func(a, b Knob) int { return cmp.Compare(b.Share, a.Share) })
-	return knobs[:min(len(knobs), mostKnobs)], nil
-}
-
-// MPIShare is the greatest part of its run that any rank spends in MPI.
-func MPIShare(world *profile.World) float64 {
-	return greatestShare(world, func(rank profile.Rank) float64 { return rank.MPI.Seconds() })
+	return knobs[:min(len(knobs), mostKnobs)]
 }
 
 // greatestShare does not average, as one rank that is held up may hold up all others. It is a share of the longest run.
@@ -87,10 +95,16 @@ func greatestShare(world *profile.World, seconds func(profile.Rank) float64) flo
 	for _, rank := range world.Ranks {
 		most, run = max(most, seconds(rank)), max(run, rank.Run.Seconds())
 	}
-	if run == 0 {
-		return 0
+	return stats.ShareOf(most, run)
+}
+
+func secondsIn(rank profile.Rank, calls ...string) (seconds float64) {
+	for _, total := range rank.Calls {
+		if slices.Contains(calls, total.Call) {
+			seconds += total.Time.Seconds()
+		}
 	}
-	return min(1, most/run)
+	return seconds
 }
 
 // layout tells whether some ranks share a node, and whether some do not. A rank that was not measured is on another node.
@@ -102,19 +116,19 @@ func (p planner) layout() (share, apart bool) {
 	return len(ranksOn) < len(p.nodes), len(ranksOn) > 1 || len(p.nodes) < p.world.Size
 }
 
-// Ignored says which of the settings a run did not go by, or nothing if it went by all.
-func Ignored(world *profile.World, wanted Settings) string {
+// Ignored finds a setting that a run did not go by.
+func Ignored(world *profile.World, wanted Settings) Fault {
 	for _, name := range wanted.Names() {
 		if value, isSet := world.Settings.Environment[name]; value != wanted[name] && !isSet {
-			return fmt.Sprintf("%s did not reach rank %d", name, world.Ranks[0].Rank)
+			return Fault{Kind: NotReached, Variable: name, Number: world.Ranks[0].Rank}
 		} else if value != wanted[name] {
-			return fmt.Sprintf("something sets %s back to %s", name, value)
+			return Fault{Kind: SetBack, Variable: name, Value: value}
 		}
 		for variable, value := range world.Settings.EagerLimits {
 			if strings.HasSuffix(name, variable) && value != wanted[name] {
-				return fmt.Sprintf("the library keeps %s at %s", variable, value)
+				return Fault{Kind: Overruled, Variable: variable, Value: value}
 			}
 		}
 	}
-	return ""
+	return Fault{}
 }

@@ -1,24 +1,19 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"commprof/local"
 	"commprof/local/tune"
-	"commprof/report"
 	"commprof/report/view/trials"
 	"commprof/slurm"
 )
@@ -56,26 +51,13 @@ lines to paste. Run it inside an allocation, on a short input that can be repeat
 			if request.Slurm = slurm.For(settings); term.IsTerminal(unix.Stdin) {
 				request.Input, request.Pause = nil, 5*time.Second
 			}
-			ctx := untilSignalled(command.Context())
-			var unfinished error
-			err = tune.Run(ctx, request, func(result *tune.Result) error {
-				if result.Outcome == tune.Unfinished {
-					unfinished = errors.New("tune did not finish: " + result.Why)
-				}
-				return printTuned(command, &out, result)
-			})
-			if stop, wasStopped := errors.AsType[stopped](context.Cause(ctx)); wasStopped {
-				if err != nil {
-					fmt.Fprintln(os.Stderr, "commprof:", err)
-				}
-				local.Ending{Signal: stop.Signal}.Exit()
-			}
-			return errors.Join(err, unfinished)
+			return tune.Run(command.Context(), request, func(result *trials.JSON) error { return printTuned(command, &out, result) })
 		},
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&budget, "budget", "30m", "the most `TIME` for all runs together, such as 90s, 20m or 1:30:00")
-	command.Flags().StringVar(&request.Folder, "folder", "", "keep the runs' output in `DIR`, which all nodes must see (default a new commprof-tune-DATE-TIME)")
+	command.Flags().StringVar(&request.Folder, "folder", "",
+		"keep the runs' output in `DIR`, which all nodes must see (default a new commprof-tune-DATE-TIME)")
 	out.addDrawn(command)
 	return command
 }
@@ -105,42 +87,14 @@ func ownWords(command *cobra.Command) ([]string, error) {
 	return []string{self}, err
 }
 
-// stopped is the cause of a context that a signal ended.
-type stopped struct{ syscall.Signal }
-
-func (s stopped) Error() string { return "it was stopped by " + unix.SignalName(s.Signal) }
-
-// untilSignalled also outlives a reader of the output that the same Ctrl-C ended.
-func untilSignalled(parent context.Context) context.Context {
-	ctx, cancel := context.WithCancelCause(parent)
-	signals := make(chan os.Signal, 1)
-	for _, kind := range []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP} {
-		if kind != unix.SIGHUP || !signal.Ignored(kind) {
-			signal.Notify(signals, kind)
-		}
-	}
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
-	go func() { cancel(stopped{(<-signals).(syscall.Signal)}) }()
-	return ctx
-}
-
-// printTuned keeps every form in the folder too, as getting another would take all the runs again.
-func printTuned(command *cobra.Command, out *output, result *tune.Result) error {
+func printTuned(command *cobra.Command, out *output, result *trials.JSON) error {
 	d := trials.Document(result)
-	_, _ = fmt.Fprintln(command.ErrOrStderr())
-	failures := []error{out.print(command, result, d)}
-	if failures[0] != nil {
-		failures[0] = fmt.Errorf("%w; see %s instead", failures[0], filepath.Join(result.Folder, "result.txt"))
+	command.PrintErrln()
+	if err := out.print(command, result, d); err != nil {
+		return fmt.Errorf("%w; see %s instead", err, filepath.Join(result.Folder, "result.txt"))
 	}
-	for _, name := range []string{"result.txt", "result.json", "result.html", "result.pdf"} {
-		content, err := report.Answer(result, d, report.FormatOf(name))
-		if err == nil {
-			err = os.WriteFile(filepath.Join(result.Folder, name), content, 0o666)
-		}
-		failures = append(failures, err)
+	if out.path.isFile() {
+		command.PrintErrf("commprof: %s. See %s.\n", d.Verdict, out.path)
 	}
-	if out.path.isFile() && failures[0] == nil {
-		_, _ = fmt.Fprintf(command.ErrOrStderr(), "commprof: %s. See %s.\n", d.Verdict, out.path)
-	}
-	return errors.Join(failures...)
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"commprof/internal/words"
 )
 
 // Line is a command that starts an MPI program. It need not show a launcher, which may be inside a script.
@@ -80,15 +82,7 @@ func (l Line) Wrapped(wrapper ...string) (Line, bool) {
 }
 
 // String writes the line as a shell would need it.
-func (l Line) String() string { return Quote(l...) }
+func (l Line) String() string { return words.Shell(l...) }
 
-// Quote writes words as a shell would need them.
-func Quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !matches(`^[\w+=/.,:@%-]+$`, word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+// Quote is words.Shell.
+func Quote(line ...string) string { return words.Shell(line...) }

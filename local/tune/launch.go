@@ -4,14 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"commprof/analysis/tuning"
+	"commprof/internal/words"
 	"commprof/local"
 	"commprof/local/launcher"
 )
@@ -20,32 +24,32 @@ import (
 const logMark = "[commprof tune] "
 
 // launch runs a line to its end or its limit, and leaves nothing of it behind. Once the context has ended, that is left to endRun.
-func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time.Duration) (run, error) {
+func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time.Duration) (tuning.Trial, error) {
 	if r.ctx.Err() != nil {
-		return run{}, context.Cause(r.ctx)
+		return tuning.Trial{}, context.Cause(r.ctx)
 	}
 	r.runs++
-	result := run{log: filepath.Join(r.Folder, fmt.Sprintf("run-%03d.log", r.runs))}
-	log, err := os.OpenFile(result.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	result := tuning.Trial{Log: filepath.Join(r.Folder, fmt.Sprintf("run-%03d.log", r.runs))}
+	log, err := os.OpenFile(result.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
-		return run{}, err
+		return tuning.Trial{}, err
 	}
 	defer func() { _ = log.Close() }()
 	var variables []string
 	for _, name := range settings.Names() {
 		variables = append(variables, name+"="+settings[name])
 	}
-	_, _ = fmt.Fprintln(log, logMark+launcher.Quote(slices.Concat(variables, line)...))
+	_, _ = fmt.Fprintln(log, logMark+words.Shell(slices.Concat(variables, line)...))
 	stdin, endInput, err := r.input.replay()
 	if err != nil {
-		return run{}, err
+		return tuning.Trial{}, err
 	}
 	defer endInput()
 
 	started := time.Now()
 	command, err := start(line, append(os.Environ(), variables...), stdin, log)
 	if err != nil {
-		return run{}, err
+		return tuning.Trial{}, err
 	}
 	r.leader = command.Process.Pid
 	ended := make(chan error, 1)
@@ -53,14 +57,14 @@ func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time
 	var respite time.Duration
 	select {
 	case err := <-ended:
-		result.fault, respite = faultOf(err), time.Second // mpirun's daemons outlive it by a moment
+		result.Fault, respite = faultOf(err), time.Second // mpirun's daemons outlive it by a moment
 	case <-time.After(limit):
-		result.overran = true
+		result.Fault = tuning.Fault{Kind: tuning.Overran, After: limit}
 	case <-r.ctx.Done():
 	}
-	result.wall = time.Since(started)
-	result.seconds = result.wall.Seconds()
-	if result.fault != "" { // at the end of a job Slurm may signal the ranks just before us
+	result.Wall = time.Since(started)
+	result.Seconds = result.Wall.Seconds()
+	if kind := result.Fault.Kind; kind == tuning.Exited || kind == tuning.Failed { // at the end of a job Slurm may signal the ranks just before us
 		select {
 		case <-r.ctx.Done():
 		case <-time.After(300 * time.Millisecond):
@@ -96,14 +100,42 @@ func start(line launcher.Line, environment []string, stdin, log *os.File) (*exec
 	return command, err
 }
 
-func faultOf(err error) string {
+func faultOf(err error) tuning.Fault {
 	exit, hasExited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil:
-		return ""
+		return tuning.Fault{}
 	case hasExited && exit.Exited():
-		return fmt.Sprintf("failed with status %d", exit.ExitCode())
+		return tuning.Fault{Kind: tuning.Exited, Number: exit.ExitCode()}
 	default:
-		return fmt.Sprintf("failed (%v)", err)
+		return tuning.Fault{Kind: tuning.Failed, Err: err}
 	}
+}
+
+// lastLines quotes the end of a log, without its heading and without what a terminal would act on.
+func lastLines(path string) (text string) {
+	const mostLines, mostBytes = 12, 2000
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	end, _ := file.Seek(0, io.SeekEnd)
+	tail := make([]byte, min(end, mostBytes))
+	_, _ = file.ReadAt(tail, end-int64(len(tail)))
+	lines := slices.DeleteFunc(strings.Split(string(tail), "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, logMark)
+	})
+	for _, line := range lines[max(0, len(lines)-mostLines):] {
+		text += "\n  " + strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) {
+				return ' '
+			}
+			return r
+		}, line)
+	}
+	if text != "" {
+		text = ", and ends:" + text
+	}
+	return text
 }

@@ -2,7 +2,6 @@
 package tune
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +13,14 @@ import (
 	"strings"
 	"time"
 
+	"commprof/analysis/program"
 	"commprof/analysis/tuning"
 	"commprof/internal/words"
+	"commprof/local"
 	"commprof/local/launcher"
 	"commprof/profile"
+	"commprof/report"
+	"commprof/report/view/trials"
 	"commprof/slurm"
 )
 
@@ -33,12 +36,27 @@ type Request struct {
 	Log      io.Writer
 }
 
-// Run delivers a result unless the program cannot be tuned at all. If the context ends, it delivers what it has, and only
-// then stops the current run: Slurm kills all of a batch job as soon as its script has died of the same signal.
-func Run(ctx context.Context, request Request, deliver func(*Result) error) (err error) {
+// Run delivers a result unless the program cannot be tuned at all, and ends the process if a signal asks for that. It then delivers what
+// it has before it stops the current run: Slurm kills all of a batch job as soon as its script has died of the same signal.
+func Run(ctx context.Context, request Request, deliver func(*trials.JSON) error) error {
+	ctx = untilSignalled(ctx)
+	result, err := run(ctx, request, deliver)
+	if stop, wasStopped := errors.AsType[stopped](context.Cause(ctx)); wasStopped {
+		if err != nil {
+			_, _ = fmt.Fprintln(request.Log, "commprof:", err)
+		}
+		local.Ending{Signal: stop.Signal}.Exit()
+	}
+	if result != nil && result.Outcome == tuning.Unfinished {
+		err = errors.Join(err, errors.New("tune did not finish: "+result.Why))
+	}
+	return err
+}
+
+func run(ctx context.Context, request Request, deliver func(*trials.JSON) error) (worded *trials.JSON, err error) {
 	r, err := newRunner(ctx, request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() {
 		err = errors.Join(err, r.endRun(0))
@@ -47,121 +65,116 @@ func Run(ctx context.Context, request Request, deliver func(*Result) error) (err
 	}()
 	_, _ = fmt.Fprintf(r.Log, "commprof: tune will run this command many times, for up to %s:\n  %s\n"+
 		"Each run writes the program's files again, so use a short input that can be repeated.\n"+
-		"The runs' output goes to %s.\n", words.Time(r.Budget.Seconds()), r.Command, launcher.Quote(r.Folder))
+		"The runs' output goes to %s.\n", words.Time(r.Budget.Seconds()), r.Command, words.Shell(r.Folder))
 	if r.Pause > 0 {
 		_, _ = fmt.Fprintf(r.Log, "It starts in %.0f s. Ctrl-C stops it at any time.\n", r.Pause.Seconds())
 	}
 	select {
 	case <-ctx.Done():
 		_ = os.Remove(r.Folder)
-		return fmt.Errorf("%w before the first run", context.Cause(ctx))
+		return nil, fmt.Errorf("%w before the first run", context.Cause(ctx))
 	case <-time.After(r.Pause):
 	}
 	r.started = time.Now()
-	result := &Result{
-		Command: r.Command.String(), Folder: r.Folder, BudgetSeconds: r.Budget.Seconds(), Scenarios: []*Scenario{newScenario("default", tuning.Settings{})},
-		Paste: []string{}, Pairs: []tuning.Pair{}, Knobs: []tuning.Knob{}, Notes: []string{},
-	}
-	if err := r.tune(result); err != nil && result.Library == "" {
-		return err
-	} else if err != nil {
-		result.Outcome, result.Why = Unfinished, err.Error()
-	}
-	result.Runs, result.UsedSeconds = r.runs, time.Since(r.started).Seconds()
-	return deliver(result)
-}
-
-func (r *runner) tune(result *Result) error {
-	r.say("profiling a first run")
 	first, world, err := r.first()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := tuning.Knows(world.Library); err != nil {
-		return err
-	}
-	result.Program, result.Library, result.Ranks, result.MPIShare = world.Program, profile.LibraryName(world.Library), world.Size, tuning.MPIShare(world)
-	result.Scenarios[0].Seconds, result.Scenarios[0].Logs = []float64{first.seconds}, []string{first.log}
-	r.site = launcher.Site{
-		Getenv: os.Getenv, OpenMPI: strings.HasPrefix(result.Library, tuning.OpenMPI),
-		OtherNodes: len(world.Ranks) < world.Size || slices.ContainsFunc(world.Ranks, func(rank profile.Rank) bool { return rank.Node != r.host }),
-	}
-	if len(world.Ranks) < world.Size {
-		result.Notes = append(result.Notes, fmt.Sprintf("The search saw only %d of the %d ranks. To see all, give tune the launcher's own line, and a folder that all nodes share.",
-			len(world.Ranks), world.Size))
-	}
-	r.say("default: %s, with %s in MPI on the rank that has most", words.Time(first.seconds), words.Percent(result.MPIShare))
-	if result.MPIShare < tuning.LeastShare {
-		result.Outcome, result.Why = NothingToTune, fmt.Sprintf("no rank spends even %g%% of the run in MPI", 100*tuning.LeastShare)
-		return nil
-	}
-	tooShort := fmt.Errorf("a run takes %s, so tuning needs a budget of at least %s, and does better with %s",
-		words.Time(first.wall.Seconds()), roundedUp((leastTime(first.wall)+3*first.wall)*10/9), roundedUp(40*first.wall))
-	if r.left() < leastTime(first.wall) {
-		return tooShort
-	}
-	controls, err := r.controls(hangFactor*first.wall + time.Minute) // MPI_T loads components that no run does
+	result, err := tuning.Search(r, first, world, rand.New(rand.NewPCG(rand.Uint64(), 0)))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	knobs, err := tuning.Plan(world, controls)
-	if result.Knobs = append(result.Knobs, knobs...); err != nil {
-		return err
+	if result.Outcome == tuning.Gained {
+		result.Paste = r.lines(result.Candidate.Settings)
 	}
-	if len(knobs) == 0 {
-		result.Outcome, result.Why = NothingToTune, "no eager limit or algorithm that this library offers bears on the calls that take the time"
-		return nil
-	}
-	for _, knob := range knobs {
-		r.say("will vary %s (%s)", knob.Name, words.Counted(len(knob.Choices), "scenario"))
-	}
-	if r.left() < leastTime(first.wall) {
-		return tooShort
-	}
-	s := search{bench: r, Result: result, lots: rand.New(rand.NewPCG(rand.Uint64(), 0)), say: r.say, usual: first.wall, longest: first.wall}
-	if winner := s.run(); winner != nil {
-		r.advise(result, winner)
-	}
-	return nil
+	result.Command, result.Folder, result.Runs = r.Command.String(), r.Folder, r.runs
+	result.BudgetSeconds, result.UsedSeconds = r.Budget.Seconds(), time.Since(r.started).Seconds()
+	worded = trials.JSONOf(result)
+	return worded, errors.Join(deliver(worded), keep(worded))
 }
 
-func (r *runner) advise(result *Result, winner *Scenario) {
-	result.Paste = r.lines(winner.Settings)
-	if len(result.Paste) > len(winner.Settings) {
-		result.Notes = append(result.Notes, "The last line replaces your launcher's line, which would override a setting or keep it from some ranks.")
+func newRunner(ctx context.Context, request Request) (r *runner, err error) {
+	r = &runner{Request: request, ctx: ctx}
+	if local.UnderLauncher() {
+		return nil, errors.New("tune starts the launcher itself, so it goes first, as in: commprof tune -- srun -n 4 ./app")
 	}
-	if winner.reorders {
-		result.Notes = append(result.Notes, "Another algorithm adds up a reduction in another order, so results may differ in their last digits. "+
-			"Do not use it with an operation of your own that is not commutative.")
+	if _, err := local.FindCommand(r.Command[0]); err != nil {
+		return nil, err
 	}
+	if r.host, err = os.Hostname(); err != nil {
+		return nil, err
+	}
+	job := os.Getenv("SLURM_JOB_ID")
+	if job == "" && filepath.Base(r.Command[0]) == "srun" {
+		return nil, errors.New("outside an allocation each run would queue and get other nodes. " +
+			"Get one first, as in: salloc -N 2 commprof tune -- srun ./app")
+	}
+	if left, isLimited := r.Slurm.TimeLeft(ctx, job); isLimited && r.Budget > left-min(left/10, time.Minute) {
+		r.Budget = left - min(left/10, time.Minute)
+		_, _ = fmt.Fprintf(r.Log, "commprof: the allocation ends in %s, so the budget is cut to fit.\n", words.Time(left.Seconds()))
+	}
+	if r.family, err = newFamily(r.Slurm, job, r.host); err != nil {
+		return nil, err
+	}
+	if r.Folder, err = emptyFolder(r.Folder); err != nil {
+		return nil, err
+	}
+	if r.absolute, err = filepath.Abs(r.Folder); err != nil {
+		return nil, err
+	}
+	r.input, err = newInput(r.Input, r.Folder)
+	return r, err
 }
 
-// first runs the program as it is, and returns the world that used most time.
-func (r *runner) first() (run, *profile.World, error) {
-	folder := filepath.Join(r.absolute, ProfileFolder)
-	result, whole, err := r.profileInto(folder, nil, r.left())
+func emptyFolder(name string) (string, error) {
+	if name == "" {
+		name, err := local.NewFolder("commprof-tune")
+		if err != nil {
+			return "", fmt.Errorf("cannot make a folder here for the runs' output, so name one with --folder DIR: %w", err)
+		}
+		return name, nil
+	}
+	if entries, _ := os.ReadDir(name); len(entries) > 0 {
+		return "", fmt.Errorf("the folder %s is not empty: name a new one with --folder", name)
+	}
+	return name, os.MkdirAll(name, 0o777)
+}
+
+// first runs the program as it is, learns how its launcher passes variables on, and returns the main world.
+func (r *runner) first() (tuning.Trial, *profile.World, error) {
+	r.say("profiling a first run")
+	trial, whole, err := r.profileInto(filepath.Join(r.absolute, tuning.ProfileFolder), nil, r.Left())
 	switch {
 	case err != nil:
-		return result, nil, fmt.Errorf("in the first run: %w", err)
-	case result.overran:
-		return result, nil, fmt.Errorf("the first run did not end within the budget of %s: raise --budget, or give the program a shorter input; its output is in %s",
-			words.Time(r.Budget.Seconds()), result.log)
-	case result.fault != "":
-		return result, nil, fmt.Errorf("the command %s, with no setting changed. Its output is in %s%s", result.fault, result.log, lastLines(result.log))
+		return trial, nil, fmt.Errorf("in the first run: %w", err)
+	case trial.Fault.Kind == tuning.Overran:
+		return trial, nil, fmt.Errorf("the first run did not end within the budget of %s: "+
+			"raise --budget, or give the program a shorter input; its output is in %s", words.Time(r.Budget.Seconds()), trial.Log)
+	case !trial.Fault.IsSound():
+		return trial, nil, fmt.Errorf("the command %s, with no setting changed. Its output is in %s%s",
+			trials.Fault(trial.Fault), trial.Log, lastLines(trial.Log))
 	case len(whole.Worlds) == 0:
-		return result, nil, errors.New("no MPI program was seen. Give the launcher's own line, as in: commprof tune -- srun -n 4 ./app\n" +
-			"If it is one, `commprof report " + launcher.Quote(filepath.Join(r.Folder, ProfileFolder)) + "` may say why")
+		return trial, nil, errors.New("no MPI program was seen. Give the launcher's own line, as in: commprof tune -- srun -n 4 ./app\n" +
+			"If it is one, `" + trials.ReportCommand(r.Folder) + "` may say why")
 	}
-	r.worlds = len(whole.Worlds)
-	return result, slices.MaxFunc(whole.Worlds, func(a, b *profile.World) int {
-		return cmp.Compare(secondsOf(a)*float64(a.Size), secondsOf(b)*float64(b.Size))
-	}), nil
+	world := whole.Worlds[program.Main(whole.Worlds)]
+	isElsewhere := func(rank profile.Rank) bool { return rank.Node != r.host }
+	r.worlds, r.site = len(whole.Worlds), launcher.Site{
+		Getenv: os.Getenv, OpenMPI: strings.HasPrefix(profile.LibraryName(world.Library), tuning.OpenMPI),
+		OtherNodes: len(world.Ranks) < world.Size || slices.ContainsFunc(world.Ranks, isElsewhere),
+	}
+	return trial, world, nil
 }
 
-// roundedUp writes a time as --budget takes it.
-func roundedUp(span time.Duration) string {
-	if span < 2*time.Minute {
-		return fmt.Sprintf("%ds", span/time.Second+1)
+// keep puts every form in the folder, as getting another would take all the runs again.
+func keep(result *trials.JSON) (failures error) {
+	d := trials.Document(result)
+	for _, name := range []string{"result.txt", "result.json", "result.html", "result.pdf"} {
+		content, err := report.Answer(result, d, report.FormatOf(name))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(result.Folder, name), content, 0o666)
+		}
+		failures = errors.Join(failures, err)
 	}
-	return fmt.Sprintf("%dm", span/time.Minute+1)
+	return failures
 }

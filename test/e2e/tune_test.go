@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"commprof/local/tune"
+	"commprof/analysis/tuning"
+	"commprof/report/view/trials"
 	"commprof/test/rig"
 )
 
@@ -22,7 +23,7 @@ exec ./held 100000 100`))
 	c.subtests(true, map[string]func(cluster){"gain across nodes": gainAcrossNodes, "hang": hungStepIsEnded, "cancelled": cancelledTuning})
 }
 
-func (j job) tuned() (result tune.Result) {
+func (j job) tuned() (result trials.JSON) {
 	j.t.Helper()
 	if err := json.Unmarshal([]byte(j.must("cat", "runs-"+j.id+"/result.json")), &result); err != nil {
 		j.t.Fatal(err)
@@ -32,17 +33,21 @@ func (j job) tuned() (result tune.Result) {
 
 // Both transports hold a sender up, and srun would pass on no variable. Open MPI 5 does not start without HOME.
 func gainAcrossNodes(c cluster) {
-	j := c.submit("export PATH="+c.must("printenv", "PATH")+"commprof tune --folder runs-$SLURM_JOB_ID -- srun /usr/bin/env HOME=$PWD ./held 100000 300; echo ended",
+	j := c.submit("export PATH="+c.must("printenv", "PATH")+
+		"commprof tune --folder runs-$SLURM_JOB_ID -- srun /usr/bin/env HOME=$PWD ./held 100000 300; echo ended",
 		"--nodes=2", "--ntasks-per-node=2", "--export=NONE", "--time=10")
 	for lines := 0; !strings.Contains(j.output(), "ended"); lines = strings.Count(j.output(), "\n") { // each line of progress renews our patience
-		j.eventually("tune goes on", func() bool { return strings.Count(j.output(), "\n") > lines || strings.Contains(j.output(), "ended") })
+		j.eventually("tune goes on", func() bool {
+			return strings.Count(j.output(), "\n") > lines || strings.Contains(j.output(), "ended")
+		})
 	}
-	rig.CheckContains(c.t, j.output(), "the budget is cut to fit", "less time with these settings", "_eager_limit=131136", "srun --export=OMPI_MCA_btl_")
+	rig.CheckContains(c.t, j.output(), "the budget is cut to fit", "less time with these settings",
+		"_eager_limit=131136", "srun --export=OMPI_MCA_btl_")
 	// On a busy machine one transport's limit may seem as good as both.
 	result := j.tuned()
 	both := result.Scenarios[1]
 	withinNode := cmp.Or(both.Settings["OMPI_MCA_btl_vader_eager_limit"], both.Settings["OMPI_MCA_btl_sm_eager_limit"]) // Open MPI 4, then 5
-	if result.Outcome != tune.Gained || result.Ranks != 4 || strings.Contains(j.output(), "saw only") || len(both.Seconds) == 0 ||
+	if result.Outcome != tuning.Gained || result.Ranks != 4 || strings.Contains(j.output(), "saw only") || len(both.Seconds) == 0 ||
 		both.Settings["OMPI_MCA_btl_tcp_eager_limit"] != "131136" || withinNode != "131136" {
 		c.t.Error(j.output())
 	}

@@ -19,20 +19,20 @@ import (
 	"commprof/admin/doctor"
 	"commprof/admin/setup"
 	"commprof/analysis/centre"
-	"commprof/analysis/compare"
 	"commprof/analysis/findings"
 	"commprof/analysis/live"
 	"commprof/analysis/predict"
-	"commprof/analysis/scaling"
 	"commprof/collector"
 	"commprof/internal/options"
 	"commprof/local/calibrate"
 	"commprof/local/mpit"
-	"commprof/local/tune"
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/profile/trace"
 	"commprof/report/view/advice"
+	"commprof/report/view/comparison"
+	"commprof/report/view/scale"
+	"commprof/report/view/trials"
 	"commprof/server"
 	"commprof/server/api"
 	"commprof/store"
@@ -78,7 +78,10 @@ func TestEachOptionIsExplained(t *testing.T) {
 }
 
 func TestVersionsAreTodays(t *testing.T) {
-	checkSame(t, []string{fmt.Sprint("Profile | ", profile.FormatVersion), fmt.Sprint("Database | ", store.SchemaVersion()), fmt.Sprint("Segment | ", segment.Version), fmt.Sprint("Trace | ", trace.Format)},
+	checkSame(t, []string{
+		fmt.Sprint("Profile | ", profile.FormatVersion), fmt.Sprint("Database | ", store.SchemaVersion()),
+		fmt.Sprint("Segment | ", segment.Version), fmt.Sprint("Trace | ", trace.Format),
+	},
 		matches(`(?m)^\| (\w+ \| \d+) \|`, page(t, "compatibility.md")))
 }
 
@@ -124,16 +127,18 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 		text, more string
 		results    []any
 	}{
-		"report":  {section(t, "json.md", "commprof report"), page(t, "patterns.md"), []any{rig.Report{}}},
-		"jobs":    {section(t, "json.md", "commprof jobs"), "", []any{centre.Listing{}}},
-		"summary": {section(t, "json.md", "commprof summary") + section(t, "summary.md", "The figures"), "`what` `why` `lost_ranks` `unseen`", []any{centre.Summary{}}},
+		"report": {section(t, "json.md", "commprof report"), page(t, "patterns.md"), []any{rig.Report{}}},
+		"jobs":   {section(t, "json.md", "commprof jobs"), "", []any{centre.Listing{}}},
+		"summary": {section(t, "json.md", "commprof summary") + section(t, "summary.md", "The figures"),
+			"`what` `why` `lost_ranks` `unseen`", []any{centre.Summary{}}},
 		"top":     {"", section(t, "live.md", "commprof top"), []any{live.View{}}},
-		"scale":   {section(t, "scaling.md", "JSON"), "", []any{scaling.Study{}}},
-		"compare": {section(t, "compare.md", "JSON"), section(t, "json.md", "commprof report"), []any{compare.Comparison{}}},
+		"scale":   {section(t, "scaling.md", "JSON"), "", []any{scale.JSON{}}},
+		"compare": {section(t, "compare.md", "JSON"), section(t, "json.md", "commprof report"), []any{comparison.JSON{}}},
 		"predict": {section(t, "predict.md", "JSON"), "", []any{predict.Prediction{}, calibrate.Result{}}},
-		"tune":    {section(t, "tune.md", "JSON"), "", []any{tune.Result{}}},
+		"tune":    {section(t, "tune.md", "JSON"), "", []any{trials.JSON{}}},
 		"doctor":  {"", page(t, "troubleshooting.md"), []any{doctor.Diagnosis{}}},
-		"others":  {section(t, "json.md", "Other commands"), "", []any{api.MailChoice{}, mpit.Listing{}, setup.Outcome{}, feed.Result{}, xdmod.Site{}, xdmod.Ingested{}}},
+		"others": {section(t, "json.md", "Other commands"), "",
+			[]any{api.MailChoice{}, mpit.Listing{}, setup.Outcome{}, feed.Result{}, xdmod.Site{}, xdmod.Ingested{}}},
 	} {
 		keys := map[string]bool{}
 		for _, result := range list.results {
@@ -155,7 +160,8 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 
 // scrape waits for a metric that appears only after its first event.
 func scrape(address, last string) (names []string) {
-	for deadline := time.Now().Add(time.Minute); !slices.Contains(names, last) && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !slices.Contains(names, last) &&
+		time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if response, err := http.Get("http://" + address + "/metrics"); err == nil {
 			text, _ := io.ReadAll(response.Body)
 			_ = response.Body.Close()
@@ -173,7 +179,8 @@ func TestEachMetricIsListed(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- server.Run(ctx, settings, log) }()
-	offered := slices.Concat(scrape(settings.Metrics.ServerListen, "last_success_timestamp_seconds"), scrape(settings.Metrics.ServerListen, "rounds_total"))
+	offered := slices.Concat(scrape(settings.Metrics.ServerListen, "last_success_timestamp_seconds"),
+		scrape(settings.Metrics.ServerListen, "rounds_total"))
 	stop()
 	must(t, <-ended)
 
@@ -184,5 +191,6 @@ func TestEachMetricIsListed(t *testing.T) {
 	node.Log.Warn("something")
 
 	tables, alerts, _ := strings.Cut(section(t, "operations.md", "Metrics"), "worth an alert")
-	checkSame(t, append(offered, scrape(address, "logged_total")...), append(matches("`(\\w+)", firstColumn(tables)), matches(`commprof_(\w+)`, alerts)...))
+	checkSame(t, append(offered, scrape(address, "logged_total")...),
+		append(matches("`(\\w+)", firstColumn(tables)), matches(`commprof_(\w+)`, alerts)...))
 }

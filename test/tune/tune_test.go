@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"commprof/analysis/tuning"
-	"commprof/local/tune"
+	"commprof/report/view/trials"
 	"commprof/test/rig"
 )
 
@@ -20,7 +20,7 @@ func tuneWords(options string, command ...string) []string {
 	return slices.Concat([]string{rig.Commprof(), "tune", "--folder", "runs"}, strings.Fields(options), []string{"--"}, command)
 }
 
-func resultIn(shell rig.Shell) (result tune.Result) {
+func resultIn(shell rig.Shell) (result trials.JSON) {
 	shell.T.Helper()
 	if err := json.Unmarshal([]byte(shell.Must("cat", "runs/result.json")), &result); err != nil {
 		shell.T.Fatal(err)
@@ -58,25 +58,33 @@ func TestARaisedEagerLimitIsFoundAndThePastedLinesGiveIt(t *testing.T) {
 		line := mpi.Launch(4, mpi.Build(shell, "held", rig.App("held_sender.c")), "100000", "300")
 		ended := shell.Run(tuneWords("--budget 5m", line...)...)
 		result := resultIn(shell)
-		if ended.Status != 0 || result.Outcome != tune.Gained {
+		if ended.Status != 0 || result.Outcome != tuning.Gained {
 			t.Fatalf("%+v", ended)
 		}
 		rig.CheckContains(t, ended.Stderr, "many times", "confirming, pair 3")
 		rig.CheckContains(t, ended.Stdout, "less time with these settings", "at 99% confidence", "eager up to 131 kB")
 		rig.CheckContains(t, shell.Must("cat", "runs/run-001.log"), "held for")
 		rig.CheckContains(t, shell.Must(rig.Commprof(), "report", "runs/profile"), "MPI_Send")
-		for _, form := range []string{ended.Stdout, shell.Must("cat", "runs/result.html"), shell.Must("pdftotext", "runs/result.pdf", "-")} {
+		for _, form := range []string{
+			ended.Stdout, shell.Must("cat", "runs/result.html"), shell.Must("pdftotext", "runs/result.pdf", "-"),
+		} {
 			rig.CheckContains(t, form, result.Paste...)
 		}
 		if strings.Contains(ended.Stdout+ended.Stderr, "held for") {
 			t.Error("the program's output is in the way")
 		}
-		// In a rendezvous the first sender waits for three ranks' work. A busy machine can hold it up too, or start it late, but not every time.
-		isEver := func(held bool, lines []string) bool {
-			return slices.ContainsFunc(make([]int, 10), func(int) bool { return heldFor(shell, lines) > 0.45 == held })
-		}
+		// In a rendezvous the first sender waits 0.9 s for three ranks' work, and else hardly at all. A busy machine can stall or start one
+		// rank half a second late, which puts a run on the wrong side, so one run in ten may be.
+		const runs, mostWrong, between = 10, 1, 0.45
 		pasted := slices.Concat(result.Paste, []string{result.Command})
-		if !isEver(false, pasted) || !isEver(true, []string{result.Command}) {
+		var with, without []float64
+		for range runs {
+			with, without = append(with, heldFor(shell, pasted)), append(without, heldFor(shell, []string{result.Command}))
+		}
+		slices.Sort(with)
+		slices.Sort(without)
+		if t.Logf("held for %v, and with the lines for %v", without, with); with[runs-1-mostWrong] > between ||
+			without[mostWrong] < between {
 			t.Errorf("%q does not free the sender", pasted)
 		}
 	})
@@ -85,7 +93,8 @@ func TestARaisedEagerLimitIsFoundAndThePastedLinesGiveIt(t *testing.T) {
 func TestAProgramThatOnlyComputesGetsNoAdvice(t *testing.T) {
 	mpi, shell := openMPI(t)
 	ended := shell.Run(tuneWords("--format json", mpi.Launch(2, "./held", "0", "300")...)...)
-	if result := resultIn(shell); ended.Status != 0 || result.Outcome != tune.NothingToTune || len(result.Paste) > 0 || result.Runs > 2 || !json.Valid([]byte(ended.Stdout)) {
+	if result := resultIn(shell); ended.Status != 0 || result.Outcome != tuning.NothingToTune ||
+		len(result.Paste) > 0 || result.Runs > 2 || !json.Valid([]byte(ended.Stdout)) {
 		t.Errorf("%+v", ended)
 	}
 	rig.CheckContains(t, shell.Must("cat", "runs/result.txt"), "Nothing beat the default")
@@ -100,11 +109,13 @@ func TestScenariosThatGoWrongAreDropped(t *testing.T) {
 	} {
 		t.Run(why, func(t *testing.T) {
 			mpi, shell := openMPI(t)
-			shell.Write("job", fmt.Sprintf("#!/bin/sh\ncksum >>inputs\ntouch pids\nif [ -n \"$OMPI_MCA_btl_vader_eager_limit\" ]; then %s; fi\n%s\n",
-				trouble, strings.Join(mpi.Launch(2, "./held", "20000", "50"), " ")))
+			shell.Write("job",
+				fmt.Sprintf("#!/bin/sh\ncksum >>inputs\ntouch pids\nif [ -n \"$OMPI_MCA_btl_vader_eager_limit\" ]; then %s; fi\n%s\n",
+					trouble, strings.Join(mpi.Launch(2, "./held", "20000", "50"), " ")))
 			ended := shell.Run(append([]string{"sh", "-c", `seq 100000 | "$@"`, "sh"}, tuneWords("", "./job")...)...)
 			result := resultIn(shell)
-			if len(result.Scenarios) != 2 || !strings.Contains(result.Scenarios[1].Dropped, why) || len(result.Paste) > 0 || ended.Status != 0 {
+			if len(result.Scenarios) != 2 || !strings.Contains(result.Scenarios[1].Dropped, why) ||
+				len(result.Paste) > 0 || ended.Status != 0 {
 				t.Errorf("%+v", ended)
 			}
 			if want := strings.Repeat(shell.Must("sh", "-c", "seq 100000 | cksum"), result.Runs); shell.Must("cat", "inputs") != want {
@@ -127,9 +138,11 @@ func checkEnded(shell rig.Shell) {
 // Standard input is a pipe that is never closed, and the first scenario sends the signal.
 func TestCtrlCEndsItWithWhatItHas(t *testing.T) {
 	mpi, shell := openMPI(t)
-	shell.Write("rank", "#!/bin/sh\n[ -z \"$OMPI_MCA_btl_vader_eager_limit\" ] || { echo $$ >>pids; kill -INT $TUNE; exec sleep 600; }\nexec ./held 20000 50\n")
-	ended := shell.Run(append([]string{"sh", "-c", `mkfifo input; TUNE=$$ exec "$@" <>input`, "sh"}, tuneWords("", mpi.Launch(2, "./rank")...)...)...)
-	if result := resultIn(shell); ended.Status != -2 || result.Outcome != tune.Unfinished || result.Scenarios[1].Dropped != "" {
+	shell.Write("rank", "#!/bin/sh\n[ -z \"$OMPI_MCA_btl_vader_eager_limit\" ] || { echo $$ >>pids; "+
+		"kill -INT $TUNE; exec sleep 600; }\nexec ./held 20000 50\n")
+	ended := shell.Run(append([]string{"sh", "-c", `mkfifo input; TUNE=$$ exec "$@" <>input`, "sh"},
+		tuneWords("", mpi.Launch(2, "./rank")...)...)...)
+	if result := resultIn(shell); ended.Status != -2 || result.Outcome != tuning.Unfinished || result.Scenarios[1].Dropped != "" {
 		t.Errorf("%+v", ended)
 	}
 	rig.CheckContains(t, ended.Stdout, "stopped by SIGINT", "no gain is confirmed", "eager limit")

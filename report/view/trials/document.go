@@ -10,26 +10,26 @@ import (
 
 	"commprof/analysis/tuning"
 	"commprof/internal/words"
-	"commprof/local/launcher"
-	"commprof/local/tune"
 	"commprof/report/document"
 )
 
 // Document words a result.
-func Document(r *tune.Result) *document.Document {
+func Document(r *JSON) *document.Document {
 	program := document.Name(r.Program)
-	d := &document.Document{Title: "Tuning " + program, Footer: "Made by commprof tune. Its folder has this as result.txt, .json, .html and .pdf."}
+	d := &document.Document{
+		Title: "Tuning " + program, Footer: "Made by commprof tune. Its folder has this as result.txt, .json, .html and .pdf.",
+	}
 	d.Tone, d.Verdict, d.Lead = document.Neutral, "Nothing beat the default", lead(r)
 	switch r.Outcome {
-	case tune.Gained:
+	case tuning.Gained:
 		d.Tone, d.Verdict = document.Good, fmt.Sprintf("%s takes %s less time with these settings", program, percent(r.Gain.Share))
 		d.Opening = []document.Block{document.Code(document.Verbatim(strings.Join(r.Paste, "\n")))}
 		if r.Why != "" {
 			d.Cautions = append(d.Cautions, "The confirmation was cut short: "+document.Sentence(r.Why)+".")
 		}
-	case tune.NothingToTune:
+	case tuning.NothingToTune:
 		d.Verdict = "Nothing beat the default: there is nothing to tune"
-	case tune.Unfinished:
+	case tuning.Unfinished:
 		d.Tone, d.Verdict = document.Bad, "Tuning did not finish, and no gain is confirmed"
 		d.Opening = bestSoFar(r)
 	}
@@ -39,22 +39,26 @@ func Document(r *tune.Result) *document.Document {
 	d.Facts = document.Facts{
 		{Label: "Command", Value: document.Sentence(r.Command)},
 		{Label: "Library", Value: document.Name(r.Library) + ", " + words.Counted(r.Ranks, "rank")},
-		{Label: "Cost", Value: fmt.Sprintf("%s in %s, of a budget of %s", words.Counted(r.Runs, "run"), words.Time(r.UsedSeconds), words.Time(r.BudgetSeconds))},
+		{Label: "Cost", Value: fmt.Sprintf("%s in %s, of a budget of %s",
+			words.Counted(r.Runs, "run"), words.Time(r.UsedSeconds), words.Time(r.BudgetSeconds))},
 		{Label: "Output", Value: document.Sentence(filepath.Join(r.Folder, "run-*.log"))},
-		{Label: "Profile", Value: document.Sentence("commprof report " + launcher.Quote(filepath.Join(r.Folder, tune.ProfileFolder)))},
+		{Label: "Profile", Value: document.Sentence(ReportCommand(r.Folder))},
 	}
-	d.Sections = slices.DeleteFunc([]document.Section{confirmation(r), knobs(r), scenarios(r)}, func(s document.Section) bool { return len(s.Blocks) == 0 })
+	d.Sections = document.WithContent(confirmation(r), knobs(r), scenarios(r))
 	return d
 }
 
-func lead(r *tune.Result) string {
+func lead(r *JSON) string {
 	why, candidate := document.Capitalised(document.Sentence(r.Why))+".", document.Sentence(r.Candidate)
 	switch {
-	case r.Outcome == tune.Gained:
-		return fmt.Sprintf("The best scenario is \"%s\". In %d pairs of fresh runs it saved %s of the whole command's time, start-up included. "+
-			"That holds for this input on these nodes. Paste this into the job's script, before the launcher:", candidate, len(r.Pairs), interval(r.Gain))
-	case r.Outcome == tune.NoGain && r.Gain != nil:
-		text := fmt.Sprintf("The best of the search, \"%s\", showed no clear gain in %d pairs of fresh runs: %s.", candidate, len(r.Pairs), interval(r.Gain))
+	case r.Outcome == tuning.Gained:
+		return fmt.Sprintf(
+			"The best scenario is \"%s\". In %d pairs of fresh runs it saved %s of the whole command's time, start-up included. "+
+				"That holds for this input on these nodes. Paste this into the job's script, before the launcher:",
+			candidate, len(r.Pairs), interval(r.Gain))
+	case r.Outcome == tuning.NoGain && r.Gain != nil:
+		text := fmt.Sprintf("The best of the search, \"%s\", showed no clear gain in %d pairs of fresh runs: %s.",
+			candidate, len(r.Pairs), interval(r.Gain))
 		if !tuning.IsSettled(r.Pairs) && r.Gain.Share > tuning.LeastGain {
 			text += " A larger budget would narrow that."
 		}
@@ -66,12 +70,11 @@ func lead(r *tune.Result) string {
 	}
 }
 
-func bestSoFar(r *tune.Result) []document.Block {
-	at := slices.IndexFunc(r.Scenarios, func(scenario *tune.Scenario) bool { return scenario.Name == r.Candidate })
-	if at < 0 {
+func bestSoFar(r *JSON) []document.Block {
+	if r.Result.Candidate == nil {
 		return nil
 	}
-	text, settings := "The best so far, which may owe its place to chance, is \""+r.Candidate+"\".", r.Scenarios[at].Settings
+	text, settings := "The best so far, which may owe its place to chance, is \""+r.Candidate+"\".", r.Result.Candidate.Settings
 	if r.Gain != nil {
 		text += fmt.Sprintf(" In %d pairs of fresh runs it saved %s.", len(r.Pairs), interval(r.Gain))
 	}
@@ -83,7 +86,8 @@ func bestSoFar(r *tune.Result) []document.Block {
 }
 
 func interval(gain *tuning.Gain) string {
-	return fmt.Sprintf("%s (%s to %s at %.0f%% confidence)", percent(gain.Share), percent(gain.Low), percent(gain.High), 100*gain.Confidence)
+	return fmt.Sprintf("%s (%s to %s at %.0f%% confidence)",
+		percent(gain.Share), percent(gain.Low), percent(gain.High), 100*gain.Confidence)
 }
 
 func percent(share float64) string {
@@ -99,8 +103,10 @@ func percent(share float64) string {
 	}
 }
 
-func confirmation(r *tune.Result) document.Section {
-	section := document.Section{Heading: "Confirmation", About: "Whole runs of the command with no profiler, in pairs whose order was drawn by lot."}
+func confirmation(r *JSON) document.Section {
+	section := document.Section{
+		Heading: "Confirmation", About: "Whole runs of the command with no profiler, in pairs whose order was drawn by lot.",
+	}
 	if len(r.Pairs) == 0 {
 		return section
 	}
@@ -115,22 +121,29 @@ func confirmation(r *tune.Result) document.Section {
 		}
 		return document.Quantity(at)
 	}}
-	section.Blocks = []document.Block{document.Graphs{document.GraphOf("Time of each run", pairs, document.Ruler{Title: "time", Format: words.Time}, byDefault, best)}}
+	section.Blocks = []document.Block{
+		document.Graphs{document.GraphOf("Time of each run", pairs, document.Ruler{Title: "time", Format: words.Time}, byDefault, best)},
+	}
 	return section
 }
 
-func knobs(r *tune.Result) document.Section {
-	section := document.Section{Heading: "What was varied", About: "The share is that of the first run which these calls took, on the rank where they took most."}
+func knobs(r *JSON) document.Section {
+	section := document.Section{
+		Heading: "What was varied", About: "The share is that of the first run which these calls took, on the rank where they took most.",
+	}
 	table := document.Table{Columns: []document.Column{{Name: "Setting"}, {Name: "Share", Numeric: true}, {Name: "Why", Sentence: true}}}
 	for _, knob := range r.Knobs {
-		table.Rows = append(table.Rows, document.Row{Values: []document.Value{{Text: knob.Name}, {Text: words.Percent(knob.Share), Order: knob.Share}, {Text: knob.Why}}})
+		table.AddText(knob.Name, words.Percent(knob.Share), knob.Why)
 		section.Blocks = []document.Block{table}
 	}
 	return section
 }
 
-func scenarios(r *tune.Result) document.Section {
-	section := document.Section{Heading: "The search", About: "Median time from MPI_Init to MPI_Finalize, under the profiler. So few runs rank the scenarios, but prove no gain."}
+func scenarios(r *JSON) document.Section {
+	section := document.Section{
+		Heading: "The search",
+		About:   "Median time from MPI_Init to MPI_Finalize, under the profiler. So few runs rank the scenarios, but prove no gain.",
+	}
 	if len(r.Scenarios) == 1 {
 		return section
 	}
@@ -143,29 +156,28 @@ func scenarios(r *tune.Result) document.Section {
 	}
 	for i, scenario := range r.Scenarios {
 		switch seconds := scenario.Typical(); {
-		case scenario.Dropped != "":
+		case !scenario.Fault.IsSound():
 			dropped = append(dropped, document.Fact{
-				Label: "Dropped: " + scenario.Name, Value: document.Sentence("It " + scenario.Dropped + ". See " + scenario.Logs[len(scenario.Logs)-1] + "."),
+				Label: "Dropped: " + scenario.Name,
+				Value: document.Sentence("It " + scenario.Dropped + ". See " + lastLog(scenario.Scenario) + "."),
 			})
 		case len(scenario.Seconds) == 0:
 			untried++
 		default:
-			change := document.Dash()
-			if share := seconds/r.Scenarios[0].Typical() - 1; i > 0 {
-				change = document.Value{Text: fmt.Sprintf("%+.1f%%", 100*share), Order: share}
+			change := document.Dash().Text
+			if i > 0 {
+				change = fmt.Sprintf("%+.1f%%", 100*(seconds/r.Scenarios[0].Typical()-1))
 			}
-			name, depth := scenario.Name, 0
-			if at := strings.LastIndex(name, tune.And); at >= 0 {
-				name, depth = "and "+name[at+len(tune.And):], strings.Count(name, tune.And)
-			}
-			table.Rows = append(table.Rows, document.Row{Depth: depth, Bar: []document.Slice{{Share: seconds / slowest, Role: document.Amount}}, Values: []document.Value{
-				{Text: name}, {Text: fmt.Sprint(len(scenario.Seconds))}, {Text: words.Time(seconds), Order: seconds}, change,
-			}})
+			depth := max(0, len(scenario.Choices)-1)
+			name := document.OnlyIf(depth > 0, "and ") + nameOf(scenario.Choices[depth:])
+			row := table.AddText(name, fmt.Sprint(len(scenario.Seconds)), words.Time(seconds), change)
+			row.Depth, row.Bar = depth, []document.Slice{{Share: seconds / slowest, Role: document.Amount}}
 		}
 	}
 	section.Blocks = []document.Block{table}
 	if slices.ContainsFunc(table.Rows, func(row document.Row) bool { return row.Depth > 0 }) {
-		section.Blocks = append(section.Blocks, document.Note("A row that starts with \"and\" adds to the best of the rows before it that are indented less."))
+		section.Blocks = append(section.Blocks,
+			document.Note("A row that starts with \"and\" adds to the best of the rows before it that are indented less."))
 	}
 	if untried > 0 {
 		section.Blocks = append(section.Blocks, document.Note("There was no time for "+words.Counted(untried, "more scenario")+"."))

@@ -1,23 +1,23 @@
-package tune
+package tuning
 
 import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"time"
-
-	"commprof/analysis/tuning"
 )
 
 var trialsFlag = flag.Int("trials", 200, "for each kind of noise")
 
 // simulated is a program of 10 s on a clock of its own.
 type simulated struct {
+	Bench // of which run needs no more than the methods below
+
 	budget  time.Duration
 	noise   func() float64 // a factor
 	effects map[string]float64
@@ -26,44 +26,49 @@ type simulated struct {
 	stopAt  int
 }
 
-func (b *simulated) left() time.Duration { return b.budget }
+func (b *simulated) Tell(any)            {}
+func (b *simulated) Left() time.Duration { return b.budget }
 
-func (b *simulated) profiled(settings tuning.Settings, limit time.Duration) (run, error) {
-	return b.plain(settings, limit)
+func (b *simulated) Profiled(settings Settings, limit time.Duration) (Trial, error) {
+	return b.Plain(settings, limit)
 }
 
-func (b *simulated) plain(settings tuning.Settings, limit time.Duration) (run, error) {
+func (b *simulated) Plain(settings Settings, limit time.Duration) (Trial, error) {
 	if b.runs++; b.runs == b.stopAt {
-		return run{}, errors.New("stopped")
+		return Trial{}, errors.New("stopped")
 	}
-	result := run{seconds: 10 * b.noise(), log: fmt.Sprint(b.runs)}
+	result := Trial{Seconds: 10 * b.noise(), Log: fmt.Sprint(b.runs)}
 	for name, value := range settings {
 		if factor, matters := b.effects[name+"="+value]; matters {
-			result.seconds *= factor
+			result.Seconds *= factor
 		}
 		if name+"="+value == b.fails {
-			result.seconds, result.fault = 1, "failed"
+			result.Seconds, result.Fault = 1, Fault{Kind: Exited}
 		}
 	}
-	result.wall = time.Duration(result.seconds * float64(time.Second))
-	result.wall, result.overran = min(result.wall, limit), result.wall > limit
-	b.budget -= result.wall
+	result.Wall = time.Duration(result.Seconds * float64(time.Second))
+	if result.Wall > limit {
+		result.Wall, result.Fault = limit, Fault{Kind: Overran}
+	}
+	b.budget -= result.Wall
 	return result, nil
 }
 
-// tuned searches three knobs of four choices.
+// tuned searches three knobs of four choices, and also returns the winner if it is confirmed.
 func (b *simulated) tuned(lots *rand.Rand) (*Result, *Scenario) {
-	first, _ := b.plain(nil, b.budget)
-	result := &Result{Scenarios: []*Scenario{{Name: "default", Seconds: []float64{first.seconds}}}}
+	first, _ := b.Plain(nil, b.budget)
+	s := newSearch(b, first, lots)
 	for _, name := range []string{"A", "B", "C"} {
-		knob := tuning.Knob{Name: name, Share: 0.3}
+		knob := Knob{Call: name, Share: 0.3}
 		for _, value := range []string{"1", "2", "3", "4"} {
-			knob.Choices = append(knob.Choices, tuning.Choice{Name: name + value, Settings: tuning.Settings{name: value}})
+			knob.Choices = append(knob.Choices, Choice{Label: name + value, Settings: Settings{name: value}})
 		}
-		result.Knobs = append(result.Knobs, knob)
+		s.Knobs = append(s.Knobs, knob)
 	}
-	s := search{bench: b, Result: result, lots: lots, say: func(string, ...any) {}, usual: first.wall, longest: first.wall}
-	return result, s.run()
+	if s.run(); s.Outcome != Gained {
+		return s.Result, nil
+	}
+	return s.Result, s.Candidate
 }
 
 func noises() map[string]func(*rand.Rand) func() float64 {
@@ -99,9 +104,13 @@ func noises() map[string]func(*rand.Rand) func() float64 {
 // TestChanceIsRarelyCalledAGain logs the table of docs/tune.md.
 func TestChanceIsRarelyCalledAGain(t *testing.T) {
 	trials := *trialsFlag
+	// The shares of that table for gains found. A count may fall short of one by three standard deviations.
+	found := map[string][2]float64{
+		"2%": {0.99, 0.99}, "10%": {0.09, 0.93}, "30%": {0.01, 0.12}, "stalls": {0.38, 0.91}, "drift": {0.99, 0.99}, "spells": {0.23, 0.6},
+	}
 	for name, noise := range noises() {
 		line := name + ":"
-		for _, runs := range []time.Duration{20, 150} {
+		for budget, runs := range []time.Duration{20, 150} {
 			var claims, finds, misses int
 			for trial := range uint64(trials) {
 				lots := rand.New(rand.NewPCG(trial, uint64(runs)))
@@ -121,8 +130,12 @@ func TestChanceIsRarelyCalledAGain(t *testing.T) {
 					t.Fatalf("%s: the budget was overspent", name)
 				}
 			}
-			line += fmt.Sprintf("  in %d runs, %d false claims, 20%% found in %.0f%% with %d intervals off;", runs, claims, 100*float64(finds)/float64(trials), misses)
-			if claims > 3+trials/200 || misses > 3+trials/100 || name == "2%" && finds < trials*9/10 {
+			line += fmt.Sprintf("  in %d runs, %d false claims, 20%% found in %.0f%% with %d intervals off;",
+				runs, claims, 100*float64(finds)/float64(trials), misses)
+			share := found[name][budget]
+			leastFinds := share*float64(trials) - 3*math.Sqrt(share*(1-share)*float64(trials))
+			// A 99% interval may lie above the truth in 1 trial of 200, and miss it in 1 of 100. The 3 is for chance in so small a count.
+			if claims > 3+trials/200 || misses > 3+trials/100 || float64(finds) < leastFinds {
 				t.Error(line)
 			}
 		}
@@ -139,16 +152,16 @@ func TestGainsOfSeveralKnobsAddUpAndFaultsAreDropped(t *testing.T) {
 	b := quiet(lots)
 	b.effects["B=2"], b.fails = 1e6, "A=1"
 	result, winner := b.tuned(lots)
-	if winner == nil || winner.Name != "A3, and C4" || result.Gain.Low > 0.44 || result.Gain.High < 0.44 {
+	if winner == nil || !maps.Equal(winner.Settings, Settings{"A": "3", "C": "4"}) || result.Gain.Low > 0.44 || result.Gain.High < 0.44 {
 		t.Fatalf("%+v", result)
 	}
 	var dropped []string
 	for _, scenario := range result.Scenarios {
-		if scenario.Dropped != "" {
-			dropped = append(dropped, fmt.Sprint(scenario.Name, " ", strings.Fields(scenario.Dropped)[0], " ", len(scenario.Logs)))
+		if !scenario.Fault.IsSound() {
+			dropped = append(dropped, fmt.Sprint(scenario.Settings, scenario.Fault.Kind, len(scenario.Logs)))
 		}
 	}
-	if !slices.Equal(dropped, []string{"A1 failed 1", "A3, and B2 hung, 1"}) {
+	if !slices.Equal(dropped, []string{fmt.Sprint(Settings{"A": "1"}, Exited, 1), fmt.Sprint(Settings{"A": "3", "B": "2"}, Hung, 1)}) {
 		t.Error(dropped)
 	}
 }
@@ -164,6 +177,7 @@ func TestASettingThatDoesNothingSeldomRidesOnAnothersGain(t *testing.T) {
 			riders++
 		}
 	}
+	// The confirmation cannot tell a rider, so only the search's few runs do. docs/tune.md owns up to that.
 	if riders > trials/20 {
 		t.Errorf("%d of %d", riders, trials)
 	}
@@ -175,10 +189,14 @@ func TestAStopAtAnyRunClaimsOnlyWhatWasConfirmed(t *testing.T) {
 		b := quiet(lots)
 		b.stopAt = stopAt
 		result, winner := b.tuned(lots)
-		if b.runs < stopAt {
+		if b.runs < stopAt { // every run has had its turn
+			if winner == nil {
+				t.Errorf("with no stop: %+v", result)
+			}
 			return
 		}
-		if b.runs > stopAt || result.Why != "stopped" || winner != nil && len(result.Pairs) < tuning.LeastPairs || winner == nil && result.Outcome != Unfinished {
+		if b.runs > stopAt || fmt.Sprint(result.Why) != "stopped" || winner != nil && len(result.Pairs) < LeastPairs ||
+			winner == nil && result.Outcome != Unfinished {
 			t.Errorf("at run %d: %+v", stopAt, result)
 		}
 	}
