@@ -4,6 +4,7 @@ import (
 	"commprof/collector/ranks"
 	"commprof/collector/source"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // allowance keeps one job from filling the database, which holds its parts until it ends.
@@ -20,12 +21,11 @@ func newAllowance(jobLimit, programsTraceLimit int64) allowance {
 
 // admit returns what is to be sent in a part's place, and takes the room for its traces.
 func (a *allowance) admit(part source.Part) source.Part {
-	const why = "One node alone had sent more than the site keeps of a job."
 	if !part.Bulky {
 		return part
 	}
 	if a.sent > 2*a.limit {
-		gap := profile.Gap{What: "The job's later programs on " + part.Step.Node, Why: why, LostRanks: true}
+		gap := profile.Gap{Reason: reason.LaterPrograms, Node: part.Step.Node}
 		return source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: part.Step, Subject: []any{"too much"}}
 	}
 	if a.everyNodesTraces <= 0 {
@@ -38,7 +38,7 @@ func (a *allowance) admit(part source.Part) source.Part {
 		a.everyNodesTraces -= profile.TraceRoom(size * int64(world.Size) / int64(len(world.Ranks)))
 	}
 	if a.sent > a.limit {
-		part.Profile = part.Shrink((*profile.Profile).Weight, profile.Budget{}, why)
+		part.Profile = part.Shrink((*profile.Profile).Weight, profile.Budget{}, profile.Gap{Reason: reason.NodeSentTooMuch})
 	}
 	return part
 }

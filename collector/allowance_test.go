@@ -1,14 +1,13 @@
 package collector
 
 import (
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"testing"
 
 	"commprof/collector/source"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 func TestWhatANodeSendsOfManyProgramsTraces(t *testing.T) {
@@ -28,7 +27,7 @@ func TestWhatANodeSendsOfManyProgramsTraces(t *testing.T) {
 		for _, world := range c.pieces {
 			if part := budget.admit(source.Part{Profile: &profile.Profile{Worlds: []*profile.World{world}}, Bulky: true}); part.TraceBytes() > 0 {
 				sent++
-			} else if !strings.Contains(fmt.Sprint(part.Gaps), "trace_job_limit") {
+			} else if !slices.Contains(part.Gaps, profile.Gap{Reason: reason.TracesOverLimit}) {
 				t.Errorf("%s: %+v", c.name, part.Gaps)
 			}
 		}

@@ -12,13 +12,13 @@ import (
 	"syscall"
 	"time"
 
-	"commprof/collector/ranks"
 	"commprof/collector/rundir"
 	"commprof/collector/source"
 	"commprof/collector/symbols"
 	"commprof/internal/retry"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/store"
 )
 
@@ -153,9 +153,9 @@ func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running b
 	if j.saidReadOnly || !j.folder.IsReadOnly() {
 		return nil
 	}
-	gap := profile.Gap{
-		What: "Any ranks that started on " + record.Node + " after a fault there", LostRanks: running,
-		Why: "They ran untouched. The file system of the node's run directory had become read-only. Tell your administrators.",
+	gap := profile.Gap{Reason: reason.ReadOnlyAfterEnd, Node: record.Node}
+	if running {
+		gap.Reason = reason.ReadOnly
 	}
 	err := j.put(ctx, source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: record.Step, Subject: []any{"read-only"}})
 	j.saidReadOnly = err == nil
@@ -206,11 +206,9 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 func stepGaps(record rundir.Record) []profile.Gap {
 	switch {
 	case record.NoRoom:
-		return []profile.Gap{ranks.OverQuota()}
+		return []profile.Gap{{Reason: reason.OverQuota}}
 	case record.Damaged:
-		return []profile.Gap{{
-			What: "The options and command of step " + record.ID, BesideMPI: true, Why: "Its record on " + record.Node + " was damaged. Its ranks are counted.",
-		}}
+		return []profile.Gap{{Reason: reason.StepRecordDamaged, Step: record.ID, Node: record.Node}}
 	default:
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/retry"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/store"
 )
 
@@ -69,7 +70,7 @@ func (u *Uploader) put(ctx context.Context, header store.Part, part *profile.Pro
 
 // encode drops traces, and then detail from half full on, which leaves the other half for many more jobs' totals.
 func (u *Uploader) encode(part *profile.Profile) (data []byte, figures int, err error) {
-	const why = "They were dropped because a node's spool was filling up, as it does while the database is away."
+	why := profile.Gap{Reason: reason.SpoolFilling}
 	used, room := u.spool.Use()
 	if used+part.TraceBytes() > room*4/10 {
 		part = part.WithoutTraces(why)

@@ -21,6 +21,7 @@ import (
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/report/view/reasons"
 	"commprof/store"
 	"commprof/test/database"
 	"commprof/test/forge"
@@ -34,7 +35,7 @@ func must(t testing.TB, err error) {
 }
 
 func explains(p *profile.Profile, text string) bool {
-	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(gap.Why, text) })
+	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(reasons.Say(gap).Why, text) })
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

@@ -18,9 +18,9 @@ import (
 	"commprof/analysis/replay"
 	"commprof/analysis/summary"
 	"commprof/internal/atomicfile"
-	"commprof/internal/words"
 	"commprof/local/launcher"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report"
 )
 
@@ -95,28 +95,26 @@ func (o output) discardPart() {
 }
 
 // writeWhatFits gives up the traces before the profile, as a quota or `ulimit -f` may demand. It then says why they are lost.
-func (o output) writeWhatFits(p *profile.Profile) (lost string, err error) {
+func (o output) writeWhatFits(p *profile.Profile) (lost *profile.Gap, err error) {
 	if err = o.writeProfile(p); err == nil || p.TraceBytes() == 0 {
-		return "", err
+		return nil, err
 	}
-	lost = fmt.Sprintf("Their %s did not fit: %v.", words.Bytes(uint64(p.TraceBytes())), err)
-	return lost, o.writeProfile(p.WithoutTraces(lost))
+	lost = &profile.Gap{Reason: reason.TracesDidNotFit, Bytes: uint64(p.TraceBytes()), Detail: err.Error()}
+	return lost, o.writeProfile(p.WithoutTraces(*lost))
 }
 
 // replay adds what the traces show. It may be long, so a signal cuts it short.
-func (o output) replay(ctx context.Context, p *profile.Profile, lost string) *profile.Profile {
+func (o output) replay(ctx context.Context, p *profile.Profile, lost *profile.Gap) *profile.Profile {
 	ctx, stop := signal.NotifyContext(ctx, unix.SIGINT, unix.SIGTERM)
 	defer stop()
 	err := replay.Annotate(ctx, p)
-	if lost != "" {
-		p = p.WithoutTraces(lost)
+	if lost != nil {
+		p = p.WithoutTraces(*lost)
 	}
 	if err == nil {
 		_ = o.writeProfile(p) // with no room for a second copy the first stays, and its reader replays it
-	} else if lost == "" {
-		p.Gaps = append(p.Gaps, profile.Gap{
-			What: "What the trace shows", BesideMPI: true, Why: "Its replay was interrupted. To finish it, run: commprof report " + launcher.Quote(o.folder),
-		})
+	} else if lost == nil {
+		p.Gaps = append(p.Gaps, profile.Gap{Reason: reason.ReplayInterrupted, Name: launcher.Quote(o.folder)})
 	}
 	return p
 }
@@ -127,7 +125,7 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 	if err != nil {
 		return err
 	}
-	if lost != "" {
+	if lost != nil {
 		defer func() { _, _ = fmt.Fprintln(request.Log, "commprof: the traces were not kept.", lost) }() // after the report, to be seen
 	}
 	if o.part == "" {

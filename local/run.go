@@ -22,6 +22,7 @@ import (
 	"commprof/probe/preload"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // Request is what to run, and where its results go.
@@ -151,11 +152,7 @@ func (r *recorder) keepProvisional() {
 	}
 	r.nextProvisional = now.Add(min(max(now.Sub(r.started)/10, source.Interval), time.Minute))
 	whole := r.describe(Ending{Signal: syscall.SIGKILL}, now)
-	whole.Gaps = []profile.Gap{{
-		What: "The last moments of some ranks, and their call sites' names", LostRanks: true,
-		Why: "commprof run had not finished on them: they are still running, or the launcher killed it along with them, as it does on an abort. " +
-			"Their figures are from its last snapshot, if it had time for one.",
-	}}
+	whole.Gaps = []profile.Gap{{Reason: reason.RunUnfinished}}
 	// The final write reports any trouble with the folder.
 	_, _ = r.output.writeWhatFits(profile.Merge(slices.Concat([]*profile.Profile{whole, r.sources.Snapshot(r.node)}, r.parts)...))
 }

@@ -30,7 +30,7 @@ func (all nodes) Merge(more []Section) Section {
 }
 
 // Shrink drops nothing, as a node takes a few KiB whatever the job does.
-func (all nodes) Shrink(Level, string) (Section, []Gap) { return all, nil }
+func (all nodes) Shrink(Level, Gap) (Section, []Gap) { return all, nil }
 
 func (all nodes) Weight() int64 {
 	weight := weigh(all)

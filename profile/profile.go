@@ -35,15 +35,6 @@ type Step struct {
 	MailUser  string    `json:"mail_user,omitempty"` // as the batch step's node learned it; the server takes it out
 }
 
-// Gap names something that was not measured, and why.
-type Gap struct {
-	What      string `json:"what"`
-	Why       string `json:"why"`
-	LostRanks bool   `json:"lost_ranks,omitempty"` // makes the profile incomplete
-	BesideMPI bool   `json:"beside_mpi,omitempty"` // is about counters or settings, and says nothing of why calls are missing
-	Unseen    Unseen `json:"unseen,omitempty"`
-}
-
 // World is one MPI_COMM_WORLD, or some of its ranks.
 type World struct {
 	Key        string    `json:"key"` // from the launcher; may be reused or empty

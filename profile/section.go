@@ -15,7 +15,7 @@ type Section interface {
 	// Merge joins the receiver with more sections of its own type, from other nodes or later in the job.
 	Merge(more []Section) Section
 	// Shrink drops the detail up to a level, and says in gaps what went. With nothing to drop it gives no gap.
-	Shrink(level Level, why string) (Section, []Gap)
+	Shrink(level Level, why Gap) (Section, []Gap)
 	// Weight estimates its bytes in memory.
 	Weight() int64
 	// Validate checks what merging and analysis rely on. A section that was read may be anyone's work.
@@ -160,7 +160,7 @@ func (c carried) Merge(more []Section) Section {
 	return c
 }
 
-func (c carried) Shrink(Level, string) (Section, []Gap) { return c, nil }
+func (c carried) Shrink(Level, Gap) (Section, []Gap) { return c, nil }
 
 func (c carried) Weight() int64 {
 	weight := weigh([]carried{c}) + int64(len(c.Name)) + weigh(c.Parts)

@@ -25,7 +25,7 @@ type Budget struct {
 
 // Shrink drops detail from every section, level by level, until the profile's size is within the budget or only totals are left.
 // The result has gaps that say what went, and why. It is the receiver itself if nothing did.
-func (p *Profile) Shrink(size func(*Profile) int64, budget Budget, why string) *Profile {
+func (p *Profile) Shrink(size func(*Profile) int64, budget Budget, why Gap) *Profile {
 	kept, taken := p, size(p)
 	for level := DropStacks; level <= MostDropping && taken > budget.Bytes+int64(level-DropStacks)*budget.Leeway; level++ {
 		if lighter := p.reduced(level, why); lighter != p {
@@ -36,7 +36,7 @@ func (p *Profile) Shrink(size func(*Profile) int64, budget Budget, why string) *
 }
 
 // EncodeWithin is Shrink by the size of what EncodeFigures gives, which it returns too.
-func (p *Profile) EncodeWithin(budget Budget, why string) (kept *Profile, figures []byte, err error) {
+func (p *Profile) EncodeWithin(budget Budget, why Gap) (kept *Profile, figures []byte, err error) {
 	kept = p.Shrink(func(candidate *Profile) int64 {
 		if err == nil {
 			figures, err = candidate.EncodeFigures()
@@ -46,7 +46,7 @@ func (p *Profile) EncodeWithin(budget Budget, why string) (kept *Profile, figure
 	return kept, figures, err
 }
 
-func (p *Profile) reduced(level Level, why string) *Profile {
+func (p *Profile) reduced(level Level, why Gap) *Profile {
 	lighter := *p
 	lighter.More, lighter.Gaps = nil, slices.Clone(p.Gaps)
 	for _, section := range p.sections() {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"commprof/profile/reason"
 )
 
 // Traces lie between a file's first line and its JSON, each in a frame that Zstandard skips: a mark, a length, the trace's id, its bytes.
@@ -112,6 +114,6 @@ func (f traceFrames) attach(p *Profile) {
 		trace.Data = f.found[trace.ID]
 	}
 	if f.damaged {
-		p.Gaps = append(p.Gaps, lostTraces("Their bytes in the profile are damaged."))
+		p.Gaps = append(p.Gaps, Gap{Reason: reason.TracesDamaged})
 	}
 }

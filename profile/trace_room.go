@@ -3,6 +3,8 @@ package profile
 import (
 	"iter"
 	"slices"
+
+	"commprof/profile/reason"
 )
 
 func (p *Profile) traces() iter.Seq[*Trace] {
@@ -28,12 +30,12 @@ func (p *Profile) TraceBytes() (sum int64) {
 }
 
 // WithoutTraces returns a copy without their bytes, and with a gap that says why.
-func (p *Profile) WithoutTraces(why string) *Profile {
+func (p *Profile) WithoutTraces(why Gap) *Profile {
 	if p.TraceBytes() == 0 {
 		return p
 	}
 	light := *p
-	light.Worlds, light.Gaps = nil, append(slices.Clone(p.Gaps), lostTraces(why))
+	light.Worlds, light.Gaps = nil, append(slices.Clone(p.Gaps), why.About(reason.Trace))
 	for _, original := range p.Worlds {
 		world := *original
 		world.Ranks = slices.Clone(world.Ranks)
@@ -48,10 +50,6 @@ func (p *Profile) WithoutTraces(why string) *Profile {
 	return &light
 }
 
-func lostTraces(why string) Gap {
-	return Gap{What: "The traces of some or all ranks", Why: why, BesideMPI: true}
-}
-
 // TraceRoom is the bytes that one job's traces may still take. The probe caps each program, and a job may run many.
 type TraceRoom int64
 
@@ -62,7 +60,7 @@ func RoomForJob(programLimit int64) TraceRoom { return TraceRoom(programLimit + 
 func (room *TraceRoom) Admit(part *Profile) *Profile {
 	size := TraceRoom(part.TraceBytes())
 	if size > *room {
-		return part.WithoutTraces("Together, the job's programs passed probe.trace_job_limit. Ask for a trace of only the step that matters, with srun --profile-comm=trace.")
+		return part.WithoutTraces(Gap{Reason: reason.TracesOverLimit})
 	}
 	*room -= size
 	return part

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"commprof/profile/reason"
 )
 
 // worlds is the section that the probe's segments fill.
@@ -85,18 +87,14 @@ func (s Stack) key() string {
 	return strings.Join(fields, "\x00")
 }
 
-func (all worlds) Shrink(level Level, why string) (Section, []Gap) {
+func (all worlds) Shrink(level Level, why Gap) (Section, []Gap) {
 	untraced := (&Profile{Worlds: all}).WithoutTraces(why)
 	shrunk := make(worlds, len(all))
 	for i, world := range untraced.Worlds {
 		shrunk[i] = world.reduced(level)
 	}
-	what := map[Level]string{
-		DropStacks: "Call stacks and timelines",
-		DropPeers:  "Call stacks, timelines, regions and messages' destinations",
-		DropSites:  "Call stacks, timelines, regions, messages' destinations, call sites and sizes",
-	}[level]
-	return shrunk, append(untraced.Gaps, Gap{What: what + " of some or all ranks", Why: why + " Each call's totals are still exact."})
+	lost := map[Level]reason.Subject{DropStacks: reason.Stacks, DropPeers: reason.Peers, DropSites: reason.Sites}[level]
+	return shrunk, append(untraced.Gaps, why.About(lost))
 }
 
 func (w World) reduced(level Level) *World {

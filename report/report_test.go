@@ -16,6 +16,7 @@ import (
 	"commprof/analysis/placement"
 	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/html"
@@ -137,7 +138,7 @@ func TestVerdicts(t *testing.T) {
 func TestUnseenMPIGetsNoVerdictInAnyForm(t *testing.T) {
 	figures := jobOf("melt", 4)
 	figures.Health, figures.Findings, figures.Complete, figures.UnseenMPI, figures.TooShort = summary.Unknown, nil, false, true, true
-	figures.NotMeasured = append(figures.NotMeasured, summary.NotMeasured{What: "The MPI calls of mesher", Why: "Linked in.", LostRanks: true, Unseen: profile.UnseenMPI})
+	figures.NotMeasured = append(figures.NotMeasured, profile.Gap{Reason: reason.StaticMPI, Name: "mesher"})
 	const verdict = "Job 1234 (melt) cannot be judged: some of its use of MPI was not seen [incomplete]"
 	if got := job.ForMail(figures).Verdict; got != verdict {
 		t.Errorf("the subject is %q", got)

@@ -10,8 +10,8 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/replay"
 	"commprof/internal/options"
-	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/server/contain"
 	"commprof/store"
 )
@@ -80,9 +80,7 @@ func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
 		merged.Worlds = copied.Worlds
 	} else if ctx.Err() == nil {
 		f.log.Error("cannot replay a job's traces", "job", merged.Job.ID, "error", err)
-		merged.Gaps = append(merged.Gaps, profile.Gap{
-			What: "What the trace shows", BesideMPI: true, Why: "The server could not replay it, and its log says why. `commprof predict` may still be able to.",
-		})
+		merged.Gaps = append(merged.Gaps, profile.Gap{Reason: reason.ReplayGivenUp})
 	}
 	return ctx.Err()
 }
@@ -90,9 +88,7 @@ func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
 // giveUp sets a run's parts aside, and ends the run with a profile that says so. What it had before stays.
 func (f *finisher) giveUp(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) error {
 	if !run.Stored {
-		data, err := (&profile.Profile{Job: job, Gaps: []profile.Gap{{
-			What: "All that the nodes sent", Why: "The server could not merge it, and has set it aside. Your administrators will find the reason in its log.", LostRanks: true,
-		}}}).Encode()
+		data, err := (&profile.Profile{Job: job, Gaps: []profile.Gap{{Reason: reason.MergeFailed}}}).Encode()
 		if err != nil {
 			return err
 		}
@@ -118,7 +114,7 @@ func (f *finisher) encode(whole, base *profile.Profile) (result store.Result, er
 
 // encodeWithin drops detail until the figures fit. What is left at the last step is kept, whatever its size.
 func encodeWithin(p *profile.Profile, limit int64) (kept *profile.Profile, figures []byte, err error) {
-	why := "The profile was larger than the " + words.Bytes(uint64(limit)) + " that this site keeps for one job."
+	why := profile.Gap{Reason: reason.OverJobLimit, Bytes: uint64(limit)}
 	return p.EncodeWithin(profile.Budget{Bytes: limit}, why)
 }
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/profile/trace"
 	"commprof/store"
 	"commprof/test/synthetic"
@@ -85,7 +85,7 @@ func tracesBeyondRoom(s site) {
 		must(s.T, s.finish(s.Context(), job, parts, waiting))
 		got := s.storedWithTraces(run)
 		if len(got.Worlds) != 2 || got.TraceBytes() != size || !isReplayed(got.Worlds[0]) ||
-			isReplayed(got.Worlds[1]) || !strings.Contains(fmt.Sprint(got.Gaps), "trace_job_limit") {
+			isReplayed(got.Worlds[1]) || !slices.Contains(got.Gaps, profile.Gap{Reason: reason.TracesOverLimit}) {
 			s.Errorf("%s: %d worlds, with %d of %d bytes: %+v", arrival, len(got.Worlds), got.TraceBytes(), size, got.Gaps)
 		}
 	}

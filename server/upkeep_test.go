@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"strings"
 	"testing"
 	"time"
 
 	"commprof/analysis/centre"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/slurm"
 	"commprof/store"
 	"commprof/test/database"
@@ -119,7 +119,7 @@ func repeatedCrashes(s site) {
 			err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
 			s.Errorf("after %d crashes: %+v, with %d bytes of its part kept, %v", crashes, got, len(kept), err)
 		}
-		if gaps := s.stored(run).Gaps; crashes > mostCrashes && (len(gaps) != 1 || !strings.Contains(gaps[0].Why, "set it aside")) {
+		if gaps := s.stored(run).Gaps; crashes > mostCrashes && (len(gaps) != 1 || gaps[0].Reason != reason.MergeFailed) {
 			s.Errorf("its owner is told %+v", gaps)
 		}
 	}
@@ -170,7 +170,7 @@ func jobLimit(s site) {
 	must(s.T, err)
 	stored := s.stored(run)
 	if ranks := stored.Worlds[0].Ranks; len(data) > 4<<10 || len(ranks) != size ||
-		ranks[size-1].Calls[0].Count != 7 || !strings.Contains(stored.Gaps[0].Why, "this site keeps") {
+		ranks[size-1].Calls[0].Count != 7 || stored.Gaps[0].Code != reason.OverJobLimit.Code {
 		s.Errorf("%d bytes: %+v", len(data), stored.Gaps)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // jobOf runs for 100 s on a core a rank, and each rank spends the given seconds in MPI_Allreduce.
@@ -150,9 +151,9 @@ func TestJudgedTimeGoesByWhatWasMeasured(t *testing.T) {
 		"more ranks than cores": {jobOf("a", 0, 90, 90, 90), func(p *profile.Profile) { p.Job.CPUs = 1 }, 100},
 		"one of two runs": {jobOf("a", 1, 1), func(p *profile.Profile) {
 			p.Worlds = append(p.Worlds, jobOf("b", 1).Worlds[0])
-			p.Worlds[1].Size, p.Job.CPUs, p.Gaps = 2, 4, []profile.Gap{{What: "A damaged part", LostRanks: true}}
+			p.Worlds[1].Size, p.Job.CPUs, p.Gaps = 2, 4, []profile.Gap{{Reason: reason.PartDamaged}}
 		}, 200},
-		"beside unseen MPI": {jobOf("a", 0, 80), func(p *profile.Profile) { p.Gaps = []profile.Gap{profile.StaticMPI("b")} }, 0},
+		"beside unseen MPI": {jobOf("a", 0, 80), func(p *profile.Profile) { p.Gaps = []profile.Gap{{Reason: reason.StaticMPI}} }, 0},
 	} {
 		c.change(c.job)
 		r, lost := reduced(t, c.job), 0.0

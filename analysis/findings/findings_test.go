@@ -13,6 +13,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report/view/advice"
 )
 
@@ -230,16 +231,14 @@ func TestUnseenIsNeverHealthy(t *testing.T) {
 		change       func(*profile.Profile)
 		even, uneven string
 	}{
-		"all seen":                            {func(*profile.Profile) {}, "healthy", imbalanced},
-		"a full table":                        {with(profile.Gap{What: "Some call stacks in app"}), "healthy", imbalanced},
-		"a container that was seen into":      {step(profile.Step{Command: []string{"podman"}}), "healthy", imbalanced},
-		"a container that was not":            {step(profile.Step{Command: []string{"podman"}, Start: later}), "unknown", imbalanced},
-		"a step with profiling off":           {step(profile.Step{Options: "off"}), "unknown", imbalanced},
-		"profiling switched off":              {with(profile.SwitchedOff()), "unknown", imbalanced},
-		"a static program":                    {with(profile.StaticMPI("mesher")), "unknown", "unknown"},
-		"an older collector's static program": {with(profile.Gap{What: "The MPI calls of mesher"}), "unknown", "unknown"},
-		"an older collector's other tool":     {with(profile.Gap{What: "Calls that another tool took"}), "unknown", "unknown"},
-		"an older collector's exclusion":      {with(profile.Gap{What: "A program on the exclusion list"}), "unknown", imbalanced},
+		"all seen":                       {func(*profile.Profile) {}, "healthy", imbalanced},
+		"a full table":                   {with(profile.Gap{Reason: reason.TooManyStacks}), "healthy", imbalanced},
+		"a container that was seen into": {step(profile.Step{Command: []string{"podman"}}), "healthy", imbalanced},
+		"a container that was not":       {step(profile.Step{Command: []string{"podman"}, Start: later}), "unknown", imbalanced},
+		"a step with profiling off":      {step(profile.Step{Options: "off"}), "unknown", imbalanced},
+		"profiling switched off":         {with(profile.Gap{Reason: reason.SwitchedOff}), "unknown", imbalanced},
+		"a static program":               {with(profile.Gap{Reason: reason.StaticMPI}), "unknown", "unknown"},
+		"an excluded program":            {with(profile.Gap{Reason: reason.Excluded}), "unknown", imbalanced},
 		"a run with a rank that had no probe": {func(p *profile.Profile) {
 			p.Worlds = append(p.Worlds, &profile.World{
 				Size: 2, Start: p.Job.End, End: p.Job.End, Ranks: []profile.Rank{{Finished: true, Run: time.Millisecond}},
@@ -266,7 +265,7 @@ func TestUnseenIsNeverHealthy(t *testing.T) {
 
 func TestCoresThatRanAnUnseenProgramAreNotIdle(t *testing.T) {
 	p := recorded()
-	p.Job.CPUs, p.Gaps = 32, []profile.Gap{{Unseen: profile.UnseenProgram}}
+	p.Job.CPUs, p.Gaps = 32, []profile.Gap{{Reason: reason.Excluded}}
 	if got := describe(analysis.Of(p, config.DefaultAdvice())); got != "large-transfers 15%" {
 		t.Error(got)
 	}
@@ -276,9 +275,9 @@ func TestAStepThatReplacesThePreloadIsOutOfSight(t *testing.T) {
 	for word, want := range map[string]bool{"LD_PRELOAD=libm.so.6": true, "LD_PRELOAD=/usr/lib/commprof/libcommprof.so:libm.so.6": false} {
 		p := recorded()
 		p.Steps = append(p.Steps, profile.Step{ID: "7", Start: p.Worlds[0].End.Add(time.Second), Command: []string{"env", word, "./app"}})
-		said := fmt.Sprint(analysis.Of(p, config.DefaultAdvice()).NotMeasured)
-		if strings.Contains(said, "replaces LD_PRELOAD") != want {
-			t.Errorf("%s: %s", word, said)
+		said := analysis.Of(p, config.DefaultAdvice()).NotMeasured
+		if slices.Contains(said, profile.Gap{Reason: reason.PreloadReplaced, Step: "7"}) != want {
+			t.Errorf("%s: %+v", word, said)
 		}
 	}
 }
@@ -286,7 +285,7 @@ func TestAStepThatReplacesThePreloadIsOutOfSight(t *testing.T) {
 func TestAJobIsNotHealthyForASmallPartOfIt(t *testing.T) {
 	p, settings := recorded(), config.DefaultAdvice()
 	settings.HealthyEfficiency, p.Job.End = 0.6, p.Job.End.Add(time.Hour)
-	if report := analysis.Of(p, settings); describe(report) != "unknown" || report.NotMeasured[0].What != "Most of the job" {
+	if report := analysis.Of(p, settings); describe(report) != "unknown" || report.NotMeasured[0].Reason != reason.MostOfJob {
 		t.Errorf("%s: %+v", describe(report), report.NotMeasured)
 	}
 }

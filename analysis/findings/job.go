@@ -1,12 +1,11 @@
 package findings
 
 import (
-	"fmt"
-
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/internal/config"
-	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // job is what the rules know of the whole allocation.
@@ -26,11 +25,9 @@ func newJob(report *summary.Report, settings config.Advice) *job {
 }
 
 // unseenTime keeps a job from being called healthy on the strength of a small part of it.
-func (j *job) unseenTime() []summary.NotMeasured {
+func (j *job) unseenTime() []profile.Gap {
 	if !j.MostlyWithoutMPI() {
 		return nil
 	}
-	return []summary.NotMeasured{{
-		What: "Most of the job", Why: fmt.Sprintf("MPI programs ran for only %s of its %s. What it did in the rest is not seen.", words.Time(j.SecondsWithMPI), words.Time(j.Elapsed)),
-	}}
+	return []profile.Gap{{Reason: reason.MostOfJob, At: j.SecondsWithMPI, Elapsed: j.Elapsed}}
 }

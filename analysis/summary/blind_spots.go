@@ -1,41 +1,54 @@
 package summary
 
 import (
-	"fmt"
 	"slices"
 
+	"commprof/analysis/ledger"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
-// blindSpots lists what the job did that lies outside the probe's sight.
-func blindSpots(p *profile.Profile) []profile.Gap {
-	var gaps []profile.Gap
-	note := func(happened bool, what, why string) {
+// blindSpots lists what a program did that lies outside the probe's sight.
+func blindSpots(world *profile.World) (gaps []profile.Gap) {
+	note := func(why reason.Reason, happened bool) {
 		if happened {
-			gaps = append(gaps, profile.Gap{What: what, Why: why})
+			gaps = append(gaps, profile.Gap{Reason: why})
 		}
 	}
+	anyRank := func(holds func(profile.Rank) bool) bool { return slices.ContainsFunc(world.Ranks, holds) }
+	note(reason.NCCL, world.Uses.NCCL)
+	note(reason.GPU, world.Uses.GPU)
+	note(reason.OpenMP, world.Uses.OpenMP)
+	note(reason.Paused, anyRank(func(rank profile.Rank) bool { return rank.Paused > 0 }))
+	note(reason.NoTimeline, !world.Reduced && anyRank(func(rank profile.Rank) bool {
+		return rank.Run > 20*profile.FinestStep && len(rank.Timeline.InMPI) == 0
+	}))
+	note(reason.SnapshotsDiffer, ledger.SnapshotsDiffer(world))
+	note(reason.PausesDiffer, ledger.PausesDiffer(world))
+	note(reason.KilledCounters, anyRank(func(rank profile.Rank) bool { return rank.Killed() && rank.Usage.Span > 0 }))
+	for _, event := range world.Events {
+		note(reason.TooFewSamples, outsideOf(event) == nil)
+		if event.Ranks < len(world.Ranks) {
+			gaps = append(gaps, profile.Gap{Reason: reason.EventOnSomeRanks, Name: event.Name})
+		}
+	}
+	return gaps
+}
+
+// replayGaps says why a trace that was asked for shows nothing, where no one else has.
+func replayGaps(p *profile.Profile) (gaps []profile.Gap) {
+	replayed := false
 	for _, world := range p.Worlds {
-		anyRank := func(holds func(profile.Rank) bool) bool { return slices.ContainsFunc(world.Ranks, holds) }
-		note(world.Uses.NCCL, "NCCL and RCCL communication",
-			"It bypasses MPI, so its time counts as computing and its bytes are not in the matrix. Nsight Systems or rocprof can show it.")
-		note(world.Uses.GPU, "Work on the GPUs",
-			"GPUs were allocated. Time outside MPI includes waiting for them, and time in MPI may too. Nsight Systems or rocprof can show it.")
-		note(world.Uses.OpenMP, "Idle time of OpenMP threads",
-			"Efficiencies compare whole ranks, so serial parts and imbalance among a rank's threads count as computing. An OpenMP profiler can show them.")
-		note(anyRank(func(rank profile.Rank) bool { return rank.Paused > 0 }), "Calls while MPI_Pcontrol had paused profiling",
-			"They are left out of the calls, the matrix and the efficiencies. Counters and the timeline run on.")
-		note(!world.Reduced && anyRank(func(rank profile.Rank) bool { return rank.Run > 20*profile.FinestStep && len(rank.Timeline.InMPI) == 0 }),
-			"Some ranks' timelines", "Their node's collector was not running while they ran.")
-		note(SnapshotsDiffer(world), "Load balance", "Some ranks' figures end earlier than others', so they cannot be compared, and there is no advice.")
-		note(PausesDiffer(world), "Load balance",
-			"The ranks were paused for different lengths of time, so their times cannot be compared, and there is no advice. Pause all ranks together.")
-		note(anyRank(func(rank profile.Rank) bool { return rank.Killed() && rank.Usage.Span > 0 }), "The last of the killed ranks' counters",
-			"Their CPU time and memory are from a few seconds before the end. Their I/O, MPI_T and processor counters are from one of their last MPI calls.")
-		for _, event := range world.Events {
-			note(outsideOf(event) == nil, "Processor counters outside MPI", "Too few calls were sampled to tell. A longer run will have them.")
-			note(event.Ranks < len(world.Ranks), fmt.Sprintf("The event %s on some ranks", event.Name), "Its total covers the others.")
+		if replayed = replayed || world.Replay != nil; world.Replay != nil && world.Replay.Failure != "" {
+			gaps = append(gaps, profile.Gap{Reason: reason.ReplayFailed, Name: world.Program, Failure: &world.Replay.ReplayFailure})
 		}
 	}
-	return append(gaps, traceGaps(p)...)
+	switch {
+	case replayed, !wantsTrace(p), p.HasGapAbout(reason.Trace):
+		return gaps
+	case !p.AsOf.IsZero():
+		return []profile.Gap{{Reason: reason.ReplayAwaited}}
+	default:
+		return []profile.Gap{{Reason: reason.TraceMissing}}
+	}
 }

@@ -8,54 +8,66 @@ import (
 
 	"commprof/internal/options"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
+
+// longestList bounds the nodes, or the ranges of ranks, that a gap names.
+const longestList = 8
+
+// NotMeasured is a gap.
+type NotMeasured = profile.Gap
+
+// HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
+func (r *Report) HasUnseen() bool {
+	return slices.ContainsFunc(r.NotMeasured, func(gap profile.Gap) bool { return gap.Unseen != "" })
+}
+
+func (r *Report) noteGaps(p *profile.Profile) {
+	seen := map[profile.Gap]bool{}
+	for _, gap := range gapsOf(p) {
+		if !seen[gap] {
+			r.NotMeasured, seen[gap] = append(r.NotMeasured, gap), true
+		}
+		r.Complete = r.Complete && !gap.LostRanks
+		r.UnseenMPI = r.UnseenMPI || gap.Unseen == reason.UnseenMPI
+	}
+}
 
 // gapsOf lists all that was not measured. The gravest come first, and the first entry of a job without worlds says why.
 func gapsOf(p *profile.Profile) []profile.Gap {
-	gaps := slices.Concat(memoryGaps(p.Job), snapshotGaps(p))
+	var ofRanks, ofCalls, blind, beside []profile.Gap
 	for _, world := range p.Worlds {
-		gaps = append(gaps, rankGaps(p, world)...)
+		ofRanks, blind = append(ofRanks, rankGaps(p, world)...), append(blind, blindSpots(world)...)
 	}
-	var ofCalls, beside []profile.Gap
 	for _, gap := range p.Gaps {
 		if gap.BesideMPI {
 			beside = append(beside, gap)
 		} else {
-			ofCalls = append(ofCalls, gap.Classified())
+			ofCalls = append(ofCalls, gap)
 		}
 	}
-	gaps = slices.Concat(gaps, ofCalls, silentSteps(p), containers(p))
-	if len(p.Worlds) == 0 && len(gaps) == 0 {
-		gaps = append(gaps, noMPI(p.Job))
-	}
-	gaps = append(gaps, unprofiledSteps(p)...)
+	grave := slices.Concat(memoryGaps(p.Job), snapshotGaps(p), ofRanks, ofCalls, silentSteps(p), containers(p))
 	if len(p.Worlds) > 0 {
-		gaps = slices.Concat(gaps, blindSpots(p), beside)
+		return slices.Concat(grave, unprofiledSteps(p), blind, replayGaps(p), beside)
 	}
-	var distinct tally[profile.Gap, profile.Gap]
-	for _, gap := range gaps {
-		distinct.at(gap, gap)
+	if len(grave) == 0 {
+		grave = []profile.Gap{{Reason: whyNoMPI(p.Job)}}
 	}
-	return distinct.items
+	return append(grave, unprofiledSteps(p)...)
 }
 
-func wasStopped(job profile.Job) bool {
-	return !slices.Contains([]string{"", "COMPLETED", "FAILED"}, job.State)
+func whyNoMPI(job profile.Job) reason.Reason {
+	switch job.State {
+	case "", "COMPLETED":
+		return reason.NoMPI
+	case "FAILED":
+		return reason.FailedWithoutMPI
+	default:
+		return reason.StoppedBeforeMPI
+	}
 }
 
-func noMPI(job profile.Job) profile.Gap {
-	if wasStopped(job) {
-		return profile.Gap{What: "MPI calls", Why: "The job was stopped before any program was seen to start MPI.", LostRanks: true}
-	}
-	why := "No program was seen to start MPI. If one does use MPI, it is out of sight: linked statically, inside a container, " +
-		"started over ssh, or with LD_PRELOAD replaced."
-	if job.State == "FAILED" {
-		why = "The job failed, perhaps before its program started: see its output. " + why
-	}
-	return profile.Gap{What: "MPI calls", Why: why}
-}
-
-func rankGaps(p *profile.Profile, world *profile.World) []profile.Gap {
+func rankGaps(p *profile.Profile, world *profile.World) (gaps []profile.Gap) {
 	var missing, killed rankList
 	var diedIn tally[string, Call]
 	next := 0
@@ -69,75 +81,62 @@ func rankGaps(p *profile.Profile, world *profile.World) []profile.Gap {
 	}
 	missing.add(next, world.Size-1)
 
-	var gaps []profile.Gap
 	if len(killed) > 0 {
-		why := "Killed, or exited without MPI_Finalize. Everything up to then is counted."
-		if most := diedIn.descending(func(call Call) float64 { return float64(call.Count) })[0]; most.Name != "" {
-			why += fmt.Sprintf(" Inside %s at the time: %d of %d.", most.Name, most.Count, len(world.Ranks))
-		}
-		gaps = append(gaps, profile.Gap{What: fmt.Sprintf("The end of the run on %s of %s", killed, world.Program), Why: why, LostRanks: true})
+		gap, most := killed.gap(reason.RanksKilled, world), diedIn.descending(func(call Call) float64 { return float64(call.Count) })[0]
+		gap.Call, gap.Count, gap.Total = most.Name, int(most.Count), len(world.Ranks)
+		gaps = append(gaps, gap)
 	}
 	if len(missing) > 0 {
-		why, unseen := whyMissing(p, world)
-		gaps = append(gaps, profile.Gap{What: fmt.Sprintf("All of %s of %s", missing, world.Program), Why: why, LostRanks: true, Unseen: unseen})
+		gaps = append(gaps, missing.gap(whyMissing(p, world), world))
 	}
 	return gaps
 }
 
 // whyMissing takes ranks to have run without the probe if nothing else accounts for them.
-func whyMissing(p *profile.Profile, world *profile.World) (why string, unseen profile.Unseen) {
+func whyMissing(p *profile.Profile, world *profile.World) reason.Reason {
 	switch {
 	case world.Ambiguous:
-		return "Several programs ran at once under one launcher key, so their ranks cannot be told apart and are listed separately.", ""
+		return reason.RanksAmbiguous
 	case !p.AsOf.IsZero():
-		return "Their nodes have sent no snapshot of them yet.", ""
+		return reason.RanksAwaited
 	case slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.LostRanks }):
-		return "No counters came from them. The entries below give the likely reason.", ""
+		return reason.RanksUncounted
 	case p.Job.ID == 0:
-		return "They ran on another node, or without the probe. On several nodes, put commprof after the launcher: " +
-			"srun commprof run -o DIR -- PROGRAM, and then commprof report DIR.", profile.UnseenMPI
+		return reason.RanksElsewhere
 	case len(p.Unreported()) > 0:
-		return "No data came for them: their node did not report or lacks the plugin.", ""
+		return reason.RanksUnreported
 	default:
-		return "No data came for them: their node did not report or lacks the plugin, or they were started over ssh or with LD_PRELOAD replaced.", profile.UnseenMPI
+		return reason.RanksUnexplained
 	}
 }
 
-func silentSteps(p *profile.Profile) []profile.Gap {
+func silentSteps(p *profile.Profile) (gaps []profile.Gap) {
 	if !p.AsOf.IsZero() {
 		return nil
 	}
-	var gaps []profile.Gap
-	for _, silence := range p.Unreported() {
+	for _, step := range p.Unreported() {
 		gaps = append(gaps, profile.Gap{
-			What: fmt.Sprintf("Step %s on %s", silence.ID, silence.Nodes), LostRanks: true,
-			Why: fmt.Sprintf("%d of its %d nodes reported in time. A node or its collector may be down: tell your administrators if it happens again.",
-				len(silence.Reported), silence.NodeCount),
+			Reason: reason.StepUnreported, Step: step.ID, Node: step.Nodes, Count: len(step.Reported), Total: step.NodeCount,
 		})
 	}
 	return gaps
 }
 
-func unprofiledSteps(p *profile.Profile) []profile.Gap {
-	var gaps []profile.Gap
+func unprofiledSteps(p *profile.Profile) (gaps []profile.Gap) {
+	unflagged := reason.StepUnflagged
+	if len(p.Worlds) == 0 {
+		unflagged = reason.MainStepUnflagged
+	}
 	for _, step := range p.Job.Steps {
 		if step.Unflagged && !p.WasSwitchedOff() {
-			// The two causes look alike from here. Where no other step had MPI, this one probably held the job's ranks.
-			gaps = append(gaps, profile.Gap{
-				What: "Step " + step.ID, LostRanks: len(p.Worlds) == 0, Unseen: profile.UnseenProgram,
-				Why: "It was started without --profile-comm, as by srun --jobid from outside the job, " +
-					"or the plugin failed on its nodes, which your administrators would find in slurmd's log.",
-			})
+			gaps = append(gaps, profile.Gap{Reason: unflagged, Step: step.ID})
 		}
 	}
 	for _, step := range p.Steps {
 		if chosen, _ := options.Parse(step.Options); chosen.Off {
-			gaps = append(gaps, profile.Gap{What: "Step " + step.ID, Why: "Profiling was turned off for it.", Unseen: profile.UnseenProgram})
+			gaps = append(gaps, profile.Gap{Reason: reason.StepOff, Step: step.ID})
 		} else if slices.ContainsFunc(step.Command, replacesPreload) && len(p.Worlds) > 0 && !sawMPIDuring(p, step) {
-			gaps = append(gaps, profile.Gap{
-				What: "Step " + step.ID, Unseen: profile.UnseenProgram,
-				Why: "Its command replaces LD_PRELOAD, which takes the probe out. Add to the variable instead: LD_PRELOAD=$LD_PRELOAD:LIBRARY.",
-			})
+			gaps = append(gaps, profile.Gap{Reason: reason.PreloadReplaced, Step: step.ID})
 		}
 	}
 	return gaps
@@ -147,23 +146,18 @@ func replacesPreload(word string) bool {
 	return strings.Contains(word, "LD_PRELOAD=") && !strings.Contains(word, "libcommprof.so") && !strings.Contains(word, "$")
 }
 
-func containers(p *profile.Profile) []profile.Gap {
-	runtimes := []string{"shifter", "podman", "podman-hpc", "docker", "enroot", "ch-run", "sarus"}
+func containers(p *profile.Profile) (gaps []profile.Gap) {
+	if p.HasGapAbout(reason.Container) {
+		return nil // the probe saw the runtime, and has said more
+	}
+	runtimes := strings.Fields(reason.OtherRuntimes)
 	if len(p.Worlds) == 0 {
 		runtimes = append(runtimes, "apptainer", "singularity") // a probe that works marks these itself
 	}
-	const what = "MPI calls inside the container"
-	if slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return gap.What == what }) {
-		return nil // the probe saw the runtime, and has said more
-	}
-	var gaps []profile.Gap
 	for _, step := range p.Steps {
 		for _, word := range step.Command {
 			if runtime := filepath.Base(word); slices.Contains(runtimes, runtime) && !sawMPIDuring(p, step) {
-				gaps = append(gaps, profile.Gap{
-					What: what, Unseen: profile.UnseenProgram,
-					Why: "The program ran under " + runtime + ", which hides the probe or its run directory unless both are mounted at the same paths as on the node.",
-				})
+				gaps = append(gaps, profile.Gap{Reason: reason.RuntimeInCommand, Name: runtime})
 			}
 		}
 	}
@@ -180,56 +174,27 @@ func sawMPIDuring(p *profile.Profile, step profile.Step) bool {
 type rankList [][2]int
 
 func (l *rankList) add(first, last int) {
-	if end := len(*l) - 1; first > last {
-		return
-	} else if end >= 0 && (*l)[end][1] == first-1 {
+	switch end := len(*l) - 1; {
+	case first > last:
+	case end >= 0 && (*l)[end][1] == first-1:
 		(*l)[end][1] = last
-		return
+	default:
+		*l = append(*l, [2]int{first, last})
 	}
-	*l = append(*l, [2]int{first, last})
 }
 
-// String gives "rank 3" or "ranks 0-3, 8".
-func (l rankList) String() string {
-	const longest = 8
+func (l rankList) gap(why reason.Reason, world *profile.World) profile.Gap {
 	var ranges []string
-	rest := 0
+	more := 0
 	for i, r := range l {
 		switch {
-		case i >= longest:
-			rest += r[1] - r[0] + 1
+		case i >= longestList:
+			more += r[1] - r[0] + 1
 		case r[0] == r[1]:
 			ranges = append(ranges, fmt.Sprint(r[0]))
 		default:
 			ranges = append(ranges, fmt.Sprintf("%d-%d", r[0], r[1]))
 		}
 	}
-	if len(l) == 1 && l[0][0] == l[0][1] {
-		return "rank " + ranges[0]
-	}
-	if rest > 0 {
-		return fmt.Sprintf("ranks %s and %d more", strings.Join(ranges, ", "), rest)
-	}
-	return "ranks " + strings.Join(ranges, ", ")
-}
-
-// NotMeasured names a blind spot and its reason.
-type NotMeasured struct {
-	What      string         `json:"what"`
-	Why       string         `json:"why"`
-	LostRanks bool           `json:"lost_ranks,omitempty"` // it makes the report incomplete
-	Unseen    profile.Unseen `json:"unseen,omitempty"`
-}
-
-// HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
-func (r *Report) HasUnseen() bool {
-	return slices.ContainsFunc(r.NotMeasured, func(gap NotMeasured) bool { return gap.Unseen != "" })
-}
-
-func (r *Report) noteGaps(p *profile.Profile) {
-	for _, gap := range gapsOf(p) {
-		r.Complete = r.Complete && !gap.LostRanks
-		r.UnseenMPI = r.UnseenMPI || gap.Unseen == profile.UnseenMPI
-		r.NotMeasured = append(r.NotMeasured, NotMeasured{gap.What, gap.Why, gap.LostRanks, gap.Unseen})
-	}
+	return profile.Gap{Reason: why, Name: world.Program, Ranks: strings.Join(ranges, ", "), More: more}
 }

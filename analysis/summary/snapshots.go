@@ -1,63 +1,33 @@
 package summary
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
-
-// SnapshotsDiffer reports whether some ranks' figures end at a snapshot, and so cover another time than the others'.
-func SnapshotsDiffer(world *profile.World) bool {
-	if !slices.ContainsFunc(world.Ranks, func(rank profile.Rank) bool { return rank.Ongoing }) {
-		return false
-	}
-	var longest time.Duration
-	for _, rank := range world.Ranks {
-		longest = max(longest, rank.Run+rank.Paused)
-	}
-	return slices.ContainsFunc(world.Ranks, func(rank profile.Rank) bool {
-		return rank.Ongoing && rank.Run+rank.Paused < longest-longest/25
-	})
-}
 
 // snapshotGaps says what lies after the snapshots: the rest of a running job, or of a dead node's run.
 func snapshotGaps(p *profile.Profile) []profile.Gap {
-	var oldest time.Time
-	for _, partial := range p.Partial {
-		if oldest.IsZero() || partial.Taken.Before(oldest) {
-			oldest = partial.Taken
+	running := !p.AsOf.IsZero()
+	if len(p.Partial) == 0 {
+		if running {
+			return []profile.Gap{{Reason: reason.StillRunning}}
 		}
-	}
-	when := words.Time(oldest.Sub(p.Job.Start).Seconds()) + " into the job"
-	switch {
-	case !p.AsOf.IsZero():
-		why := "It is still running. The figures cover the programs that have ended."
-		if len(p.Partial) > 0 {
-			why = fmt.Sprintf("It is still running. The figures are from snapshots taken %s or later, which is up to %s ago.",
-				when, words.Time(max(1, p.AsOf.Sub(oldest).Round(time.Second).Seconds())))
-		}
-		return []profile.Gap{{What: "The rest of the job", Why: why, LostRanks: true}}
-	case len(p.Partial) == 1:
-		node := p.Partial[0].Node
-		return []profile.Gap{{
-			What: "The end of the run on " + node, LostRanks: true,
-			Why: node + " stopped reporting; its figures are from its last snapshot, " + when + ", and so are partial.",
-		}}
-	case len(p.Partial) > 1:
-		const named = 8
-		nodes := strings.Join(p.PartialNodes()[:min(named, len(p.Partial))], ", ")
-		if rest := len(p.Partial) - named; rest > 0 {
-			nodes += fmt.Sprintf(" and %d more", rest)
-		}
-		return []profile.Gap{{
-			What: "The end of the run on " + words.Counted(len(p.Partial), "node"), LostRanks: true,
-			Why: nodes + " stopped reporting; their figures are from their last snapshots, " + when + " or later, and so are partial.",
-		}}
-	default:
 		return nil
 	}
+	oldest := slices.MinFunc(p.Partial, func(a, b profile.Partial) int { return a.Taken.Compare(b.Taken) }).Taken
+	gap := profile.Gap{At: oldest.Sub(p.Job.Start).Seconds()}
+	switch nodes := p.PartialNodes(); {
+	case running:
+		gap.Reason, gap.Ago = reason.StillRunning, max(1, p.AsOf.Sub(oldest).Round(time.Second).Seconds())
+	case len(nodes) == 1:
+		gap.Reason, gap.Node = reason.NodeFellSilent, nodes[0]
+	default:
+		named := nodes[:min(len(nodes), longestList)]
+		gap.Reason, gap.Node, gap.Count, gap.More = reason.NodesFellSilent, strings.Join(named, ", "), len(nodes), len(nodes)-len(named)
+	}
+	return []profile.Gap{gap}
 }

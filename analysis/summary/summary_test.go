@@ -10,6 +10,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/report/view/reasons"
 )
 
 func worldOf(size int, ranks ...profile.Rank) *profile.Profile {
@@ -55,7 +56,7 @@ func TestMissingRanksAreNamed(t *testing.T) {
 		"The end of the run on ranks 0-1 of app":                    worldOf(2, profile.Rank{}, profile.Rank{Rank: 1}),
 		"MPI calls":                                                 {Job: profile.Job{State: "CANCELLED"}},
 	} {
-		if report := summary.Of(p); report.Complete || report.NotMeasured[0].What != want {
+		if report := summary.Of(p); report.Complete || reasons.Of(report)[0].What != want {
 			t.Errorf("want %q and incomplete, got %v and %+v", want, report.Complete, report.NotMeasured)
 		}
 	}
@@ -65,7 +66,7 @@ func TestAnUnannouncedStepMayHaveHeldTheOnlyRanks(t *testing.T) {
 	for _, p := range []*profile.Profile{{}, worldOf(1, profile.Rank{Finished: true})} {
 		p.Job.Steps = []profile.AccountedStep{{ID: "0", NodeCount: 1, Unflagged: true}}
 		report := summary.Of(p)
-		told := slices.ContainsFunc(report.NotMeasured, func(entry summary.NotMeasured) bool { return strings.Contains(entry.Why, "the plugin failed") })
+		told := slices.ContainsFunc(reasons.Of(report), func(gap reasons.NotMeasured) bool { return strings.Contains(gap.Why, "the plugin failed") })
 		if !told || report.Complete != (len(p.Worlds) > 0) {
 			t.Errorf("with %d worlds, complete is %v: %+v", len(p.Worlds), report.Complete, report.NotMeasured)
 		}

@@ -3,6 +3,8 @@ package node
 import (
 	"math"
 	"math/bits"
+
+	"commprof/profile/reason"
 )
 
 // Roots is where the kernel's file systems are.
@@ -13,7 +15,7 @@ type reader interface {
 	// read returns no device, and no error, where the node has none.
 	read() ([]reading, error)
 	// absence words a reader without devices for the report.
-	absence() (what, why string)
+	absence() reason.Reason
 }
 
 // reading is one device at one moment.

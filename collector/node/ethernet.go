@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/procfs/sysfs"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // ethernet reads the interfaces that IP traffic leaves by.
@@ -17,9 +18,7 @@ type ethernet struct {
 	ports map[string]reading // chosen at the first reading
 }
 
-func (*ethernet) absence() (what, why string) {
-	return "Ethernet counters", "A node has no network interface that is up, besides loopback."
-}
+func (*ethernet) absence() reason.Reason { return reason.NoEthernet }
 
 func (s *ethernet) read() ([]reading, error) {
 	root, err := procfs.NewFS(s.Proc)

@@ -11,14 +11,13 @@ import (
 	"github.com/prometheus/procfs/sysfs"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // infiniBand reads the ports of InfiniBand, Omni-Path and RoCE adapters.
 type infiniBand struct{ Roots }
 
-func (infiniBand) absence() (what, why string) {
-	return "InfiniBand and Omni-Path counters", "A node has no active port of either. If it should, tell your administrators."
-}
+func (infiniBand) absence() reason.Reason { return reason.NoFabric }
 
 func (s infiniBand) read() ([]reading, error) {
 	root, err := sysfs.NewFS(s.Sys)

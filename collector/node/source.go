@@ -8,6 +8,7 @@ import (
 
 	"commprof/collector/source"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // Source gives one part for each stretch in which the job has steps on the node.
@@ -58,10 +59,7 @@ func (s *Source) Collect(_ context.Context, round source.Round) (more bool, err 
 	content := s.watch.Finish(latest.Node, time.Now())
 	if s.watch.node.Start.Sub(s.firstStep) > 2*source.Interval {
 		// Counts since some unknown point would pass for the whole job's.
-		content = &profile.Profile{Gaps: []profile.Gap{{
-			What: "The network counters of " + latest.Node, BesideMPI: true,
-			Why: "Its collector was not running when the job began there. Tell your administrators if it happens again.",
-		}}}
+		content = &profile.Profile{Gaps: []profile.Gap{{Reason: reason.NetworkWatchLate, Node: latest.Node}}}
 	}
 	if err := round.Keep(source.Part{Profile: content, Step: latest.Step, Subject: []any{"node"}}); err != nil {
 		return false, err

@@ -8,14 +8,13 @@ import (
 	"github.com/prometheus/procfs"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // tcp reads the segments and retransmissions of the node's whole stack.
 type tcp struct{ Roots }
 
-func (tcp) absence() (what, why string) {
-	return "TCP retransmissions", "The kernel does not count them."
-}
+func (tcp) absence() reason.Reason { return reason.NoRetransmits }
 
 func (s tcp) read() ([]reading, error) {
 	root, err := procfs.NewFS(s.Proc)

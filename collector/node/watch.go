@@ -1,13 +1,13 @@
 package node
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"commprof/collector/timeline"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // A port's counters are commands to its firmware. So a reading may take at most 1/4000 of the time, if it still comes
@@ -147,13 +147,11 @@ func (w *Watch) Finish(name string, now time.Time) *profile.Profile {
 
 	part := &profile.Profile{Nodes: []profile.Node{node}}
 	for _, s := range w.readers {
-		what, why := s.absence()
 		if err := w.failed[s]; err != nil {
-			why = fmt.Sprintf("Reading them failed on a node: %v. Tell your administrators.", err)
-		} else if w.found[s] {
-			continue
+			part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.NetworkUnreadable.About(s.absence().Subject), Detail: err.Error()})
+		} else if !w.found[s] {
+			part.Gaps = append(part.Gaps, profile.Gap{Reason: s.absence()})
 		}
-		part.Gaps = append(part.Gaps, profile.Gap{What: what, Why: why, BesideMPI: true})
 	}
 	return part
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"commprof/analysis/summary"
 	"commprof/collector/node"
 	"commprof/profile"
+	"commprof/report/view/reasons"
 )
 
 // machine stands in for a node with adapters that the tests lack.
@@ -125,8 +127,8 @@ func TestAFailingSourceDisturbsNoOther(t *testing.T) {
 	m, roots := newMachine(t)
 	m.port("mlx5_0", "InfiniBand", "nonsense", nil)
 	part := node.NewWatch(roots, 7, time.Now()).Finish("n1", time.Now())
-	reasons := fmt.Sprint(part.Gaps)
-	if len(part.Nodes[0].Devices) != 1 || !strings.Contains(reasons, "could not parse state") || !strings.Contains(reasons, "no network interface") {
-		t.Errorf("%+v\n%s", part.Nodes[0].Devices, reasons)
+	said := fmt.Sprint(reasons.Of(&summary.Report{NotMeasured: part.Gaps}))
+	if len(part.Nodes[0].Devices) != 1 || !strings.Contains(said, "could not parse state") || !strings.Contains(said, "no network interface") {
+		t.Errorf("%+v\n%s", part.Nodes[0].Devices, said)
 	}
 }

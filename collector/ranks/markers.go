@@ -1,81 +1,80 @@
 package ranks
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // mostNamedPrograms bounds the gaps that a job can make with empty files.
 const mostNamedPrograms = 32
 
-// marker says what a file other than a segment tells, and whether it is finished with.
-func (r *Source) marker(name string, final bool) (gap profile.Gap, done bool) {
-	switch filepath.Ext(name) {
+// The reasons that markers stand for: by suffix, by the suffix of those that are named after a program, and by a container's name.
+var (
+	plainMarkers = map[string]reason.Reason{
+		segment.SuffixUnknownABI: reason.UnknownMPI,
+		segment.SuffixNoSpace:    reason.NoRoomForCounters,
+		segment.SuffixExcluded:   reason.Excluded,
+		segment.SuffixStopped:    reason.SwitchedOff,
+		segment.SuffixOwnRun:     reason.OwnRun,
+	}
+	programMarkers = map[string]reason.Reason{
+		segment.SuffixStatic:   reason.StaticMPI,
+		segment.SuffixBypassed: reason.ProbeBypassed,
+		segment.SuffixUnprobed: reason.ProbeNotLoaded,
+	}
+	apptainerMarkers = map[string]reason.Reason{
+		segment.ContainerNotWanted: reason.ApptainerNotWanted,
+		segment.ContainerWritable:  reason.ApptainerWritable,
+		segment.ContainerRefused:   reason.ApptainerRefused,
+	}
+)
+
+// marker says what a file other than a segment tells, if anything, and whether it is finished with.
+func (r *Source) marker(file string, final bool) (gap profile.Gap, done bool) {
+	suffix := filepath.Ext(file)
+	name := strings.TrimSuffix(file, suffix)
+	if why, found := programMarkers[suffix]; found {
+		return profile.Gap{Reason: why, Name: r.programOf(name)}, true
+	}
+	switch suffix {
 	case segment.SuffixStarting:
-		return profile.Gap{
-			What: "Processes that never got through MPI_Init", LostRanks: true,
-			Why: "They failed or were killed while MPI was starting. The job's own output may say why.",
-		}, final
-	case segment.SuffixUnknownABI:
-		return profile.UnseenCalls("A program with an unknown MPI library",
-			"It ran untouched. commprof knows Open MPI, MPICH and its relatives (Intel MPI, MVAPICH, Cray MPICH), and the MPI-5 standard ABI."), true
-	case segment.SuffixNoSpace:
-		return profile.UnseenCalls("Ranks that had no room for their counters",
-			"They ran untouched. The node's memory file system was full, or the file size limit (ulimit -f) is under 3 MiB."), true
-	case segment.SuffixExcluded:
-		return profile.Gap{
-			What: "A program on the exclusion list", Unseen: profile.UnseenProgram,
-			Why: "It ran untouched, as the probe.exclude setting asks, or policy.exclude_programs in a job without --profile-comm.",
-		}, true
-	case segment.SuffixStopped:
-		return profile.SwitchedOff(), true
+		return profile.Gap{Reason: reason.NeverStarted}, final
 	case segment.SuffixContainer:
 		return containerGap(name, final)
-	case segment.SuffixStatic:
-		return profile.StaticMPI(r.programOf(name)), true
-	case segment.SuffixBypassed:
-		return profile.UnseenCalls("Some or all MPI calls of "+r.programOf(name),
-			"It used a shared MPI library out of the probe's sight: MPI was started before the probe was ready, "+
-				"or the library's functions could not be redirected."), true
-	case segment.SuffixUnprobed:
-		return profile.UnseenCalls("Any MPI calls of "+r.programOf(name),
-			"It had an MPI library loaded, and ran without the probe. Unless another entry gives the cause, it is a 32-bit program, "+
-				"or a script replaced or cleared LD_PRELOAD instead of adding to it (LD_PRELOAD=$LD_PRELOAD:LIBRARY)."), true
-	case segment.SuffixOwnRun:
-		return profile.Gap{
-			What: "A command under its own commprof run", Unseen: profile.UnseenProgram,
-			Why: "That run counted its MPI calls for a report of its own, unless it had profiling turned off.",
-		}, true
 	default:
-		return gap, true
+		return profile.Gap{Reason: plainMarkers[suffix]}, true
 	}
 }
 
 // programOf takes a program's name from its marker's. An older probe calls them all "marker".
 func (r *Source) programOf(marker string) string {
-	program := strings.ToValidUTF8(strings.TrimSuffix(marker, filepath.Ext(marker)), "?")
-	if program == "" || program == "marker" || !r.named[program] && len(r.named) >= mostNamedPrograms {
-		return "a program"
+	program := strings.ToValidUTF8(marker, "?")
+	if program == "marker" || !r.named[program] && len(r.named) >= mostNamedPrograms {
+		return ""
 	}
 	r.named[program] = true
 	return program
 }
 
-// OverQuota is the gap of ranks for which the run directory had no room.
-func OverQuota() profile.Gap {
-	return profile.UnseenCalls("Ranks past the quota on a node",
-		"They ran uncounted. The job or the node held more counters than collector.job_limit or collector.run_dir_limit allows, as it may while the collector is down.")
+// containerGap explains a marker that is named after the runtime, or after what kept the probe out of Apptainer.
+func containerGap(name string, final bool) (gap profile.Gap, done bool) {
+	if why, found := apptainerMarkers[name]; found {
+		return profile.Gap{Reason: why}, true
+	}
+	if strings.HasPrefix(name, segment.ContainerAwaited) {
+		return profile.Gap{Reason: reason.ApptainerSilent}, final
+	}
+	if !slices.Contains(append(strings.Fields(reason.OtherRuntimes), "slurm", "pyxis"), name) {
+		name = ""
+	}
+	return profile.Gap{Reason: reason.OtherRuntime, Name: name}, true
 }
 
 func unreadable(err error) profile.Gap {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return profile.UnseenCalls("Ranks whose counter file was unreadable", fmt.Sprintf("The file was refused: %v.", err))
+	return profile.Gap{Reason: reason.CountersRefused, Detail: profile.DetailOf(err)}
 }

@@ -9,6 +9,7 @@ import (
 
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/test/forge"
 )
 
@@ -23,23 +24,24 @@ func harvestMarkers(t *testing.T, names ...string) *profile.Profile {
 
 func TestMarkersSayWhatWasNotSeen(t *testing.T) {
 	for name, want := range map[string]profile.Gap{
-		"solver-2.1.static":  {What: "The MPI calls of solver-2.1", Unseen: profile.UnseenMPI},
-		"a\xffb.bypassed":    {What: "Some or all MPI calls of a?b", Unseen: profile.UnseenMPI},
-		"app.unprobed":       {What: "Any MPI calls of app", Unseen: profile.UnseenMPI},
-		"marker.bypassed":    {What: "Some or all MPI calls of a program", Unseen: profile.UnseenMPI},
-		"marker.unknown-abi": {What: "A program with an unknown MPI library", Unseen: profile.UnseenMPI},
-		"marker.no-space":    {What: "Ranks that had no room for their counters", Unseen: profile.UnseenMPI},
-		"marker.excluded":    {What: "A program on the exclusion list", Unseen: profile.UnseenProgram},
-		"marker.container":   {What: "MPI calls inside the container", Unseen: profile.UnseenProgram},
+		"solver-2.1.static":  {Reason: reason.StaticMPI, Name: "solver-2.1"},
+		"a\xffb.bypassed":    {Reason: reason.ProbeBypassed, Name: "a?b"},
+		"app.unprobed":       {Reason: reason.ProbeNotLoaded, Name: "app"},
+		"marker.bypassed":    {Reason: reason.ProbeBypassed},
+		"marker.unknown-abi": {Reason: reason.UnknownMPI},
+		"marker.no-space":    {Reason: reason.NoRoomForCounters},
+		"marker.excluded":    {Reason: reason.Excluded},
+		"marker.container":   {Reason: reason.OtherRuntime},
+		"podman.container":   {Reason: reason.OtherRuntime, Name: "podman"},
 	} {
-		if got := harvestMarkers(t, name).Gaps; len(got) != 1 || got[0].What != want.What || got[0].Unseen != want.Unseen {
+		if got := harvestMarkers(t, name).Gaps; len(got) != 1 || got[0] != want {
 			t.Errorf("%q gives %+v", name, got)
 		}
 	}
 }
 
 func TestAStaticProgramIsToldOnce(t *testing.T) {
-	fromTheCommand := &profile.Profile{Gaps: []profile.Gap{profile.StaticMPI("app")}}
+	fromTheCommand := &profile.Profile{Gaps: []profile.Gap{{Reason: reason.StaticMPI, Name: "app"}}}
 	if got := profile.Merge(harvestMarkers(t, "app.static"), fromTheCommand).Gaps; len(got) != 1 {
 		t.Errorf("%+v", got)
 	}
@@ -62,14 +64,14 @@ func TestARankSaysThatCallsWentPastIt(t *testing.T) {
 		layout.Header.Limits = limits
 		forge.Plant(t, folder, layout)
 		all, _ := harvestAll(t, ranks)
-		if got := slices.ContainsFunc(all.Gaps, func(gap profile.Gap) bool { return gap.Unseen == profile.UnseenMPI }); got != want || len(all.Worlds) != 1 {
+		if got := slices.ContainsFunc(all.Gaps, func(gap profile.Gap) bool { return gap.Unseen == reason.UnseenMPI }); got != want || len(all.Worlds) != 1 {
 			t.Errorf("limits %#x: %d worlds, %+v", limits, len(all.Worlds), all.Gaps)
 		}
 	}
 }
 
 func TestAContainerIsAwaitedUntilTheEnd(t *testing.T) {
-	for marker, wantDone := range map[string]bool{"awaited-7.container": false, "pyxis.container": true} {
+	for marker, wantDone := range map[string]bool{"awaited-7": false, "pyxis": true} {
 		_, early := containerGap(marker, false)
 		if _, late := containerGap(marker, true); early != wantDone || !late {
 			t.Errorf("%s: done %v at first, and %v at the end", marker, early, late)

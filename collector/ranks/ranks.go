@@ -18,6 +18,7 @@ import (
 	"commprof/collector/timeline"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // maxFiles bounds the files of one job that are looked at in one go. More wait their turn.
@@ -105,7 +106,7 @@ func (r *Source) inspect(name string, final bool) (gap profile.Gap, done bool, e
 		alive := file.Alive()
 		_ = file.Close()
 		if alive && !final && r.most < maxFiles && r.allAlive() {
-			return OverQuota(), true, nil
+			return profile.Gap{Reason: reason.OverQuota}, true, nil
 		}
 		return gap, false, nil // it waits its turn
 	}

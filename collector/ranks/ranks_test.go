@@ -18,6 +18,7 @@ import (
 	"commprof/collector/symbols"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/report/view/reasons"
 	"commprof/test/forge"
 )
 
@@ -72,7 +73,7 @@ func harvestAll(t testing.TB, ranks *Source) (all *profile.Profile, heaviest int
 }
 
 func explains(p *profile.Profile, text string) bool {
-	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(gap.Why, text) })
+	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(reasons.Say(gap).Why, text) })
 }
 
 func TestABadFileCostsOnlyItself(t *testing.T) {
@@ -165,7 +166,7 @@ func TestSegmentsThatDecodeLargeAreBounded(t *testing.T) {
 		forge.Plant(t, folder, l)
 	}
 	got, heaviest := harvestAll(t, ranks)
-	if heaviest > heaviestHarvest+heaviestRank || len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != size || !explains(got, whyTooHeavy) {
+	if heaviest > heaviestHarvest+heaviestRank || len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != size || !explains(got, "will hold at once") {
 		t.Fatalf("one harvest weighed %d MiB; %d worlds; %+v", heaviest>>20, len(got.Worlds), got.Gaps)
 	}
 	if sends := got.Worlds[0].Ranks[size-1].Calls[0].Count; sends != 7*segment.MaxCells {

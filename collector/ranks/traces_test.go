@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"unsafe"
 
@@ -73,7 +72,7 @@ func TestABadTraceCostsOnlyItself(t *testing.T) {
 		said   string
 	}{
 		{segment.TraceHeader{Format: trace.Format, Written: 101}, nil, "cut short"},
-		{segment.TraceHeader{Format: trace.Format, Written: 1<<20 + 1}, nil, "probe.trace_limit of 1 MiB"},
+		{segment.TraceHeader{Format: trace.Format, Written: 1<<20 + 1}, nil, "probe.trace_limit of 1.0 MiB"},
 		{segment.TraceHeader{Format: trace.Format, Written: 1 << 60}, nil, "malformed"},
 		{segment.TraceHeader{Format: trace.Format, UnitBits: 64}, nil, "malformed"},
 		{segment.TraceHeader{Format: trace.Format + 1}, nil, "it has format 2"},
@@ -88,7 +87,7 @@ func TestABadTraceCostsOnlyItself(t *testing.T) {
 		}
 		got, _ := collect(t, ranks, true)
 		left, _ := os.ReadDir(folder)
-		if rank := got.Worlds[0].Ranks[0]; rank.Trace != nil || len(rank.Calls) != 1 || !strings.Contains(fmt.Sprint(got.Gaps), c.said) || len(left) > 0 {
+		if rank := got.Worlds[0].Ranks[0]; rank.Trace != nil || len(rank.Calls) != 1 || !explains(got, c.said) || len(left) > 0 {
 			t.Errorf("want %q: %+v, %+v, and %d files left", c.said, rank.Trace, got.Gaps, len(left))
 		}
 	}

@@ -1,6 +1,9 @@
 package ranks
 
-import "commprof/profile"
+import (
+	"commprof/profile"
+	"commprof/profile/reason"
+)
 
 // A forged segment can decode to a thousand times its size, so what is held at once is bounded by weight.
 const (
@@ -11,8 +14,6 @@ const (
 // LightPart is a size of traces below which a part has all of its world that was on the node. A larger one may be one of many.
 const LightPart = heaviestHarvest / 2
 
-const whyTooHeavy = "There was more than a node's collector will hold at once."
-
 // weight estimates the bytes that a rank's profile takes in memory, with a margin for its JSON.
 func weight(part *profile.Profile) int64 {
 	const ofRank = 48 << 10
@@ -20,5 +21,5 @@ func weight(part *profile.Profile) int64 {
 }
 
 func lighten(part *profile.Profile, limit int64) *profile.Profile {
-	return part.Shrink(weight, profile.Budget{Bytes: limit}, whyTooHeavy)
+	return part.Shrink(weight, profile.Budget{Bytes: limit}, profile.Gap{Reason: reason.TooHeavy})
 }

@@ -5,8 +5,6 @@ import (
 	"debug/elf"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 const debugRoot = "/usr/lib/debug"
@@ -94,14 +93,8 @@ func nameSites(sites []profile.Site) answer {
 			addresses[i] = sites[member].Offset - 1 // within the call, not after it
 		}
 		names, err := nameAddresses(module, addresses)
-		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathError.Err
-		}
 		if err != nil {
-			got.Gaps = append(got.Gaps, profile.Gap{
-				What: "The names of call sites in " + filepath.Base(module.Module),
-				Why:  fmt.Sprintf("%s could not be read after the run: %v.", module.Module, err),
-			})
+			got.Gaps = append(got.Gaps, profile.Gap{Reason: reason.ModuleUnreadable, Name: module.Module, Detail: profile.DetailOf(err)})
 		}
 		for i, found := range names {
 			got.Names[members[module][i]] = found

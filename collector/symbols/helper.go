@@ -24,6 +24,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 const (
@@ -103,7 +104,7 @@ func (h Helper) Name(ctx context.Context, worlds []*profile.World) []profile.Gap
 		err = errors.New("the answer does not match the question")
 	}
 	if err != nil {
-		return []profile.Gap{{What: "The names of call sites", Why: fmt.Sprintf("Reading the program's symbols failed: %v.", err)}}
+		return []profile.Gap{{Reason: reason.SymbolsFailed, Detail: err.Error()}}
 	}
 	for _, site := range sites {
 		found := got.Names[index[*site]]
@@ -172,9 +173,6 @@ func (a answer) clipped() answer {
 	}
 	maps.DeleteFunc(a.Files, func(key string, _ bool) bool { return len(key) > nameLimit })
 	a.Gaps = a.Gaps[:min(len(a.Gaps), gapLimit)]
-	for i, gap := range a.Gaps {
-		a.Gaps[i] = profile.Gap{What: clip(gap.What), Why: clip(gap.Why), LostRanks: gap.LostRanks, Unseen: profile.Unseen(clip(string(gap.Unseen)))}
-	}
 	return a
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // Command is a command line, and where its words are looked up.
@@ -20,7 +21,7 @@ func (c Command) obstacles() []profile.Gap {
 	var gaps []profile.Gap
 	for _, word := range c.Words {
 		if isStatic, _ := examine(c.locate(word), (*binary).hasMPILinkedIn); isStatic {
-			gaps = append(gaps, profile.StaticMPI(filepath.Base(word)))
+			gaps = append(gaps, profile.Gap{Reason: reason.StaticMPI, Name: filepath.Base(word)})
 		}
 	}
 	return gaps

@@ -47,13 +47,9 @@ type decoding struct {
 	gaps     []profile.Gap
 	err      error
 
-	regionPaths     []string
-	ioIsVoid        bool
-	usageIsVoid     bool
-	eventsAreVoid   bool
-	mpitIsExplained bool
-	asked           *traceRequest
-	threadsMatter   bool // calls that overlapped others took a fair time
+	regionPaths   []string
+	asked         *traceRequest
+	threadsMatter bool // calls that overlapped others took a fair time
 }
 
 // Decode converts d.Layout. A rank that never reached MPI_Finalize is taken to have

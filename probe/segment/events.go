@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // What it takes to tell an event's rate in MPI from the sampled calls, unless they are most of the time in MPI.
@@ -125,11 +126,11 @@ func (d *decoding) inMPI(event *Event) (float64, bool) {
 }
 
 func (d *decoding) readEvents(rank *profile.Rank) {
-	if d.Counted.Number == 0 || d.eventsAreVoid {
+	if d.Counted.Number == 0 || d.lacks(reason.EventsInUse, reason.EventsClosed) {
 		return
 	}
 	if usage := rank.Usage; d.Header.Uses&UsesOneThreadCounters != 0 && usage.CPU-usage.MainCPU > usage.Span/20 {
-		d.gap("Other threads' hardware counters", "A rank with one CPU and no OpenMP library is counted in its first thread alone. Give it a second CPU.")
+		d.gap(reason.EventsOfOneThread, "")
 	}
 	for i := range d.Events {
 		raw := &d.Events[i]
@@ -160,11 +161,11 @@ func (d *decoding) readEvents(rank *profile.Rank) {
 }
 
 func (d *decoding) uncounted(event *Event) {
-	why := "PAPI defines it as a ratio or a rate, which cannot be summed over ranks. Ask for the events that it is made of."
+	why := reason.EventIsRatio
 	for _, count := range event.counts(&d.Counted) {
 		if _, counted := count.scaled(); !counted {
-			why = "It never got a hardware counter. Another tool may hold them all, or the run was too short for its turn."
+			why = reason.EventNeverCounted
 		}
 	}
-	d.gap("The event "+text(event.Name[:]), why)
+	d.gap(why, text(event.Name[:]))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"commprof/analysis/summary"
+	"commprof/report/view/reasons"
 )
 
 // countedRank has made-up hardware counts. It ran for 10 s, of which 4 s were spinning in MPI at an IPC of 3,
@@ -42,11 +43,11 @@ func worldOf(t *testing.T, d *Decoder) (summary.World, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, reasons := summary.Of(p), ""
-	for _, gap := range report.NotMeasured {
-		reasons += gap.What + ". " + gap.Why + "\n"
+	report, said := summary.Of(p), ""
+	for _, gap := range reasons.Of(report) {
+		said += gap.What + ". " + gap.Why + "\n"
 	}
-	return report.Worlds[0], reasons
+	return report.Worlds[0], said
 }
 
 func TestRatesFromRecordedCounts(t *testing.T) {

@@ -1,17 +1,15 @@
 package segment
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
 	"commprof/probe/allow"
+	"commprof/profile"
+	"commprof/profile/reason"
 )
-
-const allEvents = "Processor counters (PAPI)"
 
 // readNotes turns what the probe noted into settings and reasons.
 func (d *decoding) readNotes() {
@@ -20,8 +18,8 @@ func (d *decoding) readNotes() {
 	tables := map[string]*map[string]string{
 		allow.Eager: &settings.EagerLimits, allow.Forced: &settings.Forced, allow.Control: &settings.Control, allow.Environment: &settings.Environment,
 	}
-	var whys []string
-	eventsByWhy := map[string][]string{}
+	var whys []profile.Gap
+	eventsByWhy := map[profile.Gap][]string{}
 	fields := strings.Split(strings.ToValidUTF8(string(d.Notes[:min(int(d.Header.NotesUsed), len(d.Notes))]), "?"), "\x00")
 	for ; len(fields) >= 3; fields = fields[3:] {
 		kind, subject, detail := fields[0], fields[1], fields[2]
@@ -32,108 +30,92 @@ func (d *decoding) readNotes() {
 			(*table)[subject] = detail
 		} else if kind == allow.Component {
 			settings.Components = append(settings.Components, strings.TrimSuffix(subject, "_major_version"))
-		} else if why := whyNoEvent(kind, detail); why != "" {
-			whys, eventsByWhy[why] = append(whys, why), append(eventsByWhy[why], subject)
+		} else if why := whyNoEvent(kind, detail); why.Code != "" {
+			if eventsByWhy[why] == nil {
+				whys = append(whys, why)
+			}
+			eventsByWhy[why] = append(eventsByWhy[why], subject)
 		} else {
 			d.readReason(kind, subject, detail)
 		}
 	}
 	slices.Sort(settings.Components)
 	for _, why := range whys {
-		if names := eventsByWhy[why]; names != nil {
-			d.gap(d.nameEvents(names), why)
-			delete(eventsByWhy, why)
-		}
+		d.gaps = append(d.gaps, d.withEvents(why, eventsByWhy[why]))
 	}
 }
 
-// nameEvents knows that the default set gives up on the hardware when cycles fail.
-func (d *decoding) nameEvents(names []string) string {
+// withEvents knows that the default set gives up on the hardware when cycles fail.
+func (d *decoding) withEvents(gap profile.Gap, names []string) profile.Gap {
 	switch {
-	case slices.Contains(names, DefaultHardwareEvents):
-		if text(d.Events[0].Name[:]) == "" {
-			return allEvents
-		}
-		return "Cycles, instructions, floating-point operations and cache misses"
-	case len(names) == 1:
-		return "The event " + names[0]
+	case !slices.Contains(names, DefaultHardwareEvents):
+		gap.Name, gap.Count = strings.Join(names, ", "), len(names)
+		return gap
+	case text(d.Events[0].Name[:]) == "":
+		return gap.About(reason.AllEvents)
 	default:
-		return "The events " + strings.Join(names, ", ")
+		return gap.About(reason.HardwareEvents)
 	}
 }
 
-func whyNoEvent(kind, detail string) string {
+// whyNoEvent gives no reason for a note of another kind.
+func whyNoEvent(kind, detail string) profile.Gap {
 	switch kind {
 	case NoteEventUnknown:
-		return "PAPI knows no such processor event on this node. papi_avail and papi_native_avail list those that it has."
+		return profile.Gap{Reason: reason.EventUnknown}
 	case NoteEventNoRoom:
-		return fmt.Sprintf("At most %d counters are read at once. Ask for fewer events.", MaxCounters)
+		return profile.Gap{Reason: reason.TooManyEvents, Total: MaxCounters}
 	case NoteEventRefused:
 		errno, _ := strconv.Atoi(detail)
 		return whyRefused(syscall.Errno(errno))
 	case NoteEventNeedsPAPI:
-		return map[string]string{
-			PAPIMissing:    "Only PAPI can name them, and its library was not found. Load its module, or ask your administrators to set papi.library.",
-			PAPIMisplaced:  "Only PAPI can name them, and the library that the papi.library setting names was not found, or would not load. Tell your administrators.",
-			PAPIUnusable:   "Only PAPI can name them, and its library would not start, or is not of release 5 to 7.",
-			PAPIUnknownCPU: "Only PAPI can name them, and the PAPI on this node does not know the processor, or may not count. A newer PAPI may help.",
-		}[detail]
+		return profile.Gap{Reason: map[string]reason.Reason{
+			PAPIMissing: reason.PAPIMissing, PAPIMisplaced: reason.PAPIMisplaced,
+			PAPIUnusable: reason.PAPIUnusable, PAPIUnknownCPU: reason.PAPIUnknownCPU,
+		}[detail]}
 	default:
-		return ""
+		return profile.Gap{}
 	}
 }
 
-func whyRefused(errno syscall.Errno) string {
+func whyRefused(errno syscall.Errno) profile.Gap {
 	switch errno {
 	case syscall.EACCES, syscall.EPERM:
-		return "The kernel forbids counting. It takes kernel.perf_event_paranoid at 2 or lower, and for context switches and migrations at 1. Ask your administrators."
+		return profile.Gap{Reason: reason.CountingForbidden}
 	case syscall.ENOENT, syscall.ENODEV, syscall.EOPNOTSUPP, syscall.EINVAL:
-		return "This node has no such hardware counters, as is usual in a virtual machine. Run on one that has."
+		return profile.Gap{Reason: reason.NoHardwareCounters}
 	case syscall.EBUSY:
-		return "Another tool holds the counters. Run without it to get them."
+		return profile.Gap{Reason: reason.CountersBusy}
 	case syscall.EMFILE:
-		return "The limit on open files leaves no room for counters. Raise ulimit -n."
+		return profile.Gap{Reason: reason.NoFilesForCounters}
 	default:
-		return fmt.Sprintf("The kernel refused to count: %v.", errno)
+		return profile.Gap{Reason: reason.CountingRefused, Detail: errno.Error()}
 	}
 }
 
 func (d *decoding) readReason(kind, subject, detail string) {
-	switch kind {
-	case NoteEventsOff:
-		why := "The nopapi option turned them off."
-		if detail == OffBySite {
-			why = "Your site has turned them off in this partition."
-		}
-		d.gap(allEvents, why)
-	case NoteEventsRival:
-		d.eventsAreVoid = true
-		d.gap(allEvents, fmt.Sprintf("The program or another tool uses them, through %s, so commprof stood down. Run without that to get them.", cmp.Or(subject, "PAPI or perf_event")))
-	case NoteEventsLost:
-		d.eventsAreVoid = true
-		d.gap(allEvents, "The program closed their file descriptors.")
-	case NoteEventsThreads:
-		d.gap("Some threads' processor counters", "Too many threads were running before MPI_Init, so the totals lack some. Start MPI first, or raise ulimit -n.")
-	case NoteMPITOff:
-		d.mpitIsExplained = true
-		d.gap("MPI_T variables", "The nompit option turned them off.")
-	case NoteMPITUnavailable:
-		d.mpitIsExplained = true
-		d.gap("MPI_T variables", "This build of the MPI library has no MPI_T that can be started without risk to the program.")
-	case NoteVariableRefused:
-		d.gap("The MPI_T variable "+subject, "The library would not give it, or it is not a number that belongs to the process or to a communicator.")
-	case NoteUsageMissing:
-		if subject == UsageIOFile {
-			d.ioIsVoid = true
-			d.gap("Each rank's I/O", "The kernel keeps it from a program that you may run but not read.")
-			break
-		}
-		d.usageIsVoid = true
-		d.gap("Each rank's use of CPU, memory and I/O", fmt.Sprintf("The ranks cannot read %s. Mount /proc, or use a kernel that has it.", subject))
-	case NoteTrace:
+	switch {
+	case kind == NoteTrace:
 		d.asked = &traceRequest{refusal: detail}
-	case NoteRegionUnmatched:
-		d.gap("The exact bounds of some regions", fmt.Sprintf("commprof_end(%q) did not match the latest commprof_begin of its thread. "+
-			"Regions must nest, and begin after MPI_Init.", subject))
+	case kind == NoteEventsOff && detail == OffBySite:
+		d.gap(reason.EventsOffBySite, "")
+	case kind == NoteUsageMissing && subject == UsageIOFile:
+		d.gap(reason.NoIO, "")
+	default:
+		if why, known := notedReasons[kind]; known {
+			d.gap(why, subject)
+		}
 	}
+}
+
+var notedReasons = map[string]reason.Reason{
+	NoteEventsOff:       reason.EventsOff,
+	NoteEventsRival:     reason.EventsInUse,
+	NoteEventsLost:      reason.EventsClosed,
+	NoteEventsThreads:   reason.EventsOfEarlyThreads,
+	NoteMPITOff:         reason.VariablesOff,
+	NoteMPITUnavailable: reason.VariablesUnavailable,
+	NoteVariableRefused: reason.VariableRefused,
+	NoteUsageMissing:    reason.NoUsage,
+	NoteRegionUnmatched: reason.RegionUnmatched,
 }

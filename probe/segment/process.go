@@ -1,12 +1,12 @@
 package segment
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // ClassName returns the profile's name for a class of performance variables, or "" if it has none.
@@ -25,26 +25,25 @@ func (d *decoding) readVariables(rank int) {
 			})
 		}
 	}
-	const remedy = " `commprof mpit -- LAUNCHER` lists what it has."
 	switch {
-	case d.mpitIsExplained:
+	case d.lacks(reason.VariablesOff, reason.VariablesUnavailable):
 	case d.Header.Uses&UsesWorld == 0:
-		d.gap("MPI_T performance variables", "They are not read in a program that has only sessions, and no MPI_Init.")
+		d.gap(reason.OnlySessions, "")
 	case len(d.world.Variables) == 0:
-		d.gap("MPI_T performance variables", "The MPI library offers none that is on the allow-list, so message queues cannot be seen."+remedy)
+		d.gap(reason.NoVariables, "")
 	case !slices.ContainsFunc(d.world.Variables, profile.Variable.IsUnexpectedQueue):
-		d.gap("Message queues", "With this transport, the MPI library does not show them through MPI_T."+remedy)
+		d.gap(reason.NoQueues, "")
 	case d.Header.Limits&LimitQueues != 0:
-		d.gap("Some communicators' message queues", "Those of intercommunicators are not read, nor those of more than 64 others at once.")
+		d.gap(reason.TooManyQueues, "")
 	}
 	if d.Header.Limits&LimitVariables != 0 {
-		d.gap("Some MPI_T performance variables", fmt.Sprintf("The allow-list matches more than %d. Narrow the site's patterns.", MaxVariables))
+		d.gaps = append(d.gaps, profile.Gap{Reason: reason.TooManyVariables, Count: MaxVariables})
 	}
 }
 
 func (d *decoding) readUsage() profile.Usage {
 	first, last := &d.FirstUsage, &d.LastUsage
-	if d.usageIsVoid || first.Ticks == 0 || last.Ticks <= first.Ticks {
+	if d.lacks(reason.NoUsage) || first.Ticks == 0 || last.Ticks <= first.Ticks {
 		return profile.Usage{}
 	}
 	growth := func(from, to uint64) uint64 { return min(max(from, to)-from, 1e18) }
@@ -53,7 +52,7 @@ func (d *decoding) readUsage() profile.Usage {
 		CPU:  time.Duration(growth(first.CPU, last.CPU)), MainCPU: time.Duration(growth(first.MainCPU, last.MainCPU)),
 		MainQueued: time.Duration(growth(first.MainQueued, last.MainQueued)), Preemptions: growth(first.Preemptions, last.Preemptions),
 		Read: growth(first.Read, last.Read), Written: growth(first.Written, last.Written),
-		SystemCPU: time.Duration(growth(first.SystemCPU, last.SystemCPU)), LacksIO: d.ioIsVoid, PeakMemory: last.PeakMemory, Threads: int(min(last.Threads, 1<<22)), Affinity: text(d.Affinity[:]),
+		SystemCPU: time.Duration(growth(first.SystemCPU, last.SystemCPU)), LacksIO: d.lacks(reason.NoIO), PeakMemory: last.PeakMemory, Threads: int(min(last.Threads, 1<<22)), Affinity: text(d.Affinity[:]),
 	}
 }
 

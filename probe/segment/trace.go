@@ -5,20 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 	"os"
 	"strings"
 	"unsafe"
 
+	"github.com/dustin/go-humanize"
+
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/profile/trace"
 )
 
 // traceRequest is what a segment says of its trace.
 type traceRequest struct{ refusal string }
-
-const whyNoRoom = "The node's memory file system was nearly full, or the job's limit on file size, open files or memory (ulimit -f, -n or -v) was reached."
 
 // AddTrace gives the rank that was last decoded its trace, if it was asked for one, or a gap that says why not.
 // The steps are copied and never parsed. A trace of more than the most bytes is refused.
@@ -27,33 +27,31 @@ func (d *Decoder) AddTrace(part *profile.Profile, most int64, open func() (*os.F
 		return
 	}
 	world := part.Worlds[0]
-	gap := func(what, why string) {
-		part.Gaps = append(part.Gaps, profile.Gap{What: what + " of " + world.Program, Why: why, BesideMPI: true})
+	note := func(gap profile.Gap) {
+		gap.Name = world.Program
+		part.Gaps = append(part.Gaps, gap)
 	}
 	switch d.asked.refusal {
 	case OffBySite:
-		gap("The trace", "Your site has turned traces off, with a probe.trace_limit or probe.trace_job_limit of 0.")
+		note(profile.Gap{Reason: reason.TraceOffBySite})
 		return
 	case TraceNoFile:
-		gap("The trace", whyNoRoom+" The profile is complete.")
+		note(profile.Gap{Reason: reason.TraceNoFile})
 		return
 	}
 	header, data, err := d.readTrace(most, open)
 	if err != nil {
-		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathError.Err
-		}
-		gap("The trace", fmt.Sprintf("A rank's file was refused: %v.", err))
+		note(profile.Gap{Reason: reason.TraceRefused, Detail: profile.DetailOf(err)})
 		return
 	}
 	rank := &world.Ranks[0]
 	rank.Trace = &profile.Trace{Format: trace.Format, Events: header.Written >> 32, End: header.end()}
 	_ = rank.Trace.SetData(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))) // memory cannot fail
-	if why, remedy := header.whyStopped(); why != "" {
-		gap("The end of the trace", why+" A replay covers only the run up to there, and the profile is complete. "+remedy)
+	if why, stopped := header.whyStopped(); stopped {
+		note(why)
 	}
 	if rank.Paused > 0 {
-		gap("Pauses in the trace", "A message may cross a pause, so the trace runs on through MPI_Pcontrol's. A replay covers the whole run, and the profile only what was not paused.")
+		note(profile.Gap{Reason: reason.TraceIgnoresPauses})
 	}
 }
 
@@ -72,7 +70,7 @@ func (d *Decoder) readTrace(most int64, open func() (*os.File, error)) (*TraceHe
 	case header.Format != trace.Format:
 		return nil, nil, fmt.Errorf("it has format %d, and this commprof reads %d", header.Format, trace.Format)
 	case int64(steps) > most:
-		return nil, nil, fmt.Errorf("it is over the collector's probe.trace_limit of %s", binarySize(uint64(most)))
+		return nil, nil, fmt.Errorf("it is over the collector's probe.trace_limit of %s", humanize.IBytes(uint64(most)))
 	case header.Written>>32 > uint64(steps) || header.UnitBits >= 32:
 		return nil, nil, errors.New("malformed")
 	}
@@ -111,33 +109,15 @@ func (h *TraceHeader) end() profile.TraceEnd {
 	}
 }
 
-func (h *TraceHeader) whyStopped() (why, remedy string) {
-	switch h.State {
-	case TraceAtLimit:
-		return fmt.Sprintf("A rank's trace reached its limit of %s.", binarySize(h.Limit)), "For more, trace a shorter run, or have probe.trace_limit raised."
-	case TraceAtShare:
-		return fmt.Sprintf("A rank's trace reached %s, its share of the job's limit.", binarySize(h.Limit)),
-			"For more, trace a shorter run or fewer ranks, or have probe.trace_job_limit raised."
-	case TraceNoRoom:
-		return whyNoRoom, "Raise the limit, or tell your administrators."
-	case TraceThreadsOverlap:
-		return "Two threads of a rank were in MPI at once, and a trace is one sequence of calls.", "For a whole trace, call MPI from one thread at a time."
-	case TraceCallFailed:
-		return "A receive, wait or poll failed, or an error handler jumped out of a call, and it may have taken a message.", "The job's own output may say why it failed."
-	case TraceMatchUnknown:
-		return "MPI did not tell what became of a receive: one with a wildcard was freed without a wait, or MPI_Isendrecv had a wildcard.",
-			"For a whole trace, use MPI_Irecv and wait for it."
-	case TraceTooManyRequests:
-		return fmt.Sprintf("A rank held %d requests at once, or a wait had more. A neighbourhood collective counts as one for each source and destination.", trace.MostRequests),
-			"For a whole trace, complete them sooner."
-	default:
-		return "", ""
-	}
-}
-
-func binarySize(bytes uint64) string {
-	if bytes >= 1<<20 {
-		return fmt.Sprintf("%.3g MiB", float64(bytes)/(1<<20))
-	}
-	return fmt.Sprintf("%.4g KiB", float64(bytes)/(1<<10))
+func (h *TraceHeader) whyStopped() (why profile.Gap, stopped bool) {
+	why, stopped = map[uint32]profile.Gap{
+		TraceAtLimit:         {Reason: reason.TraceAtLimit, Bytes: h.Limit},
+		TraceAtShare:         {Reason: reason.TraceAtShare, Bytes: h.Limit},
+		TraceNoRoom:          {Reason: reason.TraceNoRoom},
+		TraceThreadsOverlap:  {Reason: reason.TraceThreadsOverlap},
+		TraceCallFailed:      {Reason: reason.TraceCallFailed},
+		TraceMatchUnknown:    {Reason: reason.TraceMatchUnknown},
+		TraceTooManyRequests: {Reason: reason.TraceTooManyRequests, Count: trace.MostRequests},
+	}[h.State]
+	return why, stopped
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/server/contain"
 	"commprof/slurm"
 	"commprof/store"
@@ -70,10 +71,7 @@ func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 		}
 		if err != nil {
 			in.log.Error("setting aside a part", "job", part.JobID, "node", part.Node, "part", part.ID, "error", err)
-			in.damaged[part], content = true, &profile.Profile{Gaps: []profile.Gap{{
-				What: "Some of what " + part.Node + " sent", LostRanks: true,
-				Why: "It was damaged, or too large. The server's log has the reason.",
-			}}}
+			in.damaged[part], content = true, &profile.Profile{Gaps: []profile.Gap{{Reason: reason.PartDamaged, Node: part.Node}}}
 		}
 		in.decoded[part.ID] = content
 	}
@@ -82,7 +80,7 @@ func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 
 // fit drops detail from 60% full on, which leaves the rest for many more ranks' totals.
 func (in *Inbox) fit(part *profile.Profile) (*profile.Profile, error) {
-	const why = "The job's data was more than the server can hold at once."
+	why := profile.Gap{Reason: reason.ServerFull}
 	fitted := part.Shrink((*profile.Profile).Weight, profile.Budget{Bytes: in.room*6/10 - in.weight, Leeway: in.room / 10}, why)
 	// Steps get some more room, as without them the job would wait for its deadline.
 	weight := in.weight + fitted.Weight()

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"testing"
 	"time"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/store"
 	"commprof/test/database"
 )
@@ -51,7 +51,7 @@ func TestPartsBeyondRoomLoseDetailAndThenAreLeftOut(t *testing.T) {
 		t.Fatalf("a weight of %d, and %+v", roomy.weight, whole.Gaps)
 	}
 	in, merged := merge(roomy.weight)
-	if len(in.damaged) > 0 || len(merged.Worlds[0].Ranks) != size || !strings.Contains(merged.Gaps[0].What, "timelines") {
+	if len(in.damaged) > 0 || len(merged.Worlds[0].Ranks) != size || merged.Gaps[0].Reason != reason.ServerFull.About(reason.Stacks) {
 		t.Errorf("with little room, %d parts were left out: %+v", len(in.damaged), merged.Gaps)
 	}
 	if in, merged := merge(roomy.weight / 4); len(in.damaged) == 0 || in.weight > in.room || !merged.Gaps[len(merged.Gaps)-1].LostRanks {

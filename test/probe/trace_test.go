@@ -14,6 +14,7 @@ import (
 	"commprof/analysis/predict"
 	model "commprof/profile"
 	"commprof/profile/trace"
+	"commprof/report/view/reasons"
 	"commprof/test/rig"
 )
 
@@ -37,7 +38,8 @@ func traced(shell rig.Shell, partitionedBytes uint64, words ...string) [][]trace
 }
 
 func traceGaps(p *model.Profile) (said string) {
-	for _, gap := range p.Gaps {
+	for _, stored := range p.Gaps {
+		gap := reasons.Say(stored)
 		if strings.Contains(gap.What, "trace") {
 			said += gap.What + ": " + gap.Why + "\n"
 		}

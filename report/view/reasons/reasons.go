@@ -1,10 +1,69 @@
-// Package reasons says in words what was not measured, and why.
+// Package reasons says in words what was not measured, and why. Each reason has a file in the folder "words".
 package reasons
 
-import "commprof/analysis/summary"
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"text/template"
+
+	"commprof/analysis/summary"
+	"commprof/profile"
+	"commprof/profile/reason"
+	"commprof/report/view/wording"
+)
+
+//go:embed words
+var files embed.FS
+
+var book = func() wording.Book {
+	folder, _ := fs.Sub(files, "words") // the name is valid
+	return wording.Book{Files: folder, Funcs: template.FuncMap{
+		"base":    filepath.Base,
+		"binary":  binarySize,
+		"several": func(ranks string) bool { return strings.ContainsAny(ranks, ",-") },
+		"failure": func(failure *profile.ReplayFailure) string { return strings.TrimSuffix(ReplayFailure(*failure), ".") },
+	}}
+}()
 
 // NotMeasured is a gap with its words, as the report's JSON has it.
-type NotMeasured = summary.NotMeasured
+type NotMeasured struct {
+	Reason    string        `json:"reason"`
+	What      string        `json:"what"`
+	Why       string        `json:"why"`
+	LostRanks bool          `json:"lost_ranks,omitempty"` // it makes the report incomplete
+	Unseen    reason.Unseen `json:"unseen,omitempty"`
+}
 
-// Of words a report's gaps.
-func Of(report *summary.Report) []NotMeasured { return report.NotMeasured }
+// Of words a report's gaps. Those that read alike are given once, as nodes of two releases store the same gap in two ways.
+func Of(report *summary.Report) []NotMeasured {
+	all, seen := []NotMeasured{}, map[[2]string]bool{}
+	for _, gap := range report.NotMeasured {
+		said := Say(gap)
+		if key := [2]string{said.What, said.Why}; !seen[key] {
+			all, seen[key] = append(all, said), true
+		}
+	}
+	return all
+}
+
+// Say words one gap, whose reason may be a later release's.
+func Say(gap profile.Gap) NotMeasured {
+	code := cmp.Or(gap.Code, "in_words")
+	parts, err := book.Say(code, gap)
+	if err != nil || parts.One("what") == "" && gap.Code != "" {
+		parts, _ = book.Say("unknown", gap) // it asks for nothing that a gap can lack
+	}
+	return NotMeasured{Reason: code, What: parts.One("what"), Why: parts.One("why"), LostRanks: gap.LostRanks, Unseen: gap.Unseen}
+}
+
+// binarySize suits the limits on traces, which are set in these units.
+func binarySize(bytes uint64) string {
+	if bytes >= 1<<20 {
+		return fmt.Sprintf("%.3g MiB", float64(bytes)/(1<<20))
+	}
+	return fmt.Sprintf("%.4g KiB", float64(bytes)/(1<<10))
+}
