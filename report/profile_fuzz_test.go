@@ -184,8 +184,8 @@ func compareAndExport(t *testing.T, p *profile.Profile, figures *summary.Report)
 			failures = append(failures, err)
 		}
 	}
-	for _, table := range export.Tables(figures, 0) {
-		failures = append(failures, table.Write(io.Discard))
+	for _, table := range export.Tables() {
+		failures = append(failures, table.Write(io.Discard, figures, 0))
 	}
 	if timeline, err := export.TimelineOf(t.Context(), p.Worlds[0], export.View{}); err == nil {
 		failures = append(failures, timeline.Perfetto(io.Discard))

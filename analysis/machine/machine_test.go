@@ -63,17 +63,22 @@ func TestAFileIsReadAndWrittenBack(t *testing.T) {
 		WAN:    Level{Ranges: []Range{{Latency: 1500 * time.Microsecond}}, LinkBandwidth: 125e6, Burst: 32000},
 		Flight: [][]time.Duration{{0, 10 * time.Millisecond}, {20 * time.Millisecond, 0}},
 	}
-	var written strings.Builder
-	if err := want.Write(&written); err != nil {
-		t.Fatal(err)
-	}
 	toSixDigits := cmp.Comparer(func(a, b units.Rate) bool { return a.String() == b.String() })
-	for _, source := range []string{everything, "\ufeff" + strings.ReplaceAll(everything, "\n", "\r\n"), written.String()} {
+	check := func(source string) {
 		got, err := Parse("m.toml", source)
 		if difference := cmp.Diff(want, got, toSixDigits); err != nil || difference != "" {
 			t.Errorf("%v\n%s\nof\n%s", err, difference, source)
 		}
 	}
+	check(everything)
+	check("\ufeff" + strings.ReplaceAll(everything, "\n", "\r\n"))
+
+	want = &Model{Description: want.Name, Calibration: want.Calibration, Node: want.Node, Cluster: want.WAN}
+	var written strings.Builder
+	if err := want.WriteCalibration(&written); err != nil {
+		t.Fatal(err)
+	}
+	check(written.String())
 }
 
 func TestMistakesAreNamed(t *testing.T) {

@@ -2,6 +2,7 @@ package predict
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 
 	"commprof/analysis/ledger"
@@ -41,7 +42,7 @@ func loadsOf(world *profile.World, placed *machine.Layout) loads {
 	}
 	for i, rank := range world.Ranks {
 		spent := ledger.RankTimeOf(world.Ranks[i:i+1], nil)
-		load := rankLoad{useful: max(0, spent.RankSeconds-spent.MPISeconds)}
+		load := rankLoad{useful: max(0, math.Round(1e9*(spent.RankSeconds-spent.MPISeconds))/1e9)} // to the nanosecond
 		for _, peer := range rank.Peers {
 			if peer.To < 0 || peer.To >= world.Size || peer.To == rank.Rank {
 				continue

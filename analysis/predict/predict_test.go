@@ -24,15 +24,19 @@ const (
 
 // pingPong ran where a message took 20 us. Each rank computes for 50 us before it answers, so the whole took 14 ms.
 func pingPong() *profile.World {
-	send, receive := &trace.Place{Call: "MPI_Send", Family: profile.FamilySend}, &trace.Place{Call: "MPI_Recv", Family: profile.FamilyReceive}
+	send, receive := &trace.Place{Call: "MPI_Send", Family: profile.FamilySend},
+		&trace.Place{Call: "MPI_Recv", Family: profile.FamilyReceive}
 	var ranks [2][]trace.Event
 	for i := range 2 * trips {
 		from, waited := i%2, 90*us
 		if i == 0 {
 			waited = 70 * us
 		}
-		ranks[from] = append(ranks[from], trace.Event{Place: send, Compute: 50 * us, Actions: []trace.Action{{Kind: trace.Send, Peer: int32(1 - from), Sent: payload}}})
-		ranks[1-from] = append(ranks[1-from], trace.Event{Place: receive, Time: waited, Actions: []trace.Action{{Kind: trace.Receive, Peer: int32(from)}}})
+		ranks[from] = append(ranks[from], trace.Event{
+			Place: send, Compute: 50 * us, Actions: []trace.Action{{Kind: trace.Send, Peer: int32(1 - from), Sent: payload}},
+		})
+		ranks[1-from] = append(ranks[1-from],
+			trace.Event{Place: receive, Time: waited, Actions: []trace.Action{{Kind: trace.Receive, Peer: int32(from)}}})
 	}
 	return synthetic.Traced(append(ranks[0], synthetic.Finalize(0)), append(ranks[1], synthetic.Finalize(0)))
 }
@@ -77,10 +81,11 @@ func TestEachWayOfAskingHasItsClosedForm(t *testing.T) {
 		question predict.Question
 		leg      float64
 	}{
-		"nothing":                        {predict.Question{}, 50},
-		"ideal":                          {predict.Question{Ideal: true, Calibration: here}, 50},
-		"both":                           {predict.Question{Latencies: latency, Bandwidths: bandwidth}, 57},
-		"both, between nodes":            {predict.Question{Latencies: latency, Bandwidths: bandwidth, Calibration: here, RanksPerNode: 1}, 57},
+		"nothing": {predict.Question{}, 50},
+		"ideal":   {predict.Question{Ideal: true, Calibration: here}, 50},
+		"both":    {predict.Question{Latencies: latency, Bandwidths: bandwidth}, 57},
+		"both, between nodes": {predict.Question{Latencies: latency, Bandwidths: bandwidth, Calibration: here, RanksPerNode: 1},
+			57},
 		"both, on a model":               {predict.Question{Latencies: latency, Bandwidths: bandwidth, Model: fabric, RanksPerNode: 1}, 57},
 		"latency":                        {predict.Question{Latencies: latency}, 52},
 		"bandwidth":                      {predict.Question{Bandwidths: bandwidth}, 55},
@@ -107,14 +112,17 @@ func TestEachWayOfAskingHasItsClosedForm(t *testing.T) {
 		}
 
 		bound := ask(t, untraced(pingPong()), c.question)
-		if bound.Method != predict.ByBound || bound.Predicted <= 0 || bound.Predicted > answer.Predicted || bound.Measured != answer.Measured {
+		if bound.Method != predict.ByBound || bound.Predicted <= 0 ||
+			bound.Predicted > answer.Predicted || bound.Measured != answer.Measured {
 			t.Errorf("%s: the bound is %+v, and the replay %g", name, bound, answer.Predicted)
 		}
 	}
 }
 
 func TestAWrongCalibrationShowsInTheError(t *testing.T) {
-	answer := ask(t, pingPong(), predict.Question{Calibration: model(t, "[calibration]\nlibrary = 'MPICH 4'\n[node]\nlatency = '3us'\nbandwidth = '1GB/s'")})
+	answer := ask(t, pingPong(), predict.Question{
+		Calibration: model(t, "[calibration]\nlibrary = 'MPICH 4'\n[node]\nlatency = '3us'\nbandwidth = '1GB/s'"),
+	})
 	if math.Abs(answer.Baseline.Error+0.1) > 1e-6 || answer.Libraries[0] != "MPICH 4" {
 		t.Errorf("%+v, with %+v", answer.Baseline, answer.Caveats)
 	}
@@ -124,7 +132,8 @@ func TestAWrongCalibrationShowsInTheError(t *testing.T) {
 
 func TestAMissingLevelIsNamed(t *testing.T) {
 	memory := machine.Preset("shared-memory")
-	if _, err := predict.For(t.Context(), pingPong(), predict.Question{Model: memory, RanksPerNode: 1}); !strings.Contains(fmt.Sprint(err), "no [cluster] section") {
+	if _, err := predict.For(t.Context(), pingPong(),
+		predict.Question{Model: memory, RanksPerNode: 1}); !strings.Contains(fmt.Sprint(err), "no [cluster] section") {
 		t.Errorf("as a model: %v", err)
 	}
 	spread := pingPong()
@@ -138,7 +147,8 @@ func TestAMissingLevelIsNamed(t *testing.T) {
 }
 
 func TestASweepIsOrderedAndNamesWhatIsEnough(t *testing.T) {
-	surface := ask(t, pingPong(), predict.Question{Latencies: []time.Duration{10 * us, us, us}, Bandwidths: []units.Rate{1e9, 0, 1e10}}).Surface
+	surface := ask(t, pingPong(),
+		predict.Question{Latencies: []time.Duration{10 * us, us, us}, Bandwidths: []units.Rate{1e9, 0, 1e10}}).Surface
 	for i, latency := range []float64{1, 10} {
 		for j, transfer := range []float64{0, 1, 10} {
 			checkLeg(t, fmt.Sprint("cell ", i, j), surface.Predicted[i][j], 50+latency+transfer)
@@ -162,7 +172,8 @@ func TestAReplayOutlivesItsTrace(t *testing.T) {
 	if answer := ask(t, world, predict.Question{Ideal: true}); answer.Method != predict.ByReplay || answer.Predicted != 0.01 {
 		t.Errorf("%+v", answer)
 	}
-	if answer := ask(t, world, predict.Question{Latencies: []time.Duration{us}}); answer.Method != predict.ByBound || answer.NoTrace.Failure != profile.TraceNotKept {
+	if answer := ask(t, world, predict.Question{Latencies: []time.Duration{us}}); answer.Method != predict.ByBound ||
+		answer.NoTrace.Failure != profile.TraceNotKept {
 		t.Errorf("%+v", answer)
 	}
 }
@@ -173,7 +184,8 @@ func TestAnEmptyTraceGivesABound(t *testing.T) {
 		world.Ranks[i].Run = time.Second
 	}
 	answer := ask(t, world, predict.Question{Sweep: true, Calibration: machine.Preset("shared-memory")})
-	if answer.NoTrace.Failure != profile.TraceIsEmpty || answer.Prefix || answer.Baseline != nil || answer.Measured != 1 || answer.Surface.Predicted[0][0] != 1 {
+	if answer.NoTrace.Failure != profile.TraceIsEmpty || answer.Prefix || answer.Baseline != nil ||
+		answer.Measured != 1 || answer.Surface.Predicted[0][0] != 1 {
 		t.Errorf("%+v", answer)
 	}
 }

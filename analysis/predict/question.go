@@ -32,7 +32,8 @@ func (q Question) namesNetwork() bool {
 // hasOnlyNetwork is true of a model that would change nothing for ranks on one node.
 func (q Question) hasOnlyNetwork() bool {
 	m := q.Model
-	return m != nil && m.Node.Ranges == nil && m.Cluster.Ranges != nil && q.RanksPerNode+m.Placement.RanksPerNode+len(m.Placement.Nodes) == 0
+	return m != nil && m.Node.Ranges == nil && m.Cluster.Ranges != nil &&
+		q.RanksPerNode+m.Placement.RanksPerNode+len(m.Placement.Nodes) == 0
 }
 
 // target is a model to predict for, and where each of its levels came from.

@@ -22,7 +22,8 @@ func Starts(ctx context.Context, world *profile.World) ([]time.Duration, error) 
 	return times, err
 }
 
-// align reads the starts of a node's ranks from its clock. Each node then goes as early as it can without a message arriving before it was sent.
+// align reads the starts of a node's ranks from its clock.
+// Each node then goes as early as it can without a message arriving before it was sent.
 func align(ctx context.Context, world *profile.World) ([]float64, error) {
 	first := map[string]time.Time{}
 	for i := range world.Ranks {

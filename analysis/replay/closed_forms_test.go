@@ -47,7 +47,8 @@ func forDraws(t *testing.T, check func(draw)) {
 }
 
 func (d draw) pingPong() *profile.World {
-	return whole(slices.Repeat(events{send(d.compute, 1, d.bytes), recv(0, 1)}, d.rounds), slices.Repeat(events{recv(0, 0), send(d.compute, 0, d.bytes)}, d.rounds))
+	return whole(slices.Repeat(events{send(d.compute, 1, d.bytes), recv(0, 1)}, d.rounds),
+		slices.Repeat(events{recv(0, 0), send(d.compute, 0, d.bytes)}, d.rounds))
 }
 
 func (d draw) halo() *profile.World {
@@ -64,7 +65,8 @@ func TestPingPong(t *testing.T) {
 	forDraws(t, func(d draw) {
 		model, want := d.machine(), times(2*d.rounds, d.compute+d.oneWay())
 		expect(t, "eager", d.pingPong(), model, want)
-		model.Cluster.Ranges[0].Send, model.Cluster.Ranges[0].Receive = machine.Overhead{Fixed: d.latency / 2, Rate: 2e9}, machine.Overhead{Fixed: d.latency, Rate: 1e9}
+		model.Cluster.Ranges[0].Send, model.Cluster.Ranges[0].Receive = machine.Overhead{Fixed: d.latency / 2, Rate: 2e9},
+			machine.Overhead{Fixed: d.latency, Rate: 1e9}
 		expect(t, "with overheads", d.pingPong(), model, want)
 		model.Cluster.EagerLimit = 1
 		expect(t, "rendezvous", d.pingPong(), model, want)
@@ -116,7 +118,8 @@ func TestPipeline(t *testing.T) {
 			}
 			return slices.Repeat(events{recv(0, rank-1), send(d.compute, rank+1, d.bytes)}, d.rounds)
 		})
-		expect(t, "the pipeline", world, d.machine(), times(d.ranks, d.compute)+times(d.ranks-1, d.oneWay())+times(d.rounds-1, max(d.compute, d.wire)))
+		expect(t, "the pipeline", world, d.machine(),
+			times(d.ranks, d.compute)+times(d.ranks-1, d.oneWay())+times(d.rounds-1, max(d.compute, d.wire)))
 	})
 }
 
@@ -228,7 +231,8 @@ func TestPlacementAndFlight(t *testing.T) {
 		node = {latency = "1us", bandwidth = "infinite"}
 		cluster = {latency = "10us", bandwidth = "infinite"}
 		wan = {latency = "100us", bandwidth = "infinite", flight = [["0", "1ms"], ["3ms", "0"]]}`
-	world := whole(events{send(0, 1, 8), lasting(ms, recv(0, 3))}, events{recv(0, 0), send(0, 2, 8)}, events{recv(0, 1), send(0, 3, 8)}, events{recv(0, 2), send(0, 0, 8)})
+	world := whole(events{send(0, 1, 8), lasting(ms, recv(0, 3))}, events{recv(0, 0), send(0, 2, 8)},
+		events{recv(0, 1), send(0, 3, 8)}, events{recv(0, 2), send(0, 0, 8)})
 	world.Ranks[3].Node = "node2"
 	for placement, want := range map[string]time.Duration{
 		``:                                     22 * us,
@@ -250,7 +254,9 @@ func TestFlightHoldsNoLink(t *testing.T) {
 		model.Placement.NodesPerCluster, model.Flight = 1, [][]time.Duration{{30 * ms}}
 		world := whole(slices.Repeat(events{send(0, 1, d.bytes)}, d.rounds), slices.Repeat(events{recv(0, 0)}, d.rounds))
 		expect(t, "a stream", world, model, 30*ms+d.latency+times(d.rounds, d.wire))
-		expect(t, "a barrier", each(d.ranks, func(int) events { return events{barrierOf(0, d.ranks)} }), model, 30*ms+times(bits.Len(uint(d.ranks-1)), d.latency))
+		expect(t, "a barrier", each(d.ranks, func(int) events {
+			return events{barrierOf(0, d.ranks)}
+		}), model, 30*ms+times(bits.Len(uint(d.ranks-1)), d.latency))
 	})
 }
 

@@ -19,7 +19,9 @@ func (s *simulation) shapeOf(members []int32) shape {
 			nodesIn[cluster]++
 		}
 		ranksIn[cluster]++
-		result.ends = [3]int{max(result.ends[machine.WithinNode], ranksOn[node]), max(result.ends[betweenNodes], nodesIn[cluster]), len(nodesIn)}
+		result.ends = [3]int{
+			max(result.ends[machine.WithinNode], ranksOn[node]), max(result.ends[betweenNodes], nodesIn[cluster]), len(nodesIn),
+		}
 		result.together = [3]int{1, result.ends[machine.WithinNode], max(result.together[betweenClusters], ranksIn[cluster])}
 	}
 	for level, ends := range result.ends {

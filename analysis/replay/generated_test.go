@@ -281,7 +281,8 @@ func TestWhatRanReplaysWithinItsBounds(t *testing.T) {
 			t.Fatalf("seed %d: a real network takes %v, and the ideal %v", seed, slower.Simulated, ideal)
 		}
 		model := e.machine()
-		if first, again := run(t, world, model), run(t, world, model); first.Predicted != again.Predicted || !shown.Prefix && first.Events != shown.Events {
+		if first, again := run(t, world, model), run(t, world, model); first.Predicted != again.Predicted ||
+			!shown.Prefix && first.Events != shown.Events {
 			t.Fatalf("seed %d: %+v, and then %+v", seed, first, again)
 		}
 	}
@@ -301,7 +302,8 @@ func TestSpoiltTracesEndInAResultOrANamedEvent(t *testing.T) {
 				spoilt[a].Actions = nil
 			default:
 				for i := range actions {
-					actions[i].Peer, actions[i].CommSize, actions[i].Comm = int32(e.IntN(len(e.ranks))), int32(1+e.IntN(len(e.ranks))), uint64(10+e.IntN(2))
+					actions[i].Peer, actions[i].CommSize, actions[i].Comm = int32(e.IntN(len(e.ranks))),
+						int32(1+e.IntN(len(e.ranks))), uint64(10+e.IntN(2))
 				}
 			}
 		}

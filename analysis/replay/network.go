@@ -93,7 +93,10 @@ func (s *simulation) build(world *profile.World, model *machine.Model) (err erro
 }
 
 func newLevel(given *machine.Level, ends, networks int) level {
-	l := level{Level: given, eagerLimit: given.EagerLimit, strict: given.EagerLimit > 0, burst: given.LinkBandwidth.Nanoseconds(float64(given.Burst))}
+	l := level{
+		Level: given, eagerLimit: given.EagerLimit, strict: given.EagerLimit > 0,
+		burst: given.LinkBandwidth.Nanoseconds(float64(given.Burst)),
+	}
 	if !l.strict {
 		l.eagerLimit = machine.TracedEagerLimit
 	}

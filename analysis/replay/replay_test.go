@@ -172,29 +172,39 @@ func TestFaultsAreNamed(t *testing.T) {
 	synchronous := to(1, 8)
 	synchronous.Mode = trace.Synchronous
 	bcast := func(root int) trace.Event { return call("Bcast", 0, together("bcast", 2, root, 8, 8)) }
-	both := events{call("Irecv", 0, as(1, from(1))), call("Irecv", 0, as(2, tagged(7, from(1)))), call("Waitall", 0, complete(1), complete(2))}
+	both := events{
+		call("Irecv", 0, as(1, from(1))), call("Irecv", 0, as(2, tagged(7, from(1)))), call("Waitall", 0, complete(1), complete(2)),
+	}
 	lacking := whole(nil, nil)
 	lacking.Ranks[1].Trace = nil
 	for want, world := range map[string]*profile.World{
-		"rank 1, event 2 (MPI_Recv): rank 0 never sends the message with tag 0":      whole(events{send(0, 1, 8)}, events{recv(0, 0), recv(0, 0)}),
-		"rank 0, event 3 (MPI_Waitall): rank 1 never sends the message with tag 7":   whole(both, events{send(0, 0, 8)}),
-		"rank 1 never joins this neighbourhood collective":                           whole(events{call("Neighbor_alltoall", 0, tagged(trace.NoTag, from(1)))}, nil),
-		"rank 2, event 1 (MPI_Recv): rank 1 never sends":                             whole(events{recv(0, 2)}, nil, events{recv(0, 1)}),
-		"rank 1, event 1 (MPI_Recv): deadlock: it waits for rank 0, which is itself": whole(events{recv(0, 1), send(0, 1, 8)}, events{recv(0, 0), send(0, 0, 8)}),
-		"rank 0, event 1 (MPI_Ssend): rank 1 never receives":                         whole(events{call("Ssend", 0, synchronous)}, nil),
-		"rank 0, event 2 (MPI_Barrier): rank 1 never joins this barrier":             whole(events{barrierOf(0, 2), barrierOf(0, 2)}, events{barrierOf(0, 2)}),
-		"rank 0, event 1 (MPI_Bcast): rank 1 never joins this bcast":                 whole(events{bcast(0)}, nil),
-		"rank 0, event 1 (MPI_Barrier): only 1 of the communicator's 2 members":      whole(events{barrierOf(0, 2)}, nil, nil),
-		"rank 1, event 1 (MPI_Bcast): this is bcast with root 1, but the other":      whole(events{bcast(0)}, events{bcast(1)}),
-		"rank 2, event 1 (MPI_Barrier): its communicator has 2 members, and all are": each(3, func(int) events { return events{barrierOf(0, 2)} }),
-		"rank 1, event 1 (MPI_Barrier): its communicator has 3 members here, and 2":  whole(events{barrierOf(0, 2)}, events{barrierOf(0, 3)}, nil),
-		"rank 0, event 1 (MPI_Send): 18446744073709551615 bytes cannot be right":     whole(events{send(0, 0, 1<<64-1)}),
+		"rank 1, event 2 (MPI_Recv): rank 0 never sends the message with tag 0": whole(events{send(0, 1, 8)},
+			events{recv(0, 0), recv(0, 0)}),
+		"rank 0, event 3 (MPI_Waitall): rank 1 never sends the message with tag 7": whole(both, events{send(0, 0, 8)}),
+		"rank 1 never joins this neighbourhood collective": whole(
+			events{call("Neighbor_alltoall", 0, tagged(trace.NoTag, from(1)))}, nil),
+		"rank 2, event 1 (MPI_Recv): rank 1 never sends": whole(events{recv(0, 2)}, nil, events{recv(0, 1)}),
+		"rank 1, event 1 (MPI_Recv): deadlock: it waits for rank 0, which is itself": whole(events{recv(0, 1), send(0, 1, 8)},
+			events{recv(0, 0), send(0, 0, 8)}),
+		"rank 0, event 1 (MPI_Ssend): rank 1 never receives": whole(events{call("Ssend", 0, synchronous)}, nil),
+		"rank 0, event 2 (MPI_Barrier): rank 1 never joins this barrier": whole(events{barrierOf(0, 2), barrierOf(0, 2)},
+			events{barrierOf(0, 2)}),
+		"rank 0, event 1 (MPI_Bcast): rank 1 never joins this bcast":            whole(events{bcast(0)}, nil),
+		"rank 0, event 1 (MPI_Barrier): only 1 of the communicator's 2 members": whole(events{barrierOf(0, 2)}, nil, nil),
+		"rank 1, event 1 (MPI_Bcast): this is bcast with root 1, but the other": whole(events{bcast(0)}, events{bcast(1)}),
+		"rank 2, event 1 (MPI_Barrier): its communicator has 2 members, and all are": each(3, func(int) events {
+			return events{barrierOf(0, 2)}
+		}),
+		"rank 1, event 1 (MPI_Barrier): its communicator has 3 members here, and 2": whole(events{barrierOf(0, 2)},
+			events{barrierOf(0, 3)}, nil),
+		"rank 0, event 1 (MPI_Send): 18446744073709551615 bytes cannot be right": whole(events{send(0, 0, 1<<64-1)}),
 		"only 1 of the 2 ranks": lacking,
 	} {
 		if _, err := Run(t.Context(), world, machine.Uniform(us, 1e9)); !strings.Contains(worded(err), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
-		if err := Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil || !strings.Contains(reasons.ReplayFailure(world.Replay.ReplayFailure), want) {
+		if err := Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}); err != nil ||
+			!strings.Contains(reasons.ReplayFailure(world.Replay.ReplayFailure), want) {
 			t.Errorf("want the failure %q, got %+v, %v", want, world.Replay, err)
 		}
 	}
@@ -206,7 +216,8 @@ func TestAModelMustCoverTheJob(t *testing.T) {
 		"node = " + free + "}\nplacement.ranks_per_node = 2": "no [cluster] section",
 		"cluster = " + free + "}":                            "no [node] section",
 		"node = " + free + "}\nplacement.nodes = [0, 0]":     "places 2 ranks, but the job has 3",
-		"wan = " + free + ", flight = [[0, 0], [0, 0]]}\nplacement = {ranks_per_node=1, nodes_per_cluster=1}": "for 2 clusters, but its placement makes 3",
+		"wan = " + free + ", flight = [[0, 0], [0, 0]]}\nplacement = {ranks_per_node=1, " +
+			"nodes_per_cluster=1}": "for 2 clusters, but its placement makes 3",
 	} {
 		if _, err := Run(t.Context(), whole(nil, nil, nil), model(t, source)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)

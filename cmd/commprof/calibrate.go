@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os/signal"
 	"syscall"
 	"time"
@@ -11,7 +10,6 @@ import (
 
 	"commprof/internal/release"
 	"commprof/local/calibrate"
-	"commprof/local/launcher"
 )
 
 func calibrateCommand() *cobra.Command {
@@ -52,11 +50,7 @@ Use the MPI, binding and environment of real jobs. If the line ends in an MPI pr
 			if err := output.write(command, []byte(result.TOML)); err != nil {
 				return err
 			}
-			return out.printText(command, result, result.Summary()+fmt.Sprintf(`
-Wrote %[1]s. Use it
-  for a job that ran here:       commprof predict JOB --calibration %[1]s
-  for one that might move here:  commprof predict JOB --model %[1]s
-`, launcher.Quote(string(output))))
+			return out.printText(command, result, result.Written(string(output)))
 		},
 	}
 	command.Flags().SetInterspersed(false)

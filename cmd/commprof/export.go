@@ -9,16 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"commprof/analysis"
+	"commprof/analysis/summary"
 	"commprof/profile"
 	"commprof/report"
 	"commprof/report/document"
 	"commprof/report/export"
+	"commprof/report/view/choice"
 )
 
 type exportFlags struct {
@@ -63,7 +64,7 @@ func exportCommand(load loadConfig) *cobra.Command {
 				return flags.timeline(command, world, notes)
 			}
 			if flags.running {
-				command.PrintErrln(notes[0])
+				command.PrintErrln(choice.Running)
 			}
 			if flags.format == report.Pprof {
 				return flags.path.stream(command, func(out io.Writer) error { return export.Pprof(out, found, flags.number) })
@@ -72,50 +73,18 @@ func exportCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			figures := analysis.Of(found, settings.Advice)
-			if !figures.Complete && !flags.running {
-				command.PrintErrln("The profile is incomplete: ranks were killed, are missing or were not seen. Its report says more.")
-			}
-			return flags.tables(command, export.Tables(figures, flags.number))
+			return flags.tables(command, analysis.Of(found, settings.Advice))
 		},
 	}
 	flags.addChoiceTo(command)
 	set := command.Flags()
 	set.Lookup("world").Usage = "take only the job's `N`th MPI program, counting from 1 (default all, and for perfetto the largest)"
 	flags.addFormatAndFile(command, report.Perfetto, report.Pprof, report.CSV)
-	set.StringVar(&flags.table, "table", "", "the `TABLE` that CSV holds: "+tableNames()+" (default calls)")
-	set.Func("ranks", "show only the ranks in `LIST`, such as 0-7,64", flags.setRanks)
+	set.StringVar(&flags.table, "table", "", "the `TABLE` that CSV holds: "+strings.Join(export.TableNames(), ", ")+" (default calls)")
+	set.Func("ranks", "show only the ranks in `LIST`, such as 0-7,64", flags.view.SetRanks)
 	set.DurationVar(&flags.view.From, "from", 0, "start the timeline this `TIME` after MPI_Init, such as 1.5s")
 	set.DurationVar(&flags.view.Until, "until", 0, "end the timeline this `TIME` after MPI_Init")
 	return command
-}
-
-func tableNames() string {
-	var names []string
-	for _, table := range export.Tables(nil, 0) {
-		names = append(names, table.Name)
-	}
-	return strings.Join(names, ", ")
-}
-
-func (f *exportFlags) setRanks(list string) error {
-	var spans [][2]int
-	for part := range strings.SplitSeq(list, ",") {
-		from, to, isSpan := strings.Cut(strings.TrimSpace(part), "-")
-		if !isSpan {
-			to = from
-		}
-		first, firstErr := strconv.Atoi(from)
-		last, lastErr := strconv.Atoi(to)
-		if firstErr != nil || lastErr != nil || last < first {
-			return errors.New("give ranks and spans of ranks, such as 0-7,64")
-		}
-		spans = append(spans, [2]int{first, last})
-	}
-	f.view.Shows = func(rank int) bool {
-		return slices.ContainsFunc(spans, func(span [2]int) bool { return span[0] <= rank && rank <= span[1] })
-	}
-	return nil
 }
 
 func (f *exportFlags) toFolder() bool {
@@ -137,8 +106,8 @@ func (f *exportFlags) check(command *cobra.Command) error {
 		return errors.New("add --format perfetto for the timeline, pprof for the call tree, or csv for the tables")
 	case f.table != "" && f.format != report.CSV:
 		return errors.New("--table chooses what CSV holds; use --format csv")
-	case f.table != "" && !slices.Contains(strings.Split(tableNames(), ", "), f.table):
-		return fmt.Errorf("unknown table %q; the tables are %s", f.table, tableNames())
+	case f.table != "" && !slices.Contains(export.TableNames(), f.table):
+		return fmt.Errorf("unknown table %q; the tables are %s", f.table, strings.Join(export.TableNames(), ", "))
 	case (given("ranks") || given("from") || given("until")) && f.format != report.Perfetto:
 		return errors.New("--ranks, --from and --until choose a part of the timeline; use --format perfetto")
 	case f.view.From < 0 || given("until") && f.view.Until <= f.view.From:
@@ -175,18 +144,21 @@ func (f *exportFlags) timeline(command *cobra.Command, world *profile.World, not
 	return f.write(command, timeline.Perfetto)
 }
 
-func (f *exportFlags) tables(command *cobra.Command, tables []export.Table) error {
-	if f.table != "" {
-		tables = slices.DeleteFunc(tables, func(table export.Table) bool { return table.Name != f.table })
+func (f *exportFlags) tables(command *cobra.Command, figures *summary.Report) error {
+	if !figures.Complete && !f.running {
+		command.PrintErrln("The profile is incomplete: ranks were killed, are missing or were not seen. Its report says more.")
 	}
-	if !f.toFolder() {
-		return f.write(command, tables[0].Write)
-	}
-	if err := os.MkdirAll(string(f.path), 0o777); err != nil {
-		return err
-	}
-	for _, table := range tables {
-		if err := destination(filepath.Join(string(f.path), table.Name+".csv")).stream(command, table.Write); err != nil {
+	for _, table := range export.Tables() {
+		write := func(out io.Writer) error { return table.Write(out, figures, f.number) }
+		if f.table != "" && f.table != table.Name {
+			continue
+		} else if !f.toFolder() {
+			return f.write(command, write)
+		}
+		if err := os.MkdirAll(string(f.path), 0o777); err != nil {
+			return err
+		}
+		if err := destination(filepath.Join(string(f.path), table.Name+".csv")).stream(command, write); err != nil {
 			return err
 		}
 	}

@@ -73,13 +73,17 @@ The presets are from nominal and assumed figures, and were not measured:
 func (f *questionFlags) addTo(command *cobra.Command) {
 	set := command.Flags()
 	set.BoolVar(&f.Ideal, "ideal", false, "take a network that needs no time")
-	set.Func("latency", "an empty message's one-way `TIME` at every level, such as 2us; a comma list makes a sweep", listFlag(&f.Latencies, units.ParseTime))
-	set.Func("bandwidth", "the `RATE` at every level, such as 10GB/s or 100Gbit/s; a comma list makes a sweep", listFlag(&f.Bandwidths, units.ParseRate))
+	set.Func("latency", "an empty message's one-way `TIME` at every level, such as 2us; a comma list makes a sweep",
+		listFlag(&f.Latencies, units.ParseTime))
+	set.Func("bandwidth", "the `RATE` at every level, such as 10GB/s or 100Gbit/s; a comma list makes a sweep",
+		listFlag(&f.Bandwidths, units.ParseRate))
 	set.BoolVar(&f.Sweep, "sweep", false, "predict for a grid of latencies and bandwidths")
 	set.StringVar(&f.model, "model", "", "take the machine from a `FILE` in TOML, or from a preset of that name")
-	set.StringVar(&f.calibration, "calibration", "", "the model's `FILE` for the machine that the job ran on (default the site's predict.calibration)")
+	set.StringVar(&f.calibration, "calibration", "",
+		"the model's `FILE` for the machine that the job ran on (default the site's predict.calibration)")
 	set.Func("cpu-speed", "take CPUs that are `RATIO` times as fast", func(text string) (err error) {
-		if f.CPUSpeed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64); err == nil && f.CPUSpeed >= machine.SlowestCPU && f.CPUSpeed <= machine.FastestCPU {
+		if f.CPUSpeed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64); err == nil &&
+			f.CPUSpeed >= machine.SlowestCPU && f.CPUSpeed <= machine.FastestCPU {
 			return nil
 		}
 		return errors.New("give a number from 0.001 to 1000000, such as 1.5")

@@ -31,7 +31,9 @@ func TestRatesAndTimes(t *testing.T) {
 }
 
 func TestSizes(t *testing.T) {
-	for text, want := range map[string]uint64{"4096": 4096, "512B": 512, "64KiB": 64 << 10, "20GB": 20e9, "500M": 500 << 20, "1.5 kB": 1500} {
+	for text, want := range map[string]uint64{
+		"4096": 4096, "512B": 512, "64KiB": 64 << 10, "20GB": 20e9, "500M": 500 << 20, "1.5 kB": 1500,
+	} {
 		got, err := ParseSize(text)
 		if again, _ := ParseSize(FormatSize(got)); got != want || again != want || err != nil {
 			t.Errorf("%s is %v, and written back %v: %v", text, got, again, err)

@@ -79,7 +79,8 @@ func cost(operation string, fans machine.Collective, bytes float64, tiers []tier
 			used = fans
 		}
 		for _, fan := range []machine.Fan{used.In, used.Out} {
-			total += float64(fan.Steps.Count(t.ends, t.Buses)) * float64(t.OneWay(uint64(fan.Bytes(bytes, bytes, t.ends, ranks, t.together))))
+			total += float64(fan.Steps.Count(t.ends, t.Buses)) * float64(
+				t.OneWay(uint64(fan.Bytes(bytes, bytes, t.ends, ranks, t.together))))
 		}
 	}
 	return total

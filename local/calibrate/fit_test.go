@@ -122,7 +122,8 @@ func TestAKnownMachineIsRecovered(t *testing.T) {
 	if model.Node.Buses != 3 {
 		t.Errorf("memory carries %d messages at once, want 3", model.Node.Buses)
 	}
-	if c := model.Calibration; c.Library != "MPICH 4.0 ch4:ofi" || fmt.Sprint(c.Hosts) != "[n0 n1]" || c.Date.Year() != 2026 || len(result.Notes) > 0 {
+	if c := model.Calibration; c.Library != "MPICH 4.0 ch4:ofi" ||
+		fmt.Sprint(c.Hosts) != "[n0 n1]" || c.Date.Year() != 2026 || len(result.Notes) > 0 {
 		t.Errorf("%+v, with notes %q", c, result.Notes)
 	}
 }
@@ -134,7 +135,8 @@ func TestATokenBucketIsFound(t *testing.T) {
 		result, model := o.model(t)
 		near(t, "the burst", float64(model.Cluster.Burst), burst, 0.1)
 		near(t, "the rate", float64(model.Cluster.LinkBandwidth), 125e6, 0.02)
-		if model.Cluster.OneWay(2048) > 1500 || model.Node.Ranges != nil || !strings.Contains(result.Summary(), "Not measured: messages within a node") {
+		if model.Cluster.OneWay(2048) > 1500 || model.Node.Ranges != nil ||
+			!strings.Contains(result.Summary(), "Not measured: messages within a node") {
 			t.Errorf("with a burst of %g:\n%s", burst, result.TOML)
 		}
 	}

@@ -152,7 +152,8 @@ func fits(r machine.Range, points []point, tolerance float64) bool {
 	return !slices.ContainsFunc(points, func(at point) bool {
 		single := float64(r.Latency) + r.Bandwidth.Nanoseconds(at.bytes)
 		both := float64(r.Send.Fixed+r.Receive.Fixed) + r.Send.Rate.Nanoseconds(at.bytes) + r.Receive.Rate.Nanoseconds(at.bytes)
-		return math.Abs(single-at.oneWay) > tolerance*at.oneWay || math.Abs(both-at.send-at.receive) > tolerance*max(at.oneWay, at.send+at.receive)
+		return math.Abs(single-at.oneWay) > tolerance*at.oneWay ||
+			math.Abs(both-at.send-at.receive) > tolerance*max(at.oneWay, at.send+at.receive)
 	})
 }
 

@@ -65,7 +65,7 @@ func Fit(t *Timings, line []string, now time.Time) (*Result, error) {
 		text.WriteString(strings.TrimSpace("# "+line) + "\n")
 	}
 	text.WriteString("#\n# From a range's size on, a message takes latency + size/bandwidth. The overheads are CPU time within that.\n\n")
-	err := model.Write(&text)
+	err := model.WriteCalibration(&text)
 	result.TOML = text.String()
 	return result, err
 }
@@ -81,8 +81,9 @@ func (p *Pairs) isWhole() bool {
 func (p *Pairs) figures(name string, level *machine.Level) Figures {
 	const large = 4 << 20
 	return Figures{
-		Level: name, Latency: level.OneWay(0).Seconds(), Bandwidth: rounded(min(float64(level.LinkBandwidth), large/level.OneWay(large).Seconds())),
-		Eager: uint64(p.Eager), Burst: level.Burst, Pairs: p.Count, Spread: rounded(p.spread()),
+		Level: name, Latency: level.OneWay(0).Seconds(),
+		Bandwidth: rounded(min(float64(level.LinkBandwidth), large/level.OneWay(large).Seconds())),
+		Eager:     uint64(p.Eager), Burst: level.Burst, Pairs: p.Count, Spread: rounded(p.spread()),
 	}
 }
 
@@ -97,14 +98,16 @@ func (r *Result) addNotes(t *Timings) {
 	for _, level := range r.Levels {
 		where := prediction.Where(level.Level)
 		note(level.Level == "node" && level.Latency > 50e-6, "The latency within a node is so long that its ranks probably share a core.")
-		note(level.Spread > 0.2, fmt.Sprintf("Times %s varied by %s between rounds: other work may have disturbed them.", where, words.Percent(level.Spread)))
+		note(level.Spread > 0.2, fmt.Sprintf("Times %s varied by %s between rounds: other work may have disturbed them.",
+			where, words.Percent(level.Spread)))
 	}
 }
 
 // Summary is a few lines for people.
 func (r *Result) Summary() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, with %d ranks on %s:\n", strings.Join(strings.Fields(r.Library), " "), r.Ranks, words.Counted(len(r.Hosts), "node"))
+	fmt.Fprintf(&text, "%s, with %d ranks on %s:\n",
+		strings.Join(strings.Fields(r.Library), " "), r.Ranks, words.Counted(len(r.Hosts), "node"))
 	for _, level := range r.Levels {
 		fmt.Fprintf(&text, "  %s: latency %s, bandwidth %s/s, eager up to %s", prediction.Where(level.Level),
 			words.Time(level.Latency), words.Bytes(uint64(level.Bandwidth)), words.Bytes(level.Eager))
@@ -117,4 +120,13 @@ func (r *Result) Summary() string {
 		text.WriteString(note + "\n")
 	}
 	return text.String()
+}
+
+// Written follows the summary with how to use the model's file.
+func (r *Result) Written(path string) string {
+	return r.Summary() + fmt.Sprintf(`
+Wrote %[1]s. Use it
+  for a job that ran here:       commprof predict JOB --calibration %[1]s
+  for one that might move here:  commprof predict JOB --model %[1]s
+`, launcher.Quote(path))
 }

@@ -38,7 +38,8 @@ func Measure(ctx context.Context, request Request) (*Timings, error) {
 	if linked != "" && request.Library != "" {
 		return nil, errors.New("the line ends in a program, which has a library of its own: leave out one of the two")
 	}
-	words = slices.Concat(words, []string{filepath.Join(request.Libraries, segment.CalibratorName)}, launcher.Libraries(path, cmp.Or(linked, request.Library)))
+	words = slices.Concat(words, []string{filepath.Join(request.Libraries, segment.CalibratorName)},
+		launcher.Libraries(path, cmp.Or(linked, request.Library)))
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) } // a launcher then ends its ranks
 	command.WaitDelay = 10 * time.Second
@@ -49,13 +50,15 @@ func Measure(ctx context.Context, request Request) (*Timings, error) {
 	timings, said := parse(output.String()), strings.TrimRight("\n"+problems.String(), "\n")
 	switch {
 	case timings.Library == "":
-		return nil, fmt.Errorf("no MPI started under %s (%w)%s\nIf the library is the trouble, name it with --library FILE, or end the line with a program that uses it",
+		return nil, fmt.Errorf("no MPI started under %s (%w)%s\nIf the library is the trouble, "+
+			"name it with --library FILE, or end the line with a program that uses it",
 			words[0], err, said)
 	case !timings.ended:
 		return nil, fmt.Errorf("the measurement under %s stopped before its end (%w)%s", words[0], cmp.Or(ctx.Err(), err), said)
 	case len(timings.Levels) == 0:
-		return nil, errors.New("MPI had one rank, and a calibration needs at least 2, as in: mpirun -n 2, or srun -N 2 --ntasks-per-node 4. " +
-			"If you asked for more, the launcher and the library do not go together: see srun's --mpi, and --library")
+		return nil, errors.New(
+			"MPI had one rank, and a calibration needs at least 2, as in: mpirun -n 2, or srun -N 2 --ntasks-per-node 4. " +
+				"If you asked for more, the launcher and the library do not go together: see srun's --mpi, and --library")
 	}
 	return timings, nil
 }

@@ -66,7 +66,8 @@ func stepOf(fields *[Fields]uint64) step {
 	return step{
 		address: address{uint16(what >> WhatCall), fields[FieldSite]},
 		Action: Action{
-			Kind: Kind(what >> WhatKind & 15), Mode: Mode(what >> WhatMode & 7), Inter: what>>WhatInter&1 != 0, Operation: uint8(what >> WhatOperation),
+			Kind: Kind(what >> WhatKind & 15), Mode: Mode(what >> WhatMode & 7),
+			Inter: what>>WhatInter&1 != 0, Operation: uint8(what >> WhatOperation),
 			Request: int32(fields[FieldRequest]), Peer: int32(fields[FieldPeer]), Tag: int32(fields[FieldTag]),
 			CommSize: int32(fields[FieldCount]), Comm: fields[FieldComm], Sent: fields[FieldSent], Received: fields[FieldReceived],
 		},

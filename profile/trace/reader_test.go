@@ -29,7 +29,10 @@ func readAll(source trace.Source) (events []trace.Event, err error) {
 }
 
 func at(call, family string, offset uint64) *trace.Place {
-	return &trace.Place{Call: call, Family: family, Site: profile.Site{Module: "/bin/app", BuildID: "ab", Offset: offset, Function: "solve", Line: int(offset)}}
+	return &trace.Place{
+		Call: call, Family: family,
+		Site: profile.Site{Module: "/bin/app", BuildID: "ab", Offset: offset, Function: "solve", Line: int(offset)},
+	}
 }
 
 // varied has more distinct steps than there are slots, if it is long.
@@ -37,7 +40,8 @@ func varied(rounds int) (events []trace.Event) {
 	random := rand.New(rand.NewPCG(1, 2))
 	add := func(place *trace.Place, polls uint64, actions ...trace.Action) {
 		events = append(events, trace.Event{
-			Place: place, Compute: time.Duration(random.Int64N(1 << random.IntN(34))), Time: time.Duration(random.Int64N(5000)), Polls: polls, Actions: actions,
+			Place: place, Compute: time.Duration(random.Int64N(1 << random.IntN(34))),
+			Time: time.Duration(random.Int64N(5000)), Polls: polls, Actions: actions,
 		})
 	}
 	for range rounds {
@@ -46,8 +50,11 @@ func varied(rounds int) (events []trace.Event) {
 			trace.Action{Kind: trace.Send, Mode: trace.Synchronous, Request: 700, Tag: 1<<31 - 1, Comm: 1, Sent: random.Uint64N(3000)})
 		add(at("MPI_Test", "poll", 2), 1+random.Uint64N(1e6))
 		events[len(events)-1].Between = events[len(events)-1].Compute / 2
-		add(at("MPI_Waitall", "wait", 3), 0, trace.Action{Kind: trace.Complete, Request: 1}, trace.Action{Kind: trace.Release, Request: 700})
-		add(at("MPI_Gather", "collective", 4), 0, trace.Action{Kind: trace.Collective, Operation: 8, Inter: true, Peer: trace.NoPeer, CommSize: 2, Comm: 1, Sent: 8, Received: 1 << 40})
+		add(at("MPI_Waitall", "wait", 3), 0, trace.Action{Kind: trace.Complete, Request: 1},
+			trace.Action{Kind: trace.Release, Request: 700})
+		add(at("MPI_Gather", "collective", 4), 0, trace.Action{
+			Kind: trace.Collective, Operation: 8, Inter: true, Peer: trace.NoPeer, CommSize: 2, Comm: 1, Sent: 8, Received: 1 << 40,
+		})
 		add(at("MPI_Put", "one-sided", 5), 0)
 	}
 	return append(events, synthetic.Finalize(time.Second))
@@ -98,7 +105,8 @@ func TestImpossibleEventsAreNamed(t *testing.T) {
 	} {
 		world := synthetic.Traced(nil, append(varied(1)[:5], trace.Event{Place: at("MPI_Startall", "request", 1), Actions: actions}))
 		source, _ := trace.Opener(world)(&world.Ranks[1])
-		if _, err := readAll(source); err == nil || !strings.Contains(err.Error(), "rank 1 at event 6") || !strings.Contains(err.Error(), want) {
+		if _, err := readAll(source); err == nil || !strings.Contains(err.Error(), "rank 1 at event 6") ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -110,7 +118,11 @@ func bytesOf(events []trace.Event) []byte {
 }
 
 func readBytes(data []byte, promised int) ([]trace.Event, error) {
-	rank := profile.Rank{Trace: &profile.Trace{Format: trace.Format, Events: uint64(promised), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}}
+	rank := profile.Rank{
+		Trace: &profile.Trace{
+			Format: trace.Format, Events: uint64(promised), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))),
+		},
+	}
 	source, err := trace.Opener(&profile.World{Size: 2})(&rank)
 	if err != nil {
 		return nil, err
@@ -146,7 +158,9 @@ func TestRoundingDoesNotAddUp(t *testing.T) {
 
 func FuzzReader(f *testing.F) {
 	f.Add(bytesOf(varied(3)))
-	f.Add(bytesOf([]trace.Event{{Place: at("MPI_Irecv", "receive", 1), Actions: []trace.Action{{Kind: trace.Receive, Peer: trace.Wildcard, Tag: trace.Wildcard}}}}))
+	f.Add(bytesOf([]trace.Event{
+		{Place: at("MPI_Irecv", "receive", 1), Actions: []trace.Action{{Kind: trace.Receive, Peer: trace.Wildcard, Tag: trace.Wildcard}}},
+	}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		events, _ := readBytes(data, 0)
 		actions := 0

@@ -34,7 +34,8 @@ func quoted(text string) string {
 
 func newEventWriter(out io.Writer, view View, notes []string) *eventWriter {
 	w := &eventWriter{View: view, out: bufio.NewWriterSize(out, 64<<10), places: map[*trace.Place]string{}}
-	_, w.err = fmt.Fprintf(w.out, `{"displayTimeUnit":"ns","otherData":{"source":"commprof","notes":%s},"traceEvents":[`, quoted(strings.Join(notes, " ")))
+	_, w.err = fmt.Fprintf(w.out, `{"displayTimeUnit":"ns","otherData":{"source":"commprof","notes":%s},"traceEvents":[`,
+		quoted(strings.Join(notes, " ")))
 	return w
 }
 
@@ -111,7 +112,8 @@ func (w *eventWriter) call(l *lane, start, end time.Duration) {
 	event := &l.event
 	if w.places[event.Place] == "" {
 		place := summary.PlaceOf(event.Place.Site)
-		fields := `,"name":` + quoted(event.Place.Call) + `,"cat":` + quoted(event.Place.Family) + `,"args":{"function":` + quoted(place.Function)
+		fields := `,"name":` + quoted(event.Place.Call) + `,"cat":` +
+			quoted(event.Place.Family) + `,"args":{"function":` + quoted(place.Function)
 		if place.File != "" {
 			fields += `,"line":` + quoted(fmt.Sprintf("%s:%d", filepath.Base(place.File), place.Line))
 		}

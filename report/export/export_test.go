@@ -90,10 +90,12 @@ func only(prefix string, lines []string) []string {
 
 func TestArrowsFollowTheOrderOfPosting(t *testing.T) {
 	world := synthetic.Traced([]trace.Event{
-		call("MPI_Send", 10*us, us, send(1, 0)), call("MPI_Send", 9*us, us, send(1, 7)), call("MPI_Send", 9*us, us, send(1, 0)), synthetic.Finalize(us),
+		call("MPI_Send", 10*us, us, send(1, 0)), call("MPI_Send", 9*us, us, send(1, 7)),
+		call("MPI_Send", 9*us, us, send(1, 0)), synthetic.Finalize(us),
 	}, []trace.Event{
 		call("MPI_Irecv", us, us, receive(0, 0, 1)), call("MPI_Irecv", us, us, receive(0, 0, 2)),
-		call("MPI_Wait", us, 35*us, complete(2)), call("MPI_Wait", us, 9*us, complete(1)), call("MPI_Recv", us, 9*us, receive(0, 7, 0)), synthetic.Finalize(us),
+		call("MPI_Wait", us, 35*us, complete(2)), call("MPI_Wait", us, 9*us, complete(1)),
+		call("MPI_Recv", us, 9*us, receive(0, 7, 0)), synthetic.Finalize(us),
 	})
 	lines := drawn(t, world, export.View{})
 	check(t, only("message", lines), "message 0@10 to 1@50", "message 0@30 to 1@40", "message 0@20 to 1@60")
@@ -109,7 +111,9 @@ func TestArrowsFollowTheOrderOfPosting(t *testing.T) {
 func TestACallsMessagesAreSummed(t *testing.T) {
 	const none = trace.NoTag
 	world := synthetic.Traced(
-		[]trace.Event{call("MPI_Neighbor_alltoall", us, us, receive(1, none, 0), receive(1, none, 0), send(1, none), send(1, none), send(1, none))},
+		[]trace.Event{
+			call("MPI_Neighbor_alltoall", us, us, receive(1, none, 0), receive(1, none, 0), send(1, none), send(1, none), send(1, none)),
+		},
 		[]trace.Event{call("MPI_Neighbor_alltoall", us, us, receive(0, none, 0), send(0, none))})
 	timeline, err := export.TimelineOf(t.Context(), world, export.View{})
 	if err != nil {
@@ -137,15 +141,21 @@ func TestANodeThatStartedLateIsMovedAsAWhole(t *testing.T) {
 
 func TestTracesThatDoNotFitTogetherStillEnd(t *testing.T) {
 	stuck := func(peer int32) []trace.Event {
-		return []trace.Event{call("MPI_Recv", us, us, receive(peer, 0, 0)), call("MPI_Irecv", us, us, receive(peer, 1, 1)), call("MPI_Wait", us, us, complete(1))}
+		return []trace.Event{
+			call("MPI_Recv", us, us, receive(peer, 0, 0)), call("MPI_Irecv", us, us, receive(peer, 1, 1)),
+			call("MPI_Wait", us, us, complete(1)),
+		}
 	}
 	world := synthetic.Traced(stuck(1), stuck(0), stuck(3), nil)
 	world.Ranks[0].Run, world.Ranks[0].Timeline = 106*us, profile.RankTimeline{Step: profile.FinestStep, InMPI: []byte{10}}
-	world.Ranks[1].Run, world.Ranks[1].Trace.End, world.Ranks[1].LastCall, world.Ranks[1].LastCallTime = 50*us, profile.TraceKilled, "MPI_Bcast", 40*us
+	world.Ranks[1].Run, world.Ranks[1].Trace.End, world.Ranks[1].LastCall, world.Ranks[1].LastCallTime = 50*us,
+		profile.TraceKilled, "MPI_Bcast", 40*us
 	lines := drawn(t, world, export.View{})
 	check(t, only("MPI_Wait", lines), "MPI_Wait 0@5+1", "MPI_Wait 1@5+1", "MPI_Wait 2@5+1")
 	check(t, only("message", lines))
-	for _, want := range []string{"Not traced: the trace ends early 0@6+100", "share 0@0", "MPI_Bcast (never returned) 1@10+40", "Outstanding receives 2@3 to 2@6"} {
+	for _, want := range []string{
+		"Not traced: the trace ends early 0@6+100", "share 0@0", "MPI_Bcast (never returned) 1@10+40", "Outstanding receives 2@3 to 2@6",
+	} {
 		if !slices.Contains(lines, want) {
 			t.Errorf("%q is not in %q", want, lines)
 		}
@@ -203,7 +213,9 @@ func sampled() *profile.Profile {
 	}
 	return &profile.Profile{Worlds: []*profile.World{{
 		Size: 1, Program: "=app", Ranks: []profile.Rank{{Run: time.Second, Finished: true}},
-		Cells: []profile.Cell{cell("MPI_Send", "halo", 10), cell("MPI_Bcast", "@cmd;-1,+2"+strings.Repeat("x", 300), 1), cell("MPI_Wait", "glue", 4)},
+		Cells: []profile.Cell{
+			cell("MPI_Send", "halo", 10), cell("MPI_Bcast", "@cmd;-1,+2"+strings.Repeat("x", 300), 1), cell("MPI_Wait", "glue", 4),
+		},
 		Stacks: []profile.Stack{
 			{Call: "MPI_Send", Frames: []profile.Site{site("halo"), site("solve")}, Time: 2},
 			{Call: "MPI_Send", Frames: []profile.Site{site("halo"), site("setup")}, Time: 1},
@@ -230,19 +242,21 @@ func TestSamplesDivideEachSitesExactTotals(t *testing.T) {
 		lines = append(lines, line)
 	}
 	slices.Sort(lines)
-	check(t, lines, "[7 0 667] MPI_Send halo solve", "[3 0 333] MPI_Send halo setup", "[1 0 100] MPI_Bcast @cmd;-1,+", "[4 0 400] MPI_Wait step")
+	check(t, lines, "[7 0 667] MPI_Send halo solve", "[3 0 333] MPI_Send halo setup",
+		"[1 0 100] MPI_Bcast @cmd;-1,+", "[4 0 400] MPI_Wait step")
 }
 
 func TestNamesAreWholeAndNeverFormulas(t *testing.T) {
 	var all string
-	for _, table := range export.Tables(summary.Of(sampled()), 0) {
+	for _, table := range export.Tables() {
 		var out bytes.Buffer
-		if err := table.Write(&out); err != nil {
+		if err := table.Write(&out, summary.Of(sampled()), 0); err != nil {
 			t.Fatal(err)
 		}
 		all += out.String()
 		rows, err := csv.NewReader(&out).ReadAll()
-		if headings := slices.Sorted(slices.Values(rows[0])); err != nil || headings[0] == "" || len(slices.Compact(headings)) != len(rows[0]) {
+		if headings := slices.Sorted(slices.Values(rows[0])); err != nil ||
+			headings[0] == "" || len(slices.Compact(headings)) != len(rows[0]) {
 			t.Errorf("%s: %v, with the headings %q", table.Name, err, rows[0])
 		}
 	}

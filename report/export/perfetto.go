@@ -14,12 +14,6 @@ import (
 	"commprof/profile/trace"
 )
 
-// View is the part of a run that a timeline shows.
-type View struct {
-	Shows       func(rank int) bool // nil for all
-	From, Until time.Duration       // Until is 0 for the end
-}
-
 // Timeline is a world that is ready to be written for Perfetto.
 type Timeline struct {
 	Notes []string // what the reader should know; they go in the file too
@@ -99,14 +93,17 @@ func (t *Timeline) addNotes() {
 	const coarse = "the profile's coarse timeline, the share of time in MPI, with no calls or messages"
 	wasTraced := slices.ContainsFunc(t.ranks, func(rank *profile.Rank) bool { return rank.Trace != nil })
 	note(untraced == len(t.ranks) && wasTraced, "The trace is not kept with this profile, so this is %s.", coarse)
-	note(untraced == len(t.ranks) && !wasTraced, "There is no trace, so this is %s. For those, run with --profile-comm=trace, or commprof run --with trace.", coarse)
+	note(untraced == len(t.ranks) && !wasTraced,
+		"There is no trace, so this is %s. For those, run with --profile-comm=trace, or commprof run --with trace.", coarse)
 	note(untraced > 0 && untraced < len(t.ranks), "Without a trace: %s. They have %s.", words.Counted(untraced, "rank"), coarse)
-	note(short > 0, "The trace of %s ends early, and the report says why. After that there is only %s.", words.Counted(short, "rank"), coarse)
+	note(short > 0, "The trace of %s ends early, and the report says why. After that there is only %s.",
+		words.Counted(short, "rank"), coarse)
 	note(untraced == len(t.ranks) && !slices.ContainsFunc(t.ranks, func(rank *profile.Rank) bool { return len(rank.Timeline.InMPI) > 0 }),
 		"The run has no coarse timeline either, so each rank has only its totals.")
 	note(len(t.world.Ranks) < t.world.Size, "Not measured: %d of the %d ranks.", t.world.Size-len(t.world.Ranks), t.world.Size)
 	note(events > manyEvents && t.view.From == 0 && t.view.Until == 0,
-		"The trace has %s events, which may be more than a browser can open. --ranks, --from and --until choose a part.", words.Grouped(events))
+		"The trace has %s events, which may be more than a browser can open. --ranks, --from and --until choose a part.",
+		words.Grouped(events))
 }
 
 // Perfetto streams the timeline as Chrome's trace-event JSON. Each rank is a process.
@@ -138,14 +135,16 @@ func (t *Timeline) addTheRest(events *eventWriter, rank *profile.Rank, l *lane) 
 	end := start + rank.Run + rank.Paused
 	switch {
 	case l == nil:
-		events.slice(rank.Rank, start, end, fmt.Sprintf(`"name":"Not traced: %s in MPI","cat":"profile"`, words.Percent(stats.ShareOf(rank.MPI.Seconds(), rank.Run.Seconds()))))
+		events.slice(rank.Rank, start, end, fmt.Sprintf(`"name":"Not traced: %s in MPI","cat":"profile"`,
+			words.Percent(stats.ShareOf(rank.MPI.Seconds(), rank.Run.Seconds()))))
 	case events.full(l.clock):
 		return
 	case endsEarly(rank):
 		events.slice(rank.Rank, l.start(), end+l.delay, `"name":"Not traced: the trace ends early","cat":"profile"`)
 	default:
 		if from := max(l.start(), end+l.delay-rank.LastCallTime); rank.LastCall != "" && !rank.Finished {
-			events.slice(rank.Rank, from, max(from+inset, end+l.delay), `"name":`+quoted(rank.LastCall+" (never returned)")+`,"cat":"profile"`)
+			events.slice(rank.Rank, from, max(from+inset, end+l.delay),
+				`"name":`+quoted(rank.LastCall+" (never returned)")+`,"cat":"profile"`)
 		}
 		return
 	}
@@ -162,7 +161,3 @@ type blank struct{ View }
 func (blank) call(*lane, time.Duration, time.Duration)         {}
 func (blank) arrow(*lane, time.Duration, *lane, time.Duration) {}
 func (blank) request(*lane, request, time.Duration)            {}
-
-func (v View) full(now time.Duration) bool { return v.Until > 0 && now > v.Until }
-
-func (v View) shows(start, end time.Duration) bool { return end >= v.From && !v.full(start) }

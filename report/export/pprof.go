@@ -18,7 +18,9 @@ import (
 // Each call site has its exact totals. How they divide among its callers follows the sampled stacks.
 func Pprof(out io.Writer, p *profile.Profile, only int) error {
 	t := tree{locations: map[summary.Place]*pprof.Location{}, functions: map[summary.Place]*pprof.Function{}, Profile: &pprof.Profile{
-		SampleType:        []*pprof.ValueType{{Type: "calls", Unit: "count"}, {Type: "bytes_sent", Unit: "bytes"}, {Type: "mpi_time", Unit: "nanoseconds"}},
+		SampleType: []*pprof.ValueType{
+			{Type: "calls", Unit: "count"}, {Type: "bytes_sent", Unit: "bytes"}, {Type: "mpi_time", Unit: "nanoseconds"},
+		},
 		DefaultSampleType: "mpi_time",
 		Comments:          []string{"Sums over ranks. Each call site's totals are exact; their division among its callers is sampled."},
 		// With these set, pprof looks for no binary.
@@ -105,11 +107,14 @@ func (t *tree) location(place summary.Place) *pprof.Location {
 		key := summary.Place{Function: place.Function, File: place.File}
 		if t.functions[key] == nil {
 			// With no system name, pprof leaves this one as it is.
-			t.functions[key] = &pprof.Function{ID: uint64(len(t.Function) + 1), Name: document.Whole(place.Function), Filename: document.Whole(place.File)}
+			t.functions[key] = &pprof.Function{
+				ID: uint64(len(t.Function) + 1), Name: document.Whole(place.Function), Filename: document.Whole(place.File),
+			}
 			t.Function = append(t.Function, t.functions[key])
 		}
 		t.locations[place] = &pprof.Location{
-			ID: uint64(len(t.Location) + 1), Mapping: t.Mapping[0], Line: []pprof.Line{{Function: t.functions[key], Line: int64(place.Line)}},
+			ID: uint64(len(t.Location) + 1), Mapping: t.Mapping[0],
+			Line: []pprof.Line{{Function: t.functions[key], Line: int64(place.Line)}},
 		}
 		t.Location = append(t.Location, t.locations[place])
 	}

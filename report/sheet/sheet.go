@@ -8,6 +8,7 @@ import (
 	"iter"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,13 +19,7 @@ import (
 // Write takes its columns from the JSON's keys, so that the two cannot differ. It leaves out lists and what is nested.
 // The first column gets the given heading, unless that is empty.
 func Write[Row any](out io.Writer, first string, rows iter.Seq[Row]) error {
-	var fields []reflect.StructField
-	var line []string
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous && isFlat(field.Type) {
-			fields, line = append(fields, field), append(line, key)
-		}
-	}
+	line, fields := columnsOf(reflect.TypeFor[Row](), nil)
 	if first != "" {
 		line[0] = first
 	}
@@ -36,7 +31,7 @@ func Write[Row any](out io.Writer, first string, rows iter.Seq[Row]) error {
 	formula := regexp.MustCompile(`(^|[;,])([\s"]*[=+\-@＝＋－＠])`)
 	for row := range rows {
 		for i, field := range fields {
-			value, _ := reflect.ValueOf(row).FieldByIndexErr(field.Index) // is zero within a nil struct
+			value, _ := reflect.ValueOf(row).FieldByIndexErr(field) // is zero within a nil struct
 			line[i] = cell(reflect.Indirect(value), formula)
 		}
 		if err := writer.Write(line); err != nil {
@@ -45,6 +40,20 @@ func Write[Row any](out io.Writer, first string, rows iter.Seq[Row]) error {
 	}
 	writer.Flush()
 	return writer.Error()
+}
+
+// columnsOf takes a field that is tagged ",inline" as if it were embedded, which a type parameter cannot be.
+func columnsOf(row reflect.Type, within []int) (keys []string, fields [][]int) {
+	for _, field := range reflect.VisibleFields(row) {
+		key, option, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if at := slices.Concat(within, field.Index); option == "inline" {
+			moreKeys, moreFields := columnsOf(field.Type, at)
+			keys, fields = append(keys, moreKeys...), append(fields, moreFields...)
+		} else if !field.Anonymous && isFlat(field.Type) && key != "-" {
+			keys, fields = append(keys, key), append(fields, at)
+		}
+	}
+	return keys, fields
 }
 
 func isFlat(kind reflect.Type) bool {

@@ -33,13 +33,16 @@ func Of(p *predict.Prediction, notes ...string) *JSON {
 	j := &JSON{Prediction: p, NoTrace: reasons.ReplayFailure(p.NoTrace), Notes: append(notesOn(p.Caveats), notes...)}
 	level := machine.LevelNames()[p.Lacking]
 	j.NoBaseline = map[predict.NoBaseline]string{
-		predict.NoCalibration:         "the machine that the job ran on has no calibration",
-		predict.CalibrationLacksLevel: fmt.Sprintf("the calibration does not fit the job: it has no [%s] section, for messages %s", level, Where(level)),
-		predict.TraceDropped:          "the trace is no longer kept, and this is the replay that was made when the job ended",
-		predict.OnlyABound:            "a bound is not a replay",
+		predict.NoCalibration: "the machine that the job ran on has no calibration",
+		predict.CalibrationLacksLevel: fmt.Sprintf("the calibration does not fit the job: it has no [%s] section, for messages %s",
+			level, Where(level)),
+		predict.TraceDropped: "the trace is no longer kept, and this is the replay that was made when the job ended",
+		predict.OnlyABound:   "a bound is not a replay",
 	}[p.NoBaseline]
 	for _, other := range p.Alternatives {
-		names := [...]string{predict.HalfLatency: "half the latency", predict.TwiceBandwidth: "twice the bandwidth", predict.ToPreset: other.Preset}
+		names := [...]string{
+			predict.HalfLatency: "half the latency", predict.TwiceBandwidth: "twice the bandwidth", predict.ToPreset: other.Preset,
+		}
 		j.Alternatives = append(j.Alternatives, Alternative{names[other.Change], other.Change == predict.ToPreset, other.Predicted})
 	}
 	return j

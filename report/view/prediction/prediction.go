@@ -18,7 +18,8 @@ func Document(p *JSON) *document.Document {
 	d := &document.Document{Title: "commprof predict: " + document.Name(p.Program), Facts: facts(p), Footer: footer(p)}
 	d.Verdict, d.Lead, d.Tone = verdict(p), lead(p), document.Neutral
 	if p.Prefix {
-		d.Cautions = append(d.Cautions, fmt.Sprintf("The trace covers only the first %s of the %s that were run, and so do these times.", words.Time(p.Measured), words.Time(p.Run)))
+		d.Cautions = append(d.Cautions, fmt.Sprintf("The trace covers only the first %s of the %s that were run, and so do these times.",
+			words.Time(p.Measured), words.Time(p.Run)))
 	}
 	for _, note := range p.Notes {
 		d.Cautions = append(d.Cautions, document.Sentence(note))
@@ -42,7 +43,8 @@ func addUnmodelled(d *document.Document, p *JSON) {
 	}
 	seconds, share := p.UnmodelledTime()
 	if share >= muchUnmodelled {
-		d.Cautions = append(d.Cautions, fmt.Sprintf("Calls that are not modelled took %s of the ranks' time, and no network changes that here.", words.Percent(share)))
+		d.Cautions = append(d.Cautions,
+			fmt.Sprintf("Calls that are not modelled took %s of the ranks' time, and no network changes that here.", words.Percent(share)))
 	}
 	if share >= 0.001 {
 		d.Sections = append(d.Sections, unmodelled(p.Unmodelled))
@@ -139,7 +141,9 @@ func surfaces(p *JSON) document.Surfaces {
 	}
 	return document.Surfaces{
 		document.SurfaceOf(name, across, down, doublings, shading, func(v float64) string { return words.Time(p.Measured * math.Exp2(v)) }),
-		document.SurfaceOf("Against the measured time", across, down, doublings, shading, func(v float64) string { return change(math.Exp2(v), 1) }),
+		document.SurfaceOf("Against the measured time", across, down, doublings, shading, func(v float64) string {
+			return change(math.Exp2(v), 1)
+		}),
 	}
 }
 
@@ -148,10 +152,13 @@ func unmodelled(calls []predict.Unmodelled) document.Section {
 	table := document.Table{Columns: document.Headings(1, "Call", "Count", "Time, all ranks")}
 	for _, call := range calls[:min(most, len(calls))] {
 		table.Rows = append(table.Rows, document.Row{Values: []document.Value{
-			{Text: document.Name(call.Call)}, {Text: words.Grouped(call.Count), Order: float64(call.Count)}, {Text: words.Time(call.Seconds), Order: call.Seconds},
+			{Text: document.Name(call.Call)}, {Text: words.Grouped(call.Count), Order: float64(call.Count)},
+			{Text: words.Time(call.Seconds), Order: call.Seconds},
 		}})
 	}
-	section := document.Section{Heading: "Not modelled", About: "These calls keep their measured time on every machine.", Blocks: []document.Block{table}}
+	section := document.Section{
+		Heading: "Not modelled", About: "These calls keep their measured time on every machine.", Blocks: []document.Block{table},
+	}
 	if len(calls) > most {
 		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("--format json has %d more.", len(calls)-most)))
 	}
@@ -159,9 +166,14 @@ func unmodelled(calls []predict.Unmodelled) document.Section {
 }
 
 func facts(p *JSON) document.Facts {
-	list := document.Facts{{Label: "Program", Value: fmt.Sprintf("%s, %s on %s", document.Name(p.Program), words.Counted(p.Ranks, "rank"), words.Counted(p.Nodes, "node"))}}
+	list := document.Facts{
+		{Label: "Program", Value: fmt.Sprintf("%s, %s on %s", document.Name(p.Program),
+			words.Counted(p.Ranks, "rank"), words.Counted(p.Nodes, "node"))},
+	}
 	if p.Baseline != nil && !p.Baseline.Calibrated.IsZero() {
-		list = append(list, document.Fact{Label: "Baseline", Value: on("the machine that it ran on, as calibrated on ", p.Baseline.Calibrated)})
+		list = append(list, document.Fact{
+			Label: "Baseline", Value: on("the machine that it ran on, as calibrated on ", p.Baseline.Calibrated),
+		})
 	}
 	if p.Machine.Ideal {
 		return list
@@ -170,7 +182,9 @@ func facts(p *JSON) document.Facts {
 		list = append(list, document.Fact{Label: "Model", Value: about + on("; dated ", p.Machine.Calibrated)})
 	}
 	for _, level := range p.Machine.Levels {
-		source, known := map[string]string{predict.FromModel: "", predict.FromOptions: "", predict.FromCalibration: ", from the calibration"}[level.Source]
+		source, known := map[string]string{
+			predict.FromModel: "", predict.FromOptions: "", predict.FromCalibration: ", from the calibration",
+		}[level.Source]
 		if !known {
 			source = ", assumed by the preset " + level.Source
 		}
@@ -179,7 +193,8 @@ func facts(p *JSON) document.Facts {
 		}
 		list = append(list, document.Fact{
 			Label: map[string]string{"node": "Memory", "cluster": "Network", "wan": "Wide area"}[level.Name],
-			Value: fmt.Sprintf("%s and %s %s%s", delay(level.Latency), strings.Replace(rate(level.Bandwidth), "infinite", "infinite bandwidth", 1), Where(level.Name), source),
+			Value: fmt.Sprintf("%s and %s %s%s", delay(level.Latency),
+				strings.Replace(rate(level.Bandwidth), "infinite", "infinite bandwidth", 1), Where(level.Name), source),
 		})
 	}
 	return list

@@ -11,12 +11,15 @@ import (
 )
 
 func TestTimeThatIsNotModelledIsNotCalledUnavoidable(t *testing.T) {
-	p := &predict.Prediction{Method: predict.ByReplay, Ranks: 2, Measured: 10, Predicted: 8, Compute: 1, Machine: predict.Machine{Ideal: true, CPUSpeed: 1}}
+	p := &predict.Prediction{
+		Method: predict.ByReplay, Ranks: 2, Measured: 10, Predicted: 8, Compute: 1, Machine: predict.Machine{Ideal: true, CPUSpeed: 1},
+	}
 	if d := Document(Of(p)); !strings.Contains(d.Verdict, "would save 20%") || !strings.Contains(d.Lead, "No network would remove") {
 		t.Errorf("all modelled: %s %s", d.Verdict, d.Lead)
 	}
 	p.Unmodelled = []predict.Unmodelled{{Call: "MPI_Win_fence", Count: 100, Seconds: 14}}
-	if d := Document(Of(p)); !strings.Contains(d.Verdict, "would save at least 20%") || strings.Contains(d.Lead, "No network would remove") {
+	if d := Document(Of(p)); !strings.Contains(d.Verdict, "would save at least 20%") ||
+		strings.Contains(d.Lead, "No network would remove") {
 		t.Errorf("mostly not: %s %s", d.Verdict, d.Lead)
 	}
 	if p.Predicted = p.Measured; !strings.Contains(Document(Of(p)).Verdict, "does not show") {
@@ -27,7 +30,8 @@ func TestTimeThatIsNotModelledIsNotCalledUnavoidable(t *testing.T) {
 func TestCaveatsAreSentencesInTheJSON(t *testing.T) {
 	p := &predict.Prediction{Alternatives: []predict.Alternative{{Change: predict.TwiceBandwidth}, {Change: predict.ToPreset, Preset: "x"}}}
 	p.Caveats = predict.Caveats{
-		NoTrace: profile.ReplayFailure{Failure: profile.NeverTraced}, NoBaseline: predict.CalibrationLacksLevel, Lacking: machine.BetweenNodes,
+		NoTrace:    profile.ReplayFailure{Failure: profile.NeverTraced},
+		NoBaseline: predict.CalibrationLacksLevel, Lacking: machine.BetweenNodes,
 		Split: true, NetworkUnused: true, EagerLimit: 8000, Libraries: [2]string{"MPICH 4", "Open MPI 5"}, QueuedShare: 0.5,
 		Unfinished: true, NCCL: true,
 	}

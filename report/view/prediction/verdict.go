@@ -103,7 +103,8 @@ func sweepVerdict(p *JSON) string {
 	case p.Surface.Bandwidths[enough[1]] == nil:
 		return fmt.Sprintf("None of these finite bandwidths comes within %s of an infinitely fast network.", near)
 	default:
-		return fmt.Sprintf("A network of %s and %s comes within %s of an infinitely fast one.", delay(p.Surface.Latencies[enough[0]]), rate(p.Surface.Bandwidths[enough[1]]), near)
+		return fmt.Sprintf("A network of %s and %s comes within %s of an infinitely fast one.",
+			delay(p.Surface.Latencies[enough[0]]), rate(p.Surface.Bandwidths[enough[1]]), near)
 	}
 }
 
@@ -122,7 +123,8 @@ func lead(p *JSON) string {
 		return text + boundLead(p)
 	}
 	if waiting := stats.ShareOf(p.Predicted-p.Compute, p.Measured); p.Machine.Ideal && waiting >= 0.05 && !hidesSavings(p) {
-		text += fmt.Sprintf("No network would remove the %s for which the busiest rank would still be in MPI. ", words.Time(p.Predicted-p.Compute))
+		text += fmt.Sprintf("No network would remove the %s for which the busiest rank would still be in MPI. ",
+			words.Time(p.Predicted-p.Compute))
 	}
 	if p.Baseline == nil {
 		text += "The replay's error is unknown, as " + document.Sentence(p.NoBaseline) + "."
@@ -142,7 +144,8 @@ func lead(p *JSON) string {
 func boundLead(p *JSON) string {
 	text := "A profile has totals, but not the order in which ranks wait for each other. "
 	if p.Rough > 0 {
-		text += fmt.Sprintf("If each rank's own messages held it up in full, it would take roughly %s, and waiting adds to that. ", words.Time(p.Rough))
+		text += fmt.Sprintf("If each rank's own messages held it up in full, it would take roughly %s, and waiting adds to that. ",
+			words.Time(p.Rough))
 	}
 	if p.Caveats.NoTrace.Failure != profile.NeverTraced {
 		text += document.Capitalised(document.Sentence(p.NoTrace)) + ". "
