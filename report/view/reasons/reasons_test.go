@@ -91,6 +91,8 @@ func TestAllWordsMakeSentences(t *testing.T) {
 		}
 	}
 	check(profile.Gap{Reason: reason.OutOfMemory})
+	check(profile.Gap{Reason: reason.CountersBusy, Name: "a", Count: 1})
+	check(profile.Gap{Reason: reason.CountersBusy, Name: "a, b", Count: 2})
 	check(profile.Gap{What: "Something", Why: "A cause."})
 	Say(profile.Gap{Reason: reason.Reason{Code: "later"}, Name: "app", Detail: "it broke"})
 }
