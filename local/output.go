@@ -22,6 +22,7 @@ import (
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/report"
+	"commprof/report/view/reasons"
 )
 
 // partsFolder holds one file from each rank that was started through commprof run.
@@ -126,7 +127,9 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 		return err
 	}
 	if lost != nil {
-		defer func() { _, _ = fmt.Fprintln(request.Log, "commprof: the traces were not kept.", lost) }() // after the report, to be seen
+		defer func() {
+			_, _ = fmt.Fprintln(request.Log, "commprof: the traces were not kept.", reasons.Say(*lost).Why)
+		}()
 	}
 	if o.part == "" {
 		if p.TraceBytes() > 0 {
