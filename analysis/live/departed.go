@@ -27,7 +27,7 @@ func DepartedIn(node string, part *profile.Profile) (departed []Departed) {
 			}
 			pulse.Ranks, timelines = append(pulse.Ranks, last), append(timelines, rank.Timeline)
 			for _, call := range rank.Calls {
-				if profile.StartsMPI(call.Call) || profile.EndsMPI(call.Call) {
+				if traits := profile.TraitsOf(call.Call); traits.StartsMPI || traits.EndsMPI {
 					continue // as in a pulse
 				}
 				at := slices.IndexFunc(pulse.Calls, func(total profile.CallTotal) bool { return total.Call == call.Call })

@@ -8,6 +8,7 @@ import (
 
 	"commprof/internal/stats"
 
+	"commprof/analysis/ledger"
 	"commprof/profile"
 )
 
@@ -60,6 +61,10 @@ type member struct {
 	from *share
 }
 
+func (m member) spent() ledger.RankTime {
+	return ledger.RankTime{RankSeconds: seconds(m.Run), MPISeconds: seconds(m.MPI)}
+}
+
 const timelinePoints = 128
 
 // stepOf reads the keys of srun's launches: "pmix:slurm.pmix.JOB.STEP:", "pmi:JOB.STEP" and "slurm:JOB.STEP".
@@ -86,12 +91,13 @@ func worldOf(shares []share, hungAfter time.Duration, suspended bool) World {
 		Program: members[0].from.Program, Ranks: shares[0].Size, SeenRanks: len(members), Nodes: len(shares), Stragglers: []Straggler{},
 	}
 	world.Step, world.Start, world.FirstNode = stepOf(shares[0].Key), members[0].from.Start, members[0].from.node
-	var run, inMPI, lately float64
+	var spent ledger.RankTime
+	var lately float64
 	for _, m := range members {
-		run, inMPI, lately = run+seconds(m.Run), inMPI+seconds(m.MPI), lately+float64(m.Lately)/100
-		world.Seconds = max(world.Seconds, seconds(m.Run))
+		spent.Add(m.spent())
+		world.Seconds, lately = max(world.Seconds, seconds(m.Run)), lately+float64(m.Lately)/100
 	}
-	world.MPIShare, world.MPIShareLately = stats.ShareOf(inMPI, run), stats.ShareOf(lately, float64(len(members)))
+	world.MPIShare, world.MPIShareLately = spent.Shares().MPI(), stats.ShareOf(lately, float64(len(members)))
 
 	mean := profile.MeanTimeline(timelines, timelinePoints)
 	world.StepSeconds, world.Timeline = mean.Step.Seconds(), make([]*float64, len(mean.InMPI))
@@ -174,19 +180,15 @@ func stragglersOf(members []member) []Straggler {
 		// The time between a waiting rank's polls is not work.
 		if !m.from.silent && (m.Activity == profile.Computing || m.Activity == profile.InCall) {
 			s := Straggler{
-				Rank: m.Rank, Node: m.from.node, Outside: 1 - stats.ShareOf(seconds(m.MPI), seconds(m.Run)),
+				Rank: m.Rank, Node: m.from.node, Outside: 1 - m.spent().Shares().MPI(),
 				OutsideLately: 1 - stats.ShareOf(float64(m.Lately), 100),
 			}
 			all, whole, lately = append(all, s), append(whole, s.Outside), append(lately, s.OutsideLately)
 		}
 	}
-	if len(all) == 0 {
-		return all
-	}
-	slices.Sort(whole)
-	slices.Sort(lately)
+	median, medianLately := stats.LowMedian(whole), stats.LowMedian(lately)
 	for i := range all {
-		all[i].Median, all[i].MedianLately = whole[(len(all)-1)/2], lately[(len(all)-1)/2]
+		all[i].Median, all[i].MedianLately = median, medianLately
 	}
 	excess := func(s Straggler) float64 { return max(s.Outside-s.Median, s.OutsideLately-s.MedianLately) }
 	all = slices.DeleteFunc(all, func(s Straggler) bool { return excess(s) < leastExcess })

@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,30 +34,11 @@ If the line ends in a program, that program's MPI is listed, and the program is 
 			if err != nil {
 				return err
 			}
-			return out.printText(command, listing, listingText(listing))
+			return out.printText(command, listing, listing.Text())
 		},
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&request.Library, "library", "", "the MPI library's `FILE` (default the launcher's own)")
 	out.addFormat(command)
 	return command
-}
-
-// listingText gives each variable one line, for grep.
-func listingText(listing *mpit.Listing) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s has %d performance and %d control variables. * marks those on commprof's allow-list.\n",
-		listing.Library, len(listing.Performance), len(listing.Control))
-	mark := map[bool]string{true: "*", false: " "}
-	if len(listing.Performance) > 0 {
-		text.WriteString("\nPerformance variables\n")
-	}
-	for _, variable := range listing.Performance {
-		fmt.Fprintf(&text, "%s %s (%s): %s\n", mark[variable.Allowed], variable.Name, variable.Class, variable.Description)
-	}
-	text.WriteString("\nControl variables (--format json describes each)\n")
-	for _, variable := range listing.Control {
-		fmt.Fprintf(&text, "%s %s = %s\n", mark[variable.Allowed], variable.Name, variable.Value)
-	}
-	return text.String()
 }

@@ -68,7 +68,8 @@ func List(ctx context.Context, request Request) (*Listing, error) {
 	case launcher.EndsInProgram(words) && request.Library != "":
 		return nil, errors.New("the line ends in a program, which has a library of its own: leave out one of the two")
 	case !launcher.EndsInProgram(words):
-		words = slices.Concat(words, []string{filepath.Join(request.Libraries, segment.StarterName)}, launcher.Libraries(path, request.Library))
+		words = slices.Concat(words, []string{filepath.Join(request.Libraries, segment.StarterName)},
+			launcher.Libraries(path, request.Library))
 	}
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	changes := preload.On(os.Getenv, filepath.Join(request.Libraries, preload.ProbeName), "", preload.Plan{Settings: request.Settings})
@@ -79,7 +80,8 @@ func List(ctx context.Context, request Request) (*Listing, error) {
 	if listing := Parse(string(output)); listing.Library != "" {
 		return listing, nil
 	}
-	return nil, fmt.Errorf("no MPI started under %s (%w); name its library with --library FILE, or end the line with a program that uses it\n%s",
+	return nil, fmt.Errorf("no MPI started under %s (%w); name its library with --library FILE, "+
+		"or end the line with a program that uses it\n%s",
 		words[0], cmp.Or(err, errors.New("it exited normally")), strings.TrimSpace(problems.String()))
 }
 
@@ -109,4 +111,23 @@ func Parse(output string) *Listing {
 		slices.SortStableFunc(variables, func(a, b Variable) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return listing
+}
+
+// Text gives each variable one line, for grep.
+func (l *Listing) Text() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s has %d performance and %d control variables. * marks those on commprof's allow-list.\n",
+		l.Library, len(l.Performance), len(l.Control))
+	mark := map[bool]string{true: "*", false: " "}
+	if len(l.Performance) > 0 {
+		text.WriteString("\nPerformance variables\n")
+	}
+	for _, variable := range l.Performance {
+		fmt.Fprintf(&text, "%s %s (%s): %s\n", mark[variable.Allowed], variable.Name, variable.Class, variable.Description)
+	}
+	text.WriteString("\nControl variables (--format json describes each)\n")
+	for _, variable := range l.Control {
+		fmt.Fprintf(&text, "%s %s = %s\n", mark[variable.Allowed], variable.Name, variable.Value)
+	}
+	return text.String()
 }

@@ -64,7 +64,8 @@ func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time
 	}
 	result.Wall = time.Since(started)
 	result.Seconds = result.Wall.Seconds()
-	if kind := result.Fault.Kind; kind == tuning.Exited || kind == tuning.Failed { // at the end of a job Slurm may signal the ranks just before us
+	// At the end of a job Slurm may signal the ranks just before us.
+	if kind := result.Fault.Kind; kind == tuning.Exited || kind == tuning.Failed {
 		select {
 		case <-r.ctx.Done():
 		case <-time.After(300 * time.Millisecond):

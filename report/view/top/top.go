@@ -2,77 +2,61 @@
 package top
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/mattn/go-runewidth"
 
 	"commprof/analysis/live"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/text"
 )
 
-const (
-	gap         = "  " // between columns
-	longestCall = len("  polling MPI_Request_get_status")
-)
-
-// screen collects lines no wider than the terminal. Users' text enters only through document.Name.
+// screen is a page of a terminal. Users' text enters only through document.Name.
 type screen struct {
-	lines []string
+	*text.Page
 	width int
 	rows  int // of each list
-	cells runewidth.Condition
-}
-
-func newScreen(width, rows int) *screen {
-	return &screen{width: max(width, 20), rows: rows, cells: runewidth.Condition{StrictEmojiNeutral: true}}
 }
 
 // Render returns lines that fit the width. It shortens the lists until they fit the height too, unless that is 0.
 func Render(view *live.View, width, height int) []string {
-	const mostRows = 12
+	const mostRows, leastWidth = 12, 20
+	width = max(width, leastWidth)
 	for rows := mostRows; ; rows-- {
-		s := newScreen(width, rows)
-		s.job(view)
-		if height == 0 || len(s.lines) <= height {
-			return s.lines
-		}
-		if rows == 1 {
-			return s.lines[:height]
+		s := screen{text.NewPage(width), width, rows}
+		if s.job(view); height == 0 || len(s.Lines) <= height || rows == 1 {
+			for i, line := range s.Lines {
+				s.Lines[i] = s.Cut(line, width)
+			}
+			return document.First(s.Lines, cmp.Or(height, len(s.Lines)))
 		}
 	}
-}
-
-func (s *screen) line(format string, arguments ...any) {
-	s.lines = append(s.lines, s.cells.Truncate(strings.TrimRight(fmt.Sprintf(format, arguments...), " "), s.width, "..."))
 }
 
 func (s *screen) say(format string, arguments ...any) {
-	line := ""
-	for word := range strings.FieldsSeq(fmt.Sprintf(format, arguments...)) {
-		if line != "" && s.cells.StringWidth(line+word) > s.width {
-			s.line("%s", line)
-			line = ""
-		}
-		line += word + " "
-	}
-	s.line("%s", line)
+	s.Wrap("", "", fmt.Sprintf(format, arguments...))
+}
+
+func (s *screen) table(table document.Table) {
+	s.Gap()
+	s.Table(table.Indented(), "")
 }
 
 func (s *screen) job(view *live.View) {
 	id := document.Name(view.JobID)
 	job := "Job " + id
 	if view.Name != "" {
-		job += " (" + s.cells.Truncate(document.Name(view.Name), 30, "...") + ")"
+		job += " (" + s.Cut(document.Name(view.Name), 30) + ")"
 	}
 	switch view.Phase {
 	case live.Pending:
-		s.say("%s is pending (%s). There is something to see a few seconds after it starts MPI, if it is profiled.", job, document.Name(view.Reason))
+		s.say("%s is pending (%s). There is something to see a few seconds after it starts MPI, if it is profiled.",
+			job, document.Name(view.Reason))
 	case live.NoWord:
-		s.say("%s has run for %s, and there is no word from its nodes yet. If it is profiled, that comes within seconds.", job, span(view.Seconds))
+		s.say("%s has run for %s, and there is no word from its nodes yet. If it is profiled, that comes within seconds.",
+			job, span(view.Seconds))
 	case live.Ended:
 		s.say("%s has ended. For its report: commprof report %s", job, id)
 	case live.Off:
@@ -102,15 +86,12 @@ func (s *screen) running(view *live.View, job string) {
 		s.world(world, programName(world, view.Worlds))
 	}
 	if rest := view.Worlds[shown:]; len(rest) > 0 {
-		rows := [][]string{{"Other programs", "ranks", "in MPI", ""}}
-		for _, world := range first(rest, s.rows) {
-			state := ""
-			if world.Hung {
-				state = "PROBABLY HUNG"
-			}
-			rows = append(rows, []string{"  " + programName(world, view.Worlds), words.Grouped(uint64(world.Ranks)), words.Percent(world.MPIShare), state})
+		table := document.Table{Columns: append(document.Headings(1, "Other programs", "ranks", "in MPI"), document.Column{})}
+		for _, world := range document.First(rest, s.rows) {
+			state := document.OnlyIf(world.Hung, "PROBABLY HUNG")
+			table.AddText(programName(world, view.Worlds), words.Grouped(uint64(world.Ranks)), words.Percent(world.MPIShare), state)
 		}
-		s.table("lrrl", rows)
+		s.table(table)
 		s.more(len(rest)+view.MoreWorlds-s.rows, "program")
 	}
 }
@@ -136,7 +117,7 @@ func programName(world live.World, all []live.World) string {
 func silentNodes(silent []live.Silent) string {
 	const named = 6
 	var names []string
-	for _, node := range first(silent, named) {
+	for _, node := range document.First(silent, named) {
 		since := "no word yet"
 		if node.Seconds != nil {
 			since = "for " + span(*node.Seconds)
@@ -151,48 +132,9 @@ func silentNodes(silent []live.Silent) string {
 
 func (s *screen) more(count int, noun string) {
 	if count > 0 {
-		s.line("  and %s", words.Counted(count, "more "+noun))
+		s.Line("  and " + words.Counted(count, "more "+noun))
 	}
 }
-
-// measure returns the columns' widths, and by how much the table is too wide.
-func (s *screen) measure(rows [][]string) (widths []int, excess int) {
-	widths, excess = make([]int, len(rows[0])), -s.width-len(gap)
-	for i := range widths {
-		for _, row := range rows {
-			widths[i] = max(widths[i], s.cells.StringWidth(row[i]))
-		}
-		excess += widths[i] + len(gap)
-	}
-	return widths, excess
-}
-
-// table pads the columns, each to the left or right, and narrows the widest until they fit. The first gives way last.
-func (s *screen) table(sides string, rows [][]string) {
-	const narrowest = 7
-	widths, excess := s.measure(rows)
-	for ; excess > 0; excess-- {
-		widest := 1 + slices.Index(widths[1:], slices.Max(widths[1:]))
-		if widths[widest] <= narrowest || widths[0] > max(widths[widest], longestCall) {
-			widest = slices.Index(widths, slices.Max(widths))
-		}
-		widths[widest]--
-	}
-	s.line("")
-	for _, row := range rows {
-		padded := make([]string, len(row))
-		for i, cell := range row {
-			if cell = s.cells.Truncate(cell, widths[i], "..."); sides[i] == 'r' {
-				padded[i] = s.cells.FillLeft(cell, widths[i])
-			} else {
-				padded[i] = s.cells.FillRight(cell, widths[i])
-			}
-		}
-		s.line("%s", strings.Join(padded, gap))
-	}
-}
-
-func first[Item any](items []Item, count int) []Item { return items[:min(len(items), count)] }
 
 // span has no more digits than stay true between two refreshes.
 func span(seconds float64) string {

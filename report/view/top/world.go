@@ -1,8 +1,8 @@
 package top
 
 import (
+	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +13,7 @@ import (
 )
 
 func (s *screen) world(world live.World, name string) {
-	s.line("")
+	s.Gap()
 	s.say("%s: %s on %s, %s in MPI, %s lately", name, words.Counted(world.Ranks, "rank"), words.Counted(world.Nodes, "node"),
 		words.Percent(world.MPIShare), words.Percent(world.MPIShareLately))
 	s.verdict(world)
@@ -24,26 +24,24 @@ func (s *screen) world(world live.World, name string) {
 }
 
 func (s *screen) verdict(world live.World) {
-	count := func(activity profile.Activity) (ranks int) {
-		for _, group := range world.Now {
-			if group.Activity == activity {
-				ranks += group.Count
-			}
-		}
-		return ranks
+	count := map[profile.Activity]int{}
+	for _, group := range world.Now {
+		count[group.Activity] += group.Count
 	}
 	waiters := words.Counted(world.LongWaiters, "rank")
 	switch {
 	case world.Hung && world.LongWaiters < world.Ranks:
-		s.say("PROBABLY HUNG: for %s, all that are left have waited in MPI, perhaps for a rank that is gone. See the job's output.", span(world.HungSeconds))
+		s.say("PROBABLY HUNG: for %s, all that are left have waited in MPI, perhaps for a rank that is gone. See the job's output.",
+			span(world.HungSeconds))
 	case world.Hung:
 		s.say("PROBABLY HUNG: every rank has waited in MPI for %s or more. Look for a send and a receive that do not match, "+
 			"or a collective that some ranks skip.", span(world.HungSeconds))
 	case world.LongWaiters == 0:
-	case count(profile.Computing) > 0:
-		s.say("Long waits on %s. It is no deadlock: work goes on outside MPI on %s.", waiters, words.Counted(count(profile.Computing), "rank"))
-	case count(live.Unknown) > 0:
-		s.say("Long waits on %s, perhaps for the %s of which nothing is known.", waiters, words.Counted(count(live.Unknown), "rank"))
+	case count[profile.Computing] > 0:
+		s.say("Long waits on %s. It is no deadlock: work goes on outside MPI on %s.",
+			waiters, words.Counted(count[profile.Computing], "rank"))
+	case count[live.Unknown] > 0:
+		s.say("Long waits on %s, perhaps for the %s of which nothing is known.", waiters, words.Counted(count[live.Unknown], "rank"))
 	}
 }
 
@@ -53,73 +51,43 @@ func (s *screen) now(groups []live.Group) {
 	if len(groups) > most {
 		shown = slices.Concat(groups[:most-most/2], groups[len(groups)-most/2:])
 	}
-	rows := [][]string{{"Now", "ranks", "for", "at", "which"}}
+	table := document.Table{Columns: append(document.Headings(1, "Now", "ranks", "for"), document.Headings(2, "at", "which")...)}
 	for _, group := range shown {
-		length := span(group.MostSeconds)
-		if least := span(group.LeastSeconds); group.Activity == live.Unknown {
-			length = ""
-		} else if least != length && group.LeastSeconds < 0.9*group.MostSeconds {
-			length = "up to " + length
-		} else {
-			length = least
+		length, site := document.OnlyIf(group.Activity != live.Unknown, span(group.LeastSeconds)), ""
+		if longest := span(group.MostSeconds); longest != length && group.LeastSeconds < 0.9*group.MostSeconds {
+			length = "up to " + longest
 		}
-		rows = append(rows, []string{"  " + activity(group), words.Grouped(uint64(group.Count)), length, where(group), ranges(group.Ranks)})
-	}
-	// The site goes first, once too little of it would be left to read.
-	const at, leastSite, leastRanks = 3, 14, 7
-	sides := "lrrll"
-	if widths, excess := s.measure(rows); excess > max(0, widths[at]-leastSite)+max(0, widths[at+1]-leastRanks) {
-		for i := range rows {
-			rows[i] = slices.Delete(rows[i], at, at+1)
+		if group.Site != nil {
+			site = document.Where(*group.Site)
 		}
-		sides = "lrrl"
+		table.AddText(activity(group), words.Grouped(uint64(group.Count)), length, site, ranges(group.Ranks))
 	}
-	s.table(sides, rows)
+	// On a narrower screen too little of the site would be left to read.
+	const at, roomForSite = 3, 59
+	if s.width < roomForSite {
+		table.Drop(at)
+	}
+	s.table(table)
 	s.more(len(groups)-len(shown), "place")
 }
 
 func activity(group live.Group) string {
-	switch group.Activity {
-	case profile.InCall:
-		return document.Name(group.Call)
-	case profile.Polling:
-		return "polling " + document.Name(group.Call)
-	case profile.Computing:
-		return "outside MPI"
-	case profile.Finished:
-		return "done with MPI"
-	case profile.Died:
-		return "died"
-	default:
-		return "not known"
-	}
-}
-
-func where(group live.Group) string {
-	switch site := group.Site; {
-	case site == nil:
-		return ""
-	case site.File == "":
-		return document.Name(site.Function)
-	default:
-		return document.Name(fmt.Sprintf("%s:%d in %s", filepath.Base(site.File), site.Line, site.Function))
-	}
+	return cmp.Or(map[profile.Activity]string{
+		profile.InCall:    document.Name(group.Call),
+		profile.Polling:   "polling " + document.Name(group.Call),
+		profile.Computing: "outside MPI",
+		profile.Finished:  "done with MPI",
+		profile.Died:      "died",
+	}[group.Activity], "not known")
 }
 
 func ranges(ranks [][2]int) string {
 	const most = 8
 	var texts []string
-	for _, r := range first(ranks, most) {
-		if r[0] == r[1] {
-			texts = append(texts, fmt.Sprint(r[0]))
-		} else {
-			texts = append(texts, fmt.Sprintf("%d-%d", r[0], r[1]))
-		}
+	for _, r := range document.First(ranks, most) {
+		texts = append(texts, fmt.Sprint(r[0])+document.OnlyIf(r[1] > r[0], fmt.Sprint("-", r[1])))
 	}
-	if len(ranks) > most {
-		texts = append(texts, "...")
-	}
-	return strings.Join(texts, ",")
+	return strings.Join(texts, ",") + document.OnlyIf(len(ranks) > most, ",...")
 }
 
 // timeline draws a bar for each column. A bar's top says how much of its last line it fills.
@@ -128,56 +96,47 @@ func (s *screen) timeline(world live.World) {
 	if len(world.Timeline) == 0 {
 		return
 	}
-	height, columns := min(max(s.rows, 2), 4), min(s.width-margin, 100)
-	s.line("")
-	s.line("Share of time in MPI")
+	height, columns := min(max(s.rows, 2), 4), make([]document.Mean, min(s.width-margin, 100))
+	for i := range columns {
+		from, to := i*len(world.Timeline)/len(columns), (i+1)*len(world.Timeline)/len(columns)
+		document.Binned(columns[i:i+1], world.Timeline[from:], max(1, to-from), 1)
+	}
+	s.Gap()
+	s.Line("Share of time in MPI")
 	for level := height - 1; level >= 0; level-- {
-		bars := make([]byte, columns)
-		for i := range bars {
-			from := i * len(world.Timeline) / columns
-			share, seen := mean(world.Timeline[from:max(from+1, (i+1)*len(world.Timeline)/columns)])
-			if bars[i] = tops[int(min(max(share*float64(height)-float64(level), 0), 1)*float64(len(tops)-1)+0.5)]; !seen && level == 0 {
+		bars := make([]byte, len(columns))
+		for i, column := range columns {
+			share, seen := column.Value()
+			filled := min(max(share*float64(height)-float64(level), 0), 1)
+			if bars[i] = tops[int(filled*float64(len(tops)-1)+0.5)]; !seen && level == 0 {
 				bars[i] = '?'
 			}
 		}
-		s.line("  %3d%% |%s", 100*(level+1)/height, bars)
+		s.Line(fmt.Sprintf("  %3d%% |%s", 100*(level+1)/height, bars))
 	}
-	s.line("%*s%-*s%s", margin, "", columns-len(span(world.Seconds)), "MPI_Init", span(world.Seconds))
-}
-
-func mean(points []*float64) (share float64, seen bool) {
-	count := 0.0
-	for _, point := range points {
-		if point != nil {
-			share, count = share+*point, count+1
-		}
-	}
-	return share / max(count, 1), count > 0
+	s.Line(fmt.Sprintf("%*s%-*s%s", margin, "", len(columns)-len(span(world.Seconds)), "MPI_Init", span(world.Seconds)))
 }
 
 func (s *screen) calls(world live.World) {
 	if len(world.Calls) == 0 {
 		return
 	}
-	rows := [][]string{{"Top calls", "of all time", "calls"}}
-	if world.CountedRanks < world.SeenRanks {
-		rows[0][0] += ", estimated from " + words.Counted(world.CountedRanks, "rank")
+	estimated := document.OnlyIf(world.CountedRanks < world.SeenRanks, ", estimated from "+words.Counted(world.CountedRanks, "rank"))
+	table := document.Table{Columns: document.Headings(1, "Top calls"+estimated, "of all time", "calls")}
+	for _, call := range document.First(world.Calls, min(s.rows, 6)) {
+		table.AddText(document.Name(call.Name), words.Percent(call.Share), words.Grouped(call.Count))
 	}
-	for _, call := range first(world.Calls, min(s.rows, 6)) {
-		rows = append(rows, []string{"  " + document.Name(call.Name), words.Percent(call.Share), words.Grouped(call.Count)})
-	}
-	s.table("lrr", rows)
+	s.table(table)
 }
 
 func (s *screen) stragglers(stragglers []live.Straggler) {
 	if len(stragglers) == 0 {
 		return
 	}
-	rows := [][]string{{"Stragglers", "outside MPI", "lately"}}
-	for _, straggler := range first(stragglers, min(s.rows, 5)) {
-		rows = append(rows, []string{
-			fmt.Sprintf("  rank %d on %s", straggler.Rank, document.Name(straggler.Node)), words.Percent(straggler.Outside), words.Percent(straggler.OutsideLately),
-		})
+	table := document.Table{Columns: document.Headings(1, "Stragglers", "outside MPI", "lately")}
+	for _, r := range document.First(stragglers, min(s.rows, 5)) {
+		table.AddText(fmt.Sprintf("rank %d on %s", r.Rank, document.Name(r.Node)), words.Percent(r.Outside), words.Percent(r.OutsideLately))
 	}
-	s.table("lrr", append(rows, []string{"  the median rank", words.Percent(stragglers[0].Median), words.Percent(stragglers[0].MedianLately)}))
+	table.AddText("the median rank", words.Percent(stragglers[0].Median), words.Percent(stragglers[0].MedianLately))
+	s.table(table)
 }

@@ -1,4 +1,4 @@
-package top
+package watch
 
 import (
 	"context"
@@ -14,6 +14,8 @@ import (
 
 	"commprof/analysis/live"
 	"commprof/report/document"
+	"commprof/report/text"
+	"commprof/report/view/top"
 )
 
 const (
@@ -21,17 +23,17 @@ const (
 	leaveScreen = "\x1b[?25h\x1b[?1049l"
 )
 
-// Size returns a terminal's columns and lines, or the usual ones.
-func Size(out *os.File) (width, height int) {
+// sizeOf returns a terminal's columns and lines, or the usual ones.
+func sizeOf(out *os.File) (width, height int) {
 	if width, height, err := term.GetSize(int(out.Fd())); err == nil && width > 0 && height > 0 {
 		return width, height
 	}
 	return 80, 24
 }
 
-// Watch redraws a view in place until the job ends or the user quits, and returns the last. An error from fetch is
-// shown beside the view before, as the server may soon be back, unless it is final.
-func Watch(ctx context.Context, in, out *os.File, view *live.View, fetch func(context.Context) (*live.View, error), isFinal func(error) bool) (*live.View, error) {
+// redraw shows a view in place until the job ends or the user quits, and returns the last. An error is
+// shown beside the view before, as the server may soon be back, unless it says that there is no such job.
+func (w *watchedJob) redraw(ctx context.Context, in, out *os.File, view *live.View) (*live.View, error) {
 	ctx, quit := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer quit()
 	signals := make(chan os.Signal, 2)
@@ -41,7 +43,7 @@ func Watch(ctx context.Context, in, out *os.File, view *live.View, fetch func(co
 	defer func() { restore() }()
 	go readKeys(in, quit)
 
-	answers, footer := poll(ctx, view, fetch), "q quits"
+	answers, footer := w.poll(ctx, view), "q quits"
 	for view.Phase != live.Ended {
 		draw(out, view, footer)
 		select {
@@ -57,7 +59,7 @@ func Watch(ctx context.Context, in, out *os.File, view *live.View, fetch func(co
 			switch {
 			case got.err == nil:
 				view, footer = got.view, "q quits"
-			case isFinal(got.err):
+			case isNoRun(got.err):
 				return view, got.err
 			default:
 				footer = "NOT CURRENT: " + document.Name(got.err.Error())
@@ -102,7 +104,7 @@ type answer struct {
 }
 
 // poll asks on the side, so that a slow server delays no key. A pending job costs the controller a question, so it is asked less.
-func poll(ctx context.Context, view *live.View, fetch func(context.Context) (*live.View, error)) <-chan answer {
+func (w *watchedJob) poll(ctx context.Context, view *live.View) <-chan answer {
 	answers := make(chan answer)
 	go func() {
 		for got := (answer{view: view}); ; {
@@ -112,7 +114,7 @@ func poll(ctx context.Context, view *live.View, fetch func(context.Context) (*li
 			}
 			time.Sleep(pause)
 			limited, cancel := context.WithTimeout(ctx, 15*time.Second)
-			got.view, got.err = fetch(limited)
+			got.view, got.err = w.fetch(limited)
 			cancel()
 			select {
 			case answers <- got:
@@ -126,12 +128,11 @@ func poll(ctx context.Context, view *live.View, fetch func(context.Context) (*li
 
 // draw overwrites and does not clear, which would flicker. It keeps out of the last column, where terminals differ.
 func draw(out *os.File, view *live.View, footer string) {
-	width, height := Size(out)
-	s := newScreen(width-1, 0)
-	s.lines = Render(view, width-1, max(height-1, 1))
-	if len(s.lines) < height-1 {
-		s.line("")
+	width, height := sizeOf(out)
+	page := text.NewPage(width - 1)
+	if page.Lines = top.Render(view, width-1, max(height-1, 1)); len(page.Lines) < height-1 {
+		page.Gap()
 	}
-	s.line("%s", footer)
-	_, _ = out.WriteString("\x1b[H" + strings.Join(first(s.lines, height), "\x1b[K\r\n") + "\x1b[J")
+	page.Line(page.Cut(footer, width-1))
+	_, _ = out.WriteString("\x1b[H" + strings.Join(document.First(page.Lines, height), "\x1b[K\r\n") + "\x1b[J")
 }
