@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -49,7 +50,7 @@ func (s *Sources) quicken(now time.Time) {
 	s.quickened, s.period, s.due = now, profile.FinestStep, now.Add(profile.FinestStep)
 }
 
-// Collect takes each source through a round, and stops at the first that fails.
+// Collect takes each source through a round. One that fails does not hold up the others.
 func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, err error) {
 	keep := round.Keep
 	round.Keep = func(part source.Part) error {
@@ -59,16 +60,13 @@ func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, e
 		return keep(part)
 	}
 	for _, each := range s.all {
-		hasMore, err := each.Collect(ctx, round)
-		if err != nil {
-			return false, err
-		}
-		more = more || hasMore
+		hasMore, failure := each.Collect(ctx, round)
+		more, err = more || hasMore, cmp.Or(err, failure)
 	}
 	if more && round.Final {
 		s.quicken(time.Now())
 	}
-	return more, nil
+	return more && err == nil, err
 }
 
 // Sample takes the readings that are due, and returns how long to sleep until the next reading or round.

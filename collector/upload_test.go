@@ -108,6 +108,7 @@ func TestUploading(t *testing.T) {
 	t.Run("a lost spool is bypassed", s.lostSpool)
 	t.Run("a broken step record keeps its ranks", s.brokenRecord)
 	t.Run("one job cannot fill the database", s.greedyJob)
+	t.Run("a new source goes the whole way", s.newSource)
 	t.Run("a newer spool file is sent as it is", s.newerSpoolFile)
 }
 
