@@ -85,7 +85,7 @@ func (r *Source) harvest(node string, final bool) (*harvest, error) {
 }
 
 func (r *Source) read(h *harvest, dead []*rankFile, node string) {
-	decoder := segment.NewDecoder()
+	decoder := new(segment.Decoder)
 	var held int64
 	for _, file := range dead {
 		if held > heaviestHarvest { // which one more rank may pass by its whole trace

@@ -51,10 +51,10 @@ func (r *Source) marker(file string, final bool) (gap profile.Gap, done bool) {
 	}
 }
 
-// programOf takes a program's name from its marker's. An older probe calls them all "marker".
+// programOf takes a program's name from its marker's.
 func (r *Source) programOf(marker string) string {
 	program := strings.ToValidUTF8(marker, "?")
-	if program == "marker" || !r.named[program] && len(r.named) >= mostNamedPrograms {
+	if program == segment.UnnamedMarker || !r.named[program] && len(r.named) >= mostNamedPrograms {
 		return ""
 	}
 	r.named[program] = true

@@ -31,7 +31,7 @@ func (r *Source) Began() (began time.Time, running bool) {
 // Pulses says what the ranks of each world are doing now.
 func (r *Source) Pulses(now time.Time) []profile.Pulse {
 	if r.viewer == nil {
-		r.viewer = segment.NewViewer()
+		r.viewer = new(segment.Viewer)
 	}
 	files := slices.SortedFunc(maps.Values(r.open), func(a, b *rankFile) int {
 		// Ranks differ by their place on the node, so each turn takes them from all over it.

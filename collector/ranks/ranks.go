@@ -188,7 +188,7 @@ func (r *Source) decode(file *rankFile, decoder *segment.Decoder, node string) (
 
 // Snapshot reads the ranks that are still running, as if they had just been killed.
 func (r *Source) Snapshot(node string) (parts []*profile.Profile) {
-	decoder := segment.NewDecoder()
+	decoder := new(segment.Decoder)
 	var held int64
 	for _, file := range r.open {
 		if !file.died && file.Alive() {

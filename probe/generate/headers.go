@@ -18,6 +18,7 @@ import (
 	"commprof/internal/options"
 	"commprof/probe/preload"
 	"commprof/probe/segment"
+	"commprof/profile/reason"
 	"commprof/profile/trace"
 )
 
@@ -28,7 +29,7 @@ func layoutHeader() string {
 	var out strings.Builder
 	out.WriteString(banner(source) + structsPreamble)
 	writeConstants(&out, source)
-	define(&out, map[string]any{"PROBE_NAME": preload.ProbeName})
+	define(&out, map[string]any{"PROBE_NAME": preload.ProbeName, "OTHER_RUNTIMES": reason.OtherRuntimes})
 	writeStruct(&out, reflect.TypeFor[segment.Layout](), map[reflect.Type]bool{})
 	return out.String()
 }

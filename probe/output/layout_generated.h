@@ -65,7 +65,6 @@
 #define OFF "off"
 #define OFF_BY_SITE "off-by-site"
 #define OFF_FILE_VARIABLE "COMMPROF_OFF_FILE"
-#define OTHER_RUNTIMES "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 #define PAPI_LIBRARY_VARIABLE "COMMPROF_PAPI_LIBRARY"
 #define PAPI_MISPLACED "misplaced"
 #define PAPI_MISSING "missing"
@@ -105,6 +104,7 @@
 #define USES_OPEN_MP 4
 #define USES_WORLD 64
 #define VERSION 1
+#define OTHER_RUNTIMES "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 #define PROBE_NAME "libcommprof.so"
 
 struct segment_header {

@@ -25,18 +25,20 @@ func (f *File) Count(v *Viewer, now time.Time, totals map[string]profile.CallTot
 	f.readNames(v)
 	f.Survey(now)
 	header := &v.live.Header
-	counted := polls{sites: map[uint64]uint64{}, inMPI: progress.InMPI, cpu: f.outside.cpuOr(progress.Elapsed), queued: time.Duration(f.outside.usage.MainQueued), at: now}
-	add := func(call uint64, cell *Cell) {
-		name := v.name(call)
-		family, total := v.families[name], totals[name]
-		if family == profile.FamilyLifecycle {
+	counted := polls{
+		sites: map[uint64]uint64{}, at: now,
+		inMPI: progress.InMPI, cpu: f.outside.cpuOr(progress.Elapsed), queued: time.Duration(f.outside.usage.MainQueued),
+	}
+	add := func(number uint64, cell *Cell) {
+		call := v.calls.at(number)
+		if call.family == profile.FamilyLifecycle {
 			return
 		}
-		totals[name] = profile.CallTotal{Call: name, Count: total.Count + cell.Count, Bytes: total.Bytes + cell.Bytes, Time: min(total.Time+header.duration(cell.Ticks), 1e18)}
-		if family != profile.FamilyPoll {
+		addCall(totals, call.name, cell.Count, cell.Bytes, header.duration(cell.Ticks))
+		if call.family != profile.FamilyPoll {
 			counted.others += cell.Count
 		} else if counted.polls += cell.Count; len(counted.sites) < mostPollSites {
-			counted.sites[cell.Site] = call
+			counted.sites[cell.Site] = number
 		}
 	}
 	// OtherCells follows Cells.
@@ -56,8 +58,8 @@ func (f *File) Count(v *Viewer, now time.Time, totals map[string]profile.CallTot
 		}
 	}
 	for _, thread := range v.live.Threads[:f.threadsUsed] {
-		if thread.Call != 0 && v.families[v.name(thread.Call)] != profile.FamilyPoll {
-			add(thread.Call, &Cell{Count: 1, Ticks: uint64(max(0, now.Sub(time.Unix(0, header.StartWall))-header.at(thread.Since)).Seconds() * float64(header.TicksPerSecond))})
+		if thread.isInCall() && v.calls.at(thread.Call).family != profile.FamilyPoll {
+			add(thread.Call, &Cell{Count: 1, Ticks: header.ticks(max(0, header.age(now)-header.at(thread.Since)))})
 		}
 	}
 	f.polls = counted.after(f.polls)

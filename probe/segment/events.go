@@ -109,7 +109,7 @@ func evaluate(postfix string, terms []float64) (float64, bool) {
 }
 
 // inMPI estimates the part of an event that fell in MPI calls, from those that were read around.
-func (d *decoding) inMPI(event *Event) (float64, bool) {
+func (d *Decoder) inMPI(event *Event) (float64, bool) {
 	sampled, all := float64(d.SampledCalls.Ticks), float64(d.Header.disjointTicks())
 	for _, thread := range d.threads() {
 		if d.Header.ThreadsOverlap == 0 {
@@ -125,13 +125,14 @@ func (d *decoding) inMPI(event *Event) (float64, bool) {
 	return 0, negligible
 }
 
-func (d *decoding) readEvents(rank *profile.Rank) {
+func (d *Decoder) readEvents(rank *profile.Rank) {
 	if d.Counted.Number == 0 || d.lacks(reason.EventsInUse, reason.EventsClosed) {
 		return
 	}
-	if usage := rank.Usage; d.Header.Uses&UsesOneThreadCounters != 0 && usage.CPU-usage.MainCPU > usage.Span/20 {
+	if d.Header.Uses&UsesOneThreadCounters != 0 && otherThreadsWorked(rank.Usage) {
 		d.gap(reason.EventsOfOneThread, "")
 	}
+	seconds := d.duration(d.Counted.Ticks).Seconds()
 	for i := range d.Events {
 		raw := &d.Events[i]
 		name := text(raw.Name[:])
@@ -143,7 +144,7 @@ func (d *decoding) readEvents(rank *profile.Rank) {
 			d.uncounted(raw)
 			continue
 		}
-		event := profile.Event{Name: name, Spread: profile.SpreadOf(rank.Rank, total), Counted: 1, Seconds: d.duration(d.Counted.Ticks).Seconds()}
+		event := profile.Event{Name: name, Spread: profile.SpreadOf(rank.Rank, total), Counted: 1, Seconds: seconds}
 		for _, count := range raw.counts(&d.Counted) {
 			if count.Running < count.Enabled {
 				event.Counted = min(event.Counted, float64(count.Running)/float64(count.Enabled))
@@ -160,7 +161,7 @@ func (d *decoding) readEvents(rank *profile.Rank) {
 	}
 }
 
-func (d *decoding) uncounted(event *Event) {
+func (d *Decoder) uncounted(event *Event) {
 	why := reason.EventIsRatio
 	for _, count := range event.counts(&d.Counted) {
 		if _, counted := count.scaled(); !counted {

@@ -63,10 +63,12 @@ func TestRatesFromRecordedCounts(t *testing.T) {
 			t.Errorf("%s is %v, want %v", name, *pair[0], *pair[1])
 		}
 	}
-	if flops := world.PAPI["PAPI_DP_OPS"]; flops.Total != 18e9 || !flops.Multiplexed || flops.CountedShare != 0.5 || !rates.DoublePrecisionOnly || world.PAPI["PAPI_TOT_CYC"].Multiplexed {
+	if flops := world.PAPI["PAPI_DP_OPS"]; flops.Total != 18e9 || !flops.Multiplexed ||
+		flops.CountedShare != 0.5 || !rates.DoublePrecisionOnly || world.PAPI["PAPI_TOT_CYC"].Multiplexed {
 		t.Errorf("%+v", world.PAPI)
 	}
-	if _, shown := world.PAPI["PAPI_BR_MSP"]; shown || !strings.Contains(reasons, "The event PAPI_BR_MSP. It never got a hardware counter") {
+	if _, shown := world.PAPI["PAPI_BR_MSP"]; shown ||
+		!strings.Contains(reasons, "The event PAPI_BR_MSP. It never got a hardware counter") {
 		t.Errorf("an event that never ran: shown %v, with\n%s", shown, reasons)
 	}
 }
@@ -74,13 +76,16 @@ func TestRatesFromRecordedCounts(t *testing.T) {
 func TestTooFewSamplesGiveNoEstimate(t *testing.T) {
 	d := countedRank()
 	d.Layout.SampledCalls.Number = 3
-	if world, reasons := worldOf(t, d); world.Rates.IPCOutside != nil || world.Rates.IPC == nil || !strings.Contains(reasons, "Too few calls") {
+	if world, reasons := worldOf(t, d); world.Rates.IPCOutside != nil ||
+		world.Rates.IPC == nil || !strings.Contains(reasons, "Too few calls") {
 		t.Errorf("%+v\n%s", world.Rates, reasons)
 	}
 }
 
 func TestFormulasThatCannotBeSummedAreRefused(t *testing.T) {
-	for postfix, want := range map[string]float64{"N0|N1|-|": 6, "N0|2|/|N1|+": 6, "N0|N1|/|": -1, "N0|#|*|": -1, "N2|": -1, "N0|+|": -1, "N0|N1|": -1, "": -1} {
+	for postfix, want := range map[string]float64{
+		"N0|N1|-|": 6, "N0|2|/|N1|+": 6, "N0|N1|/|": -1, "N0|#|*|": -1, "N2|": -1, "N0|+|": -1, "N0|N1|": -1, "": -1,
+	} {
 		if got, ok := evaluate(postfix, []float64{8, 2}); ok != (want >= 0) || ok && got != want {
 			t.Errorf("%q gives %v, %v", postfix, got, ok)
 		}

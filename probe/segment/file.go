@@ -1,12 +1,10 @@
 package segment
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -53,7 +51,7 @@ func (f *File) check() error {
 	if f.Grown() {
 		return errors.New("too large for a segment")
 	}
-	if err := readInto(f.file, &f.Header); err != nil {
+	if err := readAt(f.file, unsafe.Slice(&f.Header, 1), 0); err != nil {
 		return err
 	}
 	if f.Header.Magic != Magic {
@@ -72,7 +70,7 @@ func (f *File) Alive() bool {
 
 // Read fills the layout with the whole segment.
 func (f *File) Read(layout *Layout) error {
-	err := readInto(f.file, layout)
+	err := readAt(f.file, unsafe.Slice(layout, 1), 0)
 	f.outside.update(layout)
 	return err
 }
@@ -83,24 +81,6 @@ func (f *File) Close() error {
 	return f.file.Close()
 }
 
-// WorldKey returns the launcher's name for the rank's world.
-func (h *Header) WorldKey() string { return text(h.Key[:]) }
-
-// ProgramName returns the name of the rank's program.
-func (h *Header) ProgramName() string { return text(h.Program[:]) }
-
-// Began returns when the rank left MPI_Init.
-func (h *Header) Began() time.Time {
-	if h.TicksPerSecond == 0 {
-		return time.Unix(0, h.StartWall)
-	}
-	return time.Unix(0, h.StartWall).Add(h.at(h.RunBegin))
-}
-
-func readInto[Record Header | Layout](file *os.File, record *Record) error {
-	return readAt(file, unsafe.Slice(record, 1), 0)
-}
-
 // readAt may use the records' memory as it is: they hold only integers, and the writer is on this machine.
 func readAt[Record Header | Layout | Cell | Module | TraceHeader | byte](file *os.File, records []Record, offset uintptr) error {
 	first := unsafe.SliceData(records)
@@ -109,9 +89,4 @@ func readAt[Record Header | Layout | Cell | Module | TraceHeader | byte](file *o
 		return errors.New("cut short")
 	}
 	return err
-}
-
-func text(field []byte) string {
-	before, _, _ := bytes.Cut(field, []byte{0})
-	return string(before)
 }

@@ -7,17 +7,17 @@ import (
 	"commprof/profile/reason"
 )
 
-func (d *decoding) gap(why reason.Reason, name string) {
+func (d *Decoder) gap(why reason.Reason, name string) {
 	d.gaps = append(d.gaps, profile.Gap{Reason: why, Name: name})
 }
 
 // lacks reports whether one of the reasons has been noted.
-func (d *decoding) lacks(reasons ...reason.Reason) bool {
+func (d *Decoder) lacks(reasons ...reason.Reason) bool {
 	return slices.ContainsFunc(d.gaps, func(gap profile.Gap) bool { return slices.Contains(reasons, gap.Reason) })
 }
 
 // readLimits says what the probe missed, and which of its tables filled up.
-func (d *decoding) readLimits() {
+func (d *Decoder) readLimits() {
 	note := func(why reason.Reason, happened bool, limit int) {
 		if happened {
 			d.gaps = append(d.gaps, profile.Gap{Reason: why, Name: d.world.Program, Count: limit})

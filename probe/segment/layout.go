@@ -62,8 +62,6 @@ const (
 	ContainerWritable  = "writable"
 	ContainerRefused   = "refused"
 	ContainerAwaited   = "awaited-" // and a number; the probe removes this marker when it arrives inside
-
-	OtherRuntimes = "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 )
 
 // Variables that tell the probe what to do.

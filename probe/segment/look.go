@@ -2,27 +2,21 @@ package segment
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 	"unsafe"
 
 	"commprof/profile"
 )
 
-// Viewer holds the buffers through which running ranks are looked at.
+// Viewer holds the buffers through which running ranks are looked at. Its zero value is ready.
 type Viewer struct {
 	live     Live
 	cells    [1024]Cell
 	modules  [MaxModules]Module
-	rawNames [2][len(Layout{}.CallNames)]byte // the latest, and those that names holds
-	names    []string
-	families map[string]string
+	rawNames [2][len(Layout{}.CallNames)]byte // the latest, and those that calls holds
+	calls    callTable
 }
-
-// NewViewer returns a viewer for any number of files.
-func NewViewer() *Viewer { return &Viewer{families: callFamilies()} }
 
 // Look is what a rank is doing now.
 type Look struct {
@@ -47,15 +41,8 @@ func (m *motion) note(threads []Thread, now time.Time) {
 }
 
 func (m *motion) stillFor(header *Header, now time.Time) time.Duration {
-	byItsClock := now.Sub(time.Unix(0, header.StartWall).Add(header.at(m.ticks)))
-	return max(0, min(max(byItsClock, now.Sub(m.notAfter)), now.Sub(m.notBefore), 1e18))
-}
-
-func lastMoved(threads []Thread) Thread {
-	if len(threads) == 0 {
-		return Thread{}
-	}
-	return slices.MaxFunc(threads, func(a, b Thread) int { return cmp.Compare(a.Since, b.Since) })
+	byItsClock := header.age(now) - header.at(m.ticks)
+	return max(0, min(max(byItsClock, now.Sub(m.notAfter)), now.Sub(m.notBefore), longest))
 }
 
 // Look reads a few small parts of the segment.
@@ -73,7 +60,7 @@ func (f *File) Look(v *Viewer, now time.Time) (Look, bool) {
 	if !wasPoll {
 		f.polls.since = time.Time{}
 	}
-	inCall := slices.IndexFunc(threads, func(thread Thread) bool { return thread.Call != 0 })
+	inCall := slices.IndexFunc(threads, Thread.isInCall)
 	mainRests := f.outside.mainRested()
 	switch {
 	case !f.polls.since.IsZero() && look.For < longestNap:
@@ -89,11 +76,11 @@ func (f *File) Look(v *Viewer, now time.Time) (Look, bool) {
 
 func (f *File) place(v *Viewer, call, address uint64) profile.Place {
 	f.readNames(v)
-	place := profile.Place{Call: v.name(call)}
+	place := profile.Place{Call: v.calls.at(call).name}
 	modules := v.modules[:min(v.live.Header.ModulesUsed, MaxModules)]
 	if readAt(f.file, modules, unsafe.Offsetof(Layout{}.Modules)) == nil {
 		for i := range modules {
-			if module := &modules[i]; module.Start <= address && address < module.End {
+			if module := &modules[i]; module.holds(address) {
 				place.Site = module.site()
 				place.Site.Offset = address - module.Base
 				break
@@ -107,14 +94,6 @@ func (f *File) readNames(v *Viewer) {
 	latest, known := v.rawNames[0][:], v.rawNames[1][:]
 	if readAt(f.file, latest, unsafe.Offsetof(Layout{}.CallNames)) == nil && !bytes.Equal(latest, known) {
 		copy(known, latest)
-		v.names = strings.Fields(text(known))
+		v.calls = callTableOf(known)
 	}
-}
-
-// name is never text of the user's own.
-func (v *Viewer) name(call uint64) string {
-	if call == 0 || call > uint64(len(v.names)) || v.families[v.names[call-1]] == "" {
-		return "an unknown call"
-	}
-	return v.names[call-1]
 }

@@ -12,11 +12,12 @@ import (
 )
 
 // readNotes turns what the probe noted into settings and reasons.
-func (d *decoding) readNotes() {
+func (d *Decoder) readNotes() {
 	settings := &d.world.Settings
 	settings.Device = text(d.Header.Device[:])
 	tables := map[string]*map[string]string{
-		allow.Eager: &settings.EagerLimits, allow.Forced: &settings.Forced, allow.Control: &settings.Control, allow.Environment: &settings.Environment,
+		allow.Eager: &settings.EagerLimits, allow.Forced: &settings.Forced,
+		allow.Control: &settings.Control, allow.Environment: &settings.Environment,
 	}
 	var whys []profile.Gap
 	eventsByWhy := map[profile.Gap][]string{}
@@ -46,7 +47,7 @@ func (d *decoding) readNotes() {
 }
 
 // withEvents knows that the default set gives up on the hardware when cycles fail.
-func (d *decoding) withEvents(gap profile.Gap, names []string) profile.Gap {
+func (d *Decoder) withEvents(gap profile.Gap, names []string) profile.Gap {
 	switch {
 	case !slices.Contains(names, DefaultHardwareEvents):
 		gap.Name, gap.Count = strings.Join(names, ", "), len(names)
@@ -93,10 +94,10 @@ func whyRefused(errno syscall.Errno) profile.Gap {
 	}
 }
 
-func (d *decoding) readReason(kind, subject, detail string) {
+func (d *Decoder) readReason(kind, subject, detail string) {
 	switch {
 	case kind == NoteTrace:
-		d.asked = &traceRequest{refusal: detail}
+		d.traceNote = &detail
 	case kind == NoteEventsOff && detail == OffBySite:
 		d.gap(reason.EventsOffBySite, "")
 	case kind == NoteUsageMissing && subject == UsageIOFile:

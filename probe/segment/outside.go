@@ -35,7 +35,8 @@ func (o *outside) open(header *Header, owner uint32) {
 		return
 	}
 	name, _ := process.ReadFile("comm")
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid == owner && len(name) > 1 && bytes.HasPrefix(header.Program[:], name[:len(name)-1]) {
+	isSameCommand := len(name) > 1 && bytes.HasPrefix(header.Program[:], name[:len(name)-1])
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid == owner && isSameCommand {
 		o.stat, _ = process.Open("stat")
 		o.schedstat, _ = process.Open("schedstat")
 	}
@@ -99,11 +100,11 @@ func (o *outside) mainRested() bool {
 // update brings the probe's last reading up to date, for a rank that never made its final one.
 func (o *outside) update(layout *Layout) {
 	header, last := &layout.Header, &layout.LastUsage
-	since := o.at.Sub(time.Unix(0, header.StartWall))
+	since := header.age(o.at)
 	if header.RunEnd != 0 || o.at.IsZero() || header.TicksPerSecond == 0 || since <= header.at(last.Ticks) {
 		return
 	}
-	last.Ticks = header.StartTicks + uint64(since.Seconds()*float64(header.TicksPerSecond))
+	last.Ticks = header.StartTicks + header.ticks(since)
 	last.CPU, last.MainCPU, last.MainQueued = max(last.CPU, o.usage.CPU), max(last.MainCPU, o.usage.MainCPU), o.usage.MainQueued
 	last.PeakMemory, last.Threads = max(last.PeakMemory, o.usage.PeakMemory), max(last.Threads, o.usage.Threads)
 }

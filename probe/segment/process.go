@@ -17,7 +17,7 @@ func ClassName(class uint64) string {
 	}[class]
 }
 
-func (d *decoding) readVariables(rank int) {
+func (d *Decoder) readVariables(rank int) {
 	for _, raw := range d.Variables[:min(d.Header.VariablesUsed, MaxVariables)] {
 		if class := ClassName(raw.Class); class != "" && raw.Reads > 0 && isSane(raw.Value) && isSane(raw.ReadSum) {
 			d.world.Variables = append(d.world.Variables, profile.Variable{
@@ -41,29 +41,32 @@ func (d *decoding) readVariables(rank int) {
 	}
 }
 
-func (d *decoding) readUsage() profile.Usage {
+func (d *Decoder) readUsage() profile.Usage {
 	first, last := &d.FirstUsage, &d.LastUsage
 	if d.lacks(reason.NoUsage) || first.Ticks == 0 || last.Ticks <= first.Ticks {
 		return profile.Usage{}
 	}
-	growth := func(from, to uint64) uint64 { return min(max(from, to)-from, 1e18) }
+	growth := func(from, to uint64) uint64 { return min(max(from, to)-from, longest) }
 	return profile.Usage{
-		Span: d.between(first.Ticks, last.Ticks),
+		Span: d.Header.between(first.Ticks, last.Ticks),
 		CPU:  time.Duration(growth(first.CPU, last.CPU)), MainCPU: time.Duration(growth(first.MainCPU, last.MainCPU)),
 		MainQueued: time.Duration(growth(first.MainQueued, last.MainQueued)), Preemptions: growth(first.Preemptions, last.Preemptions),
 		Read: growth(first.Read, last.Read), Written: growth(first.Written, last.Written),
-		SystemCPU: time.Duration(growth(first.SystemCPU, last.SystemCPU)), LacksIO: d.lacks(reason.NoIO), PeakMemory: last.PeakMemory, Threads: int(min(last.Threads, 1<<22)), Affinity: text(d.Affinity[:]),
+		SystemCPU: time.Duration(growth(first.SystemCPU, last.SystemCPU)), LacksIO: d.lacks(reason.NoIO),
+		PeakMemory: last.PeakMemory, Threads: int(min(last.Threads, 1<<22)), Affinity: text(d.Affinity[:]),
 	}
 }
 
 // readUses does not go by OpenMP's library alone, which many programs have only because their BLAS does.
-func (d *decoding) readUses(usage profile.Usage) profile.Uses {
+func (d *Decoder) readUses(usage profile.Usage) profile.Uses {
 	uses := d.Header.Uses
-	return profile.Uses{GPU: uses&UsesGPU != 0, NCCL: uses&UsesNCCL != 0, OpenMP: uses&UsesOpenMP != 0 && usage.CPU-usage.MainCPU > usage.Span/20}
+	return profile.Uses{GPU: uses&UsesGPU != 0, NCCL: uses&UsesNCCL != 0, OpenMP: uses&UsesOpenMP != 0 && otherThreadsWorked(usage)}
 }
 
+func otherThreadsWorked(usage profile.Usage) bool { return usage.CPU-usage.MainCPU > usage.Span/20 }
+
 // readBindings knows Python by mpi4py, which itself calls the C functions.
-func (d *decoding) readBindings() (bindings []string) {
+func (d *Decoder) readBindings() (bindings []string) {
 	inPython := func(cell profile.Cell) bool { return strings.Contains(cell.Site.Module, "mpi4py") }
 	native := slices.ContainsFunc(d.world.Cells, func(cell profile.Cell) bool {
 		return cell.Family != profile.FamilyLifecycle && !inPython(cell) && cell.Site.Module != ""

@@ -9,7 +9,7 @@ import (
 )
 
 // readRegionPaths names each region by its nest. Index 0 is no region.
-func (d *decoding) readRegionPaths() {
+func (d *Decoder) readRegionPaths() {
 	d.regionPaths = []string{""}
 	for index := uint64(1); index <= uint64(min(d.Header.RegionsUsed, MaxRegions-1)); index++ {
 		region := &d.Regions[index]
@@ -22,7 +22,7 @@ func (d *decoding) readRegionPaths() {
 	}
 }
 
-func (d *decoding) regionPath(index uint64) string {
+func (d *Decoder) regionPath(index uint64) string {
 	if index >= uint64(len(d.regionPaths)) {
 		return ""
 	}
@@ -30,7 +30,7 @@ func (d *decoding) regionPath(index uint64) string {
 }
 
 // readVisits ends the regions that are still open along with the rank. `end` is on the clock that stands still during pauses.
-func (d *decoding) readVisits(rank *profile.Rank, end time.Duration) {
+func (d *Decoder) readVisits(rank *profile.Rank, end time.Duration) {
 	if len(d.regionPaths) == 1 {
 		return
 	}
@@ -44,7 +44,7 @@ func (d *decoding) readVisits(rank *profile.Rank, end time.Duration) {
 		spent := d.duration(d.Regions[index].Ticks)
 		for _, thread := range d.threads() {
 			if thread.Region == index {
-				spent = min(spent+max(0, end-d.between(d.Header.StartTicks, thread.RegionSince)), rank.Run)
+				spent = min(spent+max(0, end-d.Header.at(thread.RegionSince)), rank.Run)
 			}
 		}
 		path := d.regionPaths[index]
@@ -55,7 +55,7 @@ func (d *decoding) readVisits(rank *profile.Rank, end time.Duration) {
 	}
 }
 
-func (d *decoding) readRegionEvents(event *Event, name string) {
+func (d *Decoder) readRegionEvents(event *Event, name string) {
 	for index := 1; index < len(d.regionPaths); index++ {
 		region := &d.Regions[index]
 		if value, ok := event.value(&region.Sampled); ok && region.Sampled.Ticks > 0 {

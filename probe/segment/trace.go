@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"strings"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
@@ -17,42 +16,37 @@ import (
 	"commprof/profile/trace"
 )
 
-// traceRequest is what a segment says of its trace.
-type traceRequest struct{ refusal string }
-
 // AddTrace gives the rank that was last decoded its trace, if it was asked for one, or a gap that says why not.
 // The steps are copied and never parsed. A trace of more than the most bytes is refused.
 func (d *Decoder) AddTrace(part *profile.Profile, most int64, open func() (*os.File, error)) {
-	if d.asked == nil {
-		return
-	}
-	world := part.Worlds[0]
-	note := func(gap profile.Gap) {
-		gap.Name = world.Program
+	for _, gap := range d.addTrace(&part.Worlds[0].Ranks[0], most, open) {
+		gap.Name = d.world.Program
 		part.Gaps = append(part.Gaps, gap)
 	}
-	switch d.asked.refusal {
-	case OffBySite:
-		note(profile.Gap{Reason: reason.TraceOffBySite})
-		return
-	case TraceNoFile:
-		note(profile.Gap{Reason: reason.TraceNoFile})
-		return
+}
+
+func (d *Decoder) addTrace(rank *profile.Rank, most int64, open func() (*os.File, error)) (gaps []profile.Gap) {
+	switch {
+	case d.traceNote == nil:
+		return nil
+	case *d.traceNote == OffBySite:
+		return []profile.Gap{{Reason: reason.TraceOffBySite}}
+	case *d.traceNote == TraceNoFile:
+		return []profile.Gap{{Reason: reason.TraceNoFile}}
 	}
 	header, data, err := d.readTrace(most, open)
 	if err != nil {
-		note(profile.Gap{Reason: reason.TraceRefused, Detail: profile.DetailOf(err)})
-		return
+		return []profile.Gap{{Reason: reason.TraceRefused, Detail: profile.DetailOf(err)}}
 	}
-	rank := &world.Ranks[0]
 	rank.Trace = &profile.Trace{Format: trace.Format, Events: header.Written >> 32, End: header.end()}
 	_ = rank.Trace.SetData(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))) // memory cannot fail
 	if why, stopped := header.whyStopped(); stopped {
-		note(why)
+		gaps = append(gaps, why)
 	}
 	if rank.Paused > 0 {
-		note(profile.Gap{Reason: reason.TraceIgnoresPauses})
+		gaps = append(gaps, profile.Gap{Reason: reason.TraceIgnoresPauses})
 	}
+	return gaps
 }
 
 func (d *Decoder) readTrace(most int64, open func() (*os.File, error)) (*TraceHeader, []byte, error) {
@@ -81,16 +75,18 @@ func (d *Decoder) readTrace(most int64, open func() (*os.File, error)) (*TraceHe
 
 func (d *Decoder) prologue(header *TraceHeader) *trace.Prologue {
 	isSet := func(bits []uint64, index int) bool { return index < 64*len(bits) && bits[index/64]>>(index%64)&1 != 0 }
-	prologue := &trace.Prologue{Unit: float64(uint64(1)<<header.UnitBits) * 1e9 / float64(d.Layout.Header.TicksPerSecond)}
-	for i, name := range strings.Fields(text(d.Layout.CallNames[:])) {
-		if isSet(header.Calls[:], i+1) && d.families[name] != "" {
-			prologue.Calls = append(prologue.Calls, trace.Call{Number: uint16(i + 1), Name: name, Family: d.families[name]})
+	prologue := &trace.Prologue{Unit: float64(uint64(1)<<header.UnitBits) * 1e9 / float64(d.Header.TicksPerSecond)}
+	for i := range d.calls {
+		if call := d.calls.at(uint64(i + 1)); isSet(header.Calls[:], i+1) && call.family != "" {
+			prologue.Calls = append(prologue.Calls, trace.Call{Number: uint16(i + 1), Name: call.name, Family: call.family})
 		}
 	}
-	for i := range d.Layout.Modules {
-		if module := &d.Layout.Modules[i]; isSet(header.Modules[:], i) {
+	for i := range d.Modules {
+		if module := &d.Modules[i]; isSet(header.Modules[:], i) {
 			site := module.site()
-			prologue.Modules = append(prologue.Modules, trace.Module{Base: module.Base, Start: module.Start, End: module.End, Path: site.Module, BuildID: site.BuildID})
+			prologue.Modules = append(prologue.Modules, trace.Module{
+				Base: module.Base, Start: module.Start, End: module.End, Path: site.Module, BuildID: site.BuildID,
+			})
 		}
 	}
 	return prologue

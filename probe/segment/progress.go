@@ -26,7 +26,7 @@ func (f *File) Progress(live *Live, now time.Time) (Progress, bool) {
 	if header.TicksPerSecond == 0 {
 		return Progress{}, false
 	}
-	end := max(header.at(header.RunBegin), min(now.Sub(time.Unix(0, header.StartWall)), 1e18))
+	end := max(header.at(header.RunBegin), header.age(now))
 	if header.RunEnd != 0 {
 		end = header.at(header.RunEnd)
 	}
