@@ -2,77 +2,59 @@ package symbols
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"commprof/profile"
 )
 
+// mostCached is where a Cache stops learning. It evicts nothing, as a job with more sites would have it ask for ever.
+const mostCached = 1 << 13
+
 // Cache names a running job's sites again and again, and asks a helper about each only once.
 type Cache struct {
-	mutex    sync.Mutex
-	names    map[profile.Site]name
-	learning chan struct{} // closed when the helper that is at work has answered
+	asking singleflight.Group
+	mutex  sync.Mutex
+	names  names
 }
 
 // Name fills in the names that are known within the given time. The helper works on, for the next call.
 func (c *Cache) Name(ctx context.Context, helper Helper, sites []*profile.Site, patience time.Duration) {
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for waiting.Err() == nil {
-		learning := c.learn(ctx, helper, sites)
-		if learning == nil {
-			break
-		}
+	wanted := distinct(sites)
+	learn := func() (any, error) { return nil, c.learn(ctx, helper, c.unknown(wanted)) }
+	for waiting.Err() == nil && len(c.unknown(wanted)) > 0 {
 		select {
-		case <-learning:
+		case <-c.asking.DoChan("", learn):
 		case <-waiting.Done():
 		}
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, site := range sites {
-		if found, known := c.names[*site]; known {
-			site.Function, site.File, site.Line = found.Function, found.File, found.Line
-		}
-	}
+	c.names.fill(sites)
 }
 
-// learn returns what to wait for, or nil if there is nothing to learn.
-func (c *Cache) learn(ctx context.Context, helper Helper, sites []*profile.Site) <-chan struct{} {
-	const mostSites = 1 << 13
+func (c *Cache) unknown(sites []profile.Site) []profile.Site {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	var unknown []profile.Site
-	seen := map[profile.Site]bool{}
-	for _, site := range sites {
-		if _, known := c.names[*site]; !known && !seen[*site] && site.Module != "" && len(c.names)+len(unknown) < mostSites {
-			unknown, seen[*site] = append(unknown, *site), true
-		}
-	}
-	if len(unknown) == 0 {
-		return nil
-	}
-	if c.learning == nil {
-		c.learning = make(chan struct{})
-		go c.ask(ctx, helper, unknown)
-	}
-	return c.learning
+	sites = slices.DeleteFunc(slices.Clone(sites), func(site profile.Site) bool { _, known := c.names[site]; return known })
+	return sites[:min(len(sites), mostCached-len(c.names))]
 }
 
-// ask remembers a failure too, as another try would cost as much.
-func (c *Cache) ask(ctx context.Context, helper Helper, sites []profile.Site) {
-	got, _ := helper.ask(ctx, question{Sites: sites})
+// learn remembers a failure too, as another try would cost as much.
+func (c *Cache) learn(ctx context.Context, helper Helper, sites []profile.Site) error {
+	found, _, err := helper.lookUp(ctx, sites)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.names == nil {
-		c.names = map[profile.Site]name{}
+		c.names = names{}
 	}
-	for i, site := range sites {
-		if c.names[site] = (name{}); len(got.Names) == len(sites) {
-			c.names[site] = got.Names[i]
-		}
+	for _, site := range sites {
+		c.names[site] = found[site]
 	}
-	close(c.learning)
-	c.learning = nil
+	return err
 }

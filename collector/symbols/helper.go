@@ -24,7 +24,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 const (
@@ -52,13 +51,7 @@ type question struct {
 type answer struct {
 	Names []name          `json:"names,omitempty"` // one for each site
 	Gaps  []profile.Gap   `json:"gaps,omitempty"`
-	Files map[string]bool `json:"files,omitempty"` // those that a search has read
-}
-
-type name struct {
-	Function string `json:"function,omitempty"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
+	Files map[string]bool `json:"files,omitempty"` // see MarkUnprobed
 }
 
 // NewHelper returns a helper that runs argv as the current user.
@@ -77,49 +70,6 @@ func (h Helper) InGroup(group uint32) (member Helper, isMember bool) {
 	user := *h.user
 	user.Gid = group
 	return h.As(&user), group == h.user.Gid || slices.Contains(user.Groups, group)
-}
-
-// Name fills in the function, file and line of the worlds' sites, and says what it could not name.
-func (h Helper) Name(ctx context.Context, worlds []*profile.World) []profile.Gap {
-	var asked question
-	var sites []*profile.Site
-	index := map[profile.Site]int{}
-	for _, world := range worlds {
-		for _, site := range world.Sites() {
-			if site.Module == "" {
-				continue
-			}
-			sites = append(sites, site)
-			if _, seen := index[*site]; !seen {
-				index[*site] = len(asked.Sites)
-				asked.Sites = append(asked.Sites, *site)
-			}
-		}
-	}
-	if len(sites) == 0 {
-		return nil
-	}
-	got, err := h.ask(ctx, asked)
-	if err == nil && len(got.Names) != len(asked.Sites) {
-		err = errors.New("the answer does not match the question")
-	}
-	if err != nil {
-		return []profile.Gap{{Reason: reason.SymbolsFailed, Detail: err.Error()}}
-	}
-	for _, site := range sites {
-		found := got.Names[index[*site]]
-		site.Function, site.File, site.Line = found.Function, found.File, found.Line
-	}
-	return got.Gaps
-}
-
-// Inspect says whether a command runs MPI in a way that the probe cannot see.
-func (h Helper) Inspect(ctx context.Context, command Command) []profile.Gap {
-	if len(command.Words) == 0 {
-		return nil
-	}
-	got, _ := h.ask(ctx, question{Command: command}) // without an answer the report gives the general reasons
-	return got.Gaps
 }
 
 func (h Helper) ask(ctx context.Context, asked question) (answer, error) {

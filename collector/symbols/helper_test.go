@@ -35,7 +35,8 @@ func TestAHelperIsNotTrusted(t *testing.T) {
 		world := &profile.World{Cells: []profile.Cell{{CellKey: profile.CellKey{Site: profile.Site{Module: "/app"}}}}}
 		gaps := NewHelper("/bin/sh", "-c", script).Name(ctx, []*profile.World{world})
 		cancel()
-		if want == "" && len(world.Cells[0].Site.Function) != nameLimit || want != "" && (len(gaps) != 1 || !strings.Contains(reasons.Say(gaps[0]).Why, want)) {
+		if want == "" && len(world.Cells[0].Site.Function) != nameLimit ||
+			want != "" && (len(gaps) != 1 || !strings.Contains(reasons.Say(gaps[0]).Why, want)) {
 			t.Errorf("%s: %+v, and a name of %d bytes", script, gaps, len(world.Cells[0].Site.Function))
 		}
 	}
@@ -74,7 +75,8 @@ func TestHostileBinariesGetAnAnswer(t *testing.T) {
 		}
 	}
 	got := nameSites(sites).clipped()
-	if _, err := json.Marshal(got); err != nil || len(got.Names) != len(sites) || len(got.Gaps) <= 2 || !strings.Contains(got.Gaps[1].Detail, "not a plain file") {
+	if _, err := json.Marshal(got); err != nil || len(got.Names) != len(sites) ||
+		len(got.Gaps) <= 2 || !strings.Contains(got.Gaps[1].Detail, "not a plain file") {
 		t.Errorf("%v; %d names; %+v", err, len(got.Names), got.Gaps)
 	}
 }

@@ -10,20 +10,18 @@ import (
 )
 
 // examine applies a test to a file, and says whether the file could be read.
-func examine(path string, test func(*binary) bool) (passes, wasRead bool) {
-	defer func() { _ = recover() }() // see nameAddresses
-	file, err := openBinary(path)
-	if err != nil {
-		return false, false
-	}
-	defer file.close()
-	return test(file), true
+func examine(path string, test func(binary) bool) (passes, wasRead bool) {
+	err := withBinary(path, func(file binary) error {
+		passes = test(file)
+		return nil
+	})
+	return passes, err == nil
 }
 
 // IsMPILibrary tells MPI itself, such as libmpi_gnu_91, from the layers that are named like it, such as libmpi_gtl_cuda and libmpifort.
 // It reads the file in this process, so it is only for the user's own commands.
 func IsMPILibrary(path string) bool {
-	isMPI, _ := examine(path, (*binary).exportsMPI)
+	isMPI, _ := examine(path, binary.exportsMPI)
 	return isMPI
 }
 
@@ -33,20 +31,21 @@ func definesMPI(symbols []elf.Symbol) bool {
 	})
 }
 
-func (b *binary) exportsMPI() bool {
+func (b binary) exportsMPI() bool {
 	exported, _ := b.DynamicSymbols()
 	return definesMPI(exported)
 }
 
-// mentionsMPI reports whether a file calls or defines any of MPI's functions, as C or Fortran spells them.
-// Slurm has functions of its own whose names only begin alike.
-func (b *binary) mentionsMPI() bool {
-	spelling := regexp.MustCompile(`^(P?MPI_[A-Z]|p?mpi_\w+_$)`)
-	names, _ := b.DynamicSymbols()
-	return slices.ContainsFunc(names, func(symbol elf.Symbol) bool { return spelling.MatchString(symbol.Name) })
+// mpiSpelling is that of MPI's functions in C or Fortran. Slurm has functions of its own whose names only begin alike.
+var mpiSpelling = regexp.MustCompile(`^(P?MPI_[A-Z]|p?mpi_\w+_$)`)
+
+// mentionsMPI reports whether a file calls or holds any of MPI's functions.
+func (b binary) mentionsMPI() bool {
+	exported, _ := b.DynamicSymbols()
+	return slices.ContainsFunc(exported, func(symbol elf.Symbol) bool { return mpiSpelling.MatchString(symbol.Name) }) || b.hasMPILinkedIn()
 }
 
-func (b *binary) hasMPILinkedIn() bool {
+func (b binary) hasMPILinkedIn() bool {
 	if b.Type != elf.ET_EXEC && b.Section(".interp") == nil && !b.isStaticPIE() {
 		return false
 	}
@@ -54,13 +53,13 @@ func (b *binary) hasMPILinkedIn() bool {
 	return definesMPI(all) || b.exportsMPI() || err != nil && b.hasMPIsMessages()
 }
 
-func (b *binary) isStaticPIE() bool {
+func (b binary) isStaticPIE() bool {
 	flags, _ := b.DynValue(elf.DT_FLAGS_1)
 	return len(flags) > 0 && elf.DynFlag1(flags[0])&elf.DF_1_PIE != 0
 }
 
 // hasMPIsMessages is for a stripped program. It passes over those in Go, as commprof itself has these words.
-func (b *binary) hasMPIsMessages() bool {
+func (b binary) hasMPIsMessages() bool {
 	const mostBytes = 64 << 20
 	constants := b.Section(".rodata")
 	if constants == nil || constants.Size > mostBytes || b.Section(".go.buildinfo") != nil {

@@ -1,7 +1,6 @@
 package symbols
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,10 +19,10 @@ import (
 type Search struct {
 	Processes []int           `json:"processes"`
 	Folder    string          `json:"folder"` // for the markers
-	Files     map[string]bool `json:"files"`  // those read before, and whether each holds MPI
+	Files     map[string]bool `json:"files"`  // the results of earlier tests on files
 }
 
-// MarkUnprobed leaves a marker for each program that it finds. It returns the files that it had to read.
+// MarkUnprobed leaves a marker for each program that it finds. It returns the results of the tests that it had to make.
 func (h Helper) MarkUnprobed(ctx context.Context, search Search) (files map[string]bool, err error) {
 	got, err := h.ask(ctx, question{Search: search})
 	return got.Files, err
@@ -32,42 +31,47 @@ func (h Helper) MarkUnprobed(ctx context.Context, search Search) (files map[stri
 func (s Search) run() map[string]bool {
 	newlyRead := map[string]bool{}
 	for _, pid := range s.Processes {
-		process, err := procfs.NewProc(pid)
-		if err != nil {
-			continue
-		}
-		if suffix := s.judge(process, newlyRead); suffix != "" {
-			_ = os.WriteFile(filepath.Join(s.Folder, programOf(process)+suffix), nil, 0o600) // the job may be over
+		if found, err := procfs.NewProc(pid); err == nil {
+			p := process{found, s.Files, newlyRead}
+			if suffix := p.marker(); suffix != "" {
+				_ = os.WriteFile(filepath.Join(s.Folder, p.program()+suffix), nil, 0o600) // the job may be over
+			}
 		}
 	}
 	return newlyRead
 }
 
-// judge returns the suffix of the marker that a process needs, if any.
-func (s Search) judge(process procfs.Proc, newlyRead map[string]bool) string {
-	code, isWhole := codeOf(process)
+// process is one that is being searched, with what is known of files.
+type process struct {
+	procfs.Proc
+	known, newlyRead map[string]bool
+}
+
+// marker returns the suffix of the marker that the process needs, if any.
+func (p process) marker() string {
+	code, isWhole := p.code()
 	if !isWhole || slices.ContainsFunc(code, isProbe) {
 		return ""
 	}
 	// The probe empties this variable where it leaves on purpose, and has then given its own reason.
-	environment, _ := process.Environ()
+	environment, _ := p.Environ()
 	if slices.Contains(environment, segment.DirectoryVariable+"=") {
 		return ""
 	}
-	suffix := s.markerFor(process, code, newlyRead)
-	if suffix == "" || hasMPIOnlyByPreload(process, environment, code) {
+	suffix := p.howItHasMPI(code)
+	if suffix == "" || p.hasMPIOnlyByPreload(environment, code) {
 		return ""
 	}
-	if program, _ := process.Executable(); program == "" {
+	if program, _ := p.Executable(); program == "" {
 		return "" // it ended meanwhile, so some of its files went unread
 	}
 	return suffix
 }
 
-// codeOf lists the files whose code a process has mapped. The list is cut short if the process ends meanwhile, and
+// code lists the files whose code a process has mapped. The list is cut short if the process ends meanwhile, and
 // might then lack only the probe. The stack lies above them all.
-func codeOf(process procfs.Proc) (paths []string, isWhole bool) {
-	mappings, _ := process.ProcMaps()
+func (p process) code() (paths []string, isWhole bool) {
+	mappings, _ := p.ProcMaps()
 	for _, mapping := range mappings {
 		if mapping.Perms.Execute && filepath.IsAbs(mapping.Pathname) {
 			paths = append(paths, mapping.Pathname)
@@ -80,50 +84,29 @@ func codeOf(process procfs.Proc) (paths []string, isWhole bool) {
 // isProbe allows for the " (deleted)" that follows an upgrade.
 func isProbe(path string) bool { return strings.HasPrefix(filepath.Base(path), preload.ProbeName) }
 
-// markerFor returns the suffix that says how a process has MPI, if it does.
-func (s Search) markerFor(process procfs.Proc, code []string, newlyRead map[string]bool) string {
-	program, _ := process.Executable()
+func (p process) howItHasMPI(code []string) (suffix string) {
+	program, _ := p.Executable()
 	for _, path := range code {
-		// These links lead to the file in a container too.
-		link, test, suffix := fmt.Sprintf("/proc/%d/root%s", process.PID, path), (*binary).exportsMPI, segment.SuffixUnprobed
-		if path == program {
-			link, test, suffix = fmt.Sprintf("/proc/%d/exe", process.PID), (*binary).hasMPILinkedIn, segment.SuffixStatic
+		if path == program && p.passes("exe", "static", binary.hasMPILinkedIn) {
+			return segment.SuffixStatic
 		}
-		var file unix.Stat_t
-		if unix.Stat(link, &file) != nil {
-			continue
-		}
-		key := fmt.Sprint(file.Dev, file.Ino, file.Ctim) // a job may put another file at the same path
-		holdsMPI, known := s.Files[key]
-		if !known {
-			holdsMPI, known = newlyRead[key]
-		}
-		if !known {
-			if holdsMPI, known = examine(link, test); known {
-				newlyRead[key] = holdsMPI
-			}
-		}
-		if holdsMPI {
-			return suffix
+		if path != program && p.passes("root"+path, "library", binary.exportsMPI) {
+			return segment.SuffixUnprobed
 		}
 	}
 	return ""
 }
 
 // hasMPIOnlyByPreload allows for a user's own MPI tool, which brings the library into srun and every other command.
-func hasMPIOnlyByPreload(process procfs.Proc, environment, code []string) bool {
-	mentionsMPI := func(link string) bool {
-		mentions, _ := examine(fmt.Sprintf("/proc/%d/%s", process.PID, link), func(b *binary) bool { return b.mentionsMPI() || b.hasMPILinkedIn() })
-		return mentions
-	}
-	getenv := func(name string) string {
-		at := slices.IndexFunc(environment, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-		if at < 0 {
-			return ""
+func (p process) hasMPIOnlyByPreload(environment, code []string) bool {
+	var preloaded []string
+	for _, entry := range environment {
+		if list, found := strings.CutPrefix(entry, "LD_PRELOAD="); found {
+			preloaded = preload.UsersOwn(list)
 		}
-		return environment[at][len(name)+1:]
 	}
-	for _, item := range preload.UsersOwn(getenv) {
+	mentionsMPI := func(link string) bool { return p.passes(link, "mentions", binary.mentionsMPI) }
+	for _, item := range preloaded {
 		// The loader follows links, which usually add a version to the name.
 		target, _ := filepath.EvalSymlinks(item)
 		for _, path := range code {
@@ -135,9 +118,32 @@ func hasMPIOnlyByPreload(process procfs.Proc, environment, code []string) bool {
 	return false
 }
 
-// programOf names a program as the probe would.
-func programOf(process procfs.Proc) string {
-	words, _ := process.CmdLine()
-	name := filepath.Base(cmp.Or(append(words[:min(len(words), 1)], "marker")...))
+// passes makes each test on a file once. It goes through a link in the process's folder, which leads into a container too.
+func (p process) passes(link, testName string, test func(binary) bool) bool {
+	path := fmt.Sprintf("/proc/%d/%s", p.PID, link)
+	var file unix.Stat_t
+	if unix.Stat(path, &file) != nil {
+		return false
+	}
+	key := fmt.Sprintln(testName, file.Dev, file.Ino, file.Ctim) // a job may put another file at the same path
+	for _, results := range []map[string]bool{p.known, p.newlyRead} {
+		if passes, known := results[key]; known {
+			return passes
+		}
+	}
+	passes, wasRead := examine(path, test)
+	if wasRead {
+		p.newlyRead[key] = passes
+	}
+	return passes
+}
+
+// program names it as the probe would.
+func (p process) program() string {
+	words, _ := p.CmdLine()
+	if len(words) == 0 || words[0] == "" {
+		return segment.UnnamedMarker
+	}
+	name := filepath.Base(words[0])
 	return name[:min(len(name), segment.LongestMarkerName)]
 }

@@ -66,7 +66,7 @@ func On(getenv func(string) string, probe, directory string, plan Plan) []Change
 		mpit = segment.Off
 	}
 	changes := []Change{
-		{preloadVariable, strings.Join(append([]string{forEachPlatform(probe)}, UsersOwn(getenv)...), ":")},
+		{preloadVariable, strings.Join(append([]string{forEachPlatform(probe)}, UsersOwn(getenv(preloadVariable))...), ":")},
 		{segment.DirectoryVariable, directory},
 		{segment.ExcludeVariable, strings.Join(plan.excluded(), ":")},
 		{segment.EventsVariable, plan.events(getenv("SLURM_JOB_PARTITION"))},
@@ -146,7 +146,7 @@ func (p Plan) allowed() string {
 
 // Off takes an inherited probe out again.
 func Off(getenv func(string) string) []Change {
-	return []Change{{preloadVariable, strings.Join(UsersOwn(getenv), ":")}, {segment.DirectoryVariable, ""}}
+	return []Change{{preloadVariable, strings.Join(UsersOwn(getenv(preloadVariable)), ":")}, {segment.DirectoryVariable, ""}}
 }
 
 // CanLoad reports whether the loader would take the path as one item of its list.
@@ -169,8 +169,8 @@ func CheckProbe(probe string) error {
 	return nil
 }
 
-// UsersOwn lists the preloaded libraries other than the probe.
-func UsersOwn(getenv func(string) string) []string {
-	libraries := strings.FieldsFunc(getenv(preloadVariable), func(r rune) bool { return r == ':' || r == ' ' })
+// UsersOwn lists the libraries other than the probe in a value of LD_PRELOAD.
+func UsersOwn(list string) []string {
+	libraries := strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ' ' })
 	return slices.DeleteFunc(libraries, func(path string) bool { return filepath.Base(path) == ProbeName })
 }

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,11 +17,20 @@ type Command struct {
 	Path      string   `json:"path"`
 }
 
+// Inspect says whether a command runs MPI in a way that the probe cannot see.
+func (h Helper) Inspect(ctx context.Context, command Command) []profile.Gap {
+	if len(command.Words) == 0 {
+		return nil
+	}
+	got, _ := h.ask(ctx, question{Command: command}) // without an answer the report gives the general reasons
+	return got.Gaps
+}
+
 // obstacles looks at every word, because the program may follow a launcher and its options.
 func (c Command) obstacles() []profile.Gap {
 	var gaps []profile.Gap
 	for _, word := range c.Words {
-		if isStatic, _ := examine(c.locate(word), (*binary).hasMPILinkedIn); isStatic {
+		if isStatic, _ := examine(c.locate(word), binary.hasMPILinkedIn); isStatic {
 			gaps = append(gaps, profile.Gap{Reason: reason.StaticMPI, Name: filepath.Base(word)})
 		}
 	}

@@ -1,0 +1,80 @@
+package symbols
+
+import (
+	"cmp"
+	"debug/elf"
+	"encoding/hex"
+	"errors"
+	"os"
+	"slices"
+	"sort"
+
+	"golang.org/x/sys/unix"
+)
+
+// binary is an open ELF file.
+type binary struct{ *elf.File }
+
+// withBinary lends out a file. debug/elf and debug/dwarf may panic on a malformed one, which must cost nothing but itself.
+func withBinary(path string, use func(binary) error) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("its symbols are malformed")
+		}
+	}()
+	// Opening a pipe or a device could block or act on it.
+	if info, err := os.Stat(path); err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return errors.New("not a plain file")
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	parsed, err := elf.NewFile(file)
+	if err != nil {
+		return errors.New("not a program or library")
+	}
+	return use(binary{parsed})
+}
+
+func (b binary) buildID() string {
+	const noteHeader = 16 // three words and "GNU\0"
+	if section := b.Section(".note.gnu.build-id"); section != nil {
+		if note, err := section.Data(); err == nil && len(note) > noteHeader {
+			size := min(uint64(b.ByteOrder.Uint32(note[4:])), uint64(len(note)-noteHeader))
+			return hex.EncodeToString(note[noteHeader:][:size])
+		}
+	}
+	return ""
+}
+
+// functions returns the defined function symbols by address.
+func (b binary) functions() []elf.Symbol {
+	all, _ := b.Symbols() // absent from a stripped file
+	exported, _ := b.DynamicSymbols()
+	all = slices.DeleteFunc(append(all, exported...), func(symbol elf.Symbol) bool {
+		return elf.ST_TYPE(symbol.Info) != elf.STT_FUNC || symbol.Section == elf.SHN_UNDEF
+	})
+	slices.SortStableFunc(all, func(a, b elf.Symbol) int { return cmp.Compare(a.Value, b.Value) })
+	return all
+}
+
+// functionAt insists on the symbol's size: in a stripped file the nearest name belongs to another function.
+func functionAt(functions []elf.Symbol, address uint64) string {
+	after := sort.Search(len(functions), func(i int) bool { return functions[i].Value > address })
+	if after > 0 && address-functions[after-1].Value < functions[after-1].Size {
+		return functions[after-1].Name
+	}
+	return ""
+}
+
+func (b binary) names(addresses []uint64) []name {
+	found, functions := sourceLines(b.File, addresses), b.functions()
+	for i, address := range addresses {
+		found[i].Function = readable(cmp.Or(found[i].Function, functionAt(functions, address)))
+	}
+	return found
+}

@@ -1,0 +1,113 @@
+package symbols
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"commprof/profile"
+	"commprof/profile/reason"
+)
+
+const debugRoot = "/usr/lib/debug/.build-id"
+
+type name struct {
+	Function string `json:"function,omitempty"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+}
+
+type names map[profile.Site]name
+
+func (n names) fill(sites []*profile.Site) {
+	for _, site := range sites {
+		if found, known := n[*site]; known {
+			site.Function, site.File, site.Line = found.Function, found.File, found.Line
+		}
+	}
+}
+
+// distinct lists the sites that lie in a file, once each.
+func distinct(sites []*profile.Site) (list []profile.Site) {
+	seen := map[profile.Site]bool{}
+	for _, site := range sites {
+		if site.Module != "" && !seen[*site] {
+			list, seen[*site] = append(list, *site), true
+		}
+	}
+	return list
+}
+
+// Name fills in the function, file and line of the worlds' sites, and says what it could not name.
+func (h Helper) Name(ctx context.Context, worlds []*profile.World) []profile.Gap {
+	var sites []*profile.Site
+	for _, world := range worlds {
+		sites = append(sites, world.Sites()...)
+	}
+	found, gaps, err := h.lookUp(ctx, distinct(sites))
+	if err != nil {
+		return []profile.Gap{{Reason: reason.SymbolsFailed, Detail: err.Error()}}
+	}
+	found.fill(sites)
+	return gaps
+}
+
+func (h Helper) lookUp(ctx context.Context, sites []profile.Site) (names, []profile.Gap, error) {
+	if len(sites) == 0 {
+		return nil, nil, nil
+	}
+	got, err := h.ask(ctx, question{Sites: sites})
+	if err != nil || len(got.Names) != len(sites) {
+		return nil, nil, cmp.Or(err, errors.New("the answer does not match the question"))
+	}
+	found := names{}
+	for i, site := range sites {
+		found[site] = got.Names[i]
+	}
+	return found, got.Gaps, nil
+}
+
+// nameSites is the helper's side, and reads each file once.
+func nameSites(sites []profile.Site) answer {
+	got := answer{Names: make([]name, len(sites))}
+	var modules []profile.Site
+	members, addresses := map[profile.Site][]int{}, map[profile.Site][]uint64{}
+	for i, site := range sites {
+		module := profile.Site{Module: site.Module, BuildID: site.BuildID}
+		if members[module] == nil {
+			modules = append(modules, module)
+		}
+		members[module] = append(members[module], i)
+		addresses[module] = append(addresses[module], site.Offset-1) // within the call, not after it
+	}
+	for _, module := range modules {
+		found, err := nameAddresses(module, addresses[module])
+		if err != nil {
+			got.Gaps = append(got.Gaps, profile.Gap{Reason: reason.ModuleUnreadable, Name: module.Module, Detail: profile.DetailOf(err)})
+		}
+		for i := range found {
+			got.Names[members[module][i]] = found[i]
+		}
+	}
+	return got
+}
+
+// nameAddresses prefers the module's separate file of debugging information, if the node has one.
+func nameAddresses(module profile.Site, addresses []uint64) (found []name, err error) {
+	read := func(file binary) error {
+		found = file.names(addresses)
+		return nil
+	}
+	id := module.BuildID
+	err = withBinary(module.Module, func(file binary) error {
+		if id != "" && file.buildID() != id {
+			return errors.New("it has been rebuilt or replaced")
+		}
+		if len(id) >= 4 && withBinary(filepath.Join(debugRoot, id[:2], id[2:]+".debug"), read) == nil {
+			return nil
+		}
+		return read(file)
+	})
+	return found, err
+}
