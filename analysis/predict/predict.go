@@ -116,7 +116,9 @@ func (p *predictor) planAlternatives() {
 	if p.namesNetwork() {
 		return
 	}
-	var models []*machine.Model
+	add := func(other *Alternative, on target) {
+		p.Alternatives, p.trials = append(p.Alternatives, other), append(p.trials, trial{on.Model, &other.Predicted})
+	}
 	if p.Calibration != nil && p.placed.Lacking(p.Calibration) == nil && p.Ranks > 1 {
 		quicker, wider := p.start(nil), p.start(nil)
 		for i, level := range p.Calibration.Levels() {
@@ -125,17 +127,13 @@ func (p *predictor) planAlternatives() {
 				setBandwidth(wider.Levels()[i], 2*bandwidthOf(level))
 			}
 		}
-		p.Alternatives = []Alternative{{Change: HalfLatency}, {Change: TwiceBandwidth}}
-		models = append(models, quicker.Model, wider.Model)
+		add(&Alternative{Change: HalfLatency}, quicker)
+		add(&Alternative{Change: TwiceBandwidth}, wider)
 	}
 	for _, preset := range machine.Presets() {
 		if preset.Cluster.Ranges != nil && p.placed.Uses(machine.BetweenNodes) {
-			p.Alternatives = append(p.Alternatives, Alternative{Change: ToPreset, Preset: preset.Name})
-			models = append(models, p.start(preset).Model)
+			add(&Alternative{Change: ToPreset, Preset: preset.Name}, p.start(preset))
 		}
-	}
-	for i, model := range models {
-		p.trials = append(p.trials, trial{model, &p.Alternatives[i].Predicted})
 	}
 }
 

@@ -142,7 +142,7 @@ func TestAMissingLevelIsNamed(t *testing.T) {
 	if answer.Baseline != nil || answer.NoBaseline != predict.CalibrationLacksLevel || answer.Lacking != machine.BetweenNodes {
 		t.Errorf("as a calibration: %+v", answer)
 	}
-	at := slices.IndexFunc(answer.Alternatives, func(a predict.Alternative) bool { return a.Preset == "infiniband-hdr" })
+	at := slices.IndexFunc(answer.Alternatives, func(a *predict.Alternative) bool { return a.Preset == "infiniband-hdr" })
 	checkLeg(t, "a preset among the alternatives", answer.Alternatives[at].Predicted, 51.9)
 }
 

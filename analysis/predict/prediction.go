@@ -29,7 +29,7 @@ type Prediction struct {
 	Unmodelled []Unmodelled `json:"unmodelled"`
 	Surface    *Surface     `json:"surface,omitempty"`
 
-	Alternatives []Alternative `json:"-"`
+	Alternatives []*Alternative `json:"-"`
 	Caveats      `json:"-"`
 }
 

@@ -57,13 +57,13 @@ func (s *simulation) eachPath(visit func(*int32)) {
 		visit(&r.path)
 		visit(&r.entry.path)
 	}
-	for op := range s.operations.all() {
+	for op := range s.operations.all {
 		if op.holds > 0 {
 			visit(&op.entry.path)
 			visit(&op.partner.path)
 		}
 	}
-	for g := range s.gatherings.all() {
+	for g := range s.gatherings.all {
 		if g.holds > 0 {
 			visit(&g.latest.path)
 			for i := range g.entries {

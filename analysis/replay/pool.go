@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"iter"
 	"unsafe"
 )
 
@@ -15,18 +14,14 @@ const slabLength = 16
 
 func (p *pool[T]) get() *T {
 	if len(p.free) == 0 {
-		p.grow()
+		slab := p.slab()
+		for i := range slab {
+			p.put(&slab[i])
+		}
 	}
 	record := p.free[len(p.free)-1]
 	p.free = p.free[:len(p.free)-1]
 	return record
-}
-
-func (p *pool[T]) grow() {
-	slab := p.slab()
-	for i := range slab {
-		p.put(&slab[i])
-	}
 }
 
 // slab gives new records to one that keeps its own list of free ones.
@@ -38,13 +33,11 @@ func (p *pool[T]) slab() []T {
 func (p *pool[T]) put(record *T) { p.free = append(p.free, record) }
 
 // all includes the free records.
-func (p *pool[T]) all() iter.Seq[*T] {
-	return func(yield func(*T) bool) {
-		for _, slab := range p.slabs {
-			for i := range slab {
-				if !yield(&slab[i]) {
-					return
-				}
+func (p *pool[T]) all(yield func(*T) bool) {
+	for _, slab := range p.slabs {
+		for i := range slab {
+			if !yield(&slab[i]) {
+				return
 			}
 		}
 	}

@@ -19,7 +19,8 @@ func calibrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "calibrate [-o FILE] -- LAUNCHER...",
 		Short: "Measure a machine's network into a model for predict",
-		Long: `Time messages for a few seconds, within a node and between nodes as far as the launcher's ranks reach, and write a model in TOML.
+		Long: `Time messages for a few seconds, within a node and between nodes as far as the launcher's ranks reach, ` +
+			`and write a model in TOML.
 Use the MPI, binding and environment of real jobs. If the line ends in an MPI program, that is not run, but its library is measured.`,
 		Example: `  commprof calibrate -o machine.toml -- srun -N 2 --ntasks-per-node 4
   commprof calibrate -- mpirun -n 2`,

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -12,14 +11,11 @@ const bufferSize = 4096
 
 // input reads numbers through a small buffer. After its first error it gives zeros.
 type input struct {
-	from   *bufio.Reader
-	buffer []byte // what that holds
+	data   *io.SectionReader
+	offset int64 // of what follows the buffer
+	buffer []byte
 	at     int
 	err    error
-}
-
-func inputOf(data *io.SectionReader) input {
-	return input{from: bufio.NewReaderSize(io.NewSectionReader(data, 0, data.Size()), int(min(data.Size(), bufferSize)))}
 }
 
 func (in *input) fail(why string) {
@@ -36,10 +32,21 @@ func (in *input) need(bytes int) {
 }
 
 func (in *input) refill() {
-	_, _ = in.from.Discard(in.at) // they are in the buffer
-	buffer, err := in.from.Peek(in.from.Size())
-	if in.buffer, in.at = buffer, 0; in.err == nil && !errors.Is(err, io.EOF) {
-		in.err = err
+	left := in.data.Size() - in.offset
+	if left == 0 || in.err != nil {
+		return
+	}
+	if in.buffer == nil {
+		in.buffer = make([]byte, 0, min(left, bufferSize))
+	}
+	kept := copy(in.buffer, in.buffer[in.at:])
+	wanted := int(min(left, int64(cap(in.buffer)-kept)))
+	got, err := in.data.ReadAt(in.buffer[kept:kept+wanted], in.offset)
+	in.buffer, in.at, in.offset = in.buffer[:kept+got], 0, in.offset+int64(got)
+	if got < wanted {
+		if in.err = err; errors.Is(err, io.EOF) {
+			in.err = io.ErrUnexpectedEOF
+		}
 	}
 }
 

@@ -50,7 +50,7 @@ func Opener(world *profile.World) func(*profile.Rank) (Source, error) {
 			return nil, fmt.Errorf("the trace of rank %d has format %d, and this commprof reads %d", rank.Rank, rank.Trace.Format, Format)
 		}
 		r := &reader{
-			input: inputOf(rank.Trace.Data), rank: rank.Rank, worldSize: world.Size, promised: rank.Trace.Events,
+			input: input{data: rank.Trace.Data}, rank: rank.Rank, worldSize: world.Size, promised: rank.Trace.Events,
 			sites: sites, places: map[address]*Place{}, steps: make([]step, 1),
 		}
 		if r.readPrologue(); r.err != nil {

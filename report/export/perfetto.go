@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -45,7 +46,7 @@ func TimelineOf(ctx context.Context, world *profile.World, view View) (*Timeline
 	}
 	lanes, err := t.lanes()
 	if err == nil {
-		err = walkOver(lanes, blank{view})
+		err = walkOver(lanes, &eventWriter{View: View{From: math.MaxInt64, Until: view.Until}}) // draws nothing, and finds the delays
 	}
 	for _, l := range lanes {
 		t.starts[int(l.rank)] += l.delay
@@ -154,10 +155,3 @@ func (t *Timeline) addTheRest(events *eventWriter, rank *profile.Rank, l *lane) 
 		}
 	}
 }
-
-// blank is the canvas of a walk that only finds the delays.
-type blank struct{ View }
-
-func (blank) call(*lane, time.Duration, time.Duration)         {}
-func (blank) arrow(*lane, time.Duration, *lane, time.Duration) {}
-func (blank) request(*lane, request, time.Duration)            {}

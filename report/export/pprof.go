@@ -17,7 +17,7 @@ import (
 // Pprof writes the call tree of every world, or with a number other than 0, of that one.
 // Each call site has its exact totals. How they divide among its callers follows the sampled stacks.
 func Pprof(out io.Writer, p *profile.Profile, only int) error {
-	t := tree{locations: map[summary.Place]*pprof.Location{}, functions: map[summary.Place]*pprof.Function{}, Profile: &pprof.Profile{
+	t := tree{locations: map[summary.Place]*pprof.Location{}, Profile: &pprof.Profile{
 		SampleType: []*pprof.ValueType{
 			{Type: "calls", Unit: "count"}, {Type: "bytes_sent", Unit: "bytes"}, {Type: "mpi_time", Unit: "nanoseconds"},
 		},
@@ -40,7 +40,6 @@ func Pprof(out io.Writer, p *profile.Profile, only int) error {
 type tree struct {
 	*pprof.Profile
 	locations map[summary.Place]*pprof.Location
-	functions map[summary.Place]*pprof.Function
 }
 
 func (t *tree) add(world *profile.World, number int) {
@@ -102,21 +101,14 @@ func stacksBySite(world *profile.World) map[callAt][]profile.Stack {
 	return stacks
 }
 
+// location makes a function for each line, and leaves it to Compact to merge them.
 func (t *tree) location(place summary.Place) *pprof.Location {
 	if t.locations[place] == nil {
-		key := summary.Place{Function: place.Function, File: place.File}
-		if t.functions[key] == nil {
-			// With no system name, pprof leaves this one as it is.
-			t.functions[key] = &pprof.Function{
-				ID: uint64(len(t.Function) + 1), Name: document.Whole(place.Function), Filename: document.Whole(place.File),
-			}
-			t.Function = append(t.Function, t.functions[key])
-		}
-		t.locations[place] = &pprof.Location{
-			ID: uint64(len(t.Location) + 1), Mapping: t.Mapping[0],
-			Line: []pprof.Line{{Function: t.functions[key], Line: int64(place.Line)}},
-		}
-		t.Location = append(t.Location, t.locations[place])
+		id := uint64(len(t.Location) + 1)
+		// With no system name, pprof leaves this one as it is.
+		function := &pprof.Function{ID: id, Name: document.Whole(place.Function), Filename: document.Whole(place.File)}
+		t.locations[place] = &pprof.Location{ID: id, Mapping: t.Mapping[0], Line: []pprof.Line{{Function: function, Line: int64(place.Line)}}}
+		t.Function, t.Location = append(t.Function, function), append(t.Location, t.locations[place])
 	}
 	return t.locations[place]
 }

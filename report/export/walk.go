@@ -51,25 +51,17 @@ type channel struct {
 	comm          uint64
 }
 
-// canvas is what a walk draws on.
-type canvas interface {
-	call(l *lane, start, end time.Duration)
-	arrow(from *lane, sent time.Duration, to *lane, received time.Duration)
-	request(l *lane, r request, end time.Duration)
-	full(now time.Duration) bool
-}
-
 // walk goes through all ranks' traces in the order of time, so that it holds only the messages in flight.
 // It never lets a message arrive before it was sent, and delays the receiver instead.
 type walk struct {
-	canvas
+	*eventWriter
 	lanes     map[int32]*lane
 	ready     laneHeap
 	unmatched map[channel][]*message // all sends, or all receives
 }
 
-func walkOver(lanes []*lane, on canvas) error {
-	w := walk{canvas: on, lanes: map[int32]*lane{}, unmatched: map[channel][]*message{}}
+func walkOver(lanes []*lane, on *eventWriter) error {
+	w := walk{eventWriter: on, lanes: map[int32]*lane{}, unmatched: map[channel][]*message{}}
 	for _, l := range lanes {
 		w.lanes[l.rank], l.requests = l, map[int32]request{}
 		heap.Push(&w.ready, l)

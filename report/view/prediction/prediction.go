@@ -2,8 +2,10 @@
 package prediction
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,13 +58,9 @@ func addUnmodelled(d *document.Document, p *JSON) {
 
 func times(p *JSON) []document.Block {
 	table := document.Table{Columns: document.Headings(1, "Machine", "Time", "Change")}
-	type row struct {
-		name    string
-		seconds float64
-	}
-	rows := []row{{"measured", p.Measured}}
+	rows := []Alternative{{Name: "measured", Predicted: p.Measured}}
 	if p.Baseline != nil {
-		rows = append(rows, row{"the same machine, replayed", p.Baseline.Seconds})
+		rows = append(rows, Alternative{Name: "the same machine, replayed", Predicted: p.Baseline.Seconds})
 	}
 	name := "predicted"
 	if p.Machine.Ideal {
@@ -71,27 +69,20 @@ func times(p *JSON) []document.Block {
 	if p.Method == predict.ByBound {
 		name = strings.TrimPrefix(name+", lower bound", "predicted, ")
 	}
-	rows = append(rows, row{name, p.Predicted})
+	rows = append(append(rows, Alternative{Name: name, Predicted: p.Predicted}), p.Alternatives...)
+	longest := slices.MaxFunc(rows, func(a, b Alternative) int { return cmp.Compare(a.Predicted, b.Predicted) }).Predicted
 	var notes []document.Block
-	for _, other := range p.Alternatives {
-		if other.Preset {
-			other.Name += " *"
-			notes = []document.Block{document.Note("* A preset, from nominal and assumed figures that were not measured.")}
-		}
-		rows = append(rows, row{other.Name, other.Predicted})
-	}
-	longest := 0.0
-	for _, r := range rows {
-		longest = max(longest, r.seconds)
-	}
 	for i, r := range rows {
-		against := document.Value{Text: change(r.seconds, p.Measured), Order: r.seconds}
+		against := document.Value{Text: change(r.Predicted, p.Measured), Order: r.Predicted}
 		if i == 0 {
 			against = document.Value{}
+		} else if r.Preset {
+			r.Name += " *"
+			notes = []document.Block{document.Note("* A preset, from nominal and assumed figures that were not measured.")}
 		}
 		table.Rows = append(table.Rows, document.Row{
-			Values: []document.Value{{Text: r.name}, {Text: words.Time(r.seconds), Order: r.seconds}, against},
-			Bar:    []document.Slice{{Share: stats.ShareOf(r.seconds, longest), Role: document.Amount}},
+			Values: []document.Value{{Text: r.Name}, document.TimeValue(r.Predicted), against},
+			Bar:    []document.Slice{{Share: stats.ShareOf(r.Predicted, longest), Role: document.Amount}},
 		})
 	}
 	return append([]document.Block{table}, notes...)
@@ -150,11 +141,9 @@ func surfaces(p *JSON) document.Surfaces {
 func unmodelled(calls []predict.Unmodelled) document.Section {
 	const most = 10
 	table := document.Table{Columns: document.Headings(1, "Call", "Count", "Time, all ranks")}
-	for _, call := range calls[:min(most, len(calls))] {
-		table.Rows = append(table.Rows, document.Row{Values: []document.Value{
-			{Text: document.Name(call.Call)}, {Text: words.Grouped(call.Count), Order: float64(call.Count)},
-			{Text: words.Time(call.Seconds), Order: call.Seconds},
-		}})
+	for _, call := range document.First(calls, most) {
+		values := []document.Value{{Text: document.Name(call.Call)}, document.CountValue(call.Count), document.TimeValue(call.Seconds)}
+		table.Rows = append(table.Rows, document.Row{Values: values})
 	}
 	section := document.Section{
 		Heading: "Not modelled", About: "These calls keep their measured time on every machine.", Blocks: []document.Block{table},
