@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"commprof/analysis/findings"
+	"commprof/analysis/ledger"
 	"commprof/analysis/pattern"
 	"commprof/analysis/placement"
 	"commprof/analysis/summary"
@@ -20,10 +21,11 @@ func jobOf(name string, dims ...int) *summary.Report {
 	world := worldOf(name, dims...)
 	start := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	report := &summary.Report{
-		Schema: summary.Schema, Complete: true, Health: summary.Diagnosed, CoreHours: float64(world.Ranks), RunCoreHours: float64(world.Ranks), Worlds: []summary.World{world},
+		Schema: summary.Schema, Complete: true, Health: summary.Diagnosed, Worlds: []summary.World{world},
 		Job: summary.Job{
 			ID: 1234, Cluster: "test", Name: name, User: "user1", Account: name, Partition: "main", State: "COMPLETED",
-			Nodes: fmt.Sprintf("%s[0-%d]", name, world.Nodes-1), CPUs: world.Ranks, Start: start, End: start.Add((runSeconds + 5) * time.Second),
+			Nodes: fmt.Sprintf("%s[0-%d]", name, world.Nodes-1), CPUs: world.Ranks,
+			Start: start, End: start.Add((runSeconds + 5) * time.Second),
 		},
 		NotMeasured: []summary.NotMeasured{{What: "File I/O of " + name, Why: "It does not go through MPI in " + name + "."}},
 	}
@@ -36,15 +38,18 @@ func jobOf(name string, dims ...int) *summary.Report {
 		ID: findings.TinyMessages, LostShare: 0.03, Site: &world.Sites[2], Evidence: findings.Chatter{PerSecond: 2400, MeanBytes: 256},
 	}}
 	for i := range report.Findings {
-		report.Findings[i].Runs, report.Findings[i].LostCoreHours = 1, report.Findings[i].LostShare*report.CoreHours
+		report.Findings[i].Runs, report.Findings[i].LostCoreHours = 1, report.Findings[i].LostShare*float64(world.Ranks)
 	}
 	for node := range world.Nodes {
 		report.Nodes = append(report.Nodes, summary.Node{
 			Name: fmt.Sprint(name, node), Seconds: runSeconds, Shared: node == 1, TCP: &summary.TCP{Sent: 90_000, Retransmitted: 12},
-			Fabric: &summary.Link{Kind: profile.KindInfiniBand, BitsPerSecond: 100e9, SentBytes: 4e12 + uint64(node)*1e11, ReceivedBytes: 4e12, TransmitWait: new(uint64(81_000))},
+			Fabric: &summary.Link{
+				Kind: profile.KindInfiniBand, BitsPerSecond: 100e9, SentBytes: 4e12 + uint64(node)*1e11,
+				ReceivedBytes: 4e12, TransmitWait: new(uint64(81_000)),
+			},
 		})
 	}
-	return report
+	return withLedger(report)
 }
 
 // worldOf is a periodic grid of ranks, which have more work the nearer they are to one spot.
@@ -74,10 +79,14 @@ func worldOf(name string, dims ...int) summary.World {
 			Rank: rank, Node: fmt.Sprint(name, rank/16), Seconds: runSeconds, MPISeconds: waiting + 288, WaitSeconds: waiting,
 			RankUsage: &summary.RankUsage{CPUSeconds: 3590, PeakMemoryBytes: 1.2e9, Affinity: fmt.Sprint(rank % 16)},
 		})
-		world.RankSeconds, world.MPISeconds, world.WaitSeconds = world.RankSeconds+runSeconds, world.MPISeconds+waiting+288, world.WaitSeconds+waiting
+		world.RankSeconds, world.MPISeconds, world.WaitSeconds = world.RankSeconds+runSeconds,
+			world.MPISeconds+waiting+288, world.WaitSeconds+waiting
 	}
+	world.WaitSource = ledger.Estimated
 	parallel := 1 - world.MPISeconds/world.RankSeconds
-	world.Efficiency = summary.Efficiency{Parallel: parallel, Communication: 0.92, LoadBalance: parallel / 0.92, WithinNodes: 0.9, BetweenNodes: parallel / 0.92 / 0.9}
+	world.Efficiency = summary.Efficiency{
+		Parallel: parallel, Communication: 0.92, LoadBalance: parallel / 0.92, WithinNodes: 0.9, BetweenNodes: parallel / 0.92 / 0.9,
+	}
 	world.WaitedFor = []summary.Laggard{{Rank: 1, Node: name + "0", OutsideSeconds: 3312, ExcessSeconds: 3312 - parallel*runSeconds}}
 	addPattern(&world, dims)
 	addCalls(&world, name)
@@ -92,11 +101,16 @@ func addPattern(world *summary.World, dims []int) {
 		bytes += edge.Bytes
 	}
 	world.Pattern = pattern.Result{
-		Name: fmt.Sprintf("%dD grid", len(dims)), Description: "The traffic is that of a periodic grid.", TotalBytes: bytes, Coverage: 0.98, Residual: 0.02,
-		Terms: []pattern.Term{{Kind: pattern.KindGrid, Description: "a periodic grid", Dims: dims, Numbering: pattern.RowMajor, Bytes: bytes / 100 * 98, Share: 0.98}},
+		Name: fmt.Sprintf("%dD grid", len(dims)), Description: "The traffic is that of a periodic grid.",
+		TotalBytes: bytes, Coverage: 0.98, Residual: 0.02,
+		Terms: []pattern.Term{
+			{Kind: pattern.KindGrid, Description: "a periodic grid", Dims: dims,
+				Numbering: pattern.RowMajor, Bytes: bytes / 100 * 98, Share: 0.98},
+		},
 	}
 	world.Placement = &placement.Plan{
-		Ranks: world.Ranks, Nodes: world.Nodes, TotalBytes: bytes, CrossingBytes: bytes / 100 * 62, BestCrossingBytes: bytes / 100 * 31, Distribution: "plane=4",
+		Ranks: world.Ranks, Nodes: world.Nodes, TotalBytes: bytes, CrossingBytes: bytes / 100 * 62,
+		BestCrossingBytes: bytes / 100 * 31, Distribution: "plane=4",
 	}
 }
 
@@ -104,17 +118,21 @@ func addCalls(world *summary.World, name string) {
 	ranks, transfer := uint64(world.Ranks), world.MPISeconds-world.WaitSeconds
 	root := summary.TreeNode{Place: summary.Place{Function: "main"}, Seconds: world.MPISeconds}
 	for i, call := range []summary.Call{
-		{Name: "MPI_Allreduce", Family: profile.FamilyCollective, Count: 100 * ranks, BytesSent: 800 * ranks, WaitSeconds: new(0.7 * world.WaitSeconds)},
-		{Name: "MPI_Waitall", Family: profile.FamilyWait, Count: 1000 * ranks, WaitSeconds: new(0.3 * world.WaitSeconds), WaitIsRough: true},
-		{Name: "MPI_Isend", Family: profile.FamilySend, Count: 6000 * ranks, BytesSent: 28e6 * ranks},
-		{Name: "MPI_Test", Family: profile.FamilyPoll, Count: 90_000 * ranks, Untimed: 80_000 * ranks},
+		{Name: "MPI_Allreduce", Family: profile.FamilyCollective,
+			Cost: summary.Cost{Count: 100 * ranks, BytesSent: 800 * ranks, WaitSeconds: new(0.7 * world.WaitSeconds)}},
+		{Name: "MPI_Waitall", Family: profile.FamilyWait,
+			Cost: summary.Cost{Count: 1000 * ranks, WaitSeconds: new(0.3 * world.WaitSeconds)}, WaitIsRough: true},
+		{Name: "MPI_Isend", Family: profile.FamilySend, Cost: summary.Cost{Count: 6000 * ranks, BytesSent: 28e6 * ranks}},
+		{Name: "MPI_Test", Family: profile.FamilyPoll, Cost: summary.Cost{Count: 90_000 * ranks}, Untimed: 80_000 * ranks},
 	} {
 		if call.Seconds = transfer * []float64{0.3, 0.4, 0.25, 0.05}[i]; call.WaitSeconds != nil {
 			call.Seconds += *call.WaitSeconds
 		}
-		place := summary.Place{Function: name + []string{"_energy", "_exchange", "_pack", "_progress"}[i], File: "/src/" + name + ".c", Line: 42 + 100*i}
+		place := summary.Place{
+			Function: name + []string{"_energy", "_exchange", "_pack", "_progress"}[i], File: "/src/" + name + ".c", Line: 42 + 100*i,
+		}
 		world.Calls = append(world.Calls, call)
-		world.Sites = append(world.Sites, summary.Site{Call: call.Name, Place: place, Count: call.Count, BytesSent: call.BytesSent, Seconds: call.Seconds, WaitSeconds: call.WaitSeconds})
+		world.Sites = append(world.Sites, summary.Site{Call: call.Name, Place: place, Cost: call.Cost})
 		leaf := summary.TreeNode{Place: summary.Place{Function: call.Name}, Seconds: call.Seconds}
 		root.Children = append(root.Children, summary.TreeNode{Place: place, Seconds: call.Seconds, Children: []summary.TreeNode{leaf}})
 	}
@@ -129,7 +147,8 @@ func addCalls(world *summary.World, name string) {
 		figures.Matrix, figures.RankSeconds = nil, figures.RankSeconds*0.9/float64(i+1)
 		figures.MPISeconds, figures.WaitSeconds = figures.MPISeconds*(0.9-0.2*float64(i)), figures.WaitSeconds*0.7
 		world.Regions = append(world.Regions, summary.Region{
-			Name: region, Visits: 100 * ranks, Ranks: world.Ranks, Figures: figures, PAPI: map[string]summary.RegionEvent{"PAPI_TOT_INS": {Total: 4e13}},
+			Name: region, Visits: 100 * ranks, Ranks: world.Ranks, Figures: figures,
+			PAPI: map[string]summary.RegionEvent{"PAPI_TOT_INS": {Total: 4e13}},
 		})
 	}
 }
@@ -166,8 +185,10 @@ func addCounters(world *summary.World, name string) {
 		return summary.Range{Min: mean / 2, Mean: mean, Max: mean * 1.5, MaxRank: 1}
 	}
 	world.Usage = &summary.Usage{
-		CPUSeconds: summary.Range{Min: 3590, Mean: 3590, Max: 3590}, QueuedSeconds: spread(2), BlockedSeconds: spread(8), PeakMemoryBytes: spread(8e8),
-		ReadBytes: new(spread(3e7)), WrittenBytes: new(spread(9e8)), Preemptions: spread(4000), Threads: spread(2), AllowedCPUs: summary.Range{Min: 1, Mean: 1, Max: 1},
+		CPUSeconds: summary.Range{Min: 3590, Mean: 3590, Max: 3590}, QueuedSeconds: spread(2),
+		BlockedSeconds: spread(8), PeakMemoryBytes: spread(8e8),
+		ReadBytes: new(spread(3e7)), WrittenBytes: new(spread(9e8)), Preemptions: spread(4000),
+		Threads: spread(2), AllowedCPUs: summary.Range{Min: 1, Mean: 1, Max: 1},
 	}
 	world.Settings = summary.Settings{
 		Transport: "ob1 (openib, vader)", EagerLimits: map[string]string{"btl_vader_eager_limit": "4096"},
@@ -197,5 +218,21 @@ func manyRuns(name string) *summary.Report {
 		}
 		report.Worlds = append(report.Worlds, world)
 	}
+	return withLedger(report)
+}
+
+// withLedger gives each rank a core, and the job no more.
+func withLedger(report *summary.Report) *summary.Report {
+	var all ledger.Buckets
+	for _, world := range report.Worlds {
+		all.Add(world.Divided(), 1)
+		all.MPIStartup += (world.InitSeconds + world.FinalizeSeconds) * float64(world.Ranks)
+	}
+	for i := range report.Worlds {
+		report.Worlds[i].JobShares = ledger.TimeOf(all.Sum(), report.Worlds[i].Divided()).Shares
+		report.Worlds[i].JobShares.Unknown = 0
+	}
+	report.Time, report.CoreHours = ledger.TimeOf(all.Sum(), all), all.Sum()/3600
+	report.Time.WaitSource = report.Worlds[0].WaitSource
 	return report
 }

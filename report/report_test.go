@@ -102,7 +102,7 @@ func TestTextFitsAScreen(t *testing.T) {
 func TestEveryFormSaysTheSame(t *testing.T) {
 	figures := jobOf("Ωμέγα", 10, 10, 10)
 	for _, text := range slices.Concat(shortForms(t, figures), longForms(t, figures)) {
-		rig.CheckContains(t, text, "Job 1234 (Ωμέγα) lost 21% to load imbalance", "start-up (1.20 s) and shut-down (30.0 ms)", "~ marks an estimate", "~21% lost, 210 core-hours",
+		rig.CheckContains(t, text, "Job 1234 (Ωμέγα) lost 21% to load imbalance", "1.20 s, and 30.0 ms to end it", "~ marks an estimate", "~21% lost, 210 core-hours",
 			"MPI_Allreduce at Ωμέγα.c:42", "export SLURM_DISTRIBUTION=plane=4", "1,000 on 63 nodes", "ob1 (openib, vader)", "unexpected messages reached 42",
 			"~1.42 instructions a cycle", "multiplexed", "peak memory 1.20 GB", "on the fabric", "solve/Ωμέγα", "highest at the end", "File I/O of Ωμέγα")
 	}
@@ -221,7 +221,8 @@ func TestWhatWasNotMeasuredIsNotShown(t *testing.T) {
 	for i := range world.PerRank {
 		world.PerRank[i].RankUsage = nil
 	}
-	checkLacks(t, render(t, figures, report.FullText), "Waiting", "Transfer", "PAPI", "Memory", "CPU time", "Network", "Timeline", " 0 B", " 0 s")
+	world.WaitSource, world.WaitSeconds = "", 0
+	checkLacks(t, render(t, withLedger(figures), report.FullText), "Waiting", "Transfer", "PAPI", "Memory", "CPU time", "Network", "Timeline", " 0 B", " 0 s")
 }
 
 func TestWaitingIsPaintedOnAnyGrid(t *testing.T) {

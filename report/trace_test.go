@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"commprof/analysis"
+	"commprof/analysis/ledger"
 	"commprof/analysis/replay"
 	"commprof/analysis/summary"
 	"commprof/internal/config"
@@ -23,17 +24,21 @@ func relay() (sender, receiver []trace.Event) {
 		return &trace.Place{Call: call, Family: family, Site: profile.Site{Function: "pass<T>", File: "relay.c", Line: line}}
 	}
 	return []trace.Event{
-			{Place: at("MPI_Send", profile.FamilySend, 7), Compute: 60 * time.Second, Time: 4 * time.Second, Actions: []trace.Action{{Kind: trace.Send, Peer: 1, Sent: 8}}},
+			{Place: at("MPI_Send", profile.FamilySend, 7), Compute: 60 * time.Second,
+				Time: 4 * time.Second, Actions: []trace.Action{{Kind: trace.Send, Peer: 1, Sent: 8}}},
 			synthetic.Finalize(36 * time.Second / 2),
 		}, []trace.Event{
-			{Place: at("MPI_Recv", profile.FamilyReceive, 9), Time: 64 * time.Second, Actions: []trace.Action{{Kind: trace.Receive, Peer: 0}}},
+			{Place: at("MPI_Recv", profile.FamilyReceive, 9), Time: 64 * time.Second,
+				Actions: []trace.Action{{Kind: trace.Receive, Peer: 0}}},
 			synthetic.Finalize(36 * time.Second),
 		}
 }
 
 func tracedReport(t *testing.T, ranks ...[]trace.Event) *summary.Report {
 	t.Helper()
-	p := &profile.Profile{Steps: []profile.Step{{ID: "run", Ended: true, Options: "trace"}}, Worlds: []*profile.World{synthetic.Traced(ranks...)}}
+	p := &profile.Profile{
+		Steps: []profile.Step{{ID: "run", Ended: true, Options: "trace"}}, Worlds: []*profile.World{synthetic.Traced(ranks...)},
+	}
 	if err := replay.Annotate(t.Context(), p); err != nil {
 		t.Fatal(err)
 	}
@@ -44,12 +49,13 @@ func TestATracedRun(t *testing.T) {
 	sender, receiver := relay()
 	figures := tracedReport(t, sender, receiver)
 	for _, text := range slices.Concat(shortForms(t, figures), longForms(t, figures)) {
-		rig.CheckContains(t, text, "An infinitely fast network would save 4.0% of the run time (4.00 s of 100 s).", "The waiting is from the trace.",
+		rig.CheckContains(t, text, "An infinitely fast network would save 4.00 s of the 100 s that it ran.", "The waiting is from the trace.",
 			"serialisation 81% and transfer 96% efficient", "the critical path is 60% computing before MPI_Send at relay.c:7")
 		checkLacks(t, text, "to find out", "none was replayed")
 	}
 	for _, text := range longForms(t, figures) {
-		rig.CheckContains(t, text, "The ranks waited for each other for 33% of the time.", "late sender", "96% is computing and 4.0% is in MPI")
+		rig.CheckContains(t, text, "The ranks waited for each other for 33% of their time.",
+			"late sender", "96% is computing and 4.0% is in MPI")
 	}
 	scores := rig.ParseReport(t, render(t, figures, report.JSON)).Worlds[0].Efficiency
 	if math.Abs(*scores.Serialisation**scores.Transfer-scores.Communication) > 1e-6 {
@@ -75,12 +81,11 @@ func TestATraceThatFallsShortSaysSo(t *testing.T) {
 	}
 }
 
-func TestTheEstimateIsNotBlamedForCoveringMoreThanTheTrace(t *testing.T) {
+func TestATraceOfTheStartLeavesTheEstimate(t *testing.T) {
 	sender, receiver := relay()
 	figures := tracedReport(t, sender[:1], receiver[:1])
-	figures.Worlds[0].WaitSeconds = figures.Worlds[0].RankSeconds
 	for _, text := range longForms(t, figures) {
-		rig.CheckContains(t, text, "It covers another span of time than the trace.")
+		rig.CheckContains(t, text, "So the split and the figures marked ~ use")
 	}
 }
 
@@ -92,6 +97,6 @@ func TestOnlyAJobThatCommunicatesMuchIsToldOfTraces(t *testing.T) {
 	}
 	figures.TraceWanted = true
 	checkLacks(t, render(t, figures, report.Text), hint)
-	figures.TraceWanted, figures.Worlds[0].MPISeconds = false, figures.Worlds[0].RankSeconds/10
+	figures.TraceWanted, figures.Time = false, ledger.TimeOf(10, ledger.Buckets{Compute: 9, MPIWait: 1})
 	checkLacks(t, render(t, figures, report.Text), hint)
 }

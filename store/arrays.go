@@ -45,13 +45,23 @@ func (s *Store) Digest(ctx context.Context, carrier Run, tasks []Run) error {
 	})
 }
 
-// MailedRecords returns the records that a run's mail is about, by start: its own, or those of its digest. They come without Details.
-func (s *Store) MailedRecords(ctx context.Context, run Run) ([]centre.Record, error) {
+// MailedRecords returns the records that a run's mail is about, by start: its own, or those of its digest.
+// Of their Details they have only the ledger.
+func (s *Store) MailedRecords(ctx context.Context, run Run) (records []centre.Record, err error) {
 	column := "id"
 	if run.DigestID != 0 {
 		column = "digest_id"
 	}
-	return query(ctx, s, recordFields,
-		"SELECT "+recordColumns+` FROM (SELECT cluster, job_id, start_time FROM commprof_run WHERE `+column+` = ?) AS mailed
+	var record centre.Record
+	var packed string
+	err = s.stream(ctx, append(recordFields(&record), &packed), func() error {
+		record.Details = centre.Details{}
+		if details, err := unpackDetails(packed); err == nil { // else the record's sums still make a mail
+			record.Details.Time = details.Time
+		}
+		records = append(records, record)
+		return nil
+	}, "SELECT "+recordColumns+`, details FROM (SELECT cluster, job_id, start_time FROM commprof_run WHERE `+column+` = ?) AS mailed
 		JOIN commprof_record USING (cluster, job_id, start_time) ORDER BY start_time, job_id`, run.ID)
+	return records, err
 }

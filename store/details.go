@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"strings"
 
 	"commprof/analysis/centre"
+	"commprof/analysis/ledger"
 )
 
 // A summary reads the details of every job in its period. JSON or gob would take most of its time.
@@ -25,9 +27,16 @@ func packDetails(d centre.Details) []byte {
 	for _, names := range [][]string{d.Libraries, d.Bindings, d.Nodes} {
 		data = packList(data, names, packText)
 	}
-	return packList(packFlag(data, d.Fabric), d.Troubles, func(data []byte, t centre.Trouble) []byte {
+	data = packList(packFlag(data, d.Fabric), d.Troubles, func(data []byte, t centre.Trouble) []byte {
 		return binary.AppendUvarint(packFlag(packText(data, t.Node), t.Slow), t.FabricErrors)
 	})
+	if d.Time.CoreSeconds == 0 {
+		return data
+	}
+	// The ledger is a tail, so that a record without one still reads, and an older server passes over it.
+	shares := d.Time.Shares.All()
+	data = packText(packFloat(data, d.Time.CoreSeconds), string(d.Time.WaitSource))
+	return packList(data, shares[:], func(data []byte, share *float64) []byte { return packFloat(data, *share) })
 }
 
 func packList[Item any](data []byte, items []Item, pack func([]byte, Item) []byte) []byte {
@@ -65,6 +74,17 @@ func unpackDetails(data string) (d centre.Details, err error) {
 	d.Troubles = unpackList(u, func() centre.Trouble {
 		return centre.Trouble{Node: u.text(), Slow: u.number() != 0, FabricErrors: u.number()}
 	})
+	if u.rest != "" {
+		d.Time.CoreSeconds, d.Time.WaitSource = u.float(), ledger.Source(strings.Clone(u.text()))
+		shares := d.Time.Shares.All()
+		for i := range u.length() {
+			if i < len(shares) {
+				*shares[i] = u.float()
+			} else {
+				d.Time.Shares.Unknown += u.float() // a newer commprof's bucket
+			}
+		}
+	}
 	return d, u.err
 }
 

@@ -3,9 +3,11 @@ package centre
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/profile"
 )
@@ -15,8 +17,9 @@ type Array struct {
 	ID            uint32
 	Tasks         int      // that have a profile
 	Unheard       []string // tasks that ran and have none
-	Sums          Sums     // over every run, also those before a requeue
-	MedianSeconds float64  // of the tasks that completed, or of all if none did
+	Sums          Sums     // over every run, also those before a requeue, as is the next
+	Time          ledger.Time
+	MedianSeconds float64 // of the tasks that completed, or of all if none did
 	Findings      []TaskFinding
 	Healthy       int       // tasks
 	Unjudged      int       // tasks of which too little was seen
@@ -74,6 +77,7 @@ func ArrayOf(records []Record, unheard []string) *Array {
 	latest := map[string]Record{}
 	for i := range records {
 		array.Sums.Add(&records[i].Sums)
+		array.Time.Add(records[i].Time())
 		latest[records[i].DisplayID] = records[i]
 	}
 	for _, task := range slices.Compact(slices.SortedFunc(slices.Values(unheard), byTaskNumber)) {
@@ -109,7 +113,9 @@ func findingsOf(tasks []Record) []TaskFinding {
 	found := map[string]TaskFinding{}
 	for _, task := range tasks {
 		if sum := found[task.TopFinding]; task.HasFinding() {
-			found[task.TopFinding] = TaskFinding{task.TopFinding, append(sum.Tasks, task.DisplayID), sum.LostCoreSeconds + task.LostCoreSeconds}
+			found[task.TopFinding] = TaskFinding{
+				task.TopFinding, append(sum.Tasks, task.DisplayID), sum.LostCoreSeconds + task.LostCoreSeconds,
+			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b TaskFinding) int {
@@ -126,7 +132,7 @@ func (a *Array) mostTelling(tasks []Record) Record {
 	if at := slices.IndexFunc(a.Outliers, func(outlier Outlier) bool { return outlier.MPIJobs > 0 }); at >= 0 {
 		return a.Outliers[at].Record
 	}
-	distance := func(task Record) float64 { return max(task.Seconds()-a.MedianSeconds, a.MedianSeconds-task.Seconds()) }
+	distance := func(task Record) float64 { return math.Abs(task.Seconds() - a.MedianSeconds) }
 	return slices.MinFunc(tasks, func(x, y Record) int {
 		return cmp.Or(cmp.Compare(y.MPIJobs, x.MPIJobs), cmp.Compare(distance(x), distance(y)))
 	})

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"commprof/internal/words"
+	"commprof/internal/stats"
 )
 
 type useSums struct {
@@ -38,10 +38,11 @@ func (t *Tally) addToCensus(r *Record) {
 func (t *Tally) uses(sums table[string, useSums]) []Use {
 	uses := make([]Use, 0, len(sums))
 	for name, sum := range sums {
-		uses = append(uses, Use{name, sum.jobs, len(sum.users), hours(sum.coreSeconds), words.ShareOf(sum.coreSeconds, t.mpiCoreSeconds)})
+		uses = append(uses, Use{name, sum.jobs, len(sum.users), hours(sum.coreSeconds), stats.ShareOf(sum.coreSeconds, t.mpiCoreSeconds)})
 	}
 	slices.SortFunc(uses, func(a, b Use) int {
-		return cmp.Or(cmp.Compare(b.CoreHours, a.CoreHours), cmp.Compare(sums[b.Name].seconds, sums[a.Name].seconds), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.CoreHours, a.CoreHours),
+			cmp.Compare(sums[b.Name].seconds, sums[a.Name].seconds), cmp.Compare(a.Name, b.Name))
 	})
 	return uses
 }

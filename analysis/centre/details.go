@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"commprof/analysis/findings"
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 )
 
-// Details are a job's lists.
+// Details are a job's ledger and its lists.
 type Details struct {
-	Losses    []Loss // largest first
+	Time      ledger.Time // empty in a record that an older commprof made
+	Losses    []Loss      // largest first
 	Functions []Function
 	Libraries []string
 	Bindings  []string
@@ -40,7 +42,8 @@ type Trouble struct {
 }
 
 func detailsOf(report *summary.Report, rules Rules) Details {
-	var d Details
+	d := Details{Time: report.Time}
+	d.Time.Parts = ledger.Parts{} // they are not stored
 	for _, finding := range report.Findings {
 		d.Losses = append(d.Losses, Loss{finding.ID, finding.LostCoreHours * 3600})
 	}

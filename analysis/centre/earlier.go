@@ -1,8 +1,9 @@
 package centre
 
 import (
-	"math"
 	"slices"
+
+	"commprof/internal/stats"
 )
 
 // Earlier is a user's last jobs of one program and size, where they were clearly faster or slower than a new one.
@@ -22,12 +23,11 @@ func (r Record) runSeconds() float64 {
 	return r.SpanSeconds / float64(r.Ranks)
 }
 
-// cpus is 0 for a job under a second.
-func (r Record) cpus() float64 { return math.Round(r.CoreSeconds / float64(max(1, r.End-r.Start))) }
-
-// isLike holds the CPUs against each other too, as Ranks sums a job's runs and says nothing of threads.
+// isLike holds the CPUs against each other too, as Ranks sums a job's runs and says nothing of threads. The core time may cover up to
+// a second more than Slurm counted, so each job has a range of them.
 func (r Record) isLike(other Record) bool {
-	return r.Application == other.Application && r.Ranks == other.Ranks && (r.cpus() == other.cpus() || r.cpus()*other.cpus() == 0)
+	fits := func(a, b Record) bool { return a.CoreSeconds*b.Seconds() <= b.CoreSeconds*(a.Seconds()+1) }
+	return r.Application == other.Application && r.Ranks == other.Ranks && fits(r, other) && fits(other, r)
 }
 
 // EarlierThan takes the same user's records, the latest first. It returns nil unless the job stands apart from all of the last few like it.
@@ -49,8 +49,7 @@ func EarlierThan(own Record, records []Record) *Earlier {
 	if len(times) == 0 || earlier.OwnSeconds == 0 {
 		return nil
 	}
-	slices.Sort(times)
-	earlier.Jobs, earlier.Seconds = len(times), (times[(len(times)-1)/2]+times[len(times)/2])/2
+	earlier.Jobs, earlier.Seconds = len(times), stats.Quantile(times, 0.5)
 	ratio := leastRatio
 	if len(times) == 1 {
 		ratio = leastRatioOf1
@@ -58,8 +57,8 @@ func EarlierThan(own Record, records []Record) *Earlier {
 	apart := func(longer, shorter float64) bool {
 		return longer >= leastMargin*shorter && longer-shorter >= leastDistance
 	}
-	slower := earlier.OwnSeconds >= ratio*earlier.Seconds && apart(earlier.OwnSeconds, times[len(times)-1])
-	faster := earlier.Seconds >= ratio*earlier.OwnSeconds && apart(times[0], earlier.OwnSeconds)
+	slower := earlier.OwnSeconds >= ratio*earlier.Seconds && apart(earlier.OwnSeconds, slices.Max(times))
+	faster := earlier.Seconds >= ratio*earlier.OwnSeconds && apart(slices.Min(times), earlier.OwnSeconds)
 	if !slower && !faster {
 		return nil
 	}

@@ -1,6 +1,8 @@
 // Package centre reduces each job to one record, and sums records into the figures of a whole centre.
 package centre
 
+import "commprof/analysis/ledger"
+
 // Record is one run of a job, as Slurm accounts it.
 type Record struct {
 	Cluster   string `json:"cluster"`
@@ -14,7 +16,7 @@ type Record struct {
 	Account   string `json:"account"`
 	Partition string `json:"partition"`
 
-	// Of the program with the most rank-seconds. None is empty.
+	// Of the main run. None is empty.
 	Application string `json:"application"`
 	Library     string `json:"library"`
 	Pattern     string `json:"pattern"`
@@ -24,17 +26,30 @@ type Record struct {
 	Details Details `json:"-"`
 }
 
+// Time is the job's ledger. A record without one is taken to have had a core for each rank, as far as the allocation goes.
+func (r *Record) Time() ledger.Time {
+	if r.Details.Time.CoreSeconds > 0 {
+		return r.Details.Time
+	}
+	t := ledger.TimeOf(r.CoreSeconds,
+		ledger.RankTime{RankSeconds: r.RankSeconds, MPISeconds: r.MPISeconds, WaitSeconds: r.WaitSeconds}.Divided())
+	if r.WaitSeconds > 0 {
+		t.WaitSource = ledger.Estimated
+	}
+	return t
+}
+
 // Sums can be added over jobs. Every statistic is one of them, or one over another. Those that may be unmeasured are
 // null then, and have a denominator of their own, which covers only the runs that were measured.
 type Sums struct {
 	Jobs            uint64  `json:"jobs"`
 	Ranks           uint64  `json:"ranks"`
-	CoreSeconds     float64 `json:"core_seconds"`      // allocated CPUs times the time from start to end, suspended time included
+	CoreSeconds     float64 `json:"core_seconds"`      // allocated, suspended time included
 	LostCoreSeconds float64 `json:"lost_core_seconds"` // to findings
 
 	MPIJobs           uint64  `json:"mpi_jobs"`            // in which any rank was measured
 	IncompleteJobs    uint64  `json:"incomplete_jobs"`     // with a killed or missing rank, or unseen use of MPI
-	JudgedCoreSeconds float64 `json:"judged_core_seconds"` // of the runs that could be judged: the denominator of LostCoreSeconds
+	JudgedCoreSeconds float64 `json:"judged_core_seconds"` // of the jobs that could be judged: the denominator of LostCoreSeconds
 
 	RankSeconds         float64 `json:"rank_seconds"` // between MPI_Init and MPI_Finalize
 	MPISeconds          float64 `json:"mpi_seconds"`  // within RankSeconds, as are the next four

@@ -3,9 +3,7 @@ package centre
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"commprof/analysis/program"
@@ -24,7 +22,8 @@ func Bare(job profile.Job) Record {
 	start, end := job.Start.Unix(), job.End.Unix()
 	return Record{
 		Cluster: job.Cluster, JobID: job.ID, DisplayID: label(job.DisplayID), Start: start, End: end, State: label(job.State),
-		UID: job.UID, User: label(job.User), Account: label(job.Account), Partition: label(job.Partition), TopFinding: string(summary.Unknown),
+		UID: job.UID, User: label(job.User), Account: label(job.Account),
+		Partition: label(job.Partition), TopFinding: string(summary.Unknown),
 		Sums: Sums{Jobs: 1, CoreSeconds: float64(max(0, job.CPUs)) * float64(max(0, end-start))},
 	}
 }
@@ -32,9 +31,9 @@ func Bare(job profile.Job) Record {
 // Reduce makes a job's record from its profile and the report on it.
 func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, error) {
 	record := Bare(p.Job)
-	record.Details = detailsOf(report, rules)
+	record.CoreSeconds, record.Details = report.Time.CoreSeconds, detailsOf(report, rules)
 	for i := range report.Worlds {
-		record.Add(sumsOf(&report.Worlds[i], p.Worlds[i]))
+		record.Add(sumsOf(&report.Worlds[i]))
 	}
 	if report.UnseenMPI {
 		record.UsefulSeconds, record.SlowestSeconds, record.SpanSeconds = 0, 0, 0 // unseen calls would pass for work
@@ -52,51 +51,17 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 	if len(report.Findings) > 0 {
 		record.TopFinding = report.Findings[0].ID
 	}
-	record.setJudged(p, report)
+	// This goes by what was measured. By the verdict, a killed job would count only if it did badly.
+	if len(report.Findings) > 0 || report.Ledger.CanBeJudged() && !report.Ledger.MostlyWithoutMPI() {
+		record.JudgedCoreSeconds = record.CoreSeconds
+	}
+	for _, loss := range record.Details.Losses {
+		record.LostCoreSeconds += loss.CoreSeconds
+	}
 	if !record.arePlausible() {
 		return Record{}, errors.New("its figures are negative or beyond all measure")
 	}
 	return record, nil
-}
-
-// setJudged goes by what was measured. By the verdict, a killed job would count only if it did badly.
-func (r *Record) setJudged(p *profile.Profile, report *summary.Report) {
-	var all, judged, lost float64
-	for i := range report.Worlds {
-		world := &report.Worlds[i]
-		span := world.Seconds * float64(world.Ranks)
-		if all += span; world.MeasuredRanks == world.Ranks && !summary.PausesDiffer(p.Worlds[i]) {
-			judged += span
-		}
-	}
-	if judged > 0 && !report.UnseenMPI && (len(report.Findings) > 0 || !mostlyWithoutMPI(p)) {
-		r.JudgedCoreSeconds = r.CoreSeconds * (judged / all)
-	}
-	for _, loss := range r.Details.Losses {
-		lost += loss.CoreSeconds
-	}
-	// Ranks can share cores, and Slurm counts whole seconds, so the findings can claim more than was allocated.
-	if r.LostCoreSeconds = min(lost, r.CoreSeconds); lost > r.CoreSeconds {
-		for i := range r.Details.Losses {
-			r.Details.Losses[i].CoreSeconds *= r.CoreSeconds / lost
-		}
-	}
-	r.JudgedCoreSeconds = max(r.JudgedCoreSeconds, r.LostCoreSeconds)
-}
-
-func mostlyWithoutMPI(p *profile.Profile) bool {
-	const launching = 5 * time.Second // what starting a job and its steps may take
-	var seen time.Duration
-	var reached time.Time
-	for _, world := range slices.SortedFunc(slices.Values(p.Worlds), func(a, b *profile.World) int { return a.Start.Compare(b.Start) }) {
-		if world.Start.After(reached) {
-			reached = world.Start
-		}
-		if world.End.After(reached) {
-			seen, reached = seen+world.End.Sub(reached), world.End
-		}
-	}
-	return p.Job.End.Sub(p.Job.Start)-seen >= max(launching, seen)
 }
 
 // patternOf leaves sizes out, so that like jobs share a name. Part of a matrix has no pattern.
@@ -113,20 +78,25 @@ func patternOf(world *summary.World) string {
 	}
 }
 
-func sumsOf(world *summary.World, measured *profile.World) *Sums {
-	s := &Sums{Ranks: uint64(world.MeasuredRanks), RankSeconds: world.RankSeconds, MPISeconds: world.MPISeconds, WaitSeconds: world.WaitSeconds}
-	s.setCalls(world.Calls)
-	add := func(sent summary.Traffic) {
-		s.Messages, s.MessageBytes = s.Messages+float64(sent.Messages), s.MessageBytes+float64(sent.Bytes)
+func sumsOf(world *summary.World) *Sums {
+	families, sent := world.Ledger.FamilySeconds(), world.Traffic()
+	sent.Add(world.OffMatrix.Other)
+	sent.Add(world.OffMatrix.OtherWorlds)
+	s := &Sums{
+		Ranks: uint64(world.MeasuredRanks), RankSeconds: world.RankSeconds, MPISeconds: world.MPISeconds, WaitSeconds: world.WaitSeconds,
+		CollectiveSeconds: families[profile.FamilyCollective], IOSeconds: families[profile.FamilyIO],
+		Messages: float64(sent.Messages), MessageBytes: float64(sent.Bytes),
 	}
-	for _, edge := range world.Matrix {
-		add(edge.Traffic)
+	for _, family := range []string{
+		profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest,
+	} {
+		s.PointToPointSeconds += families[family]
 	}
-	add(world.OffMatrix.Other)
-	add(world.OffMatrix.OtherWorlds)
-
-	// A missing rank may be the slowest, and killed or unevenly paused ones cover different times.
-	if world.MeasuredRanks == world.Ranks && world.KilledRanks == 0 && !summary.PausesDiffer(measured) {
+	for _, call := range world.Calls {
+		s.BytesSent += float64(call.BytesSent)
+	}
+	// Killed ranks cover different times.
+	if world.Ledger.CanBeJudged() && world.KilledRanks == 0 {
 		ranks := float64(world.Ranks)
 		for _, rank := range world.PerRank {
 			s.UsefulSeconds += max(0, rank.Outside())
@@ -135,30 +105,6 @@ func sumsOf(world *summary.World, measured *profile.World) *Sums {
 	}
 	s.setEvents(world)
 	return s
-}
-
-func (s *Sums) setCalls(calls []summary.Call) {
-	var all float64
-	for _, call := range calls {
-		s.BytesSent += float64(call.BytesSent)
-		switch call.Family {
-		case profile.FamilyLifecycle:
-			continue
-		case profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest:
-			s.PointToPointSeconds += call.Seconds
-		case profile.FamilyCollective:
-			s.CollectiveSeconds += call.Seconds
-		case profile.FamilyIO:
-			s.IOSeconds += call.Seconds
-		}
-		all += call.Seconds
-	}
-	// Threads that are in MPI at once add up to more than their rank's time.
-	if all > s.MPISeconds {
-		for _, part := range []*float64{&s.PointToPointSeconds, &s.CollectiveSeconds, &s.IOSeconds} {
-			*part *= s.MPISeconds / all
-		}
-	}
 }
 
 // setEvents goes by the report's rates, which exist only where every rank has the events.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"commprof/analysis/summary"
+	"commprof/analysis/ledger"
 )
 
 // Schema is raised only if a key of a Summary changes its meaning.
@@ -22,10 +22,11 @@ type Summary struct {
 
 	Accounts []string `json:"coordinated_accounts,omitempty"`
 
-	Total         Figures    `json:"total"`
-	AllCoreHours  *float64   `json:"all_core_hours"` // of every job, profiled or not
-	ProfiledShare *float64   `json:"profiled_share"`
-	AllFrom       *time.Time `json:"all_core_hours_from"` // later than From if the cluster's records start later
+	Total         Figures     `json:"total"`
+	Time          ledger.Time `json:"time"`           // the sum of the jobs' ledgers
+	AllCoreHours  *float64    `json:"all_core_hours"` // of every job, profiled or not
+	ProfiledShare *float64    `json:"profiled_share"`
+	AllFrom       *time.Time  `json:"all_core_hours_from"` // later than From if the cluster's records start later
 
 	Groups   []Group      `json:"groups"`   // largest loss first, as are the findings
 	Findings []Group      `json:"findings"` // a job is in the row of each finding that it has, with that finding's loss alone
@@ -35,8 +36,14 @@ type Summary struct {
 	Libraries []Use         `json:"libraries"`
 	Bindings  []Use         `json:"bindings"`
 
-	Health      *Health               `json:"health"` // null unless AllJobs
-	NotMeasured []summary.NotMeasured `json:"not_measured"`
+	Health      *Health `json:"health"` // null unless AllJobs
+	NotMeasured []Note  `json:"not_measured"`
+}
+
+// Note carries, from the server to the viewer, words on something that was not measured.
+type Note struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
 }
 
 // Query is what is asked.
@@ -90,7 +97,9 @@ const (
 // ParseDimension also takes plurals, and the words that other tools use.
 func ParseDimension(name string) (Dimension, error) {
 	word := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), "s")
-	if known, found := map[string]Dimension{"librarie": ByLibrary, "app": ByApplication, "queue": ByPartition, "project": ByAccount}[word]; found {
+	if known, found := map[string]Dimension{
+		"librarie": ByLibrary, "app": ByApplication, "queue": ByPartition, "project": ByAccount,
+	}[word]; found {
 		return known, nil
 	}
 	if !slices.Contains([]Dimension{ByUser, ByAccount, ByPartition, ByApplication, ByLibrary, ByPattern, ByFinding}, Dimension(word)) {
@@ -107,5 +116,5 @@ func (s *Summary) SetAllCoreSeconds(from time.Time, seconds float64) {
 
 // Lacks names something that was not measured.
 func (s *Summary) Lacks(what, why string) {
-	s.NotMeasured = append(s.NotMeasured, summary.NotMeasured{What: what, Why: why})
+	s.NotMeasured = append(s.NotMeasured, Note{what, why})
 }

@@ -7,14 +7,14 @@ import (
 	"strconv"
 	"time"
 
-	"commprof/analysis/summary"
-	"commprof/internal/words"
+	"commprof/analysis/ledger"
 )
 
 // Tally sums records as they stream by. Its memory grows with the names in them, not with their number.
 type Tally struct {
 	query                          Query
 	total                          Sums
+	time                           ledger.Time
 	mpiCoreSeconds                 float64
 	groups, findings               table[string, Sums]
 	days                           table[int64, Sums]
@@ -51,6 +51,7 @@ func NewTally(query Query, allJobs bool) *Tally {
 func (t *Tally) Add(r *Record) {
 	day := DayOf(time.Unix(r.End, 0)).Unix()
 	t.total.Add(&r.Sums)
+	t.time.Add(r.Time())
 	t.days.at(day).Add(&r.Sums)
 	if t.query.By != ByFinding {
 		t.groups.at(r.nameBy(t.query.By)).Add(&r.Sums)
@@ -74,10 +75,7 @@ func (t *Tally) Add(r *Record) {
 func (r *Record) nameBy(by Dimension) string {
 	switch by {
 	case ByUser:
-		if r.User == "" {
-			return strconv.FormatUint(uint64(r.UID), 10)
-		}
-		return r.User
+		return cmp.Or(r.User, strconv.FormatUint(uint64(r.UID), 10))
 	case ByAccount:
 		return r.Account
 	case ByPartition:
@@ -94,8 +92,9 @@ func (r *Record) nameBy(by Dimension) string {
 // Summary divides the sums and ranks them.
 func (t *Tally) Summary() *Summary {
 	s := &Summary{
-		Schema: Schema, Query: t.query, AllJobs: t.nodes != nil, Total: t.total.Figures(), Groups: ranked(t.groups), Findings: ranked(t.findings),
-		Days: []DayFigures{}, Functions: t.functionUses(), Libraries: t.uses(t.libraries), Bindings: t.uses(t.bindings), NotMeasured: []summary.NotMeasured{},
+		Schema: Schema, Query: t.query, AllJobs: t.nodes != nil, Total: t.total.Figures(), Time: t.time,
+		Groups: ranked(t.groups), Findings: ranked(t.findings), Days: []DayFigures{}, NotMeasured: []Note{},
+		Functions: t.functionUses(), Libraries: t.uses(t.libraries), Bindings: t.uses(t.bindings),
 	}
 	if t.query.By == ByFinding {
 		s.Groups = s.Findings
@@ -106,35 +105,16 @@ func (t *Tally) Summary() *Summary {
 	if s.AllJobs {
 		s.Health = t.health()
 	}
-	t.nameGaps(s)
 	return s
 }
 
 func ranked(sums table[string, Sums]) []Group {
 	groups := make([]Group, 0, len(sums))
 	for _, name := range slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
-		return cmp.Or(cmp.Compare(sums[b].LostCoreSeconds, sums[a].LostCoreSeconds), cmp.Compare(sums[b].CoreSeconds, sums[a].CoreSeconds), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(sums[b].LostCoreSeconds, sums[a].LostCoreSeconds),
+			cmp.Compare(sums[b].CoreSeconds, sums[a].CoreSeconds), cmp.Compare(a, b))
 	}) {
 		groups = append(groups, Group{name, sums[name].Figures()})
 	}
 	return groups
-}
-
-func (t *Tally) nameGaps(s *Summary) {
-	if without := t.total.Jobs - t.total.MPIJobs; without > 0 {
-		s.Lacks("MPI in "+words.Counted(without, "job"), "No rank was seen. Such jobs count only as jobs and core-hours.")
-	}
-	if t.total.IncompleteJobs > 0 {
-		s.Lacks("The whole of "+words.Counted(t.total.IncompleteJobs, "job"),
-			"A rank was killed or is missing, or some use of MPI was not seen. Such runs are left out of load balance and parallel efficiency.")
-	}
-	if len(t.nodes) > 0 && !t.fabricSeen {
-		s.Lacks("Fabric errors", "No job ran on a node with InfiniBand, Omni-Path or RoCE.")
-	}
-	if t.total.MPIJobs > 0 && s.Total.IPC == nil {
-		s.Lacks("Instructions per cycle", "No job counted the processor's instructions and cycles.")
-	}
-	if t.total.MPIJobs > 0 && s.Total.FlopRate == nil {
-		s.Lacks("Floating-point operations", "No job counted them.")
-	}
 }

@@ -17,14 +17,20 @@ import (
 
 // jobOf runs for 100 s on a core a rank, and each rank spends the given seconds in MPI_Allreduce.
 func jobOf(program string, inMPI ...time.Duration) *profile.Profile {
-	world := &profile.World{Program: program, Command: program, Library: "MPICH Version: 4.0", Size: len(inMPI), Bindings: []string{profile.BindingC}}
+	world := &profile.World{
+		Program: program, Command: program, Library: "MPICH Version: 4.0", Size: len(inMPI), Bindings: []string{profile.BindingC},
+	}
 	cell := profile.Cell{CellKey: profile.CellKey{Call: "MPI_Allreduce", Family: profile.FamilyCollective}}
 	for rank, seconds := range inMPI {
-		world.Ranks = append(world.Ranks, profile.Rank{Rank: rank, Node: "n1", Finished: true, Run: 100 * time.Second, MPI: seconds * time.Second})
+		world.Ranks = append(world.Ranks,
+			profile.Rank{Rank: rank, Node: "n1", Finished: true, Run: 100 * time.Second, MPI: seconds * time.Second})
 		cell.Count, cell.Time = cell.Count+10, cell.Time+seconds*time.Second
 	}
 	world.Cells, world.Start, world.End = []profile.Cell{cell}, time.Unix(1000, 0), time.Unix(1100, 0)
-	return &profile.Profile{Job: profile.Job{User: "ada", CPUs: len(inMPI), Start: time.Unix(1000, 0), End: time.Unix(1100, 0)}, Worlds: []*profile.World{world}}
+	return &profile.Profile{
+		Job:    profile.Job{User: "ada", CPUs: len(inMPI), Start: time.Unix(1000, 0), End: time.Unix(1100, 0)},
+		Worlds: []*profile.World{world},
+	}
 }
 
 func reduced(t *testing.T, p *profile.Profile) Record {
@@ -59,10 +65,12 @@ func TestFiguresAreSumsOverSums(t *testing.T) {
 	near(t, "the share in collectives", s.Total.CollectiveShare, 92.0/800)
 	near(t, "load balance", s.Total.LoadBalance, 708.0/(6*98+2*100))
 	near(t, "parallel efficiency", s.Total.ParallelEfficiency, 708.0/800)
-	if s.Groups[0].Name != "uneven" || *s.Groups[0].LostCoreHours <= 0 || *s.Groups[1].LostCoreHours != 0 || s.Total.IPC != nil || s.Total.MeanMessageBytes != nil {
+	if s.Groups[0].Name != "uneven" || *s.Groups[0].LostCoreHours <= 0 ||
+		*s.Groups[1].LostCoreHours != 0 || s.Total.IPC != nil || s.Total.MeanMessageBytes != nil {
 		t.Errorf("%+v", s)
 	}
-	if f := s.Functions[0]; f.Name != "MPI_Allreduce" || f.Calls != 80 || f.Share != 1 || f.Users != 1 || s.Libraries[0].Name != "MPICH 4.0" || s.Bindings[0].Jobs != 2 {
+	if f := s.Functions[0]; f.Name != "MPI_Allreduce" || f.Calls != 80 || f.Share != 1 ||
+		f.Users != 1 || s.Libraries[0].Name != "MPICH 4.0" || s.Bindings[0].Jobs != 2 {
 		t.Errorf("the census has %+v, %+v and %+v", s.Functions, s.Libraries, s.Bindings)
 	}
 }
@@ -71,7 +79,9 @@ func TestOddJobsBendNothing(t *testing.T) {
 	counted, serial, killed, partial := jobOf("a", 0, 80), jobOf("b", 0), jobOf("c", 1, 1), jobOf("d", 30, 50)
 	for name, sum := range map[string]float64{"PAPI_TOT_INS": 300, "PAPI_TOT_CYC": 100, "PAPI_FP_OPS": 1000} {
 		counted.Worlds[0].Events = append(counted.Worlds[0].Events,
-			profile.Event{Name: name, Spread: profile.Spread{Ranks: 2, Sum: sum}, Seconds: 200, Counted: 1, Outside: sum / 2, OutsideRanks: 2})
+			profile.Event{
+				Name: name, Spread: profile.Spread{Ranks: 2, Sum: sum}, Seconds: 200, Counted: 1, Outside: sum / 2, OutsideRanks: 2,
+			})
 	}
 	serial.Worlds, partial.Worlds[0].Size = nil, 8
 	killed.Worlds[0].Ranks[0].Finished, killed.Worlds[0].Ranks[0].Run = false, 5*time.Second
@@ -93,7 +103,10 @@ func TestOddJobsBendNothing(t *testing.T) {
 }
 
 func TestEachFindingKeepsItsOwnLoss(t *testing.T) {
-	both := Record{TopFinding: "a", Sums: Sums{Jobs: 1, JudgedCoreSeconds: 36000, LostCoreSeconds: 10800}, Details: Details{Losses: []Loss{{"a", 7200}, {"b", 3600}}}}
+	both := Record{
+		TopFinding: "a", Sums: Sums{Jobs: 1, JudgedCoreSeconds: 36000, LostCoreSeconds: 10800},
+		Details: Details{Losses: []Loss{{"a", 7200}, {"b", 3600}}},
+	}
 	s := summaryOf(ByFinding, both, both, Record{TopFinding: "healthy", Sums: Sums{Jobs: 1, JudgedCoreSeconds: 1}})
 	for i, want := range []float64{4, 2, 0} {
 		near(t, s.Groups[i].Name, s.Groups[i].LostCoreHours, want)
@@ -102,11 +115,15 @@ func TestEachFindingKeepsItsOwnLoss(t *testing.T) {
 
 func TestNodesInTrouble(t *testing.T) {
 	port := func(node, counter string, count uint64) profile.Node {
-		return profile.Node{Name: node, Devices: []profile.Device{{Kind: profile.KindInfiniBand, Counters: map[string]uint64{counter: count}}}}
+		return profile.Node{
+			Name: node, Devices: []profile.Device{{Kind: profile.KindInfiniBand, Counters: map[string]uint64{counter: count}}},
+		}
 	}
 	job := func(uid uint32, slow ...string) Record {
 		p := jobOf("a", 1, 1)
-		p.Job.UID, p.Nodes = uid, []profile.Node{port("n1", "symbol_errors", 0), port("n2", "symbol_errors", 9), port("n3", profile.LinkDowns, uint64(uid%2))}
+		p.Job.UID, p.Nodes = uid, []profile.Node{
+			port("n1", "symbol_errors", 0), port("n2", "symbol_errors", 9), port("n3", profile.LinkDowns, uint64(uid%2)),
+		}
 		report := summary.Of(p)
 		report.Findings = []summary.Finding{{ID: findings.SlowNode, Nodes: slow}}
 		record, _ := Reduce(p, report, Rules{LeastFabricErrors: 10})
@@ -117,7 +134,8 @@ func TestNodesInTrouble(t *testing.T) {
 	for _, node := range health.Nodes {
 		got = append(got, node.NodeCounts)
 	}
-	if !slices.Equal(got, []NodeCounts{{3, 2, 2, 0, 0}, {3, 1, 0, 1, 1}}) || health.Nodes[0].Users != 2 || health.SlowOnce != 1 || health.NodesSeen != 3 {
+	if !slices.Equal(got, []NodeCounts{{3, 2, 2, 0, 0}, {3, 1, 0, 1, 1}}) ||
+		health.Nodes[0].Users != 2 || health.SlowOnce != 1 || health.NodesSeen != 3 {
 		t.Errorf("%+v", health)
 	}
 	own := NewTally(Query{}, false)
@@ -149,10 +167,10 @@ func TestJudgedTimeGoesByWhatWasMeasured(t *testing.T) {
 		"missing ranks":         {jobOf("a", 0, 80), func(p *profile.Profile) { p.Worlds[0].Size = 4 }, 0},
 		"next to no MPI":        {jobOf("a", 1, 1), func(p *profile.Profile) { p.Job.End = time.Unix(9000, 0) }, 0},
 		"more ranks than cores": {jobOf("a", 0, 90, 90, 90), func(p *profile.Profile) { p.Job.CPUs = 1 }, 100},
-		"one of two runs": {jobOf("a", 1, 1), func(p *profile.Profile) {
+		"half of its runs": {jobOf("a", 1, 1), func(p *profile.Profile) {
 			p.Worlds = append(p.Worlds, jobOf("b", 1).Worlds[0])
 			p.Worlds[1].Size, p.Job.CPUs, p.Gaps = 2, 4, []profile.Gap{{Reason: reason.PartDamaged}}
-		}, 200},
+		}, 400},
 		"beside unseen MPI": {jobOf("a", 0, 80), func(p *profile.Profile) { p.Gaps = []profile.Gap{{Reason: reason.StaticMPI}} }, 0},
 	} {
 		c.change(c.job)
@@ -161,7 +179,8 @@ func TestJudgedTimeGoesByWhatWasMeasured(t *testing.T) {
 			lost += loss.CoreSeconds
 		}
 		near(t, name+": the judged time", &r.JudgedCoreSeconds, c.want)
-		if near(t, name+": the sum of the losses", &lost, r.LostCoreSeconds); r.LostCoreSeconds > r.JudgedCoreSeconds || r.JudgedCoreSeconds > r.CoreSeconds {
+		if near(t, name+": the sum of the losses", &lost, r.LostCoreSeconds); r.LostCoreSeconds > r.JudgedCoreSeconds ||
+			r.JudgedCoreSeconds > r.CoreSeconds {
 			t.Errorf("%s: %+v", name, r.Sums)
 		}
 	}

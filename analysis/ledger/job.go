@@ -118,7 +118,9 @@ func (j *Job) scaleCores(scale float64) {
 
 // findIdle needs every rank's threads. A GPU job's CPUs come with its GPUs, so they are not idle.
 func (j *Job) findIdle(cores float64) {
-	if j.sight != (Sight{}) || slices.ContainsFunc(j.Runs, func(r *Run) bool { return r.world.Uses.GPU || !r.hasUsage || !r.hasAllRanks() }) {
+	if j.sight != (Sight{}) || slices.ContainsFunc(j.Runs, func(r *Run) bool {
+		return r.world.Uses.GPU || !r.hasUsage || !r.hasAllRanks()
+	}) {
 		return
 	}
 	idle := cores * j.SecondsWithMPI
@@ -131,8 +133,10 @@ func (j *Job) findIdle(cores float64) {
 func (j *Job) divide() {
 	seconds, source, parts := Buckets{Unused: j.IdleSeconds}, Source(""), Parts{}
 	for _, r := range j.Runs {
-		r.book(&seconds)
-		r.bookParts(&parts, r.Cores/max(j.CoreSeconds, 1e-9))
+		own, share := r.buckets(), 1/max(j.CoreSeconds, 1e-9)
+		seconds.Add(own, 1)
+		r.JobShares.Add(own, share)
+		r.bookParts(&parts, r.Cores*share)
 		source = source.and(r.WaitSource)
 	}
 	j.Time = TimeOf(j.CoreSeconds, seconds)

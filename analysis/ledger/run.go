@@ -11,7 +11,8 @@ import (
 // Run is the account of one world. Its sums are over the ranks that were measured.
 type Run struct {
 	RankTime
-	Cells []Cell // one for each of the world's
+	JobShares Buckets // its part of the job's Shares
+	Cells     []Cell  // one for each of the world's
 
 	Cores   float64 // that each rank holds
 	Nodes   int
@@ -135,18 +136,16 @@ func (r *Run) CoreSeconds() float64 { return r.Span() * r.Cores }
 // endedEarly is the time in which ranks were dead, or waited in MPI_Finalize for the slowest.
 func (r *Run) endedEarly() float64 { return max(0, r.Span()-r.RankSeconds) }
 
-// book adds the run's core-seconds to a job's.
-func (r *Run) book(job *Buckets) {
-	own := r.buckets()
-	own.MPIStartup = r.Startup
+// buckets are the run's core-seconds.
+func (r *Run) buckets() (seconds Buckets) {
+	own := r.Divided()
+	own.MPIStartup, own.Unknown = r.Startup, r.Paused
 	// A rank also falls short of the longest if its figures end at a snapshot, or it was paused for longer.
 	if !SnapshotsDiffer(r.world) && !PausesDiffer(r.world) {
 		own.Unused = r.endedEarly()
 	}
-	seconds := own.All()
-	for i, sum := range job.All() {
-		*sum += *seconds[i] * r.Cores
-	}
+	seconds.Add(own, r.Cores)
+	return seconds
 }
 
 // bookParts takes the share of the job that one rank-second is.

@@ -3,7 +3,7 @@ package ledger
 import "commprof/internal/stats"
 
 // Buckets divide a job's core time: each second is in exactly one. A new bucket is a field here and the last entry of All, and
-// takes its seconds out of another in Run.book or Job.divide.
+// takes its seconds out of another in Run.buckets or Job.divide.
 type Buckets struct {
 	Compute     float64 `json:"compute"`      // a rank's time outside MPI, whatever it did in it
 	MPIWait     float64 `json:"mpi_wait"`     // in a call, for a rank that is late
@@ -16,6 +16,22 @@ type Buckets struct {
 // All lists the buckets in the order in which they are stored.
 func (b *Buckets) All() [6]*float64 {
 	return [...]*float64{&b.Unknown, &b.Compute, &b.MPIWait, &b.MPITransfer, &b.MPIStartup, &b.Unused}
+}
+
+// Add adds a multiple of other buckets.
+func (b *Buckets) Add(other Buckets, times float64) {
+	others := other.All()
+	for i, sum := range b.All() {
+		*sum += *others[i] * times
+	}
+}
+
+// Sum is the whole.
+func (b Buckets) Sum() (sum float64) {
+	for _, part := range b.All() {
+		sum += *part
+	}
+	return sum
 }
 
 // MPI is the time in calls between start-up and shut-down.
@@ -56,26 +72,23 @@ type Parts struct {
 
 // TimeOf books what the buckets' core-seconds leave of the whole as unknown.
 func TimeOf(coreSeconds float64, seconds Buckets) Time {
-	t, parts := Time{CoreSeconds: coreSeconds}, seconds.All()
-	var known float64
-	for _, part := range parts {
-		known += *part
-	}
-	seconds.Unknown += max(0, coreSeconds-known)
-	for i, share := range t.Shares.All() {
-		*share = stats.ShareOf(*parts[i], max(coreSeconds, known))
+	t := Time{CoreSeconds: coreSeconds}
+	seconds.Unknown += max(0, coreSeconds-seconds.Sum())
+	if all := seconds.Sum(); all > 0 {
+		t.Shares.Add(seconds, 1/all)
 	}
 	return t
 }
+
+// MostlyAsleep reports whether the ranks slept outside MPI for over half of their runs.
+func (t Time) MostlyAsleep() bool { return t.Parts.Asleep > (t.Shares.Compute+t.Shares.MPI())/2 }
 
 // Add weighs each job by its core time.
 func (t *Time) Add(other Time) {
 	t.CoreSeconds += other.CoreSeconds
 	t.WaitSource = t.WaitSource.and(other.WaitSource)
-	weight, others := stats.ShareOf(other.CoreSeconds, t.CoreSeconds), other.Shares.All()
-	for i, share := range t.Shares.All() {
-		*share += weight * (*others[i] - *share)
-	}
+	other.Shares.Add(t.Shares, -1)
+	t.Shares.Add(other.Shares, stats.ShareOf(other.CoreSeconds, t.CoreSeconds))
 }
 
 // RankTime is the time of some ranks between MPI_Init and MPI_Finalize, summed over them. It counts no cores, so it can be had of
@@ -95,10 +108,11 @@ func (t *RankTime) Add(other RankTime) {
 	t.WaitSource = t.WaitSource.and(other.WaitSource)
 }
 
-func (t RankTime) buckets() Buckets {
+// Divided gives its seconds by bucket.
+func (t RankTime) Divided() Buckets {
 	inMPI := max(t.MPISeconds, t.WaitSeconds)
 	return Buckets{Compute: max(0, t.RankSeconds-inMPI), MPIWait: t.WaitSeconds, MPITransfer: inMPI - t.WaitSeconds}
 }
 
 // Shares are of the ranks' time, so only Compute, MPIWait and MPITransfer have any.
-func (t RankTime) Shares() Buckets { return TimeOf(t.RankSeconds, t.buckets()).Shares }
+func (t RankTime) Shares() Buckets { return TimeOf(t.RankSeconds, t.Divided()).Shares }

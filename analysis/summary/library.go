@@ -19,6 +19,9 @@ type Settings struct {
 	Modules     []string          `json:"modules"`
 }
 
+// Unset stands for an eager limit that the library chooses itself.
+const Unset = "unset"
+
 // Variable is an MPI_T performance variable. The range is of each rank's value: the growth of a counter
 // or a timer, the highest reading of a level, or a watermark.
 type Variable struct {
@@ -54,11 +57,11 @@ func settingsOf(recorded profile.Settings, library string) Settings {
 	}
 	for name, limit := range settings.EagerLimits {
 		if limit == "-1" {
-			settings.EagerLimits[name] = "not set, so the library chooses"
+			settings.EagerLimits[name] = Unset
 		}
 	}
 	if recorded.UsesUCX() {
-		settings.EagerLimits["UCX_RNDV_THRESH"] = cmp.Or(recorded.Environment["UCX_RNDV_THRESH"], "not set, so UCX chooses")
+		settings.EagerLimits["UCX_RNDV_THRESH"] = cmp.Or(recorded.Environment["UCX_RNDV_THRESH"], Unset)
 	}
 	return settings
 }

@@ -55,7 +55,9 @@ func (n *Node) addDevice(device profile.Device) {
 	at := slices.IndexFunc(n.Devices, func(known profile.Device) bool { return known.Name == device.Name })
 	if at < 0 {
 		at = len(n.Devices)
-		n.Devices = append(n.Devices, profile.Device{Name: device.Name, Kind: device.Kind, BitsPerSecond: device.BitsPerSecond, Counters: map[string]uint64{}})
+		n.Devices = append(n.Devices, profile.Device{
+			Name: device.Name, Kind: device.Kind, BitsPerSecond: device.BitsPerSecond, Counters: map[string]uint64{},
+		})
 	}
 	sum := &n.Devices[at]
 	for name, growth := range device.Counters {
@@ -114,4 +116,28 @@ func (n *Node) LinkFaults(leastPerHour float64) map[string]uint64 {
 		return nil
 	}
 	return faults
+}
+
+// Network sums the counters of some nodes.
+type Network struct {
+	Fabric, Ethernet, Errors, Resent        uint64 // the first two are bytes sent
+	HasFabric, HasEthernet, Inexact, Shared bool
+}
+
+// NetworkOf sums them.
+func NetworkOf(nodes ...Node) (n Network) {
+	for _, node := range nodes {
+		if link := node.Fabric; link != nil {
+			n.HasFabric, n.Fabric, n.Errors, n.Inexact = true, n.Fabric+link.SentBytes, n.Errors+link.Errors, n.Inexact || link.Inexact
+		}
+		if link := node.Ethernet; link != nil {
+			n.HasEthernet, n.Ethernet, n.Errors, n.Inexact = true, n.Ethernet+link.SentBytes, n.Errors+link.Errors, n.Inexact ||
+				link.Inexact
+		}
+		if node.TCP != nil {
+			n.Resent += node.TCP.Retransmitted
+		}
+		n.Shared = n.Shared || node.Shared
+	}
+	return n
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"commprof/analysis/ledger"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -130,6 +132,11 @@ func (u *RankUsage) CPUs() []int {
 	return cpus
 }
 
+// Time is the rank's, for its shares.
+func (r Rank) Time() ledger.RankTime {
+	return ledger.RankTime{RankSeconds: r.Seconds, MPISeconds: r.MPISeconds, WaitSeconds: r.WaitSeconds}
+}
+
 // Outside returns the rank's time outside MPI.
 func (r Rank) Outside() float64 { return r.Seconds - r.MPISeconds }
 
@@ -147,4 +154,12 @@ func laggardsOf(ranks []Rank, seconds float64) []Laggard {
 		}
 	}
 	return laggards.descending(func(l Laggard) float64 { return l.ExcessSeconds })[:min(len(laggards.items), listed)]
+}
+
+// QueuedShare is the part of the run in which the mean rank was ready and had no CPU.
+func (w *World) QueuedShare() float64 {
+	if w.Usage == nil {
+		return 0
+	}
+	return stats.ShareOf(w.Usage.QueuedSeconds.Mean, w.Seconds)
 }

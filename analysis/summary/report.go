@@ -2,13 +2,9 @@
 package summary
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"commprof/analysis/ledger"
-	"commprof/analysis/pattern"
-	"commprof/analysis/placement"
 	"commprof/analysis/program"
 	"commprof/profile"
 )
@@ -57,58 +53,6 @@ type Job struct {
 	End       time.Time `json:"end"`
 }
 
-// World is one MPI_COMM_WORLD. Sums cover the ranks that were measured.
-type World struct {
-	Program       string   `json:"program"`
-	Command       string   `json:"command"`
-	Library       string   `json:"library"`
-	Bindings      []string `json:"bindings"`
-	Ranks         int      `json:"ranks"`
-	MeasuredRanks int      `json:"measured_ranks"`
-	KilledRanks   int      `json:"killed_ranks"`
-	Nodes         int      `json:"nodes"`
-
-	InitSeconds     float64 `json:"init_seconds"` // of the slowest rank, as is the next
-	FinalizeSeconds float64 `json:"finalize_seconds"`
-	PausedSeconds   float64 `json:"paused_seconds"` // by MPI_Pcontrol, summed over ranks; not in RankSeconds
-	Figures
-	Ledger *ledger.Run `json:"-"`
-
-	Pattern   pattern.Result  `json:"pattern"`
-	Placement *placement.Plan `json:"placement"` // null on one node
-
-	Callers  []Caller   `json:"callers"`
-	Stacks   []Stack    `json:"stacks"`
-	CallTree []TreeNode `json:"call_tree"`
-
-	PerRank   []Rank    `json:"per_rank"`
-	Usage     *Usage    `json:"usage"`      // null if no rank has it
-	WaitedFor []Laggard `json:"waited_for"` // the longest first; empty if the load is even
-	Timeline  *Timeline `json:"timeline"`   // null if the run was too short, or no one watched it
-	Trace     *Trace    `json:"trace"`      // null if it was not traced
-	Regions   []Region  `json:"regions"`    // each before those within it
-
-	Uses     profile.Uses        `json:"uses"`
-	Settings Settings            `json:"settings"`
-	MPIT     map[string]Variable `json:"mpit"`
-	PAPI     map[string]Event    `json:"papi"`
-	Rates    Rates               `json:"rates"`
-}
-
-// Figures are those that a world and a region both have.
-type Figures struct {
-	Seconds float64 `json:"seconds"` // of the longest rank
-	ledger.RankTime
-	Efficiency Efficiency `json:"efficiency"`
-
-	Calls         []Call         `json:"calls"`
-	Sizes         []Size         `json:"sizes"`
-	Matrix        []Edge         `json:"matrix"`
-	OffMatrix     OffMatrix      `json:"off_matrix"`
-	Communicators []Communicator `json:"communicators"`
-	Sites         []Site         `json:"sites"`
-}
-
 // Of summarises a profile.
 func Of(p *profile.Profile) *Report {
 	job := p.Job
@@ -137,29 +81,4 @@ func Of(p *profile.Profile) *Report {
 		report.Worlds = append(report.Worlds, worldOf(world, account.Runs[i], stays))
 	}
 	return report
-}
-
-// tally sums items under keys, and keeps the order in which the keys first came.
-type tally[Key comparable, Item any] struct {
-	index map[Key]int
-	items []Item
-}
-
-// at returns the item for a key, which starts as `fresh`. The pointer holds until the next call.
-func (t *tally[Key, Item]) at(key Key, fresh Item) *Item {
-	at, found := t.index[key]
-	if !found {
-		if t.index == nil {
-			t.index = map[Key]int{}
-		}
-		at, t.index[key], t.items = len(t.items), len(t.items), append(t.items, fresh)
-	}
-	return &t.items[at]
-}
-
-// descending never returns nil, so that JSON gets a list.
-func (t *tally[Key, Item]) descending(weight func(Item) float64) []Item {
-	items := append([]Item{}, t.items...)
-	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(weight(b), weight(a)) })
-	return items
 }

@@ -24,10 +24,7 @@ type Place struct {
 type Site struct {
 	Call string `json:"call"`
 	Place
-	Count       uint64   `json:"count"`
-	BytesSent   uint64   `json:"bytes_sent"`
-	Seconds     float64  `json:"seconds"`
-	WaitSeconds *float64 `json:"wait_seconds"` // as a call's
+	Cost
 }
 
 // Caller is a place in the user's own code that reaches MPI through a library. Its time comes from samples.
@@ -62,11 +59,7 @@ func sitesOf(cells []ledger.Cell) []Site {
 	var sites tally[Site, Site]
 	for _, cell := range cells {
 		key := Site{Call: cell.Call, Place: PlaceOf(cell.Site)}
-		site := sites.at(key, key)
-		site.Count += cell.Count
-		site.BytesSent += cell.Bytes
-		site.Seconds += cell.Time.Seconds()
-		addWait(&site.WaitSeconds, cell.Wait)
+		sites.at(key, key).add(cell)
 	}
 	return sites.descending(func(site Site) float64 { return site.Seconds })
 }

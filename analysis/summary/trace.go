@@ -13,8 +13,9 @@ import (
 
 // Trace is what a replay of a world's trace showed.
 type Trace struct {
-	End     profile.TraceEnd `json:"end"`
-	Failure string           `json:"failure,omitempty"` // why there are no figures
+	End     profile.TraceEnd      `json:"end"`
+	Why     profile.ReplayFailure `json:"-"`                 // there are no figures
+	Failure string                `json:"failure,omitempty"` // for the view to say that in words
 	*Replayed
 }
 
@@ -28,8 +29,12 @@ type Replayed struct {
 	Serialisation   float64 `json:"serialisation"`
 	Transfer        float64 `json:"transfer"` // an infinitely fast network would save the rest
 
-	WaitSeconds        float64 `json:"wait_seconds"` // summed over ranks, as is the next
+	RankSeconds        float64 `json:"rank_seconds"` // that it covers, summed over ranks, as are the next two
+	WaitSeconds        float64 `json:"wait_seconds"`
 	NotModelledSeconds float64 `json:"not_modelled_seconds"`
+
+	PathSeconds float64 `json:"-"` // the critical path's length
+	PathInMPI   float64 `json:"-"` // and the share of it in calls
 
 	Waits        []WaitState  `json:"wait_states"` // the longest first, as are the next two
 	CriticalPath []PathStep   `json:"critical_path"`
@@ -87,31 +92,35 @@ func traceEnd(w *profile.World) profile.TraceEnd {
 	return ""
 }
 
-func traceOf(w *profile.World, seconds float64) *Trace {
+func traceOf(w *profile.World, world *World) *Trace {
 	trace, replay := &Trace{End: traceEnd(w)}, w.Replay
 	switch {
 	case replay == nil && trace.End == "":
 		return nil
 	case replay == nil:
-		trace.Failure = "it has not been replayed"
+		trace.Why.Failure = profile.NotReplayed
 	case replay.Failure != "":
-		trace.Failure = string(replay.Failure)
+		trace.Why = replay.ReplayFailure
 	case replay.Measured <= 0:
-		trace.Failure = "it covers no time"
+		trace.Why.Failure = profile.CoversNoTime
 	default:
-		trace.Replayed = replayedOf(replay, seconds)
+		trace.Replayed = replayedOf(replay, world)
 	}
 	return trace
 }
 
-func replayedOf(replay *profile.Replay, seconds float64) *Replayed {
+func replayedOf(replay *profile.Replay, world *World) *Replayed {
 	r := &Replayed{
-		Events: replay.Events, Prefix: replay.Prefix, CoveredShare: 1, MeasuredSeconds: replay.Measured.Seconds(), IdealSeconds: replay.Ideal.Seconds(),
+		Events: replay.Events, Prefix: replay.Prefix, CoveredShare: 1,
+		MeasuredSeconds: replay.Measured.Seconds(), IdealSeconds: replay.Ideal.Seconds(),
 		Serialisation: 1, Transfer: stats.ShareOf(replay.Ideal.Seconds(), replay.Measured.Seconds()),
 		WaitSeconds: ledger.TracedWait(replay), NotModelled: []Unmodelled{},
 	}
+	if r.RankSeconds = r.MeasuredSeconds * float64(world.Ranks); world.WaitSource == ledger.Traced {
+		r.RankSeconds = world.RankSeconds
+	}
 	if replay.Prefix {
-		r.CoveredShare = stats.ShareOf(r.MeasuredSeconds, seconds)
+		r.CoveredShare = stats.ShareOf(r.MeasuredSeconds, world.Seconds)
 	}
 	if replay.Ideal > 0 {
 		r.Serialisation = stats.ShareOf(replay.MostUseful.Seconds(), r.IdealSeconds)
@@ -123,20 +132,23 @@ func replayedOf(replay *profile.Replay, seconds float64) *Replayed {
 		sum := waits.at(key, key)
 		sum.Count, sum.Seconds = sum.Count+wait.Count, sum.Seconds+wait.Time.Seconds()
 	}
+	var inCalls float64
 	var path tally[PathStep, PathStep]
-	var length float64
 	for _, step := range replay.Path {
 		key := PathStep{Call: step.Call, Place: PlaceOf(step.Site)}
 		sum := path.at(key, key)
 		sum.ComputeSeconds, sum.InCallSeconds = sum.ComputeSeconds+step.Compute.Seconds(), sum.InCallSeconds+step.InCall.Seconds()
-		length += step.Compute.Seconds() + step.InCall.Seconds()
+		r.PathSeconds, inCalls = r.PathSeconds+step.Compute.Seconds()+step.InCall.Seconds(), inCalls+step.InCall.Seconds()
 	}
+	r.PathInMPI = stats.ShareOf(inCalls, r.PathSeconds)
 	for i, step := range path.items {
-		path.items[i].Share = stats.ShareOf(step.ComputeSeconds+step.InCallSeconds, length)
+		path.items[i].Share = stats.ShareOf(step.ComputeSeconds+step.InCallSeconds, r.PathSeconds)
 	}
-	r.Waits, r.CriticalPath = waits.descending(func(wait WaitState) float64 { return wait.Seconds }), path.descending(func(step PathStep) float64 { return step.Share })
+	r.Waits = waits.descending(func(wait WaitState) float64 { return wait.Seconds })
+	r.CriticalPath = path.descending(func(step PathStep) float64 { return step.Share })
 	for _, call := range replay.Unmodelled {
-		r.NotModelled, r.NotModelledSeconds = append(r.NotModelled, Unmodelled{call.Call, call.Count, call.Time.Seconds()}), r.NotModelledSeconds+call.Time.Seconds()
+		r.NotModelled = append(r.NotModelled, Unmodelled{call.Call, call.Count, call.Time.Seconds()})
+		r.NotModelledSeconds += call.Time.Seconds()
 	}
 	return r
 }
@@ -150,7 +162,10 @@ func traceGaps(p *profile.Profile) (gaps []profile.Gap) {
 	const what = "What the trace shows"
 	for _, world := range p.Worlds {
 		if world.Replay != nil && world.Replay.Failure != "" {
-			gaps = append(gaps, profile.Gap{What: what, Why: fmt.Sprintf("That of %s could not be replayed: %s.", world.Program, strings.TrimSuffix(string(world.Replay.Failure), "."))})
+			gaps = append(gaps, profile.Gap{
+				What: what, Why: fmt.Sprintf("That of %s could not be replayed: %s.",
+					world.Program, strings.TrimSuffix(string(world.Replay.Failure), ".")),
+			})
 		}
 	}
 	switch {
@@ -159,7 +174,9 @@ func traceGaps(p *profile.Profile) (gaps []profile.Gap) {
 	case !p.AsOf.IsZero():
 		gaps = append(gaps, profile.Gap{What: what, Why: "It is replayed when the job has ended."})
 	default:
-		gaps = append(gaps, profile.Gap{What: "The trace", Why: "It was asked for, but none was replayed. The nodes or the server may have had an older commprof."})
+		gaps = append(gaps, profile.Gap{
+			What: "The trace", Why: "It was asked for, but none was replayed. The nodes or the server may have had an older commprof.",
+		})
 	}
 	return gaps
 }

@@ -83,7 +83,10 @@ func Shade(ofTime bool, level int) Paint {
 
 // PaintOf returns the paint of a slice of a bar.
 func PaintOf(role document.Role) Paint {
-	return [...]Paint{document.Outside: Outside, document.Waiting: Waiting, document.InMPI: InMPI, document.Amount: Amount}[role]
+	return [...]Paint{
+		document.Outside: Outside, document.Waiting: Waiting, document.InMPI: InMPI, document.Amount: Amount,
+		document.Unused: Muted, document.Unseen: Rule,
+	}[role]
 }
 
 // TonePaint returns the paint that marks a verdict.

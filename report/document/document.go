@@ -43,7 +43,7 @@ const (
 	Neutral Tone = "neutral"
 )
 
-// Split divides the ranks' time between start-up and shut-down.
+// Split divides the core time of a job, or of several.
 type Split struct {
 	Parts []Part
 	Note  string
@@ -71,6 +71,8 @@ const (
 	Waiting
 	InMPI
 	Amount // anything else
+	Unused
+	Unseen
 )
 
 // Finding is a loss, its cause and its cure.

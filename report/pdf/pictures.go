@@ -63,10 +63,11 @@ func (l *layout) legend(list []swatch, indent float64) []band {
 }
 
 func (l *layout) split(split *document.Split) []band {
-	picture := band{height: 50, draw: func(top float64) {
+	const across, rowHeight = 3, 26
+	picture := band{height: 24 + rowHeight*float64(document.DivideUp(len(split.Parts), across)), draw: func(top float64) {
 		l.plot(chart.SplitBar(split), chart.Box{X: left, Y: top, Width: textWidth, Height: 18})
 		for i, part := range split.Parts {
-			x := left + float64(i)*textWidth/3
+			x, top := left+float64(i%across)*textWidth/across, top+float64(i/across*rowHeight)
 			l.fill(chart.PaintOf(part.Role), chart.Box{X: x, Y: top + 25, Width: 8, Height: 8})
 			l.use(strong(10))
 			l.text(x+12, top+32.5, part.Value+" "+part.Label, flushLeft)

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"commprof/analysis/centre"
+	"commprof/report/view/overview"
 	"commprof/store"
 )
 
@@ -34,6 +35,7 @@ func (c Caller) Summary(ctx context.Context, filter centre.Query) (_ *centre.Sum
 		return nil, err
 	}
 	summary := tally.Summary()
+	overview.NoteGaps(summary)
 	leave() // nobody should queue behind a wait for sacct
 	summary.Cluster, summary.Viewer, summary.Accounts = rights.Cluster, rights.name, rights.Accounts
 	if rights.unsure {

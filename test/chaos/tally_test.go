@@ -16,7 +16,7 @@ func ringReport(ranks int) *summary.Report {
 	var world summary.World
 	traffic := rig.RingTraffic(ranks)
 	for name, amount := range traffic.Calls {
-		world.Calls = append(world.Calls, summary.Call{Name: name, Count: amount.Count, BytesSent: amount.Bytes})
+		world.Calls = append(world.Calls, summary.Call{Name: name, Cost: summary.Cost{Count: amount.Count, BytesSent: amount.Bytes}})
 	}
 	for pair, amount := range traffic.Matrix {
 		edge := summary.Edge{From: pair[0], To: pair[1]}
@@ -103,7 +103,10 @@ func TestTallyFindsPlantedHarm(t *testing.T) {
 		"it dies later":    {[]plant{again("a"), during("smtp", "killed", 40, 45)}, mailsDoubled},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runs := []run{{id: "7", state: "COMPLETED", code: "0:0", start: at(10), end: at(20), output: "sum\n", report: ringReport(4), nodes: []string{"node1", "node2"}}}
+			runs := []run{
+				{id: "7", state: "COMPLETED", code: "0:0", start: at(10), end: at(20),
+					output: "sum\n", report: ringReport(4), nodes: []string{"node1", "node2"}},
+			}
 			seen := evidence{runs: map[string][]run{j.name: runs}, mails: map[string][]delivery{j.address(): {{"a", at(30)}}}}
 			seen.slurmdLogs, seen.controllerLog = map[string]string{}, "Node node1 now responding\n"
 			for _, plant := range test.plants {

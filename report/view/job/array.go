@@ -16,8 +16,8 @@ const namedOutliers, listedOutliers = 5, 20
 
 // ForArray words the one mail of a job array. The report is that of the array's Shown task.
 func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
-	task := document.Plain(array.Shown.DisplayID, document.NameLength)
-	name := fmt.Sprintf("%d (%s)", array.ID, document.Plain(shown.Job.Name, document.NameLength))
+	task := short(array.Shown.DisplayID)
+	name := fmt.Sprintf("%d (%s)", array.ID, short(shown.Job.Name))
 	d := &document.Document{Title: "MPI profile of array " + name, Footer: "Any task's report: commprof report " + task}
 	judgeArray(&d.Front, array, shown)
 	d.Verdict = "Array " + name + " " + d.Verdict
@@ -31,14 +31,17 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 	d.Lead = document.Joined(" ", d.Lead, outlierSentence(array))
 	if len(array.Unheard) > 0 {
 		d.Verdict += " [incomplete]"
-		d.Cautions = []string{fmt.Sprintf("No profile came from %s. A node or its collector may have been down, or the site had switched profiling off.", someOf(array.Unheard, len(array.Unheard)))}
+		d.Cautions = []string{
+			fmt.Sprintf("No profile came from %s. A node or its collector may have been down, or the site had switched profiling off.",
+				someOf(array.Unheard, len(array.Unheard))),
+		}
 	}
 	if array.Unjudged > 0 && array.Sums.MPIJobs > 0 {
-		d.Cautions = append(d.Cautions, "Too little was seen of "+words.Counted(array.Unjudged, "task")+" for a verdict. The figures cover only the part that was seen.")
+		d.Cautions = append(d.Cautions, "Too little was seen of "+words.Counted(array.Unjudged, "task")+
+			" for a verdict. The figures cover only the part that was seen.")
 	}
-	if sums := array.Sums; sums.RankSeconds > 0 {
-		d.Split = splitOf(times{all: sums.RankSeconds, inMPI: sums.MPISeconds, waiting: sums.WaitSeconds, hasWaits: sums.WaitSeconds > 0})
-		d.Split.Note = "Shares of all tasks' time between MPI's start-up and shut-down."
+	if array.Sums.MPIJobs > 0 {
+		d.Split = Split(array.Time, "These shares are of the "+document.CoreTime(array.Time.CoreSeconds/3600)+" that the tasks held.")
 	}
 	if !shown.TooShort {
 		d.Findings = document.First(frontFindings(shown), 1)
@@ -47,7 +50,8 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 		d.Findings[i].Title += " in task " + task
 	}
 	d.Facts = document.Facts{
-		{Label: "Tasks", Value: fmt.Sprintf("%s, with a median time of %s, and %s in all", words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds), document.CoreTime(array.Sums.CoreSeconds/3600))},
+		{Label: "Tasks", Value: fmt.Sprintf("%s, with a median time of %s",
+			words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds))},
 		{Label: "Attached", Value: "the report of task " + task},
 	}
 	if array.Sums.MPIJobs == 0 || shown.UnseenMPI {
@@ -58,12 +62,15 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 
 // ExplainUnasked tells the reader why a mail came that they did not ask for, and how to stop it.
 func ExplainUnasked(d *document.Document) {
-	d.Glance = append(d.Glance, document.Fact{Label: "This mail", Value: "Your site profiles these jobs by default, and writes only about a large loss. To stop such mails for good, run: commprof mail off"})
+	d.Glance = append(d.Glance, document.Fact{
+		Label: "This mail", Value: "Your site profiles these jobs by default, " +
+			"and writes only about a large loss. To stop such mails for good, run: commprof mail off",
+	})
 }
 
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
-	inMPI := words.Percent(words.ShareOf(sums.MPISeconds, sums.RankSeconds)) + " of its time in MPI"
+	inMPI := timeInMPI(array.Time)
 	switch f.Tone = document.Neutral; {
 	case sums.MPIJobs == 0:
 		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."
@@ -73,9 +80,10 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 		f.Verdict, f.Lead = "spent "+inMPI, "Its tasks were too short to judge, so this mail gives only figures."
 	case len(array.Findings) > 0:
 		top := array.Findings[0]
-		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", advice.Title(top.ID), words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
+		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", advice.Title(top.ID),
+			words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks, len(top.Tasks)),
-			document.CoreTime(sums.LostCoreSeconds/3600), words.Percent(words.ShareOf(sums.LostCoreSeconds, sums.CoreSeconds)))
+			document.CoreTime(sums.LostCoreSeconds/3600), percentOf(sums.LostCoreSeconds, sums.CoreSeconds))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	default:
@@ -101,7 +109,8 @@ func someOf(tasks []string, all int) string {
 		named = append(named, words.Grouped(uint64(all-len(named)))+" more")
 	}
 	last := len(named) - 1
-	return document.Pick(all, "task ", "tasks ") + document.Plain(document.Joined(" and ", strings.Join(named[:last], ", "), named[last]), document.CommandLength)
+	return document.Pick(all, "task ", "tasks ") +
+		document.Plain(document.Joined(" and ", strings.Join(named[:last], ", "), named[last]), document.CommandLength)
 }
 
 func outlierTable(array *centre.Array) document.Table {
@@ -109,12 +118,14 @@ func outlierTable(array *centre.Array) document.Table {
 	for _, outlier := range document.First(array.Outliers, listedOutliers) {
 		inMPI := document.Dash()
 		if outlier.RankSeconds > 0 {
-			inMPI = document.ShareValue(words.ShareOf(outlier.MPISeconds, outlier.RankSeconds))
+			inMPI = document.ShareValue(outlier.Time().Shares.MPI())
 		}
-		table.Add(document.NameValue(outlier.DisplayID), document.Value{Text: oddity(outlier, array.MedianSeconds)}, document.Value{Text: wholeSeconds(outlier.Seconds()), Order: outlier.Seconds()}, inMPI)
+		table.Add(document.NameValue(outlier.DisplayID), document.Value{Text: oddity(outlier, array.MedianSeconds)},
+			document.Value{Text: wholeSeconds(outlier.Seconds()), Order: outlier.Seconds()}, inMPI)
 	}
 	if rest := len(array.Outliers) - listedOutliers; rest > 0 {
-		table.Add(document.Value{Text: "..."}, document.Value{Text: "and " + words.Grouped(uint64(rest)) + " more: see commprof jobs"}, document.Value{}, document.Value{})
+		table.Add(document.Value{Text: "..."}, document.Value{Text: "and " + words.Grouped(uint64(rest)) + " more: see commprof jobs"},
+			document.Value{}, document.Value{})
 	}
 	return table.Trimmed()
 }
@@ -144,7 +155,7 @@ func ending(state string) string {
 	if phrase, found := known[state]; found {
 		return phrase
 	}
-	return "was " + strings.ToLower(strings.ReplaceAll(document.Plain(state, document.NameLength), "_", " "))
+	return "was " + strings.ToLower(strings.ReplaceAll(short(state), "_", " "))
 }
 
 // wholeSeconds is for Slurm's times, which have no fractions.

@@ -27,9 +27,9 @@ func ForMail(report *summary.Report) *document.Document {
 }
 
 func build(report *summary.Report, e edition) *document.Document {
-	groups := groupsOf(report)
+	groups := report.Groups()
 	d := &document.Document{
-		Title: "MPI profile of " + titleName(report, groups), Front: frontOf(report, groups, e),
+		Title: "MPI profile of " + named(report, "job", "a run"), Front: frontOf(report, e),
 		Facts: jobFacts(report.Job), Brief: document.Brief{Gaps: briefGaps(report)},
 	}
 	if e.advises {
@@ -42,19 +42,22 @@ func build(report *summary.Report, e edition) *document.Document {
 		return d
 	}
 
-	largest := groups[0].shown
-	d.Glance, d.Footer = glance(largest, report.Nodes), footer(report.Job)
-	if d.Brief.Extras = briefTimeline(largest); !report.UnseenMPI { // the scores would pass for a verdict
-		d.Brief.Extras = slices.Concat(d.Brief.Extras, document.First(efficiencySection(largest).Blocks, 1))
+	main := groups[0].Shown
+	d.Glance, d.Footer = glance(main, report.Nodes), footer(report.Job)
+	if d.Brief.Extras = briefTimeline(main); !report.UnseenMPI { // the scores would pass for a verdict
+		d.Brief.Extras = slices.Concat(d.Brief.Extras, document.First(efficiencySection(main).Blocks, 1))
 	}
+	d.Sections = append(d.Sections, rankTimeSection(report))
 	if len(report.Worlds) == 1 {
-		d.Facts = append(d.Facts, commandFact(largest))
-		d.Brief.Top = topTables(largest, "Top call sites", len(d.Findings))
-		d.Sections = append(d.Sections, worldSections(largest, e)...)
+		d.Facts = append(d.Facts, commandFact(main))
+		d.Brief.Top = topTables(main, "Top call sites", len(d.Findings))
+		d.Sections = append(d.Sections, worldSections(main, e)...)
 	} else {
-		d.Facts = append(d.Facts, document.Fact{Label: "Details", Value: "of " + groups[0].sample() + ":"})
-		d.Brief.Top = append([]document.Table{briefGroupTable(groups)}, topTables(largest, "Top call sites of "+document.Plain(largest.Program, document.NameLength), len(d.Findings))...)
-		d.Sections = slices.Concat(d.Sections, []document.Section{overview(groups, len(report.Worlds))}, groupSections(groups, e))
+		d.Facts = append(d.Facts, details(groups[0]))
+		d.Facts[len(d.Facts)-1].Value += ":" // the glance follows
+		d.Brief.Top = topTables(main, "Top call sites of "+short(main.Program), len(d.Findings))
+		d.Brief.Top = slices.Insert(d.Brief.Top, 0, briefGroupTable(report, groups))
+		d.Sections = slices.Concat(d.Sections, []document.Section{overview(report, groups)}, groupSections(groups, e))
 	}
 	closing := document.WithContent(nodeSection(report.Nodes), gapSection(report))
 	if len(closing) > 0 && len(report.Worlds) > 1 {
@@ -64,37 +67,39 @@ func build(report *summary.Report, e edition) *document.Document {
 	return d
 }
 
-func groupSections(groups []group, e edition) []document.Section {
+func groupSections(groups []summary.Group, e edition) []document.Section {
 	detailed := document.First(groups, document.DetailedGroups)
 	e.zoomCells, e.crowded = e.zoomCells/len(detailed), len(detailed) > 1
 	var sections []document.Section
 	for i, g := range detailed {
-		facts := document.Facts{{Label: "Details", Value: "of " + g.sample()}, commandFact(g.shown)}
+		facts := document.Facts{details(g), commandFact(g.Shown)}
 		if i > 0 { // the first has had its glance
-			facts = append(facts, glance(g.shown, nil)...)
+			facts = append(facts, glance(g.Shown, nil)...)
 		}
-		sections = append(sections, document.Section{Heading: g.name(), Major: true, Blocks: []document.Block{facts}})
-		sections = append(sections, worldSections(g.shown, e)...)
+		sections = append(sections, document.Section{Heading: worldName(g.Shown), Major: true, Blocks: []document.Block{facts}})
+		sections = append(sections, worldSections(g.Shown, e)...)
 	}
 	return sections
 }
 
 func worldSections(world *summary.World, e edition) []document.Section {
-	return []document.Section{
-		efficiencySection(world), waitStateSection(world), criticalPathSection(world), notModelledSection(world),
+	return slices.Concat([]document.Section{efficiencySection(world)}, traceSections(world), []document.Section{
 		matrixSection(world, e), timelineSection(world, e), gridSection(world, e),
 		patternSection(world, e), laggardSection(world), sizeSection(world), callSection(world), siteSection(world),
 		callerSection(world), treeSection(world), regionSection(world), settingSection(world), variableSection(world),
 		eventSection(world), usageSection(world),
-	}
+	})
 }
 
 func glance(world *summary.World, nodes []summary.Node) document.Facts {
-	return slices.DeleteFunc(document.Facts{
-		{Label: "Ranks", Value: rankLine(world)}, {Label: "MPI time", Value: callLine(world)}, {Label: "Trace", Value: traceLine(world)}, {Label: "Pattern", Value: patternLine(world)}, {Label: "Timeline", Value: timelineLine(world)},
-		{Label: "Regions", Value: regionLine(world)}, {Label: "Usage", Value: usageLine(world)}, {Label: "Network", Value: nodeLine(nodes)},
-		{Label: "Library", Value: settingLine(world)}, {Label: "MPI_T", Value: variableLine(world)}, {Label: "PAPI", Value: eventLine(world)},
-	}, func(fact document.Fact) bool { return fact.Value == "" })
+	return stated(document.Facts{
+		{Label: "Ranks", Value: rankLine(world)}, {Label: "MPI time", Value: callLine(world)},
+		{Label: "Trace", Value: traceLine(world)}, {Label: "Pattern", Value: patternLine(world)},
+		{Label: "Timeline", Value: timelineLine(world)}, {Label: "Regions", Value: regionLine(world)},
+		{Label: "Usage", Value: usageLine(world)}, {Label: "Network", Value: nodeLine(nodes)},
+		{Label: "Library", Value: settingLine(world)}, {Label: "MPI_T", Value: variableLine(world)},
+		{Label: "PAPI", Value: eventLine(world)},
+	})
 }
 
 func footer(job summary.Job) string {

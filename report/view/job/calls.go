@@ -1,150 +1,116 @@
 package job
 
 import (
-	"slices"
-
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
-	"commprof/internal/words"
-	"commprof/profile"
+	"commprof/internal/stats"
 	"commprof/report/document"
 )
 
-// A table of sites has at least and at most so many rows. Between those, it ends where the time gets slight.
-const (
-	briefRows, leastRows = 3, 12
-	slightShare          = 0.001
-)
-
-// runCalls returns the calls between start-up and shut-down.
-func runCalls(world *summary.World) []summary.Call {
-	return slices.DeleteFunc(slices.Clone(world.Calls), func(call summary.Call) bool { return call.Family == profile.FamilyLifecycle })
-}
-
-func callSeconds(world *summary.World) (seconds float64) {
-	for _, call := range runCalls(world) {
-		seconds += call.Seconds
-	}
-	return seconds
-}
-
-func callsByName(world *summary.World) map[string]summary.Call {
-	calls := map[string]summary.Call{}
-	for _, call := range runCalls(world) {
-		calls[call.Name] = call
-	}
-	return calls
-}
-
-func runSites(world *summary.World) []summary.Site {
-	calls := callsByName(world)
-	return slices.DeleteFunc(slices.Clone(world.Sites), func(site summary.Site) bool { _, found := calls[site.Call]; return !found })
-}
-
-func perRank(world *summary.World, total float64) float64 {
-	return total / float64(max(1, world.MeasuredRanks))
+// rankMean is the mean rank's part of some seconds.
+func rankMean(world *summary.World, seconds float64) document.Value {
+	return document.TimeValue(seconds / float64(max(1, world.MeasuredRanks)))
 }
 
 // cost is the time of a call or a site.
 type cost struct {
-	seconds float64
-	waiting *float64
+	summary.Cost
 	sampled bool
 }
 
-// cells returns the share of the MPI time, and the waiting and the transfer of the mean rank.
-func (c cost) cells(world *summary.World, all float64) (share, waiting, transfer document.Value) {
-	share = document.ShareValue(words.ShareOf(c.seconds, all)).EstimatedIf(c.sampled)
-	if c.waiting == nil {
-		return share, document.Dash(), document.TimeValue(perRank(world, c.seconds)).EstimatedIf(c.sampled)
+func (c cost) share(run summary.RunCalls) document.Value {
+	return shareOf(c.Seconds, run.Seconds).EstimatedIf(c.sampled)
+}
+
+// values are for a costTable.
+func (c cost) values(world *summary.World, run summary.RunCalls, names ...document.Value) []document.Value {
+	estimated, waiting := c.WaitSeconds != nil && world.WaitSource == ledger.Estimated, document.Dash()
+	if c.WaitSeconds != nil {
+		waiting = rankMean(world, *c.WaitSeconds).EstimatedIf(estimated)
 	}
-	return share, document.TimeValue(perRank(world, *c.waiting)).Estimated(), document.TimeValue(perRank(world, c.seconds-*c.waiting)).Estimated()
+	return append(names, c.share(run), waiting, rankMean(world, c.Transfer()).EstimatedIf(estimated || c.sampled),
+		document.CountValue(c.Count), document.SentValue(c.BytesSent))
 }
 
 func (c cost) bar(longest float64) []document.Slice {
-	if c.waiting == nil {
-		return []document.Slice{{Share: words.ShareOf(c.seconds, longest), Role: document.InMPI}}
+	if c.WaitSeconds == nil {
+		return bar(document.InMPI, c.Seconds, longest)
 	}
-	return []document.Slice{{Share: words.ShareOf(*c.waiting, longest), Role: document.Waiting}, {Share: words.ShareOf(c.seconds-*c.waiting, longest), Role: document.InMPI}}
+	return []document.Slice{slice(document.Waiting, *c.WaitSeconds, longest), slice(document.InMPI, c.Transfer(), longest)}
+}
+
+func costOfSite(run summary.RunCalls, site summary.Site) cost {
+	return cost{site.Cost, run.ByName[site.Call].Untimed > 0}
 }
 
 func costTable(world *summary.World, names ...string) document.Table {
-	table := document.Table{Columns: document.Headings(len(names), append(names, "Share", "Waiting", "Time", "Calls", "Sent")...), Sortable: true}
-	if hasWaits(&world.Figures) {
-		table.Columns[len(names)+2].Name, table.Key = "Transfer", []document.Key{{Role: document.Waiting, Label: "waiting"}, {Role: document.InMPI, Label: "transfer"}}
+	table := document.Table{Sortable: true}
+	table.Columns = document.Headings(len(names), append(names, "Share", "Waiting", "Time", "Calls", "Sent")...)
+	if world.WaitSource != "" {
+		table.Columns[len(names)+2].Name = "Transfer"
+		table.Key = []document.Key{{Role: document.Waiting, Label: "waiting"}, {Role: document.InMPI, Label: "transfer"}}
 	}
 	return table
 }
 
 func callLine(world *summary.World) string {
 	var parts []string
-	for _, call := range document.First(runCalls(world), briefRows) {
-		parts = append(parts, document.Plain(call.Name, document.NameLength)+" "+document.ShareValue(words.ShareOf(call.Seconds, callSeconds(world))).EstimatedIf(call.Untimed > 0).Text)
+	run := world.RunCalls()
+	for _, call := range document.First(run.Calls, briefRows) {
+		parts = append(parts, short(call.Name)+" "+cost{call.Cost, call.Untimed > 0}.share(run).Text)
 	}
 	return document.Joined(", ", parts...)
 }
 
 func callSection(world *summary.World) document.Section {
-	calls, all := runCalls(world), callSeconds(world)
-	if len(calls) == 0 {
-		return document.Section{}
-	}
-	table := costTable(world, "Call")
+	run, table := world.RunCalls(), costTable(world, "Call")
 	sampled, rough := false, false
-	for _, call := range document.First(calls, document.MostRows) {
-		c := cost{call.Seconds, call.WaitSeconds, call.Untimed > 0}
-		share, waiting, transfer := c.cells(world, all)
-		table.Add(document.NameValue(call.Name), share, waiting, transfer, document.CountValue(call.Count), document.SentValue(call.BytesSent)).Bar = c.bar(calls[0].Seconds)
+	for _, call := range document.First(run.Calls, document.MostRows) {
+		c := cost{call.Cost, call.Untimed > 0}
+		table.Add(c.values(world, run, document.NameValue(call.Name))...).Bar = c.bar(run.Calls[0].Seconds)
 		sampled, rough = sampled || c.sampled, rough || call.WaitIsRough
 	}
-	section := document.Section{
-		Heading: "MPI calls", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(len(table.Rows), len(calls))...),
-		About: document.Joined(" ", "Share is of all time in MPI. Times are the mean rank's; calls and bytes are totals.", document.OnlyIf(hasWaits(&world.Figures),
-			"Waiting is the time beyond that of the fastest like call, and transfer is the rest. A dash means that it does not apply.")),
-	}
-	if note := document.Joined(" ", document.OnlyIf(sampled, "Every poll is counted, but only a sample is timed."),
-		document.OnlyIf(rough, "Where a call's sizes are unknown, as in MPI_Wait, some transfer may count as waiting.")); note != "" {
-		section.Blocks = append(section.Blocks, document.Note(note))
-	}
-	return section
+	about := "Share is of all time in MPI. Times are the mean rank's; calls and bytes are totals." + map[ledger.Source]string{
+		ledger.Estimated: " Waiting is the time beyond that of the fastest like call, and transfer is the rest. " +
+			"A dash means that it does not apply.",
+		ledger.Traced: " Waiting is from the trace, and transfer is the rest. A dash means that the trace cannot tell.",
+	}[world.WaitSource]
+	return tabled("MPI calls", about, table, len(run.Calls),
+		document.OnlyIf(sampled, "Every poll is counted, but only a sample is timed."),
+		document.OnlyIf(rough, "Where a call's sizes are unknown, as in MPI_Wait, some transfer may count as waiting."))
+}
+
+func siteValues(place summary.Place, call string) []document.Value {
+	return []document.Value{{Text: document.Where(place)}, document.NameValue(call)}
 }
 
 func siteSection(world *summary.World) document.Section {
-	sites, calls, all := runSites(world), callsByName(world), callSeconds(world)
-	if len(sites) == 0 {
-		return document.Section{}
-	}
-	table := costTable(world, "Called from", "Call")
+	run, table := world.RunCalls(), costTable(world, "Called from", "Call")
 	hasLines := false
-	for i, site := range document.First(sites, document.MostRows) {
-		if i >= leastRows && words.ShareOf(site.Seconds, all) < slightShare {
+	for i, site := range document.First(run.Sites, document.MostRows) {
+		if i >= leastRows && stats.ShareOf(site.Seconds, run.Seconds) < slightShare {
 			break
 		}
-		c := cost{site.Seconds, site.WaitSeconds, calls[site.Call].Untimed > 0}
-		share, waiting, transfer := c.cells(world, all)
-		table.Add(document.Value{Text: document.Where(site.Place)}, document.NameValue(site.Call), share, waiting, transfer,
-			document.CountValue(site.Count), document.SentValue(site.BytesSent)).Bar = c.bar(sites[0].Seconds)
+		c := costOfSite(run, site)
+		table.Add(c.values(world, run, siteValues(site.Place, site.Call)...)...).Bar = c.bar(run.Sites[0].Seconds)
 		hasLines = hasLines || site.File != ""
 	}
-	return document.Section{
-		Heading: "Call sites", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(len(table.Rows), len(sites))...),
-		About: document.Joined(" ", "The places in the code that call MPI, with the same figures as for the calls.",
-			document.OnlyIf(!hasLines, "Files and lines appear for code that was compiled with -g.")),
-	}
+	return tabled("Call sites", "The places in the code that call MPI, with the same figures as for the calls."+
+		document.OnlyIf(!hasLines, " Files and lines appear for code that was compiled with -g."), table, len(run.Sites))
 }
 
 // topTables gives the few heaviest sites, unless the findings fill the screen, and the callers where those say more.
 func topTables(world *summary.World, heading string, findings int) (tables []document.Table) {
-	sites, calls, all := runSites(world), callsByName(world), callSeconds(world)
+	run := world.RunCalls()
 	table := document.Table{Columns: document.Headings(2, heading, "Call", "Of MPI time")}
-	for _, site := range document.First(sites, briefRows) {
-		c := cost{site.Seconds, site.WaitSeconds, calls[site.Call].Untimed > 0}
-		share, _, _ := c.cells(world, all)
-		table.Add(document.Value{Text: document.Where(site.Place)}, document.NameValue(site.Call), share).Bar = c.bar(all)
+	for _, site := range document.First(run.Sites, briefRows) {
+		c := costOfSite(run, site)
+		table.Add(append(siteValues(site.Place, site.Call), c.share(run))...).Bar = c.bar(run.Seconds)
 	}
-	if len(sites) > 0 && findings < leadingFindings {
+	if len(run.Sites) > 0 && findings < leadingFindings {
 		tables = append(tables, table)
 	}
-	if callers, telling := callerTable(world, "Who asked", briefRows); telling {
+	if callers := callerTable(world, "Who asked", briefRows); len(callers.Rows) > 0 {
 		tables = append(tables, callers)
 	}
 	return tables

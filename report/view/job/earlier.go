@@ -16,7 +16,8 @@ func MentionEarlier(d *document.Document, e *centre.Earlier) {
 		how = "slower"
 	}
 	line := fmt.Sprintf("Your %s of %s at this size %s %s, perhaps on other input: %s a run, against %s now. See: commprof compare %s %s",
-		document.Pick(e.Jobs, "last job", fmt.Sprintf("last %d jobs", e.Jobs)), document.Plain(e.Application, document.NameLength), document.Pick(e.Jobs, "was", "were"), how,
-		words.Time(e.Seconds), words.Time(e.OwnSeconds), document.Plain(e.Latest, document.NameLength), document.Plain(e.Mine, document.NameLength))
+		document.Pick(e.Jobs, "last job", fmt.Sprintf("last %d jobs", e.Jobs)),
+		short(e.Application), document.Pick(e.Jobs, "was", "were"), how,
+		words.Time(e.Seconds), words.Time(e.OwnSeconds), short(e.Latest), short(e.Mine))
 	d.Facts = slices.Concat(document.Facts{{Label: "Earlier", Value: line}}, d.Facts)
 }

@@ -2,7 +2,6 @@ package job
 
 import (
 	"commprof/analysis/summary"
-	"commprof/internal/words"
 	"commprof/report/document"
 )
 
@@ -10,13 +9,15 @@ func efficiencySection(world *summary.World) document.Section {
 	if world.RankSeconds <= 0 {
 		return document.Section{}
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Factor"}, {Name: "Score", Numeric: true}, {Name: "What it says", Sentence: true}}}
+	table := document.Table{
+		Columns: []document.Column{{Name: "Factor"}, {Name: "Score", Numeric: true}, {Name: "What it says", Sentence: true}},
+	}
 	factor := func(depth int, name string, score float64, meaning string) {
 		row := table.Add(document.Value{Text: name}, document.ShareValue(score), document.Value{Text: meaning})
-		row.Depth, row.Bar = depth, []document.Slice{{Share: words.ShareOf(score, 1), Role: document.Outside}}
+		row.Depth, row.Bar = depth, bar(document.Outside, score, 1)
 	}
 	scores := world.Efficiency
-	factor(0, "Parallel efficiency", scores.Parallel, "The share of all time that is work, outside MPI.")
+	factor(0, "Parallel efficiency", scores.Parallel, "The share of rank time that is work, outside MPI.")
 	factor(1, "Load balance", scores.LoadBalance, "The mean rank's work against the busiest rank's.")
 	if world.Nodes > 1 && scores.WithinNodes > 0 {
 		factor(2, "within nodes", scores.WithinNodes, "The busiest node's mean against the busiest rank.")
@@ -29,17 +30,21 @@ func efficiencySection(world *summary.World) document.Section {
 	}
 	section := document.Section{
 		Heading: "Efficiency", Blocks: []document.Block{table},
-		About: "Each score is the product of those indented under it, so the lowest shows where to look. Above 80% is good. These are the POP metrics.",
+		About: "Each score is the product of those indented under it, " +
+			"so the lowest shows where to look. Above 80% is good. These are the POP metrics.",
 	}
 	if scope := traceScope(world); scope != "" {
-		section.Blocks = append(section.Blocks, document.Note(scope+" So serialisation times transfer need not be the communication score."))
+		section.Blocks = append(section.Blocks,
+			document.Note(scope+" So serialisation times transfer need not be the communication score."))
 	}
 	if unseen := otherWork(world); unseen != "" {
-		section.Blocks = append(section.Blocks, document.Note("This run also had "+unseen+". All time outside MPI counts as work, whether or not they were busy."))
+		section.Blocks = append(section.Blocks,
+			document.Note("This run also had "+unseen+". All time outside MPI counts as work, whether or not they were busy."))
 	}
 	return section
 }
 
 func otherWork(world *summary.World) string {
-	return document.Joined(" and ", document.OnlyIf(world.Uses.GPU, "GPUs"), document.OnlyIf(world.Uses.NCCL, "NCCL or RCCL"), document.OnlyIf(world.Uses.OpenMP, "OpenMP threads"))
+	return document.Joined(" and ", document.OnlyIf(world.Uses.GPU, "GPUs"),
+		document.OnlyIf(world.Uses.NCCL, "NCCL or RCCL"), document.OnlyIf(world.Uses.OpenMP, "OpenMP threads"))
 }

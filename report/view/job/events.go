@@ -44,7 +44,7 @@ func eventLine(world *summary.World) string {
 	if len(parts) == 0 {
 		for _, name := range document.First(slices.Sorted(maps.Keys(world.PAPI)), 2) {
 			event := world.PAPI[name]
-			parts = append(parts, document.Plain(name, document.NameLength)+" "+document.OnlyIf(event.Multiplexed, "~")+eventFormat(name)(event.Total))
+			parts = append(parts, short(name)+" "+document.OnlyIf(event.Multiplexed, "~")+eventFormat(name)(event.Total))
 		}
 	}
 	return document.Joined("; ", append(parts, document.OnlyIf(scaled, "multiplexed"))...)
@@ -60,15 +60,13 @@ func eventFormat(name string) func(float64) string {
 
 func eventMeaning(name string) string {
 	return map[string]string{
-		"PAPI_TOT_INS": "instructions", "PAPI_TOT_CYC": "cycles", "PAPI_FP_OPS": "flops", "PAPI_DP_OPS": "64-bit flops", "PAPI_SP_OPS": "32-bit flops",
+		"PAPI_TOT_INS": "instructions", "PAPI_TOT_CYC": "cycles", "PAPI_FP_OPS": "flops",
+		"PAPI_DP_OPS": "64-bit flops", "PAPI_SP_OPS": "32-bit flops",
 		"PAPI_L1_DCM": "L1 misses", "PAPI_L2_TCM": "L2 misses", "PAPI_L3_TCM": "L3 misses", "perf::TASK-CLOCK": "CPU time",
 	}[name]
 }
 
 func eventSection(world *summary.World) document.Section {
-	if len(world.PAPI) == 0 {
-		return document.Section{}
-	}
 	table := document.Table{Columns: document.Headings(1, "Event", "Total", "Outside MPI", "Least", "Most", "Counted"), Sortable: true}
 	for _, name := range document.First(slices.Sorted(maps.Keys(world.PAPI)), document.MostRows) {
 		event, format, share := world.PAPI[name], eventFormat(name), document.Dash()
@@ -76,16 +74,13 @@ func eventSection(world *summary.World) document.Section {
 			share = document.ShareValue(event.CountedShare)
 		}
 		scaled := func(count float64) document.Value { return optional(&count, format).EstimatedIf(event.Multiplexed) }
-		table.Add(document.NameValue(document.Joined(", ", name, eventMeaning(name))), scaled(event.Total), estimateOf(event.Outside, format), scaled(event.Min), scaled(event.Max), share)
+		table.Add(document.NameValue(document.Joined(", ", name, eventMeaning(name))), scaled(event.Total),
+			estimateOf(event.Outside, format), scaled(event.Min), scaled(event.Max), share)
 	}
-	section := document.Section{
-		Heading: "Processor counters (PAPI)", Blocks: []document.Block{table.Trimmed()},
-		About: "Totals are over all ranks, and include the spinning of ranks that wait in MPI. Least and most are of one rank. The part outside MPI is estimated from a sample of calls.",
-	}
-	if isMultiplexed(world) {
-		section.Blocks = append(section.Blocks, document.Note(
+	section := tabled("Processor counters (PAPI)", "Totals are over all ranks, and include the spinning of ranks that wait in MPI. "+
+		"Least and most are of one rank. The part outside MPI is estimated from a sample of calls.", table, len(world.PAPI),
+		document.OnlyIf(isMultiplexed(world),
 			"Some events were multiplexed: they took turns on a counter, were counted for the share of time shown, and are scaled up."))
-	}
 	if rates := rateTable(world.Rates, isMultiplexed(world)); len(rates.Rows) > 0 {
 		section.Blocks = append(section.Blocks, rates)
 	}
@@ -100,7 +95,8 @@ func rateTable(rates summary.Rates, scaled bool) document.Table {
 		}
 	}
 	add("Instructions a cycle", rates.IPC, rates.IPCOutside, ratio)
-	add("Floating-point work of all ranks"+document.OnlyIf(rates.DoublePrecisionOnly, ", 64-bit only"), rates.Flops, rates.FlopsOutside, flopRate)
+	add("Floating-point work of all ranks"+document.OnlyIf(rates.DoublePrecisionOnly, ", 64-bit only"),
+		rates.Flops, rates.FlopsOutside, flopRate)
 	add("Last-level cache misses in 1,000 instructions", nil, rates.MissesOutside, ratio)
 	return table.Trimmed()
 }

@@ -54,7 +54,7 @@ func (c gridCell) detail(value string) string {
 	if c.Weight > 1 {
 		return fmt.Sprintf("%s, the mean of %.0f ranks", value, c.Weight)
 	}
-	return fmt.Sprintf("%s, rank %d on %s", value, c.rank.Rank, document.Plain(c.rank.Node, document.NameLength))
+	return fmt.Sprintf("%s, rank %d on %s", value, c.rank.Rank, short(c.rank.Node))
 }
 
 func gridSection(world *summary.World, e edition) document.Section {
@@ -62,7 +62,7 @@ func gridSection(world *summary.World, e edition) document.Section {
 	if !ok || len(dims) == 0 || len(dims) > len(axisNames) || len(world.PerRank) == 0 {
 		return document.Section{}
 	}
-	axes, waits := gridAxes(dims, e.crowded), hasWaits(&world.Figures)
+	axes, waits := gridAxes(dims, e.crowded), world.WaitSource != ""
 	cells := map[[4]int]gridCell{}
 	for i := range world.PerRank {
 		rank := &world.PerRank[i]
@@ -71,11 +71,12 @@ func gridSection(world *summary.World, e edition) document.Section {
 			continue
 		}
 		at := [4]int{axes[0].block(place), axes[1].block(place), axes[2].block(place), axes[3].block(place)}
-		cell, seconds := cells[at], rank.MPISeconds
+		cell, shares := cells[at], rank.Time().Shares()
 		if waits {
-			seconds = rank.WaitSeconds
+			cell.Add(shares.MPIWait, 1)
+		} else {
+			cell.Add(shares.MPI(), 1)
 		}
-		cell.Add(words.ShareOf(seconds, rank.Seconds), 1)
 		cell.rank = rank
 		cells[at] = cell
 	}
@@ -83,10 +84,13 @@ func gridSection(world *summary.World, e edition) document.Section {
 	section := document.Section{Heading: "Time in MPI on the process grid", About: "The share of its time that each rank spent in MPI"}
 	word := func(share float64) string { return words.Percent(share) + " in MPI" }
 	if waits {
-		section = document.Section{Heading: "Waiting on the process grid", About: "An estimate of the share of its time that each rank waited"}
+		section = document.Section{
+			Heading: "Waiting on the process grid", About: "An estimate of the share of its time that each rank waited",
+		}
 		word = func(share float64) string { return document.EstimatedShare(share) + " waiting" }
 	}
-	section.About += fmt.Sprintf(", at its place in the grid of %s ranks that the messages reveal. Where it is least, the ranks have the most work.", dimensions(dims))
+	section.About += fmt.Sprintf(", at its place in the grid of %s ranks that the messages reveal. "+
+		"Where it is least, the ranks have the most work.", dimensions(dims))
 	section.Blocks = []document.Block{slicesOf(axes, cells, word)}
 	if slices.ContainsFunc(axes[:], func(axis gridAxis) bool { return axis.Step > 1 }) {
 		section.Blocks = append(section.Blocks, document.Note("Each square is the mean of a block of ranks."))
@@ -101,15 +105,20 @@ func slicesOf(axes [4]gridAxis, cells map[[4]int]gridCell, word func(float64) st
 		shares.IncludeMeans(cell.Mean)
 	}
 	shades := document.TimeScale(shares)
-	result := document.Slices{Caption: axes[0].Title + " runs across" + document.OnlyIf(axes[1].dimension >= 0, ", and "+axes[1].Title+" down")}
+	result := document.Slices{
+		Caption: axes[0].Title + " runs across" + document.OnlyIf(axes[1].dimension >= 0, ", and "+axes[1].Title+" down"),
+	}
 	for t, outer := range axes[3].Names {
 		for z, inner := range axes[2].Names {
-			plane := document.Heatmap{Name: document.Joined(", ", inner, outer), X: axes[0].Axis, Y: axes[1].Axis, Blank: blank, OfTime: true}
+			plane := document.Heatmap{
+				Name: document.Joined(", ", inner, outer), X: axes[0].Axis, Y: axes[1].Axis, Blank: blank, OfTime: true,
+			}
 			for y := range plane.Y.Names {
 				for x := range plane.X.Names {
 					cell := cells[[4]int{x, y, z, t}]
 					if share, measured := cell.Value(); measured {
-						plane.Cells = append(plane.Cells, document.Cell{Row: y, Column: x, Level: shades.Level(share), Detail: cell.detail(word(share))})
+						plane.Cells = append(plane.Cells,
+							document.Cell{Row: y, Column: x, Level: shades.Level(share), Detail: cell.detail(word(share))})
 					}
 				}
 			}
@@ -119,7 +128,8 @@ func slicesOf(axes [4]gridAxis, cells map[[4]int]gridCell, word func(float64) st
 	if axes[3].dimension >= 0 {
 		result.Across = len(axes[2].Names)
 	}
-	result.Legend = shades.Legend(words.Percent, document.OnlyIf(len(cells) < len(result.Planes)*len(axes[0].Names)*len(axes[1].Names), blank))
+	result.Legend = shades.Legend(words.Percent,
+		document.OnlyIf(len(cells) < len(result.Planes)*len(axes[0].Names)*len(axes[1].Names), blank))
 	return result
 }
 

@@ -1,9 +1,7 @@
 package job
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
@@ -13,94 +11,58 @@ import (
 // How many kinds of run the short forms list, and the overview.
 const briefGroups, listedGroups = 4, 40
 
-const lengthHeading = "Each took"
-
-// group is the runs of one program on one number of ranks.
-type group struct {
-	times
-	shown   *summary.World // stands for them all
-	blamed  bool           // a finding names the shown run; otherwise it is the longest
-	lengths document.Extent
-}
-
-// groupsOf returns the largest group first.
-func groupsOf(report *summary.Report) []group {
-	type kind struct {
-		program string
-		ranks   int
-	}
-	var groups []group
-	index := map[kind]int{}
-	for i := range report.Worlds {
-		world := &report.Worlds[i]
-		at, found := index[kind{world.Program, world.Ranks}]
-		if !found {
-			at, index[kind{world.Program, world.Ranks}], groups = len(groups), len(groups), append(groups, group{shown: world})
-		}
-		g := &groups[at]
-		g.add(worldTimes(world))
-		g.lengths.Include(world.Seconds)
-		if world.Seconds > g.shown.Seconds {
-			g.shown = world
-		}
-	}
-	for _, finding := range slices.Backward(report.Findings) {
-		if finding.World >= 0 && finding.World < len(report.Worlds) {
-			world := &report.Worlds[finding.World]
-			g := &groups[index[kind{world.Program, world.Ranks}]]
-			g.shown, g.blamed = world, true
-		}
-	}
-	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.all, a.all) })
-	return groups
-}
-
 func worldName(world *summary.World) string {
-	return fmt.Sprintf("%s on %s", document.Plain(world.Program, document.NameLength), words.Counted(world.Ranks, "rank"))
+	return short(world.Program) + " on " + words.Counted(world.Ranks, "rank")
 }
 
-func (g group) name() string { return worldName(g.shown) }
-
-// sample says which run the details are of.
-func (g group) sample() string {
-	switch {
-	case g.runs == 1:
-		return "the one run of " + g.name()
-	case g.blamed && g.shown.Seconds < g.lengths.Most:
-		return fmt.Sprintf("the worst of %s of %s", words.Counted(g.runs, "run"), g.name())
-	default:
-		return fmt.Sprintf("the longest of %s of %s", words.Counted(g.runs, "run"), g.name())
+// details says which of a group's runs they are of.
+func details(g summary.Group) document.Fact {
+	which := "the longest of " + words.Counted(g.Runs, "run")
+	if g.Runs == 1 {
+		which = "the one run"
+	} else if g.Blamed && g.Shown.Seconds < g.Lengths.Max {
+		which = "the worst of " + words.Counted(g.Runs, "run")
 	}
+	return document.Fact{Label: "Details", Value: "of " + which + " of " + worldName(g.Shown)}
 }
 
-func groupTable(groups []group, most int) document.Table {
-	all := timesOf(groups)
-	table := document.Table{Columns: document.Headings(1, "Program", "Of all time", "Ranks", "Runs", lengthHeading, "In MPI", "Waiting"), Sortable: true, Key: all.key()}
+const lengthColumn = 4
+
+// groupTable has shares of the job's core time, so that its columns add up to the split.
+func groupTable(report *summary.Report, groups []summary.Group, most int) document.Table {
+	table := document.Table{
+		Columns:  document.Headings(1, "Program", "Of the job", "Ranks", "Runs", "Each took", "In MPI", "Waiting"),
+		Sortable: true, Key: timeKey(report.Time.WaitSource),
+	}
+	add := func(name string, t summary.Totals, ranks, length document.Value) *document.Row {
+		return table.Add(document.NameValue(name), document.ShareValue(t.JobShares.Sum()), ranks, document.CountValue(t.Runs), length,
+			document.ShareValue(t.JobShares.MPI()), waitValue(t.JobShares.MPIWait, t.WaitSource))
+	}
+	var largest float64
+	for _, g := range groups {
+		largest = max(largest, g.JobShares.Sum())
+	}
 	for _, g := range document.First(groups, most) {
-		table.Add(document.NameValue(g.shown.Program), document.ShareValue(words.ShareOf(g.all, all.all)), document.CountValue(g.shown.Ranks), document.CountValue(g.runs), document.Value{Text: g.lengths.Described(words.Time), Order: g.lengths.Most},
-			document.ShareValue(words.ShareOf(g.inMPI, g.all)), g.waitValue()).Bar = g.bar(words.ShareOf(g.all, groups[0].all))
+		length := document.Value{
+			Text: document.Extent{Least: g.Lengths.Min, Most: g.Lengths.Max}.Described(words.Time), Order: g.Lengths.Max,
+		}
+		add(g.Shown.Program, g.Totals, document.CountValue(g.Shown.Ranks), length).Bar = timeBar(g.JobShares, largest)
 	}
 	if len(groups) > most {
-		rest := timesOf(groups[most:])
-		table.Add(document.NameValue(words.Counted(len(groups)-most, "other")), document.ShareValue(words.ShareOf(rest.all, all.all)), document.Dash(), document.CountValue(rest.runs), document.Dash(),
-			document.ShareValue(words.ShareOf(rest.inMPI, rest.all)), rest.waitValue())
+		add(words.Counted(len(groups)-most, "other"), report.Totals(groups[:most]...), document.Dash(), document.Dash())
 	}
-	return table.Trimmed()
-}
-
-func briefGroupTable(groups []group) document.Table {
-	table := groupTable(groups, briefGroups)
-	table.Drop(slices.IndexFunc(table.Columns, func(column document.Column) bool { return column.Name == lengthHeading }))
 	return table
 }
 
-func overview(groups []group, runs int) document.Section {
-	section := document.Section{
-		Heading: words.Counted(runs, "MPI run"), Blocks: []document.Block{groupTable(groups, listedGroups)},
-		About: "Runs of one program on one number of ranks share a row. Time is summed over ranks.",
-	}
-	if len(groups) > document.DetailedGroups {
-		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("The %d largest follow in detail. The JSON report has every run.", document.DetailedGroups)))
-	}
-	return section
+func briefGroupTable(report *summary.Report, groups []summary.Group) document.Table {
+	table := groupTable(report, groups, briefGroups)
+	table.Drop(lengthColumn)
+	return table.Trimmed()
+}
+
+func overview(report *summary.Report, groups []summary.Group) document.Section {
+	rest := fmt.Sprintf("The %d largest follow in detail. The JSON report has every run.", document.DetailedGroups)
+	return tabled(words.Counted(len(report.Worlds), "MPI run"),
+		"Runs of one program on one number of ranks share a row. Shares are of the job's core time.",
+		groupTable(report, groups, listedGroups), 0, document.OnlyIf(len(groups) > document.DetailedGroups, rest))
 }

@@ -11,18 +11,19 @@ import (
 )
 
 func jobID(job summary.Job) string {
-	return cmp.Or(document.Plain(job.DisplayID, document.NameLength), fmt.Sprint(job.ID))
+	return cmp.Or(short(job.DisplayID), fmt.Sprint(job.ID))
 }
 
 func jobFacts(job summary.Job) document.Facts {
-	owner := document.Plain(job.User, document.NameLength)
+	owner := short(job.User)
 	if job.Account != "" {
-		owner += " (" + document.Plain(job.Account, document.NameLength) + ")"
+		owner += " (" + short(job.Account) + ")"
 	}
-	nodes := document.Plain(job.Nodes, document.NameLength)
+	nodes := short(job.Nodes)
 	if job.ID != 0 {
-		partition := document.OnlyIf(job.Partition != "", "in partition "+document.Plain(job.Partition, document.NameLength))
-		nodes = document.Joined(": ", nodes, document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, document.OnlyIf(job.Cluster != "", "of "+document.Plain(job.Cluster, document.NameLength))))
+		partition := document.OnlyIf(job.Partition != "", "in partition "+short(job.Partition))
+		nodes = document.Joined(": ", nodes,
+			document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, document.OnlyIf(job.Cluster != "", "of "+short(job.Cluster))))
 	}
 	elapsed := words.Time(job.End.Sub(job.Start).Seconds())
 	if job.ID != 0 {
@@ -32,12 +33,15 @@ func jobFacts(job summary.Job) document.Facts {
 	if job.State == "RUNNING" {
 		link = " for "
 	}
-	return document.Facts{{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), outcome(job)+link+elapsed)}, {Label: "Nodes", Value: cmp.Or(nodes, "unknown")}}
+	return document.Facts{
+		{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), outcome(job)+link+elapsed)},
+		{Label: "Nodes", Value: cmp.Or(nodes, "unknown")},
+	}
 }
 
 func outcome(job summary.Job) string {
-	state := strings.ToLower(strings.ReplaceAll(document.Plain(job.State, document.NameLength), "_", " "))
-	status, signal, _ := strings.Cut(document.Plain(job.ExitCode, document.NameLength), ":")
+	state := strings.ToLower(strings.ReplaceAll(short(job.State), "_", " "))
+	status, signal, _ := strings.Cut(short(job.ExitCode), ":")
 	switch {
 	case job.State == "TIMEOUT":
 		return "reached its time limit"
@@ -53,7 +57,7 @@ func outcome(job summary.Job) string {
 }
 
 func commandFact(world *summary.World) document.Fact {
-	return document.Fact{Label: "Command", Value: cmp.Or(document.Plain(world.Command, document.CommandLength), "unknown")}
+	return document.Fact{Label: "Command", Value: cmp.Or(document.Name(world.Command), "unknown")}
 }
 
 func rankLine(world *summary.World) string {

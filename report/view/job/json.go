@@ -1,6 +1,8 @@
 package job
 
 import (
+	"slices"
+
 	"commprof/analysis/summary"
 	"commprof/report/view/advice"
 	"commprof/report/view/reasons"
@@ -15,5 +17,14 @@ type JSON struct {
 
 // JSONOf words a report for programs.
 func JSONOf(report *summary.Report) JSON {
-	return JSON{Report: *report, Findings: advice.Of(report), NotMeasured: reasons.Of(report)}
+	worded := *report
+	worded.Worlds = slices.Clone(report.Worlds)
+	for i := range worded.Worlds {
+		world := &worded.Worlds[i]
+		if world.Settings.EagerLimits = eagerLimits(world.Settings); world.Trace != nil {
+			world.Trace = new(*world.Trace)
+			world.Trace.Failure = reasons.ReplayFailure(world.Trace.Why)
+		}
+	}
+	return JSON{Report: worded, Findings: advice.Of(report), NotMeasured: reasons.Of(report)}
 }

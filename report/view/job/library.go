@@ -19,18 +19,31 @@ func settingLine(world *summary.World) string {
 	if len(settings.Forced) > 0 {
 		changes = words.Counted(len(settings.Forced), "algorithm") + " forced"
 	}
-	return document.Joined("; ", document.Joined(" over ", document.Plain(world.Library, document.NameLength), document.Plain(settings.Transport, document.NameLength)), changes)
+	return document.Joined("; ", document.Joined(" over ", short(world.Library), short(settings.Transport)), changes)
+}
+
+func eagerLimits(settings summary.Settings) map[string]string {
+	limits := maps.Clone(settings.EagerLimits)
+	for name, limit := range limits {
+		if limit == summary.Unset && name == "UCX_RNDV_THRESH" {
+			limits[name] = "not set, so UCX chooses"
+		} else if limit == summary.Unset {
+			limits[name] = "not set, so the library chooses"
+		}
+	}
+	return limits
 }
 
 func settingSection(world *summary.World) document.Section {
 	settings := world.Settings
-	facts := slices.DeleteFunc(document.Facts{
-		{Label: "Library", Value: document.Plain(world.Library, document.NameLength)}, {Label: "Transport", Value: document.Plain(settings.Transport, document.CommandLength)},
+	facts := stated(document.Facts{
+		{Label: "Library", Value: short(world.Library)}, {Label: "Transport", Value: document.Name(settings.Transport)},
 		{Label: "Modules", Value: document.Plain(strings.Join(settings.Modules, ", "), document.SentenceLength)},
-	}, func(fact document.Fact) bool { return fact.Value == "" })
+	})
 	section := document.Section{Heading: "MPI library and settings", About: document.Joined(" ",
 		"As the lowest rank saw them. The transport is the way that messages travel.",
-		document.OnlyIf(len(settings.EagerLimits) > 0, "A message under an eager limit, in bytes, is sent at once; a larger one waits for its receiver."),
+		document.OnlyIf(len(settings.EagerLimits) > 0,
+			"A message under an eager limit, in bytes, is sent at once; a larger one waits for its receiver."),
 		document.OnlyIf(len(settings.Forced) > 0, "A forced algorithm overrides the library's own choice for a collective."))}
 	if len(facts) > 0 {
 		section.Blocks = []document.Block{facts}
@@ -40,7 +53,10 @@ func settingSection(world *summary.World) document.Section {
 	for _, kind := range []struct {
 		name   string
 		values map[string]string
-	}{{"forced", settings.Forced}, {"environment", settings.Environment}, {"eager limit", settings.EagerLimits}, {"MPI_T", settings.Control}} {
+	}{
+		{"forced", settings.Forced}, {"environment", settings.Environment},
+		{"eager limit", eagerLimits(settings)}, {"MPI_T", settings.Control},
+	} {
 		for _, name := range document.First(slices.Sorted(maps.Keys(kind.values)), document.MostRows) {
 			table.Add(document.NameValue(name), document.Value{Text: kind.name}, document.NameValue(cmp.Or(kind.values[name], "(empty)")))
 		}
@@ -69,35 +85,20 @@ func variableLine(world *summary.World) string {
 	if strings.Contains(name, "unexpected") && strings.HasSuffix(name, "length") {
 		return fmt.Sprintf("the queue of unexpected messages reached %s", document.Quantity(world.MPIT[name].Max))
 	}
-	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), document.Plain(name, document.NameLength), document.Quantity(world.MPIT[name].Max))
+	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), short(name), document.Quantity(world.MPIT[name].Max))
 }
 
 func variableSection(world *summary.World) document.Section {
 	names := variableNames(world)
-	if len(names) == 0 {
-		return document.Section{}
-	}
+	classes := map[string]string{profile.ClassCounter: "count", profile.ClassHighWatermark: "highest", profile.ClassLowWatermark: "lowest"}
 	table := document.Table{Columns: document.Headings(2, "Variable", "Kind", "Least", "Mean", "Most", "On rank"), Sortable: true}
 	for _, name := range document.First(names, document.MostRows) {
 		variable := world.MPIT[name]
-		table.Add(append([]document.Value{document.NameValue(name), document.NameValue(classWords(variable.Class))}, rangeValues(variable.Range, document.Quantity)...)...)
+		class := document.NameValue(cmp.Or(classes[variable.Class], variable.Class))
+		table.Add(append([]document.Value{document.NameValue(name), class}, rangeValues(variable.Range, document.Quantity)...)...)
 	}
-	return document.Section{
-		Heading: "Inside the MPI library (MPI_T)", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(document.MostRows, len(names))...),
-		About: "Figures that the library keeps itself, for one rank. A count or a timer is its growth over the run, and a level its highest sampled reading. " +
-			"An unexpected message is one that came before its receive.",
-	}
-}
-
-func classWords(class string) string {
-	switch class {
-	case profile.ClassCounter:
-		return "count"
-	case profile.ClassHighWatermark:
-		return "highest"
-	case profile.ClassLowWatermark:
-		return "lowest"
-	default:
-		return class
-	}
+	return tabled("Inside the MPI library (MPI_T)",
+		"Figures that the library keeps itself, for one rank. A count or a timer is its growth "+
+			"over the run, and a level its highest sampled reading. An unexpected message is one that came before its receive.",
+		table, len(names))
 }

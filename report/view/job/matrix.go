@@ -13,17 +13,13 @@ import (
 // The most rows that a matrix has in text, on a page, and when zoomed; and the most cells that it has on a page.
 const coarseSide, pageSide, finestSide, pageCells = 16, 128, 8192, 64 * 64
 
-func totalTraffic(world *summary.World) (total summary.Traffic) {
-	for _, edge := range world.Matrix {
-		total.Messages, total.Bytes = total.Messages+edge.Messages, total.Bytes+edge.Bytes
-	}
-	return total
-}
-
 func matrixSection(world *summary.World, e edition) document.Section {
-	section := document.Section{Heading: "Who sends to whom", About: "Bytes that each rank (a row) sent straight to another (a column). Collectives are not included."}
+	section := document.Section{
+		Heading: "Who sends to whom",
+		About:   "Bytes that each rank (a row) sent straight to another (a column). Collectives are not included.",
+	}
 	note := "There were no point-to-point messages between its ranks."
-	if total := totalTraffic(world); total.Messages > 0 {
+	if total := world.Traffic(); total.Messages > 0 {
 		section.Blocks = []document.Block{zoomableMatrix(world, e.zoomCells)}
 		note = document.TrafficWords(total, "point-to-point message") + "."
 	}
@@ -76,7 +72,8 @@ func matrixOf(world *summary.World, step, mostCells int) (matrix document.Heatma
 		}
 		at := edge.From/step*side + edge.To/step
 		sum := sums[at]
-		sums[at] = summary.Traffic{Messages: sum.Messages + edge.Messages, Bytes: sum.Bytes + edge.Bytes}
+		sum.Add(edge.Traffic)
+		sums[at] = sum
 		if len(sums) > mostCells {
 			return document.Heatmap{}, false
 		}
@@ -95,7 +92,10 @@ func matrixOf(world *summary.World, step, mostCells int) (matrix document.Heatma
 		matrix.Name = fmt.Sprintf("Bytes between blocks of %s", words.Counted(step, "rank"))
 	}
 	for _, at := range slices.Sorted(maps.Keys(sums)) {
-		matrix.Cells = append(matrix.Cells, document.Cell{Row: at / side, Column: at % side, Level: shades.Level(float64(sums[at].Bytes)), Detail: document.TrafficWords(sums[at], "message")})
+		matrix.Cells = append(matrix.Cells, document.Cell{
+			Row: at / side, Column: at % side, Level: shades.Level(float64(sums[at].Bytes)),
+			Detail: document.TrafficWords(sums[at], "message"),
+		})
 	}
 	matrix.Legend = shades.Legend(document.FloatSize, matrix.Blank)
 	return matrix, true

@@ -10,7 +10,7 @@ import (
 )
 
 func patternLine(world *summary.World) string {
-	total := totalTraffic(world)
+	total := world.Traffic()
 	if total.Messages == 0 {
 		return "no point-to-point messages"
 	}

@@ -14,22 +14,19 @@ import (
 const listedRanks = 16
 
 func laggardSection(world *summary.World) document.Section {
-	if len(world.WaitedFor) == 0 {
-		return document.Section{}
-	}
 	table := document.Table{Columns: document.Headings(2, "Rank", "Node", "Outside MPI", "Beyond the mean", "More work")}
 	for _, rank := range document.First(world.WaitedFor, leastRows) {
 		more := document.Dash()
 		if mean := rank.OutsideSeconds - rank.ExcessSeconds; mean > 0 {
 			more = document.Value{Text: "+" + words.Percent(rank.ExcessSeconds/mean), Order: rank.ExcessSeconds}
 		}
-		table.Add(document.NameValue(fmt.Sprint("rank ", rank.Rank)), document.NameValue(rank.Node), document.TimeValue(rank.OutsideSeconds), document.TimeValue(rank.ExcessSeconds),
-			more).Bar = []document.Slice{{Share: words.ShareOf(rank.OutsideSeconds, world.Seconds), Role: document.Outside}}
+		table.Add(document.NameValue(fmt.Sprint("rank ", rank.Rank)), document.NameValue(rank.Node),
+			document.TimeValue(rank.OutsideSeconds), document.TimeValue(rank.ExcessSeconds),
+			more).Bar = bar(document.Outside, rank.OutsideSeconds, world.Seconds)
 	}
-	return document.Section{
-		Heading: "Ranks that others wait for", Blocks: append([]document.Block{table}, document.LeftOut(leastRows, len(world.WaitedFor))...),
-		About: "These ranks work longest outside MPI, so the rest stand still until they arrive. A full bar is the whole run.",
-	}
+	return tabled("Ranks that others wait for",
+		"These ranks work longest outside MPI, so the rest stand still until they arrive. A full bar is the whole run.",
+		table, len(world.WaitedFor))
 }
 
 func usageLine(world *summary.World) string {
@@ -37,7 +34,7 @@ func usageLine(world *summary.World) string {
 	if usage == nil {
 		return ""
 	}
-	queued := words.ShareOf(usage.QueuedSeconds.Mean, world.Seconds)
+	queued := world.QueuedShare()
 	return document.Joined("; ",
 		document.OnlyIf(world.Seconds > 0, fmt.Sprintf("%.2f CPUs busy a rank", usage.CPUSeconds.Mean/world.Seconds)),
 		document.OnlyIf(queued >= 0.02, words.Percent(queued)+" queued for a CPU"),
@@ -47,7 +44,8 @@ func usageLine(world *summary.World) string {
 func usageSection(world *summary.World) document.Section {
 	section := document.Section{Heading: "What each rank used", About: "From MPI's start-up on."}
 	if world.Usage != nil {
-		section.About = "What the kernel says of the ranks, from MPI's start-up on. A rank that waits in MPI mostly spins, which counts as CPU time."
+		section.About = "What the kernel says of the ranks, from MPI's start-up on. " +
+			"A rank that waits in MPI mostly spins, which counts as CPU time."
 		section.Blocks = []document.Block{usageTable(world.Usage)}
 	}
 	if len(world.PerRank) == 0 {
@@ -56,12 +54,13 @@ func usageSection(world *summary.World) document.Section {
 	ranks := world.PerRank
 	if len(ranks) > listedRanks {
 		ranks = slices.Clone(ranks)
-		slices.SortStableFunc(ranks, func(a, b summary.Rank) int { return cmp.Compare(b.Seconds-b.MPISeconds, a.Seconds-a.MPISeconds) })
+		slices.SortStableFunc(ranks, func(a, b summary.Rank) int { return cmp.Compare(b.Outside(), a.Outside()) })
 		ranks = slices.Delete(ranks, listedRanks/2, len(ranks)-listedRanks/2)
 	}
 	section.Blocks = append(section.Blocks, rankTable(world, ranks))
 	if len(ranks) < len(world.PerRank) {
-		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("The %d ranks with the most work, and the %[1]d with the least. The JSON report has all.", listedRanks/2)))
+		section.Blocks = append(section.Blocks, document.Note(
+			fmt.Sprintf("The %d ranks with the most work, and the %[1]d with the least. The JSON report has all.", listedRanks/2)))
 	}
 	return section
 }
@@ -95,26 +94,28 @@ func usageTable(usage *summary.Usage) document.Table {
 func rangeValues(spread summary.Range, format func(float64) string) []document.Value {
 	rank := document.Dash()
 	if spread.Max > spread.Min {
-		rank = rankValue(spread.MaxRank)
+		rank = document.Value{Text: fmt.Sprint(spread.MaxRank), Order: float64(spread.MaxRank)}
 	}
-	return []document.Value{{Text: format(spread.Min), Order: spread.Min}, {Text: format(spread.Mean), Order: spread.Mean}, {Text: format(spread.Max), Order: spread.Max}, rank}
-}
-
-func rankValue(rank int) document.Value {
-	return document.Value{Text: fmt.Sprint(rank), Order: float64(rank)}
+	return []document.Value{optional(&spread.Min, format), optional(&spread.Mean, format), optional(&spread.Max, format), rank}
 }
 
 func rankTable(world *summary.World, ranks []summary.Rank) document.Table {
-	whole := worldTimes(world)
-	table := document.Table{Columns: document.Headings(3, "Rank", "Node", "On CPUs", "In MPI", "Waiting", "CPU time", "Memory"), Sortable: true, Key: whole.key()}
+	table := document.Table{
+		Columns:  document.Headings(3, "Rank", "Node", "On CPUs", "In MPI", "Waiting", "CPU time", "Memory"),
+		Sortable: true, Key: timeKey(world.WaitSource),
+	}
 	for _, rank := range ranks {
-		t := times{all: rank.Seconds, inMPI: rank.MPISeconds, waiting: rank.WaitSeconds, hasWaits: whole.hasWaits}
+		spent, waiting := rank.Time(), document.Dash()
+		if world.WaitSource != "" {
+			waiting = document.ShareValue(spent.Shares().MPIWait).Estimated()
+		}
 		cpus, cpuTime, memory := document.Dash(), document.Dash(), document.Dash()
 		if rank.RankUsage != nil {
-			cpus, cpuTime, memory = document.NameValue(cmp.Or(rank.Affinity, document.Dash().Text)), document.TimeValue(rank.CPUSeconds), document.SizeValue(rank.PeakMemoryBytes)
+			cpus = document.NameValue(cmp.Or(rank.Affinity, cpus.Text))
+			cpuTime, memory = document.TimeValue(rank.CPUSeconds), document.SizeValue(rank.PeakMemoryBytes)
 		}
-		table.Add(document.NameValue(fmt.Sprint("rank ", rank.Rank)), document.NameValue(rank.Node), cpus, document.ShareValue(words.ShareOf(t.inMPI, t.all)), t.waitValue(),
-			cpuTime, memory).Bar = t.bar(words.ShareOf(rank.Seconds, world.Seconds))
+		table.Add(document.NameValue(fmt.Sprint("rank ", rank.Rank)), document.NameValue(rank.Node), cpus,
+			document.ShareValue(spent.Shares().MPI()), waiting, cpuTime, memory).Bar = timeBar(spent.Divided(), world.Seconds)
 	}
 	return table.Trimmed()
 }

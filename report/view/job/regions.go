@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"commprof/analysis/summary"
-	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/report/document"
 )
@@ -30,7 +29,7 @@ func heaviestRegions(world *summary.World, most int) []*summary.Region {
 func regionLine(world *summary.World) string {
 	var parts []string
 	for _, region := range heaviestRegions(world, 2) {
-		parts = append(parts, fmt.Sprintf("%s has %s", document.Plain(region.Name, document.NameLength), words.Percent(words.ShareOf(region.MPISeconds, world.MPISeconds))))
+		parts = append(parts, fmt.Sprintf("%s has %s", short(region.Name), percentOf(region.MPISeconds, world.MPISeconds)))
 	}
 	if len(parts) == 0 {
 		return ""
@@ -40,26 +39,20 @@ func regionLine(world *summary.World) string {
 
 func regionSection(world *summary.World) document.Section {
 	regions := heaviestRegions(world, document.MostRows)
-	if len(regions) == 0 {
-		return document.Section{}
-	}
-	table := document.Table{Columns: document.Headings(2, "Region", "Top call", "Of run", "In MPI", "Waiting", "Balance", "Visits"), Key: worldTimes(world).key()}
+	table := document.Table{Key: timeKey(world.WaitSource)}
+	table.Columns = document.Headings(2, "Region", "Top call", "Of run", "In MPI", "Waiting", "Balance", "Visits")
 	for _, region := range regions {
-		t := times{all: region.RankSeconds, inMPI: region.MPISeconds, waiting: region.WaitSeconds, hasWaits: hasWaits(&region.Figures)}
-		path, call := strings.Split(region.Name, profile.RegionSeparator), document.Dash()
+		path, call, shares := strings.Split(region.Name, profile.RegionSeparator), document.Dash(), region.Shares()
 		if len(region.Calls) > 0 {
 			call = document.NameValue(region.Calls[0].Name)
 		}
-		share := words.ShareOf(region.RankSeconds, world.RankSeconds)
-		row := table.Add(document.NameValue(path[len(path)-1]), call, document.ShareValue(share),
-			document.ShareValue(words.ShareOf(t.inMPI, t.all)), t.waitValue(), document.ShareValue(region.Efficiency.LoadBalance), document.CountValue(region.Visits))
-		row.Depth, row.Bar = min(len(path)-1, document.MaxDepth), t.bar(share)
+		row := table.Add(document.NameValue(path[len(path)-1]), call, shareOf(region.RankSeconds, world.RankSeconds),
+			document.ShareValue(shares.MPI()), waitValue(shares.MPIWait, region.WaitSource),
+			document.ShareValue(region.Efficiency.LoadBalance), document.CountValue(region.Visits))
+		row.Depth, row.Bar = min(len(path)-1, document.MaxDepth), timeBar(region.Divided(), world.RankSeconds)
 	}
-	section := document.Section{
-		Heading: "Regions", Blocks: append([]document.Block{table.Trimmed()}, document.LeftOut(len(regions), len(world.Regions))...),
-		About: "The parts that the program marked, each with those inside it. In MPI and waiting are shares of the region's own time. " +
-			"Balance is the mean rank's work there against the busiest rank's.",
-	}
+	section := tabled("Regions", "The parts that the program marked, each with those inside it. In MPI and waiting are shares of the "+
+		"region's own time. Balance is the mean rank's work there against the busiest rank's.", table, len(world.Regions))
 	section.Blocks = append(section.Blocks, regionEvents(regions)...)
 	return section
 }

@@ -5,8 +5,6 @@ import (
 	"math/bits"
 
 	"commprof/analysis/summary"
-	"commprof/internal/words"
-	"commprof/profile"
 	"commprof/report/document"
 )
 
@@ -28,13 +26,11 @@ func (r sizeRow) commonestCall() (name string) {
 }
 
 func sizeSection(world *summary.World) document.Section {
-	calls := callsByName(world)
 	var rows [64/powersPerRow + 1]sizeRow
 	var all sizeRow
 	var commonest uint64
 	for _, size := range world.Sizes {
-		// A receive's size is that of its buffer, and its message is counted at the sender.
-		if size.Count == 0 || calls[size.Call].Family == profile.FamilyReceive {
+		if size.Count == 0 {
 			continue
 		}
 		row := &rows[document.DivideUp(bits.Len64(size.MinBytes), powersPerRow)]
@@ -44,20 +40,17 @@ func sizeSection(world *summary.World) document.Section {
 		row.count, row.bytes, row.byCall[size.Call] = row.count+size.Count, row.bytes+size.BytesSent, row.byCall[size.Call]+size.Count
 		all.count, all.bytes, commonest = all.count+size.Count, all.bytes+size.BytesSent, max(commonest, row.count)
 	}
-	if all.count == 0 {
-		return document.Section{}
-	}
 	table := document.Table{Columns: document.Headings(2, "Size", "Mostly", "Calls", "Of calls", "Sent", "Of bytes")}
 	for i, row := range rows {
 		if row.count > 0 {
-			table.Add(document.Value{Text: sizeRange(i)}, document.NameValue(row.commonestCall()), document.CountValue(row.count), document.ShareValue(words.ShareOf(float64(row.count), float64(all.count))),
-				document.SizeValue(row.bytes), document.ShareValue(words.ShareOf(float64(row.bytes), float64(all.bytes)))).Bar = []document.Slice{{Share: words.ShareOf(float64(row.count), float64(commonest)), Role: document.Amount}}
+			table.Add(document.Value{Text: sizeRange(i)}, document.NameValue(row.commonestCall()),
+				document.CountValue(row.count), shareOf(float64(row.count), float64(all.count)),
+				document.SizeValue(row.bytes), shareOf(float64(row.bytes), float64(all.bytes))).Bar = bar(document.Amount,
+				float64(row.count), float64(commonest))
 		}
 	}
-	return document.Section{
-		Heading: "Message sizes", Blocks: []document.Block{table},
-		About: "Sends and collectives of all ranks, from the first size to just under the second. A small message costs a fixed delay, and a large one bandwidth.",
-	}
+	return tabled("Message sizes", "Sends and collectives of all ranks, from the first size to just under the second. "+
+		"A small message costs a fixed delay, and a large one bandwidth.", table, 0)
 }
 
 func sizeRange(row int) string {

@@ -4,29 +4,31 @@ import (
 	"fmt"
 
 	"commprof/analysis/summary"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
 )
 
-// callerTable is telling when a fair part of the MPI time is reached through a library, and from more than main alone.
-func callerTable(world *summary.World, heading string, most int) (table document.Table, telling bool) {
-	all := callSeconds(world)
-	table = document.Table{Columns: document.Headings(2, heading, "Through", "Of MPI time"), Sortable: true}
+// callerTable has no rows unless a fair part of the MPI time is reached through a library, and from more than main alone.
+func callerTable(world *summary.World, heading string, most int) document.Table {
+	all := world.RunCalls().Seconds
+	table := document.Table{Columns: document.Headings(2, heading, "Through", "Of MPI time"), Sortable: true}
 	covered, hasLines := 0.0, false
 	for _, caller := range document.First(world.Callers, most) {
-		share := words.ShareOf(caller.Seconds, all)
-		table.Add(document.Value{Text: document.Where(caller.Place)}, document.NameValue(caller.Through), document.ShareValue(share).Estimated()).Bar = []document.Slice{{Share: share, Role: document.Amount}}
+		share := stats.ShareOf(caller.Seconds, all)
+		table.Add(document.Value{Text: document.Where(caller.Place)}, document.NameValue(caller.Through),
+			document.ShareValue(share).Estimated()).Bar = bar(document.Amount, share, 1)
 		covered, hasLines = covered+share, hasLines || caller.File != ""
 	}
-	return table, covered >= 0.1 && (hasLines || words.ShareOf(world.Callers[0].Seconds, all) <= 0.9*covered)
+	if covered < 0.1 || !hasLines && stats.ShareOf(world.Callers[0].Seconds, all) > 0.9*covered {
+		return document.Table{}
+	}
+	return table
 }
 
 func callerSection(world *summary.World) document.Section {
-	table, telling := callerTable(world, "Your code", leastRows)
-	if !telling {
-		return document.Section{}
-	}
-	return document.Section{Heading: "Who asked", About: "MPI time inside libraries, traced to your own code. Estimated from sampled stacks.", Blocks: []document.Block{table}}
+	return tabled("Who asked", "MPI time inside libraries, traced to your own code. Estimated from sampled stacks.",
+		callerTable(world, "Your code", leastRows), 0)
 }
 
 func treeSection(world *summary.World) document.Section {
@@ -40,13 +42,9 @@ func treeSection(world *summary.World) document.Section {
 	for least := 0.01; ; least *= 1.5 {
 		tree := callTree{document.Table{Columns: document.Headings(2, "Function", "Called at", "Of MPI time")}, all, least}
 		tree.addBranches(world.CallTree, 0)
-		if len(tree.Rows) == 0 {
-			return document.Section{}
-		}
 		if len(tree.Rows) <= document.MostRows {
-			return document.Section{Heading: "Call tree", Blocks: []document.Block{tree.Trimmed()}, About: fmt.Sprintf(
-				"The paths by which the program reaches MPI. Each function calls those indented under it. "+
-					"Estimated from sampled stacks; branches under %s are left out.", words.Percent(least))}
+			return tabled("Call tree", "The paths by which the program reaches MPI. Each function calls those indented under it. "+
+				"Estimated from sampled stacks; branches under "+words.Percent(least)+" are left out.", tree.Table, 0)
 		}
 	}
 }
@@ -85,10 +83,10 @@ func (t *callTree) addBranches(nodes []summary.TreeNode, depth int) {
 }
 
 func (t *callTree) addNode(node summary.TreeNode, depth int) {
-	line, share := document.Value{}, words.ShareOf(node.Seconds, t.all)
+	line, share := document.Value{}, stats.ShareOf(node.Seconds, t.all)
 	if node.File != "" {
 		line = document.NameValue(document.FileAndLine(node.Place))
 	}
 	row := t.Add(document.NameValue(node.Function), line, document.ShareValue(share).Estimated())
-	row.Depth, row.Bar = min(depth, document.MaxDepth), []document.Slice{{Share: share, Role: document.Amount}}
+	row.Depth, row.Bar = min(depth, document.MaxDepth), bar(document.Amount, share, 1)
 }

@@ -101,10 +101,14 @@ func timelineOf(source *summary.Timeline, mostRows, mostColumns int) document.Ti
 	step := document.DivideUp(len(source.InMPI), mostColumns)
 	width := document.DivideUp(len(source.InMPI), step)
 	timeline := document.Timeline{Ranks: document.RankHeatmap(source, document.DivideUp(len(source.Rows), mostRows), step)}
-	timeline.Series = []document.Series{document.SeriesOf("Mean rank in MPI", document.InMPI, document.Binned(make([]document.Mean, width), source.InMPI, step, 1), words.Percent)}
+	timeline.Series = []document.Series{
+		document.SeriesOf("Mean rank in MPI", document.InMPI,
+			document.Binned(make([]document.Mean, width), source.InMPI, step, 1), words.Percent),
+	}
 	for _, name := range slices.Sorted(maps.Keys(source.Counters)) {
 		label, format := counterWords(name)
-		if series := document.SeriesOf(label, document.Amount, document.Binned(make([]document.Mean, width), source.Counters[name], step, 1), format); series.Top == format(0) {
+		if series := document.SeriesOf(label, document.Amount,
+			document.Binned(make([]document.Mean, width), source.Counters[name], step, 1), format); series.Top == format(0) {
 			timeline.Idle = append(timeline.Idle, label)
 		} else if series.Top != "" {
 			timeline.Series = append(timeline.Series, series)
@@ -126,6 +130,6 @@ func counterWords(series string) (label string, format func(float64) string) {
 	case profile.SeriesRetransmits:
 		return "TCP segments sent again", countRate
 	default:
-		return document.Plain(series, document.NameLength), countRate
+		return short(series), countRate
 	}
 }

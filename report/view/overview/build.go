@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"commprof/analysis/centre"
+	"commprof/analysis/ledger"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/job"
 )
 
 // builder words a summary.
@@ -23,7 +26,8 @@ func (b builder) document() *document.Document {
 	d.Tone, d.Verdict = document.Neutral, b.verdict()
 	d.Lead = fmt.Sprintf("Jobs that ended on %s, %s (UTC).", cluster, period)
 	if len(b.Accounts) > 0 {
-		d.Lead += fmt.Sprintf(" Only those of %s and of these accounts are shown: %s.", document.Name(b.Viewer), document.Name(strings.Join(b.Accounts, ", ")))
+		d.Lead += fmt.Sprintf(" Only those of %s and of these accounts are shown: %s.",
+			document.Name(b.Viewer), document.Name(strings.Join(b.Accounts, ", ")))
 	} else if !b.AllJobs {
 		d.Lead += fmt.Sprintf(" Only those of %s are shown: staff see everyone's.", document.Name(b.Viewer))
 	}
@@ -31,10 +35,13 @@ func (b builder) document() *document.Document {
 		d.Lead += " Try an earlier --since. A job counts once it has ended, if it had --profile-comm."
 		return d
 	}
-	d.Split, d.Glance = b.split(), b.glance()
+	if d.Glance = b.glance(); b.Total.MPIJobs > 0 && b.Time.CoreSeconds > 0 {
+		d.Split = job.Split(b.Time, "These shares are of the "+coreTime(b.Total.CoreHours)+" that the jobs held.")
+		d.Split.Key = "~ marks an estimate, and - what was not measured."
+	}
 	d.Sections = []document.Section{b.groupSection(), b.findingSection(), b.daySection(), b.nodeSection(), b.trafficSection()}
 	d.Sections = append(append(d.Sections, b.censusSections()...), b.gapSection())
-	d.Sections = slices.DeleteFunc(d.Sections, func(section document.Section) bool { return len(section.Blocks) == 0 })
+	d.Sections = document.WithContent(d.Sections...)
 	d.Footer = "Made by commprof summary. --format json has every row."
 	return d
 }
@@ -56,29 +63,7 @@ func (b builder) verdict() string {
 	case *total.LostCoreHours == 0:
 		return fmt.Sprintf("%s used %s, and none has a finding", whose, coreTime(total.CoreHours))
 	default:
-		return fmt.Sprintf("%s lost about %s (%s)", whose, coreTime(*total.LostCoreHours), percent(total.LostShare).Text)
-	}
-}
-
-func (b builder) split() *document.Split {
-	if b.Total.MPIShare == nil {
-		return nil
-	}
-	inMPI, waiting := *b.Total.MPIShare, orZero(b.Total.WaitShare)
-	part := func(share float64, role document.Role, label, meaning string) document.Part {
-		value := percent(&share)
-		if role != document.Outside {
-			value = document.Estimated(value)
-		}
-		return document.Part{Slice: document.Slice{Share: share, Role: role}, Label: label, Value: value.Text, Meaning: meaning}
-	}
-	return &document.Split{
-		Parts: []document.Part{
-			part(1-inMPI, document.Outside, "Outside MPI", "the programs' own work"),
-			part(waiting, document.Waiting, "Waiting in MPI", "for a rank that is late"),
-			part(max(0, inMPI-waiting), document.InMPI, "Transfer in MPI", "moving data, and MPI's own work"),
-		},
-		Note: "Shares of all ranks' time between MPI's start-up and shut-down.", Key: "~ marks an estimate, and - what was not measured.",
+		return fmt.Sprintf("%s lost about %s of their %s", whose, coreTime(*total.LostCoreHours), coreTime(total.CoreHours))
 	}
 }
 
@@ -100,15 +85,25 @@ func (b builder) glance() document.Facts {
 	return slices.DeleteFunc(document.Facts{
 		{Label: "Profiled", Value: words.Counted(t.Jobs, "job") + ", " + coreTime(t.CoreHours)},
 		{Label: "Sample", Value: b.sample()},
-		{Label: "Lost", Value: phrases{}.and("%s of the "+coreTime(t.JudgedCoreHours)+" that could be judged", document.Estimated(percent(t.LostShare))).String()},
-		{Label: "Ranks", Value: phrases{}.and("parallel efficiency %s", percent(t.ParallelEfficiency)).and("load balance %s", percent(t.LoadBalance)).String()},
-		{Label: "MPI time", Value: phrases{}.and("%s in all", percent(t.MPIShare)).and("%s point to point", percent(t.PointToPointShare)).
-			and("%s in collectives", percent(t.CollectiveShare)).and("%s in file I/O", percent(t.IOShare)).String()},
-		{Label: "Traffic", Value: phrases{}.and("%s sent", size(t.BytesSent)).and("%s messages a second from each rank", quantity(t.MessageRate)).
-			and("mean size %s", size(t.MeanMessageBytes)).String()},
-		{Label: "PAPI", Value: phrases{}.and("%s instructions a cycle outside MPI", document.Estimated(quantity(t.IPC))).and("%s a rank", flops).String()},
+		{Label: "Lost", Value: phrases{}.and("%s of the "+coreTime(t.JudgedCoreHours)+" that could be judged",
+			document.Estimated(percent(t.LostShare))).String()},
+		{Label: "Ranks", Value: phrases{}.and("parallel efficiency %s", percent(t.ParallelEfficiency)).and("load balance %s",
+			percent(t.LoadBalance)).String()},
+		{Label: "Rank time", Value: phrases{}.and("%s in MPI", percent(t.MPIShare)).and("%s waiting", b.waiting(t)).
+			and("%s point to point", percent(t.PointToPointShare)).and("%s in collectives", percent(t.CollectiveShare)).
+			and("%s in file I/O", percent(t.IOShare)).String()},
+		{Label: "Traffic",
+			Value: phrases{}.and("%s sent", size(t.BytesSent)).and("%s messages a second from each rank", quantity(t.MessageRate)).
+				and("mean size %s", size(t.MeanMessageBytes)).String()},
+		{Label: "PAPI", Value: phrases{}.and("%s instructions a cycle outside MPI",
+			document.Estimated(quantity(t.IPC))).and("%s a rank", flops).String()},
 		{Label: "Nodes", Value: b.nodeLine()},
 	}, func(fact document.Fact) bool { return fact.Value == "" })
+}
+
+// waiting is an estimate unless all of the period's came from traces.
+func (b builder) waiting(f centre.Figures) document.Value {
+	return percent(f.WaitShare).EstimatedIf(f.WaitShare != nil && b.Time.WaitSource != ledger.Traced)
 }
 
 func (b builder) sample() string {
@@ -118,21 +113,11 @@ func (b builder) sample() string {
 	case b.ProfiledShare == nil:
 		return "their share of all core-hours was not measured"
 	case b.AllFrom != nil && b.AllFrom.After(b.From):
-		return fmt.Sprintf("%s of all %s since the first profiled job, on %s", percent(b.ProfiledShare).Text, coreTime(orZero(b.AllCoreHours)), date(*b.AllFrom))
+		return fmt.Sprintf("%s of all %s since the first profiled job, on %s",
+			percent(b.ProfiledShare).Text, coreTime(orZero(b.AllCoreHours)), date(*b.AllFrom))
 	default:
 		return fmt.Sprintf("%s of all %s", percent(b.ProfiledShare).Text, coreTime(orZero(b.AllCoreHours)))
 	}
-}
-
-func (b builder) gapSection() document.Section {
-	var notes document.Notes
-	for _, gap := range b.NotMeasured {
-		notes = append(notes, document.Fact{Label: document.Sentence(gap.What), Value: document.Sentence(gap.Why)})
-	}
-	if notes == nil {
-		return document.Section{}
-	}
-	return document.Section{Heading: "Not measured", Blocks: []document.Block{notes}}
 }
 
 // tableOf makes a row of each of the first items, and says how many it left out.
@@ -151,5 +136,5 @@ func tableOf[Item any](top int, columns []document.Column, items []Item, row fun
 }
 
 func bar(part, whole float64, role document.Role) []document.Slice {
-	return []document.Slice{{Share: words.ShareOf(part, whole), Role: role}}
+	return []document.Slice{{Share: stats.ShareOf(part, whole), Role: role}}
 }

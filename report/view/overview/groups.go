@@ -15,7 +15,9 @@ const aboutFindings = "A job is in the row of each finding that it has, with tha
 func groupName(by centre.Dimension, group centre.Group) document.Value {
 	switch {
 	case by == centre.ByFinding:
-		healths := map[summary.Health]string{summary.Healthy: "(healthy)", summary.Unexplained: "(no cause found)", summary.Unknown: "(no verdict)"}
+		healths := map[summary.Health]string{
+			summary.Healthy: "(healthy)", summary.Unexplained: "(no cause found)", summary.Unknown: "(no verdict)",
+		}
 		return name(cmp.Or(document.Capitalised(advice.Title(group.Name)), healths[summary.Health(group.Name)], group.Name))
 	case group.Name != "":
 		return name(group.Name)
@@ -30,17 +32,20 @@ func (b builder) groupSection() document.Section {
 	section := document.Section{
 		Heading: "Losses by " + string(b.By),
 		About: "Lost is the estimated core-hours that went to findings, and Share is their part of the row's judged core-hours. " +
-			"MPI and Wait are parts of the ranks' time. Balance and Effic. are load balance and parallel efficiency.",
+			"MPI and Wait are shares of rank time. Balance and Effic. are load balance and parallel efficiency.",
 	}
 	if b.By == centre.ByFinding {
 		section.About += " " + aboutFindings
 	}
-	columns := document.Headings(1, document.Capitalised(string(b.By)), "Lost", "Share", "Jobs", "Core-h", "MPI", "Wait", "Balance", "Effic.")
+	columns := document.Headings(1, document.Capitalised(string(b.By)), "Lost",
+		"Share", "Jobs", "Core-h", "MPI", "Wait", "Balance", "Effic.")
 	section.Blocks = tableOf(b.top, columns, b.Groups, func(g centre.Group) document.Row {
-		return document.Row{Bar: bar(orZero(g.LostCoreHours), orZero(b.Groups[0].LostCoreHours), document.Waiting), Values: []document.Value{
-			groupName(b.By, g), hours(g.LostCoreHours), percent(g.LostShare), count(g.Jobs), hours(&g.CoreHours),
-			percent(g.MPIShare), document.Estimated(percent(g.WaitShare)), percent(g.LoadBalance), percent(g.ParallelEfficiency),
-		}}
+		return document.Row{
+			Bar: bar(orZero(g.LostCoreHours), orZero(b.Groups[0].LostCoreHours), document.Waiting), Values: []document.Value{
+				groupName(b.By, g), hours(g.LostCoreHours), percent(g.LostShare), count(g.Jobs), hours(&g.CoreHours),
+				percent(g.MPIShare), b.waiting(g.Figures), percent(g.LoadBalance), percent(g.ParallelEfficiency),
+			},
+		}
 	})
 	return section
 }
@@ -51,12 +56,14 @@ func (b builder) findingSection() document.Section {
 	}
 	causes := slices.DeleteFunc(slices.Clone(b.Findings), func(g centre.Group) bool { return orZero(g.LostCoreHours) == 0 })
 	columns := document.Headings(1, "Finding", "Lost", "Jobs", "Their core-h")
-	return document.Section{Heading: "Causes", About: aboutFindings, Blocks: tableOf(2*b.top, columns, causes, func(g centre.Group) document.Row {
-		return document.Row{
-			Bar:    bar(*g.LostCoreHours, *causes[0].LostCoreHours, document.Waiting),
-			Values: []document.Value{groupName(centre.ByFinding, g), hours(g.LostCoreHours), count(g.Jobs), hours(&g.CoreHours)},
-		}
-	})}
+	return document.Section{
+		Heading: "Causes", About: aboutFindings, Blocks: tableOf(2*b.top, columns, causes, func(g centre.Group) document.Row {
+			return document.Row{
+				Bar:    bar(*g.LostCoreHours, *causes[0].LostCoreHours, document.Waiting),
+				Values: []document.Value{groupName(centre.ByFinding, g), hours(g.LostCoreHours), count(g.Jobs), hours(&g.CoreHours)},
+			}
+		}),
+	}
 }
 
 func (b builder) trafficSection() document.Section {
@@ -64,7 +71,8 @@ func (b builder) trafficSection() document.Section {
 	columns := document.Headings(1, document.Capitalised(string(b.By)), "P2P", "Coll.", "I/O", "Sent", "Msg/s", "Size", "IPC", "Flop/s")
 	return document.Section{
 		Heading: "Traffic by " + string(b.By),
-		About: "The ranks' time in point-to-point calls, collectives and file I/O. Msg/s and Flop/s are of one rank, and Size is the mean " +
+		About: "The ranks' time in point-to-point calls, collectives and file I/O. " +
+			"Msg/s and Flop/s are of one rank, and Size is the mean " +
 			"message's. IPC is instructions a cycle outside MPI.",
 		Blocks: tableOf(b.top, columns, withMPI, func(g centre.Group) document.Row {
 			flops := measured(g.FlopRate, func(rate float64) string { return document.Prefixed(rate, "") })

@@ -34,7 +34,8 @@ func TestPeriodsAsPeopleTypeThem(t *testing.T) {
 		t.Errorf("until last month gave %v", err)
 	}
 	for since, want := range map[string]string{
-		"01/02/2026": "either way round", "1.2.26": "either way round", "2026-02-30": "no such date", "2026-13": "no such date", "3m": "3mo",
+		"01/02/2026": "either way round", "1.2.26": "either way round",
+		"2026-02-30": "no such date", "2026-13": "no such date", "3m": "3mo",
 		"7": "7d", "2026-03-01 08:00": "whole days", "2027": "future", "soon": "give a date", "mon": "give a date", "1.5d": "give a date",
 		"99999y": "before 1970", "2026-03-20": "after --until", "2026-02-01; DROP": "give a date",
 	} {
