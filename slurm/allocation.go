@@ -32,7 +32,8 @@ func CurrentAllocation(getenv func(string) string) (Allocation, error) {
 	}
 	allocation := Allocation{Hosts: ExpandHosts(nodes), Room: expandCounts(cpus)}
 	if len(allocation.Hosts) == 0 || len(allocation.Hosts) != len(allocation.Room) {
-		return Allocation{}, fmt.Errorf("SLURM_JOB_NODELIST (%q) and SLURM_JOB_CPUS_PER_NODE (%q) do not describe the same nodes", nodes, cpus)
+		return Allocation{}, fmt.Errorf("SLURM_JOB_NODELIST (%q) and SLURM_JOB_CPUS_PER_NODE (%q) do not describe the same nodes",
+			nodes, cpus)
 	}
 	for i := range allocation.Room {
 		allocation.Room[i] /= cpusPerTask

@@ -22,8 +22,8 @@ type Task struct {
 func (c Client) QueuedArrays(ctx context.Context, ids []uint32) (map[uint32]bool, error) {
 	queued := map[uint32]bool{}
 	for batch := range slices.Chunk(ids, jobsPerCall) {
-		output, err := c.run(ctx, "squeue", "--all", "--noheader", "--format=%F", "--jobs="+idList(batch))
-		if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
+		output, err := c.squeue(ctx, "%F", idList(batch))
+		if err != nil {
 			return nil, err
 		}
 		for field := range strings.FieldsSeq(output) {
@@ -39,8 +39,7 @@ func (c Client) QueuedArrays(ctx context.Context, ids []uint32) (map[uint32]bool
 func (c Client) Tasks(ctx context.Context, ids []uint32) (map[uint32][]Task, error) {
 	tasks := map[uint32][]Task{}
 	for batch := range slices.Chunk(ids, jobsPerCall) {
-		output, err := c.run(ctx, "sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2",
-			"--clusters="+c.Cluster, "--format=JobIDRaw,UID,JobID,Submit,Start,End", "--jobs="+idList(batch))
+		output, err := c.sacct(ctx, "JobIDRaw,UID,JobID,Submit,Start,End", "--allocations", "--parsable2", "--jobs="+idList(batch))
 		if err == nil {
 			err = parseTasks(output, tasks)
 		}

@@ -7,7 +7,8 @@ import (
 
 func FuzzAccounting(f *testing.F) {
 	for _, seed := range []string{
-		rows("7~5_2~1001~ann~a|b~phys~main~RESIZING~0:0~n[1-2]~2~8~100~160~", "7.0+1~5_2.0+1~~~app~phys~~FAILED~0:15~r[1-2]n[08-10,12]~2~8~101~161~"),
+		rows("7~5_2~1001~ann~a|b~phys~main~RESIZING~0:0~n[1-2]~2~8~100~160~",
+			"7.0+1~5_2.0+1~~~app~phys~~FAILED~0:15~r[1-2]n[08-10,12]~2~8~101~161~"),
 		rows("8~8+0~1~ann~a~p~m~COMPLETED~0:0~n1~1~1~100~160~", "9~8+1~1~ann~a~p~m~CANCELLED by 1~0:0~n2~1~1~100~Unknown~"),
 	} {
 		if _, err := parseAccounting(seed, "|X|"); err != nil {
@@ -32,7 +33,7 @@ func FuzzAJobsNameCannotForgeAField(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string) {
 		const delimiter = "|UNGUESSABLE|"
 		if strings.Contains(name, delimiter[1:len(delimiter)-1]) {
-			return
+			t.Skip("the real delimiter is random, so no name can hold it")
 		}
 		fields := strings.Split("7~7~1001~ann~NAME~phys~main~COMPLETED~0:0~n1~1~8~100~160~~~~\n", "~")
 		fields[columnName] = name

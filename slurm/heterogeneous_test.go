@@ -10,7 +10,10 @@ import (
 
 func TestComponentsJoinByRun(t *testing.T) {
 	run := func(id uint32, shown, nodes string, start, end int64) profile.Job {
-		job := profile.Job{ID: id, DisplayID: shown, Nodes: nodes, CPUs: 2, Start: time.Unix(start, 0), Steps: []profile.AccountedStep{{ID: "0", Nodes: nodes, NodeCount: 1}}}
+		job := profile.Job{
+			ID: id, DisplayID: shown, Nodes: nodes, CPUs: 2, Start: time.Unix(start, 0),
+			Steps: []profile.AccountedStep{{ID: "0", Nodes: nodes, NodeCount: 1}},
+		}
 		if end != 0 {
 			job.End = time.Unix(end, 0)
 		}
@@ -27,7 +30,8 @@ func TestComponentsJoinByRun(t *testing.T) {
 	joinComponents(runs)
 	for i, want := range []string{"7 [7] old 2 10 20 1", "5 [5 7] a,b 4 1000 1015 2", "5 [5 7] a,c 4 1030 0 2"} {
 		job := runs[7][i]
-		if got := fmt.Sprint(job.DisplayID, " ", job.IDs(), " ", job.Nodes, " ", job.CPUs, job.Start.Unix(), max(0, job.End.Unix()), job.Steps[0].NodeCount); got != want {
+		if got := fmt.Sprint(job.DisplayID, " ", job.IDs(), " ", job.Nodes, " ", job.CPUs,
+			job.Start.Unix(), max(0, job.End.Unix()), job.Steps[0].NodeCount); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -27,7 +27,10 @@ func (s Settings) Plugstack() string {
 
 // LocalPlugstack finds this host's plugstack.conf without asking the controller. It is empty if it cannot tell.
 func LocalPlugstack() string {
-	for _, path := range []string{os.Getenv("SLURM_CONF"), "/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf"} {
+	for _, path := range []string{
+		os.Getenv("SLURM_CONF"), "/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
+		"/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf",
+	} {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			continue

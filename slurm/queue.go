@@ -27,11 +27,8 @@ func (q Queued) IsRunning() bool {
 func (c Client) Queued(ctx context.Context, id string) (Queued, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	output, err := c.run(ctx, "squeue", "--all", "--noheader", "--states=all", "--format=%A|%i|%U|%M|%T|%r", "--jobs="+id)
-	if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
-		return Queued{}, err
-	}
-	return parseQueued(output, id), nil
+	output, err := c.squeue(ctx, "%A|%i|%U|%M|%T|%r", id, "--states=all")
+	return parseQueued(output, id), err
 }
 
 // parseQueued allows for an array's id bringing all its tasks.

@@ -35,7 +35,8 @@ const (
 	columnTotalUse
 	columnCount
 
-	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes,AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot"
+	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes," +
+		"AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot"
 )
 
 // Runs returns every run of each job id, oldest first. Start is zero for one that is still pending.
@@ -56,8 +57,7 @@ func (c Client) readRuns(ctx context.Context, ids []uint32, runs map[uint32][]pr
 	for batch := range slices.Chunk(ids, jobsPerCall) {
 		// A job's name can hold any fixed delimiter.
 		delimiter := "|" + rand.Text() + "|"
-		output, err := c.run(ctx, "sacct", "--allusers", "--duplicates", "--noheader", "--noconvert", "--parsable",
-			"--delimiter="+delimiter, "--clusters="+c.Cluster, "--format="+format, "--jobs="+idList(batch))
+		output, err := c.sacct(ctx, format, "--parsable", "--delimiter="+delimiter, "--jobs="+idList(batch))
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,9 @@ func parseAccounting(output, delimiter string) ([]profile.Job, error) {
 		case step != "extern" && last >= 0 && jobs[last].ID == uint32(id):
 			step, _, _ = strings.Cut(step, "+") // a component of a heterogeneous step
 			nodes, _ := strconv.Atoi(row[columnNodeCount])
-			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart]), OutOfMemory: ranOutOfMemory(row)})
+			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{
+				ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart]), OutOfMemory: ranOutOfMemory(row),
+			})
 		}
 	}
 	for i := range jobs {

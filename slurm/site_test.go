@@ -26,7 +26,8 @@ func TestPlugstackFollowsIncludes(t *testing.T) {
 	}
 	t.Setenv("SLURM_CONF", filepath.Join(folder, "slurm.conf"))
 	got, err := ReadPlugstack(LocalPlugstack())
-	if want := fmt.Sprintf("[{%s/a.part /a.so false [config=/c]} {%[1]s/list /b.so true []}]", folder); fmt.Sprint(got) != want || err != nil {
+	if want := fmt.Sprintf("[{%s/a.part /a.so false [config=/c]} {%[1]s/list /b.so true []}]",
+		folder); fmt.Sprint(got) != want || err != nil {
 		t.Error(got, err)
 	}
 	if _, err := ReadPlugstack(filepath.Join(folder, "loop")); err == nil {

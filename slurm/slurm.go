@@ -45,14 +45,30 @@ func (c Client) run(ctx context.Context, name string, arguments ...string) (stri
 	return string(output), nil
 }
 
+// askController takes a job that the controller has forgotten, or never had, as an empty answer.
+func (c Client) askController(ctx context.Context, name string, arguments ...string) (string, error) {
+	output, err := c.run(ctx, name, arguments...)
+	if err != nil && strings.Contains(err.Error(), "Invalid job id") {
+		return "", nil
+	}
+	return output, err
+}
+
+func (c Client) squeue(ctx context.Context, format, jobs string, options ...string) (string, error) {
+	return c.askController(ctx, "squeue", append([]string{"--all", "--noheader", "--format=" + format, "--jobs=" + jobs}, options...)...)
+}
+
+// sacct shows every run of every user's jobs on the cluster.
+func (c Client) sacct(ctx context.Context, format string, options ...string) (string, error) {
+	always := []string{"--allusers", "--duplicates", "--noheader", "--noconvert", "--clusters=" + c.Cluster, "--format=" + format}
+	return c.run(ctx, "sacct", append(always, options...)...)
+}
+
 // MailUser returns the job's --mail-user, which only the controller knows, and only
 // until shortly after the job. It is empty if Slurm does not show one, and is not yet validated.
 func (c Client) MailUser(ctx context.Context, job profile.Job) (string, error) {
-	output, err := c.run(ctx, "scontrol", "show", "job", strconv.FormatUint(uint64(job.ID), 10))
-	if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
-		return "", err
-	}
-	return parseMailUser(output, job), nil
+	output, err := c.askController(ctx, "scontrol", "show", "job", fmt.Sprint(job.ID))
+	return parseMailUser(output, job), err
 }
 
 // parseMailUser checks the owner, as the id may have been reused. An owner can forge

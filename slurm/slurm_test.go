@@ -27,9 +27,13 @@ func TestParseAccounting(t *testing.T) {
 		{
 			ID: 7, DisplayID: "5_2", UID: 1001, User: "user1", Name: "a|b\n7.0", Account: "phys", Partition: "main", State: "CANCELLED",
 			ExitCode: "0:15", Nodes: "n[1-2]", CPUs: 8, Start: time.Unix(100, 0), End: time.Unix(160, 0),
-			Steps: []profile.AccountedStep{{ID: "batch", Nodes: "n1", NodeCount: 1, Start: time.Unix(100, 0)}, {ID: "0", Nodes: "n[1-2]", NodeCount: 2, Start: time.Unix(101, 0)}},
+			Steps: []profile.AccountedStep{
+				{ID: "batch", Nodes: "n1", NodeCount: 1, Start: time.Unix(100, 0)},
+				{ID: "0", Nodes: "n[1-2]", NodeCount: 2, Start: time.Unix(101, 0)},
+			},
 		},
-		{ID: 8, DisplayID: "8", UID: 1001, User: "user1", Name: "next", Account: "phys", Partition: "main", State: "PENDING", ExitCode: "0:0", Nodes: "None assigned"},
+		{ID: 8, DisplayID: "8", UID: 1001, User: "user1", Name: "next", Account: "phys",
+			Partition: "main", State: "PENDING", ExitCode: "0:0", Nodes: "None assigned"},
 	}
 	if difference := cmp.Diff(want, got); err != nil || difference != "" {
 		t.Error(err, difference)

@@ -13,7 +13,8 @@ type Standing struct {
 
 // Standing asks slurmdbd about a user. One whom it does not know has none.
 func (c Client) Standing(ctx context.Context, user string) (Standing, error) {
-	output, err := c.run(ctx, "sacctmgr", "--noheader", "--parsable2", "--readonly", "show", "user", "withcoord", "names="+user, "format=User,AdminLevel,Coordinators")
+	output, err := c.run(ctx, "sacctmgr", "--noheader", "--parsable2", "--readonly", "show",
+		"user", "withcoord", "names="+user, "format=User,AdminLevel,Coordinators")
 	return parseStanding(output, user), err
 }
 

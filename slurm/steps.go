@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"commprof/internal/retry"
 )
 
 // TimeLeft reports false for no job, for one without a limit, and if the controller does not answer soon.
@@ -17,7 +19,7 @@ func (c Client) TimeLeft(ctx context.Context, job string) (time.Duration, bool) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	output, _ := c.run(ctx, "squeue", "--all", "--noheader", "--format=%A %L", "--jobs="+job)
+	output, _ := c.squeue(ctx, "%A %L", job)
 	for line := range strings.Lines(output) { // an array's last task has the id of them all
 		if id, left, _ := strings.Cut(strings.TrimSpace(line), " "); id == job && strings.Contains(left, ":") {
 			return timeUsed(left), true
@@ -30,10 +32,10 @@ func (c Client) TimeLeft(ctx context.Context, job string) (time.Duration, bool) 
 func (c Client) EndSteps(ctx context.Context, job, host string, sruns []int) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	for pauses := retry.Backoff(50*time.Millisecond, 2*time.Second); ; retry.Sleep(ctx, pauses.NextBackOff()) {
 		// Only scontrol tells who started a step, but it fails if there are none, and does not say so on standard error.
-		listed, err := c.run(ctx, "squeue", "--all", "--steps", "--noheader", "--format=%i", "--jobs="+job)
-		if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
+		listed, err := c.squeue(ctx, "%i", job, "--steps")
+		if err != nil {
 			return fmt.Errorf("cannot make sure that a stopped run's steps have ended: %w", err)
 		} else if strings.TrimSpace(listed) == "" {
 			return nil
@@ -44,7 +46,6 @@ func (c Client) EndSteps(ctx context.Context, job, host string, sruns []int) err
 		} else if err == nil {
 			return nil
 		}
-		time.Sleep(pause)
 	}
 }
 

@@ -17,8 +17,7 @@ const endStates = "BOOT_FAIL,CANCELLED,COMPLETED,DEADLINE,FAILED,NODE_FAIL,OUT_O
 func (c Client) CoreSeconds(ctx context.Context, from, before time.Time) (float64, error) {
 	// sacct reads local times, so the window is wider than any daylight saving can shift it, and the ends are checked here.
 	local := func(at time.Time) string { return at.Local().Format("2006-01-02T15:04:05") }
-	output, err := c.run(ctx, "sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--noconvert", "--parsable2",
-		"--clusters="+c.Cluster, "--format=AllocCPUS,Start,End", "--state="+endStates,
+	output, err := c.sacct(ctx, "AllocCPUS,Start,End", "--allocations", "--parsable2", "--state="+endStates,
 		"--starttime="+local(from.Add(-time.Hour)), "--endtime="+local(before.Add(time.Hour)))
 	if err != nil {
 		return 0, err

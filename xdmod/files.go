@@ -74,12 +74,6 @@ func shippedFiles() (files, error) {
 
 func (s Site) installedFiles() (files, error) { return moduleFiles(os.DirFS(s.Config)) }
 
-// IsInstalled says whether the site has any of the module's files.
-func (s Site) IsInstalled() (bool, error) {
-	installed, err := s.installedFiles()
-	return len(installed) > 0, err
-}
-
 // place makes the site's files of the given stages, in that order, equal to those wanted.
 func (s Site) place(wanted files, stages ...stage) error {
 	present, err := s.installedFiles()

@@ -24,13 +24,22 @@ type Ingested struct {
 	UnknownResources []string `json:"unknown_resources"`
 }
 
+func (i Ingested) String() string {
+	text := fmt.Sprintf("Files loaded: %d. Profiles whose job XDMoD knows: %d of %d.\n", len(i.Loaded), i.Matched, i.Profiles)
+	if len(i.UnknownResources) > 0 {
+		text += "XDMoD has no resource " + strings.Join(i.UnknownResources, " or ") +
+			". Set xdmod.resource to the name in its resources.json, export again, and ingest with --rebuild.\n"
+	}
+	return text
+}
+
 // beginning is earlier than any row's change.
 const beginning = "1971-01-01 00:00:00"
 
 // Ingest loads the feed's new and changed files, matches profiles with jobs, and aggregates what changed since the
 // last success. With rebuild it loads, matches and aggregates everything anew.
 func (s Site) Ingest(ctx context.Context, folder string, rebuild bool) (result Ingested, err error) {
-	if installed, err := s.IsInstalled(); err != nil || !installed {
+	if installed, err := s.installedFiles(); len(installed) == 0 {
 		return result, errors.Join(err, fmt.Errorf("the module is not in %s; run `commprof xdmod install`", s.Config))
 	}
 	if err := feed.Check(folder); err != nil {
@@ -103,14 +112,16 @@ func (s Site) load(ctx context.Context, folder string) ([]string, error) {
 	names := slices.Sorted(maps.Keys(fresh))
 	// XDMoD skips a line that breaks the schema, and still succeeds.
 	if skipped := regexp.MustCompile(`Record \d+: .*`).FindAllString(warnings, 3); skipped != nil {
-		return nil, fmt.Errorf("XDMoD refused lines of the feed in %s; the export and the module must come from one version of commprof\n  %s",
+		return nil, fmt.Errorf("XDMoD refused lines of the feed in %s; "+
+			"the export and the module must come from one version of commprof\n  %s",
 			folder, strings.Join(skipped, "\n  "))
 	}
 	var values []string
 	for _, name := range names {
 		values = append(values, name, fresh[name])
 	}
-	_, err = s.query(ctx, "REPLACE INTO "+schema+".loaded_file (name, sha256) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(names)-1), values...)
+	_, err = s.query(ctx, "REPLACE INTO "+schema+".loaded_file (name, sha256) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(names)-1),
+		values...)
 	return names, err
 }
 
@@ -125,7 +136,8 @@ func (s Site) count(ctx context.Context, result *Ingested) error {
 	if result.Matched, err = strconv.Atoi(counts[0][1]); err != nil {
 		return err
 	}
-	unknown, err := s.query(ctx, "SELECT DISTINCT resource FROM "+schema+".staging WHERE resource NOT IN (SELECT code FROM modw.resourcefact WHERE code IS NOT NULL)")
+	unknown, err := s.query(ctx, "SELECT DISTINCT resource FROM "+schema+
+		".staging WHERE resource NOT IN (SELECT code FROM modw.resourcefact WHERE code IS NOT NULL)")
 	result.UnknownResources = append([]string{}, slices.Concat(unknown...)...)
 	return err
 }

@@ -29,23 +29,41 @@ func (s Site) Install(ctx context.Context) error {
 	)
 }
 
+// Uninstalled says what an uninstall found, and did.
+type Uninstalled struct {
+	Site
+	WasInstalled bool `json:"was_installed"`
+	DataDropped  bool `json:"data_dropped"`
+}
+
+func (u Uninstalled) String() string {
+	data := "kept; --drop-data deletes it"
+	if u.DataDropped {
+		data = "deleted"
+	}
+	if !u.WasInstalled {
+		return fmt.Sprintf("The MPIComm realm was not installed in %s. Any data of an earlier install is %s.\n", u.Config, data)
+	}
+	return fmt.Sprintf("The MPIComm realm is removed from %s. Its data is %s.\n", u.Config, data)
+}
+
 // Uninstall removes the module, or leaves it working if that fails. The tables stay unless dropData is set.
-func (s Site) Uninstall(ctx context.Context, dropData bool) error {
+// It runs even without the module's files, for the access rules that a crash may have left.
+func (s Site) Uninstall(ctx context.Context, dropData bool) (Uninstalled, error) {
 	change, err := s.beginChange(ctx)
 	if err != nil {
-		return err
+		return Uninstalled{}, err
 	}
 	err = change.run(ctx,
 		func(context.Context) error { return s.place(nil, jobViewer, realmFiles, pipelines, definitions) },
 		change.configureAccess,
 	)
-	if err != nil || !dropData {
-		return err
+	if err == nil && dropData {
+		if err = s.dropData(ctx); err != nil {
+			err = fmt.Errorf("the module is removed, but not all of its data: %w", err)
+		}
 	}
-	if err := s.dropData(ctx); err != nil {
-		return fmt.Errorf("the module is removed, but not all of its data: %w", err)
-	}
-	return nil
+	return Uninstalled{s, len(change.before) > 0, dropData}, err
 }
 
 func (s Site) createTables(ctx context.Context) error {
@@ -66,7 +84,8 @@ func (s Site) checkRealm(ctx context.Context) error {
 }
 
 func (s Site) dropData(ctx context.Context) error {
-	lists, err := s.query(ctx, "SELECT CONCAT('modw_filters.`', table_name, '`') FROM information_schema.tables WHERE table_schema = 'modw_filters' AND table_name LIKE ?", realm+`\_%`)
+	lists, err := s.query(ctx, "SELECT CONCAT('modw_filters.`', table_name, "+
+		"'`') FROM information_schema.tables WHERE table_schema = 'modw_filters' AND table_name LIKE ?", realm+`\_%`)
 	if err != nil {
 		return err
 	}

@@ -45,8 +45,9 @@ func Find(home string) (Site, error) {
 			}
 		}
 	}
-	return Site{}, fmt.Errorf("no Open XDMoD under %s: give --home the prefix of a source install, which holds bin, etc and share, or / for the RPM",
-		strings.Join(homes, " or "))
+	return Site{},
+		fmt.Errorf("no Open XDMoD under %s: give --home the prefix of a source install, which holds bin, etc and share, or / for the RPM",
+			strings.Join(homes, " or "))
 }
 
 func exists(path string) bool {
@@ -81,7 +82,8 @@ func (s Site) query(ctx context.Context, statement string, arguments ...string) 
 	if err != nil {
 		return nil, err
 	}
-	command := phpCommand(ctx, "-d", "display_errors=stderr", "-r", strings.TrimPrefix(queryScript, "<?php"), filepath.Join(s.Share, "configuration", "linker.php"))
+	command := phpCommand(ctx, "-d", "display_errors=stderr", "-r", strings.TrimPrefix(queryScript, "<?php"),
+		filepath.Join(s.Share, "configuration", "linker.php"))
 	var complaints bytes.Buffer
 	command.Stdin, command.Stderr = bytes.NewReader(request), &complaints
 	output, err := command.Output()

@@ -43,7 +43,9 @@ func filesIn(t *testing.T, folder fs.FS, root string) (names []string) {
 }
 
 func TestPlaceTouchesAllOfOursAndNoOthers(t *testing.T) {
-	others := []string{"etl/etl.d/jobs.json", "etl/etl_action_defs.d/a.json", "etl/etl_schemas.d/a.json", "etl/etl_sql.d/a.sql", "etl/etl_tables.d/a.json"}
+	others := []string{
+		"etl/etl.d/jobs.json", "etl/etl_action_defs.d/a.json", "etl/etl_schemas.d/a.json", "etl/etl_sql.d/a.sql", "etl/etl_tables.d/a.json",
+	}
 	site := Site{Config: folderWith(t, append(others, "etl/etl_tables.d/mpicomm/obsolete.json")...)}
 	shipped, err := shippedFiles()
 	same(t, "the error", err, nil)
@@ -75,7 +77,8 @@ func TestNewLogsGoToXDMoD(t *testing.T) {
 	}
 	for _, model := range []string{".", "query.log"} {
 		site, logs := Site{Share: folderWith(t, "configuration/constants.php")}, folderWith(t, "a.log", "query.log")
-		same(t, "the error", os.WriteFile(filepath.Join(site.Share, "configuration", "constants.php"), []byte("define('LOG_DIR', '"+logs+"');"), 0o644), nil)
+		same(t, "the error", os.WriteFile(filepath.Join(site.Share, "configuration", "constants.php"),
+			[]byte("define('LOG_DIR', '"+logs+"');"), 0o644), nil)
 		same(t, "the error", os.Chown(filepath.Join(logs, model), 48, 990), nil)
 		handOver := site.WatchLogs()
 		same(t, "the error", os.WriteFile(filepath.Join(logs, "etl_overseer.log"), nil, 0o660), nil)

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/config"
+	"commprof/admin/database"
 	"commprof/store"
 )
 
@@ -27,31 +27,31 @@ func (s *site) grants(hidden bool) store.Grants {
 }
 
 func (s *site) databaseChanges(ctx context.Context) (changes []change, err error) {
-	database := s.settings.Database
+	target := s.settings.Database
 	denial := s.tryAccounts(ctx)
 	if denial != nil && !store.IsDenied(denial) {
 		return nil, fmt.Errorf(
 			"cannot reach the database at %s, as the nodes must: %w\nName it with --database HOST:PORT, or let it listen "+
-				"there: Debian's MariaDB has bind-address = 127.0.0.1 until you change that", database.Address, denial)
+				"there: Debian's MariaDB has bind-address = 127.0.0.1 until you change that", target.Address, denial)
 	}
 	if denial != nil {
 		if err := s.asAdmin(func(db *store.Store) error { return s.refuseOthersAccounts(ctx, db) }); err != nil {
 			return nil, err
 		}
 		text := fmt.Sprintf("create the schema %s at %s, and grant the accounts %s and %s their rights",
-			database.Name, database.Address, database.Server.User, database.Collector.User)
+			target.Name, target.Address, s.server.User, s.collector.User)
 		changes = append(changes, change{text, s.grant})
-	} else if err := store.With(database, database.Server, func(db *store.Store) error {
-		return db.CheckSchema(ctx)
-	}); !errors.Is(err, store.ErrOldSchema) {
+	} else if err := s.checkSchema(ctx); !errors.Is(err, store.ErrOldSchema) {
 		return nil, err
 	}
 	return append(changes, change{fmt.Sprint("bring the tables to version ", store.SchemaVersion()), func(ctx context.Context) error {
-		return store.With(database, database.Server, func(db *store.Store) error {
-			_, _, err := db.Migrate(ctx)
-			return err
-		})
+		_, err := database.Migrate(ctx, s.settings)
+		return err
 	}}), nil
+}
+
+func (s *site) checkSchema(ctx context.Context) error {
+	return store.With(s.settings.Database, s.server.Account, func(db *store.Store) error { return db.CheckSchema(ctx) })
 }
 
 // tryAccounts logs in without a password where there is none yet, which at least shows whether the database answers.
@@ -103,10 +103,9 @@ func (s *site) grant(ctx context.Context) error {
 }
 
 func (s *site) asAdmin(work func(*store.Store) error) error {
-	database := config.Database{
-		Address: cmp.Or(s.AdminSocket, localSocket(s.settings.Database.Address), s.settings.Database.Address), TLS: s.settings.Database.TLS,
-	}
-	return store.With(database, s.Admin, work)
+	target := s.settings.Database
+	target.Name, target.Address = "", cmp.Or(s.AdminSocket, localSocket(target.Address), target.Address)
+	return store.With(target, s.Admin, work)
 }
 
 // localSocket is where root needs no password. A database on this host is of no use if the accounting one is on another.

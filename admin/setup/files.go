@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/google/renameio/v2"
+
 	"commprof/internal/config"
 	"commprof/internal/passwd"
 )
@@ -70,17 +72,18 @@ func replaceFile(path, text string, mode fs.FileMode) error {
 			return err
 		}
 	}
-	file, err := os.CreateTemp(folder, ".commprof-")
+	file, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(folder), renameio.WithStaticPermissions(mode), renameio.WithExistingPermissions())
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
+	defer func() { _ = file.Cleanup() }()
 	_, err = file.WriteString(text)
 	if old := new(syscall.Stat_t); err == nil && syscall.Stat(path, old) == nil {
-		mode, err = fs.FileMode(old.Mode).Perm(), file.Chown(int(old.Uid), int(old.Gid))
+		err = file.Chown(int(old.Uid), int(old.Gid))
 	}
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+	if err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return file.CloseAtomicallyReplace()
 }

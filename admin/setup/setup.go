@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"commprof/internal/config"
 	"commprof/internal/release"
@@ -80,4 +81,39 @@ func plugstackLine(configPath string) (string, error) {
 		line += " config=" + configPath
 	}
 	return line, err
+}
+
+func (o *Outcome) String() string {
+	var text strings.Builder
+	switch {
+	case len(o.Changes) == 0:
+		text.WriteString("Nothing needs to change on this host.\n")
+	case o.DryRun:
+		text.WriteString("This is a dry run. Setup would:\n")
+	default:
+		text.WriteString("Done:\n")
+	}
+	for i, change := range o.Changes {
+		fmt.Fprintf(&text, "  - %s\n", change)
+		if i == 0 && len(o.Settings) > 0 {
+			fmt.Fprintf(&text, "      %s\n", strings.Join(o.Settings, "\n      "))
+		}
+	}
+	for _, note := range o.Notes {
+		fmt.Fprintf(&text, "\n%s\n", note)
+	}
+	if o.SQL != "" {
+		text.WriteString("\nHave the SQL run on the accounting database, and then run `commprof setup` again. It holds the passwords.\n")
+		return text.String()
+	}
+	fmt.Fprintf(&text, `
+What is left, unless you have done it:
+  1. Copy %s to every login and compute node,
+     and %s to the compute nodes, for root only.
+  2. Add this line to %s on all of them:
+       %s
+  3. Start commprof-server here, and commprof-collector on the compute nodes.
+  4. Check it all with: commprof doctor --job
+`, o.Config, o.CollectorPassword, o.PlugstackFile, o.PlugstackLine)
+	return text.String()
 }

@@ -11,7 +11,8 @@ import (
 func mailCommand(load loadConfig) *cobra.Command {
 	var out output
 	command := &cobra.Command{
-		Use: "mail [on|off]", Short: "Stop or allow mail about the jobs that your site profiles by default", ValidArgs: []string{"on", "off"},
+		Use: "mail [on|off]", Short: "Stop or allow mail about the jobs that your site profiles by default",
+		ValidArgs: []string{"on", "off"},
 		RunE: func(command *cobra.Command, arguments []string) error {
 			var wanted *bool
 			if len(arguments) == 1 && (arguments[0] == "on" || arguments[0] == "off") {
@@ -31,7 +32,8 @@ func mailCommand(load loadConfig) *cobra.Command {
 			if choice.Unasked {
 				text = "You may get mail about a large loss in a job that your site profiles by default. `commprof mail off` stops it.\n"
 			}
-			return out.printText(command, choice, text+"A job that you give --profile-comm is mailed either way, unless you give --profile-comm=nomail.\n")
+			return out.printText(command, choice,
+				text+"A job that you give --profile-comm is mailed either way, unless you give --profile-comm=nomail.\n")
 		},
 	}
 	out.addFormat(command)

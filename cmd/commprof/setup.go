@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +33,10 @@ settings and passwords that are there, so a second run changes nothing.`,
 				return err
 			}
 			if request.PrintSQL && out.format != report.JSON {
-				command.PrintErr(setupText(outcome))
+				command.PrintErr(outcome.String())
 				return out.printText(command, outcome, outcome.SQL)
 			}
-			return out.printText(command, outcome, setupText(outcome))
+			return out.printText(command, outcome, outcome.String())
 		},
 	}
 	flags := command.Flags()
@@ -50,42 +48,8 @@ settings and passwords that are there, so a second run changes nothing.`,
 	flags.StringVar(&request.ServerAccount, "server-account", "commprof", "the `USER` that the server runs as")
 	flags.StringVar(&request.Admin.User, "db-admin", "root", "the database's administrator, `USER`")
 	flags.StringVar(&request.Admin.PasswordFile, "db-admin-password-file", "", "read that one's password from `FILE`")
-	flags.StringVar(&request.AdminSocket, "db-socket", "", "log that one in at the socket `PATH` (default the usual ones, if the database is on this host)")
+	flags.StringVar(&request.AdminSocket, "db-socket", "",
+		"log that one in at the socket `PATH` (default the usual ones, if the database is on this host)")
 	out.addFormat(command)
 	return command
-}
-
-func setupText(o *setup.Outcome) string {
-	var text strings.Builder
-	switch {
-	case len(o.Changes) == 0:
-		text.WriteString("Nothing needs to change on this host.\n")
-	case o.DryRun:
-		text.WriteString("This is a dry run. Setup would:\n")
-	default:
-		text.WriteString("Done:\n")
-	}
-	for i, change := range o.Changes {
-		fmt.Fprintf(&text, "  - %s\n", change)
-		if i == 0 && len(o.Settings) > 0 {
-			fmt.Fprintf(&text, "      %s\n", strings.Join(o.Settings, "\n      "))
-		}
-	}
-	for _, note := range o.Notes {
-		fmt.Fprintf(&text, "\n%s\n", note)
-	}
-	if o.SQL != "" {
-		text.WriteString("\nHave the SQL run on the accounting database, and then run `commprof setup` again. It holds the passwords.\n")
-		return text.String()
-	}
-	fmt.Fprintf(&text, `
-What is left, unless you have done it:
-  1. Copy %s to every login and compute node,
-     and %s to the compute nodes, for root only.
-  2. Add this line to %s on all of them:
-       %s
-  3. Start commprof-server here, and commprof-collector on the compute nodes.
-  4. Check it all with: commprof doctor --job
-`, o.Config, o.CollectorPassword, o.PlugstackFile, o.PlugstackLine)
-	return text.String()
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"commprof/admin/database"
+	"commprof/internal/config"
 	"commprof/xdmod"
 )
 
@@ -27,88 +29,75 @@ func xdmodCommand(load loadConfig) *cobra.Command {
 	return group
 }
 
-// siteWork returns a result for JSON, and the same as text.
-type siteWork func(context.Context, xdmod.Site) (result any, text string, err error)
+func xdmodExportCommand(load loadConfig) *cobra.Command {
+	const short = "Write the feed: one JSON Lines file a day, up to and including today"
+	var folder string
+	command := textCommand(load, "export -o DIR", short, func(command *cobra.Command, settings *config.Config) (any, string, error) {
+		if folder == "" {
+			return nil, "", errors.New("name the feed's folder with -o DIR")
+		}
+		result, err := database.Export(command.Context(), settings, folder)
+		var text strings.Builder
+		for _, file := range result.Written {
+			fmt.Fprintf(&text, "%s  jobs: %d\n", file.Name, file.Jobs)
+		}
+		fmt.Fprintf(&text, "Files in %s: %d written, %d unchanged.\n", folder, len(result.Written), result.Unchanged)
+		return result, text.String(), err
+	})
+	command.Flags().StringVarP(&folder, "output", "o", "", "the `DIR` of the feed")
+	return command
+}
 
 // siteCommand is a command that runs on XDMoD's host.
-func siteCommand(load loadConfig, use, short string, work siteWork) *cobra.Command {
+func siteCommand(load loadConfig, use, short string, work func(context.Context, xdmod.Site) (any, string, error)) *cobra.Command {
 	var home string
-	var out output
-	command := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			settings, err := load()
-			if err != nil {
-				return err
-			}
-			site, err := xdmod.Find(cmp.Or(home, settings.XDMoD.Home))
-			if err != nil {
-				return err
-			}
-			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-			defer stop()
-			handOverLogs := site.WatchLogs()
-			result, text, err := work(ctx, site)
-			if err := handOverLogs(); err != nil {
-				command.PrintErrln("XDMoD's account may be unable to write a new log:", err)
-			}
-			if err != nil {
-				return err
-			}
-			return out.printText(command, result, text)
-		},
-	}
-	command.Flags().StringVar(&home, "home", "", "the `PREFIX` of a source install of XDMoD (default: xdmod.home, else the RPM's folders, else /opt/xdmod)")
-	out.addFormat(command)
+	command := textCommand(load, use, short, func(command *cobra.Command, settings *config.Config) (any, string, error) {
+		site, err := xdmod.Find(cmp.Or(home, settings.XDMoD.Home))
+		if err != nil {
+			return nil, "", err
+		}
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		handOverLogs := site.WatchLogs()
+		result, text, err := work(ctx, site)
+		if err := handOverLogs(); err != nil {
+			command.PrintErrln("XDMoD's account may be unable to write a new log:", err)
+		}
+		return result, text, err
+	})
+	command.Flags().StringVar(&home, "home", "",
+		"the `PREFIX` of a source install of XDMoD (default: xdmod.home, else the RPM's folders, else /opt/xdmod)")
 	return command
 }
 
 func installCommand(load loadConfig) *cobra.Command {
-	return siteCommand(load, "install", "Add the MPIComm realm to XDMoD, or bring it up to date", func(ctx context.Context, site xdmod.Site) (any, string, error) {
-		return site, fmt.Sprintf("The MPIComm realm is installed in %s. `commprof xdmod ingest` fills it.\n", site.Config), site.Install(ctx)
+	const short = "Add the MPIComm realm to XDMoD, or bring it up to date"
+	return siteCommand(load, "install", short, func(ctx context.Context, site xdmod.Site) (any, string, error) {
+		return site, "The MPIComm realm is installed in " + site.Config + ". `commprof xdmod ingest` fills it.\n", site.Install(ctx)
 	})
 }
 
 func uninstallCommand(load loadConfig) *cobra.Command {
+	const short = "Remove the MPIComm realm from XDMoD"
 	var drop bool
-	command := siteCommand(load, "uninstall", "Remove the MPIComm realm from XDMoD", func(ctx context.Context, site xdmod.Site) (any, string, error) {
-		installed, err := site.IsInstalled()
-		if err != nil {
-			return nil, "", err
-		}
-		data := "kept; --drop-data deletes it"
-		if drop {
-			data = "deleted"
-		}
-		text := fmt.Sprintf("The MPIComm realm is removed from %s. Its data is %s.\n", site.Config, data)
-		if !installed {
-			text = fmt.Sprintf("The MPIComm realm was not installed in %s. Any data of an earlier install is %s.\n", site.Config, data)
-		}
-		result := struct {
-			xdmod.Site
-			WasInstalled bool `json:"was_installed"`
-			DataDropped  bool `json:"data_dropped"`
-		}{site, installed, drop}
-		return result, text, site.Uninstall(ctx, drop) // even so, for the access rules that a crash may have left
+	command := siteCommand(load, "uninstall", short, func(ctx context.Context, site xdmod.Site) (any, string, error) {
+		result, err := site.Uninstall(ctx, drop)
+		return result, result.String(), err
 	})
 	command.Flags().BoolVar(&drop, "drop-data", false, "also delete the realm's tables")
 	return command
 }
 
 func ingestCommand(load loadConfig) *cobra.Command {
+	const short = "Load the feed into XDMoD and aggregate it"
 	var folder string
 	var rebuild bool
-	command := siteCommand(load, "ingest -i DIR", "Load the feed into XDMoD and aggregate it", func(ctx context.Context, site xdmod.Site) (any, string, error) {
+	command := siteCommand(load, "ingest -i DIR", short, func(ctx context.Context, site xdmod.Site) (any, string, error) {
 		if folder == "" {
 			return nil, "", errors.New("name the feed's folder with -i DIR")
 		}
 		result, err := site.Ingest(ctx, folder, rebuild)
-		text := fmt.Sprintf("Files loaded: %d. Profiles whose job XDMoD knows: %d of %d.\n", len(result.Loaded), result.Matched, result.Profiles)
-		if len(result.UnknownResources) > 0 {
-			text += fmt.Sprintf("XDMoD has no resource %s. Set xdmod.resource to the name in its resources.json, export again, and ingest with --rebuild.\n",
-				strings.Join(result.UnknownResources, " or "))
-		}
-		return result, text, err
+		return result, result.String(), err
 	})
 	command.Flags().StringVarP(&folder, "input", "i", "", "the `DIR` that the export wrote")
 	command.Flags().BoolVar(&rebuild, "rebuild", false, "match and aggregate everything anew, as after XDMoD's jobs were truncated")

@@ -127,12 +127,13 @@ func (m *Monitor) ServeHealth(w http.ResponseWriter, _ *http.Request) {
 	_, _ = fmt.Fprintln(w, "ok")
 }
 
-func (m *Monitor) routes() http.Handler {
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /healthz", m.ServeHealth)
-	// Compression would cost a collector more memory than all the rest.
-	routes.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 4}))
-	return routes
+// Routes are those of docs/routes.md.
+func (m *Monitor) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /healthz": http.HandlerFunc(m.ServeHealth),
+		// Compression would cost a collector more memory than all the rest.
+		"GET /metrics": promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 4}),
+	}
 }
 
 // Listen answers at the address, if there is one, until stop is called.
@@ -144,8 +145,12 @@ func (m *Monitor) Listen(address string) (stop func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot offer metrics: %w", err)
 	}
+	mux := http.NewServeMux()
+	for pattern, handler := range m.Routes() {
+		mux.Handle(pattern, handler)
+	}
 	server := &http.Server{
-		Handler: m.routes(), MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(m.Log.Handler(), slog.LevelDebug),
+		Handler: mux, MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(m.Log.Handler(), slog.LevelDebug),
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 10 * time.Second,
 	}
 	go func() {

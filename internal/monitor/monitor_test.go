@@ -18,7 +18,7 @@ import (
 func expect(t *testing.T, m *Monitor, path string, status int, wants ...string) string {
 	t.Helper()
 	answer := httptest.NewRecorder()
-	m.routes().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
+	m.Routes()["GET "+path].ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
 	for _, want := range wants {
 		if answer.Code != status || !strings.Contains(answer.Body.String(), want) {
 			t.Errorf("%s lacks %d and %q: %d\n%s", path, status, want, answer.Code, answer.Body)
