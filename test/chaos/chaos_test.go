@@ -44,7 +44,8 @@ func TestChaos(t *testing.T) {
 	// The last look comes when the server has nothing left to send, so a doubled mail cannot be still on its way.
 	atRest := waitUntil(func() bool { return isAtRest(c) })
 	result := count(jobs, gather(c, faults))
-	fmt.Printf("%d faults in %.0f s; at rest %.0f s after the last\n\n%s\n", len(faults), healed.Sub(began).Seconds(), time.Since(healed).Seconds(), result)
+	fmt.Printf("%d faults in %.0f s; at rest %.0f s after the last\n\n%s\n",
+		len(faults), healed.Sub(began).Seconds(), time.Since(healed).Seconds(), result)
 	for _, row := range mustBeZero() {
 		for _, detail := range result[row] {
 			t.Errorf("%s: %s", row, detail)

@@ -53,7 +53,9 @@ func endedRuns(c rig.Cluster) map[string][]run {
 			key, value, _ := strings.Cut(field, "=")
 			fields[key] = value
 		}
-		r := run{id: fields["JobId"], state: fields["JobState"], code: fields["ExitCode"], output: read(c, "home/user1/"+fields["JobId"]+".out")}
+		r := run{
+			id: fields["JobId"], state: fields["JobState"], code: fields["ExitCode"], output: read(c, "home/user1/"+fields["JobId"]+".out"),
+		}
 		r.nodes = slurm.ExpandHosts(fields["NodeList"])
 		if r.state == "PENDING" {
 			r.state = "REQUEUED"

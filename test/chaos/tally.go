@@ -94,7 +94,8 @@ func count(jobs []job, seen evidence) tally {
 					continue
 				}
 			default:
-				t.add(profilesLost, "%s (job %s, %s to %s): %s", j.name, r.id, r.start.Format(time.TimeOnly), r.end.Format(time.TimeOnly), flaw)
+				t.add(profilesLost, "%s (job %s, %s to %s): %s",
+					j.name, r.id, r.start.Format(time.TimeOnly), r.end.Format(time.TimeOnly), flaw)
 			}
 			owed++
 		}
@@ -179,7 +180,8 @@ func (e evidence) wasBlocked(r run, node string) bool {
 	told := strings.Contains(e.slurmdLogs[node], "commprof: job "+r.id+" runs unprofiled: ")
 	if r.report != nil {
 		told = told || slices.ContainsFunc(r.report.NotMeasured, func(entry summary.NotMeasured) bool {
-			return strings.Contains(entry.Why, "file system was full") || strings.Contains(entry.Why, "read-only") && strings.Contains(entry.What, node)
+			return strings.Contains(entry.Why, "file system was full") ||
+				strings.Contains(entry.Why, "read-only") && strings.Contains(entry.What, node)
 		})
 	}
 	return blocked && told
@@ -187,7 +189,8 @@ func (e evidence) wasBlocked(r run, node string) bool {
 
 // countNodes reads the controller's log too, as ReturnToService brings a fallen node back unasked.
 func (t tally) countNodes(seen evidence) {
-	fall := regexp.MustCompile(`(?im)^.*(setting DOWN|(state set to|state to) (DOWN|DRAIN|FAIL|INVAL)|returned to service|unexpectedly rebooted).*$`)
+	fall := regexp.MustCompile(
+		`(?im)^.*(setting DOWN|(state set to|state to) (DOWN|DRAIN|FAIL|INVAL)|returned to service|unexpectedly rebooted).*$`)
 	t[nodesDrained] = slices.Concat(seen.badNodes, fall.FindAllString(seen.controllerLog, -1))
 }
 
@@ -211,7 +214,8 @@ func (t tally) countMails(j job, owed int, seen evidence) {
 		case repeated && seen.inCrashWindow(earlier):
 			t.add(mailsRepeated, "%s", j.name)
 		case repeated:
-			t.add(mailsDoubled, "%s: %s came at %s, and again with no crash to explain it", j.name, mail.messageID, earlier.Format(time.TimeOnly))
+			t.add(mailsDoubled, "%s: %s came at %s, and again with no crash to explain it",
+				j.name, mail.messageID, earlier.Format(time.TimeOnly))
 		case len(latest) > owed:
 			t.add(mailsDoubled, "%s: %s is one more than the %d owed", j.name, mail.messageID, owed)
 		}

@@ -105,7 +105,8 @@ func (s site) empty() {
 func (s site) contents() map[string][]string {
 	all := map[string][]string{}
 	for _, table := range s.rows("SHOW TABLES") {
-		columns := s.rows("SELECT column_name FROM information_schema.columns WHERE table_schema = 'commprof' AND table_name = '" + table + "'")
+		columns := s.rows("SELECT column_name FROM information_schema.columns WHERE table_schema = 'commprof' AND table_name = '" +
+			table + "'")
 		query := "SELECT `" + strings.Join(columns, "`, `") + "` FROM " + table
 		all[query] = s.rows(query)
 	}
@@ -118,7 +119,8 @@ func (s site) structure() []string {
 			FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
 			WHERE table_schema = 'commprof' AND table_type = 'BASE TABLE'`),
 		s.rows("SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'commprof'"),
-		s.rows("SELECT table_name, index_name, seq_in_index, column_name, non_unique FROM information_schema.statistics WHERE table_schema = 'commprof'"))
+		s.rows("SELECT table_name, index_name, seq_in_index, column_name, "+
+			"non_unique FROM information_schema.statistics WHERE table_schema = 'commprof'"))
 }
 
 func (s site) eventually(what string, holds func() bool) {
@@ -158,7 +160,8 @@ func (s site) migrate(f fixture) {
 			s.Errorf("the server on the old schema: %+v", result)
 		}
 	}
-	checkKept(s.T, "the migration", fmt.Appendf(nil, `{"from": %d, "to": %d}`, f.schema, store.SchemaVersion()), s.commprof("db", "migrate", "--format", "json"), nil)
+	checkKept(s.T, "the migration", fmt.Appendf(nil, `{"from": %d, "to": %d}`, f.schema, store.SchemaVersion()),
+		s.commprof("db", "migrate", "--format", "json"), nil)
 	for query, want := range before {
 		if got := s.rows(query); !slices.Equal(want, got) && !strings.HasSuffix(query, "schema_version") {
 			s.Errorf("%s gave %d rows, and now %d that differ", query, len(want), len(got))
@@ -174,7 +177,8 @@ func (s site) openEveryBlob() {
 		}
 	}
 	// Traces go after the 19 bytes of the profile's first line.
-	for _, data := range s.rows("SELECT CONCAT(LEFT(run.data, 19), trace.data, SUBSTRING(run.data, 20)) FROM commprof_run_chunk AS run JOIN commprof_trace_chunk AS trace USING (owner)") {
+	for _, data := range s.rows("SELECT CONCAT(LEFT(run.data, 19), trace.data, SUBSTRING(run.data, " +
+		"20)) FROM commprof_run_chunk AS run JOIN commprof_trace_chunk AS trace USING (owner)") {
 		checkReplays(s.T, openWhole(s.T, "a traced profile", []byte(data)))
 	}
 }
@@ -185,7 +189,8 @@ func (s site) serve() {
 	must(s.T, server.Start())
 	s.Cleanup(func() { _ = server.Wait() })
 	s.eventually("the server answers, and each run has its record", func() bool {
-		return s.shell.Run(rig.Commprof(), "jobs").Status == 0 && len(s.rows("SELECT 1 FROM commprof_record")) == len(s.rows("SELECT 1 FROM commprof_run"))
+		return s.shell.Run(rig.Commprof(), "jobs").Status == 0 &&
+			len(s.rows("SELECT 1 FROM commprof_record")) == len(s.rows("SELECT 1 FROM commprof_run"))
 	})
 }
 
@@ -213,8 +218,9 @@ func (s site) answers(f fixture) {
 	var got centre.Summary
 	// The period and the viewer differ, and there is no sacct.
 	checkAnswer := func(name string, now []byte) {
-		if _, err := os.Stat(f.path(name)); err == nil {
-			checkKept(s.T, name, read(s.T, f.path(name)), now, regexp.MustCompile(`^\.(from|to|until|viewer|not_measured|all_core_hours|profiled_share)`))
+		if f.hasTraces() { // the build before traces had neither command
+			checkKept(s.T, name, read(s.T, f.path(name)), now,
+				regexp.MustCompile(`^\.(from|to|until|viewer|not_measured|all_core_hours|profiled_share)`))
 		}
 	}
 	checkAnswer("answers/jobs.json.gz", listed)
@@ -238,7 +244,8 @@ func (s site) checkListed(listing centre.Listing, report rig.Report) {
 	}
 	job := report.Job
 	if !slices.ContainsFunc(listing.Jobs, func(l centre.ListedJob) bool {
-		return l.JobID == job.DisplayID && l.User == job.User && l.State == job.State && l.End.Equal(job.End) && *l.Ranks == ranks && !l.Dropped
+		return l.JobID == job.DisplayID && l.User == job.User && l.State == job.State &&
+			l.End.Equal(job.End) && *l.Ranks == ranks && !l.Dropped
 	}) {
 		s.Errorf("%+v with %d ranks is not among %+v", job, ranks, listing.Jobs)
 	}
@@ -286,7 +293,8 @@ func (s site) sendSpool(f fixture) {
 		header, data, _ := bytes.Cut(read(s.T, path), []byte("\n"))
 		h := leaves(s.T, header)
 		want := fmt.Sprintf("%v\t%v\t%v\t%v\t%v\t%s", h[".cluster"], h[".job_id"], h[".uid"], h[".node"], h[".at"], data)
-		query := fmt.Sprintf("SELECT cluster, job_id, uid, node, at, data FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE id = '%s'", h[".id"])
+		query := fmt.Sprintf("SELECT cluster, job_id, uid, node, at, "+
+			"data FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE id = '%s'", h[".id"])
 		if got := s.rows(query); !slices.Equal(got, []string{want}) {
 			s.Errorf("%s was stored as %q", header, got)
 		}
@@ -311,7 +319,8 @@ func (s site) newerSchema() {
 	before := s.contents()
 	refusal := fmt.Sprintf("it has version %d, and this commprof knows up to %d; use a newer commprof", newer, newer-1)
 	for _, command := range []string{"server", "db migrate", "db rebuild", "xdmod export -o feed"} {
-		if result := s.shell.Run(append([]string{rig.Commprof()}, strings.Fields(command)...)...); result.Status != 1 || !strings.Contains(result.Stderr, refusal) {
+		if result := s.shell.Run(append([]string{rig.Commprof()}, strings.Fields(command)...)...); result.Status != 1 ||
+			!strings.Contains(result.Stderr, refusal) {
 			s.Errorf("%s: %+v", command, result)
 		}
 	}

@@ -102,7 +102,8 @@ func TestANewerProfileIsRefusedAndKept(t *testing.T) {
 	must(t, os.MkdirAll(filepath.Join(shell.Folder, "ranks", "parts"), 0o700))
 	newer := shell.Write(profile.FileName, content)
 	shell.Write("ranks/parts/rank-0.commprof", content)
-	refusal := fmt.Sprintf("has format %d, and this commprof reads up to %d: use a newer commprof", profile.FormatVersion+1, profile.FormatVersion)
+	refusal := fmt.Sprintf("has format %d, and this commprof reads up to %d: use a newer commprof",
+		profile.FormatVersion+1, profile.FormatVersion)
 	for _, command := range []string{"report", "pattern", "place"} {
 		for _, source := range []string{newer, ".", "ranks"} {
 			if result := shell.Run(rig.Commprof(), command, source); result.Status != 1 || !strings.Contains(result.Stderr, refusal) {

@@ -22,7 +22,8 @@ func (c cluster) on(node string, words ...string) rig.Result {
 func (c cluster) listed(options ...string) (runs []string) {
 	c.t.Helper()
 	var listing centre.Listing
-	if err := json.Unmarshal([]byte(c.must(append([]string{"commprof", "jobs", "--format", "json"}, options...)...)), &listing); err != nil {
+	if err := json.Unmarshal([]byte(c.must(append([]string{"commprof", "jobs", "--format", "json"}, options...)...)),
+		&listing); err != nil {
 		c.t.Fatal(err)
 	}
 	for _, job := range listing.Jobs {
@@ -78,7 +79,8 @@ func whoSeesWhat(c cluster, physics, arts string) {
 		var wantListed []string
 		for _, id := range []string{arts, physics} {
 			got, absent := other.on("node1", "commprof", "report", id), other.on("node1", "commprof", "report", "999999")
-			if absent.Stderr = strings.ReplaceAll(absent.Stderr, "999999", id); !slices.Contains(want, id) && (got != absent || got.Status == 0) {
+			if absent.Stderr = strings.ReplaceAll(absent.Stderr, "999999",
+				id); !slices.Contains(want, id) && (got != absent || got.Status == 0) {
 				c.t.Errorf("%s got %+v for job %s, and for no job %+v", role, got, id, absent)
 			} else if slices.Contains(want, id) {
 				c.says(got, 0, "Job "+id)
@@ -86,7 +88,8 @@ func whoSeesWhat(c cluster, physics, arts string) {
 			}
 		}
 		all, byUser, own, summary := other.listed("--all"), other.listed("--user", "user1"), other.listed(), other.summaryOn("head")
-		if !slices.Equal(all, wantListed) || !slices.Equal(byUser, wantListed) || own != nil || int(summary.Total.Jobs) != len(want) || summary.AllJobs != (len(want) == 2) {
+		if !slices.Equal(all, wantListed) || !slices.Equal(byUser, wantListed) || own != nil ||
+			int(summary.Total.Jobs) != len(want) || summary.AllJobs != (len(want) == 2) {
 			c.t.Errorf("%s lists %q, %q and %q, and sums %d jobs", role, all, byUser, own, summary.Total.Jobs)
 		}
 	}
@@ -137,12 +140,16 @@ func withoutMunge(c cluster, id string) {
 	authority := rig.NewAuthority(c.t)
 	certificate := authority.Issue("head")
 	secret := c.shell.Write("secret", strings.Repeat("0123", 8))
-	for name, from := range map[string]string{"ca": authority.File, "cert": certificate.File, "key": certificate.KeyFile, "secret": secret} {
-		c.as("root").must("install", "-o", "commprof", "-m", map[bool]string{true: "644", false: "600"}[name == "ca"], from, "/etc/commprof/"+name)
+	for name, from := range map[string]string{
+		"ca": authority.File, "cert": certificate.File, "key": certificate.KeyFile, "secret": secret,
+	} {
+		c.as("root").must("install", "-o", "commprof", "-m",
+			map[bool]string{true: "644", false: "600"}[name == "ca"], from, "/etc/commprof/"+name)
 	}
 	c.must("cp", "/etc/commprof/commprof.toml", "plain.toml")
 	c.t.Cleanup(func() { c.restart("server") })
-	c.editSettings(`/^\[server]/a tls_ca_file = '/etc/commprof/ca'\ntls_cert_file = '/etc/commprof/cert'\ntls_key_file = '/etc/commprof/key'\nrelay_secret_file = '/etc/commprof/secret'`)
+	c.editSettings(
+		`/^\[server]/a tls_ca_file = '/etc/commprof/ca'\ntls_cert_file = '/etc/commprof/cert'\ntls_key_file = '/etc/commprof/key'\nrelay_secret_file = '/etc/commprof/secret'`)
 	c.restart("server")
 	c.says(c.on("node1", "commprof", "report", id), 0, "Job "+id)
 	c.says(c.on("node1", "commprof", "--config", "plain.toml", "report", id), 1, "HTTPS server")
@@ -152,7 +159,8 @@ func withoutMunge(c cluster, id string) {
 	c.onNode("node2", `setsid --fork sh -c 'echo $$ >/run/relay.pid; exec commprof relay' >/run/relay.log 2>&1`)
 	c.eventually("the relay answers", func() bool { return c.on("node2", bare...).Status == 0 })
 	c.says(c.as("user2").on("node2", bare...), 1, "you have no profile")
-	if _, status := c.as("user2").fetchAs("node2", "/run/commprof-server/api.sock", "/v1/jobs/"+id+"/profile", "Relay 0 "+strings.Repeat("0123", 8)); status != "404" {
+	if _, status := c.as("user2").fetchAs("node2", "/run/commprof-server/api.sock",
+		"/v1/jobs/"+id+"/profile", "Relay 0 "+strings.Repeat("0123", 8)); status != "404" {
 		c.t.Errorf("a user's own credential got %s from the relay", status)
 	}
 	c.onNode("node2", "kill $(cat /run/relay.pid)")
@@ -160,7 +168,8 @@ func withoutMunge(c cluster, id string) {
 }
 
 func runsAndRetention(c cluster) {
-	j := c.submit(srunOpenMPI+"; echo run ${SLURM_RESTART_COUNT:-0}; [[ $SLURM_RESTART_COUNT ]] || sleep 600", fourRanks(flag, "--open-mode=append")...)
+	j := c.submit(srunOpenMPI+"; echo run ${SLURM_RESTART_COUNT:-0}; [[ $SLURM_RESTART_COUNT ]] || sleep 600",
+		fourRanks(flag, "--open-mode=append")...)
 	j.waitForOutput("run 0")
 	c.eventually("the running job is listed", func() bool { return c.listed("--limit", "1")[0] == j.id+" RUNNING" })
 	c.must("scontrol", "requeue", j.id)

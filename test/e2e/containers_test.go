@@ -35,7 +35,8 @@ func inImage(options, command string) string {
 
 func ringInImage(options string) string {
 	// The PMI variables are needed only with --cleanenv, profiled or not.
-	return "srun --mpi=pmi2 sh -c '" + inImage("--env PMI_FD=$PMI_FD,PMI_RANK=$PMI_RANK,PMI_SIZE=$PMI_SIZE "+options, "/bin/ring-mpich") + "'"
+	return "srun --mpi=pmi2 sh -c '" +
+		inImage("--env PMI_FD=$PMI_FD,PMI_RANK=$PMI_RANK,PMI_SIZE=$PMI_SIZE "+options, "/bin/ring-mpich") + "'"
 }
 
 func TestContainers(t *testing.T) {
@@ -54,10 +55,13 @@ func TestContainers(t *testing.T) {
 	// With --contain, each rank has a /dev/shm of its own, which MPICH must be told not to use.
 	for setting, tests := range map[string]map[string]func(cluster){
 		"": {
-			"plain": bound("", flag), "cleanenv": bound("--cleanenv", flag), "contain": bound("--contain --cleanenv --env MPIR_CVAR_NOLOCAL=1", flag),
-			"by policy": bound("", "-pwatched"), "mpirun": boundUnderMpirun, "user's settings": boundBesideTheUsers, "lookalikes": boundDespiteLookalikes, "excluded": excludedInImage,
+			"plain": bound("", flag), "cleanenv": bound("--cleanenv", flag),
+			"contain":   bound("--contain --cleanenv --env MPIR_CVAR_NOLOCAL=1", flag),
+			"by policy": bound("", "-pwatched"), "mpirun": boundUnderMpirun, "user's settings": boundBesideTheUsers,
+			"lookalikes": boundDespiteLookalikes, "excluded": excludedInImage,
 			"writable": writableImage, "all namespaces": allNamespaces, "image file": imageFile, "instance": instance,
-			"commprof run": boundByCommprofRun, "traced": tracedInImage, "image's settings": boundBesideTheImages, "strict site": strictSite,
+			"commprof run": boundByCommprofRun, "traced": tracedInImage,
+			"image's settings": boundBesideTheImages, "strict site": strictSite,
 			"musl": muslImage, "old glibc": oldGlibcImage, "other processor": foreignImage, "static program": staticInImage,
 		},
 		"bind = 'asked'": {"asked": bound("", flag), "by policy": unbound("-pwatched")},
@@ -81,7 +85,9 @@ func (j job) checkUnseen(phrases ...string) {
 	j.t.Helper()
 	report := j.report()
 	// A program that lasts long enough is also named, beside the cause.
-	causes := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap reasons.NotMeasured) bool { return strings.Contains(gap.Why, "had an MPI library loaded") })
+	causes := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap reasons.NotMeasured) bool {
+		return strings.Contains(gap.Why, "had an MPI library loaded")
+	})
 	if len(report.Worlds) != 0 || len(causes) != 1 {
 		j.t.Errorf("%d worlds, and %+v", len(report.Worlds), report.NotMeasured)
 	}
@@ -150,7 +156,8 @@ const showSettings = `bash -c 'echo "${LD_PRELOAD#*/libcommprof.so:}" "$COLOUR" 
 
 func boundBesideTheUsers(c cluster) {
 	j := c.sameAsUnprofiled("APPTAINER_BIND=$PWD:/opt "+inImage("--bind /etc:/var/tmp --env LD_PRELOAD=libm.so.6,COLOUR=red", showSettings)+
-		"\nLD_PRELOAD=$LD_PRELOAD:libm.so.6 "+inImage("--no-eval --underlay", `bash -c 'echo ${LD_PRELOAD##*:}'`), "libm.so.6 red /var/tmp,/opt ")
+		"\nLD_PRELOAD=$LD_PRELOAD:libm.so.6 "+inImage("--no-eval --underlay", `bash -c 'echo ${LD_PRELOAD##*:}'`),
+		"libm.so.6 red /var/tmp,/opt ")
 	rig.CheckExact(c.t, j.report(), rig.RingTraffic(1))
 }
 
@@ -179,9 +186,13 @@ func boundBesideTheImages(c cluster) {
 
 // Under the first, a bind brings a warning. Under the second, it fails the container.
 func strictSite(c cluster) {
-	for name, settings := range map[string]string{"no-binds": "user bind control = no", "no-layers": "enable overlay = no\nenable underlay = no"} {
-		c.install(name, c.shell.Write(name, "mount home = no\nconfig resolv_conf = no\nbinary path = /run/apptainer/bin:$PATH\n"+settings+"\n"))
-		j := c.sameAsUnprofiled(apptainer+"-c "+name+" exec --no-mount cwd --pwd / --env UCX_TLS=self image ring-mpich", "1 ranks add up to 0")
+	for name, settings := range map[string]string{
+		"no-binds": "user bind control = no", "no-layers": "enable overlay = no\nenable underlay = no",
+	} {
+		c.install(name,
+			c.shell.Write(name, "mount home = no\nconfig resolv_conf = no\nbinary path = /run/apptainer/bin:$PATH\n"+settings+"\n"))
+		j := c.sameAsUnprofiled(apptainer+"-c "+name+" exec --no-mount cwd --pwd / --env UCX_TLS=self image ring-mpich",
+			"1 ranks add up to 0")
 		j.checkUnseen("inside the container", "apptainer.conf")
 	}
 }
@@ -192,14 +203,16 @@ func allNamespaces(c cluster) {
 
 // Without --unsquash, the user would need /dev/fuse.
 func imageFile(c cluster) {
-	j := c.submit("PATH=$PATH:/run/apptainer/bin; apptainer -q build ring.sif image && apptainer -q exec --unsquash --env UCX_TLS=self ring.sif ring-mpich", flag)
+	j := c.submit("PATH=$PATH:/run/apptainer/bin; apptainer -q build ring.sif image "+
+		"&& apptainer -q exec --unsquash --env UCX_TLS=self ring.sif ring-mpich", flag)
 	j.checkPrints("1 ranks add up to 0\n")
 	rig.CheckExact(c.t, j.report(), rig.RingTraffic(1))
 }
 
 func instance(c cluster) {
 	script := func(name, before string) string {
-		return before + apptainer + "-q instance start image " + name + " && " + apptainer + "exec --env UCX_TLS=self instance://" + name + " ring-mpich\n" +
+		return before + apptainer + "-q instance start image " + name + " && " +
+			apptainer + "exec --env UCX_TLS=self instance://" + name + " ring-mpich\n" +
 			apptainer + "-q instance stop " + name
 	}
 	own, other := c.submit(script("own", ""), flag), c.submit(script("other", "env -u LD_PRELOAD "), flag)
@@ -211,7 +224,8 @@ func instance(c cluster) {
 }
 
 func writableImage(c cluster) {
-	script := "for w in --writable -ew; do " + inImage("--no-home --no-mount cwd,bind-paths --pwd / $w", "/bin/ring-mpich") + " || exit; done"
+	script := "for w in --writable -ew; do " +
+		inImage("--no-home --no-mount cwd,bind-paths --pwd / $w", "/bin/ring-mpich") + " || exit; done"
 	c.sameAsUnprofiled(script, "1 ranks add up to 0").checkUnseen("writable")
 }
 

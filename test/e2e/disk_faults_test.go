@@ -68,7 +68,9 @@ func fullRunDirectory(c cluster) {
 // The disk fails after the step has begun, but before its ranks start MPI.
 func spoiltUnderAStep(c cluster, condition, explanation string) {
 	c.spoil("sound", "run_dir")
-	j := c.submit(`srun sh -c 'touch began-$SLURM_JOB_ID-$SLURM_PROCID; until [ -e spoilt-$SLURM_JOB_ID ]; do sleep 0.1; done; exec ./ring-openmpi'`, fourRanks(flag)...)
+	j := c.submit(
+		`srun sh -c 'touch began-$SLURM_JOB_ID-$SLURM_PROCID; until [ -e spoilt-$SLURM_JOB_ID ]; do sleep 0.1; done; exec ./ring-openmpi'`,
+		fourRanks(flag)...)
 	c.eventually("the step begins", func() bool { return c.run("test", "-e", "began-"+j.id+"-3").Status == 0 })
 	mend := c.spoil(condition, "run_dir")
 	c.must("touch", "spoilt-"+j.id)
@@ -88,7 +90,9 @@ func readOnlyAfterAJob(c cluster) {
 	mend := c.spoil("read-only", "run_dir")
 	before := len(c.log("collector-node2"))
 	restore()
-	c.eventually("the collector meets the fault", func() bool { return strings.Contains(c.log("collector-node2")[before:], "cannot collect") })
+	c.eventually("the collector meets the fault", func() bool {
+		return strings.Contains(c.log("collector-node2")[before:], "cannot collect")
+	})
 	mend()
 	j.checkSurvived()
 }

@@ -15,7 +15,8 @@ import (
 
 func (c cluster) doctor(host string, options ...string) (diagnosis doctor.Diagnosis) {
 	c.t.Helper()
-	result := c.shell.Run(slices.Concat([]string{ctl(), "exec", "-u", c.user, "-n", host, "commprof", "doctor", "--format=json"}, options)...)
+	result := c.shell.Run(slices.Concat([]string{ctl(), "exec", "-u", c.user, "-n", host, "commprof", "doctor", "--format=json"},
+		options)...)
 	if err := json.Unmarshal([]byte(result.Stdout), &diagnosis); err != nil || diagnosis.Healthy != (result.Status == 0) {
 		c.t.Fatalf("%v: %+v", err, result)
 	}
@@ -44,7 +45,9 @@ func (c cluster) hearsOf(host, start string, words ...string) {
 	c.eventually("doctor says "+start, func() bool {
 		heard = complaints(c.doctor(host))
 		return slices.ContainsFunc(strings.Split(heard, "\n"), func(line string) bool {
-			return strings.HasPrefix(line, start) && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
+			return strings.HasPrefix(line, start) && !slices.ContainsFunc(words, func(word string) bool {
+				return !strings.Contains(line, word)
+			})
 		})
 	})
 }
@@ -119,7 +122,8 @@ func brokenConfiguration(c cluster) {
 		change, undo := edited(configFile, script)
 		c.while(want[0], "head", change, undo, hearing("failed configuration []", want...))
 	}
-	c.while("another's", "head", "chown user1 "+configFile, "chown root "+configFile, hearing("warning configuration [node1 node2]", "chown root"))
+	c.while("another's", "head", "chown user1 "+configFile, "chown root "+configFile,
+		hearing("warning configuration [node1 node2]", "chown root"))
 	for script, want := range map[string][]string{
 		`sed -i '1i run_dir = "/run/other"'`: {"failed configuration [node1 node2]", "Restart commprof-collector"},
 		"sed -i s/head:25/head:26/":          {"failed server", "Restart commprof-server"},
@@ -128,7 +132,8 @@ func brokenConfiguration(c cluster) {
 		change, undo := edited(configFile, script)
 		c.while(want[1], "head", change, undo, hearing(want[0], want[1:]...))
 	}
-	c.while("on one node", "node2", "echo '[' >/run/bad; mount --bind /run/bad "+configFile, "umount "+configFile, hearing("failed configuration [node2]", "commprof.toml:"))
+	c.while("on one node", "node2", "echo '[' >/run/bad; mount --bind /run/bad "+configFile,
+		"umount "+configFile, hearing("failed configuration [node2]", "commprof.toml:"))
 }
 
 func brokenPlugin(c cluster) {
@@ -143,10 +148,14 @@ func brokenPlugin(c cluster) {
 		change, undo := edited(plugstack, script)
 		c.while(want[1], "head", change, undo, hearing(want[0], want[1:]...))
 	}
-	c.while("off", "head", "touch /etc/commprof/off", "rm /etc/commprof/off", hearing("failed plugin [node1 node2]", "remove /etc/commprof/off"))
-	c.while("not listed on a node", "node2", "mount --bind /dev/null "+plugstack, "umount "+plugstack, hearing("failed plugin [node2]", "does not list"))
-	c.while("no probe", "head", "mv "+lib+"/libcommprof.so /run", "mv /run/libcommprof.so "+lib, hearing("failed plugin [node1 node2]", "libcommprof.so"))
-	c.while("no front", "head", "mv "+front+" /run", "mv /run/spank_commprof.so "+lib, hearing("failed plugin []", "commprof-slurm-RELEASE"))
+	c.while("off", "head", "touch /etc/commprof/off", "rm /etc/commprof/off",
+		hearing("failed plugin [node1 node2]", "remove /etc/commprof/off"))
+	c.while("not listed on a node", "node2", "mount --bind /dev/null "+plugstack,
+		"umount "+plugstack, hearing("failed plugin [node2]", "does not list"))
+	c.while("no probe", "head", "mv "+lib+"/libcommprof.so /run", "mv /run/libcommprof.so "+lib,
+		hearing("failed plugin [node1 node2]", "libcommprof.so"))
+	c.while("no front", "head", "mv "+front+" /run", "mv /run/spank_commprof.so "+lib,
+		hearing("failed plugin []", "commprof-slurm-RELEASE"))
 
 	c.shell.Write("old.c", `const char plugin_name[] = "commprof", plugin_type[] = "spank"; const unsigned plugin_version = 0x150801;
 		int slurm_spank_init(void) { return 0; }`)
@@ -154,7 +163,8 @@ func brokenPlugin(c cluster) {
 	slurmRelease := strings.Fields(c.must("sinfo", "--version"))[1][:len("22.05")]
 	for host, nodes := range map[string]string{"head": "[]", "node1": "[node1]"} {
 		c.while("another release on "+host, host, "mount --bind "+c.home("old.so")+" "+front, "umount -l "+front, func(c cluster) {
-			c.hearsOf("head", "failed plugin "+nodes, "built for Slurm 21.08", "this is Slurm "+slurmRelease, "commprof-slurm-"+slurmRelease)
+			c.hearsOf("head", "failed plugin "+nodes, "built for Slurm 21.08",
+				"this is Slurm "+slurmRelease, "commprof-slurm-"+slurmRelease)
 			c.must("srun", "-w", "node1", "true")
 		})
 	}
@@ -165,7 +175,8 @@ func brokenNodes(c cluster) {
 	level := func(value string) string {
 		return "echo " + value + " >/run/level; mount --bind /run/level " + paranoid
 	}
-	c.while("open run directory", "node1", "chmod 777 /run/commprof", "chmod 755 /run/commprof", hearing("failed run-directory [node1]", "chmod 755"))
+	c.while("open run directory", "node1", "chmod 777 /run/commprof",
+		"chmod 755 /run/commprof", hearing("failed run-directory [node1]", "chmod 755"))
 	for options, words := range map[string]string{"ro": "is read-only", "size=1m": "is full"} {
 		c.while(words, "node2", "mount -t tmpfs -o mode=755,"+options+" tmpfs /run/commprof", "umount -l /run/commprof", func(c cluster) {
 			c.hearsOf("head", "failed run-directory [node2]", words)
@@ -173,7 +184,8 @@ func brokenNodes(c cluster) {
 		})
 	}
 	c.while("paranoid", "node1", level("3"), "umount "+paranoid, hearing("warning papi [node1]", "is 3", "sysctl"))
-	c.while("no PAPI", "node2", level("2")+"; mount --bind /dev/null /etc/ld.so.cache", "umount /etc/ld.so.cache "+paranoid, hearing("warning papi [node2]", "no PAPI"))
+	c.while("no PAPI", "node2", level("2")+"; mount --bind /dev/null /etc/ld.so.cache",
+		"umount /etc/ld.so.cache "+paranoid, hearing("warning papi [node2]", "no PAPI"))
 	apptainer := filepath.Join(c.folder, "install", "bin", "apptainer")
 	c.while("containers", "head", "cp /bin/true "+apptainer, "rm -rf /etc/apptainer "+apptainer, func(c cluster) {
 		c.hearsOf("head", "warning containers [node1 node2]", "/etc/apptainer")
@@ -192,7 +204,8 @@ func brokenNodes(c cluster) {
 	c.hearsOf("head", "failed collectors [node2]", "fallen silent", "Start commprof-collector")
 	c.sql("DELETE FROM commprof_heartbeat WHERE host = 'node2'")
 	c.hearsOf("head", "failed collectors [node2]", "ever been heard")
-	c.while("down", "head", "scontrol update NodeName=node2 State=DOWN Reason=test", "scontrol update NodeName=node2 State=RESUME", cluster.awaitHealth)
+	c.while("down", "head", "scontrol update NodeName=node2 State=DOWN Reason=test",
+		"scontrol update NodeName=node2 State=RESUME", cluster.awaitHealth)
 }
 
 func brokenDatabase(c cluster) {
@@ -201,21 +214,26 @@ func brokenDatabase(c cluster) {
 		return `mariadb --no-defaults --socket=/run/mariadb.sock commprof -e "` + statement + `"`
 	}
 	const mend = "commprof setup --db-socket /run/mariadb.sock" // the fix that doctor gives
-	c.while("old", "head", sql("DELETE FROM commprof_schema_version ORDER BY version_id DESC LIMIT 1"), mend, hearing("failed database", "older", "commprof setup"))
+	c.while("old", "head", sql("DELETE FROM commprof_schema_version ORDER BY version_id DESC LIMIT 1"),
+		mend, hearing("failed database", "older", "commprof setup"))
 	c.while("new", "head", sql("INSERT INTO commprof_schema_version (version_id, is_applied) VALUES (99, 1)"),
 		sql("DELETE FROM commprof_schema_version WHERE version_id = 99"), hearing("failed database", "newer"))
-	c.while("grant", "head", sql("REVOKE DELETE ON commprof_snapshot FROM commprof_collector"), mend, hearing("failed database", "refuses commprof_collector", "commprof setup"))
-	c.while("server's grant", "head", sql("REVOKE UPDATE ON commprof.* FROM commprof_server"), mend, hearing("failed database", "refuses commprof_server"))
+	c.while("grant", "head", sql("REVOKE DELETE ON commprof_snapshot FROM commprof_collector"),
+		mend, hearing("failed database", "refuses commprof_collector", "commprof setup"))
+	c.while("server's grant", "head", sql("REVOKE UPDATE ON commprof.* FROM commprof_server"),
+		mend, hearing("failed database", "refuses commprof_server"))
 	const servers = "/etc/commprof/server.password"
 	c.while("root's password", "head", "chown root "+servers, mend, hearing("failed database", "cannot read "+servers))
-	c.while("lost password", "head", "mv "+servers+" /run", "mv /run/server.password "+servers, hearing("failed database", "lacks "+servers))
+	c.while("lost password", "head", "mv "+servers+" /run", "mv /run/server.password "+servers,
+		hearing("failed database", "lacks "+servers))
 	change, undo := edited(password, "chmod 644")
 	c.while("open password", "head", change, undo, hearing("failed database", "open to every user"))
 	change, undo = edited(password, "sed -i s/^/wrong/")
 	c.while("wrong password", "head", change, undo, func(c cluster) { c.hearsOf("node1", "failed database", "the same here as there") })
-	c.while("no password", "node1", "cp -r /etc/commprof /run/etc; rm /run/etc/*.password; mount --bind /run/etc /etc/commprof", "umount /etc/commprof", func(c cluster) {
-		c.hearsOf("node1", "failed database", "lacks "+password)
-	})
+	c.while("no password", "node1", "cp -r /etc/commprof /run/etc; rm /run/etc/*.password; mount --bind /run/etc /etc/commprof",
+		"umount /etc/commprof", func(c cluster) {
+			c.hearsOf("node1", "failed database", "lacks "+password)
+		})
 	c.without("db")
 	c.hearsOf("head", "failed database", "head:3306 does not answer", "bind-address")
 	c.hearsOf("head", "failed server", "not well")
@@ -223,7 +241,8 @@ func brokenDatabase(c cluster) {
 
 func brokenServices(c cluster) {
 	for service, want := range map[string][]string{
-		"smtp": {"failed mail", "head:25"}, "server": {"failed server", "Start commprof-server"}, "slurmdbd": {"failed accounting", "Start slurmdbd"},
+		"smtp": {"failed mail", "head:25"}, "server": {"failed server", "Start commprof-server"},
+		"slurmdbd": {"failed accounting", "Start slurmdbd"},
 	} {
 		restore := c.without(service)
 		c.hearsOf("head", want[0], want[1:]...)
@@ -254,7 +273,9 @@ func brokenTestJob(c cluster) {
 	fails(c, "Invalid partition", "--", "--partition=none")
 	fails(c, "(JobHeldUser), and has been cancelled", "--wait=2s", "--", "--hold")
 	const plugstack = "/etc/slurm/plugstack.conf"
-	c.while("no option", "head", "mount --bind /dev/null "+plugstack, "umount "+plugstack, func(c cluster) { fails(c, "does not know --profile-comm") })
+	c.while("no option", "head", "mount --bind /dev/null "+plugstack, "umount "+plugstack, func(c cluster) {
+		fails(c, "does not know --profile-comm")
+	})
 	c.while("no probe", "head", "touch /etc/commprof/off", "rm /etc/commprof/off", func(c cluster) { fails(c, "probe was not loaded") })
 	for service, want := range map[string]string{"collector": "did not reach the server", "smtp": "but its mail is due"} {
 		restore := c.without(service)

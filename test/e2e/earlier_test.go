@@ -21,7 +21,8 @@ func earlierJobs(c cluster) {
 	if strings.Contains(first+strangers, "Earlier") {
 		c.t.Errorf("a user's first job is held against another:\n%s\n%s", first, strangers)
 	}
-	rig.CheckContains(c.t, second, "Earlier Your last job of changes at this size was faster, perhaps on other input", fmt.Sprint("commprof compare ", quick.id, " ", slow.id))
+	rig.CheckContains(c.t, second, "Earlier Your last job of changes at this size was faster, perhaps on other input",
+		fmt.Sprint("commprof compare ", quick.id, " ", slow.id))
 	rig.CheckContains(c.t, slow.mail().parts["text/html"], "perhaps on other input")
 	rig.CheckContains(c.t, c.must("commprof", "compare", quick.id, slow.id), "slower than A", "More computation", "job "+slow.id)
 	if result := c.as("user2").run("commprof", "compare", quick.id, slow.id); result.Status != 1 || result.Stdout != "" {

@@ -37,7 +37,9 @@ func outages(c cluster) {
 		case "db":
 			c.eventually("the spool has the job", func() bool { return c.onNode("node2", "ls /run/commprof-spool") != "" })
 		case "smtp":
-			c.eventually("a mail has failed", func() bool { return c.sql("SELECT mail_attempts > 0 FROM commprof_run WHERE job_id = "+j.id) == "1" })
+			c.eventually("a mail has failed", func() bool {
+				return c.sql("SELECT mail_attempts > 0 FROM commprof_run WHERE job_id = "+j.id) == "1"
+			})
 		default:
 			j.outcome()
 		}
@@ -161,7 +163,8 @@ func signals(c cluster) {
 }
 
 func requeue(c cluster) {
-	j := c.submit(`if [ -z "$SLURM_RESTART_COUNT" ]; then sleep 2; srun -n2 ./ring-openmpi; sleep 60; else `+srunOpenMPI+"; fi", fourRanks(flag)...)
+	j := c.submit(`if [ -z "$SLURM_RESTART_COUNT" ]; then sleep 2; srun -n2 ./ring-openmpi; sleep 60; else `+srunOpenMPI+"; fi",
+		fourRanks(flag)...)
 	j.waitForOutput("2 ranks add up")
 	c.must("scontrol", "requeue", j.id)
 	// Slurm delays the next run because nodes refuse a credential from the second in which they revoked the last.
@@ -284,7 +287,8 @@ func crashWhileDiscarding(c cluster) {
 
 func busyController(c cluster) {
 	wrapper := filepath.Join(c.folder, "install", "bin", "scontrol")
-	c.changed("head", `printf '#!/bin/sh\nmkdir /run/scratch/failed-once 2>/dev/null && exit 1\nexec /usr/bin/scontrol "$@"\n' >`+wrapper+"; chmod 755 "+wrapper, "rm "+wrapper)
+	c.changed("head", `printf '#!/bin/sh\nmkdir /run/scratch/failed-once 2>/dev/null && exit 1\nexec /usr/bin/scontrol "$@"\n' >`+
+		wrapper+"; chmod 755 "+wrapper, "rm "+wrapper)
 	if to := c.submit("true", flag, "--mail-type=FAIL", "--mail-user=me@lab.test").mail().Get("X-RcptTo"); to != "me@lab.test" {
 		c.t.Errorf("the mail went to %q", to)
 	}
@@ -292,13 +296,15 @@ func busyController(c cluster) {
 }
 
 func wrongClusterName(c cluster) {
-	result := c.as("root").run("sh", "-c", `sed 's/^cluster.*/cluster = "other"/' /etc/commprof/commprof.toml >other.toml; commprof server --config other.toml`)
+	result := c.as("root").run("sh", "-c",
+		`sed 's/^cluster.*/cluster = "other"/' /etc/commprof/commprof.toml >other.toml; commprof server --config other.toml`)
 	rig.CheckContains(c.t, result.Stderr, `other.toml: cluster: it is "other", but Slurm's ClusterName is "test"`)
 }
 
 func TestClusterLeavesNothingAndRecovers(t *testing.T) {
 	host := func() string {
-		return rig.NewShell(t).Must("sh", "-c", "cksum /etc/passwd /etc/group /etc/hosts /etc/slurm/*.conf; ip -brief link; hostname; cat /proc/mounts")
+		return rig.NewShell(t).Must("sh", "-c",
+			"cksum /etc/passwd /etc/group /etc/hosts /etc/slurm/*.conf; ip -brief link; hostname; cat /proc/mounts")
 	}
 	before := host()
 	c := startCluster(t)

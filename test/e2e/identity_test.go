@@ -15,7 +15,8 @@ import (
 func TestJobIdentity(t *testing.T) {
 	c := startCluster(t)
 	c.subtests(false, map[string]func(cluster){
-		"array": arrayDigest, "cancelled array": cancelledArray, "array with a silent node": arrayWithSilentNode, "one task asks": oneTaskAsks,
+		"array": arrayDigest, "cancelled array": cancelledArray,
+		"array with a silent node": arrayWithSilentNode, "one task asks": oneTaskAsks,
 		"heterogeneous": heterogeneous, "reused id": reusedID, "pending again": pendingAgain, "another cluster": anotherCluster,
 	})
 }
@@ -24,7 +25,8 @@ func TestJobIdentity(t *testing.T) {
 func (j job) digest() message {
 	j.t.Helper()
 	j.eventually("array "+j.id+" is mailed", func() bool {
-		return j.sql("SELECT SUM(mail_state = 'sent'), SUM(mail_state NOT IN ('sent', 'digested')) FROM commprof_run WHERE array_id = "+j.id) == "1\t0"
+		return j.sql("SELECT SUM(mail_state = 'sent'), SUM(mail_state NOT IN ('sent', 'digested')) FROM commprof_run WHERE array_id = "+
+			j.id) == "1\t0"
 	})
 	mails := j.mails()
 	if len(mails) != 1 {
@@ -75,7 +77,8 @@ func cancelledArray(c cluster) {
 	c.must("scancel", j.id, never.id)
 	rig.CheckContains(c.t, j.digest().parts["text/plain"], j.id+"_3 was cancelled", "Tasks 3,")
 	rig.CheckContains(c.t, c.run("commprof", "report", j.id).Stderr, "is an array", j.id+"_TASK")
-	if left := c.sql("SELECT (SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) + COUNT(*) FROM commprof_run WHERE array_id = " + never.id); left != "0" {
+	if left := c.sql("SELECT (SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) + COUNT(*) FROM commprof_run WHERE array_id = " +
+		never.id); left != "0" {
 		c.t.Errorf("%s rows are left to be tried again", left)
 	}
 }
@@ -103,21 +106,28 @@ func arrayWithSilentNode(c cluster) {
 func heterogeneous(c cluster) {
 	before := len(c.rig().Mails())
 	// Slurm 22.05's srun hangs after about one such step in 40, profiled or not.
-	j := c.submit("#SBATCH " + flag + " -n1 -w node1\n#SBATCH hetjob\n#SBATCH -n3 -w node2\ntimeout -s KILL 40 srun ./ring-openmpi : ./ring-openmpi; true")
+	j := c.submit("#SBATCH " + flag +
+		" -n1 -w node1\n#SBATCH hetjob\n#SBATCH -n3 -w node2\ntimeout -s KILL 40 srun ./ring-openmpi : ./ring-openmpi; true")
 	rig.CheckContains(c.t, j.mail().parts["text/plain"], "node1,node2: 4 CPUs", "100 kB in 40")
 	leader, _ := strconv.Atoi(j.id)
 	for _, id := range []string{j.id, j.id + "+0", j.id + "+1", strconv.Itoa(leader + 1)} {
 		job{c, id}.checkRing()
 	}
 
-	apart := c.submit("#SBATCH " + flag + " -n1\n#SBATCH hetjob\n#SBATCH -n3\nsrun --het-group=1 ./ring-openmpi; srun --het-group=0 ./ring-openmpi")
+	apart := c.submit("#SBATCH " + flag +
+		" -n1\n#SBATCH hetjob\n#SBATCH -n3\nsrun --het-group=1 ./ring-openmpi; srun --het-group=0 ./ring-openmpi")
 	apart.mail()
-	if report := apart.report(); !report.Complete || len(report.Worlds) != 2 || report.Worlds[0].Ranks != 3 || len(c.rig().Mails()) != before+2 {
+	if report := apart.report(); !report.Complete || len(report.Worlds) != 2 ||
+		report.Worlds[0].Ranks != 3 || len(c.rig().Mails()) != before+2 {
 		c.t.Errorf("%d worlds and %d mails: %+v", len(report.Worlds), len(c.rig().Mails())-before, report.NotMeasured)
 	}
 
-	for components, warned := range map[string]bool{"-n1 : -n1 " + flag: true, flag + " -n1 : -n1 " + flag + "=off": true, flag + " -n1 : -n1": false, flag + " -n1 : -n1 " + flag: false} {
-		if said := c.run("sh", "-c", "echo '#!/bin/sh' | sbatch --test-only "+components).Stderr; strings.Contains(said, "first component") != warned {
+	for components, warned := range map[string]bool{
+		"-n1 : -n1 " + flag: true, flag + " -n1 : -n1 " + flag + "=off": true,
+		flag + " -n1 : -n1": false, flag + " -n1 : -n1 " + flag: false,
+	} {
+		if said := c.run("sh", "-c", "echo '#!/bin/sh' | sbatch --test-only "+components).Stderr; strings.Contains(said,
+			"first component") != warned {
 			c.t.Errorf("sbatch %s said %q", components, said)
 		}
 	}
@@ -129,7 +139,8 @@ func reusedID(c cluster) {
 	old.mail()
 	next, _ := strconv.Atoi(old.id)
 	const ago = 3 * 365 * 86400
-	c.sql(fmt.Sprintf(`UPDATE slurm_acct_db.test_job_table SET id_job = %[2]d, time_submit = time_submit - %[3]d, time_eligible = time_eligible - %[3]d,
+	c.sql(fmt.Sprintf(
+		`UPDATE slurm_acct_db.test_job_table SET id_job = %[2]d, time_submit = time_submit - %[3]d, time_eligible = time_eligible - %[3]d,
 			time_start = time_start - %[3]d, time_end = time_end - %[3]d WHERE id_job = %[1]s;
 		UPDATE commprof_run SET job_id = %[2]d, display_id = %[2]d, start_time = start_time - %[3]d, end_time = end_time - %[3]d WHERE job_id = %[1]s`, old.id, next+1, ago))
 	j := c.submit(srunOpenMPI, fourRanks(flag, "--job-name=mine")...)
@@ -138,7 +149,8 @@ func reusedID(c cluster) {
 	})
 	j.waitForMailState("sent,sent")
 	j.checkRing()
-	if mails := j.mails(); len(mails) != 1 || mails[0].Get("X-RcptTo") != "user1@cluster.test" || strings.Contains(mails[0].parts["text/plain"], "secret") {
+	if mails := j.mails(); len(mails) != 1 || mails[0].Get("X-RcptTo") != "user1@cluster.test" ||
+		strings.Contains(mails[0].parts["text/plain"], "secret") {
 		c.t.Errorf("the mails are %v", mails)
 	}
 	if mine, theirs := j.report().Job, (job{c.as("user2"), j.id}).report().Job; mine.Name != "mine" || theirs.Name != "secret" {
@@ -167,7 +179,8 @@ func anotherCluster(c cluster) {
 	// A short job's row can have its end before it has its owner.
 	c.eventually("accounting and the nodes are done", func() bool {
 		const waiting = "find /run/commprof /run/commprof-spool -path '*/commprof/*' -o -name '*.part'"
-		return c.onNode("node1", waiting)+c.onNode("node2", waiting) == "" && c.sql("SELECT id_user FROM slurm_acct_db.test_job_table WHERE id_job = "+j.id) != "0"
+		return c.onNode("node1", waiting)+c.onNode("node2", waiting) == "" &&
+			c.sql("SELECT id_user FROM slurm_acct_db.test_job_table WHERE id_job = "+j.id) != "0"
 	})
 	c.onNode("head", "sacctmgr -i add cluster other")
 	c.sql(`INSERT INTO slurm_acct_db.other_job_table SELECT * FROM slurm_acct_db.test_job_table WHERE id_job = ` + j.id + `;
@@ -180,9 +193,11 @@ func anotherCluster(c cluster) {
 	j.checkRing()
 
 	// An account's connections are enough for one server.
-	c.sql("GRANT ALL ON commprof.* TO other IDENTIFIED BY '" + strings.TrimSpace(c.onNode("head", "cat /etc/commprof/server.password")) + "'")
+	c.sql("GRANT ALL ON commprof.* TO other IDENTIFIED BY '" +
+		strings.TrimSpace(c.onNode("head", "cat /etc/commprof/server.password")) + "'")
 	// The second cluster has no controller, which its server must outlast.
-	c.onNode("head", `cd /run/scratch; sed 's/^ClusterName=.*/ClusterName=other/; s/^SlurmctldHost.*/&\nSlurmctldPort=6900\nMessageTimeout=1/' /etc/slurm/slurm.conf >other.conf
+	c.onNode("head",
+		`cd /run/scratch; sed 's/^ClusterName=.*/ClusterName=other/; s/^SlurmctldHost.*/&\nSlurmctldPort=6900\nMessageTimeout=1/' /etc/slurm/slurm.conf >other.conf
 		sed 's/^cluster.*/cluster = "other"/; s|^listen.*|socket = "/run/scratch/other.sock"|; s/^deadline.*/deadline = "1s"/' /etc/commprof/commprof.toml >other.toml
 		sed -i 's/^nodes.*/server_user = "other"/' other.toml
 		SLURM_CONF=$PWD/other.conf setsid commprof server --config other.toml >other.log 2>&1 </dev/null & echo $! >other.pid`)
@@ -191,7 +206,8 @@ func anotherCluster(c cluster) {
 	theirs := rig.ParseReport(c.t, c.must("commprof", "--config", "/run/scratch/other.toml", "report", j.id, "--format", "json"))
 	rig.CheckExact(c.t, theirs, rig.RingTraffic(4))
 	mails := j.mails()
-	if ours := j.report().Job; theirs.Job.Name != "elsewhere" || ours.Cluster != "test" || len(mails) != 2 || mails[0].Get("Message-ID") == mails[1].Get("Message-ID") {
+	if ours := j.report().Job; theirs.Job.Name != "elsewhere" || ours.Cluster != "test" ||
+		len(mails) != 2 || mails[0].Get("Message-ID") == mails[1].Get("Message-ID") {
 		c.t.Errorf("%+v here, %+v there, and %d mails", ours, theirs.Job, len(mails))
 	}
 }

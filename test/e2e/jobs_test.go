@@ -74,7 +74,9 @@ func theMail(c cluster) {
 		c.t.Errorf("the mail went to %q", to)
 	}
 	pdf := c.shell.Must("pdftotext", "-layout", c.shell.Write("mail.pdf", mail.parts[".pdf"]), "-")
-	for _, body := range []string{mail.parts["text/plain"], mail.parts["text/html"], mail.parts[".html"], pdf, c.must("commprof", "report", j.id)} {
+	for _, body := range []string{
+		mail.parts["text/plain"], mail.parts["text/html"], mail.parts[".html"], pdf, c.must("commprof", "report", j.id),
+	} {
 		rig.CheckContains(c.t, body, "Job "+j.id, "user1", "node[1-2]", "Outside MPI", "100 kB in 40 point-to-point messages", "ring.c:")
 	}
 	for _, whole := range []string{mail.parts[".html"], pdf, c.must("commprof", "report", j.id, "--full")} {
@@ -109,7 +111,8 @@ func sbatchLine(c cluster) { c.submit("#SBATCH "+flag+"\n"+srunMPICH, fourRanks(
 
 func srunAndSalloc(c cluster) {
 	for name, command := range map[string]string{
-		"by-srun": "srun -J by-srun -N2 -n4 " + flag + " ./ring-openmpi", "by-salloc": "salloc -J by-salloc -N2 -n4 " + flag + " " + srunMPICH,
+		"by-srun":   "srun -J by-srun -N2 -n4 " + flag + " ./ring-openmpi",
+		"by-salloc": "salloc -J by-salloc -N2 -n4 " + flag + " " + srunMPICH,
 	} {
 		c.must("sh", "-c", command)
 		j := job{cluster: c}
@@ -133,7 +136,8 @@ func cancelled(c cluster) {
 	report := j.report()
 	world := rig.OnlyWorld(c.t, report)
 	want := rig.RingTraffic(4).Calls["MPI_Send"]
-	if got := rig.TrafficOf(world).Calls["MPI_Send"]; report.Complete || report.Job.State != "CANCELLED" || world.KilledRanks != 4 || got != want {
+	if got := rig.TrafficOf(world).Calls["MPI_Send"]; report.Complete ||
+		report.Job.State != "CANCELLED" || world.KilledRanks != 4 || got != want {
 		c.t.Errorf("complete %v, state %s, %d killed, sends %v", report.Complete, report.Job.State, world.KilledRanks, got)
 	}
 	mail := j.mail()
@@ -160,7 +164,8 @@ func sameAsUnprofiled(c cluster) {
 	if a, b := plain.outcome(), profiled.outcome(); a != b || a != "FAILED|7:0" {
 		c.t.Errorf("%s without the option, and %s with it", a, b)
 	}
-	if plain.output() != profiled.output() || !strings.HasPrefix(plain.output(), "1024\n") || strings.Count(plain.output(), "4 ranks add up") != 2 {
+	if plain.output() != profiled.output() || !strings.HasPrefix(plain.output(), "1024\n") ||
+		strings.Count(plain.output(), "4 ranks add up") != 2 {
 		c.t.Errorf("without the option:\n%s\nwith it:\n%s", plain.output(), profiled.output())
 	}
 	if worlds := len(profiled.report().Worlds); worlds != 2 {
@@ -183,7 +188,8 @@ func usersPreload(c cluster) {
 
 func goStaysOut(c cluster) {
 	for _, option := range []string{"--comment=plain", flag + "=off", flag} {
-		j := c.submit(`echo "stepd $PPID"; env | grep -E '^(LD_PRELOAD|COMMPROF_)'; echo ready; sleep 60`, "-w", "node2", "--time=2", option)
+		j := c.submit(`echo "stepd $PPID"; env | grep -E '^(LD_PRELOAD|COMMPROF_)'; echo ready; sleep 60`,
+			"-w", "node2", "--time=2", option)
 		j.waitForOutput("ready")
 		maps := c.as("root").must("cat", "/proc/"+regexp.MustCompile(`stepd (\d+)`).FindStringSubmatch(j.output())[1]+"/maps")
 		profiled := option == flag
@@ -262,7 +268,8 @@ func hostileName(c cluster) {
 	rig.CheckContains(c.t, j.report().Job.Name, "a|b,", "<b>é", "Bcc: x@y.test")
 	mail := j.mail()
 	rig.CheckContains(c.t, mail.subject, "a|b,", "<b>é")
-	if mail.Get("Bcc") != "" || mail.Get("X-RcptTo") != "user1@cluster.test" || strings.Contains(mail.parts["text/html"]+mail.parts[".html"], "<b>é") {
+	if mail.Get("Bcc") != "" || mail.Get("X-RcptTo") != "user1@cluster.test" ||
+		strings.Contains(mail.parts["text/html"]+mail.parts[".html"], "<b>é") {
 		c.t.Errorf("the name was taken for more than text: %v", mail.Header)
 	}
 }
@@ -305,7 +312,8 @@ func symbolsAsUser(c cluster) {
 }
 
 func nestedOff(c cluster) {
-	j := c.submit(`sbatch --wait --profile-comm=off -w node1 -o nested.out --wrap 'echo "[$LD_PRELOAD]"; srun ./ring-openmpi'`, flag, "-w", "node1")
+	j := c.submit(`sbatch --wait --profile-comm=off -w node1 -o nested.out --wrap 'echo "[$LD_PRELOAD]"; srun ./ring-openmpi'`,
+		flag, "-w", "node1")
 	if report := j.report(); len(report.Worlds) != 0 {
 		c.t.Errorf("the parent's report has the child's program: %+v", report.Worlds)
 	}

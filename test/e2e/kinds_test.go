@@ -29,7 +29,9 @@ func TestKinds(t *testing.T) {
 	t.Run("fifty killed jobs", func(t *testing.T) { fiftyKilledJobs(c.in(t)) })
 
 	confine(c)
-	c.subtests(false, map[string]func(cluster){"private tmp": privateTmp, "out of memory": outOfMemory, "interactive step": interactiveStep})
+	c.subtests(false, map[string]func(cluster){
+		"private tmp": privateTmp, "out of memory": outOfMemory, "interactive step": interactiveStep,
+	})
 	stopDaemon(c, "node1", "slurmd")
 }
 

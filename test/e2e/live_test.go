@@ -30,7 +30,8 @@ func TestLive(t *testing.T) {
 		})
 	})
 	c.subtests(false, map[string]func(cluster){
-		"a healthy twin, and a silent node": healthyTwin, "the address outlasts the controller's memory": addressFromTheNode, "over the quota": overTheQuota,
+		"a healthy twin, and a silent node": healthyTwin, "the address outlasts the controller's memory": addressFromTheNode,
+		"over the quota":            overTheQuota,
 		"a node's ranks have ended": deserted, "a program ends while its collector is away": endsUnseen, "no word yet": noWordYet,
 	})
 }
@@ -59,7 +60,8 @@ func deadlock(c cluster) {
 	})
 	text := j.must("commprof", "top", j.id)
 	for _, line := range []string{
-		`PROBABLY HUNG`, `MPI_Barrier +2 .* in main +2-3\n`, `polling MPI_Test +1 .* deadlock.c:\d+ in poll_for_neighbour +0\n`, `MPI_Recv +1 .* in wait_for_neighbour +1\n`,
+		`PROBABLY HUNG`, `MPI_Barrier +2 .* in main +2-3\n`, `polling MPI_Test +1 .* deadlock.c:\d+ in poll_for_neighbour +0\n`,
+		`MPI_Recv +1 .* in wait_for_neighbour +1\n`,
 	} {
 		if !regexp.MustCompile(line).MatchString(text) || strings.Contains(text, "\x1b") {
 			c.t.Errorf("no %s in\n%q", line, text)
@@ -76,7 +78,8 @@ func (j job) checkReportLeadsWithHang(places string) {
 	text := j.must("commprof", "report", j.id)
 	verdict, _, _ := strings.Cut(text, "\n")
 	report := rig.ParseReport(j.t, j.must("commprof", "report", j.id, "--format", "json"))
-	if !strings.HasSuffix(verdict, "is probably hung [so far]") || !report.Hung || len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Text, places) {
+	if !strings.HasSuffix(verdict, "is probably hung [so far]") || !report.Hung ||
+		len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Text, places) {
 		j.t.Errorf("%+v in\n%s", report.Findings, text)
 	}
 }
@@ -88,7 +91,8 @@ func deserted(c cluster) {
 	j.waitForOutput("started")
 	c.eventually("rank 1 is gone", func() bool { return c.onNode("node2", "find /run/commprof -name '*.segment'") == "" })
 	view := j.topShows("the hang", func(view live.View) bool { return view.Hung })
-	if world := view.Worlds[0]; len(view.Silent) > 0 || world.Step != "0" || len(world.Now) != 2 || world.Now[1].Activity != profile.Finished {
+	if world := view.Worlds[0]; len(view.Silent) > 0 || world.Step != "0" ||
+		len(world.Now) != 2 || world.Now[1].Activity != profile.Finished {
 		c.t.Errorf("%+v", view)
 	}
 	j.checkReportLeadsWithHang("1 rank in MPI_Recv. 1 rank had ended")
@@ -150,14 +154,17 @@ func healthyTwin(c cluster) {
 	view := j.topShows("the straggler, after longer than a hang takes", func(view live.View) bool {
 		return len(view.Worlds) == 1 && view.Worlds[0].Seconds > 12 && view.Worlds[0].SeenRanks == 4 && len(view.Worlds[0].Stragglers) > 0
 	})
-	if world := view.Worlds[0]; view.Hung || world.Stragglers[0].Rank != 1 || world.Calls[0].Name != "MPI_Barrier" || len(world.Timeline) < 10 {
+	if world := view.Worlds[0]; view.Hung || world.Stragglers[0].Rank != 1 ||
+		world.Calls[0].Name != "MPI_Barrier" || len(world.Timeline) < 10 {
 		c.t.Errorf("%+v", world)
 	}
 	report := rig.ParseReport(c.t, j.must("commprof", "report", j.id, "--format", "json"))
-	if world := rig.OnlyWorld(c.t, report); !report.Running || report.Complete || world.MeasuredRanks != 4 || world.KilledRanks != 0 || world.Sites[0].Function != "main" {
+	if world := rig.OnlyWorld(c.t, report); !report.Running || report.Complete ||
+		world.MeasuredRanks != 4 || world.KilledRanks != 0 || world.Sites[0].Function != "main" {
 		c.t.Errorf("%+v", report)
 	}
-	if text := j.must("commprof", "report", j.id, "--full"); !strings.Contains(text, "[so far]") || strings.Contains(strings.ToLower(text), "killed") {
+	if text := j.must("commprof", "report", j.id, "--full"); !strings.Contains(text, "[so far]") ||
+		strings.Contains(strings.ToLower(text), "killed") {
 		c.t.Error(text)
 	}
 
@@ -190,7 +197,9 @@ func beforeAndAfter(c cluster) {
 	c.must("touch", "go-"+j.id)
 	says("has ended. For its report: commprof report " + j.id)
 	j.report()
-	if view := j.topShows("the end", func(view live.View) bool { return view.Phase == live.Ended }); view.Name != "sbatch" || view.State != "COMPLETED" {
+	if view := j.topShows("the end", func(view live.View) bool {
+		return view.Phase == live.Ended
+	}); view.Name != "sbatch" || view.State != "COMPLETED" {
 		c.t.Errorf("%+v", view)
 	}
 }
@@ -200,7 +209,8 @@ func addressFromTheNode(c cluster) {
 	c.without("server")
 	j := c.submit("true", flag, "--mail-type=FAIL", "--mail-user=far@cluster.test")
 	c.eventually("the step's end has the address", func() bool {
-		for text := range strings.FieldsSeq(c.sql("SELECT HEX(data) FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE job_id = " + j.id)) {
+		for text := range strings.FieldsSeq(
+			c.sql("SELECT HEX(data) FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE job_id = " + j.id)) {
 			var data []byte
 			_, _ = fmt.Sscanf(text, "%X", &data)
 			part, err := profile.Decode(strings.NewReader(string(data)))
@@ -216,7 +226,8 @@ func addressFromTheNode(c cluster) {
 func overTheQuota(c cluster) {
 	c.t.Cleanup(func() { c.restart("collector") }) // or the later tests would have this quota
 	restore := c.without("collector")
-	c.changed("head", `sed -i '/^\[collector\]/a job_limit = "4MiB"' /etc/commprof/commprof.toml`, `sed -i '/^job_limit = "4MiB"/d' /etc/commprof/commprof.toml`)
+	c.changed("head", `sed -i '/^\[collector\]/a job_limit = "4MiB"' /etc/commprof/commprof.toml`,
+		`sed -i '/^job_limit = "4MiB"/d' /etc/commprof/commprof.toml`)
 	j := c.submit(srunOpenMPI+"; "+srunOpenMPI, fourRanks(flag)...)
 	if outcome := j.outcome(); outcome != "COMPLETED|0:0" || j.output() != ringOutput+ringOutput {
 		c.t.Errorf("%s:\n%s", outcome, j.output())
@@ -251,7 +262,8 @@ func (j job) watch() *terminal {
 	words := j.exec([]string{"env", "TERM=xterm", "commprof", "top", j.id})
 	// The shell outlives top, as a user's does. Otherwise the terminal would hang up.
 	t.command = exec.Command("sh", append([]string{"-c", `trap : INT; "$@"; read -r line`, "sh"}, words...)...)
-	t.command.Env, t.command.Stdin, t.command.Stdout, t.command.Stderr = append(os.Environ(), j.shell.Environment...), t.inner, t.inner, t.inner
+	t.command.Env, t.command.Stdin, t.command.Stdout, t.command.Stderr = append(os.Environ(),
+		j.shell.Environment...), t.inner, t.inner, t.inner
 	t.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	t.check(t.command.Start())
 	j.t.Cleanup(func() { _, _, _ = t.outer.Close(), t.inner.Close(), t.command.Wait() })

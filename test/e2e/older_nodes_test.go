@@ -41,7 +41,8 @@ func (r release) build(t *testing.T) string {
 		t.Skip("the earlier build is made from git's history, and there is no git")
 	}
 	shell, top := rig.NewShell(t), filepath.Clean(rig.Path())
-	if result := shell.Run("git", "-c", "safe.directory="+top, "-C", top, "archive", "-o", filepath.Join(shell.Folder, "tar"), r.commit); result.Status != 0 {
+	if result := shell.Run("git", "-c", "safe.directory="+top, "-C", top, "archive",
+		"-o", filepath.Join(shell.Folder, "tar"), r.commit); result.Status != 0 {
 		t.Skipf("this checkout's history lacks %s: %s", r.commit, result.Stderr)
 	}
 	shell.Must("tar", "xf", "tar")
@@ -91,10 +92,13 @@ func olderNode(t *testing.T, r release) {
 	if r.schema > 1 { // the first release had neither jobs nor top
 		rig.CheckContains(t, c.onNode("node1", "commprof jobs --all"), "user1")
 		hung := c.submit(srunOpenMPI+" hang", flag, "--ntasks=2", "--nodelist=node1")
-		c.eventually("the earlier collector's pulse shows", func() bool { return strings.Contains(c.run("commprof", "top", hung.id).Stdout, "MPI_Recv") })
+		c.eventually("the earlier collector's pulse shows", func() bool {
+			return strings.Contains(c.run("commprof", "top", hung.id).Stdout, "MPI_Recv")
+		})
 		c.must("scancel", hung.id)
 	}
-	if log := c.onNode("head", "cat ../../log/collector-node1.log"); strings.Contains(log, "level=ERROR") || strings.Contains(log, "denied") {
+	if log := c.onNode("head", "cat ../../log/collector-node1.log"); strings.Contains(log, "level=ERROR") ||
+		strings.Contains(log, "denied") {
 		t.Error(log)
 	}
 }

@@ -44,8 +44,10 @@ func operations(c cluster) {
 	for _, place := range []string{server, collector, "head:6830", "/run/commprof-server/api.sock"} {
 		c.waitForAnswer(place, "/healthz", "200", "ok")
 	}
-	metrics := c.waitForAnswer(server, "/metrics", "200", `commprof_runs{mail="sent"} 4`) + c.waitForAnswer(collector, "/metrics", "200", "commprof_spool_files 0")
-	if strings.Contains(metrics, "user1") || strings.Contains(metrics, "physics") || !strings.Contains(metrics, "commprof_pending_parts 0") {
+	metrics := c.waitForAnswer(server, "/metrics", "200", `commprof_runs{mail="sent"} 4`) +
+		c.waitForAnswer(collector, "/metrics", "200", "commprof_spool_files 0")
+	if strings.Contains(metrics, "user1") || strings.Contains(metrics, "physics") ||
+		!strings.Contains(metrics, "commprof_pending_parts 0") {
 		c.t.Errorf("the metrics are:\n%s", metrics)
 	}
 

@@ -62,7 +62,8 @@ func TestPolicyMail(t *testing.T) {
 		ids := []string{c.submit(lossy, "-n2").id, c.submit(lossy, "-n2").id, c.submit(lossy, "-n2").id}
 		states := func(want string) func() bool {
 			return func() bool {
-				return c.sql("SELECT GROUP_CONCAT(mail_state ORDER BY mail_state) FROM commprof_run WHERE job_id IN ("+strings.Join(ids, ",")+")") == want
+				return c.sql("SELECT GROUP_CONCAT(mail_state ORDER BY mail_state) FROM commprof_run WHERE job_id IN ("+
+					strings.Join(ids, ",")+")") == want
 			}
 		}
 		c.eventually("three mails are due", states("due,due,due"))

@@ -62,7 +62,8 @@ func (j job) checkSteps(want string) {
 	}
 	var steps []string
 	for _, step := range stored.Steps {
-		steps = append(steps, step.ID+map[bool]string{false: ":asked", true: ":policy"}[step.ByPolicy]+map[bool]string{true: "*"}[step.WholeJob])
+		steps = append(steps,
+			step.ID+map[bool]string{false: ":asked", true: ":policy"}[step.ByPolicy]+map[bool]string{true: "*"}[step.WholeJob])
 	}
 	slices.Sort(steps)
 	if got := strings.Join(slices.Compact(steps), " "); got != want {
@@ -123,8 +124,10 @@ func byAccount(c cluster) {
 
 func policyWithoutSbatch(c cluster) {
 	for name, command := range map[string]string{
-		"srun-partition": "srun -J $0 -p watched -N2 -n4 --export=NONE --mpi=pmi2 ./ring-mpich", "srun-account": "srun -J $0 -A physics -N2 -n4 ./ring-openmpi",
-		"salloc-partition": "salloc -J $0 -p watched -N2 -n4 " + srunMPICH, "salloc-account": "salloc -J $0 -A physics -N2 -n4 " + srunMPICH,
+		"srun-partition":   "srun -J $0 -p watched -N2 -n4 --export=NONE --mpi=pmi2 ./ring-mpich",
+		"srun-account":     "srun -J $0 -A physics -N2 -n4 ./ring-openmpi",
+		"salloc-partition": "salloc -J $0 -p watched -N2 -n4 " + srunMPICH,
+		"salloc-account":   "salloc -J $0 -A physics -N2 -n4 " + srunMPICH,
 	} {
 		c.must("sh", "-c", command, name)
 		c.named(name).checkRing()
@@ -141,7 +144,9 @@ func offForAJob(c cluster) {
 	for _, export := range []string{"ALL", "NONE", "HOME"} {
 		c.checkUntouched("-p", "watched", flag+"=off", "--export="+export)
 	}
-	for _, command := range [][]string{{"salloc", "-p", "watched", flag + "=off", "srun", "--export=NONE"}, {"srun", "-p", "watched", flag + "=off"}} {
+	for _, command := range [][]string{
+		{"salloc", "-p", "watched", flag + "=off", "srun", "--export=NONE"}, {"srun", "-p", "watched", flag + "=off"},
+	} {
 		if got := c.must(append(command, "/bin/sh", "-c", showProbe)...); got != "[]\n" {
 			c.t.Errorf("%v: %s", command, got)
 		}
@@ -152,7 +157,8 @@ func offForAJob(c cluster) {
 }
 
 func optionsForAStep(c cluster) {
-	j := c.submit("srun "+flag+"=off sh -c '"+showProbe+"; ./ring-openmpi'\n"+srunMPICH+"\nsrun "+flag+" true", fourRanks("-p", "watched")...)
+	j := c.submit("srun "+flag+"=off sh -c '"+showProbe+"; ./ring-openmpi'\n"+srunMPICH+"\nsrun "+flag+" true",
+		fourRanks("-p", "watched")...)
 	j.checkRing()
 	j.checkSteps("0:policy* 1:policy* 2:asked* batch:policy*")
 	rig.CheckExplains(c.t, j.report(), "Step 0", "turned off")
@@ -187,7 +193,8 @@ func excludedProgram(c cluster) {
 func nestedJobs(c cluster) {
 	look := showProbe + "; ./ring-mpich"
 	c.install("look", c.shell.Write("look", "#!/bin/sh\n"+look+"; srun sh -c '"+look+"'"))
-	j := c.submit(`sbatch --wait -p main -w node1 -o outside.out look; sbatch -J nested -p watched -o /dev/null look`, "-p", "watched", "-w", "node1")
+	j := c.submit(`sbatch --wait -p main -w node1 -o outside.out look; sbatch -J nested -p watched -o /dev/null look`,
+		"-p", "watched", "-w", "node1")
 	if worlds := j.report().Worlds; len(worlds) != 0 {
 		c.t.Errorf("the parent's report has a child's program: %+v", worlds)
 	}

@@ -34,7 +34,10 @@ func TestRecipes(t *testing.T) {
 		}
 		said.WriteString(result.Stdout + result.Stderr)
 	}
-	for _, want := range []string{"MPI_Barrier", "uneven.c:", "MPI_Sendrecv_replace 20 ", "[so far]", "are in before-tuning", "are in prof\n", "and bandwidth 10GB/s it would take", "Time and efficiency", "Models of time", "will run this command many times"} {
+	for _, want := range []string{
+		"MPI_Barrier", "uneven.c:", "MPI_Sendrecv_replace 20 ", "[so far]", "are in before-tuning", "are in prof\n",
+		"and bandwidth 10GB/s it would take", "Time and efficiency", "Models of time", "will run this command many times",
+	} {
 		if !strings.Contains(said.String(), want) {
 			t.Fatalf("no recipe printed %q:\n%s", want, &said)
 		}

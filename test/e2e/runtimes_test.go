@@ -14,7 +14,9 @@ func TestOtherRuntimes(t *testing.T) {
 	c.makeImages()
 	c.shell.Must("cc", "-shared", "-fPIC", "-o", c.folder+"/pyxis.so", c.shell.Write("pyxis.c", likePyxis))
 	c.onNode("head", "echo required "+c.folder+"/pyxis.so >>/etc/slurm/plugstack.conf")
-	c.subtests(true, map[string]func(cluster){"--container": slurmsContainer, "Pyxis's options": pyxisOptions, "Charliecloud": charliecloud})
+	c.subtests(true, map[string]func(cluster){
+		"--container": slurmsContainer, "Pyxis's options": pyxisOptions, "Charliecloud": charliecloud,
+	})
 }
 
 func (c cluster) needs(program string) {
@@ -41,7 +43,8 @@ func slurmsContainer(c cluster) {
 	for _, node := range []string{"node1", "node2"} {
 		c.onNode(node, "mount -t tmpfs tmpfs /sys/fs/cgroup") // crun looks there even when it is to use no cgroup
 	}
-	mounts := fmt.Sprintf(`, {"destination": %q, "source": %[1]q, "options": ["rbind"]}, {"destination": %[2]q, "source": %[2]q, "options": ["rbind"]}`,
+	mounts := fmt.Sprintf(
+		`, {"destination": %q, "source": %[1]q, "options": ["rbind"]}, {"destination": %[2]q, "source": %[2]q, "options": ["rbind"]}`,
 		c.folder+"/install/lib/commprof", "/run/commprof")
 	for name, more := range map[string]string{"plain": "", "mounted": mounts} {
 		c.must("sh", "-ec", "mkdir $0; cp -r image $0/rootfs", name)
@@ -65,12 +68,15 @@ func slurmsContainer(c cluster) {
 func charliecloud(c cluster) {
 	c.needs("ch-run")
 	lib := c.folder + "/install/lib/commprof"
-	c.must("sh", "-ec", "cp -r image charlie; mkdir -p charlie/run/commprof charlie/home charlie/mnt; touch charlie/etc/hosts charlie/etc/resolv.conf")
+	c.must("sh", "-ec",
+		"cp -r image charlie; mkdir -p charlie/run/commprof charlie/home charlie/mnt; touch charlie/etc/hosts charlie/etc/resolv.conf")
 	const ring = "UCX_TLS=self srun --mpi=pmi2 ch-run %s ./charlie -- /bin/ring-mpich"
 	// ch-run shares /tmp, where the cluster's probe lies.
 	j := c.sameAsUnprofiled(fmt.Sprintf(ring, "--private-tmp"), "1 ranks add up to 0")
 	j.checkUnseen("inside the container", "ch-run", "COMMPROF_MOUNTED")
-	for _, script := range []string{"COMMPROF_MOUNTED=1 " + fmt.Sprintf(ring, "-b /run/commprof"), fmt.Sprintf(ring, "-b /run/commprof -b "+lib)} {
+	for _, script := range []string{
+		"COMMPROF_MOUNTED=1 " + fmt.Sprintf(ring, "-b /run/commprof"), fmt.Sprintf(ring, "-b /run/commprof -b "+lib),
+	} {
 		rig.CheckExact(c.t, c.submit(script, flag).report(), rig.RingTraffic(1))
 	}
 }
@@ -87,8 +93,9 @@ func pyxisOptions(c cluster) {
 	const show = " sh -c '" + showProbe + "'"
 	for want, j := range map[string]job{
 		"[libm.so.6]\n": c.submit("LD_PRELOAD=$LD_PRELOAD:libm.so.6 srun --container-image=x"+show, flag),
-		"[]\n[]\n[]\n":  c.submit("srun --export=PATH --container-name=x"+show+"; PYXIS_CONTAINER_IMAGE=x srun"+show+"; PYXIS_CONTAINER_NAME=x srun"+show, flag),
-		"[]\n":          c.submit(showProbe, flag, "--container-image=x"),
+		"[]\n[]\n[]\n": c.submit("srun --export=PATH --container-name=x"+show+
+			"; PYXIS_CONTAINER_IMAGE=x srun"+show+"; PYXIS_CONTAINER_NAME=x srun"+show, flag),
+		"[]\n": c.submit(showProbe, flag, "--container-image=x"),
 	} {
 		j.checkPrints(want)
 		j.checkUnseen("inside the container", "Pyxis", "COMMPROF_MOUNTED")

@@ -57,7 +57,9 @@ func cannotNoteMail(c cluster) {
 func swallowedMail(c cluster) {
 	restore := c.without("smtp")
 	j := c.submit(srunOpenMPI, fourRanks(flag)...)
-	c.eventually("a mail has failed", func() bool { return c.sql("SELECT mail_attempts > 0 FROM commprof_run WHERE job_id = "+j.id) == "1" })
+	c.eventually("a mail has failed", func() bool {
+		return c.sql("SELECT mail_attempts > 0 FROM commprof_run WHERE job_id = "+j.id) == "1"
+	})
 	c.as("root").must("/usr/bin/python3", "-c", `import os, time, aiosmtpd.controller
 class Dying:
     async def handle_DATA(self, *_): os._exit(0)
@@ -83,7 +85,8 @@ func corruptPart(c cluster) {
 	// The server cannot know that the part held nothing of worth.
 	c.eventually("the sound parts are merged", func() bool { return hasRingMatrix(j.report()) })
 	rig.CheckExplains(c.t, j.report(), "Some of what node", "was damaged")
-	if kept := c.sql("SELECT run_id, RIGHT(data, 5) FROM commprof_part JOIN commprof_part_chunk ON id = owner WHERE id = " + id); kept != "0\tnoise" {
+	if kept := c.sql("SELECT run_id, RIGHT(data, 5) FROM commprof_part JOIN commprof_part_chunk ON id = owner WHERE id = " +
+		id); kept != "0\tnoise" {
 		c.t.Errorf("the part is not set aside with its data: %q", kept)
 	}
 }
@@ -109,7 +112,8 @@ func emptyEnvironment(c cluster) {
 // of its steps. The moment is hard to hit, so the test makes the record what Slurm leaves then.
 func requeuedUnseen(c cluster) {
 	restore := c.without("server")
-	j := c.submit(srunOpenMPI+`; [ -n "$SLURM_RESTART_COUNT" ] || { sleep 2; scontrol requeue $SLURM_JOB_ID; exec sleep 60; }`, fourRanks(flag)...)
+	j := c.submit(srunOpenMPI+`; [ -n "$SLURM_RESTART_COUNT" ] || { sleep 2; scontrol requeue $SLURM_JOB_ID; exec sleep 60; }`,
+		fourRanks(flag)...)
 	c.eventually("the job is requeued", func() bool { return strings.Contains(c.log("jobs"), "JobId="+j.id+" ") })
 	time.Sleep(3 * time.Second) // nodes refuse a credential from the second in which they revoked the last
 	c.eventually("the job runs again", func() bool {
@@ -129,7 +133,8 @@ func requeuedUnseen(c cluster) {
 }
 
 func forgottenJob(c cluster) {
-	c.changed("head", "echo MinJobAge=2 >>/etc/slurm/slurm.conf; scontrol reconfigure", "sed -i /^MinJobAge/d /etc/slurm/slurm.conf; scontrol reconfigure")
+	c.changed("head", "echo MinJobAge=2 >>/etc/slurm/slurm.conf; scontrol reconfigure",
+		"sed -i /^MinJobAge/d /etc/slurm/slurm.conf; scontrol reconfigure")
 	restore := c.without("server")
 	j := c.submit(srunOpenMPI, fourRanks(flag, "--mail-type=FAIL", "--mail-user=me@lab.test")...)
 	j.checkUnharmed()

@@ -14,7 +14,8 @@ const setupCommand = "commprof setup --db-socket /run/mariadb.sock --smtp head:2
 func TestSetup(t *testing.T) {
 	c := startCluster(t).as("root")
 	c.subtests(false, map[string]func(cluster){
-		"from nothing": setupFromNothing, "through a DBA": setupThroughDBA, "in Slurm's schema": setupInSlurmsSchema, "refusals": setupRefusals,
+		"from nothing": setupFromNothing, "through a DBA": setupThroughDBA,
+		"in Slurm's schema": setupInSlurmsSchema, "refusals": setupRefusals,
 	})
 }
 
@@ -28,7 +29,8 @@ func (c cluster) strip() {
 
 // traces is all that setup could change.
 func (c cluster) traces() string {
-	return c.onNode("head", `find /etc/commprof -printf '%p %u %m %C@\n' 2>&1 | sort; mariadb --no-defaults --socket=/run/mariadb.sock -e "SHOW DATABASES;
+	return c.onNode("head",
+		`find /etc/commprof -printf '%p %u %m %C@\n' 2>&1 | sort; mariadb --no-defaults --socket=/run/mariadb.sock -e "SHOW DATABASES;
 		SELECT * FROM mysql.global_priv; SELECT * FROM mysql.tables_priv; SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'commprof%' ORDER BY 1"`)
 }
 
@@ -62,12 +64,14 @@ func setupFromNothing(c cluster) {
 	if strings.Join(planned.Changes, "\n") != strings.Join(done.Changes, "\n") || len(done.Changes) != 6 {
 		c.t.Errorf("it planned %q, and did %q", planned.Changes, done.Changes)
 	}
-	rig.CheckContains(c.t, strings.Join(done.Settings, "\n"), `cluster = "test"`, `database.address = "head:3306"`, "database.nodes = 2", `server.address = "head:6830"`)
+	rig.CheckContains(c.t, strings.Join(done.Settings, "\n"), `cluster = "test"`, `database.address = "head:3306"`,
+		"database.nodes = 2", `server.address = "head:6830"`)
 	if want := strings.TrimSpace(c.must("cat", done.PlugstackFile)); done.PlugstackLine != want {
 		c.t.Errorf("the line is %q, want %q", done.PlugstackLine, want)
 	}
 	after := c.traces()
-	rig.CheckContains(c.t, after, "/etc/commprof root 755", "commprof.toml root 644", "server.password commprof 600", "collector.password root 600")
+	rig.CheckContains(c.t, after, "/etc/commprof root 755", "commprof.toml root 644", "server.password commprof 600",
+		"collector.password root 600")
 	if again := c.setup(""); len(again.Changes) > 0 || c.traces() != after {
 		c.t.Errorf("a second run did %q", again.Changes)
 	}
@@ -75,7 +79,8 @@ func setupFromNothing(c cluster) {
 
 	c.onNode("head", "cp "+configFile+" /run/before.toml")
 	c.setup("--mail-domain other.test")
-	if changed := c.onNode("head", "diff /run/before.toml "+configFile+" | grep '^[<>]'"); changed != "< domain = \"cluster.test\"\n> domain = \"other.test\"\n" {
+	if changed := c.onNode("head",
+		"diff /run/before.toml "+configFile+" | grep '^[<>]'"); changed != "< domain = \"cluster.test\"\n> domain = \"other.test\"\n" {
 		c.t.Errorf("one flag changed %s", changed)
 	}
 }
@@ -97,7 +102,8 @@ func setupInSlurmsSchema(c cluster) {
 	c.setup("")
 	rig.CheckContains(c.t, c.must("cat", configFile), `name = "slurm_acct_db" # ours`)
 	c.checkServes()
-	denied := c.run("sh", "-c", `mariadb --no-defaults -h head -u commprof_server -p"$(cat /etc/commprof/server.password)" -e 'SELECT 1 FROM slurm_acct_db.user_table'`)
+	denied := c.run("sh", "-c",
+		`mariadb --no-defaults -h head -u commprof_server -p"$(cat /etc/commprof/server.password)" -e 'SELECT 1 FROM slurm_acct_db.user_table'`)
 	rig.CheckContains(c.t, denied.Stderr, "SELECT command denied")
 }
 
@@ -118,7 +124,8 @@ func setupRefusals(c cluster) {
 	rig.CheckContains(c.t, c.run("commprof", "setup").Stderr, "slurmdbd, or its database, does not answer")
 	thaw()
 	refuses(c, "PATH=$(dirname $(command -v commprof)) commprof setup", "Slurm's commands")
-	c.onNode("head", `(umask 077; echo secret >/run/dba); mariadb --no-defaults --socket=/run/mariadb.sock -e "GRANT ALL ON *.* TO dba IDENTIFIED BY 'secret' WITH GRANT OPTION"`)
+	c.onNode("head",
+		`(umask 077; echo secret >/run/dba); mariadb --no-defaults --socket=/run/mariadb.sock -e "GRANT ALL ON *.* TO dba IDENTIFIED BY 'secret' WITH GRANT OPTION"`)
 	c.must("commprof", "setup", "--db-admin", "dba", "--db-admin-password-file", "/run/dba")
 	refuses(c.as("user1"), setupCommand, "as root")
 	c.onNode("head", "rm /etc/commprof/collector.password")

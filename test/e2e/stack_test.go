@@ -42,7 +42,8 @@ func ethernet(c cluster) {
 	}
 	rig.CheckExplains(c.t, report, "InfiniBand", "no active port")
 	world := report.Worlds[0] // a later one may pass unsampled, while the collector names the call sites of the one before
-	if world.Timeline == nil || len(world.Timeline.Rows) != 2 || len(world.Timeline.Counters[profile.SeriesEthernetBytes]) != len(world.Timeline.InMPI) {
+	if world.Timeline == nil || len(world.Timeline.Rows) != 2 ||
+		len(world.Timeline.Counters[profile.SeriesEthernetBytes]) != len(world.Timeline.InMPI) {
 		c.t.Errorf("timeline: %+v", world.Timeline)
 	}
 	if len(world.MPIT) == 0 || world.Usage == nil || world.Settings.Transport != "ob1 (tcp)" {
@@ -68,7 +69,8 @@ func sourceOptions(c cluster) {
 	rig.CheckExplains(c.t, report, "NO_SUCH_EVENT")
 	rig.CheckExplains(c.t, report, "nopapi")
 	first, second := report.Worlds[0], report.Worlds[1]
-	if len(first.PAPI) != 1 || first.PAPI["perf::MINOR-FAULTS"].Ranks != 2 || len(first.MPIT) == 0 || len(second.PAPI)+len(second.MPIT) > 0 {
+	if len(first.PAPI) != 1 || first.PAPI["perf::MINOR-FAULTS"].Ranks != 2 ||
+		len(first.MPIT) == 0 || len(second.PAPI)+len(second.MPIT) > 0 {
 		c.t.Errorf("first %v %v, then %v %v", first.PAPI, first.MPIT, second.PAPI, second.MPIT)
 	}
 }
@@ -111,7 +113,8 @@ func idleCores(c cluster) {
 	finding := findingOf(j.report(), "idle-cores")
 	rig.CheckContains(c.t, finding.Text+" "+finding.Paste, "held 16 CPUs", "#SBATCH --ntasks=2 --cpus-per-task=1")
 	rig.CheckContains(c.t, j.mail().subject, "to idle cores")
-	if twin := c.submit(finding.Paste+"\n"+ownCores, flag, "--nodes=2").report(); findingOf(twin, "idle-cores").ID != "" || twin.Job.CPUs != 2 {
+	if twin := c.submit(finding.Paste+"\n"+ownCores, flag, "--nodes=2").report(); findingOf(twin, "idle-cores").ID != "" ||
+		twin.Job.CPUs != 2 {
 		c.t.Errorf("with the advice: %d CPUs, %+v", twin.Job.CPUs, twin.Findings)
 	}
 }
@@ -123,7 +126,8 @@ func slowNode(c cluster) {
 	for range 4 {
 		report = c.submit(stray+ownCores, onePerNode()...).report()
 		healthy = c.submit(ownCores, onePerNode()...).report()
-		if findingOf(report, "slow-node").Paste == "#SBATCH --exclude=node2" && findingOf(report, "load-imbalance").ID == "" && findingOf(healthy, "slow-node").ID == "" {
+		if findingOf(report, "slow-node").Paste == "#SBATCH --exclude=node2" &&
+			findingOf(report, "load-imbalance").ID == "" && findingOf(healthy, "slow-node").ID == "" {
 			return
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // summaryOn asks by the socket on the head node, and through MUNGE on any other.
 func (c cluster) summaryOn(node string, arguments ...string) (summary centre.Summary) {
 	c.t.Helper()
-	output := c.shell.Must(append([]string{ctl(), "exec", "-u", c.user, "-n", node, "commprof", "summary", "--format", "json"}, arguments...)...)
+	output := c.shell.Must(append([]string{ctl(), "exec", "-u", c.user, "-n", node, "commprof", "summary", "--format", "json"},
+		arguments...)...)
 	if err := json.Unmarshal([]byte(output), &summary); err != nil {
 		c.t.Fatalf("%v in:\n%s", err, output)
 	}
@@ -43,10 +44,12 @@ func TestSummary(t *testing.T) {
 	}
 
 	other.install("=ring", c.home("ring-openmpi"))
-	other.shell.Must("install", "-m", "644", c.shell.Write("climate.py", "from mpi4py import MPI\nMPI.COMM_WORLD.Barrier()\n"), other.home("climate.py"))
+	other.shell.Must("install", "-m", "644", c.shell.Write("climate.py", "from mpi4py import MPI\nMPI.COMM_WORLD.Barrier()\n"),
+		other.home("climate.py"))
 	jobs := []job{
 		c.submit("sleep 1; srun ./ring-openmpi", "--profile-comm", "-N2", "-n4"), c.submit("sleep 1", "--profile-comm"),
-		other.submit("sleep 1; srun ./=ring", "--profile-comm", "-n2"), other.submit("srun /usr/bin/python3 -u -m mpi4py climate.py", "--profile-comm", "-n2"),
+		other.submit("sleep 1; srun ./=ring", "--profile-comm", "-n2"),
+		other.submit("srun /usr/bin/python3 -u -m mpi4py climate.py", "--profile-comm", "-n2"),
 	}
 	c.submit("sleep 2", "-n2").outcome()
 	var inMPI, ranks float64
@@ -56,7 +59,8 @@ func TestSummary(t *testing.T) {
 		}
 	}
 	all := root.summaryOn("head")
-	if got := groupNames(all); !slices.Equal(got, []string{"", "=ring", "climate.py", "ring-openmpi"}) || all.Total.Jobs != 4 || all.Total.MPIJobs != 3 {
+	if got := groupNames(all); !slices.Equal(got, []string{"", "=ring", "climate.py", "ring-openmpi"}) ||
+		all.Total.Jobs != 4 || all.Total.MPIJobs != 3 {
 		t.Fatalf("root sees %q: %+v", got, all.Total)
 	}
 	if math.Abs(*all.Total.MPIShare-inMPI/ranks) > 1e-9 || all.Health.NodesSeen != 2 {
@@ -64,13 +68,16 @@ func TestSummary(t *testing.T) {
 	}
 
 	c.subtests(false, map[string]func(cluster){
-		"the sample is of what Slurm billed": func(c cluster) { testSample(c, all) }, "users see their own": testOwnSummary, "views": testViews,
+		"the sample is of what Slurm billed": func(c cluster) {
+			testSample(c, all)
+		}, "users see their own": testOwnSummary, "views": testViews,
 	})
 
 	if sheet := root.must("commprof", "summary", "--format", "csv"); !strings.Contains(sheet, "\n'=ring,") {
 		t.Errorf("a name is a formula in:\n%s", sheet)
 	}
-	c.sql("DELETE FROM commprof_record; DELETE FROM commprof_record_loss; DELETE FROM commprof_record_trouble; DELETE FROM commprof_record_day")
+	c.sql("DELETE FROM commprof_record; DELETE FROM commprof_record_loss; " +
+		"DELETE FROM commprof_record_trouble; DELETE FROM commprof_record_day")
 	c.configure("[centre]\nstaff_groups = ['" + strings.TrimSpace(other.must("id", "-gn")) + "']")
 	c.eventually("staff see the records of earlier jobs", func() bool { return other.summaryOn("node1").Total.Jobs == 4 })
 	c.configure("applications = { Rings = ['*ring*'] }")
@@ -100,7 +107,8 @@ func testOwnSummary(c cluster) {
 	for _, user := range []string{"user1", "user2"} {
 		for _, node := range []string{"head", "node1"} {
 			own := c.as(user).summaryOn(node, "--by", "user")
-			if !slices.Equal(groupNames(own), []string{user}) || own.Total.Jobs != 2 || own.AllJobs || own.Health != nil || own.AllCoreHours != nil {
+			if !slices.Equal(groupNames(own), []string{user}) || own.Total.Jobs != 2 ||
+				own.AllJobs || own.Health != nil || own.AllCoreHours != nil {
 				c.t.Errorf("%s on %s sees %+v", user, node, own)
 			}
 		}

@@ -17,7 +17,8 @@ type prediction struct {
 
 func (c cluster) predict(words ...string) (answer prediction) {
 	c.t.Helper()
-	if err := json.Unmarshal([]byte(c.must(append([]string{"commprof", "predict", "--format", "json"}, words...)...)), &answer); err != nil {
+	if err := json.Unmarshal([]byte(c.must(append([]string{"commprof", "predict", "--format", "json"}, words...)...)),
+		&answer); err != nil {
 		c.t.Fatal(err)
 	}
 	return answer
@@ -55,7 +56,8 @@ func tracedJob(c cluster) {
 	if slow.Predicted < 100 || slow != c.predict("commprof-"+j.id, "--latency", "10s") {
 		c.t.Errorf("with 10 s a message: %+v", slow)
 	}
-	if refused := c.as("user2").run("commprof", "predict", j.id); refused.Status == 0 || !strings.Contains(refused.Stderr, "you have no profile") {
+	if refused := c.as("user2").run("commprof", "predict", j.id); refused.Status == 0 ||
+		!strings.Contains(refused.Stderr, "you have no profile") {
 		c.t.Errorf("another user gets %+v", refused)
 	}
 

@@ -22,13 +22,15 @@ func awkwardPrograms(shell rig.Shell) map[string]program {
 	solver := library("libsolver.so", rig.App("solver.c"))
 	ownNames := shell.Write("own.c", "char basename[8], backtrace[8], fnmatch[8];\n")
 	audit := shell.Write("audit.c", "unsigned la_version(unsigned version) { return version; }\n")
-	hungry := shell.Write("hungry.c", `__thread char room[1024] __attribute__((tls_model("initial-exec"))); char *take(void) { return room; }`)
+	hungry := shell.Write("hungry.c",
+		`__thread char room[1024] __attribute__((tls_model("initial-exec"))); char *take(void) { return room; }`)
 	barriers := func(count uint64) map[string]rig.Amount { return map[string]rig.Amount{"MPI_Barrier": {Count: count}} }
 	ring, tiny := rig.RingTraffic(2).Calls, map[string]rig.Amount{"MPI_Send": {Count: 3, Bytes: 24}}
 	return map[string]program{
-		"asks for a newer call": {[][]string{{"asks", rig.App("asks.c")}}, "srun ./asks MPI_Send MPI_Send_c", map[string]rig.Amount{"MPI_Allreduce": {Count: 2, Bytes: 8}}, nil},
-		"has libc's names":      {[][]string{{"own", "-rdynamic", rig.App("ring.c"), ownNames}}, "srun ./own", ring, []string{"ring.c:"}},
-		"looks at its state":    {[][]string{{"untouched", rig.App("untouched.c"), "-lm"}}, "srun -n1 ./untouched", barriers(101), nil},
+		"asks for a newer call": {[][]string{{"asks", rig.App("asks.c")}}, "srun ./asks MPI_Send MPI_Send_c",
+			map[string]rig.Amount{"MPI_Allreduce": {Count: 2, Bytes: 8}}, nil},
+		"has libc's names":   {[][]string{{"own", "-rdynamic", rig.App("ring.c"), ownNames}}, "srun ./own", ring, []string{"ring.c:"}},
+		"looks at its state": {[][]string{{"untouched", rig.App("untouched.c"), "-lm"}}, "srun -n1 ./untouched", barriers(101), nil},
 		"finds MPI in many ways": {[][]string{solver, {"ways", "-fPIC", rig.App("ways_in.c")}}, "srun ./ways ./libsolver.so", barriers(20),
 			[]string{"MPI_Barrier", "solver.c:"}},
 		"leaves its folder": {[][]string{solver, {"wanderer", rig.App("wanderer.c")}}, "srun ./wanderer", barriers(2),
@@ -36,9 +38,11 @@ func awkwardPrograms(shell rig.Shell) map[string]program {
 		"waits in short threads": {[][]string{{"relay", "-pthread", rig.App("relay.c")}}, "srun ./relay >/dev/null", barriers(600),
 			[]string{" lost ", "relay.c:"}},
 		"gets new requests": {[][]string{{"restarts", rig.App("restarts.c")}}, "srun -N1 ./restarts >/dev/null",
-			map[string]rig.Amount{"MPI_Start": {Count: 10, Bytes: 1000000}, "MPI_Startall": {Count: 10, Bytes: 1999970}}, []string{"3.00 MB in 30 point-to-point messages"}},
+			map[string]rig.Amount{"MPI_Start": {Count: 10, Bytes: 1000000}, "MPI_Startall": {Count: 10, Bytes: 1999970}},
+			[]string{"3.00 MB in 30 point-to-point messages"}},
 		"is audited": {[][]string{library("audit.so", audit), library("libtiny.so", hungry, rig.App("tiny_mpi.c")),
-			{"audited", "-DPROGRAM", rig.App("tiny_mpi.c"), "-L.", "-ltiny", "-Wl,-rpath,$ORIGIN"}}, "srun -n1 env LD_AUDIT=./audit.so ./audited", tiny, nil},
+			{"audited", "-DPROGRAM", rig.App("tiny_mpi.c"), "-L.", "-ltiny", "-Wl,-rpath,$ORIGIN"}},
+			"srun -n1 env LD_AUDIT=./audit.so ./audited", tiny, nil},
 	}
 }
 
