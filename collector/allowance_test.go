@@ -20,12 +20,15 @@ func TestWhatANodeSendsOfManyProgramsTraces(t *testing.T) {
 		pieces []*profile.World
 		sent   int
 	}{
-		{"a small program, and one at its cap", append([]*profile.World{piece(4, 1<<20)}, slices.Repeat([]*profile.World{piece(4, limit/4)}, 8)...), 5},
+		{"a small program, and one at its cap",
+			append([]*profile.World{piece(4, 1<<20)}, slices.Repeat([]*profile.World{piece(4, limit/4)}, 8)...), 5},
 		{"one of 1,000 nodes", slices.Repeat([]*profile.World{piece(1000, limit/1000)}, 100), 3},
 	} {
 		budget, sent := newAllowance(limit, limit), 0
 		for _, world := range c.pieces {
-			if part := budget.admit(source.Part{Profile: &profile.Profile{Worlds: []*profile.World{world}}, Bulky: true}); part.TraceBytes() > 0 {
+			if part := budget.admit(source.Part{
+				Profile: &profile.Profile{Worlds: []*profile.World{world}}, Bulky: true,
+			}); part.TraceBytes() > 0 {
 				sent++
 			} else if !slices.Contains(part.Gaps, profile.Gap{Reason: reason.TracesOverLimit}) {
 				t.Errorf("%s: %+v", c.name, part.Gaps)

@@ -5,14 +5,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
+	"commprof/collector/spool"
 	"commprof/internal/config"
 	"commprof/internal/monitor"
 )
@@ -26,34 +25,36 @@ const (
 
 // NewMonitor judges the database by the spool: thousands of nodes must not connect just to see whether they can.
 func NewMonitor(settings *config.Config, log *slog.Logger) *monitor.Monitor {
+	runDir, spoolDir := settings.RunDir, settings.Collector.SpoolDir
 	var ended endedJobs // the monitor makes one check at a time
 	problems := func(context.Context) (problems []string) {
-		for _, folder := range []string{settings.RunDir, settings.Collector.SpoolDir} {
+		for _, folder := range []string{runDir, spoolDir} {
 			var disk unix.Statfs_t
 			if unix.Access(folder, unix.W_OK) != nil || unix.Statfs(folder, &disk) != nil || disk.Blocks > 0 && disk.Bfree == 0 {
 				problems = append(problems, folder+" is missing, read-only or full")
 			}
 		}
-		if spooled, _ := surveySpool(settings.Collector.SpoolDir); spooled.oldest > longestInSpool {
-			problems = append(problems, fmt.Sprintf("the database has not taken a part that has waited for %.0f minutes", spooled.oldest.Minutes()))
+		if spooled, _ := spool.SurveyOf(spoolDir); spooled.Oldest > longestInSpool {
+			problems = append(problems,
+				fmt.Sprintf("the database has not taken a part that has waited for %.0f minutes", spooled.Oldest.Minutes()))
 		}
-		if ended = ended.renew(settings.RunDir); ended.longest() > longestLingering {
+		if ended = ended.renew(runDir); ended.longest() > longestLingering {
 			problems = append(problems, fmt.Sprintf("a job has not been collected %.0f minutes after its end", ended.longest().Minutes()))
 		}
 		return problems
 	}
 	return monitor.New(log, problems, func(context.Context) ([]monitor.Gauge, error) {
-		spooled, err := surveySpool(settings.Collector.SpoolDir)
+		spooled, err := spool.SurveyOf(spoolDir)
 		if err != nil {
 			return nil, err
 		}
-		jobs, err := rundir.List(settings.RunDir)
+		jobs, err := rundir.List(runDir)
 		return []monitor.Gauge{
 			{Name: "node_jobs", Help: "Jobs that have a folder in run_dir.", Value: float64(len(jobs))},
-			{Name: "spool_files", Help: "Parts that wait for the database.", Value: float64(spooled.parts)},
-			{Name: "spool_set_aside_files", Help: "Files in the spool that will not be sent.", Value: float64(spooled.setAside)},
-			{Name: "spool_bytes", Help: "The size of all files in the spool.", Value: float64(spooled.bytes)},
-			{Name: "spool_oldest_seconds", Help: "How long the oldest part has waited.", Value: spooled.oldest.Seconds()},
+			{Name: "spool_files", Help: "Parts that wait for the database.", Value: float64(spooled.Parts)},
+			{Name: "spool_set_aside_files", Help: "Files in the spool that will not be sent.", Value: float64(spooled.SetAside)},
+			{Name: "spool_bytes", Help: "The size of all files in the spool.", Value: float64(spooled.Bytes)},
+			{Name: "spool_oldest_seconds", Help: "How long the oldest part has waited.", Value: spooled.Oldest.Seconds()},
 		}, err
 	})
 }
@@ -84,29 +85,4 @@ func (e endedJobs) longest() (longest time.Duration) {
 		longest = max(longest, time.Since(since))
 	}
 	return longest
-}
-
-type spoolSurvey struct {
-	parts, setAside int
-	bytes           int64
-	oldest          time.Duration
-}
-
-// surveySpool reads the folder itself, because the spool's lock is held while a disk hangs.
-func surveySpool(folder string) (survey spoolSurvey, err error) {
-	files, err := os.ReadDir(folder)
-	for _, file := range files {
-		info, err := file.Info()
-		if err != nil || file.Name()[0] == '.' { // just sent, or still being written
-			continue
-		}
-		survey.bytes += info.Size()
-		if filepath.Ext(file.Name()) == ".part" {
-			survey.parts++
-			survey.oldest = max(survey.oldest, time.Since(info.ModTime()))
-		} else {
-			survey.setAside++
-		}
-	}
-	return survey, err
 }

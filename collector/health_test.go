@@ -27,7 +27,8 @@ func TestAJobThatNobodyCollectsIsUnhealthy(t *testing.T) {
 			t.Helper()
 			time.Sleep(after)
 			answer := httptest.NewRecorder()
-			if health.ServeHealth(answer, nil); !strings.Contains(answer.Body.String(), want) || (answer.Code == http.StatusOK) != (want == "ok") {
+			if health.ServeHealth(answer, nil); !strings.Contains(answer.Body.String(), want) ||
+				(answer.Code == http.StatusOK) != (want == "ok") {
 				t.Errorf("got %d %s, want %q", answer.Code, answer.Body, want)
 			}
 		}

@@ -93,8 +93,8 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 	for _, record := range records {
 		// A segment's own word for its layout would let any user keep a folder from being cleared.
 		if record.Layout > segment.Version {
-			return false, fmt.Errorf("its probe writes layout %d, and this collector reads %d: restart the collector from the newer commprof",
-				record.Layout, segment.Version)
+			const advice = "restart the collector from the newer commprof"
+			return false, fmt.Errorf("its probe writes layout %d, and this collector reads %d: %s", record.Layout, segment.Version, advice)
 		}
 		if !record.Ended {
 			running, j.feed.step = true, j.stepOf(record)
@@ -224,8 +224,9 @@ func (j *job) put(ctx context.Context, part source.Part) error {
 	left := j.allowance // taken only once the part is safe, as a failure is tried again
 	part = left.admit(part)
 	id := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %s", j.cluster, j.folder.ID, j.folder.UID, part.Identity()))
-	size, err := j.uploader.put(ctx, store.Part{
-		ID: hex.EncodeToString(id[:16]), Cluster: j.cluster, JobID: j.folder.ID, UID: j.folder.UID, Node: part.Step.Node, At: part.Time().Unix(),
+	size, err := j.uploader.Put(ctx, store.Part{
+		ID: hex.EncodeToString(id[:16]), Cluster: j.cluster, JobID: j.folder.ID,
+		UID: j.folder.UID, Node: part.Step.Node, At: part.Time().Unix(),
 	}, part.Profile)
 	if err == nil {
 		left.sent += int64(size)

@@ -34,7 +34,9 @@ func TestOnlyThePluginCanMakeAJobWaitForANewerCollector(t *testing.T) {
 		settings := newNode(t, config.Defaults())
 		must(t, rundir.Prepare(settings.RunDir))
 		folder := rundir.Job{Root: settings.RunDir, ID: 1, UID: uint32(os.Geteuid())}
-		locks, err := folder.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid()), Layout: stated})
+		locks, err := folder.Begin(rundir.Record{
+			Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid()), Layout: stated,
+		})
 		must(t, err)
 		rank := forge.Rank(0, 1, 1)
 		rank.Header.Version++

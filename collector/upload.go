@@ -39,14 +39,8 @@ func OpenUploader(settings *config.Config, log *slog.Logger) (*Uploader, error) 
 func (u *Uploader) Close() { u.spool.Close() }
 
 // Put returns once the part is safe: in the spool or, if that cannot take it, in the database. After an error the
-// caller must keep what the part was made from.
-func (u *Uploader) Put(ctx context.Context, header store.Part, part *profile.Profile) error {
-	_, err := u.put(ctx, header, part)
-	return err
-}
-
-// put returns the size of the part without its traces.
-func (u *Uploader) put(ctx context.Context, header store.Part, part *profile.Profile) (size int, err error) {
+// caller must keep what the part was made from. The size is without its traces.
+func (u *Uploader) Put(ctx context.Context, header store.Part, part *profile.Profile) (size int, err error) {
 	const patience = 10 * time.Second
 	data, size, err := u.encode(part)
 	if err != nil {

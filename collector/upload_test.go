@@ -156,7 +156,8 @@ func (s site) poison(t *testing.T) {
 		case 230:
 			id = "p1" // stored already
 		}
-		must(t, u.Put(t.Context(), s.header(1, id), &profile.Profile{}))
+		_, err := u.Put(t.Context(), s.header(1, id), &profile.Profile{})
+		must(t, err)
 	}
 	must(t, u.drain(t.Context()))
 	left, _ := filepath.Glob(settings.Collector.SpoolDir + "/*")
@@ -211,7 +212,8 @@ func (s site) lostSpool(t *testing.T) {
 	settings := newNode(t, s.settings)
 	u := openUploader(t, settings)
 	must(t, os.Remove(settings.Collector.SpoolDir))
-	must(t, u.Put(t.Context(), s.header(3, "direct"), &profile.Profile{}))
+	_, err := u.Put(t.Context(), s.header(3, "direct"), &profile.Profile{})
+	must(t, err)
 	if _, count := s.stored(t, 3); count != 1 {
 		t.Errorf("%d stored", count)
 	}

@@ -77,7 +77,8 @@ func (p *Profile) EncodeFigures() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Decode reads what Encode wrote, in this or any earlier version. Traces are not copied, so they need the file for as long as they are used.
+// Decode reads what Encode wrote, in this or any earlier version.
+// Traces are not copied, so they need the file for as long as they are used.
 func Decode(file io.ReaderAt) (*Profile, error) { return decode(file, wholeLimits()) }
 
 // DecodePart is Decode for what one node sent, which has lower limits.

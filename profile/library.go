@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -100,38 +99,6 @@ func MeaningOf(event string) Meaning {
 		"PAPI_TOT_CYC": Cycles, "PERF::CYCLES": Cycles, "PAPI_TOT_INS": Instructions, "PERF::INSTRUCTIONS": Instructions,
 		"PAPI_FP_OPS": Flops, "PAPI_DP_OPS": DoubleFlops, "PAPI_L3_TCM": LastLevelMisses, "PERF::CACHE-MISSES": LastLevelMisses,
 	}[strings.ToUpper(event)]
-}
-
-func (v *Variable) add(other Variable) {
-	v.Add(other.Spread)
-	v.Reads, v.ReadSum = v.Reads+other.Reads, v.ReadSum+other.ReadSum
-}
-
-func (e *Event) add(other Event) {
-	e.Add(other.Spread)
-	e.Seconds, e.Counted = e.Seconds+other.Seconds, min(e.Counted, other.Counted)
-	e.Outside, e.OutsideRanks = e.Outside+other.Outside, e.OutsideRanks+other.OutsideRanks
-}
-
-func mergeVariables(into, from []Variable) []Variable {
-	return mergeBy(into, from, func(v Variable) string { return v.Name + " " + v.Class }, (*Variable).add)
-}
-
-func mergeEvents(into, from []Event) []Event {
-	return mergeBy(into, from, func(e Event) string { return e.Name }, (*Event).add)
-}
-
-// mergeBy adds items to a short list, which it keeps in the order of their keys.
-func mergeBy[Item any](into, from []Item, key func(Item) string, add func(*Item, Item)) []Item {
-	for _, item := range from {
-		at, found := slices.BinarySearchFunc(into, key(item), func(known Item, wanted string) int { return cmp.Compare(key(known), wanted) })
-		if !found {
-			into = slices.Insert(into, at, item)
-		} else {
-			add(&into[at], item)
-		}
-	}
-	return into
 }
 
 // LibraryName cuts a version string down to "Open MPI v4.1.4", "MPICH 4.0.2" or "Cray MPICH 8.1.28.2".

@@ -32,7 +32,8 @@ const (
 	alwaysUnpacked = 32 << 20
 )
 
-// scales weigh JSON as it streams past, before any of it is kept. Its length alone says little: "{}," is 3 bytes, and a Rank a hundred times that.
+// scales weigh JSON as it streams past, before any of it is kept.
+// Its length alone says little: "{}," is 3 bytes, and a Rank a hundred times that.
 type scales struct {
 	most         limits
 	packed       *bytes.Buffer // what has been read so far

@@ -64,12 +64,16 @@ func TestEndlessInputIsRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
-// The job has 128,000 ranks with 26 neighbours and 40 functions each, on 1,000 nodes. A thousandth of it is read, under a thousandth of the limit.
+// The job has 128,000 ranks with 26 neighbours and 40 functions each, on 1,000 nodes.
+// A thousandth of it is read, under a thousandth of the limit.
 func TestALargeJobFitsTwiceOver(t *testing.T) {
 	const large = 1<<60 + 12345
 	world := &World{Size: 128_000}
 	for number := range 128 {
-		rank := Rank{Rank: number, Node: "node0001", Run: large, Usage: Usage{Span: large, CPU: large}, Timeline: RankTimeline{FinestStep, make([]byte, MaxPoints)}}
+		rank := Rank{
+			Rank: number, Node: "node0001", Run: large, Usage: Usage{Span: large, CPU: large},
+			Timeline: RankTimeline{FinestStep, make([]byte, MaxPoints)},
+		}
 		for to := range 26 {
 			rank.Peers = append(rank.Peers, Peer{To: 100_000 + to, Messages: 1e7, Bytes: 1e12})
 		}

@@ -15,7 +15,9 @@ import (
 
 // part holds some ranks of a world of 4, alive between two seconds.
 func part(key string, from, to int64, ranks ...int) *profile.Profile {
-	world := &profile.World{Key: key, Size: 4, Start: time.Unix(from, 0).UTC(), End: time.Unix(to, 0).UTC(), Program: fmt.Sprint("p", ranks[0])}
+	world := &profile.World{
+		Key: key, Size: 4, Start: time.Unix(from, 0).UTC(), End: time.Unix(to, 0).UTC(), Program: fmt.Sprint("p", ranks[0]),
+	}
 	for _, rank := range ranks {
 		world.Ranks = append(world.Ranks, profile.Rank{Rank: rank})
 	}
@@ -70,12 +72,16 @@ func TestMergeSumsCellsAndStacks(t *testing.T) {
 	frames := []profile.Site{{Module: "app", Offset: 7}}
 	a, b := part("k", 0, 9, 2, 3), part("k", 1, 10, 0, 1)
 	a.Worlds[0].Cells = []profile.Cell{{CellKey: send, Count: 2, Bytes: 6, Time: 50, Fastest: 20, Floor: 40}}
-	b.Worlds[0].Cells = []profile.Cell{{CellKey: wait, Count: 1}, {CellKey: send, Count: 1, Started: 4, Untimed: 5, Bytes: 2, Time: 10, Fastest: 10, Floor: 10}}
+	b.Worlds[0].Cells = []profile.Cell{
+		{CellKey: wait, Count: 1}, {CellKey: send, Count: 1, Started: 4, Untimed: 5, Bytes: 2, Time: 10, Fastest: 10, Floor: 10},
+	}
 	a.Worlds[0].Stacks = []profile.Stack{{Call: "MPI_Send", Frames: frames, Samples: 1, Time: 3}}
 	b.Worlds[0].Stacks = []profile.Stack{{Call: "MPI_Send", Frames: frames, Samples: 2, Time: 4}}
 
 	want := part("k", 0, 10, 0, 1, 2, 3)
-	want.Worlds[0].Cells = []profile.Cell{{CellKey: send, Count: 3, Started: 4, Untimed: 5, Bytes: 8, Time: 60, Fastest: 10, Floor: 50}, {CellKey: wait, Count: 1}}
+	want.Worlds[0].Cells = []profile.Cell{
+		{CellKey: send, Count: 3, Started: 4, Untimed: 5, Bytes: 8, Time: 60, Fastest: 10, Floor: 50}, {CellKey: wait, Count: 1},
+	}
 	want.Worlds[0].Stacks = []profile.Stack{{Call: "MPI_Send", Frames: frames, Samples: 3, Time: 7}}
 	for range 2 { // the second time shows that the parts were left alone
 		if difference := cmp.Diff(want, profile.Merge(a, b)); difference != "" {

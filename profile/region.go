@@ -29,8 +29,3 @@ func Within(region, outer string) bool {
 	rest, found := strings.CutPrefix(region, outer)
 	return found && (rest == "" || strings.HasPrefix(rest, RegionSeparator))
 }
-
-func mergeRegionEvents(into, from []RegionEvent) []RegionEvent {
-	return mergeBy(into, from, func(e RegionEvent) string { return e.Region + "\x00" + e.Name },
-		func(e *RegionEvent, other RegionEvent) { e.Total += other.Total })
-}

@@ -19,7 +19,8 @@ const (
 // Budget is the bytes that a profile may take. The zero value leaves only totals.
 type Budget struct {
 	Bytes int64
-	// Leeway is how many more bytes it takes to lose each further level. Where many parts share one room, they so lose their detail by degrees.
+	// Leeway is how many more bytes it takes to lose each further level.
+	// Where many parts share one room, this makes them lose their detail by degrees.
 	Leeway int64
 }
 

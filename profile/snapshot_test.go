@@ -30,7 +30,8 @@ func TestSnapshotsAddOnlyWhatIsMissing(t *testing.T) {
 	if len(got.Worlds) != 2 || got.Worlds[0].Cells[0].Count != 20 || got.Worlds[1].Cells[0].Count != 14 {
 		t.Fatalf("%+v", got.Worlds)
 	}
-	if ranks := got.Worlds[1].Ranks; !ranks[0].Killed() || ranks[1].Killed() || !slices.Equal(got.Partial, []profile.Partial{{Node: "n2", Taken: time.Unix(204, 0)}}) {
+	if ranks := got.Worlds[1].Ranks; !ranks[0].Killed() || ranks[1].Killed() ||
+		!slices.Equal(got.Partial, []profile.Partial{{Node: "n2", Taken: time.Unix(204, 0)}}) {
 		t.Errorf("%+v, partial %v", ranks, got.Partial)
 	}
 	if len(stored.Worlds[1].Ranks) != 1 || snapshots[0].Content.Worlds[0].Ranks[0].Ongoing {

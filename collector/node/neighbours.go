@@ -25,7 +25,8 @@ func hasOtherJob(roots Roots, ownJob uint32) bool {
 		if socket.Path == "" || socket.Path[0] != '/' {
 			continue
 		}
-		if match := stepSocket.FindStringSubmatch(filepath.Base(socket.Path)); match != nil && match[1] != strconv.FormatUint(uint64(ownJob), 10) {
+		match := stepSocket.FindStringSubmatch(filepath.Base(socket.Path))
+		if match != nil && match[1] != strconv.FormatUint(uint64(ownJob), 10) {
 			return true
 		}
 	}

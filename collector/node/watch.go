@@ -95,7 +95,10 @@ func (w *Watch) take(r reading) (taken bool) {
 		if r.down || len(r.counters) == 0 {
 			return false
 		}
-		d = &device{Device: profile.Device{Name: r.name, Kind: r.kind, BitsPerSecond: r.bitsPerSecond, Counters: map[string]uint64{}}, last: r.counters}
+		d = &device{
+			Device: profile.Device{Name: r.name, Kind: r.kind, BitsPerSecond: r.bitsPerSecond, Counters: map[string]uint64{}},
+			last:   r.counters,
+		}
 		w.devices[r.name] = d
 	}
 	for name, current := range r.counters {

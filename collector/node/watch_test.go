@@ -35,7 +35,9 @@ func (m machine) write(path string, content any) {
 func (m machine) port(device, layer, state string, counters map[string]any) {
 	folder := "sys/class/infiniband/" + device
 	m.write(folder+"/fw_ver", "1.0")
-	for name, content := range map[string]string{"link_layer": layer, "state": state, "phys_state": "5: LinkUp", "rate": "100 Gb/sec (4X EDR)"} {
+	for name, content := range map[string]string{
+		"link_layer": layer, "state": state, "phys_state": "5: LinkUp", "rate": "100 Gb/sec (4X EDR)",
+	} {
 		m.write(folder+"/ports/1/"+name, content)
 	}
 	for name, value := range counters {
@@ -74,7 +76,8 @@ func TestFabricCountersSurviveWrapAndReset(t *testing.T) {
 	start := time.Unix(1000, 0)
 	watch := node.NewWatch(roots, 7, start)
 
-	m.port("mlx5_0", "InfiniBand", "1: DOWN", map[string]any{"port_xmit_data": 1<<50 + 250, "port_rcv_data": 50, "port_xmit_wait": 30, "link_downed": 2})
+	m.port("mlx5_0", "InfiniBand", "1: DOWN",
+		map[string]any{"port_xmit_data": 1<<50 + 250, "port_rcv_data": 50, "port_xmit_wait": 30, "link_downed": 2})
 	watch.Sample(start.Add(100 * time.Millisecond))
 	m.port("mlx5_0", "InfiniBand", active, map[string]any{"port_xmit_wait": 40})
 	m.port("hfi1_0", "InfiniBand", active, map[string]any{"port_xmit_data": 12})
@@ -87,8 +90,11 @@ func TestFabricCountersSurviveWrapAndReset(t *testing.T) {
 		Devices: []profile.Device{
 			{Name: "hfi1_0/1", Kind: "omni-path", BitsPerSecond: 100e9, Counters: map[string]uint64{"sent_bytes": 8}},
 			{
-				Name: "mlx5_0/1", Kind: "infiniband", BitsPerSecond: 100e9, Inexact: []string{"received_bytes", "symbol_errors", "transmit_wait"},
-				Counters: map[string]uint64{"sent_bytes": 1000, "received_bytes": 600, "transmit_wait": 40, "symbol_errors": 0, "link_downs": 1},
+				Name: "mlx5_0/1", Kind: "infiniband", BitsPerSecond: 100e9,
+				Inexact: []string{"received_bytes", "symbol_errors", "transmit_wait"},
+				Counters: map[string]uint64{
+					"sent_bytes": 1000, "received_bytes": 600, "transmit_wait": 40, "symbol_errors": 0, "link_downs": 1,
+				},
 			},
 			{Name: "tcp", Kind: "tcp", Counters: map[string]uint64{"sent_segments": 500, "retransmitted_segments": 3}},
 		},
@@ -128,7 +134,8 @@ func TestAFailingSourceDisturbsNoOther(t *testing.T) {
 	m.port("mlx5_0", "InfiniBand", "nonsense", nil)
 	part := node.NewWatch(roots, 7, time.Now()).Finish("n1", time.Now())
 	said := fmt.Sprint(reasons.Of(&summary.Report{NotMeasured: part.Gaps}))
-	if len(part.Nodes[0].Devices) != 1 || !strings.Contains(said, "could not parse state") || !strings.Contains(said, "no network interface") {
+	if len(part.Nodes[0].Devices) != 1 || !strings.Contains(said, "could not parse state") ||
+		!strings.Contains(said, "no network interface") {
 		t.Errorf("%+v\n%s", part.Nodes[0].Devices, said)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"commprof/collector/rundir"
 	"commprof/collector/source"
 	"commprof/probe/segment"
@@ -104,8 +102,8 @@ func (r *Source) read(h *harvest, dead []*rankFile, node string) {
 }
 
 func (r *Source) lastWritten(name string) time.Time {
-	var info unix.Statx_t
-	if unix.Statx(int(r.folder.Fd()), name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_STATX_DONT_SYNC, unix.STATX_MTIME, &info) != nil {
+	info, err := rundir.Describe(int(r.folder.Fd()), name)
+	if err != nil {
 		return time.Now()
 	}
 	const coarseness = 10 * time.Millisecond // file times lag the clock by up to a tick

@@ -93,7 +93,9 @@ type draft struct {
 
 func newDraft(header *segment.Header) *draft {
 	return &draft{
-		Pulse: profile.Pulse{Key: header.WorldKey(), Size: int(header.Size), Program: header.ProgramName(), Start: time.Unix(0, header.StartWall).UTC()},
+		Pulse: profile.Pulse{
+			Key: header.WorldKey(), Size: int(header.Size), Program: header.ProgramName(), Start: time.Unix(0, header.StartWall).UTC(),
+		},
 		calls: map[string]profile.CallTotal{},
 	}
 }

@@ -24,7 +24,9 @@ func shortThreads(rank int32, inEach time.Duration) *segment.Layout {
 		l.Threads[i] = segment.Thread{Since: i * second / threads, Ticks: each}
 		l.Cells[i] = segment.Cell{Tag: (i+1)<<segment.TagThread | 1, Site: 9, Count: 1, Ticks: each, MinTicks: each}
 	}
-	l.FirstUsage, l.LastUsage = segment.Usage{Ticks: 1}, segment.Usage{Ticks: 1 + second, CPU: second, MainCPU: second - threads*each, Threads: 2}
+	l.FirstUsage, l.LastUsage = segment.Usage{Ticks: 1}, segment.Usage{
+		Ticks: 1 + second, CPU: second, MainCPU: second - threads*each, Threads: 2,
+	}
 	return l
 }
 
@@ -34,7 +36,8 @@ func TestShortThreadsThatWaitAreLoadImbalance(t *testing.T) {
 	forge.Plant(t, folder, shortThreads(1, 10*time.Microsecond))
 	all, _ := harvestAll(t, ranks)
 	found := analysis.Of(all, config.DefaultAdvice()).Findings
-	if len(found) != 1 || found[0].ID != findings.LoadImbalance || math.Abs(found[0].LostShare-0.489) > 0.005 || found[0].Site.Call != "MPI_Barrier" {
+	if len(found) != 1 || found[0].ID != findings.LoadImbalance ||
+		math.Abs(found[0].LostShare-0.489) > 0.005 || found[0].Site.Call != "MPI_Barrier" {
 		t.Errorf("%+v", found)
 	}
 }

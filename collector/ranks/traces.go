@@ -20,8 +20,7 @@ func sibling(name, suffix string) string {
 // isOrphan reports whether a trace has lost its segment. It looks in the order in which a segment is renamed.
 func (r *Source) isOrphan(name string) bool {
 	for _, suffix := range []string{segment.SuffixStarting, segment.SuffixRecording} {
-		var info unix.Statx_t
-		if !errors.Is(unix.Statx(int(r.folder.Fd()), sibling(name, suffix), unix.AT_SYMLINK_NOFOLLOW|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE, &info), unix.ENOENT) {
+		if _, err := rundir.Describe(int(r.folder.Fd()), sibling(name, suffix)); !errors.Is(err, unix.ENOENT) {
 			return false
 		}
 	}

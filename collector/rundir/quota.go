@@ -46,7 +46,7 @@ func bytesIn(folder *os.File, most int64) (bytes int64) {
 		return most
 	}
 	for _, name := range names {
-		info, _ := describe(int(folder.Fd()), name)
+		info, _ := Describe(int(folder.Fd()), name)
 		bytes = min(bytes+max(int64(info.Blocks)*block, page), most)
 	}
 	return bytes

@@ -147,7 +147,8 @@ func (j Job) writeRecord(record Record) (int, error) {
 		return -1, err
 	}
 	// Two steps may start at once, so each sets the mode before it relies on it.
-	if err := errors.Join(os.Chmod(j.path(), 0o711), os.Chmod(j.Ranks(), 0o700), os.Lchown(j.Ranks(), int(j.UID), int(record.GID))); err != nil {
+	err = errors.Join(os.Chmod(j.path(), 0o711), os.Chmod(j.Ranks(), 0o700), os.Lchown(j.Ranks(), int(j.UID), int(record.GID)))
+	if err != nil {
 		return -1, err
 	}
 	name := fmt.Sprintf("%d-%s", record.Start.UnixNano(), record.ID)

@@ -15,8 +15,8 @@ import (
 // ErrForeign marks an entry that is not the owner's, is of the wrong type, or that something is mounted on.
 var ErrForeign = errors.New("not a plain file or folder of the job's owner")
 
-// describe never follows a link, and never waits for a user's FUSE daemon.
-func describe(directory int, name string) (unix.Statx_t, error) {
+// Describe never follows a link, and never waits for a user's FUSE daemon.
+func Describe(directory int, name string) (unix.Statx_t, error) {
 	var info unix.Statx_t
 	err := unix.Statx(directory, name, unix.AT_EMPTY_PATH|unix.AT_SYMLINK_NOFOLLOW|unix.AT_STATX_DONT_SYNC, unix.STATX_BASIC_STATS, &info)
 	return info, err
@@ -25,7 +25,7 @@ func describe(directory int, name string) (unix.Statx_t, error) {
 // OpenOwned opens an entry of a folder only once it is known to be the owner's, of the given type, and on the same
 // file system. Opening anything else could block, or act on a device.
 func OpenOwned(directory *os.File, name string, owner uint32, fileType uint16) (*os.File, error) {
-	parent, err := describe(int(directory.Fd()), "")
+	parent, err := Describe(int(directory.Fd()), "")
 	if err != nil {
 		return nil, err
 	}
@@ -34,9 +34,10 @@ func OpenOwned(directory *os.File, name string, owner uint32, fileType uint16) (
 		return nil, err
 	}
 	defer func() { _ = unix.Close(handle) }()
-	info, err := describe(handle, "")
+	info, err := Describe(handle, "")
 	// On an overlay, only folders are sure to share a device.
-	mounted := info.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 || fileType == unix.S_IFDIR && (info.Dev_major != parent.Dev_major || info.Dev_minor != parent.Dev_minor)
+	mounted := info.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 ||
+		fileType == unix.S_IFDIR && (info.Dev_major != parent.Dev_major || info.Dev_minor != parent.Dev_minor)
 	if err != nil || info.Uid != owner || info.Mode&unix.S_IFMT != fileType || mounted {
 		return nil, ErrForeign
 	}
@@ -110,7 +111,7 @@ func (s *Shredder) flatten(top *os.File, name string) (moved bool) {
 	for _, child := range s.names(folder) {
 		if s.unlink(folder, child) {
 			moved = true
-		} else if info, err := describe(int(folder.Fd()), child); err == nil && info.Uid == s.Owner {
+		} else if info, err := Describe(int(folder.Fd()), child); err == nil && info.Uid == s.Owner {
 			moved = unix.Renameat(int(folder.Fd()), child, int(top.Fd()), rand.Text()) == nil || moved
 		}
 	}
@@ -135,7 +136,7 @@ func sweep(path string) (more bool) {
 		return false
 	}
 	defer func() { _ = folder.Close() }()
-	ranks, _ := describe(int(folder.Fd()), "ranks")
+	ranks, _ := Describe(int(folder.Fd()), "ranks")
 	shredder := Shredder{Owner: ranks.Uid, Left: atOnce}
 	if shredder.Remove(folder, "ranks") {
 		_ = os.RemoveAll(path) // the rest is root's

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/internal/atomicfile"
+	"commprof/internal/retry"
 	"commprof/store"
 )
 
@@ -35,7 +36,7 @@ var (
 // Spool is a queue of files, in the order of their names.
 type Spool struct {
 	directory   *os.File
-	added       chan struct{}
+	added       retry.Alarm
 	mutex       sync.Mutex
 	last        int64
 	limit, used int64
@@ -59,7 +60,7 @@ func Open(path string, limit int64) (*Spool, error) {
 		_ = directory.Close()
 		return nil, fmt.Errorf("another collector is using %s", path)
 	}
-	s := &Spool{directory: directory, added: make(chan struct{}, 1), limit: limit, stuck: map[Entry]bool{}}
+	s := &Spool{directory: directory, added: retry.NewAlarm(), limit: limit, stuck: map[Entry]bool{}}
 	unfinished, _ := s.files(func(name string) bool { return name[0] == '.' && strings.Contains(name, suffix) })
 	for _, entry := range unfinished {
 		_ = os.Remove(string(entry))
@@ -110,10 +111,7 @@ func (s *Spool) Put(header store.Part, data []byte) error {
 		return err
 	}
 	s.used, s.waiting[Entry(path)] = s.used+size, size
-	select {
-	case s.added <- struct{}{}:
-	default:
-	}
+	s.added.Ring()
 	return s.directory.Sync()
 }
 

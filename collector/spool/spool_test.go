@@ -36,7 +36,8 @@ func TestPartsOutlastARestartInOrder(t *testing.T) {
 		t.Fatal(entries, err)
 	}
 	for i, entry := range entries {
-		if header, data, err := entry.Read(); err != nil || header != (store.Part{ID: strconv.Itoa(i), Node: "a\nb"}) || string(data) != "x\ny" {
+		if header, data, err := entry.Read(); err != nil ||
+			header != (store.Part{ID: strconv.Itoa(i), Node: "a\nb"}) || string(data) != "x\ny" {
 			t.Errorf("%+v %q %v", header, data, err)
 		}
 	}
@@ -75,7 +76,8 @@ func TestTheQueueAndWhatIsSetAsideAreBounded(t *testing.T) {
 	for _, entry := range entries {
 		deleted += len(s.SetAside(entry))
 	}
-	if kept, _ := os.ReadDir(folder); len(kept) != limit/10/4096 || deleted != len(entries)-len(kept) || s.Put(store.Part{ID: "p"}, []byte("x")) != nil {
+	if kept, _ := os.ReadDir(folder); len(kept) != limit/10/4096 ||
+		deleted != len(entries)-len(kept) || s.Put(store.Part{ID: "p"}, []byte("x")) != nil {
 		t.Errorf("%d kept, %d deleted", len(kept), deleted)
 	}
 }

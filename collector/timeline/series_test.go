@@ -23,7 +23,8 @@ func TestTenSecondsAndTenDaysBothFit(t *testing.T) {
 		if points < 100 || points > profile.MaxPoints || readings > 5000 {
 			t.Fatalf("%v: %d points from %d readings", length, points, readings)
 		}
-		if slices.Max(shares[:points/2-2]) != 0 || slices.Min(shares[points/2+2:]) != profile.FullShare || slices.Max(shares) != profile.FullShare {
+		if slices.Max(shares[:points/2-2]) != 0 || slices.Min(shares[points/2+2:]) != profile.FullShare ||
+			slices.Max(shares) != profile.FullShare {
 			t.Errorf("%v: %v", length, shares)
 		}
 	}

@@ -70,7 +70,8 @@ func (s share) put(ctx context.Context, subject string, part profile.Profile) er
 	header := store.Part{
 		ID: fmt.Sprint(s.job, s.name, subject), Cluster: "test", JobID: s.job, UID: simulatedUser, Node: s.name, At: s.step.Start.Unix(),
 	}
-	return s.Put(ctx, header, &part)
+	_, err := s.Put(ctx, header, &part)
+	return err
 }
 
 func (s share) begin(ctx context.Context) error {

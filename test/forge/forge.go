@@ -46,7 +46,8 @@ func bytesOf(l *segment.Layout) []byte {
 // Plant writes a segment. Its rank is alive until the returned file is closed.
 func Plant(t testing.TB, folder string, l *segment.Layout) *os.File {
 	t.Helper()
-	file, err := os.OpenFile(filepath.Join(folder, fmt.Sprint(l.Header.Rank, "-", l.Header.StartWall, segment.SuffixRecording)), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(folder, fmt.Sprint(l.Header.Rank, "-", l.Header.StartWall, segment.SuffixRecording)),
+		os.O_RDWR|os.O_CREATE, 0o600)
 	must(t, err)
 	t.Cleanup(func() { _ = file.Close() })
 	must(t, unix.Flock(int(file.Fd()), unix.LOCK_EX))

@@ -20,14 +20,18 @@ func (g Growth) At(p float64) float64 {
 
 // UsualGrowths are the shapes that programs mostly have. They lack their coefficients.
 func UsualGrowths() []Growth {
-	return []Growth{{Logs: 1}, {Logs: 2}, {Exponent: 0.5}, {Exponent: 1}, {Exponent: 1, Logs: 1}, {Exponent: 1.5}, {Exponent: 2}, {Exponent: 2, Logs: 1}, {Exponent: 3}, {Exponent: -1}}
+	return []Growth{
+		{Logs: 1}, {Logs: 2}, {Exponent: 0.5}, {Exponent: 1}, {Exponent: 1, Logs: 1}, {Exponent: 1.5},
+		{Exponent: 2}, {Exponent: 2, Logs: 1}, {Exponent: 3}, {Exponent: -1},
+	}
 }
 
 // ExtraPGrowths are the 42 shapes that Extra-P tries.
 func ExtraPGrowths() []Growth {
 	growths := []Growth{{Logs: 1}, {Logs: 2}}
 	for mostLogs, exponents := range [][]float64{
-		{4.0 / 5, 5.0 / 3, 7.0 / 4, 9.0 / 4, 7.0 / 3, 8.0 / 3, 11.0 / 4}, {5.0 / 4, 4.0 / 3, 3}, {1.0 / 4, 1.0 / 3, 1.0 / 2, 2.0 / 3, 3.0 / 4, 1, 3.0 / 2, 2, 5.0 / 2},
+		{4.0 / 5, 5.0 / 3, 7.0 / 4, 9.0 / 4, 7.0 / 3, 8.0 / 3, 11.0 / 4}, {5.0 / 4, 4.0 / 3, 3},
+		{1.0 / 4, 1.0 / 3, 1.0 / 2, 2.0 / 3, 3.0 / 4, 1, 3.0 / 2, 2, 5.0 / 2},
 	} {
 		for _, exponent := range exponents {
 			for logs := range mostLogs + 1 {

@@ -26,7 +26,9 @@ func TracedBy(size int, events func(rank int) iter.Seq[trace.Event]) *profile.Wo
 	world := &profile.World{Key: "synthetic", Size: size, Program: "app", Library: "synthetic", Start: start, End: start}
 	places := &places{cells: map[trace.Place]int{}, calls: map[string]uint16{}, world: world}
 	for number := range size {
-		rank := profile.Rank{Rank: number, Node: "node1", Begin: start, Trace: &profile.Trace{Format: trace.Format, End: profile.TraceCapped}}
+		rank := profile.Rank{
+			Rank: number, Node: "node1", Begin: start, Trace: &profile.Trace{Format: trace.Format, End: profile.TraceCapped},
+		}
 		steps, calls, peers := encoder{slots: map[fields]uint16{}}, map[string]profile.CallTotal{}, map[int]profile.Peer{}
 		for event := range events(number) {
 			index := places.cell(event.Place)
@@ -40,7 +42,9 @@ func TracedBy(size int, events func(rank int) iter.Seq[trace.Event]) *profile.Wo
 			}
 			cell.Count, cell.Bytes, cell.Time = cell.Count+count, cell.Bytes+sent, cell.Time+event.Time
 			total := calls[cell.Call]
-			calls[cell.Call] = profile.CallTotal{Call: cell.Call, Count: total.Count + count, Bytes: total.Bytes + sent, Time: total.Time + event.Time}
+			calls[cell.Call] = profile.CallTotal{
+				Call: cell.Call, Count: total.Count + count, Bytes: total.Bytes + sent, Time: total.Time + event.Time,
+			}
 			rank.Run, rank.MPI, rank.Finished = rank.Run+event.Compute+event.Time, rank.MPI+event.Time, profile.EndsMPI(cell.Call)
 			rank.Trace.Events++
 		}
@@ -115,9 +119,11 @@ func (e *encoder) event(event trace.Event, call uint16, site uint64) {
 			action.CommSize = 1
 		}
 		last = fields{
-			trace.FieldWhat: uint64(action.Kind)<<trace.WhatKind | uint64(action.Mode)<<trace.WhatMode | uint64(action.Operation)<<trace.WhatOperation,
+			trace.FieldWhat: uint64(action.Kind)<<trace.WhatKind | uint64(action.Mode)<<trace.WhatMode |
+				uint64(action.Operation)<<trace.WhatOperation,
 			trace.FieldPeer: uint64(action.Peer), trace.FieldTag: uint64(action.Tag), trace.FieldRequest: uint64(action.Request),
-			trace.FieldSent: action.Sent, trace.FieldReceived: action.Received, trace.FieldCount: uint64(action.CommSize), trace.FieldComm: action.Comm,
+			trace.FieldSent: action.Sent, trace.FieldReceived: action.Received,
+			trace.FieldCount: uint64(action.CommSize), trace.FieldComm: action.Comm,
 		}
 		if action.Inter {
 			last[trace.FieldWhat] |= 1 << trace.WhatInter

@@ -105,7 +105,8 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 				got, _ := harvestAll(t, ranks)
 				// An open file that is swapped stays the one that was opened.
 				swapped := opened && test.why == "not a plain file"
-				if swapped && len(got.Worlds[0].Cells) != 3 || !swapped && (len(got.Worlds[0].Ranks) != 1 || !explains(got, "refused") || !opened && !explains(got, test.why)) {
+				if swapped && len(got.Worlds[0].Cells) != 3 ||
+					!swapped && (len(got.Worlds[0].Ranks) != 1 || !explains(got, "refused") || !opened && !explains(got, test.why)) {
 					t.Errorf("%d ranks, %d cells, gaps %+v", len(got.Worlds[0].Ranks), len(got.Worlds[0].Cells), got.Gaps)
 				}
 				if _, err := os.Stat(secret); err != nil {
@@ -140,7 +141,8 @@ func TestAHardLinkToAnothersSegmentIsNotRead(t *testing.T) {
 func TestRanksAreFoundAmongManyFiles(t *testing.T) {
 	folder, ranks := watchFolder(t)
 	for i := range 3 * maxFiles {
-		must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, []string{".junk", segment.SuffixRecording, segment.SuffixStarting}[i%3])), nil, 0o600))
+		must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, []string{".junk", segment.SuffixRecording, segment.SuffixStarting}[i%3])),
+			nil, 0o600))
 	}
 	for rank := range int32(4) {
 		forge.Plant(t, folder, forge.Rank(rank, 4, 1))
@@ -166,7 +168,8 @@ func TestSegmentsThatDecodeLargeAreBounded(t *testing.T) {
 		forge.Plant(t, folder, l)
 	}
 	got, heaviest := harvestAll(t, ranks)
-	if heaviest > heaviestHarvest+heaviestRank || len(got.Worlds) != 1 || len(got.Worlds[0].Ranks) != size || !explains(got, "will hold at once") {
+	if heaviest > heaviestHarvest+heaviestRank || len(got.Worlds) != 1 ||
+		len(got.Worlds[0].Ranks) != size || !explains(got, "will hold at once") {
 		t.Fatalf("one harvest weighed %d MiB; %d worlds; %+v", heaviest>>20, len(got.Worlds), got.Gaps)
 	}
 	if sends := got.Worlds[0].Ranks[size-1].Calls[0].Count; sends != 7*segment.MaxCells {
@@ -194,8 +197,12 @@ func TestLivingRanksPastTheQuotaAreNamed(t *testing.T) {
 // makes of it must still be something that the server can read.
 func FuzzSegment(f *testing.F) {
 	var l segment.Layout
-	for _, table := range []uintptr{0, 48, 96, unsafe.Offsetof(l.Threads), unsafe.Offsetof(l.Cells), unsafe.Offsetof(l.OtherCells), unsafe.Offsetof(l.Modules), unsafe.Offsetof(l.CallNames)} {
-		f.Add(uint32(table+16), []byte{0xff, 0xff, 0xff, 0x7f, 0xff, 0xff, 0xff, 0x7f}, uint32(table+24), bytes.Repeat([]byte{0xff}, 24), uint32(0))
+	for _, table := range []uintptr{
+		0, 48, 96, unsafe.Offsetof(l.Threads), unsafe.Offsetof(l.Cells), unsafe.Offsetof(l.OtherCells),
+		unsafe.Offsetof(l.Modules), unsafe.Offsetof(l.CallNames),
+	} {
+		f.Add(uint32(table+16), []byte{0xff, 0xff, 0xff, 0x7f, 0xff, 0xff, 0xff, 0x7f},
+			uint32(table+24), bytes.Repeat([]byte{0xff}, 24), uint32(0))
 		f.Add(uint32(table+40), []byte{1, 0, 0, 0, 0, 0, 0, 0}, uint32(table), []byte{3}, uint32(table))
 	}
 	f.Fuzz(func(t *testing.T, before uint32, first []byte, after uint32, second []byte, cut uint32) {
