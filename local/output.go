@@ -6,10 +6,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,12 +23,10 @@ import (
 	"commprof/local/launcher"
 	"commprof/profile"
 	"commprof/profile/reason"
+	"commprof/profile/saved"
 	"commprof/report"
 	"commprof/report/view/reasons"
 )
-
-// partsFolder holds one file from each rank that was started through commprof run.
-const partsFolder = "parts"
 
 // output is where results go.
 type output struct {
@@ -37,38 +37,33 @@ type output struct {
 
 // prepareOutput runs before the command, so that a bad folder costs no run.
 func prepareOutput(folder string) (output, error) {
-	rank, perRank := launcherRank()
-	if folder == "" && perRank {
+	switch rank, perRank := launcherRank(); {
+	case perRank && folder == "":
 		return output{}, errors.New("under a launcher, all ranks need one folder to write to: add -o DIR")
+	case perRank:
+		part := filepath.Join(folder, saved.PartsFolder, fmt.Sprintf("rank-%d-%s.commprof", rank, rand.Text()))
+		o := output{folder: folder, part: part, quiet: rank != 0}
+		return o, o.create()
+	case folder != "":
+		return output{folder: folder}, output{folder: folder}.create()
 	}
-	if folder == "" {
-		return newOutput()
-	}
-	o, writable := output{folder: folder}, folder
-	if perRank {
-		writable = filepath.Join(folder, partsFolder)
-		o.part, o.quiet = filepath.Join(writable, fmt.Sprintf("rank-%d-%s.commprof", rank, rand.Text())), rank != 0
-	}
-	return o, makeWritable(writable, folder)
-}
-
-func makeWritable(writable, folder string) error {
-	err := os.MkdirAll(writable, 0o777)
-	if err == nil {
-		err = unix.Access(writable, unix.W_OK|unix.X_OK)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write to the output folder %s: %w", folder, err)
-	}
-	return nil
-}
-
-func newOutput() (output, error) {
 	name, err := NewFolder("commprof")
 	if err != nil {
 		return output{}, fmt.Errorf("cannot make an output folder here, so name one with -o DIR: %w", err)
 	}
 	return output{folder: name}, nil
+}
+
+func (o output) profilePath() string {
+	return cmp.Or(o.part, filepath.Join(o.folder, profile.FileName))
+}
+
+func (o output) create() error {
+	parent := filepath.Dir(o.profilePath())
+	if err := cmp.Or(os.MkdirAll(parent, 0o777), unix.Access(parent, unix.W_OK|unix.X_OK)); err != nil {
+		return fmt.Errorf("cannot write to the output folder %s: %w", o.folder, err)
+	}
+	return nil
 }
 
 // NewFolder makes PREFIX-DATE-TIME in the current folder.
@@ -81,27 +76,13 @@ func NewFolder(prefix string) (string, error) {
 	}
 }
 
-func (o output) writeProfile(p *profile.Profile) error {
-	data, err := p.EncodeStream()
-	if err != nil {
-		return err
-	}
-	return atomicfile.Copy(cmp.Or(o.part, filepath.Join(o.folder, profile.FileName)), data, 0o666)
-}
-
-func (o output) discardPart() {
-	if o.part != "" {
-		_ = os.Remove(o.part)
-	}
-}
-
 // writeWhatFits gives up the traces before the profile, as a quota or `ulimit -f` may demand. It then says why they are lost.
 func (o output) writeWhatFits(p *profile.Profile) (lost *profile.Gap, err error) {
-	if err = o.writeProfile(p); err == nil || p.TraceBytes() == 0 {
+	if err = saved.Write(o.profilePath(), p); err == nil || p.TraceBytes() == 0 {
 		return nil, err
 	}
 	lost = &profile.Gap{Reason: reason.TracesDidNotFit, Bytes: uint64(p.TraceBytes()), Detail: err.Error()}
-	return lost, o.writeProfile(p.WithoutTraces(*lost))
+	return lost, saved.Write(o.profilePath(), p.WithoutTraces(*lost))
 }
 
 // replay adds what the traces show. It may be long, so a signal cuts it short.
@@ -113,7 +94,7 @@ func (o output) replay(ctx context.Context, p *profile.Profile, lost *profile.Ga
 		p = p.WithoutTraces(*lost)
 	}
 	if err == nil {
-		_ = o.writeProfile(p) // with no room for a second copy the first stays, and its reader replays it
+		_ = saved.Write(o.profilePath(), p) // with no room for a second copy the first stays, and its reader replays it
 	} else if lost == nil {
 		p.Gaps = append(p.Gaps, profile.Gap{Reason: reason.ReplayInterrupted, Name: launcher.Quote(o.folder)})
 	}
@@ -127,56 +108,50 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 		return err
 	}
 	if lost != nil {
-		defer func() {
-			_, _ = fmt.Fprintln(request.Log, "commprof: the traces were not kept.", reasons.Say(*lost).Why)
-		}()
+		defer request.say("the traces were not kept. %s", reasons.Say(*lost).Why) // after the report, to be seen
 	}
-	if o.part == "" {
-		if p.TraceBytes() > 0 {
-			p = o.replay(ctx, p, lost)
+	if o.part != "" {
+		if !o.quiet {
+			request.say("for the report, run: commprof report %s", launcher.Quote(o.folder))
 		}
-		return o.report(analysis.Of(p, request.Settings.Advice), request)
+		return nil
 	}
-	if !o.quiet {
-		_, _ = fmt.Fprintln(request.Log, "commprof: for the report, run: commprof report", launcher.Quote(o.folder))
+	if p.TraceBytes() > 0 {
+		p = o.replay(ctx, p, lost)
+	}
+	return o.report(analysis.Of(p, request.Settings.Advice), request)
+}
+
+func (o output) reportPaths() []string {
+	stem := filepath.Join(o.folder, "report")
+	return []string{stem + ".txt", stem + ".html", stem + ".pdf"}
+}
+
+// writeReports shows the one that is text, even if a later one fails.
+func (o output) writeReports(figures *summary.Report, show io.Writer) error {
+	for _, path := range o.reportPaths() {
+		content, err := report.Render(figures, report.FormatOf(path))
+		if err == nil {
+			err = atomicfile.Write(path, content, 0o666)
+		}
+		if err != nil {
+			return err
+		}
+		if report.FormatOf(path) == report.Text {
+			_, _ = fmt.Fprintf(show, "\n%s\n", content)
+		}
 	}
 	return nil
 }
 
-func reportNames() []string { return []string{"report.txt", "report.html", "report.pdf"} }
-
-// writeReports returns the one that is text, even if a later one fails.
-func (o output) writeReports(figures *summary.Report) (text []byte, err error) {
-	for _, name := range reportNames() {
-		content, err := report.Render(figures, report.FormatOf(name))
-		if err != nil {
-			return text, err
-		}
-		if err := atomicfile.Write(filepath.Join(o.folder, name), content, 0o666); err != nil {
-			return text, err
-		}
-		if report.FormatOf(name) == report.Text {
-			text = content
-		}
-	}
-	return text, nil
-}
-
 func (o output) report(figures *summary.Report, request Request) error {
-	text, err := o.writeReports(figures)
-	if text != nil {
-		_, _ = fmt.Fprintf(request.Log, "\n%s\n", text)
-	}
-	if err != nil {
+	if err := o.writeReports(figures, request.Log); err != nil {
 		return err
 	}
-	for _, world := range figures.Worlds {
-		if world.MeasuredRanks < world.Ranks {
-			_, _ = fmt.Fprintf(request.Log, "commprof: some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s\n",
-				perRankCommand(request.Command, world.Program, o.folder), launcher.Quote(o.folder))
-			break
-		}
+	if at := slices.IndexFunc(figures.Worlds, func(world summary.World) bool { return world.MeasuredRanks < world.Ranks }); at >= 0 {
+		request.say("some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s",
+			perRankCommand(request.Command, figures.Worlds[at].Program, o.folder), launcher.Quote(o.folder))
 	}
-	_, _ = fmt.Fprintf(request.Log, "commprof: the profile and report.{txt,html,pdf} are in %s\n", o.folder)
+	request.say("the profile and report.{txt,html,pdf} are in %s", o.folder)
 	return nil
 }

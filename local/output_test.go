@@ -10,6 +10,7 @@ import (
 
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/profile/saved"
 	"commprof/profile/trace"
 	"commprof/test/synthetic"
 )
@@ -22,10 +23,11 @@ func TestAnInterruptedReplayCostsNeitherTraceNorReport(t *testing.T) {
 	if err := o.write(interrupted, p, Request{Command: []string{"app"}, Settings: &config.Config{}, Log: log}); err != nil {
 		t.Fatal(err)
 	}
-	if page, err := os.ReadFile(filepath.Join(o.folder, "report.html")); err != nil || !strings.Contains(string(page), "Its replay was interrupted") {
+	if page, err := os.ReadFile(filepath.Join(o.folder, "report.html")); err != nil ||
+		!strings.Contains(string(page), "Its replay was interrupted") {
 		t.Errorf("%v\n%s", err, log)
 	}
-	if kept, err := Load(o.folder); err != nil || kept.TraceBytes() == 0 || len(kept.Gaps) > 0 {
+	if kept, err := saved.Load(o.folder); err != nil || kept.TraceBytes() == 0 || len(kept.Gaps) > 0 {
 		t.Errorf("%+v, %v", kept, err)
 	}
 }

@@ -86,7 +86,9 @@ func start(path string, words []string, changes []preload.Change) (<-chan Ending
 // catchSignals keeps us alive to write the report. An ignored SIGHUP or SIGINT stays ignored, for
 // the child too. Go's runtime forgets that of any other signal before this program can look.
 func catchSignals() <-chan os.Signal {
-	kinds := []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGPIPE, unix.SIGXCPU}
+	kinds := []os.Signal{
+		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGPIPE, unix.SIGXCPU,
+	}
 	const firstRealTime, lastRealTime = 35, 64 // Go keeps those below for the C library
 	for number := firstRealTime; number <= lastRealTime; number++ {
 		kinds = append(kinds, syscall.Signal(number))
@@ -103,7 +105,7 @@ func catchSignals() <-chan os.Signal {
 // reachesChildAnyway avoids a second copy, which makes mpirun abort harshly or a program checkpoint twice.
 // Launchers and terminals signal the whole process group. SIGTERM always goes on: losing it is worse.
 func reachesChildAnyway(caught os.Signal) bool {
-	if _, underLauncher := launcherRank(); underLauncher && caught != unix.SIGTERM || caught == unix.SIGPIPE {
+	if UnderLauncher() && caught != unix.SIGTERM || caught == unix.SIGPIPE {
 		return true
 	}
 	if caught != unix.SIGINT && caught != unix.SIGQUIT {

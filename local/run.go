@@ -1,4 +1,5 @@
-// Package local profiles one command with no Slurm, database or root.
+// Package local does what users ask for on their own machine: it profiles a command with no Slurm, database or root,
+// and finds and saves profiles.
 package local
 
 import (
@@ -30,10 +31,13 @@ type Request struct {
 	Command  []string
 	Options  string
 	Output   string // a folder; empty for a new one here
-	Probe    string
 	Settings *config.Config
 	Helper   symbols.Helper
 	Log      io.Writer // never the command's standard output
+}
+
+func (r Request) say(format string, values ...any) {
+	_, _ = fmt.Fprintf(r.Log, "commprof: "+format+"\n", values...)
 }
 
 // Run runs the command under the probe and writes the results. An error means that the
@@ -60,7 +64,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	if err != nil {
 		return Ending{}, err
 	}
-	scratch, err := newScratch(request.Probe)
+	scratch, err := newScratch()
 	if err != nil {
 		return Ending{}, err
 	}
@@ -69,15 +73,16 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 	recorder := newRecorder(request, output, scratch.ranks())
 	defer recorder.sources.Close()
 	recorder.keepProvisional()
-	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), preload.Plan{Options: chosen, Settings: request.Settings}))
+	plan := preload.Plan{Options: chosen, Settings: request.Settings}
+	child, err := start(path, request.Command, preload.On(os.Getenv, scratch.probe, scratch.ranks(), plan))
 	if err != nil {
-		output.discardPart()
+		_ = os.Remove(output.part) // the provisional one, if there is any
 		return Ending{}, err
 	}
 	ending, ended := recorder.follow(ctx, child)
 
 	if err := errors.Join(recorder.err, output.write(ctx, recorder.finish(ctx, ending, ended), request)); err != nil {
-		_, _ = fmt.Fprintln(request.Log, "commprof:", err)
+		request.say("%v", err)
 	}
 	return ending, nil
 }
@@ -85,7 +90,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 // tellOuterJob keeps a profiled job that this runs in from being judged without the command.
 func tellOuterJob() {
 	if folder := os.Getenv(segment.DirectoryVariable); folder != "" {
-		_ = os.WriteFile(filepath.Join(folder, "marker"+segment.SuffixOwnRun), nil, 0o600) // the job may be over
+		_ = os.WriteFile(filepath.Join(folder, segment.UnnamedMarker+segment.SuffixOwnRun), nil, 0o600) // the job may be over
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"commprof/internal/release"
 	"commprof/probe/preload"
 )
 
@@ -18,7 +19,12 @@ type scratch struct {
 	probe  string
 }
 
-func newScratch(probe string) (*scratch, error) {
+func newScratch() (*scratch, error) {
+	libraries, err := release.LibraryFolder()
+	if err != nil {
+		return nil, err
+	}
+	probe := filepath.Join(libraries, preload.ProbeName)
 	if _, err := os.Stat(probe); err != nil {
 		return nil, fmt.Errorf("the probe is missing from this installation: %w", err)
 	}

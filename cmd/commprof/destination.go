@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"commprof/local"
 	"commprof/profile"
+	"commprof/profile/saved"
 )
 
 // destination is the value of -o: a file, or standard output if it is empty or "-".
@@ -70,6 +70,6 @@ func (d destination) stream(command *cobra.Command, write func(io.Writer) error)
 }
 
 func isProfile(path string) bool {
-	_, err := local.Load(path)
+	_, err := saved.Load(path)
 	return err == nil || errors.Is(err, profile.ErrNewer)
 }

@@ -2,17 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"commprof/analysis/replay"
-	"commprof/internal/config"
 	"commprof/local"
 	"commprof/profile"
-	"commprof/server/api"
 )
 
 // runFlag chooses among the runs of a job that was requeued.
@@ -30,33 +25,10 @@ func (f *runFlag) addTo(command *cobra.Command) {
 	})
 }
 
-// findProfile asks the server about a job id, even where a file or folder has that name, unless it holds a profile.
-func (f *runFlag) findProfile(command *cobra.Command, load loadConfig, name string) (*profile.Profile, error) {
-	if f.run == 0 {
-		found, err := local.Load(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%q is not a job id, and there is no such file or folder", name)
-		}
-		if err == nil {
-			return found, replay.Annotate(command.Context(), found) // ranks that each wrote a file could not
-		} else if !api.IsJobID(name) {
-			return nil, err
-		}
-	} else if !api.IsJobID(name) {
-		return nil, fmt.Errorf("--run needs a job id, and %q is not one", name)
-	}
-	settings, err := load()
-	if err != nil {
-		return nil, err
-	}
-	found, _, err := f.fetch(command, settings, name)
-	return found, err
+func (f *runFlag) finder(command *cobra.Command, load loadConfig) local.Finder {
+	return local.Finder{Run: f.run, Traces: f.traces, Settings: load, Log: command.ErrOrStderr()}
 }
 
-func (f *runFlag) fetch(command *cobra.Command, settings *config.Config, job string) (*profile.Profile, api.Which, error) {
-	found, which, err := api.Fetch(command.Context(), settings, job, f.run, f.traces)
-	if f.run == 0 && which.Of > 1 {
-		command.PrintErrf("Job %s has %d runs. This is about the latest; choose another with --run N.\n", job, which.Of)
-	}
-	return found, which, err
+func (f *runFlag) findProfile(command *cobra.Command, load loadConfig, name string) (*profile.Profile, error) {
+	return f.finder(command, load).Find(command.Context(), name)
 }

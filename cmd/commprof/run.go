@@ -4,14 +4,11 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"commprof/internal/options"
-	"commprof/internal/release"
 	"commprof/local"
-	"commprof/probe/preload"
 )
 
 func runCommand(load loadConfig) *cobra.Command {
@@ -32,11 +29,7 @@ The report goes to standard error, and to DIR as text, HTML and PDF beside the p
 			if err != nil {
 				return err
 			}
-			libraries, err := release.LibraryFolder()
-			if err != nil {
-				return err
-			}
-			request.Command, request.Settings, request.Probe = words, settings, filepath.Join(libraries, preload.ProbeName)
+			request.Command, request.Settings = words, settings
 			ending, err := local.Run(command.Context(), request)
 			if err == nil {
 				ending.Exit()

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"commprof/local"
 	"commprof/server/api"
 )
 
@@ -26,29 +24,16 @@ job id takes that folder too, on any machine. Only an earlier save of the same r
 			if len(arguments) != 1 || !api.IsJobID(arguments[0]) {
 				return errors.New("give one job id, as in: commprof save 1234")
 			}
-			settings, err := load()
-			if err != nil {
-				return err
-			}
-			found, which, err := run.fetch(command, settings, arguments[0])
-			if err != nil {
-				return err
-			}
-			name := "commprof-" + arguments[0]
-			if which.Run > 1 {
-				name += fmt.Sprint("-run", which.Run)
-			}
-			folder = cmp.Or(folder, name)
-			files, err := local.Save(folder, found, settings.Advice)
+			saved, err := run.finder(command, load).Save(command.Context(), arguments[0], folder)
 			if err != nil {
 				return err
 			}
 			var notes []string
-			if found.Job.End.IsZero() {
+			if saved.Running {
 				notes = append(notes, "The job has not ended, so this is what is known so far. Save it again afterwards.")
 			}
-			text := fmt.Sprintf("The profile and report.{txt,html,pdf} of job %s are in %s\n", arguments[0], folder)
-			return out.printText(command, map[string]any{"job_id": arguments[0], "run": which.Run, "folder": folder, "files": files}, text, notes...)
+			text := fmt.Sprintf("The profile and report.{txt,html,pdf} of job %s are in %s\n", saved.JobID, saved.Folder)
+			return out.printText(command, saved, text, notes...)
 		},
 	}
 	command.Flags().StringVarP(&folder, "output", "o", "", "write to `DIR` (default commprof-JOBID)")

@@ -13,11 +13,11 @@ import (
 	"commprof/analysis/ledger"
 	"commprof/analysis/tuning"
 	"commprof/internal/words"
-	"commprof/local"
 	"commprof/local/launcher"
 	"commprof/local/mpit"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/saved"
 	"commprof/report/view/trials"
 )
 
@@ -81,7 +81,7 @@ func (r *runner) Profiled(settings tuning.Settings, limit time.Duration) (tuning
 		trial.Fault.Kind = tuning.NoInit
 		return trial, nil
 	}
-	for _, part := range append(local.Parts(folder), whole) {
+	for _, part := range append(saved.Parts(folder), whole) {
 		for _, world := range part.Worlds {
 			trial.Fault = cmp.Or(trial.Fault, tuning.Ignored(world, settings))
 		}
@@ -94,7 +94,7 @@ func (r *runner) profileInto(folder string, settings tuning.Settings, limit time
 	if err != nil || !trial.Fault.IsSound() {
 		return trial, nil, err
 	}
-	whole, err := local.Load(folder)
+	whole, err := saved.Load(folder)
 	if err != nil {
 		trial.Fault = tuning.Fault{Kind: tuning.NoProfile, Err: err}
 		return trial, nil, nil
