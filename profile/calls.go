@@ -17,6 +17,7 @@ type Traits struct {
 
 	Local        bool // a send that never waits for its receiver
 	Synchronous  bool // a send that always does
+	Exchange     bool // a send that also receives
 	Epoch        bool // a one-sided call that waits for other ranks to open or close an epoch
 	FileMetadata bool // opens, closes or syncs a file
 	Aggregated   bool // collective file access, in which the library can join the ranks' pieces

@@ -12,6 +12,7 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/stats"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // A rule returns nil if its cause is absent. Otherwise it has claimed its loss, even one too small to tell.
@@ -84,14 +85,14 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 	} else if !report.UnseenMPI {
 		found.examineJob(job)
 	}
-	unseen := job.unseenTime()
-	if report.Complete {
-		report.NotMeasured = slices.Insert(report.NotMeasured, 0, unseen...)
+	if report.Complete && job.MostlyWithoutMPI() {
+		gap := profile.Gap{Reason: reason.MostOfJob, At: job.SecondsWithMPI, Elapsed: job.Elapsed}
+		report.NotMeasured = slices.Insert(report.NotMeasured, 0, gap)
 	}
 	report.Findings = found.material(job)
 
 	// A part of a job cannot show that it is healthy.
-	isPart := !report.Complete && !report.Running || len(unseen) > 0 || report.HasUnseen()
+	isPart := !report.Complete && !report.Running || job.MostlyWithoutMPI() || report.HasUnseen()
 	switch efficient := useful >= settings.HealthyEfficiency*judged; {
 	case len(report.Findings) > 0:
 		report.Health = summary.Diagnosed

@@ -25,8 +25,10 @@ func recorded() *profile.Profile {
 	world := &profile.World{
 		Size: ranks, Program: "app", Start: start, End: start.Add(run), Settings: profile.Settings{Components: []string{"pml_ucx"}},
 		Cells: []profile.Cell{{
-			CellKey: profile.CellKey{Call: "MPI_Sendrecv", Family: "send", SizeClass: 28, Site: profile.Site{Function: "halo", File: "/src/halo.c", Line: 7}},
-			Count:   ranks * 10000, Bytes: ranks * bytes, Time: ranks * inMPI, Floor: ranks * inMPI, Fastest: inMPI / 10000,
+			CellKey: profile.CellKey{
+				Call: "MPI_Sendrecv", Family: "send", SizeClass: 28, Site: profile.Site{Function: "halo", File: "/src/halo.c", Line: 7},
+			},
+			Count: ranks * 10000, Bytes: ranks * bytes, Time: ranks * inMPI, Floor: ranks * inMPI, Fastest: inMPI / 10000,
 		}},
 	}
 	p := &profile.Profile{Job: profile.Job{ID: 9, CPUs: ranks, Start: start, End: start.Add(run)}, Worlds: []*profile.World{world}}
@@ -39,11 +41,14 @@ func recorded() *profile.Profile {
 		})
 	}
 	for node := range 4 {
-		p.Nodes = append(p.Nodes, profile.Node{Name: fmt.Sprint("n", node), Start: start, Span: run, ThreadsPerCore: 1, Devices: []profile.Device{
-			{Name: "mlx5_0/1", Kind: "infiniband", BitsPerSecond: 100e9, Counters: map[string]uint64{"sent_bytes": bytes, "transmit_wait": 1e6, "symbol_errors": 1}},
-			{Name: "eth0", Kind: "ethernet", BitsPerSecond: 25e9, Counters: map[string]uint64{"sent_bytes": 1e6}},
-			{Name: "tcp", Kind: "tcp", Counters: map[string]uint64{"sent_segments": 1e6}},
-		}})
+		p.Nodes = append(p.Nodes, profile.Node{
+			Name: fmt.Sprint("n", node), Start: start, Span: run, ThreadsPerCore: 1, Devices: []profile.Device{
+				{Name: "mlx5_0/1", Kind: "infiniband", BitsPerSecond: 100e9,
+					Counters: map[string]uint64{"sent_bytes": bytes, "transmit_wait": 1e6, "symbol_errors": 1}},
+				{Name: "eth0", Kind: "ethernet", BitsPerSecond: 25e9, Counters: map[string]uint64{"sent_bytes": 1e6}},
+				{Name: "tcp", Kind: "tcp", Counters: map[string]uint64{"sent_segments": 1e6}},
+			},
+		})
 	}
 	return p
 }
@@ -113,11 +118,15 @@ func TestRulesOnRecordedCounters(t *testing.T) {
 		}, "tcp-on-fabric 24% unset UCX_TLS"},
 		"TCP through ob1": {func(p *profile.Profile) {
 			overEthernet(p)
-			p.Worlds[0].Settings = profile.Settings{Components: []string{"btl_self", "btl_tcp", "btl_vader", "pml_ob1"}, Environment: map[string]string{"UCX_TLS": "tcp"}}
+			p.Worlds[0].Settings = profile.Settings{
+				Components: []string{"btl_self", "btl_tcp", "btl_vader", "pml_ob1"}, Environment: map[string]string{"UCX_TLS": "tcp"},
+			}
 		}, "tcp-on-fabric 24% export OMPI_MCA_pml=ucx"},
 		"TCP over InfiniBand": {func(p *profile.Profile) {
 			for i := range p.Nodes {
-				p.Nodes[i].Devices[ethernet] = profile.Device{Name: "ib0", Kind: "ipoib", Counters: map[string]uint64{"sent_bytes": 0.99e12}}
+				p.Nodes[i].Devices[ethernet] = profile.Device{
+					Name: "ib0", Kind: "ipoib", Counters: map[string]uint64{"sent_bytes": 0.99e12},
+				}
 			}
 			p.Worlds[0].Settings = profile.Settings{Device: "ch4:ofi"}
 		}, "tcp-on-fabric 24%"},
@@ -127,13 +136,20 @@ func TestRulesOnRecordedCounters(t *testing.T) {
 				p.Nodes[i].Devices = p.Nodes[i].Devices[ethernet:]
 			}
 		}, plain},
-		"a bad cable":               {func(p *profile.Profile) { p.Nodes[2].Devices[fabric].Counters["symbol_errors"] = 900 }, plain + "; fabric-errors 0% #SBATCH --exclude=n2"},
-		"a link went down":          {func(p *profile.Profile) { p.Nodes[1].Devices[fabric].Counters["link_downs"] = 1 }, plain + "; fabric-errors 0% #SBATCH --exclude=n1"},
+		"a bad cable": {func(p *profile.Profile) {
+			p.Nodes[2].Devices[fabric].Counters["symbol_errors"] = 900
+		}, plain + "; fabric-errors 0% #SBATCH --exclude=n2"},
+		"a link went down": {func(p *profile.Profile) {
+			p.Nodes[1].Devices[fabric].Counters["link_downs"] = 1
+		}, plain + "; fabric-errors 0% #SBATCH --exclude=n1"},
 		"discards are no bad cable": {func(p *profile.Profile) { onEachNode(p, fabric, "transmit_discards", 900) }, plain},
-		"errors everywhere":         {func(p *profile.Profile) { onEachNode(p, fabric, "symbol_errors", 900) }, plain + "; fabric-errors 0%"},
+		"errors everywhere": {func(p *profile.Profile) {
+			onEachNode(p, fabric, "symbol_errors", 900)
+		}, plain + "; fabric-errors 0%"},
 		"a step on one rank": {func(p *profile.Profile) {
 			serial := recorded().Worlds[0]
-			serial.Size, serial.Ranks, serial.Cells, serial.Start, serial.End = 1, serial.Ranks[:1], nil, p.Job.End, p.Job.End.Add(1000*time.Second)
+			serial.Size, serial.Ranks, serial.Cells, serial.Start, serial.End = 1,
+				serial.Ranks[:1], nil, p.Job.End, p.Job.End.Add(1000*time.Second)
 			serial.Ranks[0].Peers, serial.Ranks[0].MPI = nil, 0
 			p.Worlds, p.Job.End = append(p.Worlds, serial), serial.End
 		}, "idle-cores 47%; large-transfers 15%"},
@@ -166,9 +182,11 @@ func TestRulesOnRecordedCounters(t *testing.T) {
 				p.Worlds[0].Ranks[i].Instructions *= 950.0 / 700
 			}
 		}, "load-imbalance 19%"},
-		"heavy ranks on two nodes":                  {func(p *profile.Profile) { lag(p, 6, 9, 0) }, "load-imbalance 19%"},
-		"a writer in the kernel":                    {func(p *profile.Profile) { writes(p, 250*time.Second, 0) }, "serial-io 23%"},
-		"kernel time that all ranks have is no I/O": {func(p *profile.Profile) { writes(p, 270*time.Second, 200*time.Second) }, "load-imbalance 23%"},
+		"heavy ranks on two nodes": {func(p *profile.Profile) { lag(p, 6, 9, 0) }, "load-imbalance 19%"},
+		"a writer in the kernel":   {func(p *profile.Profile) { writes(p, 250*time.Second, 0) }, "serial-io 23%"},
+		"kernel time that all ranks have is no I/O": {func(p *profile.Profile) {
+			writes(p, 270*time.Second, 200*time.Second)
+		}, "load-imbalance 23%"},
 		"a writer whom the others await in the kernel": {func(p *profile.Profile) {
 			writes(p, 270*time.Second, 200*time.Second)
 			for i := range p.Nodes {
@@ -181,10 +199,15 @@ func TestRulesOnRecordedCounters(t *testing.T) {
 				p.Worlds[0].Ranks[i].Node = "n1\nrm x"
 			}
 		}, "slow-node 19%"},
-		"half the CPUs idle":                 {func(p *profile.Profile) { p.Job.CPUs = 32 }, "idle-cores 50% #SBATCH --ntasks=16 --cpus-per-task=1; large-transfers 15%"},
+		"half the CPUs idle": {func(p *profile.Profile) {
+			p.Job.CPUs = 32
+		}, "idle-cores 50% #SBATCH --ntasks=16 --cpus-per-task=1; large-transfers 15%"},
 		"a rank on each core of two threads": {func(p *profile.Profile) { p.Job.CPUs, p.Nodes[0].ThreadsPerCore = 32, 2 }, plain},
 		"a GPU job's spare CPUs":             {func(p *profile.Profile) { p.Job.CPUs, p.Worlds[0].Uses.GPU = 128, true }, plain},
-		"a rank is missing":                  {func(p *profile.Profile) { lag(p, 6, 9, 0); p.Worlds[0].Ranks = p.Worlds[0].Ranks[:15] }, "unknown"},
+		"a rank is missing": {func(p *profile.Profile) {
+			lag(p, 6, 9, 0)
+			p.Worlds[0].Ranks = p.Worlds[0].Ranks[:15]
+		}, "unknown"},
 	} {
 		p := recorded()
 		example.change(p)
@@ -201,7 +224,8 @@ func TestLikeRunsShareAFinding(t *testing.T) {
 	later.Worlds[0].Start, later.Worlds[0].End = p.Job.End, p.Job.End.Add(1000*time.Second)
 	p.Worlds, p.Job.End = append(p.Worlds, later.Worlds...), later.Worlds[0].End
 	report := analysis.Of(p, config.DefaultAdvice())
-	if got := describe(report); got != "load-imbalance 21%" || report.Findings[0].Runs != 2 || report.Findings[0].World != 1 || report.Findings[0].Site.Line != 7 {
+	if got := describe(report); got != "load-imbalance 21%" || report.Findings[0].Runs != 2 ||
+		report.Findings[0].World != 1 || report.Findings[0].Site.Line != 7 {
 		t.Errorf("%s: %+v", got, report.Findings)
 	}
 }

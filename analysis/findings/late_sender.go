@@ -1,9 +1,8 @@
 package findings
 
 import (
-	"strings"
-
 	"commprof/analysis/ledger"
+	"commprof/profile"
 )
 
 // LateSender is the waiting for messages that is left when the work is even: the ranks take turns.
@@ -17,6 +16,10 @@ type LateMessages struct {
 
 func lateSender(r *run) *diagnosis {
 	lost := r.left.takeAll(r.longWaits(ledger.PeerWait))
-	site := r.siteOf(lost)
-	return r.diagnose(lost, LateMessages{r.perRank(lost.seconds), site != nil && strings.HasSuffix(strings.ToLower(site.Call), "send")})
+	evidence := LateMessages{Seconds: r.perRank(lost.seconds)}
+	if site := r.siteOf(lost); site != nil {
+		traits := profile.TraitsOf(site.Call)
+		evidence.InSend = traits.Family == profile.FamilySend && !traits.Exchange
+	}
+	return r.diagnose(lost, evidence)
 }

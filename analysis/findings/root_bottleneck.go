@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
@@ -56,11 +58,11 @@ func (r *run) hub() (rank int, share float64) {
 			}
 		}
 	}
-	rank, messages := greatest(ends)
-	if r.Ranks < 4 || partners[rank] < r.Ranks-1 || messages <= hubShare*all {
+	rank = floats.MaxIdx(ends)
+	if r.Ranks < 4 || partners[rank] < r.Ranks-1 || ends[rank] <= hubShare*all {
 		return -1, 0
 	}
-	return rank, messages / all
+	return rank, ends[rank] / all
 }
 
 // broadcaster returns the slowest rank if the others have little to do but wait for its data, or else -1.
@@ -70,9 +72,9 @@ func (r *run) broadcaster() int {
 		traits := profile.TraitsOf(call)
 		return traits.FromRoot && traits.Blocking()
 	}
-	slowest, most := greatest(r.work)
+	slowest := floats.MaxIdx(r.work)
 	forData := r.left.sum(waiting().where(func(e entry) bool { return fromRoot(e.Call) }))
-	if r.Ranks < leastRanks || forData <= r.left.sum(waiting())/2 || r.usualWork() > most/3 {
+	if r.Ranks < leastRanks || forData <= r.left.sum(waiting())/2 || r.usualWork() > r.work[slowest]/3 {
 		return -1
 	}
 	totals, all := r.totalsOf(func(call summary.Call) bool { return fromRoot(call.Name) }), 0.0

@@ -6,9 +6,26 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/internal/stats"
 	"commprof/profile"
 )
+
+// job is what the rules know of the whole allocation.
+type job struct {
+	config.Advice
+	*ledger.Job
+	report *summary.Report
+	nodes  map[string]*summary.Node
+}
+
+func newJob(report *summary.Report, settings config.Advice) *job {
+	j := &job{settings, report.Ledger, report, map[string]*summary.Node{}}
+	for i := range report.Nodes {
+		j.nodes[report.Nodes[i].Name] = &report.Nodes[i]
+	}
+	return j
+}
 
 // run is what the rules know of one world.
 type run struct {

@@ -3,6 +3,8 @@ package findings
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
 )
@@ -43,21 +45,21 @@ func sharedCores(r *run) *diagnosis {
 }
 
 func (r *run) sharing() Sharing {
-	worst, share := greatest(r.queued)
+	worst := floats.MaxIdx(r.queued)
 	rank := r.PerRank[worst]
-	s := Sharing{Queueing: Queueing{rank, share}, Ranks: 1, CPUs: 1}
+	s := Sharing{Queueing: Queueing{rank, r.queued[worst]}, Ranks: 1, CPUs: 1}
 	if rank.RankUsage == nil {
 		return s
 	}
 	neighbours := r.ranksOn[rank.Node]
 	if own := rank.CPUs(); len(own) > 0 { // an unknown affinity is no crowd
-		isOwn := func(cpu int) bool {
+		isForeign := func(cpu int) bool {
 			_, found := slices.BinarySearch(own, cpu)
-			return found
+			return !found
 		}
 		s.Ranks, s.CPUs = 0, len(own)
 		for _, i := range neighbours {
-			if other := r.PerRank[i].RankUsage; other != nil && !slices.ContainsFunc(other.CPUs(), func(cpu int) bool { return !isOwn(cpu) }) {
+			if other := r.PerRank[i].RankUsage; other != nil && !slices.ContainsFunc(other.CPUs(), isForeign) {
 				s.Ranks++
 			}
 		}

@@ -39,5 +39,6 @@ func (r *run) claimTiny(collectives bool) (loss, Chatter) {
 	if calls < leastEach*float64(r.Ranks) {
 		return loss{}, Chatter{}
 	}
-	return r.left.takeAll(ofKind(ledger.PeerWait, ledger.GroupWait, ledger.Transfer).where(isTiny)), Chatter{collectives, calls / r.Ledger.Span(), bytes / calls}
+	lost := r.left.takeAll(ofKind(ledger.PeerWait, ledger.GroupWait, ledger.Transfer).where(isTiny))
+	return lost, Chatter{collectives, calls / r.Ledger.Span(), bytes / calls}
 }

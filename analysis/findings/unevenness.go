@@ -3,6 +3,8 @@ package findings
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
 	"commprof/profile"
@@ -33,7 +35,7 @@ func (r *run) fewAreIdle() bool {
 func (r *run) claimUnevenness() (loss, Lag) {
 	r.unevennessIsClaimed = true
 	lost := r.left.takeWaits(r.unevenness())
-	rank, most := greatest(r.work)
+	rank, most := floats.MaxIdx(r.work), slices.Max(r.work)
 	threshold := (most + stats.Mean(r.work)) / 2
 	return lost, Lag{
 		Rank: rank, Slow: r.ranksWhose(func(work float64) bool { return work > threshold }),
@@ -52,7 +54,7 @@ type laggard struct {
 
 func (r *run) findLaggard() laggard {
 	const margin = 1.08
-	slowest, _ := greatest(r.work)
+	slowest := floats.MaxIdx(r.work)
 	l, suspect := laggard{usage: r.usageOf(slowest)}, r.PerRank[slowest].Node
 	var own, others, ownInstructions, otherInstructions []float64
 	for i, rank := range r.measured.Ranks {
@@ -81,9 +83,4 @@ func (r *run) ranksWhose(holds func(work float64) bool) (ranks []int) {
 		}
 	}
 	return ranks
-}
-
-func greatest(values []float64) (index int, value float64) {
-	value = slices.Max(values)
-	return slices.Index(values, value), value
 }

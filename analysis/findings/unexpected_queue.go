@@ -31,7 +31,8 @@ func unexpectedQueue(r *run) *diagnosis {
 	searches := func(family string) bool { return family == profile.FamilyReceive || family == profile.FamilyPoll }
 	receives := r.totalsOf(func(call summary.Call) bool { return searches(call.Family) })[queue.MaxRank]
 	searching := min(receives.Time.Seconds(), float64(receives.Count)*queue.Max/2*secondsPerEntry)
-	lost := r.left.take(searching, ofKind(ledger.PeerWait, ledger.Transfer, ledger.Polling).where(func(e entry) bool { return searches(e.Family) }))
+	inSearches := ofKind(ledger.PeerWait, ledger.Transfer, ledger.Polling).where(func(e entry) bool { return searches(e.Family) })
+	lost := r.left.take(searching, inSearches)
 	d := r.diagnose(lost, LongQueue{queue.Name, queue.MaxRank, queue.Max, searching})
 	d.lost += r.left.take(lost.seconds*float64(r.Ranks-1), waiting()).seconds
 	return d
