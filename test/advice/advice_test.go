@@ -55,29 +55,35 @@ func newBench(t *testing.T) bench {
 		t.Skip("on one core, every program's ranks share it")
 	}
 	shell := rig.NewShell(t, rig.OpenMPI().Environment...)
-	shell = shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "[advice]\nleast_startup = '1.5s'\nlinks.late-sender = 'https://example.org/late'"))
+	shell = shell.With("COMMPROF_CONFIG=" +
+		shell.Write("site.toml", "[advice]\nleast_startup = '1.5s'\nlinks.late-sender = 'https://example.org/late'"))
 	return bench{shell, rig.OpenMPI().Build(shell, "losses", "-O1", "-fno-inline", "-fno-optimize-sibling-calls", rig.App("losses.c"))}
 }
 
-// check tries a few times, because a busy machine gives any program real losses of its own.
+// check wants two good runs before two bad ones. A busy machine gives any program real losses of its own, so a bad run
+// does not count if the kernel's figures show that other work took its CPUs. One more is forgiven, since those figures do
+// not show what a virtual machine's host took. A result that is right only one time in four passes one check in six, and
+// each cause has two checks.
 func (b bench) check(t *testing.T, command []string, fault func(rig.Report) string) {
 	t.Helper()
 	b.T = t
-	const tries = 4
-	for try := 1; ; try++ {
+	const majority, mostDisturbed = 2, 4
+	for good, bad, disturbed := 0, 0, 0; good < majority; {
 		_, report := b.Profile(command...)
 		checkNothingIsLostTwice(t, report)
-		problem := fault(report)
-		if problem == "" {
-			return
+		switch problem := fault(report); {
+		case problem == "":
+			good++
+		case rig.WasDisturbed(report):
+			if disturbed++; disturbed == mostDisturbed {
+				t.Skipf("%s, but other work on this machine took the ranks' CPUs in %d runs", problem, disturbed)
+			}
+		default:
+			t.Logf("%s: the job is %s, with %+v", problem, report.Health, report.Findings)
+			if bad++; bad == majority {
+				t.Fatalf("%d undisturbed runs were wrong, and %d right", bad, good)
+			}
 		}
-		if try == tries && rig.WasDisturbed(report) {
-			t.Skipf("other work on this machine took the ranks' CPUs in each of %d tries", tries)
-		}
-		if try == tries {
-			t.Fatalf("%s: the job is %s, with %+v", problem, report.Health, report.Findings)
-		}
-		t.Log(problem, report.Findings)
 	}
 }
 
@@ -113,7 +119,8 @@ func leadsWith(id string, phrases ...string) func(rig.Report) string {
 
 func lacks(id string, healthy bool) func(rig.Report) string {
 	return func(report rig.Report) string {
-		if slices.ContainsFunc(report.Findings, func(finding advice.Finding) bool { return finding.ID == id }) || healthy && report.Health != summary.Healthy {
+		if slices.ContainsFunc(report.Findings, func(finding advice.Finding) bool { return finding.ID == id }) ||
+			healthy && report.Health != summary.Healthy {
 			return "the twin is not well"
 		}
 		return ""
@@ -123,7 +130,9 @@ func lacks(id string, healthy bool) func(rig.Report) string {
 // launch gives two ranks a core each, and for root the first claim on it.
 func launch(ranks int, command ...string) []string {
 	binding := map[bool]string{true: "hwthread", false: "none"}[ranks == 2]
-	return append([]string{"nice", "-n", "-20", "mpirun.openmpi", "--oversubscribe", "--use-hwthread-cpus", "--bind-to", binding, "-n", strconv.Itoa(ranks)}, command...)
+	return append([]string{
+		"nice", "-n", "-20", "mpirun.openmpi", "--oversubscribe", "--use-hwthread-cpus", "--bind-to", binding, "-n", strconv.Itoa(ranks),
+	}, command...)
 }
 
 func TestEachCauseAndItsTwin(t *testing.T) {
@@ -145,7 +154,8 @@ func TestAWriterIsFoundWhenTheOthersSpinWithoutYielding(t *testing.T) {
 
 func TestRanksSharingACore(t *testing.T) {
 	b := newBench(t)
-	b.check(t, launch(2, "taskset", "-c", "0", b.app, "even-work", "ill"), leadsWith("shared-cores", "2 ranks on", "had 1 CPU between them"))
+	b.check(t, launch(2, "taskset", "-c", "0", b.app, "even-work", "ill"),
+		leadsWith("shared-cores", "2 ranks on", "had 1 CPU between them"))
 	b.check(t, launch(2, b.app, "even-work", "well"), lacks("shared-cores", true))
 }
 
@@ -167,7 +177,8 @@ func TestTheLossIsWhatTheTwinSaves(t *testing.T) {
 	b := newBench(t)
 	b.check(t, launch(2, b.app, "turns", "ill"), func(report rig.Report) string {
 		const saved = 2 * 20 * 0.02 // ranks, rounds, and the other's turn
-		if problem := leadsWith("late-sender", "https://example.org/late")(report); problem != "" || math.Abs(report.Findings[0].LostCoreHours*3600/saved-1) < 0.1 {
+		if problem := leadsWith("late-sender", "https://example.org/late")(report); problem != "" ||
+			math.Abs(report.Findings[0].LostCoreHours*3600/saved-1) < 0.1 {
 			return problem
 		}
 		return "the loss is not 0.8 s"
@@ -183,7 +194,9 @@ func TestAGPUJobGetsNoAdviceAboutCPUs(t *testing.T) {
 func TestTheEstimateOfWaiting(t *testing.T) {
 	b := newBench(t)
 	app := rig.OpenMPI().Build(b.Shell, "known_waits", rig.App("known_waits.c"))
-	for _, arguments := range []string{"recv 8 1000 always", "recv 8 1000 sometimes", "waitall 1000 1000 always", "allreduce 8 1000 sometimes", "bcast 8 1000 always"} {
+	for _, arguments := range []string{
+		"recv 8 1000 always", "recv 8 1000 sometimes", "waitall 1000 1000 always", "allreduce 8 1000 sometimes", "bcast 8 1000 always",
+	} {
 		command := append([]string{"sh", "-c", `exec "$0" "$@" >>truth`, app}, strings.Fields(arguments)...)
 		b.check(t, launch(2, command...), func(report rig.Report) string {
 			truth, err := strconv.ParseFloat(strings.TrimSpace(b.Must("tail", "-n", "1", "truth")), 64)

@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/analysis/summary"
-	"commprof/report/view/advice"
 )
 
 // Amount is a number of calls or messages, and their bytes.
@@ -95,7 +93,7 @@ func OnlyWorld(t testing.TB, report Report) summary.World {
 	if len(report.Worlds) != 1 {
 		t.Fatalf("found %d worlds, want 1; not measured: %+v", len(report.Worlds), report.NotMeasured)
 	}
-	return report.Worlds[0]
+	return report.Worlds[0].World
 }
 
 // CheckExact fails unless the report is complete and has one world with just this traffic.
@@ -135,9 +133,28 @@ func CheckContains(t testing.TB, text string, phrases ...string) {
 	}
 }
 
-// WasDisturbed reports whether something outside a test took its ranks' CPUs for a fair part of the run.
+// WasDisturbed reports whether something outside a test took its ranks' CPUs: ranks waited for a CPU for half as long as
+// would make a finding, and not because they filled their CPUs themselves.
 func WasDisturbed(report Report) bool {
-	return slices.ContainsFunc(report.Findings, func(finding advice.Finding) bool {
-		return strings.HasPrefix(finding.Text, "Other threads or processes") || strings.HasPrefix(finding.Text, "Something else took")
-	})
+	type cpu struct {
+		node   string
+		number int
+	}
+	for _, world := range report.Worlds {
+		cpus := map[cpu]bool{}
+		var queued, used float64 // in CPUs: of the rank with most, and of all
+		for _, rank := range world.PerRank {
+			if rank.RankUsage == nil {
+				continue
+			}
+			queued, used = max(queued, rank.QueuedSeconds/rank.UsageSeconds), used+rank.CPUSeconds/rank.UsageSeconds
+			for _, number := range rank.CPUs() {
+				cpus[cpu{rank.Node, number}] = true
+			}
+		}
+		if queued > 0.05 && used < 0.975*float64(len(cpus)) {
+			return true
+		}
+	}
+	return false
 }
