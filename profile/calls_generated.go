@@ -9,18 +9,22 @@ func TraitsOf(call string) Traits {
 		return Traits{Family: "lifecycle", StartsMPI: true}
 	case "MPI_Finalize", "MPI_Session_finalize":
 		return Traits{Family: "lifecycle", EndsMPI: true}
-	case "MPI_Send", "MPI_Rsend", "MPI_Sendrecv", "MPI_Sendrecv_replace":
+	case "MPI_Send", "MPI_Rsend":
 		return Traits{Family: "send"}
 	case "MPI_Bsend", "MPI_Pready", "MPI_Pready_range", "MPI_Pready_list":
 		return Traits{Family: "send", Local: true}
 	case "MPI_Ssend":
 		return Traits{Family: "send", Synchronous: true}
-	case "MPI_Isend", "MPI_Irsend", "MPI_Isendrecv", "MPI_Isendrecv_replace":
+	case "MPI_Isend", "MPI_Irsend":
 		return Traits{Family: "send", Nonblocking: true}
 	case "MPI_Ibsend":
 		return Traits{Family: "send", Local: true, Nonblocking: true}
 	case "MPI_Issend":
 		return Traits{Family: "send", Nonblocking: true, Synchronous: true}
+	case "MPI_Sendrecv", "MPI_Sendrecv_replace":
+		return Traits{Family: "send", Exchange: true}
+	case "MPI_Isendrecv", "MPI_Isendrecv_replace":
+		return Traits{Family: "send", Exchange: true, Nonblocking: true}
 	case "MPI_Send_init", "MPI_Rsend_init", "MPI_Psend_init":
 		return Traits{Family: "send", Persistent: true}
 	case "MPI_Bsend_init":
