@@ -93,7 +93,7 @@ func OnlyWorld(t testing.TB, report Report) summary.World {
 	if len(report.Worlds) != 1 {
 		t.Fatalf("found %d worlds, want 1; not measured: %+v", len(report.Worlds), report.NotMeasured)
 	}
-	return report.Worlds[0].World
+	return report.Worlds[0]
 }
 
 // CheckExact fails unless the report is complete and has one world with just this traffic.
