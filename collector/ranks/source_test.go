@@ -37,10 +37,10 @@ func watchFolder(t testing.TB) (string, *Source) {
 }
 
 // collect takes one round, with a helper that names nothing.
-func collect(t testing.TB, ranks *Source, final bool) (found *profile.Profile, more bool) {
+func collect(t testing.TB, ranks *Source, final bool) (found *profile.Profile) {
 	t.Helper()
 	found = &profile.Profile{}
-	more, err := ranks.Collect(t.Context(), source.Round{
+	_, err := ranks.Collect(t.Context(), source.Round{
 		Steps: []source.Step{{Step: profile.Step{Node: "n"}, Helper: symbols.NewHelper("false")}}, Final: final,
 		Resumed: func() bool { return false },
 		Keep: func(part source.Part) error {
@@ -49,7 +49,7 @@ func collect(t testing.TB, ranks *Source, final bool) (found *profile.Profile, m
 		},
 	})
 	must(t, err)
-	return found, more
+	return found
 }
 
 // harvestAll goes on as at a job's end, and names no sites. It also returns the heaviest harvest's weight.
@@ -185,7 +185,7 @@ func TestLivingRanksPastTheQuotaAreNamed(t *testing.T) {
 	}
 	found := &profile.Profile{}
 	for range 2 {
-		part, _ := collect(t, ranks, false)
+		part := collect(t, ranks, false)
 		found = profile.Merge(found, part)
 	}
 	if left, _ := os.ReadDir(folder); len(left) != 2 || !explains(found, "collector.job_limit") {

@@ -38,7 +38,7 @@ func TestTracesWaitForTheirRanksAndWeighOnAHarvest(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
 	}
 	take := func() (traces int, left int) {
-		found, _ := collect(t, ranks, false)
+		found := collect(t, ranks, false)
 		for _, world := range found.Worlds {
 			for _, rank := range world.Ranks {
 				if got := rank.Trace; got != nil && got.Size > bytes && got.End == profile.TraceKilled {
@@ -85,7 +85,7 @@ func TestABadTraceCostsOnlyItself(t *testing.T) {
 		if _, path := plantTraced(t, folder, 0, 1, c.header, 100); c.spoil != nil {
 			c.spoil(path)
 		}
-		got, _ := collect(t, ranks, true)
+		got := collect(t, ranks, true)
 		left, _ := os.ReadDir(folder)
 		if rank := got.Worlds[0].Ranks[0]; rank.Trace != nil || len(rank.Calls) != 1 || !explains(got, c.said) || len(left) > 0 {
 			t.Errorf("want %q: %+v, %+v, and %d files left", c.said, rank.Trace, got.Gaps, len(left))
