@@ -1,9 +1,7 @@
 package summary
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"commprof/analysis/ledger"
 	"commprof/internal/options"
@@ -138,7 +136,8 @@ func replayedOf(replay *profile.Replay, world *World) *Replayed {
 		key := PathStep{Call: step.Call, Place: PlaceOf(step.Site)}
 		sum := path.at(key, key)
 		sum.ComputeSeconds, sum.InCallSeconds = sum.ComputeSeconds+step.Compute.Seconds(), sum.InCallSeconds+step.InCall.Seconds()
-		r.PathSeconds, inCalls = r.PathSeconds+step.Compute.Seconds()+step.InCall.Seconds(), inCalls+step.InCall.Seconds()
+		r.PathSeconds += step.Compute.Seconds() + step.InCall.Seconds()
+		inCalls += step.InCall.Seconds()
 	}
 	r.PathInMPI = stats.ShareOf(inCalls, r.PathSeconds)
 	for i, step := range path.items {
@@ -155,28 +154,4 @@ func replayedOf(replay *profile.Replay, world *World) *Replayed {
 
 func wantsTrace(p *profile.Profile) bool {
 	return slices.ContainsFunc(p.Steps, func(step profile.Step) bool { chosen, _ := options.Parse(step.Options); return chosen.Trace })
-}
-
-// traceGaps says why a trace that was asked for shows nothing, where no one else has.
-func traceGaps(p *profile.Profile) (gaps []profile.Gap) {
-	const what = "What the trace shows"
-	for _, world := range p.Worlds {
-		if world.Replay != nil && world.Replay.Failure != "" {
-			gaps = append(gaps, profile.Gap{
-				What: what, Why: fmt.Sprintf("That of %s could not be replayed: %s.",
-					world.Program, strings.TrimSuffix(string(world.Replay.Failure), ".")),
-			})
-		}
-	}
-	switch {
-	case !wantsTrace(p), slices.ContainsFunc(p.Worlds, func(world *profile.World) bool { return world.Replay != nil }):
-	case slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(gap.What, " trace") }):
-	case !p.AsOf.IsZero():
-		gaps = append(gaps, profile.Gap{What: what, Why: "It is replayed when the job has ended."})
-	default:
-		gaps = append(gaps, profile.Gap{
-			What: "The trace", Why: "It was asked for, but none was replayed. The nodes or the server may have had an older commprof.",
-		})
-	}
-	return gaps
 }
