@@ -3,11 +3,9 @@ package server
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
-	"commprof/internal/retry"
 	"commprof/slurm"
 	"commprof/store"
 )
@@ -21,12 +19,8 @@ const (
 
 // arrayCloser releases one mail for an array once all its tasks are over.
 type arrayCloser struct {
-	db       *store.Store
-	slurm    slurm.Client
-	deadline time.Duration
-	log      *slog.Logger
-	released retry.Alarm
-	watched  map[store.JobKey]*arrayWatch
+	task
+	watched map[store.JobKey]*arrayWatch
 }
 
 type arrayWatch struct {
@@ -126,7 +120,8 @@ func (a *arrayCloser) close(ctx context.Context, array store.JobKey,
 	tasks := tasksOf(array, accounting, held)
 	missing := lacking(tasks, runs)
 	// Accounting lags behind the controller, and may not have every task yet.
-	if waited < a.deadline && (len(missing) > 0 || slices.ContainsFunc(tasks, func(task slurm.Task) bool { return task.End.IsZero() })) {
+	if waited < a.settings.Server.Deadline &&
+		(len(missing) > 0 || slices.ContainsFunc(tasks, func(task slurm.Task) bool { return task.End.IsZero() })) {
 		return nil
 	}
 	unfinished := slices.ContainsFunc(runs, func(run store.Run) bool { return !run.Stored }) ||
@@ -140,7 +135,7 @@ func (a *arrayCloser) close(ctx context.Context, array store.JobKey,
 		return err
 	}
 	a.log.Info("an array has ended", "array", array.JobID, "runs", len(held), "without_profile", len(missing))
-	a.released.Ring()
+	a.mailDue.Ring()
 	return nil
 }
 

@@ -3,26 +3,14 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	"commprof/analysis"
 	"commprof/analysis/centre"
-	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/report/mail"
 	"commprof/server/contain"
-	"commprof/slurm"
 	"commprof/store"
 )
-
-// composer decides whether a run that is due gets a mail, and makes it.
-type composer struct {
-	db       *store.Store
-	slurm    slurm.Client
-	settings *config.Config
-	crashes  *crashCounter
-}
 
 type draft struct {
 	content *mail.Letter
@@ -31,35 +19,32 @@ type draft struct {
 }
 
 // compose returns a state that is not due if there is to be no mail.
-func (c *composer) compose(ctx context.Context, run store.Run) (draft, store.MailState, error) {
-	records, err := c.db.MailedRecords(ctx, run)
+func (s *sender) compose(ctx context.Context, run store.Run) (draft, store.MailState, error) {
+	records, err := s.db.MailedRecords(ctx, run)
 	if err != nil {
 		return draft{}, run.Mail, err
 	}
 	occasion := mail.Occasion{Unasked: run.ByPolicy, JobID: run.JobID, Start: run.Start}
 	if run.ByPolicy {
-		if state, err := c.policy(ctx, run, records); err != nil || !state.IsDue() {
+		if state, err := s.policy(ctx, run, records); err != nil || !state.IsDue() {
 			return draft{}, state, err
 		}
 	}
 	shown, written := run, draft{address: run.MailTo.String}
 	if run.DigestID != 0 {
-		if occasion.Array, shown, written.address, err = c.digest(ctx, run, records); err != nil {
+		if occasion.Array, shown, written.address, err = s.digest(ctx, run, records); err != nil {
 			return draft{}, run.Mail, err
 		}
 	}
 	if len(records) == 1 {
-		like, err := c.db.LikeRecords(ctx, records[0])
+		like, err := s.db.LikeRecords(ctx, records[0])
 		if err != nil {
 			return draft{}, run.Mail, err
 		}
 		occasion.Earlier = centre.EarlierThan(records[0], like)
 	}
-	err = c.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
-		if crashes > mostCrashes {
-			return true, fmt.Errorf("%w: the server has ended %d times while it wrote this mail", contain.ErrPermanent, crashes)
-		}
-		data, err := c.db.ReadProfile(ctx, shown)
+	err = s.crashes.around(ctx, run, func(int) (done bool, err error) {
+		data, err := s.db.ReadProfile(ctx, shown)
 		if err != nil {
 			return false, err
 		}
@@ -70,7 +55,7 @@ func (c *composer) compose(ctx context.Context, run store.Run) (draft, store.Mai
 		written.owner = stored.Job.User
 		occasion.Array = worthADigest(occasion.Array, len(records), stored.Steps)
 		written.content, err = contain.Run(ctx, func() (*mail.Letter, error) {
-			return mail.Write(analysis.Of(stored, c.settings.Advice), occasion)
+			return mail.Write(s.analyse(stored, s.settings.Advice), occasion)
 		})
 		return err == nil, err
 	})
@@ -93,33 +78,33 @@ func worthADigest(array *centre.Array, runs int, steps []profile.Step) *centre.A
 }
 
 // policy judges a mail that no one asked for.
-func (c *composer) policy(ctx context.Context, run store.Run, records []centre.Record) (store.MailState, error) {
-	rules := c.settings.Policy
-	if rules.Pilot || !centre.IsMaterial(records, c.settings.Advice.LeastRunTime, rules.LeastLostCoreHours) {
+func (s *sender) policy(ctx context.Context, run store.Run, records []centre.Record) (store.MailState, error) {
+	rules := s.settings.Policy
+	if rules.Pilot || !centre.IsMaterial(records, s.settings.Advice.LeastRunTime, rules.LeastLostCoreHours) {
 		return store.MailUnwanted, nil
 	}
-	if out, err := c.db.OptedOut(ctx, c.settings.Cluster, run.Owner); err != nil || out {
+	if out, err := s.db.OptedOut(ctx, s.settings.Cluster, run.Owner); err != nil || out {
 		return store.MailUnwanted, err
 	}
-	if sent, err := c.db.UnaskedMails(ctx, c.settings.Cluster, run.Owner); err != nil || sent >= rules.MailsPerDay {
+	if sent, err := s.db.UnaskedMails(ctx, s.settings.Cluster, run.Owner); err != nil || sent >= rules.MailsPerDay {
 		return store.MailCapped, err
 	}
 	return run.Mail, nil
 }
 
 // digest sums an array up, and picks the task whose report goes with it.
-func (c *composer) digest(
+func (s *sender) digest(
 	ctx context.Context, carrier store.Run, records []centre.Record,
 ) (_ *centre.Array, shown store.Run, address string, err error) {
 	if len(records) == 0 {
 		return nil, carrier, carrier.MailTo.String, nil
 	}
 	key := store.JobKey{JobID: profile.ArrayOf(records[0].DisplayID), UID: carrier.Owner}
-	runs, err := c.db.ArrayRuns(ctx, c.settings.Cluster, key)
+	runs, err := s.db.ArrayRuns(ctx, s.settings.Cluster, key)
 	if err != nil {
 		return nil, carrier, "", err
 	}
-	tasks, err := c.slurm.Tasks(ctx, []uint32{key.JobID})
+	tasks, err := s.slurm.Tasks(ctx, []uint32{key.JobID})
 	if err != nil {
 		return nil, carrier, "", err
 	}

@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
+	"commprof/server/contain"
 	"commprof/store"
 )
 
@@ -20,7 +22,7 @@ type crashCounter struct {
 	earlier sync.Map     // by run id: the crashes before this process, while the database may hold a note of ours
 }
 
-// around gives work the number of crashes so far. They are forgiven once it is done.
+// around gives work the number of crashes so far, unless they are too many. They are forgiven once it is done.
 func (c *crashCounter) around(ctx context.Context, run store.Run, work func(crashes int) (done bool, err error)) error {
 	known, _ := c.earlier.LoadOrStore(run.ID, run.Begun)
 	crashes, _ := known.(int)
@@ -33,7 +35,10 @@ func (c *crashCounter) around(ctx context.Context, run store.Run, work func(cras
 	if err := c.db.SetBegun(ctx, run, crashes+1); err != nil {
 		return err
 	}
-	done, failure := work(crashes)
+	done, failure := true, fmt.Errorf("%w: the server has ended %d times while it worked on this job", contain.ErrPermanent, crashes)
+	if crashes <= mostCrashes {
+		done, failure = work(crashes)
+	}
 	if done {
 		crashes = 0
 	}

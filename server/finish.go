@@ -3,32 +3,15 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
-	"commprof/internal/config"
-	"commprof/internal/retry"
 	"commprof/profile"
 	"commprof/server/contain"
 	"commprof/server/inbox"
 	"commprof/slurm"
 	"commprof/store"
 )
-
-// finisher stores a run's profile once it has ended and its nodes have reported.
-type finisher struct {
-	db       *store.Store
-	slurm    slurm.Client
-	settings *config.Config
-	recorder *Recorder
-	crashes  *crashCounter
-	log      *slog.Logger
-	stored   retry.Alarm
-	saving   sync.Mutex // two such transactions can deadlock over the gaps between rows
-}
 
 // waits are those of a job's ended runs, by run id.
 type waits map[uint64]*wait
@@ -40,16 +23,17 @@ type wait struct {
 	steps []profile.Step
 }
 
-func (f *finisher) finish(ctx context.Context, job profile.Job, parts []store.Part, waits waits) error {
-	run, err := f.db.RunOf(ctx, job)
+// finish stores a run's profile once it has ended and its nodes have reported.
+func (m *merger) finish(ctx context.Context, job profile.Job, parts []store.Part, waits waits) error {
+	run, err := m.db.RunOf(ctx, job)
 	if err != nil {
 		return err
 	}
 	if run.IsDropped() {
-		f.log.Warn("setting aside parts that came after retention had dropped their profile", "job", job.ID, "parts", len(parts))
-		return f.db.SetAside(ctx, parts)
+		m.log.Warn("setting aside parts that came after retention had dropped their profile", "job", job.ID, "parts", len(parts))
+		return m.db.SetAside(ctx, parts)
 	}
-	if err := f.learnAddress(ctx, &run, job); err != nil || job.End.IsZero() {
+	if err := m.learnAddress(ctx, &run, job); err != nil || job.End.IsZero() {
 		return err
 	}
 
@@ -57,16 +41,13 @@ func (f *finisher) finish(ctx context.Context, job profile.Job, parts []store.Pa
 		waits[run.ID] = &wait{since: time.Now(), read: map[string]bool{}}
 	}
 	w := waits[run.ID]
-	mayWait := !run.Stored && time.Since(w.since) < f.settings.Server.Deadline
+	mayWait := !run.Stored && time.Since(w.since) < m.settings.Server.Deadline
 	unread := slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return w.read[part.ID] })
 	if mayWait && (!run.MailTo.Valid || len(unread) == 0 && !w.isOver(job)) {
 		return nil
 	}
-	err = f.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
-		if crashes > mostCrashes {
-			return true, fmt.Errorf("%w: the server has ended %d times while it worked on this job", contain.ErrPermanent, crashes)
-		}
-		heard := inbox.New(f.db, f.log, f.settings.Probe.TraceJobLimit)
+	err = m.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
+		heard := inbox.New(m.db, m.log, m.settings.Probe.TraceJobLimit)
 		steps, err := heard.Steps(ctx, unread)
 		if err != nil {
 			return false, err
@@ -81,16 +62,16 @@ func (f *finisher) finish(ctx context.Context, job profile.Job, parts []store.Pa
 		merged, err := heard.Merge(ctx, run, job, parts)
 		sound, damaged := heard.Sort(parts)
 		if err == nil {
-			err = f.save(ctx, run, merged, sound, crashes < mostCrashes)
+			err = m.save(ctx, run, merged, sound, crashes < mostCrashes)
 		}
 		if err == nil {
-			err = f.db.SetAside(ctx, damaged)
+			err = m.db.SetAside(ctx, damaged)
 		}
 		return err == nil, err
 	})
 	if errors.Is(err, contain.ErrPermanent) {
-		f.log.Error("setting aside the parts of a job that cannot be merged", "job", job.ID, "parts", len(parts), "error", err)
-		return f.giveUp(ctx, run, job, parts)
+		m.log.Error("setting aside the parts of a job that cannot be merged", "job", job.ID, "parts", len(parts), "error", err)
+		return m.giveUp(ctx, run, job, parts)
 	}
 	return err
 }
@@ -102,15 +83,15 @@ func (w *wait) isOver(job profile.Job) bool {
 }
 
 // learnAddress asks from first sight on, because the controller soon forgets.
-func (f *finisher) learnAddress(ctx context.Context, run *store.Run, job profile.Job) error {
+func (m *merger) learnAddress(ctx context.Context, run *store.Run, job profile.Job) error {
 	if run.MailTo.Valid || run.Stored {
 		return nil
 	}
-	address, err := f.slurm.MailUser(ctx, job)
+	address, err := m.slurm.MailUser(ctx, job)
 	if err != nil {
-		f.log.Warn("cannot read the job's mail address; will try again", "job", job.ID, "error", err)
+		m.log.Warn("cannot read the job's mail address; will try again", "job", job.ID, "error", err)
 		return nil
 	}
 	run.MailTo.String, run.MailTo.Valid = address, true
-	return f.db.SetMailTo(ctx, *run, address)
+	return m.db.SetMailTo(ctx, *run, address)
 }

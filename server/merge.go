@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"commprof/profile"
@@ -20,11 +21,12 @@ const (
 	mergers   = 3
 )
 
-// merger finds jobs with unmerged parts, and hands each of their runs to the finisher.
+// merger finds jobs with unmerged parts, and finishes each of their runs.
 type merger struct {
-	*finisher
+	task
 	pool    *pool[store.JobKey]
 	watched map[store.JobKey]*watch
+	saving  sync.Mutex // two such transactions can deadlock over the gaps between rows
 }
 
 // watch is what is remembered of a pending job. Losing it only starts the waits again.

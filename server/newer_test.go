@@ -35,7 +35,7 @@ func newerProfile(s site) {
 	record := centre.Bare(job)
 	record.Application = "known"
 	must(s.T, s.db.SaveResult(s.Context(), run, store.Result{Profile: []byte(newerData), Record: record, Mail: store.MailSent}))
-	if _, err := s.recorder.Rebuild(s.Context(), time.Unix(0, 0)); !errors.Is(err, profile.ErrNewer) ||
+	if _, err := Rebuild(s.Context(), s.settings, s.db, time.Unix(0, 0), s.log); !errors.Is(err, profile.ErrNewer) ||
 		s.records()[0].Application != "known" {
 		s.Errorf("a rebuild left %+v, %v", s.records(), err)
 	}

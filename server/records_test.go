@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
+	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/store"
 	"commprof/test/database"
@@ -22,13 +23,12 @@ func must(t *testing.T, err error) {
 func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 	settings, db := database.Start(t)
 	ctx, log := t.Context(), slog.New(slog.DiscardHandler)
-	recorder := NewRecorder(settings, db, log)
-	recorder.analyse = func(*profile.Profile) *summary.Report { panic("a rule divided by zero") }
+	m := &merger{task: newTask(settings, db, log)}
+	m.analyse = func(*profile.Profile, config.Advice) *summary.Report { panic("a rule divided by zero") }
 	job := profile.Job{Cluster: database.Cluster, ID: 1, CPUs: 36, Start: time.Unix(1000, 0), End: time.Unix(1100, 0)}
 	run, err := db.RunOf(ctx, job)
 	must(t, err)
 	world := &profile.World{Program: "app", Size: 1, Ranks: []profile.Rank{{Finished: true, Run: time.Minute}}}
-	m := &finisher{db: db, settings: settings, recorder: recorder, log: log}
 	must(t, m.save(ctx, run, &profile.Profile{Job: job, Worlds: []*profile.World{world}}, nil, true))
 
 	stored := func() (record centre.Record) {
@@ -38,12 +38,12 @@ func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 	if record := stored(); record.CoreSeconds != 3600 || record.TopFinding != "unknown" || record.MPIJobs != 0 {
 		t.Errorf("%+v", record)
 	}
-	if count, err := NewRecorder(settings, db, log).Rebuild(ctx, job.End); count != 1 || err != nil || stored().Application != "app" {
+	if count, err := Rebuild(ctx, settings, db, job.End, log); count != 1 || err != nil || stored().Application != "app" {
 		t.Errorf("a rebuild gave %d, %v, %+v", count, err, stored())
 	}
 
 	must(t, db.SaveResult(ctx, run, store.Result{Profile: []byte("damaged"), Record: stored()}))
-	if count, err := recorder.Rebuild(ctx, job.End); count != 1 || err != nil || stored().Jobs != 1 {
+	if count, err := Rebuild(ctx, settings, db, job.End, log); count != 1 || err != nil || stored().Jobs != 1 {
 		t.Errorf("a damaged profile gave %d, %v, %+v", count, err, stored())
 	}
 }

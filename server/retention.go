@@ -2,12 +2,9 @@ package server
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
 	"commprof/analysis/centre"
-	"commprof/internal/config"
-	"commprof/store"
 )
 
 const (
@@ -17,42 +14,36 @@ const (
 	partMemory = 30 * centre.Day
 )
 
-// retainer deletes what the site no longer wants: traces first, then profiles, and the records behind summaries last.
-type retainer struct {
-	db      *store.Store
-	cluster string
-	rules   config.Retention
-	log     *slog.Logger
-}
-
-func (r *retainer) round(ctx context.Context) error {
-	traces, err := r.db.DropTraces(ctx, r.cluster, cutOff(r.rules.TraceDays), r.rules.TraceStoreLimit)
+// retain deletes what the site no longer wants: traces first, then profiles, and the records behind summaries last.
+func (t task) retain(ctx context.Context) error {
+	cluster, rules := t.settings.Cluster, t.settings.Retention
+	traces, err := t.db.DropTraces(ctx, cluster, cutOff(rules.TraceDays), rules.TraceStoreLimit)
 	if err != nil {
 		return err
 	}
-	bytes, err := r.db.ProfileBytes(ctx, r.cluster)
+	bytes, err := t.db.ProfileBytes(ctx, cluster)
 	if err != nil {
 		return err
 	}
-	profiles, err := r.db.DropProfiles(ctx, r.cluster, cutOff(r.rules.ProfileDays), bytes-r.rules.StoreLimit)
+	profiles, err := t.db.DropProfiles(ctx, cluster, cutOff(rules.ProfileDays), bytes-rules.StoreLimit)
 	if err != nil {
 		return err
 	}
-	if _, err := r.db.DropParts(ctx, r.cluster, time.Now().Add(-partMemory)); err != nil {
+	if _, err := t.db.DropParts(ctx, cluster, time.Now().Add(-partMemory)); err != nil {
 		return err
 	}
-	if err := r.db.DropOldSnapshots(ctx, r.cluster, time.Now().Add(-partMemory)); err != nil {
+	if err := t.db.DropOldSnapshots(ctx, cluster, time.Now().Add(-partMemory)); err != nil {
 		return err
 	}
 	summaries := 0
-	if r.rules.SummaryDays > 0 {
+	if rules.SummaryDays > 0 {
 		// A profile is never lost with its summary before its own time.
-		days := max(r.rules.SummaryDays, r.rules.ProfileDays)
-		summaries, err = r.db.DropSummaries(ctx, r.cluster, centre.DayOf(cutOff(days)))
+		days := max(rules.SummaryDays, rules.ProfileDays)
+		summaries, err = t.db.DropSummaries(ctx, cluster, centre.DayOf(cutOff(days)))
 	}
 	if traces+profiles+summaries > 0 {
-		r.log.Info("dropped old jobs", "traces", traces, "profiles", profiles,
-			"summaries", summaries, "over_store_limit", bytes > r.rules.StoreLimit)
+		t.log.Info("dropped old jobs", "traces", traces, "profiles", profiles,
+			"summaries", summaries, "over_store_limit", bytes > rules.StoreLimit)
 	}
 	return err
 }

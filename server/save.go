@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -17,55 +18,61 @@ import (
 )
 
 // save stores a merged profile with its record, and fills in for silent nodes from their snapshots.
-func (f *finisher) save(ctx context.Context, run store.Run, merged *profile.Profile, parts []store.Part, analyse bool) error {
+func (m *merger) save(ctx context.Context, run store.Run, merged *profile.Profile, parts []store.Part, analyse bool) error {
 	job := merged.Job
 	if address := takeAddress(merged); address != "" && run.MailTo.String == "" {
-		if err := f.db.SetMailTo(ctx, run, address); err != nil {
+		if err := m.db.SetMailTo(ctx, run, address); err != nil {
 			return err
 		}
 	}
 	if analyse {
-		if err := f.replay(ctx, merged); err != nil {
+		if err := m.replay(ctx, merged); err != nil {
 			return err
 		}
 	}
 	whole := merged
 	if len(merged.Unreported()) > 0 {
-		snapshots, err := f.db.Snapshots(ctx, job, store.FullSnapshot)
+		snapshots, err := m.db.Snapshots(ctx, job, store.FullSnapshot)
 		if err != nil {
 			return err
 		}
 		whole = merged.WithSnapshots(snapshots)
 	}
-	result, err := contain.Run(ctx, func() (store.Result, error) { return f.encode(whole, merged) })
+	result, err := contain.Run(ctx, func() (store.Result, error) { return m.encode(whole, merged) })
 	if err != nil {
 		return err
 	}
 	result.Parts, result.Components, result.ByPolicy, result.Mail = parts, job.Components, isByPolicy(merged.Steps), firstMailState(merged)
 	if analyse {
-		result.Record = f.recorder.recordOf(ctx, whole)
+		result.Record = m.recordOf(ctx, whole)
 	} else {
-		f.log.Error("storing a job unanalysed and unmailed, as it keeps ending the server", "job", job.ID)
+		m.log.Error("storing a job unanalysed and unmailed, as it keeps ending the server", "job", job.ID)
 		result.Record, result.Mail = centre.Bare(job), store.MailFailed
 	}
 
-	f.saving.Lock()
-	defer f.saving.Unlock()
-	if err := f.db.SaveResult(ctx, run, result); store.IsBadValue(err) {
-		return fmt.Errorf("%w: %w", contain.ErrPermanent, err)
-	} else if err != nil {
+	if err := m.store(ctx, run, result); err != nil {
 		return err
 	}
-	f.log.Info("merged", "job", job.ID, "state", job.State, "worlds", len(whole.Worlds), "parts", len(parts))
-	f.stored.Ring()
-	if err := f.db.DropSnapshots(ctx, job, whole.PartialNodes()); err != nil {
-		f.log.Warn("cannot delete a job's snapshots; retention will", "job", job.ID, "error", err)
+	m.log.Info("merged", "job", job.ID, "state", job.State, "worlds", len(whole.Worlds), "parts", len(parts))
+	m.mailDue.Ring()
+	if err := m.db.DropSnapshots(ctx, job, whole.PartialNodes()); err != nil {
+		m.log.Warn("cannot delete a job's snapshots; retention will", "job", job.ID, "error", err)
 	}
 	return nil
 }
 
+func (m *merger) store(ctx context.Context, run store.Run, result store.Result) error {
+	m.saving.Lock()
+	defer m.saving.Unlock()
+	err := m.db.SaveResult(ctx, run, result)
+	if store.IsBadValue(err) {
+		return fmt.Errorf("%w: %w", contain.ErrPermanent, err)
+	}
+	return err
+}
+
 // replay lets a trace that defeats it cost only its own figures. It works on copies, as it may run on after it has been given up.
-func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
+func (m *merger) replay(ctx context.Context, merged *profile.Profile) error {
 	const longestReplay = 5 * time.Minute
 	if merged.TraceBytes() == 0 {
 		return nil
@@ -79,43 +86,39 @@ func (f *finisher) replay(ctx context.Context, merged *profile.Profile) error {
 	if _, err := contain.Run(bounded, func() (any, error) { return nil, replay.Annotate(bounded, copied) }); err == nil {
 		merged.Worlds = copied.Worlds
 	} else if ctx.Err() == nil {
-		f.log.Error("cannot replay a job's traces", "job", merged.Job.ID, "error", err)
+		m.log.Error("cannot replay a job's traces", "job", merged.Job.ID, "error", err)
 		merged.Gaps = append(merged.Gaps, profile.Gap{Reason: reason.ReplayGivenUp})
 	}
 	return ctx.Err()
 }
 
 // giveUp sets a run's parts aside, and ends the run with a profile that says so. What it had before stays.
-func (f *finisher) giveUp(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) error {
+func (m *merger) giveUp(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) error {
 	if !run.Stored {
 		data, err := (&profile.Profile{Job: job, Gaps: []profile.Gap{{Reason: reason.MergeFailed}}}).Encode()
 		if err != nil {
 			return err
 		}
-		f.saving.Lock()
-		defer f.saving.Unlock()
-		if err := f.db.SaveResult(ctx, run, store.Result{Profile: data, Record: centre.Bare(job), Mail: store.MailFailed}); err != nil && !store.IsBadValue(err) {
+		err = m.store(ctx, run, store.Result{Profile: data, Record: centre.Bare(job), Mail: store.MailFailed})
+		if err != nil && !errors.Is(err, contain.ErrPermanent) {
 			return err
 		}
 	}
-	return f.db.SetAside(ctx, parts)
+	return m.db.SetAside(ctx, parts)
 }
 
-func (f *finisher) encode(whole, base *profile.Profile) (result store.Result, err error) {
+// encode drops detail until the figures fit. What is left at the last step is kept, whatever its size.
+func (m *merger) encode(whole, base *profile.Profile) (result store.Result, err error) {
+	budget := profile.Budget{Bytes: m.settings.Retention.JobLimit}
+	why := profile.Gap{Reason: reason.OverJobLimit, Bytes: uint64(budget.Bytes)}
 	var kept *profile.Profile
-	if kept, result.Profile, err = encodeWithin(whole, f.settings.Retention.JobLimit); err == nil {
+	if kept, result.Profile, err = whole.EncodeWithin(budget, why); err == nil {
 		result.Traces, err = kept.EncodeTraces()
 	}
 	if err == nil && whole != base {
-		_, result.Base, err = encodeWithin(base, f.settings.Retention.JobLimit)
+		_, result.Base, err = base.EncodeWithin(budget, why)
 	}
 	return result, err
-}
-
-// encodeWithin drops detail until the figures fit. What is left at the last step is kept, whatever its size.
-func encodeWithin(p *profile.Profile, limit int64) (kept *profile.Profile, figures []byte, err error) {
-	why := profile.Gap{Reason: reason.OverJobLimit, Bytes: uint64(limit)}
-	return p.EncodeWithin(profile.Budget{Bytes: limit}, why)
 }
 
 // takeAddress keeps the address that a node learned out of a profile, which its owner may pass on.

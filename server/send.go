@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -26,11 +25,9 @@ const (
 
 // sender sends the mail of each stored run once.
 type sender struct {
-	*composer
+	task
 	mailer *mail.Mailer
-	log    *slog.Logger
 	pool   *pool[mailKey]
-	more   retry.Alarm // wakes the next round
 }
 
 // mailKey is a run's id, or for unasked mail its owner: one user's go in turn, so that the cap is exact.
@@ -50,7 +47,7 @@ func (s *sender) round(ctx context.Context) error {
 			key = mailKey{owner: run.Owner}
 		}
 		s.pool.start(ctx, key, func() error {
-			defer s.more.Ring()
+			defer s.mailDue.Ring()
 			return s.attend(ctx, run)
 		})
 	}

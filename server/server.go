@@ -5,14 +5,15 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
+	"commprof/analysis"
+	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/internal/retry"
+	"commprof/profile"
 	"commprof/report/mail"
 	"commprof/server/api"
 	"commprof/server/query"
@@ -41,11 +42,11 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	defer queryDB.Close()
 	health := newMonitor(db, settings.Cluster, log)
 	log = health.Log
-	controller := slurm.For(settings)
-	if site, err := controller.Settings(ctx); err != nil {
+	shared := newTask(settings, db, log)
+	if site, err := shared.slurm.Settings(ctx); err != nil {
 		log.Warn("cannot check the cluster's name", "error", err)
-	} else if name := site["ClusterName"]; !strings.EqualFold(name, settings.Cluster) {
-		return fmt.Errorf("%s: cluster: it is %q, but Slurm's ClusterName is %q", settings.Path, settings.Cluster, name)
+	} else if err := site.CheckCluster(settings); err != nil {
+		return err
 	}
 	stopMetrics, err := health.Listen(settings.Metrics.ServerListen)
 	if err != nil {
@@ -63,31 +64,40 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	workers.Go(func() { front.Serve(ctx) })
-	logOf := func(task string) *slog.Logger { return log.With("task", task) }
-	repeat := func(task string, interval time.Duration, alarm retry.Alarm, round func(context.Context) error) {
-		workers.Go(func() { retry.Repeat(ctx, interval, alarm, logOf(task), health.Task(task, round)) })
+	repeat := func(name string, interval time.Duration, alarm retry.Alarm, round func(context.Context) error) {
+		workers.Go(func() { retry.Repeat(ctx, interval, alarm, shared.named(name).log, health.Task(name, round)) })
 	}
-
-	// These tasks carry jobs from their parts to their mail, and to the end of their retention. They meet only in the database.
-	poll, crashes, mailDue := settings.Server.Poll, &crashCounter{db: db}, retry.NewAlarm()
-	recorder := NewRecorder(settings, db, logOf("records"))
-	merger := &merger{
-		finisher: &finisher{
-			db: db, slurm: controller, settings: settings, recorder: recorder, crashes: crashes, log: logOf("merge"), stored: mailDue,
-		},
-		pool: newPool[store.JobKey](mergers, &workers),
-	}
-	arrays := &arrayCloser{db: db, slurm: controller, deadline: settings.Server.Deadline, log: logOf("arrays"), released: mailDue}
-	sender := &sender{
-		composer: &composer{db: db, slurm: controller, settings: settings, crashes: crashes},
-		mailer:   mail.New(settings.Mail), log: logOf("mail"), pool: newPool[mailKey](senders, &workers), more: mailDue,
-	}
+	merger := &merger{task: shared.named("merge"), pool: newPool[store.JobKey](mergers, &workers)}
+	sender := &sender{task: shared.named("mail"), pool: newPool[mailKey](senders, &workers), mailer: mail.New(settings.Mail)}
+	poll := settings.Server.Poll
 	repeat("merge", poll, nil, merger.round)
-	repeat("arrays", poll, nil, arrays.round)
-	repeat("mail", poll, mailDue, sender.round)
-	repeat("records", poll, nil, recorder.catchUp)
-	repeat("retention", retentionPause, nil, (&retainer{db, settings.Cluster, settings.Retention, logOf("retention")}).round)
+	repeat("arrays", poll, nil, (&arrayCloser{task: shared.named("arrays")}).round)
+	repeat("mail", poll, shared.mailDue, sender.round)
+	repeat("records", poll, nil, shared.named("records").catchingUp())
+	repeat("retention", retentionPause, nil, shared.named("retention").retain)
 	repeat("usage", query.UsagePause, nil, queries.KeepUsage)
 	<-ctx.Done()
 	return nil
+}
+
+// task is what each of the server's repeated tasks has. They carry jobs from their parts to their mail, and on to the end of
+// their retention, and hand them to each other only through the database.
+type task struct {
+	db       *store.Store
+	slurm    slurm.Client
+	settings *config.Config
+	log      *slog.Logger
+	analyse  func(*profile.Profile, config.Advice) *summary.Report
+	crashes  *crashCounter
+	mailDue  retry.Alarm
+}
+
+func newTask(settings *config.Config, db *store.Store, log *slog.Logger) task {
+	return task{db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm()}
+}
+
+// named has the task's warnings and errors counted under its name.
+func (t task) named(name string) task {
+	t.log = t.log.With("task", name)
+	return t
 }

@@ -3,8 +3,11 @@ package slurm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
+
+	"commprof/internal/config"
 )
 
 // Settings are the keys that a daemon shows of its configuration. One that is not set is empty.
@@ -28,6 +31,14 @@ func (c Client) Settings(ctx context.Context) (Settings, error) {
 		return nil, errors.Join(err, errors.New("scontrol shows no ClusterName"))
 	}
 	return settings, nil
+}
+
+// CheckCluster returns an error if the configuration is for another cluster than this controller's.
+func (s Settings) CheckCluster(settings *config.Config) error {
+	if settings.Cluster == "" || strings.EqualFold(s["ClusterName"], settings.Cluster) {
+		return nil
+	}
+	return fmt.Errorf("%s: cluster: it is %q, but Slurm's ClusterName is %q", settings.Path, settings.Cluster, s["ClusterName"])
 }
 
 // AccountingSettings returns slurmdbd's.

@@ -15,7 +15,7 @@ func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 	_, _, err := s.Migrate(ctx)
 	must(t, err)
 	put := func(node string, uid uint32, writer, at int64, age time.Duration, text string) {
-		data, err := (&profile.Profile{Gaps: []profile.Gap{{What: text}}}).Encode()
+		data, err := (&profile.Profile{Job: profile.Job{Name: text}}).Encode()
 		must(t, err)
 		must(t, s.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, writer}, at, time.Now().Add(-age), data}}))
 	}
@@ -24,7 +24,7 @@ func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 		snapshots, err := s.Snapshots(ctx, run, FullSnapshot)
 		var got []string
 		for _, snapshot := range snapshots {
-			got = append(got, snapshot.Content.Gaps[0].What)
+			got = append(got, snapshot.Content.Job.Name)
 		}
 		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%.40q, %v", got, err)

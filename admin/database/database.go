@@ -58,7 +58,7 @@ func withRecords(ctx context.Context, settings *config.Config, work func(*store.
 // Rebuild remakes the record of each run that ended at or after a time, and counts them. A server may run meanwhile.
 func Rebuild(ctx context.Context, settings *config.Config, endFrom time.Time, log *slog.Logger) (count int, err error) {
 	err = withRecords(ctx, settings, func(db *store.Store) (err error) {
-		if count, err = server.NewRecorder(settings, db, log).Rebuild(ctx, endFrom); err != nil {
+		if count, err = server.Rebuild(ctx, settings, db, endFrom, log); err != nil {
 			return fmt.Errorf("after %s: %w", words.Counted(count, "record"), err)
 		}
 		return nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +100,7 @@ func (v *visit) identity() check.Results {
 		return link.Fail("%s is missing, or names no cluster.", path).
 			Do("Run `commprof setup` on the server's host, and copy the file from there.")
 	}
-	if controller, err := v.controller(); err == nil && !strings.EqualFold(controller["ClusterName"], v.settings.Cluster) {
+	if controller, err := v.controller(); err == nil && controller.CheckCluster(v.settings) != nil {
 		return link.Fail("%s is for the cluster %s, and this is %s.", path, v.settings.Cluster, controller["ClusterName"]).
 			Do("Set cluster = %q.", controller["ClusterName"])
 	}

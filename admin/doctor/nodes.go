@@ -100,8 +100,8 @@ func judgeClock(ahead time.Duration) check.Results {
 		return check.Clocks.Fail("The clock is about %.0f minutes from the database's, so jobs may get no report.", ahead.Abs().Minutes()).
 			Do(fix)
 	case ahead.Abs() >= noticeableSkew:
-		return check.Clocks.Warn("The clock is over %.0f s from the database's, which can confuse the runs of a requeued job.", noticeableSkew.Seconds()).
-			Do(fix)
+		return check.Clocks.Warn("The clock is over %.0f s from the database's, which can confuse the runs of a requeued job.",
+			noticeableSkew.Seconds()).Do(fix)
 	default:
 		return check.Clocks.Pass("The clock agrees with the database's.")
 	}

@@ -152,7 +152,8 @@ func (v *visit) mail(ctx context.Context) check.Results {
 	way, err := mailer.Check(ctx)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return link.Fail("%s has a certificate that cannot be trusted: %v.", way, err).
-			Do(`Name its authority in mail.smtp_ca_file or, on a network that you trust, set mail.smtp_tls = "none". Then restart the server.`)
+			Do(`Name its authority in mail.smtp_ca_file or, on a network that you trust, set mail.smtp_tls = "none". ` +
+				`Then restart the server.`)
 	} else if err != nil {
 		return link.Fail("%s does not take mail: %v.", way, err).
 			Do("Start or install it, or name another with `commprof setup --smtp HOST:PORT` and restart the server. " +

@@ -77,8 +77,8 @@ func (s *site) askSlurm(ctx context.Context, client slurm.Client) (err error) {
 	if s.controller, err = client.Settings(ctx); err != nil {
 		return fmt.Errorf("setup needs a host with Slurm's commands, and a controller that answers: %w", cmp.Or(context.Cause(ctx), err))
 	}
-	if name := s.controller["ClusterName"]; s.settings.Cluster != "" && !strings.EqualFold(name, s.settings.Cluster) {
-		return fmt.Errorf("%s: cluster: it is %q, but Slurm's ClusterName is %q", s.Path, s.settings.Cluster, name)
+	if err := s.controller.CheckCluster(s.settings); err != nil {
+		return err
 	}
 	if !strings.HasSuffix(s.controller["AccountingStorageType"], "slurmdbd") {
 		return errors.New("commprof needs Slurm's accounting: set up slurmdbd, and AccountingStorageType=accounting_storage/slurmdbd")

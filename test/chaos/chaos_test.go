@@ -167,7 +167,8 @@ func tendQueue(c rig.Cluster) int {
 func isAtRest(c rig.Cluster) bool {
 	const waiting = "find /run/commprof -mindepth 1; find /run/commprof-spool -name '*.part'"
 	return c.OnNode("node1", waiting)+c.OnNode("node2", waiting) == "" && c.SQL(`SELECT
-		(SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) + (SELECT COUNT(*) FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed'))`) == "0"
+		(SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) +
+		(SELECT COUNT(*) FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed'))`) == "0"
 }
 
 func keepLogs(c rig.Cluster, faults []fault) {

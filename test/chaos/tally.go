@@ -114,7 +114,8 @@ func harmTo(j job, runs []run) string {
 	// What srun says when a step has to wait, and what Slurm says as it kills a job.
 	bySlurm := `srun: .*[sS]tep creat.*`
 	if j.stopped {
-		bySlurm += `|slurmstepd\S*: error: \*\*\* .* CANCELLED AT .*|srun: (Job step aborted|forcing job termination|got SIGCONT|error: .*: (Terminated|Killed)).*`
+		bySlurm += `|slurmstepd\S*: error: \*\*\* .* CANCELLED AT .*` +
+			`|srun: (Job step aborted|forcing job termination|got SIGCONT|error: .*: (Terminated|Killed)).*`
 	}
 	for i, r := range runs {
 		if j.ends[i] != r.state && j.ends[i] != r.state+" "+r.code {

@@ -46,7 +46,8 @@ func newSite(t *testing.T) site {
 		must(t, os.Chmod(shell.Write(account, account+"_PASSWORD"), 0o600))
 	}
 	settings := shell.Write("commprof.toml", fmt.Sprintf(`cluster = "test"
-		database = { address = "127.0.0.1:%s", nodes = 1, server_password_file = "%[2]s/SERVER", collector_password_file = "%[2]s/COLLECTOR" }
+		database = { address = "127.0.0.1:%s", nodes = 1, `+
+		`server_password_file = "%[2]s/SERVER", collector_password_file = "%[2]s/COLLECTOR" }
 		server = { socket = "%[2]s/api", poll = "100ms" }
 		slurm.bin_dir = "%[2]s"
 		mail.sendmail = "/bin/false"
@@ -306,7 +307,8 @@ func (s site) sendSpool(f fixture) {
 	}
 	if f.hasTraces() {
 		must(s.T, replay.Annotate(s.Context(), merged))
-		if replayed := merged.Worlds[0].Replay; replayed == nil || replayed.Failure != "" || replayed.Events < 40 { // 10 sends and 10 receives a rank
+		// 10 sends and 10 receives a rank.
+		if replayed := merged.Worlds[0].Replay; replayed == nil || replayed.Failure != "" || replayed.Events < 40 {
 			s.Errorf("the spool's traces give %+v", replayed)
 		}
 	}

@@ -85,7 +85,8 @@ func TestUsersFoldersOpenWhole(t *testing.T) {
 		for _, name := range []string{"saved", "local", "ranks"} {
 			now := shell.Must(rig.Commprof(), "report", f.path("folders/"+name), "--format", "json")
 			checkKept(t, name, read(t, f.path("answers/folder-"+name+".json.gz")), []byte(now), judgements)
-			rig.CheckContains(t, shell.Must(rig.Commprof(), "export", f.path("folders/"+name), "--format", "perfetto"), `{"ph":"f"`) // a message's arrow
+			// A message's arrow.
+			rig.CheckContains(t, shell.Must(rig.Commprof(), "export", f.path("folders/"+name), "--format", "perfetto"), `{"ph":"f"`)
 		}
 		for _, file := range glob(t, f.path("folders/*/"+profile.FileName)) {
 			checkReplays(t, openWhole(t, file, read(t, file)))

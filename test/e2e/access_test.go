@@ -149,7 +149,8 @@ func withoutMunge(c cluster, id string) {
 	c.must("cp", "/etc/commprof/commprof.toml", "plain.toml")
 	c.t.Cleanup(func() { c.restart("server") })
 	c.editSettings(
-		`/^\[server]/a tls_ca_file = '/etc/commprof/ca'\ntls_cert_file = '/etc/commprof/cert'\ntls_key_file = '/etc/commprof/key'\nrelay_secret_file = '/etc/commprof/secret'`)
+		`/^\[server]/a tls_ca_file = '/etc/commprof/ca'\ntls_cert_file = '/etc/commprof/cert'\n` +
+			`tls_key_file = '/etc/commprof/key'\nrelay_secret_file = '/etc/commprof/secret'`)
 	c.restart("server")
 	c.says(c.on("node1", "commprof", "report", id), 0, "Job "+id)
 	c.says(c.on("node1", "commprof", "--config", "plain.toml", "report", id), 1, "HTTPS server")

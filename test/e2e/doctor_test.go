@@ -97,7 +97,8 @@ func soundCluster(c cluster) {
 	diagnosis := c.doctor("head", "--job", "--", "--mail-user=admin@lab.test")
 	for _, link := range check.Order() {
 		if !slices.ContainsFunc(diagnosis.Results, func(r check.Result) bool {
-			return r.Check == link && (r.Status == check.OK || link == check.PAPI && r.Status == check.Warning) // that one is up to the machine
+			// PAPI is up to the machine.
+			return r.Check == link && (r.Status == check.OK || link == check.PAPI && r.Status == check.Warning)
 		}) {
 			c.t.Errorf("%s did not pass: %+v", link, diagnosis)
 		}

@@ -142,7 +142,8 @@ func reusedID(c cluster) {
 	c.sql(fmt.Sprintf(
 		`UPDATE slurm_acct_db.test_job_table SET id_job = %[2]d, time_submit = time_submit - %[3]d, time_eligible = time_eligible - %[3]d,
 			time_start = time_start - %[3]d, time_end = time_end - %[3]d WHERE id_job = %[1]s;
-		UPDATE commprof_run SET job_id = %[2]d, display_id = %[2]d, start_time = start_time - %[3]d, end_time = end_time - %[3]d WHERE job_id = %[1]s`, old.id, next+1, ago))
+		UPDATE commprof_run SET job_id = %[2]d, display_id = %[2]d,
+			start_time = start_time - %[3]d, end_time = end_time - %[3]d WHERE job_id = %[1]s`, old.id, next+1, ago))
 	j := c.submit(srunOpenMPI, fourRanks(flag, "--job-name=mine")...)
 	c.eventually("accounting has both jobs under one id", func() bool {
 		return slices.Equal(strings.Fields(c.as("root").must("sacct", "-nXD", "-j", j.id, "-o", "User")), []string{"user2", "user1"})
@@ -184,9 +185,11 @@ func anotherCluster(c cluster) {
 	})
 	c.onNode("head", "sacctmgr -i add cluster other")
 	c.sql(`INSERT INTO slurm_acct_db.other_job_table SELECT * FROM slurm_acct_db.test_job_table WHERE id_job = ` + j.id + `;
-		INSERT INTO slurm_acct_db.other_step_table SELECT step.* FROM slurm_acct_db.test_step_table AS step JOIN slurm_acct_db.other_job_table USING (job_db_inx);
+		INSERT INTO slurm_acct_db.other_step_table SELECT step.* FROM slurm_acct_db.test_step_table AS step
+			JOIN slurm_acct_db.other_job_table USING (job_db_inx);
 		UPDATE slurm_acct_db.other_job_table SET job_name = 'elsewhere';
-		INSERT INTO commprof_part_chunk SELECT MD5(id), sequence, data FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE job_id = ` + j.id + `;
+		INSERT INTO commprof_part_chunk SELECT MD5(id), sequence, data FROM commprof_part
+			JOIN commprof_part_chunk ON owner = id WHERE job_id = ` + j.id + `;
 		INSERT INTO commprof_part SELECT MD5(id), 'other', job_id, uid, node, at, received, NULL FROM commprof_part WHERE job_id = ` + j.id)
 	restore()
 	j.mail()
@@ -197,8 +200,10 @@ func anotherCluster(c cluster) {
 		strings.TrimSpace(c.onNode("head", "cat /etc/commprof/server.password")) + "'")
 	// The second cluster has no controller, which its server must outlast.
 	c.onNode("head",
-		`cd /run/scratch; sed 's/^ClusterName=.*/ClusterName=other/; s/^SlurmctldHost.*/&\nSlurmctldPort=6900\nMessageTimeout=1/' /etc/slurm/slurm.conf >other.conf
-		sed 's/^cluster.*/cluster = "other"/; s|^listen.*|socket = "/run/scratch/other.sock"|; s/^deadline.*/deadline = "1s"/' /etc/commprof/commprof.toml >other.toml
+		`cd /run/scratch; sed 's/^ClusterName=.*/ClusterName=other/; s/^SlurmctldHost.*/&\nSlurmctldPort=6900\nMessageTimeout=1/' \
+			/etc/slurm/slurm.conf >other.conf
+		sed 's/^cluster.*/cluster = "other"/; s|^listen.*|socket = "/run/scratch/other.sock"|; s/^deadline.*/deadline = "1s"/' \
+			/etc/commprof/commprof.toml >other.toml
 		sed -i 's/^nodes.*/server_user = "other"/' other.toml
 		SLURM_CONF=$PWD/other.conf setsid commprof server --config other.toml >other.log 2>&1 </dev/null & echo $! >other.pid`)
 	defer func() { c.t.Log(c.onNode("head", "kill $(cat /run/scratch/other.pid); tail /run/scratch/other.log")) }()

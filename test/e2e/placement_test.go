@@ -64,7 +64,8 @@ func (j job) plan() (plan placement.Plan) {
 // placementAdvice lowers the threshold, as most of these jobs' time goes to sharing the machine's few cores.
 func (j job) placementAdvice() string {
 	j.report()
-	const script = `{ cat /etc/commprof/commprof.toml; echo least_loss = 0.01; } >keen.toml; commprof --config keen.toml report "$0" --format json`
+	const script = `{ cat /etc/commprof/commprof.toml; echo least_loss = 0.01; } >keen.toml
+		commprof --config keen.toml report "$0" --format json`
 	return findingOf(rig.ParseReport(j.t, j.must("sh", "-ec", script, j.id)), "poor-placement").Paste
 }
 

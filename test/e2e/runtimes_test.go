@@ -28,7 +28,8 @@ func (c cluster) needs(program string) {
 // bundle is enough of an OCI configuration for a user who is not root.
 const bundle = `{"ociVersion": "1.0.0", "root": {"path": "rootfs"},
 	"process": {"cwd": "/", "env": ["UCX_TLS=self"], "user": {"uid": 0, "gid": 0}},
-	"mounts": [{"destination": "/proc", "source": "/proc", "options": ["rbind"]}, {"destination": "/sys", "source": "/sys", "options": ["rbind"]},
+	"mounts": [{"destination": "/proc", "source": "/proc", "options": ["rbind"]},
+		{"destination": "/sys", "source": "/sys", "options": ["rbind"]},
 		{"destination": "/tmp", "type": "tmpfs", "source": "tmpfs"}, {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"},
 		{"destination": "/dev/shm", "type": "tmpfs", "source": "tmpfs"} %s],
 	"linux": {"namespaces": [{"type": "mount"}, {"type": "user"}],
@@ -85,7 +86,8 @@ func charliecloud(c cluster) {
 const likePyxis = `#include <slurm/spank.h>
 SPANK_PLUGIN(pyxis, 1)
 int slurm_spank_init(spank_t spank, int count, char **arguments) {
-    static struct spank_option options[] = {{"container-image", "X", "", 1}, {"container-name", "X", "", 1}, {"container-mounts", "X", "", 1}};
+    static struct spank_option options[] = {{"container-image", "X", "", 1}, {"container-name", "X", "", 1},
+                                            {"container-mounts", "X", "", 1}};
     return spank_option_register(spank, options) || spank_option_register(spank, options + 1) || spank_option_register(spank, options + 2);
 }`
 

@@ -31,7 +31,8 @@ func (c cluster) strip() {
 func (c cluster) traces() string {
 	return c.onNode("head",
 		`find /etc/commprof -printf '%p %u %m %C@\n' 2>&1 | sort; mariadb --no-defaults --socket=/run/mariadb.sock -e "SHOW DATABASES;
-		SELECT * FROM mysql.global_priv; SELECT * FROM mysql.tables_priv; SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'commprof%' ORDER BY 1"`)
+		SELECT * FROM mysql.global_priv; SELECT * FROM mysql.tables_priv;
+		SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'commprof%' ORDER BY 1"`)
 }
 
 func (c cluster) setup(options string) (outcome setup.Outcome) {
@@ -103,7 +104,8 @@ func setupInSlurmsSchema(c cluster) {
 	rig.CheckContains(c.t, c.must("cat", configFile), `name = "slurm_acct_db" # ours`)
 	c.checkServes()
 	denied := c.run("sh", "-c",
-		`mariadb --no-defaults -h head -u commprof_server -p"$(cat /etc/commprof/server.password)" -e 'SELECT 1 FROM slurm_acct_db.user_table'`)
+		`mariadb --no-defaults -h head -u commprof_server -p"$(cat /etc/commprof/server.password)" `+
+			`-e 'SELECT 1 FROM slurm_acct_db.user_table'`)
 	rig.CheckContains(c.t, denied.Stderr, "SELECT command denied")
 }
 
@@ -125,7 +127,8 @@ func setupRefusals(c cluster) {
 	thaw()
 	refuses(c, "PATH=$(dirname $(command -v commprof)) commprof setup", "Slurm's commands")
 	c.onNode("head",
-		`(umask 077; echo secret >/run/dba); mariadb --no-defaults --socket=/run/mariadb.sock -e "GRANT ALL ON *.* TO dba IDENTIFIED BY 'secret' WITH GRANT OPTION"`)
+		`(umask 077; echo secret >/run/dba)
+		mariadb --no-defaults --socket=/run/mariadb.sock -e "GRANT ALL ON *.* TO dba IDENTIFIED BY 'secret' WITH GRANT OPTION"`)
 	c.must("commprof", "setup", "--db-admin", "dba", "--db-admin-password-file", "/run/dba")
 	refuses(c.as("user1"), setupCommand, "as root")
 	c.onNode("head", "rm /etc/commprof/collector.password")

@@ -36,7 +36,8 @@ func gainAcrossNodes(c cluster) {
 	j := c.submit("export PATH="+c.must("printenv", "PATH")+
 		"commprof tune --folder runs-$SLURM_JOB_ID -- srun /usr/bin/env HOME=$PWD ./held 100000 300; echo ended",
 		"--nodes=2", "--ntasks-per-node=2", "--export=NONE", "--time=10")
-	for lines := 0; !strings.Contains(j.output(), "ended"); lines = strings.Count(j.output(), "\n") { // each line of progress renews our patience
+	// Each line of progress renews our patience.
+	for lines := 0; !strings.Contains(j.output(), "ended"); lines = strings.Count(j.output(), "\n") {
 		j.eventually("tune goes on", func() bool {
 			return strings.Count(j.output(), "\n") > lines || strings.Contains(j.output(), "ended")
 		})
@@ -46,7 +47,8 @@ func gainAcrossNodes(c cluster) {
 	// On a busy machine one transport's limit may seem as good as both.
 	result := j.tuned()
 	both := result.Scenarios[1]
-	withinNode := cmp.Or(both.Settings["OMPI_MCA_btl_vader_eager_limit"], both.Settings["OMPI_MCA_btl_sm_eager_limit"]) // Open MPI 4, then 5
+	// Open MPI 4, then 5.
+	withinNode := cmp.Or(both.Settings["OMPI_MCA_btl_vader_eager_limit"], both.Settings["OMPI_MCA_btl_sm_eager_limit"])
 	if result.Outcome != tuning.Gained || result.Ranks != 4 || strings.Contains(j.output(), "saw only") || len(both.Seconds) == 0 ||
 		both.Settings["OMPI_MCA_btl_tcp_eager_limit"] != "131136" || withinNode != "131136" {
 		c.t.Error(j.output())

@@ -13,18 +13,17 @@ import (
 	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/profile/reason"
-	"commprof/slurm"
 	"commprof/store"
 	"commprof/test/database"
 )
 
-// site is a server's store and finisher, without Slurm.
+// site is a server's store and merger, without Slurm.
 type site struct {
 	*testing.T
-	*finisher
+	*merger
 }
 
-func TestUpkeep(t *testing.T) {
+func TestTasks(t *testing.T) {
 	settings, db := database.Start(t)
 	for name, test := range map[string]func(site){
 		"crashes": repeatedCrashes, "job-limit": jobLimit, "age": retentionByAge, "size": retentionBySize,
@@ -34,7 +33,7 @@ func TestUpkeep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			own, log := *settings, slog.New(slog.DiscardHandler)
 			own.Cluster = name
-			test(site{t, &finisher{db: db, settings: &own, recorder: NewRecorder(&own, db, log), crashes: &crashCounter{db: db}, log: log}})
+			test(site{t, &merger{task: newTask(&own, db, log)}})
 		})
 	}
 }
@@ -135,7 +134,8 @@ func arrayAheadOfAccounting(s site) {
 		}
 	}
 	array := store.JobKey{JobID: 5}
-	closer := &arrayCloser{db: s.db, slurm: slurm.Client{Cluster: s.settings.Cluster}, log: s.log, watched: map[store.JobKey]*arrayWatch{}}
+	s.settings.Server.Deadline = 0
+	closer := &arrayCloser{task: s.task, watched: map[store.JobKey]*arrayWatch{}}
 	mailsAfter := func(event string, want int) {
 		closer.watched[array] = &arrayWatch{ended: time.Now().Add(-arraySettling)}
 		must(s.T, closer.close(s.Context(), array, nil, nil))
@@ -188,7 +188,8 @@ func (s site) history(ages ...int) (runs []store.Run) {
 
 // retain runs a round, and gives a letter for each run: P has its profile, r only its record, and - nothing.
 func (s site) retain(rules config.Retention, runs []store.Run) (left string) {
-	must(s.T, (&retainer{db: s.db, cluster: s.settings.Cluster, rules: rules, log: s.log}).round(s.Context()))
+	s.settings.Retention = rules
+	must(s.T, s.task.retain(s.Context()))
 	recorded := map[uint32]bool{}
 	for _, record := range s.records() {
 		recorded[record.JobID] = record.Application == "app"
@@ -213,7 +214,7 @@ func retentionByAge(s site) {
 			s.Errorf("%+v: got %s", step, got)
 		}
 	}
-	_, err := s.recorder.Rebuild(s.Context(), time.Unix(0, 0))
+	_, err := Rebuild(s.Context(), s.settings, s.db, time.Unix(0, 0), s.log)
 	must(s.T, errors.Join(err, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailSent, 0)))
 	if got := s.retain(config.Retention{ProfileDays: 30, SummaryDays: 365, StoreLimit: 1 << 30}, runs); got != "--rrP" {
 		s.Errorf("after a rebuild, and with a limit for summaries: %s", got)
