@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"commprof/internal/words"
 	"commprof/local/launcher"
 )
 
@@ -51,7 +52,7 @@ func perRankCommand(command []string, program, output string) string {
 	wrapper := []string{"commprof", "run", "-o", output, "--"}
 	at := slices.IndexFunc(command, func(word string) bool { return filepath.Base(word) == program })
 	if at <= 0 || !launcher.Is(command[0]) {
-		return "srun " + launcher.Quote(wrapper...) + " " + launcher.Quote(program)
+		return "srun " + words.Shell(wrapper...) + " " + words.Shell(program)
 	}
-	return launcher.Quote(slices.Concat(command[:at], wrapper, command[at:])...)
+	return words.Shell(slices.Concat(command[:at], wrapper, command[at:])...)
 }

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"commprof/internal/stats"
-
 	"commprof/analysis/ledger"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 

@@ -78,7 +78,8 @@ func sharesOf(pulses []profile.Snapshot, departed []Departed, settings Settings)
 		heard[snapshot.Node] = true
 		for _, pulse := range snapshot.Content.Pulses {
 			if !slices.ContainsFunc(byNode[snapshot.Node], func(d Departed) bool { return d.outdates(pulse) }) {
-				shares = append(shares, share{Pulse: pulse, node: snapshot.Node, silent: snapshot.Age > settings.silence(), age: snapshot.Age})
+				shares = append(shares,
+					share{Pulse: pulse, node: snapshot.Node, silent: snapshot.Age > settings.silence(), age: snapshot.Age})
 			}
 		}
 	}

@@ -16,7 +16,8 @@ func pulse(node string, age time.Duration, rank int, activity profile.Activity, 
 }
 
 func view(state string, pulses ...profile.Snapshot) *live.View {
-	return live.Of(profile.Job{State: state}, []string{"a", "b"}, pulses, nil, live.Settings{Interval: 20 * time.Second, HungAfter: 5 * time.Minute}, time.Time{})
+	return live.Of(profile.Job{State: state}, []string{"a", "b"}, pulses, nil,
+		live.Settings{Interval: 20 * time.Second, HungAfter: 5 * time.Minute}, time.Time{})
 }
 
 func TestOnlyAWorldWithNoRankAtWorkIsHung(t *testing.T) {
@@ -44,7 +45,8 @@ func TestOnlyAWorldWithNoRankAtWorkIsHung(t *testing.T) {
 }
 
 func TestANodeWhoseRanksHaveEndedIsNotSilent(t *testing.T) {
-	got := view("RUNNING", profile.Snapshot{Node: "a", Age: time.Hour, Content: &profile.Profile{}}, pulse("a", 2*time.Hour, 0, profile.InCall, 400))
+	got := view("RUNNING", profile.Snapshot{Node: "a", Age: time.Hour, Content: &profile.Profile{}},
+		pulse("a", 2*time.Hour, 0, profile.InCall, 400))
 	if got.Phase != live.NoMPI || len(got.Silent) != 0 {
 		t.Errorf("%+v", got)
 	}
@@ -54,7 +56,9 @@ func TestCountedRanksStandForTheirNode(t *testing.T) {
 	node := pulse("a", 0, 0, profile.InCall, 1)
 	p := &node.Content.Pulses[0]
 	p.Ranks, p.Counted = append(p.Ranks, profile.RankPulse{Rank: 1, Run: 600_000, MPI: 300_000}), 1
-	p.Calls = []profile.CallTotal{{Call: "MPI_Send", Count: 5, Time: 75 * time.Second}, {Call: "MPI_Recv", Count: 4, Time: 225 * time.Second}}
+	p.Calls = []profile.CallTotal{
+		{Call: "MPI_Send", Count: 5, Time: 75 * time.Second}, {Call: "MPI_Recv", Count: 4, Time: 225 * time.Second},
+	}
 	if top := view("RUNNING", node).Worlds[0].Calls[0]; top != (live.Call{Name: "MPI_Recv", Count: 8, Seconds: 450, Share: 0.375}) {
 		t.Errorf("%+v", top)
 	}
@@ -76,8 +80,9 @@ func TestRanksThatHaveEndedComeFromTheirPart(t *testing.T) {
 		hung           bool
 		worlds, silent int
 	}{
-		"before its first pulse":       {[]profile.Snapshot{waiter}, ended("b", 1, 0, 1), true, 1, 0},
-		"after it said so":             {[]profile.Snapshot{waiter, {Node: "b", Content: &profile.Profile{}}}, ended("b", 1, 0, 99), true, 1, 0},
+		"before its first pulse": {[]profile.Snapshot{waiter}, ended("b", 1, 0, 1), true, 1, 0},
+		"after it said so": {[]profile.Snapshot{waiter, {Node: "b", Content: &profile.Profile{}}},
+			ended("b", 1, 0, 99), true, 1, 0},
 		"while its collector was away": {[]profile.Snapshot{waiter, stale}, ended("b", 1, 0, 99), true, 1, 0},
 		"after the waiter's pulse":     {[]profile.Snapshot{waiter}, ended("b", 1, 0, 595), false, 1, 0},
 		"in an earlier run":            {[]profile.Snapshot{waiter}, ended("b", 1, -9, -1), false, 1, 1},
@@ -88,7 +93,8 @@ func TestRanksThatHaveEndedComeFromTheirPart(t *testing.T) {
 		if got.Hung != test.hung || len(got.Worlds) != test.worlds || len(got.Silent) != test.silent {
 			t.Errorf("rank 1 ended %s: %+v", name, got)
 		}
-		if doubts := live.Doubts(test.pulses, settings); len(doubts) != 1 || !doubts[0].Concerns("b", at(1)) || doubts[0].Concerns("b", at(3600)) {
+		if doubts := live.Doubts(test.pulses, settings); len(doubts) != 1 ||
+			!doubts[0].Concerns("b", at(1)) || doubts[0].Concerns("b", at(3600)) {
 			t.Errorf("rank 1 ended %s: the doubts are %+v", name, doubts)
 		}
 	}

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"commprof/internal/stats"
-
 	"commprof/analysis/ledger"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 

@@ -145,16 +145,15 @@ func (a *analysis) modelledEfficiency(y yardstick, x float64) curve {
 }
 
 func (y yardstick) compare(x float64, first, times curve) curve {
-	times.best = y.efficiency(x, first.best, times.best)
-	for i, time := range times.draws {
-		times.draws[i] = y.efficiency(x, first.draws[i], time)
+	for i, time := range times {
+		times[i] = y.efficiency(x, first[i], time)
 	}
 	return times
 }
 
 // measuredEfficiency compares medians. Where the first run is missing, the model stands in for it.
 func (a *analysis) measuredEfficiency(y yardstick) (readings []Reading) {
-	first := sumAt(a.whole, y.way(y.first), false).best
+	first := sumAt(a.whole, y.way(y.first), false).best()
 	for _, x := range a.parameters[a.main].Values {
 		if values := a.measured.valuesAt(y.way(x)); values != nil {
 			if x == y.first {
@@ -170,12 +169,10 @@ func (a *analysis) limit(y yardstick) Limit {
 	const further, count = 64, 160
 	wanted, horizon := a.question.Efficiency, max(further*a.most(a.main), a.target[a.main])
 	first := sumAt(a.whole, y.way(y.first), false)
-	// The best model is the last of each list.
 	largest, before := slices.Repeat([]float64{horizon}, drawCount+1), slices.Repeat([]float64{1}, drawCount+1)
 	values := steps(y.first, horizon, count)
 	for step, x := range values[1:] {
-		now := y.compare(x, first, sumAt(a.whole, y.way(x), false))
-		for i, efficiency := range append(now.draws, now.best) {
+		for i, efficiency := range y.compare(x, first, sumAt(a.whole, y.way(x), false)) {
 			if efficiency < wanted && largest[i] == horizon {
 				largest[i] = values[step] + (x-values[step])*(before[i]-wanted)/(before[i]-efficiency)
 			}
@@ -183,7 +180,7 @@ func (a *analysis) limit(y yardstick) Limit {
 		}
 	}
 	kept, lost := a.bracket(y, horizon)
-	found := estimateOf(max(kept, min(lost, largest[drawCount])), largest)
+	found := estimateOf(max(kept, min(lost, largest[0])), largest)
 	for _, value := range []*float64{&found.Value, &found.Low, &found.High} {
 		if a.isWhole(a.main) {
 			*value = math.Floor(tidy(*value))

@@ -3,6 +3,8 @@ package scaling
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"commprof/internal/stats"
 )
 
@@ -31,6 +33,7 @@ type fit struct {
 }
 
 // fitter does weighted least squares on one sample. Its buffers hold the last fit's QR decomposition.
+// A search tries thousands of tiny fits, and gonum's QR takes three times as long for each without giving the leverages.
 type fitter struct {
 	sample
 	shapes  []shape
@@ -81,24 +84,20 @@ func (f *fitter) solve(form form) (result fit, ok bool) {
 	first, last := form.span()
 	result = fit{form: form, freedom: len(f.mean) - (last - first + 1)}
 	clear(f.leverage)
-	for i, value := range f.mean {
-		f.residual[i] = value * f.weight[i]
-	}
+	floats.MulTo(f.residual, f.mean, f.weight)
 	for j := first; j <= last; j++ {
 		column := f.q[j]
 		copy(column, f.weight)
 		for parameter := range f.columns {
 			if j > 0 && form.terms[j-1][parameter] > 0 {
-				for i, value := range f.columns[parameter][form.terms[j-1][parameter]] {
-					column[i] *= value
-				}
+				floats.Mul(column, f.columns[parameter][form.terms[j-1][parameter]])
 			}
 		}
-		whole := dot(column, column)
+		whole := floats.Dot(column, column)
 		for k := first; k < j; k++ {
 			f.r[k][j] = project(column, f.q[k])
 		}
-		rest := dot(column, column)
+		rest := floats.Dot(column, column)
 		if !(rest > whole*1e-18) || math.IsInf(whole, 0) {
 			return result, false
 		}
@@ -109,10 +108,10 @@ func (f *fitter) solve(form form) (result fit, ok bool) {
 		}
 		result.coefficients[j] = project(f.residual, column)
 	}
-	result.coefficients, result.misfit = f.backSubstitute(form, result.coefficients), dot(f.residual, f.residual)
+	result.coefficients, result.misfit = f.backSubstitute(form, result.coefficients), floats.Dot(f.residual, f.residual)
 	result.cost = f.costOf(result)
 	result.score = f.crossValidate() + result.cost
-	return result, math.Abs(result.score)+dot(result.coefficients[:], result.coefficients[:]) < math.MaxFloat64
+	return result, math.Abs(result.score)+floats.Dot(result.coefficients[:], result.coefficients[:]) < math.MaxFloat64
 }
 
 func (f *fitter) backSubstitute(form form, values coefficients) coefficients {
@@ -140,7 +139,8 @@ func (f *fitter) crossValidate() float64 {
 	if count < enoughValues {
 		usualNoise = 0.08
 	}
-	return count/2*math.Log(squares/count+exact*exact) + min(termCost+factorCost, dot(f.residual, f.residual)/count/usualNoise/usualNoise)
+	return count/2*math.Log(squares/count+exact*exact) +
+		min(termCost+factorCost, floats.Dot(f.residual, f.residual)/count/usualNoise/usualNoise)
 }
 
 // leastKept keeps a point at the edge, which the others can hardly predict, from deciding alone.
@@ -185,18 +185,9 @@ func (f *fitter) costOf(result fit) float64 {
 	return cost
 }
 
-func dot(a, b []float64) (sum float64) {
-	for i, value := range a {
-		sum += value * b[i]
-	}
-	return sum
-}
-
 // project takes from a vector its part along a unit vector, and returns that part's length.
 func project(vector, unit []float64) float64 {
-	length := dot(vector, unit)
-	for i, value := range unit {
-		vector[i] -= length * value
-	}
+	length := floats.Dot(vector, unit)
+	floats.AddScaled(vector, -length, unit)
 	return length
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"commprof/internal/stats"
 )
 
@@ -41,14 +43,14 @@ func (a *analysis) forecast(metric string) {
 	if own == nil && len(a.parts) == 0 {
 		return
 	}
-	a.Forecast = &Forecast{Metric: metric, Parts: []Part{}}
+	a.Forecast = &Forecast{Metric: metric}
 	if a.whole, a.measured = a.parts, sumOf(a.parts); own != nil {
 		// A part that grows fast may be too small, so far, to show in the whole's own model.
 		if a.measured = own.series; len(a.parts) > 0 && a.hidesGrowth(own) {
 			a.note(Note{Kind: PartsAddedUp})
 		} else {
 			a.whole, a.Forecast.Callpath = []*Model{own}, own.Callpath
-			if sumAt(a.parts, a.target, false).best > 2*own.Prediction.Value {
+			if sumAt(a.parts, a.target, false).best() > 2*own.Prediction.Value {
 				a.note(Note{Kind: PartsFarAbove})
 			}
 		}
@@ -58,7 +60,7 @@ func (a *analysis) forecast(metric string) {
 	if miss := weightedError(a.whole, a.largest()); miss > PoorFit {
 		a.note(Note{Kind: NoModelFits, Share: miss})
 	}
-	a.Trends.Whole = a.trend(a.along(a.target), a.measured, a.whole)
+	a.Trends.Whole = a.trend(a.measured, a.whole...)
 	if isTime(metric) || a.question.Metric != "" && a.question.Scaling != "" {
 		a.judgeEfficiency()
 	}
@@ -71,7 +73,7 @@ const PoorFit = 0.2
 func weightedError(models []*Model, place []float64) float64 {
 	var sum, weights float64
 	for _, model := range models {
-		weight := math.Abs(model.at(place, false).best)
+		weight := math.Abs(model.at(place, false).best())
 		sum, weights = sum+weight*model.Error, weights+weight
 	}
 	return sum / max(weights, 1e-300)
@@ -79,7 +81,7 @@ func weightedError(models []*Model, place []float64) float64 {
 
 func (a *analysis) hidesGrowth(own *Model) bool {
 	const clearly = 1.15
-	now := sumAt(a.parts, a.largest(), false).best / own.at(a.largest(), false).best
+	now := sumAt(a.parts, a.largest(), false).best() / own.at(a.largest(), false).best()
 	return now < 1.5 && weightedError(a.parts, a.target) < PoorFit &&
 		sumAt(a.parts, a.target, false).estimate().Low > clearly*max(1, now)*own.Prediction.Value
 }
@@ -143,41 +145,36 @@ func isSum(series, sum *Series, tolerance float64) bool {
 
 func (a *analysis) rankParts() {
 	largest := a.largest()
-	valueNow := func(model *Model) float64 {
-		if values := model.series.valuesAt(largest); values != nil {
-			return stats.Mean(values)
-		}
-		return model.at(largest, false).best
-	}
-	var allNow, all float64
-	wins, best := make([]int, drawCount), slices.Repeat([]float64{math.Inf(-1)}, drawCount)
+	now, then := make([]float64, len(a.parts)), make([]float64, len(a.parts))
+	leaders, best := make([]*Model, drawCount), slices.Repeat([]float64{math.Inf(-1)}, drawCount)
 	for i, model := range a.parts {
-		allNow, all = allNow+valueNow(model), all+model.Prediction.Value
-		for draw, value := range model.at(a.target, false).draws {
+		now[i], then[i] = model.at(largest, false).best(), model.Prediction.Value
+		if values := model.series.valuesAt(largest); values != nil {
+			now[i] = stats.Mean(values)
+		}
+		for draw, value := range model.at(a.target, false)[1:] {
 			if model.Callpath != OutsideMPI && value > best[draw] {
-				wins[draw], best[draw] = i+1, value
+				leaders[draw], best[draw] = model, value
 			}
 		}
 	}
+	wins := map[*Model]float64{}
+	for _, model := range leaders {
+		wins[model]++
+	}
 	// The parts of a profile make up the whole run. Those of another file may not.
+	allNow, all := floats.Sum(now), floats.Sum(then)
 	if wholeNow := stats.Mean(a.measured.valuesAt(largest)); allNow < 0.9*wholeNow {
 		allNow, all = wholeNow, max(all, a.Forecast.Prediction.Value)
 	}
-	parts := a.Forecast.Parts
-	for _, model := range a.parts {
-		parts = append(parts, Part{
-			model.Callpath, stats.ShareOf(valueNow(model), allNow), stats.ShareOf(model.Prediction.Value, all), 0, model,
-		})
-	}
-	for _, winner := range wins {
-		if winner > 0 {
-			parts[winner-1].Chance = tidy(parts[winner-1].Chance + 1.0/drawCount)
-		}
+	parts := []Part{}
+	for i, m := range a.parts {
+		parts = append(parts, Part{m.Callpath, stats.ShareOf(now[i], allNow), stats.ShareOf(then[i], all), wins[m] / drawCount, m})
 	}
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(b.Share, a.Share) })
 	a.Forecast.Parts = parts
-	for _, part := range parts[:min(len(parts), MostTrends)] {
-		a.Trends.Parts = append(a.Trends.Parts, a.trend(a.along(a.target), part.Model.series, []*Model{part.Model}))
+	for _, part := range parts[:min(len(parts), mostTrends)] {
+		a.Trends.Parts = append(a.Trends.Parts, a.trend(part.Model.series, part.Model))
 	}
 	if rivals := slices.DeleteFunc(slices.Clone(parts), func(part Part) bool { return part.Callpath == OutsideMPI }); len(rivals) > 0 {
 		a.Dominant = a.dominant(rivals)
@@ -199,7 +196,7 @@ func (a *analysis) dominant(rivals []Part) *Dominant {
 	dominant.Overtakes = leader.Callpath
 	for i, x := range steps(a.most(a.main), a.target[a.main], 100) {
 		if place := a.moved(a.target, a.main, x); a.target[a.main] > a.most(a.main) &&
-			dominant.Model.at(place, false).best > leader.Model.at(place, false).best {
+			dominant.Model.at(place, false).best() > leader.Model.at(place, false).best() {
 			dominant.From = boolean(i > 0) * a.rounded(a.main, Significant(x, 2))
 			break
 		}
@@ -209,13 +206,10 @@ func (a *analysis) dominant(rivals []Part) *Dominant {
 
 // steps includes both ends, and is geometric where it can be.
 func steps(from, to float64, count int) []float64 {
-	values := make([]float64, count)
-	for i := range values {
-		share := float64(i) / float64(count-1)
-		if values[i] = from + share*(to-from); from > 0 && to > 0 {
-			values[i] = from * math.Pow(to/from, share)
-		}
+	values := floats.Span(make([]float64, count), from, to)
+	if from > 0 && to > 0 {
+		floats.LogSpan(values, from, to)
 	}
-	values[count-1] = to
+	values[0], values[count-1] = from, to // exactly
 	return values
 }

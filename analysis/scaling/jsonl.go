@@ -23,9 +23,6 @@ const (
 
 const exampleLine = `{"params":{"p":64},"callpath":"solve","metric":"time","value":1.5}`
 
-// ErrNotLines is for a file whose first line is not even the start of a JSON object.
-var ErrNotLines = errors.New("it is neither a profile nor Extra-P's JSON Lines, such as " + exampleLine)
-
 // ReadLines adds the measurements of a file in Extra-P's JSON Lines.
 func (e *Experiment) ReadLines(in io.Reader) error {
 	const longestLine = 16 << 20
@@ -38,7 +35,7 @@ func (e *Experiment) ReadLines(in io.Reader) error {
 			continue
 		}
 		if read++; read == 1 && line[0] != '{' {
-			return fmt.Errorf("line %d: %w", number, ErrNotLines)
+			return fmt.Errorf("line %d: it is neither a profile nor Extra-P's JSON Lines, such as %s", number, exampleLine)
 		}
 		if err := e.readLine(line); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)

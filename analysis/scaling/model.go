@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"commprof/internal/stats"
 )
 
@@ -33,8 +35,7 @@ type Model struct {
 	series *Series
 	free   []int
 	shapes []shape
-	best   draw
-	draws  []draw
+	draws  []draw                     // the best fit first
 	floor  float64                    // no prediction is lower
 	isZero func(place []float64) bool // if set, the places where the value is taken to be 0
 }
@@ -81,7 +82,7 @@ func modelOf(series *Series, points []Point, names []string, free []int) *Model 
 		return nil
 	}
 	best, _ := f.solve(fits[0].form)
-	m.best, m.Error, m.Outliers = draw{form: best.form, coefficients: best.coefficients}, f.leftOutError(), measured.outliers
+	m.Error, m.Outliers = f.leftOutError(), measured.outliers
 	if slices.Min(measured.mean) < 0 {
 		m.floor = math.Inf(-1)
 	}
@@ -92,8 +93,9 @@ func modelOf(series *Series, points []Point, names []string, free []int) *Model 
 	}
 	seed := fnv.New64()
 	_, _ = seed.Write([]byte(series.Callpath + series.Metric))
-	m.draws = f.draw(fits, unexplained, rand.New(rand.NewPCG(seed.Sum64(), 0)))
-	m.describe(pick(names, free), measured)
+	random := rand.New(rand.NewPCG(seed.Sum64(), 0))
+	m.draws = append([]draw{{form: best.form, coefficients: best.coefficients}}, f.draw(fits, unexplained, random)...)
+	m.describe(best, pick(names, free), measured)
 	return m
 }
 
@@ -147,9 +149,7 @@ func (f *fitter) draw(fits []fit, moreVariance float64, random *rand.Rand) []dra
 			steps[first] = sigma * random.NormFloat64()
 		}
 		draws[i] = draw{form: chosen.form, coefficients: f.backSubstitute(chosen.form, steps)}
-		for j, value := range chosen.coefficients {
-			draws[i].coefficients[j] += value
-		}
+		floats.Add(draws[i].coefficients[:], chosen.coefficients[:])
 		luck := math.Sqrt(sigma*sigma+moreVariance) * random.NormFloat64()
 		draws[i].relative, draws[i].absolute = luck*f.relative, luck*f.absolute
 	}
@@ -166,17 +166,18 @@ func chiSquared(random *rand.Rand, freedom float64) (sum float64) {
 	return sum
 }
 
-// curve is a model's values at one place: the best, and each draw's.
-type curve struct {
-	best  float64
-	draws []float64
-}
+// curve is a model's values at one place, for each of its draws. The first is the best fit's.
+type curve []float64
+
+func (c curve) best() float64      { return c[0] }
+func (c curve) estimate() Estimate { return estimateOf(c[0], c[1:]) }
 
 // at takes all of the experiment's parameters. With luck, the draws are of single runs and not of their mean.
 func (m *Model) at(place []float64, luck bool) curve {
 	const most = 1e150
+	values := make(curve, len(m.draws))
 	if m.isZero != nil && m.isZero(place) {
-		return curve{draws: make([]float64, len(m.draws))}
+		return values
 	}
 	factors := make([][]float64, len(m.free))
 	for i, parameter := range m.free {
@@ -184,7 +185,8 @@ func (m *Model) at(place []float64, luck bool) curve {
 			factors[i] = append(factors[i], shape.of(place[parameter]))
 		}
 	}
-	valueOf := func(d *draw) float64 {
+	for at := range m.draws {
+		d := &m.draws[at]
 		value := d.coefficients[0]
 		for j, term := range d.terms[:d.count()] {
 			product := d.coefficients[j+1]
@@ -196,29 +198,18 @@ func (m *Model) at(place []float64, luck bool) curve {
 		if luck {
 			value += value*d.relative + d.absolute
 		}
-		if math.IsNaN(value) {
-			return 0
+		if !math.IsNaN(value) {
+			values[at] = max(m.floor, -most, min(most, value))
 		}
-		return max(m.floor, -most, min(most, value))
 	}
-	c := curve{valueOf(&m.best), make([]float64, len(m.draws))}
-	for i := range m.draws {
-		c.draws[i] = valueOf(&m.draws[i])
-	}
-	return c
+	return values
 }
-
-func (c curve) estimate() Estimate { return estimateOf(c.best, c.draws) }
 
 // sumAt adds models up, draw by draw.
 func sumAt(models []*Model, place []float64, luck bool) curve {
-	sum := curve{draws: make([]float64, drawCount)}
+	sum := make(curve, 1+drawCount)
 	for _, model := range models {
-		part := model.at(place, luck)
-		sum.best += part.best
-		for i, value := range part.draws {
-			sum.draws[i] += value
-		}
+		floats.Add(sum, model.at(place, luck))
 	}
 	return sum
 }

@@ -41,11 +41,14 @@ func sampleOf(points []Point, free []int) sample {
 	return s
 }
 
-// withoutIdleParameters drops each parameter that changes no value at all, as is usual for a count. Its points would pass for further evidence.
+// withoutIdleParameters drops each parameter that changes no value at all, as is usual for a count.
+// Its points would pass for further evidence.
 func withoutIdleParameters(points []Point, free []int) ([]Point, []int) {
 	for i := len(free) - 1; i >= 0 && len(free) > 1; i-- {
 		rest := slices.Delete(slices.Clone(free), i, i+1)
-		fewer := slices.SortedStableFunc(slices.Values(points), func(a, b Point) int { return slices.Compare(pick(a.At, rest), pick(b.At, rest)) })
+		fewer := slices.SortedStableFunc(slices.Values(points), func(a, b Point) int {
+			return slices.Compare(pick(a.At, rest), pick(b.At, rest))
+		})
 		isIdle := true
 		fewer = slices.CompactFunc(fewer, func(a, b Point) bool {
 			together := slices.Equal(pick(a.At, rest), pick(b.At, rest))
@@ -104,7 +107,8 @@ func (s *sample) chooseScales() {
 	}
 	const clearly = 6
 	s.scale, s.relative = relative, 1
-	if variance, _ := s.pureError(); variance > exact*exact && misfit(absolute) < misfit(relative)-clearly || slices.Min(s.mean) < 0 && slices.Max(s.mean) > 0 {
+	if variance, _ := s.pureError(); variance > exact*exact && misfit(absolute) < misfit(relative)-clearly ||
+		slices.Min(s.mean) < 0 && slices.Max(s.mean) > 0 {
 		s.scale, s.relative, s.absolute = absolute, 0, most
 	}
 }

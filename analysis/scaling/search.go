@@ -82,8 +82,8 @@ func (s *search) suitable(parameter int) (indices []uint8) {
 	return indices
 }
 
-// tryAll is for one parameter. Values that start by falling may also be a falling term plus a rising one, as a strong-scaling run's time is,
-// but then with no negative coefficient.
+// tryAll is for one parameter. Values that start by falling may also be a falling term plus a rising one,
+// as a strong-scaling run's time is, but then with no negative coefficient.
 func (s *search) tryAll() {
 	indices := s.suitable(0)[1:]
 	for _, index := range indices {

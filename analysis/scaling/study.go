@@ -107,7 +107,12 @@ func (a *analysis) check(e *Experiment) error {
 	if a.ranks >= 0 && a.least(a.ranks) <= 0 {
 		return fmt.Errorf("%q cannot count ranks, as it is %g in a run", a.question.Ranks, a.least(a.ranks))
 	}
-	if metrics := metricsOf(e); a.question.Metric != "" && !slices.Contains(metrics, a.question.Metric) {
+	var metrics []string
+	for _, series := range e.Series {
+		metrics = append(metrics, series.Metric)
+	}
+	if metrics = slices.Compact(slices.Sorted(slices.Values(metrics))); a.question.Metric != "" &&
+		!slices.Contains(metrics, a.question.Metric) {
 		return fmt.Errorf("there is no metric %q, only %s", a.question.Metric, Quoted(metrics))
 	}
 	if len(a.free) > MaxParameters {
@@ -115,15 +120,6 @@ func (a *analysis) check(e *Experiment) error {
 			len(a.free), Quoted(pick(e.Parameters, a.free)), MaxParameters)
 	}
 	return nil
-}
-
-func metricsOf(e *Experiment) (metrics []string) {
-	for _, series := range e.Series {
-		if !slices.Contains(metrics, series.Metric) {
-			metrics = append(metrics, series.Metric)
-		}
-	}
-	return metrics
 }
 
 func isTime(metric string) bool {
@@ -167,7 +163,7 @@ func (a *analysis) aim() error {
 				parameter.Name, parameter.Values[0])
 		}
 	}
-	a.Target = a.named(a.target)
+	a.Target, a.Trends.Values = a.named(a.target), a.parameters[a.main].Values
 	return nil
 }
 

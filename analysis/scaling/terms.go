@@ -8,14 +8,14 @@ import (
 )
 
 // describe fills in the public form of the best fit.
-func (m *Model) describe(names []string, measured sample) {
+func (m *Model) describe(best fit, names []string, measured sample) {
 	largest := measured.at[len(measured.at)-1]
-	m.Constant, m.Terms = tidy(m.best.coefficients[0]), []Term{}
+	m.Constant, m.Terms = tidy(best.coefficients[0]), []Term{}
 	if math.Abs(m.Constant) < exact*slices.Min(measured.scale) {
 		m.Constant = 0
 	}
-	for j, product := range m.best.terms[:m.best.count()] {
-		term := Term{Coefficient: tidy(m.best.coefficients[j+1])}
+	for j, product := range best.terms[:best.count()] {
+		term := Term{Coefficient: tidy(best.coefficients[j+1])}
 		for i, name := range names {
 			if shape := m.shapes[product[i]]; product[i] > 0 {
 				term.Factors = append(term.Factors, Factor{name, shape.exponent, shape.logs})

@@ -1,10 +1,11 @@
 package scaling
 
-// MostTrends is how many parts have a trend.
-const MostTrends = 5
+// mostTrends is how many parts have a trend.
+const mostTrends = 5
 
 // Trends are what there is to draw, over the main parameter.
 type Trends struct {
+	Values     []float64 // that it has in the runs
 	Whole      Trend
 	Efficiency *Trend
 	Parts      []Trend // as the forecast's first parts
@@ -33,7 +34,8 @@ func (a *analysis) drawnValues() []float64 {
 	return steps(min(a.least(a.main), a.target[a.main]), max(a.most(a.main), a.target[a.main]), 40)
 }
 
-func (a *analysis) trend(way path, measured *Series, models []*Model) (trend Trend) {
+func (a *analysis) trend(measured *Series, models ...*Model) (trend Trend) {
+	way := a.along(a.target)
 	for _, x := range a.parameters[a.main].Values {
 		for _, value := range measured.valuesAt(way(x)) {
 			trend.Measured = append(trend.Measured, Reading{x, Estimate{Value: value}})

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"commprof/internal/stats"
-
 	"commprof/profile"
 )
 

@@ -3,6 +3,7 @@ package tuning
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"commprof/local/mpit"
@@ -22,12 +23,15 @@ func listed(shell rig.Shell, mpi rig.MPI, program string) (name string, values m
 func TestLibrariesHaveEveryAlgorithm(t *testing.T) {
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 		t.Parallel()
-		if Knows(mpi.Library) != nil {
-			t.Skip("tune does not know this library")
+		if !strings.HasPrefix(mpi.Library, OpenMPI) && !strings.HasPrefix(mpi.Library, "MPICH") {
+			t.Skip("only Open MPI and MPICH can be tuned")
 		}
 		program := mpi.Build(shell, "ring", rig.App("ring.c"))
 		name, controls := listed(shell, mpi, program)
-		known, _ := libraryNamed(name)
+		known, err := libraryNamed(name)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for turn := 0; ; turn++ {
 			var forced, environment []string
 			for call, choices := range known.Collectives.Calls {

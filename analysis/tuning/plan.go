@@ -22,6 +22,14 @@ type Settings map[string]string
 // Names returns the variables in order.
 func (s Settings) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
+// Assignments returns each NAME=VALUE in order.
+func (s Settings) Assignments() (list []string) {
+	for _, name := range s.Names() {
+		list = append(list, name+"="+s[name])
+	}
+	return list
+}
+
 // With returns a copy in which the others are set too.
 func (s Settings) With(others Settings) Settings {
 	both := Settings{}
@@ -68,12 +76,6 @@ type planner struct {
 	world    *profile.World
 	controls map[string]string
 	nodes    map[int]string // of the ranks that were measured
-}
-
-// Knows returns why a library cannot be tuned, if it cannot.
-func Knows(library string) error {
-	_, err := libraryNamed(profile.LibraryName(library))
-	return err
 }
 
 // knobs returns those that matter, the weightiest first.

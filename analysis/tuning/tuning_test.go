@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
 
 	"commprof/profile"
@@ -122,7 +123,7 @@ func TestWhatIsTriedFirst(t *testing.T) {
 			}
 		}
 	}
-	if err := Knows("Intel(R) MPI Library 2021.17"); err == nil || !strings.Contains(err.Error(), "Intel") {
+	if _, err := libraryNamed("Intel(R) MPI Library 2021.17"); err == nil || !strings.Contains(err.Error(), "Intel") {
 		t.Error(err)
 	}
 }
@@ -152,5 +153,11 @@ func TestTheIntervalOfFivePairs(t *testing.T) {
 		if want := 1 - math.Exp(-logRatio); math.Abs(got-want) > 1e-3 {
 			t.Errorf("%+v has %g for %g", gain, got, want)
 		}
+	}
+}
+
+func TestTheVariablesFileHasNoUnknownKey(t *testing.T) {
+	if read, err := toml.Decode(variablesFile, &struct{ Library []library }{}); err != nil || len(read.Undecoded()) > 0 {
+		t.Error(err, read.Undecoded())
 	}
 }

@@ -60,11 +60,7 @@ const OpenMPI = "Open MPI"
 
 func libraryNamed(name string) (library, error) {
 	var file struct{ Library []library }
-	read, err := toml.Decode(variablesFile, &file)
-	if unknown := read.Undecoded(); err == nil && len(unknown) > 0 {
-		err = fmt.Errorf("variables.toml has unknown keys: %v", unknown)
-	}
-	if err != nil {
+	if _, err := toml.Decode(variablesFile, &file); err != nil {
 		return library{}, err
 	}
 	for _, known := range file.Library {

@@ -53,8 +53,8 @@ The exit status is 3 if --fail-if-slower finds B too slow, 1 for an error, and e
 			}
 			result := compare.Of(compare.Pair[compare.Input]{A: inputs[0], B: inputs[1]}, compare.ToleranceOf(flags.noise, flags.limit))
 			worded := comparison.JSONOf(result)
-			if err := flags.print(command, worded, comparison.Build(worded, flags.format != report.Text)); err != nil ||
-				flags.limit == nil {
+			err := flags.print(command, worded, comparison.Build(worded, flags.format != report.Text))
+			if err != nil || flags.limit == nil {
 				return err
 			}
 			return judge(command, result, *flags.limit)

@@ -11,7 +11,6 @@ import (
 
 	"commprof/analysis/placement"
 	"commprof/internal/words"
-	"commprof/local/launcher"
 	"commprof/profile"
 	"commprof/slurm"
 )
@@ -40,7 +39,7 @@ In the next job's script:
 				if err := writeHostFile(plan, output); err != nil {
 					return err
 				}
-				advice = "Wrote the host file. Start the program with:\n  " + plan.SrunWithHostFile(launcher.Quote(output), "./app") + "\n"
+				advice = "Wrote the host file. Start the program with:\n  " + plan.SrunWithHostFile(words.Shell(output), "./app") + "\n"
 			}
 			result := struct {
 				placement.Plan
@@ -61,7 +60,7 @@ func adviceOn(plan placement.Plan, source string, world int) string {
 	}
 	line := fmt.Sprintf("srun --nodes=%d --ntasks=%d --distribution=%s ./app", plan.Nodes, plan.Ranks, plan.Distribution)
 	if plan.Distribution == placement.Arbitrary {
-		if source = launcher.Quote(source); world > 0 {
+		if source = words.Shell(source); world > 0 {
 			source += " --world " + strconv.Itoa(world)
 		}
 		line = strings.Join(plan.HostFileCommands(source, "./app"), " && ")

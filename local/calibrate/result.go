@@ -8,7 +8,6 @@ import (
 
 	"commprof/analysis/machine"
 	"commprof/internal/words"
-	"commprof/local/launcher"
 	"commprof/report/view/prediction"
 )
 
@@ -39,7 +38,7 @@ func Fit(t *Timings, line []string, now time.Time) (*Result, error) {
 	hosts := slices.Compact(slices.Sorted(slices.Values(t.Hosts)))
 	result := &Result{Date: now.Truncate(time.Second), Library: t.Library, Hosts: hosts, Ranks: len(t.Hosts), Notes: []string{}}
 	model := &machine.Model{
-		Description: "Measured by commprof calibrate -- " + launcher.Quote(line...),
+		Description: "Measured by commprof calibrate -- " + words.Shell(line...),
 		Calibration: machine.Calibration{Date: result.Date, Library: t.Library, Hosts: hosts},
 	}
 	perNode := (len(t.Hosts) + len(hosts) - 1) / max(1, len(hosts))
@@ -128,5 +127,5 @@ func (r *Result) Written(path string) string {
 Wrote %[1]s. Use it
   for a job that ran here:       commprof predict JOB --calibration %[1]s
   for one that might move here:  commprof predict JOB --model %[1]s
-`, launcher.Quote(path))
+`, words.Shell(path))
 }

@@ -31,7 +31,9 @@ func (l Line) Carrying(variables map[string]string, site Site) Line {
 	case strings.HasPrefix(filepath.Base(line[at]), "srun"):
 		return line.exporting(at, names, site.Getenv)
 	case site.OpenMPI && site.OtherNodes:
-		return line.forwarding(at, slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, mcaPrefix) }), site.Getenv)
+		return line.forwarding(at, slices.DeleteFunc(names, func(name string) bool {
+			return strings.HasPrefix(name, mcaPrefix)
+		}), site.Getenv)
 	case slices.ContainsFunc(line, func(word string) bool { return matches(`^--?g?env(none|list)(=|$)`, word) }):
 		for _, name := range slices.Backward(names) {
 			if line.placeOfValue(name) < 0 {

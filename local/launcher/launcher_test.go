@@ -20,7 +20,8 @@ func compile(t *testing.T, source string, arguments ...string) {
 
 func TestAProgramsMPIIsFoundAmongItsLayers(t *testing.T) {
 	for library, layer := range map[string]string{
-		"mpi_gnu_91": "mpifort_gnu_91", "mpi_nvidia": "mpi_gtl_cuda", "mpi_amd": "mpi_gtl_hsa", "mpich_gnu_51": "mpichf90", "mpi": "mpi_mpifh",
+		"mpi_gnu_91": "mpifort_gnu_91", "mpi_nvidia": "mpi_gtl_cuda",
+		"mpi_amd": "mpi_gtl_hsa", "mpich_gnu_51": "mpichf90", "mpi": "mpi_mpifh",
 	} {
 		folder := t.TempDir()
 		t.Chdir(folder)

@@ -15,9 +15,10 @@ type Line []string
 
 // What mpirun, Hydra and srun do with the words after an option. Any other option takes one value.
 const (
-	takesNone = `^(--?(oversubscribe|nooversubscribe|allow-run-as-root|use-hwthread-cpus|report-bindings|display-(map|allocation)|tag-output|` +
-		`timestamp-output|merge-stderr-to-stdout|nolocal|bynode|byslot|pernode|quiet|verbose|g?env(all|none)|prepend-rank|print-all-exitcodes|` +
-		`exclusive|exact|overlap|overcommit|label|unbuffered|kill-on-bad-exit|preserve-env|profile-comm|whole|[lqsuvEKOQ]|v+)|-[A-Za-z]\d.*|-.*=.*|--)$`
+	takesNone = `^(--?(oversubscribe|nooversubscribe|allow-run-as-root|use-hwthread-cpus|report-bindings|display-(map|allocation)|` +
+		`tag-output|timestamp-output|merge-stderr-to-stdout|nolocal|bynode|byslot|pernode|quiet|verbose|g?env(all|none)|prepend-rank|` +
+		`print-all-exitcodes|exclusive|exact|overlap|overcommit|label|unbuffered|kill-on-bad-exit|preserve-env|profile-comm|whole|` +
+		`[lqsuvEKOQ]|v+)|-[A-Za-z]\d.*|-.*=.*|--)$`
 	takesTwo   = `^--?([go]?mca|pmixmca|prtemca|g?env)$`
 	takesAFile = `^--?(f|F|w|o|e|i|am|app|tune|configfile|multi-prog|.*file|.*-(agent|exec)|(task-)?(prolog|epilog)|output|error|input)$`
 )

@@ -52,7 +52,9 @@ func TestVariablesReachEveryRank(t *testing.T) {
 		{"mpiexec -genvnone -genv UCX_B 0 ./app", "", "mpiexec -genv OMPI_MCA_a 1 -genvnone -genv UCX_B 2 ./app"},
 	} {
 		name, value, _ := strings.Cut(test.environment, "=")
-		site := Site{Getenv: func(asked string) string { return map[string]string{name: value}[asked] }, OpenMPI: strings.HasPrefix(test.line, "mpirun"), OtherNodes: true}
+		site := Site{Getenv: func(asked string) string {
+			return map[string]string{name: value}[asked]
+		}, OpenMPI: strings.HasPrefix(test.line, "mpirun"), OtherNodes: true}
 		got := Line(strings.Fields(test.line)).Carrying(map[string]string{"OMPI_MCA_a": "1", "UCX_B": "2"}, site).String()
 		if got != test.want && (test.want != "" || got != test.line) {
 			t.Errorf("%s became %s", test.line, got)

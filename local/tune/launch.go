@@ -35,10 +35,7 @@ func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time
 		return tuning.Trial{}, err
 	}
 	defer func() { _ = log.Close() }()
-	var variables []string
-	for _, name := range settings.Names() {
-		variables = append(variables, name+"="+settings[name])
-	}
+	variables := settings.Assignments()
 	_, _ = fmt.Fprintln(log, logMark+words.Shell(slices.Concat(variables, line)...))
 	stdin, endInput, err := r.input.replay()
 	if err != nil {

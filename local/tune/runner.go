@@ -55,8 +55,8 @@ func (r *runner) say(text string) {
 
 // lines are what a user pastes to get the settings.
 func (r *runner) lines(settings tuning.Settings) (lines []string) {
-	for _, name := range settings.Names() {
-		lines = append(lines, "export "+words.Shell(name+"="+settings[name]))
+	for _, assignment := range settings.Assignments() {
+		lines = append(lines, "export "+words.Shell(assignment))
 	}
 	if line := r.Command.Carrying(settings, r.site); !slices.Equal(line, r.Command) {
 		lines = append(lines, line.String())

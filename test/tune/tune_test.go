@@ -50,8 +50,8 @@ func heldFor(shell rig.Shell, lines []string) (seconds float64) {
 func TestARaisedEagerLimitIsFoundAndThePastedLinesGiveIt(t *testing.T) {
 	t.Parallel()
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
-		if tuning.Knows(mpi.Library) != nil {
-			t.Skip("tune does not know this library")
+		if !strings.HasPrefix(mpi.Library, tuning.OpenMPI) && !strings.HasPrefix(mpi.Library, "MPICH") {
+			t.Skip("only Open MPI and MPICH can be tuned")
 		}
 		t.Parallel()
 		shell.Timeout = 6 * time.Minute

@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"commprof/internal/stats"
-
 	"commprof/analysis/compare"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
 )

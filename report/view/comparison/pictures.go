@@ -5,10 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"commprof/internal/stats"
-
 	"commprof/analysis/compare"
 	"commprof/analysis/summary"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
 )

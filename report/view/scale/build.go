@@ -2,6 +2,7 @@
 package scale
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -44,33 +45,25 @@ func Document(study *scaling.Study, forText bool) *document.Document {
 	toAdd := document.Section{Heading: "Runs to add", Blocks: b.runsToAdd()}
 	d.Sections = append(document.WithContent(toAdd, b.wholeSection(), b.partSection(), b.limitSection(), b.mapSection()),
 		b.modelSections()...)
-	d.Footer = fmt.Sprintf(
-		"A range should hold %s of runs, if the program goes on as it did. It cannot foresee a change beyond the measured runs, "+
-			"such as a full cache or another switch.", words.Percent(study.Confidence))
+	d.Footer = "A range should hold " + words.Percent(study.Confidence) + " of runs, if the program goes on as it did. " +
+		"It cannot foresee a change beyond the measured runs, such as a full cache or another switch."
 	return d
 }
 
 func (b builder) subject() string {
-	if b.Program == "" {
-		return "the program"
-	}
-	return document.Name(b.Program)
+	return cmp.Or(document.Name(b.Program), "the program")
 }
 
 func (b builder) facts() document.Facts {
-	runs := words.Counted(b.Runs, "run") + " at " + words.Counted(b.Points, "point")
-	if b.Repeat && len(b.RunsToAdd) == 0 {
-		runs += ". Running each 3 times would narrow the ranges."
-	}
+	runs := words.Counted(b.Runs, "run") + " at " + words.Counted(b.Points, "point") +
+		document.OnlyIf(b.Repeat && len(b.RunsToAdd) == 0, ". Running each 3 times would narrow the ranges.")
 	facts := document.Facts{{Label: "Measured", Value: runs}}
 	for _, parameter := range b.Parameters {
 		fact := document.Fact{Label: document.Capitalised(parameter.Name), Value: listed(parameter.Values)}
 		if parameter.Name != scaling.Ranks && parameter.Name != scaling.Size {
 			fact = document.Fact{Label: "Parameter", Value: setting(parameter.Name, fact.Value)}
 		}
-		if parameter.Role == scaling.Tied {
-			fact.Value += " (in step, so not modelled apart)"
-		}
+		fact.Value += document.OnlyIf(parameter.Role == scaling.Tied, " (in step, so not modelled apart)")
 		facts = append(facts, fact)
 	}
 	if b.Scaling != "" {
@@ -98,10 +91,7 @@ func (b builder) verdict() string {
 	if len(b.Limits) == 0 {
 		return fmt.Sprintf("At %s, expect %s", b.run(b.Target), b.expected(b.amount(b.Forecast.Metric)(b.Forecast.Prediction.Value)))
 	}
-	limit, subject := b.Limits[0], b.subject()
-	if b.Program == "" {
-		subject = document.Capitalised(subject)
-	}
+	limit, subject := b.Limits[0], cmp.Or(document.Name(b.Program), "The program")
 	switch largest, wanted := limit.Largest.Value, efficiency(limit.Efficiency); {
 	case largest >= limit.Horizon && limit.Largest.Low < limit.Horizon:
 		return fmt.Sprintf("%s keeps %s efficiency up to %s, and probably beyond", subject, wanted, b.about(limit.Largest.Low))
@@ -198,10 +188,8 @@ func (b builder) runsToAdd() []document.Block {
 	for _, place := range b.RunsToAdd {
 		lines = append(lines, b.toRun(place))
 	}
-	text := "Add these runs, or others as far apart."
-	if b.Repeat {
-		text += " Running each point 3 times also shows how much is noise."
-	}
+	text := "Add these runs, or others as far apart." +
+		document.OnlyIf(b.Repeat, " Running each point 3 times also shows how much is noise.")
 	blocks := []document.Block{document.Paragraph(text), lines}
 	if b.Program != "" && b.Points == 1 && b.Runs > 1 {
 		blocks = append(blocks, document.Paragraph("If these runs differ in the problem's size, "+
@@ -213,10 +201,9 @@ func (b builder) runsToAdd() []document.Block {
 // toRun gives sbatch's options for a profile, and the parameters for JSON Lines.
 func (b builder) toRun(place map[string]float64) string {
 	plain := func(name string) string { return strings.ReplaceAll(exactly(place[name]), ",", "") }
-	if _, sized := place[scaling.Size]; b.Program != "" && sized {
-		return fmt.Sprintf("sbatch --ntasks=%s --profile-comm=size=%s ...", plain(scaling.Ranks), plain(scaling.Size))
-	} else if b.Program != "" {
-		return fmt.Sprintf("sbatch --ntasks=%s --profile-comm ...", plain(scaling.Ranks))
+	if _, sized := place[scaling.Size]; b.Program != "" {
+		return fmt.Sprintf("sbatch --ntasks=%s --profile-comm%s ...",
+			plain(scaling.Ranks), document.OnlyIf(sized, "=size="+plain(scaling.Size)))
 	}
 	var settings []string
 	for _, parameter := range b.Parameters {

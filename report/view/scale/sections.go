@@ -48,10 +48,7 @@ func positive(curve document.Curve) document.Curve {
 }
 
 func (b builder) across() document.Ruler {
-	values := b.Parameters[slices.IndexFunc(b.Parameters, func(parameter scaling.Parameter) bool {
-		return parameter.Name == b.Over
-	})].Values
-	binary := !slices.ContainsFunc(values, func(value float64) bool { fraction, _ := math.Frexp(value); return fraction != 0.5 })
+	binary := !slices.ContainsFunc(b.Trends.Values, func(value float64) bool { return math.Mod(math.Log2(value), 1) != 0 })
 	return document.Ruler{Title: document.Name(b.Over), Log: true, Binary: binary, Format: document.Quantity}
 }
 
@@ -119,11 +116,9 @@ func (b builder) partSection() document.Section {
 			curves = append(curves, positive(curveOf(callpath(parts[i].Callpath), trend, false)))
 		}
 	}
-	about := "Each part's share at " + b.run(b.Target) + ", and now, in the largest run."
-	if b.Program != "" {
-		about += " Figures are the mean rank's."
-	}
-	blocks := append([]document.Block{b.nameLast(table.Trimmed())}, more(len(parts)-len(table.Rows))...)
+	about := "Each part's share at " + b.run(b.Target) + ", and now, in the largest run." +
+		document.OnlyIf(b.Program != "", " Figures are the mean rank's.")
+	blocks := append([]document.Block{b.nameLast(table.Trimmed())}, document.LeftOut(len(table.Rows), len(parts))...)
 	if !b.forText {
 		blocks = append(blocks, document.Graphs{document.GraphOf("The largest parts"+b.held(), b.across(), b.up(), curves...)})
 	}
@@ -139,13 +134,6 @@ func (b builder) nameLast(table document.Table) document.Table {
 		}
 	}
 	return table
-}
-
-func more(count int) []document.Block {
-	if count <= 0 {
-		return nil
-	}
-	return []document.Block{document.Note(fmt.Sprintf("--format json has %d more.", count))}
 }
 
 func (b builder) limitSection() document.Section {
@@ -168,61 +156,57 @@ func (b builder) limitSection() document.Section {
 	}
 }
 
+// surface labels a map's rows and columns from the last, as a map of changes lacks the first.
+func (b builder) surface(name string, cells [][]*float64, shading document.Shading, format func(float64) string) document.Surface {
+	values := make([][]float64, len(cells))
+	for i, row := range cells {
+		for _, cell := range row {
+			values[i] = append(values[i], *cmp.Or(cell, new(math.NaN())))
+		}
+	}
+	m := b.Maps
+	x := document.Axis{Title: document.Name(b.Over), Labels: labels(m.Ranks[len(m.Ranks)-len(cells[0]):])}
+	y := document.Axis{Title: document.Name(m.SizeName), Labels: []string{""}}
+	if m.SizeName != "" {
+		y.Labels = labels(m.Sizes[len(m.Sizes)-len(cells):])
+	}
+	return document.SurfaceOf(name, x, y, values, shading, format)
+}
+
 func (b builder) mapSection() document.Section {
 	const mostLabels = 40
-	m := b.Maps
+	m, largest := b.Maps, 0.05
 	if m == nil || max(len(m.Ranks), len(m.Sizes)) > mostLabels {
 		return document.Section{}
 	}
-	ranks, sizes, largest := labels(m.Ranks), labels(m.Sizes), 0.05
-	if len(sizes) == 0 {
-		sizes = []string{""}
-	}
-	for _, row := range slices.Concat(m.WithSize, m.WithRanks, m.WithBoth) {
-		for _, change := range row {
-			if change != nil {
-				largest = max(largest, math.Abs(*change))
-			}
+	for _, change := range slices.Concat(slices.Concat(m.WithSize, m.WithRanks, m.WithBoth)...) {
+		if change != nil {
+			largest = max(largest, math.Abs(*change))
 		}
 	}
-	surface := func(name string, columns, rows []string, cells [][]*float64,
-		shading document.Shading, format func(float64) string) document.Surface {
-		values := make([][]float64, len(cells))
-		for i, row := range cells {
-			for _, cell := range row {
-				values[i] = append(values[i], *cmp.Or(cell, new(math.NaN())))
-			}
-		}
-		return document.SurfaceOf(name, document.Axis{Title: document.Name(b.Over), Labels: columns},
-			document.Axis{Title: document.Name(m.SizeName), Labels: rows}, values, shading, format)
-	}
-	change := func(name string, columns, rows []string, cells [][]*float64) document.Surface {
-		return surface(name, columns, rows, cells, document.Shading{Better: largest}, func(share float64) string {
+	change := func(name string, cells [][]*float64) document.Surface {
+		return b.surface(name, cells, document.Shading{Better: largest}, func(share float64) string {
 			return strings.NewReplacer("+0", "0", "-0", "0").Replace(fmt.Sprintf("%+.0f", 100*share))
 		})
 	}
-	wanted := b.Limits[0].Efficiency
-	section := document.Section{Heading: "Efficiency maps", About: fmt.Sprintf("Measured efficiency, against the same problem at %s. "+
-		"The other maps give its change, in points, on the step that ends in each cell.", setting(b.Over, ranks[0]))}
-	surfaces := document.Surfaces{
-		surface("Efficiency", ranks, sizes, m.Efficiency, document.Shading{Neutral: wanted, Better: wanted + 0.4}, efficiency),
-	}
+	wanted, first := b.Limits[0].Efficiency, setting(b.Over, exactly(m.Ranks[0]))
+	measured := b.surface("Efficiency", m.Efficiency, document.Shading{Neutral: wanted, Better: wanted + 0.4}, efficiency)
+	withRanks := change(document.Capitalised(b.Scaling)+" scalability: more ranks", m.WithRanks)
+	section := document.Section{Heading: "Efficiency maps"}
 	if m.SizeName == "" {
-		section.About = fmt.Sprintf("Measured efficiency, against the run at %s, "+
-			"and its change in points on the step that ends in each cell.", setting(b.Over, ranks[0]))
-		section.Blocks = []document.Block{
-			append(surfaces, change(document.Capitalised(b.Scaling)+" scalability: more ranks", ranks[1:], sizes, m.WithRanks)),
-			document.Note("Two more maps appear when each rank count is run with several problem sizes."),
-		}
+		const hint document.Note = "Two more maps appear when each rank count is run with several problem sizes."
+		section.About = "Measured efficiency, against the run at " + first +
+			", and its change in points on the step that ends in each cell."
+		section.Blocks = []document.Block{document.Surfaces{measured, withRanks}, hint}
 		return section
 	}
-	withRanks, withBoth := "Strong scalability: more ranks", "Weak scalability: both"
-	if b.Scaling == scaling.Weak {
-		withRanks, withBoth = "Weak scalability: more ranks", "Both"
+	section.About = "Measured efficiency, against the same problem at " + first + ". " +
+		"The other maps give its change, in points, on the step that ends in each cell."
+	surfaces := document.Surfaces{
+		measured, change("Scalability with size: a larger problem", m.WithSize), withRanks, change("Both", m.WithBoth),
 	}
-	section.Blocks = []document.Block{append(surfaces, change("Scalability with size: a larger problem", ranks, sizes[1:], m.WithSize),
-		change(withRanks, ranks[1:], sizes, m.WithRanks), change(withBoth, ranks[1:], sizes[1:], m.WithBoth))}
-	if b.Scaling == scaling.Strong {
+	if section.Blocks = []document.Block{surfaces}; b.Scaling == scaling.Strong {
+		surfaces[3].Name = "Weak scalability: both"
 		section.Blocks = append(section.Blocks,
 			document.Note("The last is weak scaling only where size and ranks grow by the same factor."))
 	}
@@ -241,10 +225,8 @@ func (b builder) modelSections() (sections []document.Section) {
 	for _, metric := range document.First(metrics, mostMetrics) {
 		sections = append(sections, document.Section{Heading: "Models of " + metricName(metric), Blocks: b.modelTable(metric)})
 	}
-	sections[0].About = "Error is the mean miss on a point that is left out of the fit. The forecast is at " + b.run(b.Target) + "."
-	if b.Program != "" {
-		sections[0].About += " Times are in seconds. All but the run's time are the mean rank's."
-	}
+	sections[0].About = "Error is the mean miss on a point that is left out of the fit. The forecast is at " + b.run(b.Target) + "." +
+		document.OnlyIf(b.Program != "", " Times are in seconds. All but the run's time are the mean rank's.")
 	if len(metrics) > mostMetrics {
 		last := &sections[mostMetrics-1]
 		last.Blocks = append(last.Blocks, document.Note("--format json has the other metrics."))
@@ -270,7 +252,7 @@ func (b builder) modelTable(metric string) []document.Block {
 			table.AddText(name, miss(model), forecast, law)
 		}
 	}
-	return append([]document.Block{table}, more(len(models)-most)...)
+	return append([]document.Block{table}, document.LeftOut(most, len(models))...)
 }
 
 // shownModels leaves out an MPI call that has only one site, as that says the same.

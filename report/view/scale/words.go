@@ -77,10 +77,8 @@ func interval(estimate scaling.Estimate, format func(float64) string) string {
 }
 
 func withInterval(estimate scaling.Estimate, format func(float64) string) string {
-	if span := interval(estimate, format); span != "" {
-		return fmt.Sprintf("%s (%s)", format(estimate.Value), span)
-	}
-	return format(estimate.Value)
+	span := interval(estimate, format)
+	return format(estimate.Value) + document.OnlyIf(span != "", " ("+span+")")
 }
 
 // efficiency may pass 100%, and needs no fine print near it.

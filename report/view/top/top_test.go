@@ -21,22 +21,26 @@ func hugeHang() *live.View {
 	var pulses []profile.Snapshot
 	for node := range nodes {
 		pulse := profile.Pulse{
-			Size: nodes * perNode, Program: hostile, Counted: 16, Calls: []profile.CallTotal{{Call: "MPI_Allreduce", Count: 9, Time: time.Hour}},
+			Size: nodes * perNode, Program: hostile, Counted: 16,
+			Calls:    []profile.CallTotal{{Call: "MPI_Allreduce", Count: 9, Time: time.Hour}},
 			Timeline: profile.RankTimeline{Step: time.Minute, InMPI: bytes.Repeat([]byte{20, 130, profile.UnseenShare, 250}, 30)},
 			Places: []profile.Place{
-				{Call: "MPI_Allreduce", Site: profile.Site{Module: "/app", Offset: uint64(node % 49), Function: strings.Repeat(hostile, 9)}},
+				{Call: "MPI_Allreduce",
+					Site: profile.Site{Module: "/app", Offset: uint64(node % 49), Function: strings.Repeat(hostile, 9)}},
 				{Call: "MPI_Recv", Site: profile.Site{Module: "/app", Offset: 99, Function: "odd", File: "odd.c", Line: 7}},
 			},
 		}
 		for rank := node * perNode; rank < (node+1)*perNode; rank++ {
-			pulse.Ranks = append(pulse.Ranks, profile.RankPulse{Rank: rank, Activity: profile.InCall, Place: 1, For: 400_000, Run: 7200_000, MPI: 3600_000})
+			pulse.Ranks = append(pulse.Ranks,
+				profile.RankPulse{Rank: rank, Activity: profile.InCall, Place: 1, For: 400_000, Run: 7200_000, MPI: 3600_000})
 			if rank == 77777 {
 				pulse.Ranks[len(pulse.Ranks)-1].Place = 2
 			}
 		}
 		pulses = append(pulses, profile.Snapshot{Node: fmt.Sprint("n", node), Content: &profile.Profile{Pulses: []profile.Pulse{pulse}}})
 	}
-	return live.Of(profile.Job{DisplayID: "7", Name: hostile, State: "RUNNING"}, nil, pulses, nil, live.Settings{HungAfter: time.Minute}, time.Time{})
+	return live.Of(profile.Job{DisplayID: "7", Name: hostile, State: "RUNNING"},
+		nil, pulses, nil, live.Settings{HungAfter: time.Minute}, time.Time{})
 }
 
 func TestAHugeJobFitsAnyScreen(t *testing.T) {
@@ -47,7 +51,9 @@ func TestAHugeJobFitsAnyScreen(t *testing.T) {
 			t.Errorf("%v: %d lines", size, len(lines))
 		}
 		for _, line := range lines {
-			if runewidth.StringWidth(line) > size[0] || strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+			if runewidth.StringWidth(line) > size[0] || strings.ContainsFunc(line, func(r rune) bool {
+				return unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+			}) {
 				t.Errorf("%v: %q", size, line)
 			}
 		}
@@ -65,7 +71,9 @@ func pollers(keys ...string) *live.View {
 	for _, key := range keys {
 		pulses = append(pulses, profile.Pulse{
 			Key: key, Size: 1, Program: "app", Ranks: []profile.RankPulse{{Activity: profile.Polling, Place: 1, For: 13_000}},
-			Places: []profile.Place{{Call: "MPI_Test", Site: profile.Site{Module: "/app", Function: "poll_for_neighbour", File: "deadlock.c", Line: 17}}},
+			Places: []profile.Place{
+				{Call: "MPI_Test", Site: profile.Site{Module: "/app", Function: "poll_for_neighbour", File: "deadlock.c", Line: 17}},
+			},
 		})
 	}
 	snapshots := []profile.Snapshot{{Node: "n1", Content: &profile.Profile{Pulses: pulses}}}

@@ -57,12 +57,9 @@ func lead(r *JSON) string {
 				"That holds for this input on these nodes. Paste this into the job's script, before the launcher:",
 			candidate, len(r.Pairs), interval(r.Gain))
 	case r.Outcome == tuning.NoGain && r.Gain != nil:
-		text := fmt.Sprintf("The best of the search, \"%s\", showed no clear gain in %d pairs of fresh runs: %s.",
-			candidate, len(r.Pairs), interval(r.Gain))
-		if !tuning.IsSettled(r.Pairs) && r.Gain.Share > tuning.LeastGain {
-			text += " A larger budget would narrow that."
-		}
-		return text
+		more := document.OnlyIf(!tuning.IsSettled(r.Pairs) && r.Gain.Share > tuning.LeastGain, " A larger budget would narrow that.")
+		return fmt.Sprintf("The best of the search, \"%s\", showed no clear gain in %d pairs of fresh runs: %s.%s",
+			candidate, len(r.Pairs), interval(r.Gain), more)
 	case r.Why == "":
 		return "No scenario was faster in the search, so there was none to confirm."
 	default:
@@ -74,15 +71,11 @@ func bestSoFar(r *JSON) []document.Block {
 	if r.Result.Candidate == nil {
 		return nil
 	}
-	text, settings := "The best so far, which may owe its place to chance, is \""+r.Candidate+"\".", r.Result.Candidate.Settings
+	text := "The best so far, which may owe its place to chance, is \"" + r.Candidate + "\"."
 	if r.Gain != nil {
 		text += fmt.Sprintf(" In %d pairs of fresh runs it saved %s.", len(r.Pairs), interval(r.Gain))
 	}
-	var lines document.Code
-	for _, name := range settings.Names() {
-		lines = append(lines, name+"="+settings[name])
-	}
-	return []document.Block{document.Paragraph(text + " It sets:"), lines}
+	return []document.Block{document.Paragraph(text + " It sets:"), document.Code(r.Result.Candidate.Settings.Assignments())}
 }
 
 func interval(gain *tuning.Gain) string {
@@ -104,11 +97,9 @@ func percent(share float64) string {
 }
 
 func confirmation(r *JSON) document.Section {
-	section := document.Section{
-		Heading: "Confirmation", About: "Whole runs of the command with no profiler, in pairs whose order was drawn by lot.",
-	}
+	const about = "Whole runs of the command with no profiler, in pairs whose order was drawn by lot."
 	if len(r.Pairs) == 0 {
-		return section
+		return document.Section{}
 	}
 	byDefault, best := document.Curve{Name: "default"}, document.Curve{Name: "best of the search"}
 	for i, pair := range r.Pairs {
@@ -116,15 +107,10 @@ func confirmation(r *JSON) document.Section {
 		best.Points = append(best.Points, document.XY{X: float64(i + 1), Y: pair.Tuned})
 	}
 	pairs := document.Ruler{Title: "pair", Format: func(at float64) string {
-		if at == 0 || at != math.Trunc(at) {
-			return ""
-		}
-		return document.Quantity(at)
+		return document.OnlyIf(at != 0 && at == math.Trunc(at), document.Quantity(at))
 	}}
-	section.Blocks = []document.Block{
-		document.Graphs{document.GraphOf("Time of each run", pairs, document.Ruler{Title: "time", Format: words.Time}, byDefault, best)},
-	}
-	return section
+	graph := document.GraphOf("Time of each run", pairs, document.Ruler{Title: "time", Format: words.Time}, byDefault, best)
+	return document.Section{Heading: "Confirmation", About: about, Blocks: []document.Block{document.Graphs{graph}}}
 }
 
 func knobs(r *JSON) document.Section {
@@ -140,10 +126,8 @@ func knobs(r *JSON) document.Section {
 }
 
 func scenarios(r *JSON) document.Section {
-	section := document.Section{
-		Heading: "The search",
-		About:   "Median time from MPI_Init to MPI_Finalize, under the profiler. So few runs rank the scenarios, but prove no gain.",
-	}
+	const about = "Median time from MPI_Init to MPI_Finalize, under the profiler. So few runs rank the scenarios, but prove no gain."
+	section := document.Section{Heading: "The search", About: about}
 	if len(r.Scenarios) == 1 {
 		return section
 	}
