@@ -12,7 +12,6 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/stats"
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 // A rule returns nil if its cause is absent. Otherwise it has claimed its loss, even one too small to tell.
@@ -84,10 +83,6 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 		found.add(rule{id: Stalled, fault: true}, hung(job, p.Hangs))
 	} else if !report.UnseenMPI {
 		found.examineJob(job)
-	}
-	if report.Complete && job.MostlyWithoutMPI() {
-		gap := profile.Gap{Reason: reason.MostOfJob, At: job.SecondsWithMPI, Elapsed: job.Elapsed}
-		report.NotMeasured = slices.Insert(report.NotMeasured, 0, gap)
 	}
 	report.Findings = found.material(job)
 

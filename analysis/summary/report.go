@@ -2,11 +2,13 @@
 package summary
 
 import (
+	"slices"
 	"time"
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/program"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // Schema is raised only if a key changes its meaning. New keys do not raise it.
@@ -33,7 +35,7 @@ type Report struct {
 	TooShort     bool              `json:"too_short"`              // under the site's least run time, so the mail gives no advice
 	TraceWanted  bool              `json:"trace_wanted,omitempty"` // a step had the option
 	Findings     []Finding         `json:"findings"`               // largest loss first
-	NotMeasured  []NotMeasured     `json:"not_measured"`
+	NotMeasured  []profile.Gap     `json:"-"`                      // the view words them
 }
 
 // Job identifies the run. Without Slurm it has no ID.
@@ -58,7 +60,7 @@ func Of(p *profile.Profile) *Report {
 	job := p.Job
 	report := &Report{
 		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{},
-		Nodes: nodesOf(p.Nodes), NotMeasured: []NotMeasured{}, Health: Unknown,
+		Nodes: nodesOf(p.Nodes), Health: Unknown,
 		Job: Job{
 			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
 			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
@@ -77,6 +79,10 @@ func Of(p *profile.Profile) *Report {
 	account := ledger.Of(p, ledger.Sight{UnseenMPI: report.UnseenMPI, UnseenProgram: report.HasUnseen()})
 	report.Ledger, report.Time, report.Main = account, account.Time, program.Main(p.Worlds)
 	report.CoreHours, report.RunCoreHours = account.CoreSeconds/3600, account.RunCoreSeconds()/3600
+	if report.Complete && account.MostlyWithoutMPI() {
+		gap := profile.Gap{Reason: reason.MostOfJob, At: account.SecondsWithMPI, Elapsed: account.Elapsed}
+		report.NotMeasured = slices.Insert(report.NotMeasured, 0, gap)
+	}
 	for i, world := range p.Worlds {
 		report.Worlds = append(report.Worlds, worldOf(world, account.Runs[i], stays))
 	}

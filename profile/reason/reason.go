@@ -46,6 +46,8 @@ func (r Reason) About(subject Subject) Reason {
 	return r
 }
 
+// These say what a reason implies. A slight one costs only what it names.
+
 func slight(code string) Reason        { return Reason{Code: code} }
 func beside(code string) Reason        { return Reason{Code: code, BesideMPI: true} }
 func lostRanks(code string) Reason     { return Reason{Code: code, LostRanks: true} }

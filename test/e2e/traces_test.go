@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"commprof/local"
 	"commprof/profile"
+	"commprof/profile/saved"
 	"commprof/test/rig"
 )
 
@@ -28,14 +28,14 @@ func (c cluster) predict(words ...string) (answer prediction) {
 func (j job) savedWorld(end profile.TraceEnd) *profile.World {
 	j.t.Helper()
 	j.must("commprof", "save", j.id)
-	saved, err := local.Load(j.home(filepath.Join("commprof-"+j.id, profile.FileName)))
+	kept, err := saved.Load(j.home(filepath.Join("commprof-"+j.id, profile.FileName)))
 	if err != nil {
 		j.t.Fatal(err)
 	}
-	world := saved.Worlds[0]
+	world := kept.Worlds[0]
 	for _, rank := range world.Ranks {
 		if rank.Trace == nil || rank.Trace.Data == nil || rank.Trace.End != end {
-			j.t.Fatalf("rank %d has the trace %+v; %+v", rank.Rank, rank.Trace, saved.Gaps)
+			j.t.Fatalf("rank %d has the trace %+v; %+v", rank.Rank, rank.Trace, kept.Gaps)
 		}
 	}
 	if len(world.Ranks) != 4 || world.Replay == nil || world.Replay.Failure != "" || world.Replay.Events == 0 {

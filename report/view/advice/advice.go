@@ -4,7 +4,6 @@ package advice
 import (
 	"embed"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -103,8 +102,7 @@ var (
 )
 
 func book() wording.Book {
-	folder, _ := fs.Sub(files, "words") // it fails only for a malformed name
-	return wording.Book{Files: folder, Funcs: template.FuncMap{
+	return wording.Open(files, template.FuncMap{
 		"starts":       strings.HasPrefix,
 		"base":         filepath.Base,
 		"plainWord":    plainWord.MatchString,
@@ -124,5 +122,5 @@ func book() wording.Book {
 			}
 			return all
 		},
-	}}
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"text/template"
@@ -19,15 +18,12 @@ import (
 //go:embed words
 var files embed.FS
 
-var book = func() wording.Book {
-	folder, _ := fs.Sub(files, "words") // the name is valid
-	return wording.Book{Files: folder, Funcs: template.FuncMap{
-		"base":    filepath.Base,
-		"binary":  binarySize,
-		"several": func(ranks string) bool { return strings.ContainsAny(ranks, ",-") },
-		"failure": func(failure *profile.ReplayFailure) string { return strings.TrimSuffix(ReplayFailure(*failure), ".") },
-	}}
-}()
+var book = wording.Open(files, template.FuncMap{
+	"base":    filepath.Base,
+	"binary":  binarySize,
+	"several": func(ranks string) bool { return strings.ContainsAny(ranks, ",-") },
+	"failure": func(failure *profile.ReplayFailure) string { return strings.TrimSuffix(ReplayFailure(*failure), ".") },
+})
 
 // NotMeasured is a gap with its words, as the report's JSON has it.
 type NotMeasured struct {
@@ -38,16 +34,23 @@ type NotMeasured struct {
 	Unseen    reason.Unseen `json:"unseen,omitempty"`
 }
 
-// Of words a report's gaps. Those that read alike are given once, as nodes of two releases store the same gap in two ways.
+// Of words all of a report's gaps.
 func Of(report *summary.Report) []NotMeasured {
-	all, seen := []NotMeasured{}, map[[2]string]bool{}
-	for _, gap := range report.NotMeasured {
-		said := Say(gap)
+	all, _ := First(report.NotMeasured, len(report.NotMeasured))
+	return all
+}
+
+// First words some gaps, and counts those that it did not reach. Gaps that read alike are given once, as nodes of two releases
+// store the same gap in two ways.
+func First(gaps []profile.Gap, most int) (first []NotMeasured, rest int) {
+	first, seen := []NotMeasured{}, map[[2]string]bool{}
+	for ; len(gaps) > 0 && len(first) < most; gaps = gaps[1:] {
+		said := Say(gaps[0])
 		if key := [2]string{said.What, said.Why}; !seen[key] {
-			all, seen[key] = append(all, said), true
+			first, seen[key] = append(first, said), true
 		}
 	}
-	return all
+	return first, len(gaps)
 }
 
 // Say words one gap, whose reason may be a later release's.

@@ -13,11 +13,14 @@
 package wording
 
 import (
+	"cmp"
+	"embed"
 	"fmt"
 	"io/fs"
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 	"text/template"
 
 	"commprof/internal/words"
@@ -27,6 +30,14 @@ import (
 type Book struct {
 	Files fs.FS
 	Funcs template.FuncMap // besides those that every book has
+
+	parsed *sync.Map // templates by id, as parsing takes far longer than saying
+}
+
+// Open returns the book in an embedded folder "words".
+func Open(files embed.FS, funcs template.FuncMap) Book {
+	folder, _ := fs.Sub(files, "words") // it fails only for a malformed name
+	return Book{Files: folder, Funcs: funcs, parsed: &sync.Map{}}
 }
 
 // Parts holds what was said under each label, in order.
@@ -38,17 +49,31 @@ func (p Parts) One(label string) string { return strings.Join(p[label], " ") }
 // Say words a value by the file for an id. With an error come the parts that were said before it.
 func (b Book) Say(id string, value any) (Parts, error) {
 	out := &speaker{parts: Parts{}}
-	source, err := fs.ReadFile(b.Files, id+".txt")
+	file, err := b.template(id)
+	if err == nil {
+		file, err = file.Clone()
+	}
 	if err != nil {
 		return out.parts, err
 	}
-	shared, _ := fs.ReadFile(b.Files, "shared.txt") // a book need not have one
-	marks := template.FuncMap{"openPart": out.open, "endLine": out.endLine}
-	file := template.New(id).Option("missingkey=error").Funcs(funcs()).Funcs(b.Funcs).Funcs(marks)
-	if _, err := file.Parse(marked(source) + marked(shared)); err != nil {
-		return out.parts, err
+	return out.parts, file.Option("missingkey=error").Funcs(out.marks()).Execute(out, value)
+}
+
+func (b Book) template(id string) (*template.Template, error) {
+	parsed := cmp.Or(b.parsed, &sync.Map{})
+	if file, found := parsed.Load(id); found {
+		return file.(*template.Template), nil
 	}
-	return out.parts, file.Execute(out, value)
+	source, err := fs.ReadFile(b.Files, id+".txt")
+	if err != nil {
+		return nil, err
+	}
+	shared, _ := fs.ReadFile(b.Files, "shared.txt") // a book need not have one
+	file, err := template.New(id).Funcs(funcs()).Funcs(b.Funcs).Funcs(new(speaker).marks()).Parse(marked(source) + marked(shared))
+	if err == nil {
+		parsed.Store(id, file)
+	}
+	return file, err
 }
 
 var label = regexp.MustCompile(`^([a-z_]+): `)
@@ -70,6 +95,10 @@ type speaker struct {
 	parts          Parts
 	label          string
 	begun, newLine bool
+}
+
+func (s *speaker) marks() template.FuncMap {
+	return template.FuncMap{"openPart": s.open, "endLine": s.endLine}
 }
 
 func (s *speaker) open(label string) string {
