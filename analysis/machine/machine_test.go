@@ -84,7 +84,7 @@ func TestAFileIsReadAndWrittenBack(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{`"0.5 µs"`, `0.5`, `m.toml:16: node.latency: "0.5" is not a time such as 2us`},
-		{`"0.5 µs"`, `2us`, `m.toml:16: node: a value with a unit needs quotes: "2us"`},
+		{`"0.5 µs"`, `2us`, `m.toml:16: a value with a unit needs quotes: "2us"`},
 		{`bandwidth = "10GB/s"`, `speed = "10GB/s"`, `node.speed: unknown key; valid here: [collectives], bandwidth,`},
 		{`bandwidth = "10GB/s"`, ``, `m.toml:15: node.bandwidth: is missing`},
 		{`"4KiB"`, `"0B"`, `m.toml: node.range[1].from: must be a size above 0B`},

@@ -23,7 +23,10 @@ type Model struct {
 }
 
 // The bounds of Model.CPUSpeed.
-const SlowestCPU, FastestCPU = 1e-3, 1e6
+const (
+	SlowestCPU = 1e-3
+	FastestCPU = 1e6
+)
 
 // Calibration says where a model was measured. It is zero for one that was not.
 type Calibration struct {

@@ -102,11 +102,12 @@ func first[T any](list []T) *T {
 }
 
 func (p *predictor) planBaseline() {
-	if p.Calibration == nil {
+	switch {
+	case p.Calibration == nil:
 		p.NoBaseline = NoCalibration
-	} else if errors.As(p.ran.Lacking(p.Calibration), &p.Lacking) {
+	case errors.As(p.ran.Lacking(p.Calibration), &p.Lacking):
 		p.NoBaseline = CalibrationLacksLevel
-	} else {
+	default:
 		p.Baseline = &Baseline{Calibrated: p.Calibration.Calibration.Date}
 		p.trials = append(p.trials, trial{Question{Calibration: p.Calibration}.start(nil).Model, &p.Baseline.Seconds})
 	}

@@ -69,7 +69,7 @@ func syntaxProblem(source string, err error) problem {
 	line, lines := syntax.Position.Line, strings.Split(source, "\n")
 	if line >= 1 && line <= len(lines) {
 		if bare := regexp.MustCompile(`^[^#=]*=\s*([\d.]+ *\pL[\pL/]*)\s*(#|$)`).FindStringSubmatch(lines[line-1]); bare != nil {
-			syntax.Message = fmt.Sprintf("a value with a unit needs quotes: %q", bare[1])
+			return problem{line, fmt.Sprintf("a value with a unit needs quotes: %q", bare[1])}
 		}
 	}
 	return problem{line, strings.TrimPrefix(syntax.LastKey+": ", ": ") + syntax.Message}
