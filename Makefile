@@ -10,6 +10,8 @@ SHARED := -fPIC -shared -fvisibility=hidden -Wl,-z,relro,-z,noexecstack
 HARDENED := -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -Wl,-z,relro
 
 LIB := build/lib/commprof
+# A source tarball has no history, and names its commit in a file.
+COMMIT := $(shell cat COMMIT 2>/dev/null || git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null || echo unknown)
 NFPM := build/tools/nfpm
 SLURM_FLAGS := $(if $(SLURM_INCLUDE),-isystem '$(SLURM_INCLUDE)')
 SLURM_RELEASE := $(shell packaging/slurm-release $(CC) $(SLURM_FLAGS))
@@ -28,7 +30,7 @@ go-version:
 	@scripts/check-go
 
 command: go-version
-	CGO_ENABLED=0 go build -trimpath -o build/bin/commprof ./cmd/commprof
+	CGO_ENABLED=0 go build -trimpath -ldflags '-X commprof/internal/release.commit=$(COMMIT)' -o build/bin/commprof ./cmd/commprof
 
 ifeq ($(SLURM_RELEASE),)
 plugin:
@@ -89,7 +91,7 @@ rpm: tarball
 	packaging/rpm/build $(if $(SLURM_INCLUDE),--define 'slurm_include $(abspath $(SLURM_INCLUDE))')
 
 tarball: go-version
-	packaging/tarball
+	packaging/tarball $(COMMIT)
 
 demo: go-version
 	@scripts/install-packages demo

@@ -3,9 +3,6 @@ package config
 
 import (
 	"fmt"
-	"maps"
-	"os"
-	"strings"
 	"time"
 )
 
@@ -87,9 +84,61 @@ type XDMoD struct {
 	Resource, Home string
 }
 
+// Collector says how much a node may hold, and how often it tells of running jobs.
+type Collector struct {
+	SpoolDir                          string
+	SpoolLimit, RunDirLimit, JobLimit int64
+	Live                              bool
+	LiveInterval, SnapshotInterval    time.Duration
+	Heartbeat, HungAfter              time.Duration
+}
+
+// Retention says how long, and how much, the store keeps. No days means for ever.
+type Retention struct {
+	ProfileDays, SummaryDays float64
+	JobLimit, StoreLimit     int64
+	TraceDays                float64
+	TraceStoreLimit          int64
+}
+
+// Advice holds the thresholds of the findings, and the site's help pages for them. etc/commprof.toml explains each.
+type Advice struct {
+	LeastRunTime      time.Duration
+	LeastLoss         float64
+	HealthyEfficiency float64
+	LeastStartup      time.Duration
+	TinyBytes         float64
+	QueueLength       float64
+	FabricErrors      float64
+	Congestion        float64
+	Retransmissions   float64
+	Links             map[string]string // by a finding's id
+}
+
+// Centre says who sees every job in a summary, and how applications are named.
+type Centre struct {
+	StaffUsers, StaffGroups []string
+	Applications            map[string][]string // patterns, by name
+}
+
+// Log says how the daemons write to standard error.
+type Log struct{ Format, Level string }
+
+// Metrics says where each daemon answers Prometheus, if it does.
+type Metrics struct{ ServerListen, CollectorListen string }
+
+// TLS protects a connection. Only a server of ours has a certificate and a key.
+type TLS struct {
+	Wanted                    bool
+	CAFile, CertFile, KeyFile string
+}
+
+// On is also true if any file is named, so that a forgotten switch does not leave a connection open to all.
+func (t TLS) On() bool { return t != TLS{} }
+
 // Defaults returns the settings of an empty file.
 func Defaults() *Config {
-	c := &Config{
+	return &Config{
 		Path:   DefaultPath,
 		RunDir: "/run/commprof",
 		Database: Database{
@@ -97,87 +146,27 @@ func Defaults() *Config {
 			Collector: Account{"commprof_collector", "/etc/commprof/collector.password"},
 			Server:    Account{"commprof_server", "/etc/commprof/server.password"},
 		},
-		Server: Server{Socket: "/run/commprof-server/api.sock", Poll: 2 * time.Second, Deadline: 2 * time.Minute},
-		Mail:   Mail{From: "commprof", Sendmail: "/usr/sbin/sendmail", TLS: "auto"},
-		Advice: DefaultAdvice(),
-		Log:    Log{Format: "text", Level: "info"},
-		Bind:   BindAlways,
+		Server:    Server{Socket: "/run/commprof-server/api.sock", Poll: 2 * time.Second, Deadline: 2 * time.Minute},
+		Mail:      Mail{From: "commprof", Sendmail: "/usr/sbin/sendmail", TLS: "auto"},
+		Advice:    DefaultAdvice(),
+		Log:       Log{Format: "text", Level: "info"},
+		Bind:      BindAlways,
+		Probe:     Probe{TraceLimit: 16 << 20, TraceJobLimit: 256 << 20},
+		Retention: Retention{JobLimit: 256 << 20, StoreLimit: 20 << 30, TraceDays: 30, TraceStoreLimit: 10 << 30},
+		Policy:    Policy{MailsPerDay: 2, LeastLostCoreHours: 10},
+		Collector: Collector{
+			SpoolDir: "/var/spool/commprof", SpoolLimit: 1 << 30, RunDirLimit: 6 << 30, JobLimit: 3 << 30, Heartbeat: 5 * time.Minute,
+			Live: true, LiveInterval: 20 * time.Second, SnapshotInterval: 10 * time.Minute, HungAfter: 5 * time.Minute,
+		},
 	}
-	c.Probe = Probe{TraceLimit: 16 << 20, TraceJobLimit: 256 << 20}
-	c.Retention = Retention{JobLimit: 256 << 20, StoreLimit: 20 << 30, TraceDays: 30, TraceStoreLimit: 10 << 30}
-	c.Policy = Policy{MailsPerDay: 2, LeastLostCoreHours: 10}
-	c.Collector = defaultCollector()
-	return c
 }
 
-// settings maps each key to the function that checks and stores its value.
-func (c *Config) settings() map[string]setter {
-	all := map[string]setter{
-		"cluster":                          text(&c.Cluster, identifier),
-		"run_dir":                          text(&c.RunDir, absolutePath),
-		"probe.exclude":                    list(&c.Probe.Exclude, programPattern),
-		"probe.trace_limit":                sizeOrZero(&c.Probe.TraceLimit, 128<<20),
-		"probe.trace_job_limit":            sizeOrZero(&c.Probe.TraceJobLimit, 1<<30),
-		"policy.partitions":                list(&c.Policy.Partitions, partitionPattern),
-		"policy.accounts":                  list(&c.Policy.Accounts, accountPattern),
-		"policy.exclude_users":             list(&c.Policy.ExcludeUsers, accountName),
-		"policy.exclude_programs":          list(&c.Policy.ExcludePrograms, programPattern),
-		"containers.bind":                  text(&c.Bind, oneOf(BindNever, BindAsked, BindAlways)),
-		"mpit.performance":                 list(&c.MPIT.Performance, allowListEntry),
-		"mpit.control":                     list(&c.MPIT.Control, allowListEntry),
-		"mpit.environment":                 list(&c.MPIT.Environment, allowListEntry),
-		"papi.library":                     text(&c.PAPI.Library, orEmpty(absolutePath)),
-		"papi.off_in_partitions":           list(&c.PAPI.OffInPartitions, partitionPattern),
-		"database.address":                 text(&c.Database.Address, socketOrHostPort),
-		"database.nodes":                   number(&c.Database.Nodes, 1, 1e5),
-		"database.name":                    text(&c.Database.Name, identifier),
-		"database.collector_user":          text(&c.Database.Collector.User, identifier),
-		"database.collector_password_file": text(&c.Database.Collector.PasswordFile, orEmpty(absolutePath)),
-		"database.server_user":             text(&c.Database.Server.User, identifier),
-		"database.server_password_file":    text(&c.Database.Server.PasswordFile, orEmpty(absolutePath)),
-		"server.socket":                    text(&c.Server.Socket, absolutePath),
-		"server.listen":                    text(&c.Server.Listen, orEmpty(listenAddress)),
-		"server.address":                   text(&c.Server.Address, orEmpty(hostPort)),
-		"server.poll":                      duration(&c.Server.Poll, 100*time.Millisecond),
-		"server.deadline":                  duration(&c.Server.Deadline, time.Second),
-		"slurm.bin_dir":                    text(&c.Slurm.BinDir, orEmpty(absolutePath)),
-		"mail.from":                        text(&c.Mail.From, sender),
-		"mail.domain":                      text(&c.Mail.Domain, orEmpty(domain)),
-		"mail.smtp":                        text(&c.Mail.SMTP, orEmpty(hostPort)),
-		"mail.smtp_tls":                    text(&c.Mail.TLS, oneOf("auto", "starttls", "tls", "none")),
-		"mail.smtp_user":                   text(&c.Mail.Account.User, func(string) error { return nil }),
-		"mail.smtp_password_file":          text(&c.Mail.Account.PasswordFile, orEmpty(absolutePath)),
-		"mail.sendmail":                    text(&c.Mail.Sendmail, absolutePath),
-		"centre.staff_users":               list(&c.Centre.StaffUsers, accountName),
-		"centre.staff_groups":              list(&c.Centre.StaffGroups, accountName),
-		"centre.applications":              applications(&c.Centre.Applications),
-		"xdmod.resource":                   text(&c.XDMoD.Resource, orEmpty(identifier)),
-		"predict.calibration":              text(&c.Predict.Calibration, orEmpty(absolutePath)),
-		"xdmod.home":                       text(&c.XDMoD.Home, orEmpty(absolutePath)),
-		"advice.least_run_time":            duration(&c.Advice.LeastRunTime, 0),
-		"advice.least_loss":                number(&c.Advice.LeastLoss, 0.01, 1),
-		"advice.healthy_efficiency":        number(&c.Advice.HealthyEfficiency, 0, 1),
-		"advice.least_startup":             duration(&c.Advice.LeastStartup, 0),
-		"advice.tiny_message_bytes":        number(&c.Advice.TinyBytes, 0, 1e6),
-		"advice.queue_length":              number(&c.Advice.QueueLength, 1, 1e9),
-		"advice.fabric_errors":             number(&c.Advice.FabricErrors, 1, 1e9),
-		"advice.congestion":                number(&c.Advice.Congestion, 0.01, 1e6),
-		"advice.retransmissions":           number(&c.Advice.Retransmissions, 0.0001, 1),
+// DefaultAdvice returns the thresholds of a site that sets none.
+func DefaultAdvice() Advice {
+	return Advice{
+		LeastRunTime: 5 * time.Minute, LeastLoss: 0.1, HealthyEfficiency: 0.8, LeastStartup: 5 * time.Second, TinyBytes: 1024,
+		QueueLength: 1000, FabricErrors: 120, Congestion: 1, Retransmissions: 0.01, Links: map[string]string{},
 	}
-	maps.Copy(all, c.operationsSettings())
-	maps.Copy(all, c.upkeepSettings())
-	maps.Copy(all, c.Collector.settings())
-	for _, id := range FindingIDs() {
-		all["advice.links."+id] = func(value any) error {
-			var link string
-			err := text(&link, orEmpty(webAddress))(value)
-			if link != "" {
-				c.Advice.Links[id] = link
-			}
-			return err
-		}
-	}
-	return all
 }
 
 // RequireCluster checks the one setting that the daemons need and that has no default.
@@ -186,19 +175,4 @@ func (c *Config) RequireCluster() error {
 		return fmt.Errorf("%s: cluster: not set; give it the ClusterName from slurm.conf", c.Path)
 	}
 	return nil
-}
-
-// Password reads the account's password, and refuses a file that other users can read.
-func (a Account) Password() (string, error) {
-	if a.PasswordFile == "" {
-		return "", nil
-	}
-	data, err := os.ReadFile(a.PasswordFile)
-	if err != nil {
-		return "", fmt.Errorf("the password of %s: %w", a.User, err)
-	}
-	if info, err := os.Stat(a.PasswordFile); err == nil && info.Mode().Perm()&0o006 != 0 {
-		return "", fmt.Errorf("%s is open to every user: run chmod o-rw on it", a.PasswordFile)
-	}
-	return strings.TrimRight(string(data), "\r\n"), nil
 }

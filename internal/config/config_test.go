@@ -90,7 +90,9 @@ func TestErrorsNameFileLineAndKey(t *testing.T) {
 }
 
 func TestSizes(t *testing.T) {
-	for given, want := range map[string]int64{`"500M"`: 500 << 20, `"20GB"`: 20e9, `"20 gb"`: 20e9, `"1.5gib"`: 3 << 29, `"64k"`: 64 << 10} {
+	for given, want := range map[string]int64{
+		`"500M"`: 500 << 20, `"20GB"`: 20e9, `"20 gb"`: 20e9, `"1.5gib"`: 3 << 29, `"64k"`: 64 << 10,
+	} {
 		if got, err := load(t, "retention.job_limit = "+given); err != nil || got.Retention.JobLimit != want {
 			t.Errorf("%s: %+v, %v", given, got, err)
 		}

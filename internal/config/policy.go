@@ -37,7 +37,3 @@ func anyMatches(patterns []string, name string) bool {
 		return matched
 	})
 }
-
-func accountPattern(value string) error {
-	return unless(partitionPattern(value) == nil, "must be one account's name or a shell pattern, with no comma or space")
-}

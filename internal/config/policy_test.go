@@ -18,7 +18,8 @@ func frontSeesPolicy(content string) bool {
 func TestTheFrontSeesEveryWayToWriteAPolicy(t *testing.T) {
 	for _, content := range []string{
 		"[policy]\npartitions = ['main']", "\ufeff[policy]\r\n\tpartitions=[\r\n\"ma*\",\r\n]\r\n", "policy.accounts = ['physics']",
-		"[policy]\n'accounts' = [ # who\n'phys*' ]", `"policy"."partitions" = ["*"]`, "policy = { exclude_programs = ['a#b'],accounts = ['*'] }",
+		"[policy]\n'accounts' = [ # who\n'phys*' ]", `"policy"."partitions" = ["*"]`,
+		"policy = { exclude_programs = ['a#b'],accounts = ['*'] }",
 	} {
 		got, err := load(t, content)
 		if err != nil || !got.Policy.Covers("main", "physics") || !frontSeesPolicy(content) {
@@ -29,7 +30,9 @@ func TestTheFrontSeesEveryWayToWriteAPolicy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, content := range []string{string(example), "partitions = [ ]\naccounts = []", "  # partitions = ['a']", "off_in_partitions = ['a']"} {
+	for _, content := range []string{
+		string(example), "partitions = [ ]\naccounts = []", "  # partitions = ['a']", "off_in_partitions = ['a']",
+	} {
 		if frontSeesPolicy(content) {
 			t.Errorf("%.80q would load Go into every job", content)
 		}

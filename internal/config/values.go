@@ -3,13 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
-	"net"
-	"net/mail"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -75,81 +71,33 @@ func sizeWithin(target *int64, least, most int64) setter {
 	}))
 }
 
-func orEmpty(valid check) check {
-	return func(value string) error {
-		if value == "" {
-			return nil
+// applications reads a table whose keys are the site's own. One pattern needs no list around it.
+func applications(target *map[string][]string) setter {
+	return func(value any) error {
+		table, ok := value.(map[string]any)
+		if !ok {
+			return errors.New(`must be a section, [centre.applications], with lines such as VASP = ["vasp_*"]`)
 		}
-		return valid(value)
-	}
-}
-
-func oneOf(choices ...string) check {
-	return func(value string) error {
-		return unless(slices.Contains(choices, value), "must be one of "+strings.Join(choices, ", "))
-	}
-}
-
-func unless(fine bool, complaint string) error {
-	if fine {
+		for _, name := range slices.Sorted(maps.Keys(table)) {
+			given := table[name]
+			switch one := given.(type) {
+			case string:
+				given = []any{one}
+			case map[string]any:
+				return fmt.Errorf("%s: a name with a dot in it needs quotes", name)
+			}
+			if strings.TrimSpace(name) == "" {
+				return errors.New("an application's name is empty")
+			}
+			var patterns []string
+			if err := list(&patterns, applicationPattern)(given); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			if *target == nil {
+				*target = map[string][]string{}
+			}
+			(*target)[name] = patterns
+		}
 		return nil
 	}
-	return errors.New(complaint)
-}
-
-func matches(pattern, value string) bool { return regexp.MustCompile(pattern).MatchString(value) }
-
-func identifier(value string) error {
-	return unless(matches(`^\w[\w.-]{0,63}$`, value), "must be 1 to 64 letters, digits, dots, dashes or underscores")
-}
-
-func domain(value string) error {
-	return unless(matches(`^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$`, value), `must be a domain, such as "example.org"`)
-}
-
-func programPattern(value string) error {
-	return unless(matches(`^[^/:\s]+$`, value), "must be a program's name or a shell pattern, with no slash, colon or space")
-}
-
-func partitionPattern(value string) error {
-	_, err := filepath.Match(value, "")
-	return unless(err == nil && matches(`^[^/,\s]+$`, value), "must be one partition's name or a shell pattern, with no comma or space")
-}
-
-func allowListEntry(value string) error {
-	_, err := filepath.Match(value, "")
-	return unless(err == nil && matches(`^[\w*?.:\[\]-]{1,100}( [\w@*?.:-]{1,60}){0,2}$`, value),
-		"must be a variable's name or a shell pattern, and then at most two conditions, each after one space")
-}
-
-func webAddress(value string) error {
-	return unless(matches(`^https?://[^\s/]+\S*$`, value), "must be a web address that starts with https:// or http://, with no space")
-}
-
-func absolutePath(value string) error {
-	return unless(filepath.IsAbs(value) && value == strings.TrimSpace(value),
-		"must be a path that starts with / and does not end in a space")
-}
-
-func listenAddress(value string) error {
-	host, port, err := net.SplitHostPort(value)
-	number, _ := strconv.Atoi(port)
-	return unless(err == nil && number > 0 && number < 1<<16 && matches(`^[\w.:%-]*$`, host),
-		"must be HOST:PORT, with a port from 1 to 65535")
-}
-
-func hostPort(value string) error {
-	if strings.HasPrefix(value, ":") {
-		return errors.New("must be HOST:PORT, and has no host")
-	}
-	return listenAddress(value)
-}
-
-func socketOrHostPort(value string) error {
-	return unless(absolutePath(value) == nil || hostPort(value) == nil, "must be HOST:PORT or the path of a socket")
-}
-
-func sender(value string) error {
-	_, err := mail.ParseAddress(value)
-	return unless(err == nil || identifier(value) == nil, `must be an address, such as "HPC Centre <hpc@example.org>", or a user's name`)
 }

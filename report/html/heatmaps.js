@@ -102,7 +102,8 @@
         buttons.appendChild(html("button", {}, label)).addEventListener("click", () => this.zoom(change));
       }
       readOut.before(buttons);
-      readOut.after(html("p", {class: "note"}, "To zoom, double-click, or press + and - (0 shows all). To move, drag or use the arrow keys."));
+      readOut.after(html("p", {class: "note"},
+        "To zoom, double-click, or press + and - (0 shows all). To move, drag or use the arrow keys."));
       this.plot.addEventListener("dblclick", (event) => this.zoom(event.shiftKey ? -1 : 1));
     }
 
@@ -193,7 +194,8 @@
   }
 
   for (const figure of document.querySelectorAll("figure")) {
-    const readOut = html("p", {"class": "read-out idle", "aria-live": "polite"}, "For a square's figures, point at it, or reach it with Tab and the arrow keys.");
+    const readOut = html("p", {"class": "read-out idle", "aria-live": "polite"},
+      "For a square's figures, point at it, or reach it with Tab and the arrow keys.");
     const Kind = figure.classList.contains("matrix") ? Matrix : Heatmap;
     (figure.querySelector(".aside") || figure).append(readOut);
     figure.querySelectorAll(".frame").forEach((frame) => new Kind(frame, readOut));
