@@ -3,8 +3,10 @@ package collector
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 
 	"commprof/collector/rundir"
 	"commprof/collector/spool"
+	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/monitor"
 )
@@ -85,4 +88,18 @@ func (e endedJobs) longest() (longest time.Duration) {
 		longest = max(longest, time.Since(since))
 	}
 	return longest
+}
+
+// Serve is Run as a node's daemon, which also offers its health and metrics.
+func Serve(ctx context.Context, settings *config.Config, helper symbols.Helper, log *slog.Logger) error {
+	if os.Geteuid() != 0 {
+		return errors.New("the collector must run as root, to read every job's counters")
+	}
+	health := NewMonitor(settings, log)
+	if stop, err := health.Listen(settings.Metrics.CollectorListen); err != nil {
+		log.Error("collecting without metrics", "error", err) // any user of the node can take the port
+	} else {
+		defer stop()
+	}
+	return Run(ctx, settings, helper, health.Log)
 }

@@ -103,7 +103,7 @@ func runStep(t *testing.T, settings *config.Config, id uint32, programs, sites i
 func TestUploading(t *testing.T) {
 	var s site
 	s.settings, s.db = database.Start(t)
-	t.Run("poison blocks nothing", s.poison)
+	t.Run("a refused part blocks nothing", s.refusedPart)
 	t.Run("a filling spool drops detail, and then nothing", s.fillingSpool)
 	t.Run("a lost spool is bypassed", s.lostSpool)
 	t.Run("a broken step record keeps its ranks", s.brokenRecord)
@@ -143,7 +143,7 @@ func (s site) ended(t *testing.T, job uint32) (merged *profile.Profile) {
 	return merged
 }
 
-func (s site) poison(t *testing.T) {
+func (s site) refusedPart(t *testing.T) {
 	settings := newNode(t, s.settings)
 	u := openUploader(t, settings)
 	must(t, os.WriteFile(filepath.Join(settings.Collector.SpoolDir, "1.part"), []byte("noise"), 0o600))

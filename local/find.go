@@ -12,6 +12,7 @@ import (
 	"commprof/profile"
 	"commprof/profile/saved"
 	"commprof/server/api"
+	"commprof/server/query"
 )
 
 // Finder gets the profile that a user names by a file, a folder or a job id.
@@ -34,7 +35,7 @@ func (f Finder) Find(ctx context.Context, name string) (*profile.Profile, error)
 			failure = fmt.Errorf("%q is not a job id, and there is no such file or folder", name)
 		}
 	}
-	if !api.IsJobID(name) {
+	if !query.IsJobID(name) {
 		return nil, failure
 	}
 	settings, err := f.Settings()

@@ -51,7 +51,7 @@ test-e2e-%:
 	$(E2E) -race -run '^Test$*$$'
 
 test-mysql:
-	COMMPROF_TEST_MYSQL=$(abspath $(MYSQL)) $(GO_TEST) -race -p 1 ./store ./server ./xdmod/feed ./test/compatibility
+	COMMPROF_TEST_MYSQL=$(abspath $(MYSQL)) $(GO_TEST) -race -p 1 ./store ./server/... ./xdmod/feed ./test/compatibility
 
 test-cluster:
 	$(E2E) -race -skip '$(subst $() ,|,$(MAIN_JOB) $(PATIENT:%=^Test%$$))'

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -20,17 +19,7 @@ import (
 func collectorCommand(load loadConfig) *cobra.Command {
 	return daemon("collector", "Run a compute node's daemon, which sends ranks' counters to the database", load,
 		func(ctx context.Context, settings *config.Config, log *slog.Logger) error {
-			if os.Geteuid() != 0 {
-				return errors.New("the collector must run as root, to read every job's counters")
-			}
-			health := collector.NewMonitor(settings, log)
-			stop, err := health.Listen(settings.Metrics.CollectorListen)
-			if err != nil {
-				log.Error("collecting without metrics", "error", err) // any user of the node can take the port
-			} else {
-				defer stop()
-			}
-			return collector.Run(ctx, settings, symbolsHelper(), health.Log)
+			return collector.Serve(ctx, settings, symbolsHelper(), log)
 		})
 }
 

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/cobra"
+	"commprof/server/query"
 
-	"commprof/server/api"
+	"github.com/spf13/cobra"
 )
 
 func saveCommand(load loadConfig) *cobra.Command {
@@ -21,7 +21,7 @@ job id takes that folder too, on any machine. Only an earlier save of the same r
 		Example: `  commprof save 1234
   commprof save 1234_7 -o before-tuning`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if len(arguments) != 1 || !api.IsJobID(arguments[0]) {
+			if len(arguments) != 1 || !query.IsJobID(arguments[0]) {
 				return errors.New("give one job id, as in: commprof save 1234")
 			}
 			saved, err := run.finder(command, load).Save(command.Context(), arguments[0], folder)

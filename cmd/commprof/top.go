@@ -9,7 +9,7 @@ import (
 	"commprof/local/watch"
 	"commprof/report"
 	"commprof/report/view/top"
-	"commprof/server/api"
+	"commprof/server/query"
 )
 
 func topCommand(load loadConfig) *cobra.Command {
@@ -22,7 +22,7 @@ func topCommand(load loadConfig) *cobra.Command {
   commprof top 1234 --once
   commprof top 1234 --format json | jq .hung`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if len(arguments) != 1 || !api.IsJobID(arguments[0]) {
+			if len(arguments) != 1 || !query.IsJobID(arguments[0]) {
 				return errors.New("give one job id, as in: commprof top 1234")
 			}
 			settings, err := load()

@@ -21,11 +21,7 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/trust"
 	"commprof/profile"
-	"commprof/server/query"
 )
-
-// IsJobID reports whether the server takes the text as one.
-func IsJobID(text string) bool { return query.IsJobID(text) }
 
 // NoRunError says that an id names no run that the caller may see.
 type NoRunError struct{ Cause error }

@@ -39,7 +39,7 @@ func badSpool(c cluster, condition, complaint string) {
 	j.checkSurvived()
 }
 
-// A refusal that will pass must not be taken for a poison record.
+// A refusal that will pass must not be taken for a damaged record.
 func readOnlyDatabase(c cluster) {
 	j, release := c.submitHeld()
 	before := len(c.log("collector-node2"))
