@@ -101,10 +101,10 @@ func addPattern(world *summary.World, dims []int) {
 		bytes += edge.Bytes
 	}
 	world.Pattern = pattern.Result{
-		Name: fmt.Sprintf("%dD grid", len(dims)), Description: "The traffic is that of a periodic grid.",
-		TotalBytes: bytes, Coverage: 0.98, Residual: 0.02,
+		Name: fmt.Sprintf("%dD grid", len(dims)), TotalBytes: bytes, Coverage: 0.98, Residual: 0.02,
 		Terms: []pattern.Term{
-			{Kind: pattern.KindGrid, Description: "a periodic grid", Dims: dims,
+			{Kind: pattern.KindGrid, Periodic: slices.Repeat([]bool{true}, len(dims)), Neighbours: 2 * len(dims),
+				Dims:      dims,
 				Numbering: pattern.RowMajor, Bytes: bytes / 100 * 98, Share: 0.98},
 		},
 	}

@@ -34,7 +34,7 @@ func hostileJob(text string) *summary.Report {
 	figures.Nodes[0].Fabric.Kind = text
 	world := &figures.Worlds[0]
 	world.Library, world.Settings.Transport, world.PerRank[0].Affinity = text, text, text
-	world.Pattern.Name, world.Pattern.Description, world.Pattern.Terms[0].Description, world.Placement.Distribution = text, text, text, text
+	world.Pattern.Name, world.Placement.Distribution = text, text
 	world.Calls[0].Name, world.Sites[0].Call, world.Sizes[0].Call = text, text, text
 	world.Callers = []summary.Caller{{Place: world.Sites[0].Place, Through: text, Seconds: world.MPISeconds}}
 	world.MPIT[text] = summary.Variable{Class: text}

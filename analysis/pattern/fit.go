@@ -1,6 +1,10 @@
 package pattern
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
 
 const (
 	leastFill     = 0.8  // of a link's edges, those that must carry bytes
@@ -118,11 +122,7 @@ func surprise(hits, tries int, chance float64) float64 {
 	if fill < leastFill || fill <= chance {
 		return 0
 	}
-	exponent := float64(hits) * math.Log(fill/chance)
-	if hits < tries {
-		exponent += float64(tries-hits) * math.Log((1-fill)/(1-chance))
-	}
-	return exponent
+	return float64(tries) * stat.KullbackLeibler([]float64{fill, 1 - fill}, []float64{chance, 1 - chance})
 }
 
 // plausibleLinks fits links to the whole matrix, unless a sample already rules them out.

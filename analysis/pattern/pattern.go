@@ -3,6 +3,7 @@ package pattern
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"commprof/analysis/traffic"
@@ -33,28 +34,26 @@ const (
 	regularResidual = 0.25
 )
 
-// notableShare is what a lesser term needs to be in the description, or in an irregular result at all.
-const notableShare = 0.05
+// NotableShare is what a lesser term needs to be in the description, or in an irregular result at all.
+const NotableShare = 0.05
 
 // Result is a matrix as a sum. The terms' shares and the residual add up to 1, unless no bytes were sent.
 type Result struct {
-	Name        string  `json:"name"`
-	Description string  `json:"description"`
-	Irregular   bool    `json:"irregular"`
-	Ranks       int     `json:"ranks"`
-	TotalBytes  uint64  `json:"total_bytes"` // between different ranks: every share is of these
-	SelfBytes   uint64  `json:"self_bytes"`
-	Coverage    float64 `json:"coverage"` // the share on any term's edges
-	Residual    float64 `json:"residual"` // the share that is off those edges, or above the terms' weights
-	Terms       []Term  `json:"terms"`    // heaviest first
+	Name       string  `json:"name"` // a key to group jobs by
+	Irregular  bool    `json:"irregular"`
+	Ranks      int     `json:"ranks"`
+	TotalBytes uint64  `json:"total_bytes"` // between different ranks: every share is of these
+	SelfBytes  uint64  `json:"self_bytes"`
+	Coverage   float64 `json:"coverage"` // the share on any term's edges
+	Residual   float64 `json:"residual"` // the share that is off those edges, or above the terms' weights
+	Terms      []Term  `json:"terms"`    // heaviest first
 }
 
 // Term is one pattern. Which of the optional fields it has depends on its kind.
 type Term struct {
-	Kind        string  `json:"kind"`
-	Description string  `json:"description"`
-	Bytes       uint64  `json:"bytes"`
-	Share       float64 `json:"share"`
+	Kind  string  `json:"kind"`
+	Bytes uint64  `json:"bytes"`
+	Share float64 `json:"share"`
 
 	Dims       []int  `json:"dims,omitempty"`     // grid, sweep and transpose
 	Periodic   []bool `json:"periodic,omitempty"` // grid and sweep, as are the next two
@@ -74,6 +73,9 @@ type Link struct {
 	BytesPerEdge uint64 `json:"bytes_per_edge"`
 }
 
+// Unknown is the name of a world with too few measured ranks to be looked at.
+const Unknown = "unknown"
+
 // Recognise gives the same result for the same traffic, whatever the order of its edges.
 func Recognise(matrix traffic.Matrix) Result {
 	rows := matrix.Rows()
@@ -87,12 +89,12 @@ func Recognise(matrix traffic.Matrix) Result {
 		sum := bestSum(b)
 		result.setTerms(b.account(sum))
 		// Scraps of patterns can be found in any irregular traffic, and say nothing about it.
-		isScrap := func(c *candidate) bool { return c.bytes() < notableShare*float64(rows.Bytes) }
+		isScrap := func(c *candidate) bool { return c.bytes() < NotableShare*float64(rows.Bytes) }
 		if result.Irregular && slices.ContainsFunc(sum, isScrap) {
 			result.setTerms(b.account(slices.DeleteFunc(sum, isScrap)))
 		}
 	}
-	result.Name, result.Description = result.name(), result.describe()
+	result.Name = result.name()
 	return result
 }
 
@@ -100,13 +102,43 @@ func (r *Result) setTerms(terms []Term, covered uint64) {
 	total, left := float64(r.TotalBytes), r.TotalBytes
 	r.Terms = []Term{}
 	for _, term := range terms {
-		term.Share, term.Description = float64(term.Bytes)/total, term.describe(r.Ranks)
+		term.Share = float64(term.Bytes) / total
 		r.Terms = append(r.Terms, term)
 		left -= term.Bytes
 	}
 	slices.SortStableFunc(r.Terms, func(a, b Term) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	r.Coverage, r.Residual = float64(covered)/total, float64(left)/total
 	r.Irregular = r.Coverage < regularCoverage && r.Residual > regularResidual
+}
+
+func (r Result) name() string {
+	switch {
+	case r.TotalBytes == 0:
+		return "none"
+	case r.Irregular:
+		return "irregular"
+	case r.Terms[0].Kind == KindGrid:
+		return fmt.Sprintf("%dD grid", len(r.Terms[0].Dims))
+	case r.Terms[0].Kind == KindAllPairs:
+		return "all pairs"
+	default:
+		return r.Terms[0].Kind
+	}
+}
+
+// IsUneven reports whether much of what the terms reach lies above their weights.
+func (r Result) IsUneven() bool { return r.Residual-(1-r.Coverage) > regularResidual }
+
+// Lowered returns a matrix without rank 0 with each rank 1 lower, if the pattern is clearer so: its file then counts from 1.
+func Lowered(matrix traffic.Matrix) (_ traffic.Matrix, isLowered bool) {
+	lowered := traffic.Matrix{Ranks: matrix.Ranks - 1}
+	for _, edge := range matrix.Edges {
+		lowered.Edges = append(lowered.Edges, traffic.Edge{From: edge.From - 1, To: edge.To - 1, Bytes: edge.Bytes})
+	}
+	if Recognise(lowered).Residual < Recognise(matrix).Residual {
+		return lowered, true
+	}
+	return matrix, false
 }
 
 // Grid returns the heaviest grid or sweep, and where each rank lies in it.

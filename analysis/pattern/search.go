@@ -103,7 +103,8 @@ func (s *search) extend(sum []*candidate, spent, freeBytes float64) {
 // branches returns the most promising next terms, best first.
 func (s *search) branches(view *survey, most int) []*candidate {
 	outlook := func(c *candidate) float64 { return s.cost(c) + s.costOfFree(view.freeBytes-c.bytes()) }
-	candidates := slices.Concat(view.allPairs(), view.grids(), view.shifts(), view.butterflies(), view.transposes(), view.groups(), view.stars())
+	candidates := slices.Concat(view.allPairs(), view.grids(), view.shifts(),
+		view.butterflies(), view.transposes(), view.groups(), view.stars())
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(outlook(a), outlook(b)) })
 	// Of two terms that overlap, either may have to come first. So the best one's near misses
 	// must not crowd out the others: after the first of a kind, only a plainer one is kept.

@@ -9,12 +9,10 @@ import (
 // HostOfRank lays the plan on other nodes, given how many ranks each has room for. The roomiest gets the most ranks.
 func (p Plan) HostOfRank(hosts []string, room []int) ([]string, error) {
 	if p.UnknownRanks > 0 {
-		return nil, fmt.Errorf("the profile lacks %d of the %d ranks, so they cannot be placed: profile a run that finishes", p.UnknownRanks, p.Ranks)
+		return nil, fmt.Errorf("the profile lacks %d of the %d ranks, so they cannot be placed: profile a run that finishes",
+			p.UnknownRanks, p.Ranks)
 	}
-	sizes := make([]int, p.Nodes)
-	for _, node := range p.NodeOfRank {
-		sizes[node]++
-	}
+	sizes := sizesOf(p.NodeOfRank)
 	request := fmt.Sprintf("ask for --nodes=%d --ntasks-per-node=%d", p.Nodes, slices.Max(sizes))
 	if len(hosts) != p.Nodes {
 		return nil, fmt.Errorf("the profiled run's node count was %d, and this allocation's is %d: %s", p.Nodes, len(hosts), request)
@@ -24,7 +22,8 @@ func (p Plan) HostOfRank(hosts []string, room []int) ([]string, error) {
 	for i, node := range descending(sizes) {
 		host := roomiest[i]
 		if room[host] < sizes[node] {
-			return nil, fmt.Errorf("%s must take %d ranks, and this allocation has CPUs there for %d: %s", hosts[host], sizes[node], room[host], request)
+			return nil, fmt.Errorf("%s must take %d ranks, and this allocation has CPUs there for %d: %s",
+				hosts[host], sizes[node], room[host], request)
 		}
 		hostOfNode[node] = hosts[host]
 	}

@@ -2,7 +2,6 @@
 package placement
 
 import (
-	"fmt"
 	"slices"
 
 	"commprof/analysis/traffic"
@@ -15,10 +14,11 @@ const Arbitrary = "arbitrary"
 // Unknown is the node of a rank that was not measured.
 const Unknown = -1
 
-const (
-	leastSaving = 0.05 // of the crossing bytes, for a change to be worth proposing
-	plainEnough = 0.9  // of the best saving, for a plain option to be proposed instead of a host file
-)
+// LeastSaving is the share of the crossing bytes that a change must save to be proposed.
+const LeastSaving = 0.05
+
+// plainEnough is the share of the best saving for which a plain option is proposed instead of a host file.
+const plainEnough = 0.9
 
 // Plan compares the present mapping with the proposed one, which is the same if nothing is better.
 type Plan struct {
@@ -33,10 +33,7 @@ type Plan struct {
 }
 
 // Of improves the mapping that a world ran with.
-func Of(world *profile.World) Plan { return Improve(traffic.Of(world), NodeOfRank(world)) }
-
-// NodeOfRank numbers a world's nodes in the order of their lowest ranks.
-func NodeOfRank(world *profile.World) []int {
+func Of(world *profile.World) Plan {
 	nodeOfRank := slices.Repeat([]int{Unknown}, world.Size)
 	numbers := map[string]int{}
 	for _, rank := range world.Ranks {
@@ -45,13 +42,12 @@ func NodeOfRank(world *profile.World) []int {
 		}
 		nodeOfRank[rank.Rank] = numbers[rank.Node]
 	}
-	return nodeOfRank
+	return Improve(traffic.Of(world), nodeOfRank)
 }
 
-// Improve keeps the number of ranks on each node. Nodes may have any numbers from 0 up.
-func Improve(matrix traffic.Matrix, nodeOfRank []int) Plan {
-	rows := matrix.Rows()
-	present, sizes := renumbered(nodeOfRank, matrix.Ranks)
+// Improve keeps the number of ranks on each node. It takes each rank's node, and those count from 0 with none left out.
+func Improve(matrix traffic.Matrix, present []int) Plan {
+	rows, sizes := matrix.Rows(), sizesOf(present)
 	plan := Plan{Ranks: matrix.Ranks, Nodes: len(sizes), UnknownRanks: matrix.Ranks, NodeOfRank: present}
 	for _, size := range sizes {
 		plan.UnknownRanks -= size
@@ -59,7 +55,7 @@ func Improve(matrix traffic.Matrix, nodeOfRank []int) Plan {
 	plan.TotalBytes, plan.CrossingBytes = bytesUnder(rows, present)
 	plan.BestCrossingBytes = plan.CrossingBytes
 	if plan.CrossingBytes == 0 || plan.UnknownRanks > 0 ||
-		float64(plan.TotalBytes)-mostWithinNodes(rows, slices.Max(sizes)) > (1-leastSaving)*float64(plan.CrossingBytes) {
+		float64(plan.TotalBytes)-mostWithinNodes(rows, slices.Max(sizes)) > (1-LeastSaving)*float64(plan.CrossingBytes) {
 		return plan
 	}
 
@@ -71,7 +67,7 @@ func Improve(matrix traffic.Matrix, nodeOfRank []int) Plan {
 	}
 	best := plan.with(rows, Arbitrary, partition(graphOf(rows), sizes))
 	for _, proposal := range []Plan{plain, best} {
-		if proposal.Saving() >= max(leastSaving, plainEnough*best.Saving()) {
+		if proposal.Saving() >= max(LeastSaving, plainEnough*best.Saving()) {
 			return proposal
 		}
 	}
@@ -84,29 +80,6 @@ func (p Plan) Saving() float64 {
 		return 0
 	}
 	return 1 - float64(p.BestCrossingBytes)/float64(p.CrossingBytes)
-}
-
-// Description says in a sentence what crosses between nodes, and whether that can be cut.
-func (p Plan) Description() string {
-	share := func(bytes uint64) string { return traffic.Share(float64(bytes) / float64(p.TotalBytes)) }
-	switch {
-	case p.UnknownRanks > 0:
-		return fmt.Sprintf("No placement is proposed: the profile lacks %d of the %d ranks.", p.UnknownRanks, p.Ranks)
-	case p.Nodes <= 1:
-		return "All ranks ran on one node, so there is no placement to improve."
-	case p.TotalBytes == 0:
-		return "No point-to-point bytes went from one rank to another, so there is no placement to improve."
-	case p.CrossingBytes == 0:
-		return "The placement is good: none of the point-to-point bytes cross between nodes."
-	case p.Distribution == "":
-		return fmt.Sprintf("The placement is good: no mapping was found that sends %.0f%% less between nodes, where %s of the point-to-point bytes go.",
-			100*leastSaving, share(p.CrossingBytes))
-	}
-	means := "--distribution=" + p.Distribution
-	if p.Distribution == Arbitrary {
-		means = "a host file"
-	}
-	return fmt.Sprintf("With %s, %s of the point-to-point bytes would cross between nodes, instead of %s.", means, share(p.BestCrossingBytes), share(p.CrossingBytes))
 }
 
 func (p Plan) with(rows traffic.Rows, distribution string, nodeOfRank []int) Plan {
@@ -140,19 +113,15 @@ func mostWithinNodes(rows traffic.Rows, ranksPerNode int) (bytes float64) {
 	return bytes
 }
 
-// renumbered also counts the ranks on each node.
-func renumbered(nodeOfRank []int, ranks int) (nodes, sizes []int) {
-	nodes = slices.Repeat([]int{Unknown}, ranks)
-	numbers := map[int]int{}
-	for rank, node := range nodeOfRank[:min(ranks, len(nodeOfRank))] {
-		if node < 0 {
-			continue
+// sizesOf counts the ranks on each node.
+func sizesOf(nodeOfRank []int) (sizes []int) {
+	for _, node := range nodeOfRank {
+		for len(sizes) <= node {
+			sizes = append(sizes, 0)
 		}
-		if _, seen := numbers[node]; !seen {
-			numbers[node], sizes = len(sizes), append(sizes, 0)
+		if node != Unknown {
+			sizes[node]++
 		}
-		nodes[rank] = numbers[node]
-		sizes[nodes[rank]]++
 	}
-	return nodes, sizes
+	return sizes
 }

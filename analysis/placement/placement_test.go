@@ -9,6 +9,7 @@ import (
 
 	"commprof/analysis/placement"
 	"commprof/analysis/traffic"
+	"commprof/report/view/shape"
 	"commprof/test/synthetic"
 )
 
@@ -37,10 +38,15 @@ func nodeSizes(nodeOfRank []int) []int {
 	return slices.DeleteFunc(sizes, func(size int) bool { return size == 0 })
 }
 
+// mapping numbers the nodes in the order of their lowest ranks.
 func mapping(ranks int, node func(rank int) int) []int {
-	nodeOfRank := make([]int, ranks)
+	nodeOfRank, numbers := make([]int, ranks), map[int]int{}
 	for rank := range nodeOfRank {
-		nodeOfRank[rank] = node(rank)
+		name := node(rank)
+		if _, seen := numbers[name]; !seen {
+			numbers[name] = len(numbers)
+		}
+		nodeOfRank[rank] = numbers[name]
 	}
 	return nodeOfRank
 }
@@ -59,7 +65,9 @@ func TestPlainOptionsComeFirst(t *testing.T) {
 		present           []int
 		want, description string
 	}{
-		{shift(32, 1), mapping(32, func(rank int) int { return 7 - rank%4 }), "block", "With --distribution=block, 12% of the point-to-point bytes would cross between nodes, instead of all."},
+		{shift(32, 1), mapping(32, func(rank int) int {
+			return 7 - rank%4
+		}), "block", "With --distribution=block, 12% of the point-to-point bytes would cross between nodes, instead of all."},
 		{shift(32, 4), blocks(32, 8), "cyclic", "none of the point-to-point bytes would cross"},
 		{synthetic.Grid([]int{2, 12}, []bool{false, false}, synthetic.Faces), blocks(24, 8), "plane=4", "plane=4"},
 		{shift(30, 7), blocks(30, 8), "arbitrary", "With a host file"},
@@ -69,8 +77,9 @@ func TestPlainOptionsComeFirst(t *testing.T) {
 		{shift(8, 1), blocks(8, 8), "", "All ranks ran on one node"},
 		{shift(8, 0), blocks(8, 4), "", "No point-to-point bytes"},
 	} {
-		if plan := improve(t, c.matrix, c.present); plan.Distribution != c.want || !strings.Contains(plan.Description(), c.description) {
-			t.Errorf("want %q: %+v: %s", c.want, plan, plan.Description())
+		if plan := improve(t, c.matrix, c.present); plan.Distribution != c.want ||
+			!strings.Contains(shape.PlacementOf(plan).Description, c.description) {
+			t.Errorf("want %q: %+v: %s", c.want, plan, shape.PlacementOf(plan).Description)
 		}
 	}
 }
@@ -112,7 +121,8 @@ func TestAnyTrafficOnUnevenNodes(t *testing.T) {
 
 func TestLostRanksGetNoProposal(t *testing.T) {
 	plan := placement.Improve(shift(4, 1), []int{0, 1, placement.Unknown, 0})
-	if _, err := plan.HostOfRank([]string{"a", "b"}, []int{4, 4}); err == nil || plan.Distribution != "" || plan.TotalBytes != 2000 || plan.CrossingBytes != 1000 {
+	if _, err := plan.HostOfRank([]string{"a", "b"}, []int{4, 4}); err == nil ||
+		plan.Distribution != "" || plan.TotalBytes != 2000 || plan.CrossingBytes != 1000 {
 		t.Errorf("%+v: %v", plan, err)
 	}
 }

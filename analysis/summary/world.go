@@ -68,9 +68,7 @@ func worldOf(w *profile.World, run *ledger.Run, stays map[string][]profile.Node)
 			world.Placement = new(placement.Of(w))
 		}
 	} else {
-		world.Pattern = pattern.Result{
-			Ranks: w.Size, Terms: []pattern.Term{}, Name: "unknown", Description: "Too few of the ranks were measured to name a pattern.",
-		}
+		world.Pattern = pattern.Result{Name: pattern.Unknown, Ranks: w.Size}
 	}
 	if world.Trace = traceOf(w, &world); world.ExactReplay() != nil {
 		world.Efficiency.Serialisation, world.Efficiency.Transfer = &world.Trace.Serialisation, &world.Trace.Transfer

@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -13,109 +12,123 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"commprof/internal/textfile"
 	"commprof/profile"
 )
 
-// layoutBytes is how much of a file's start is searched for its header.
-const layoutBytes = 16 << 10
+// The header, or else the first row, must be within so many bytes of a file's start.
+const startBytes = 16 << 10
 
-// layout says where a file keeps its numbers.
-type layout struct {
+var (
+	columnNames = [3]string{"from", "to", "bytes"}
+	headings    = [3]*regexp.Regexp{
+		heading("from|source|src|sender"), heading("to|destination|dest|dst|target|receiver"),
+		heading("(total|sent)?[ _]?bytes|size|volume"),
+	}
+	spreadsheetError = regexp.MustCompile(`^#+([A-Z][A-Z/0]+[!?]?|#)$`) // such as #N/A, which is no comment
+)
+
+func heading(names string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(` + names + `)[ _]?(rank|sent|\(b(ytes)?\))?$`)
+}
+
+// table says where a file keeps its numbers.
+type table struct {
 	separator rune
-	columns   [3]int // of from, to and bytes
-	width     int    // of the header or first row
-	firstLine int    // of the data
+	columns   [3]int
+	width     int
+	above     int // lines before the first row
+	hasHeader bool
 }
 
 // ReadCSV reads rows of from,to,bytes. Ranks count from 0, and the highest gives the size of the world.
-func ReadCSV(in io.Reader) (Matrix, error) {
-	text := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), layoutBytes)
-	start, err := text.Peek(layoutBytes)
+func ReadCSV(in io.Reader) (matrix Matrix, err error) {
+	text := bufio.NewReaderSize(textfile.Reader(in), startBytes)
+	start, err := text.Peek(startBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return Matrix{}, err
 	}
-	form, err := findLayout(start)
+	t, err := findTable(string(start))
 	if err != nil {
 		return Matrix{}, err
 	}
-	for range form.firstLine - 1 {
+	for range t.above {
 		_, _ = text.ReadSlice('\n') // already in the buffer
 	}
-	return form.read(newReader(text, form.separator))
+	for rows, total := newReader(text, t.separator), uint64(0); ; {
+		fields, err := nextRow(rows)
+		if failure, ok := errors.AsType[*csv.ParseError](err); ok {
+			return Matrix{}, fmt.Errorf("line %d: %w", t.above+failure.StartLine, failure.Err)
+		} else if errors.Is(err, io.EOF) {
+			return matrix, nil
+		} else if err != nil {
+			return Matrix{}, err
+		}
+		edge, err := t.edge(fields)
+		if total += edge.Bytes; total < edge.Bytes {
+			err = errors.New("the bytes add up to more than 64 bits can hold")
+		}
+		if err != nil && !t.hasHeader && len(matrix.Edges) == 0 {
+			err = fmt.Errorf("%w; a header must name from, to and bytes", err)
+		}
+		if err != nil {
+			line, _ := rows.FieldPos(0)
+			return Matrix{}, fmt.Errorf("line %d: %w", t.above+line, err)
+		}
+		matrix.add(edge)
+	}
 }
 
 func newReader(in io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(in)
-	reader.Comma, reader.FieldsPerRecord = separator, -1
-	reader.TrimLeadingSpace, reader.ReuseRecord = separator != '\t', true
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace, reader.ReuseRecord = separator, -1, separator != '\t', true
 	return reader
 }
 
-// findLayout goes by the first line that names the columns or starts with two numbers. Any before it are titles.
-func findLayout(start []byte) (layout, error) {
-	if bytes.IndexByte(start, 0) >= 0 {
-		return layout{}, errors.New("it is not text: save it as CSV, in UTF-8")
+// nextRow passes over comments, the space around fields, and the empty ones that a spreadsheet adds to a row's end.
+func nextRow(rows *csv.Reader) ([]string, error) {
+	for {
+		fields, err := rows.Read()
+		width := 0
+		for i := range fields {
+			if fields[i] = strings.TrimSpace(fields[i]); fields[i] != "" {
+				width = i + 1
+			}
+		}
+		if err != nil || width > 0 && (!strings.HasPrefix(fields[0], "#") || width > 1 && spreadsheetError.MatchString(fields[0])) {
+			return fields[:width], err
+		}
 	}
-	lines := strings.Split(string(start), "\n")
-	if strings.Count(lines[0], "\r") > 1 {
-		return layout{}, errors.New("its lines end in a carriage return alone: save it with Unix or Windows line ends")
+}
+
+// findTable goes by the first line that names the columns or starts with two numbers. Any before it are titles.
+func findTable(start string) (table, error) {
+	lines := strings.Split(start, "\n")
+	if strings.Contains(start, "\x00") || strings.Count(lines[0], "\r") > 1 {
+		return table{}, errors.New("it is not text with Unix or Windows line ends: save it as CSV, in UTF-8")
 	}
 	for i, line := range lines {
 		for _, separator := range ",;\t| " {
-			fields, _ := newReader(strings.NewReader(strings.TrimPrefix(line, "#")), separator).Read()
-			fields = trimmed(fields)
-			if columns, named := namedColumns(fields); named {
-				return layout{separator, columns, len(fields), i + 2}, nil
+			split := func(line string) []string {
+				fields, _ := nextRow(newReader(strings.NewReader(line), separator))
+				return fields
 			}
-			if len(fields) < 2 || line[0] == '#' || !isNumber(fields[0]) || !isNumber(fields[1]) {
-				continue
+			header := table{separator: separator, above: i + 1, hasHeader: true}
+			names := split(strings.TrimPrefix(line, "#"))
+			for column, heading := range headings {
+				header.columns[column], header.width = slices.IndexFunc(names, heading.MatchString), len(names)
 			}
-			if len(fields) != 3 {
-				return layout{}, fmt.Errorf("line %d has %d columns, and no header above it names from, to and bytes", i+1, len(fields))
+			if !slices.Contains(header.columns[:], -1) {
+				return header, nil
 			}
-			return layout{separator, [3]int{0, 1, 2}, 3, i + 1}, checkTitles(lines[:i], separator)
+			if fields := split(line); len(fields) >= 2 && isNumber(fields[0]) && isNumber(fields[1]) {
+				// A line as wide above it is no title, but a damaged row or an unknown header. Reading it will say so.
+				first := slices.IndexFunc(lines[:i+1], func(above string) bool { return above == line || len(split(above)) >= 3 })
+				return table{separator, [3]int{0, 1, 2}, 3, first, false}, nil
+			}
 		}
 	}
-	return layout{}, errors.New("it has no rows of from,to,bytes")
-}
-
-// checkTitles refuses to pass over what may be a damaged first row, or a header whose order is unknown.
-func checkTitles(lines []string, separator rune) error {
-	for i, line := range lines {
-		if fields, _ := newReader(strings.NewReader(line), separator).Read(); len(trimmed(fields)) >= 3 && !isComment(fields) {
-			return fmt.Errorf("line %d: %.60q is neither three numbers nor a header that names from, to and bytes", i+1, strings.TrimSpace(line))
-		}
-	}
-	return nil
-}
-
-func namedColumns(fields []string) (columns [3]int, named bool) {
-	for i, names := range []string{"from|source|src|sender", "to|destination|dest|dst|target|receiver", "(total|sent)?[ _]?bytes|size|volume"} {
-		name := regexp.MustCompile(`(?i)^(` + names + `)[ _]?(rank|sent|\(b(ytes)?\))?$`)
-		if columns[i] = slices.IndexFunc(fields, name.MatchString); columns[i] < 0 {
-			return columns, false
-		}
-	}
-	return columns, true
-}
-
-// trimmed drops the space around fields, and the empty ones that a spreadsheet adds to a row's end.
-func trimmed(fields []string) []string {
-	for i := range fields {
-		fields[i] = strings.TrimSpace(fields[i])
-	}
-	for len(fields) > 0 && fields[len(fields)-1] == "" {
-		fields = fields[:len(fields)-1]
-	}
-	return fields
-}
-
-// isComment is false for a row that starts with a spreadsheet's error, such as #N/A.
-func isComment(fields []string) bool {
-	return strings.HasPrefix(fields[0], "#") && (len(fields) == 1 || !regexp.MustCompile(`^#+([A-Z][A-Z/0]+[!?]?|#)$`).MatchString(fields[0]))
+	return table{}, errors.New("it has no rows of from,to,bytes")
 }
 
 func isNumber(field string) bool {
@@ -123,45 +136,13 @@ func isNumber(field string) bool {
 	return err == nil
 }
 
-func (l layout) read(reader *csv.Reader) (Matrix, error) {
-	var matrix Matrix
-	var total uint64
-	for {
-		fields, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return matrix, nil
-		}
-		if failure, ok := errors.AsType[*csv.ParseError](err); ok {
-			return Matrix{}, fmt.Errorf("line %d: %w", l.firstLine-1+failure.StartLine, failure.Err)
-		} else if err != nil {
-			return Matrix{}, err
-		}
-		if fields = trimmed(fields); len(fields) == 0 || isComment(fields) {
-			continue
-		}
-		edge, err := l.edge(fields)
-		if total += edge.Bytes; total < edge.Bytes {
-			err = errors.New("the bytes add up to more than 64 bits can hold")
-		}
-		if err != nil {
-			line, _ := reader.FieldPos(0)
-			return Matrix{}, fmt.Errorf("line %d: %w", l.firstLine-1+line, err)
-		}
-		if len(matrix.Edges) == cap(matrix.Edges) {
-			matrix.Edges = slices.Grow(matrix.Edges, len(matrix.Edges)) // append's small steps would copy a large file many times
-		}
-		matrix.Edges = append(matrix.Edges, edge)
-		matrix.Ranks = max(matrix.Ranks, int(edge.From)+1, int(edge.To)+1)
-	}
-}
-
-func (l layout) edge(fields []string) (Edge, error) {
-	if len(fields) <= slices.Max(l.columns[:]) || len(fields) > l.width {
-		return Edge{}, fmt.Errorf("expected %d values separated by %q, and found %d", l.width, l.separator, len(fields))
+func (t table) edge(fields []string) (Edge, error) {
+	if len(fields) <= slices.Max(t.columns[:]) || len(fields) > t.width {
+		return Edge{}, fmt.Errorf("expected %d values separated by %q, and found %d", t.width, t.separator, len(fields))
 	}
 	var values [3]uint64
-	for i, name := range [...]string{"from", "to", "bytes"} {
-		field, ok := fields[l.columns[i]], false
+	for i, name := range columnNames {
+		field, ok := fields[t.columns[i]], false
 		if values[i], ok = wholeNumber(field); !ok {
 			return Edge{}, fmt.Errorf("%s is %.40q: write a whole number from 0 up, with no unit or separator of thousands", name, field)
 		}

@@ -45,6 +45,25 @@ func Of(world *profile.World) Matrix {
 	return matrix
 }
 
+func (m *Matrix) add(edge Edge) {
+	if len(m.Edges) == cap(m.Edges) {
+		m.Edges = slices.Grow(m.Edges, len(m.Edges)) // append's small steps would copy a large file many times
+	}
+	m.Edges, m.Ranks = append(m.Edges, edge), max(m.Ranks, int(edge.From)+1, int(edge.To)+1)
+}
+
+// Widen adds unmeasured ranks, up to a world's size.
+func (m *Matrix) Widen(ranks int) {
+	for ; m.Ranks < ranks; m.Ranks++ {
+		m.Unmeasured = append(m.Unmeasured, int32(m.Ranks))
+	}
+}
+
+// LacksRankZero reports whether there are edges, and none of them is rank 0's.
+func (m Matrix) LacksRankZero() bool {
+	return len(m.Edges) > 0 && !slices.ContainsFunc(m.Edges, func(e Edge) bool { return min(e.From, e.To) == 0 })
+}
+
 // Rows is a matrix by sender and then receiver, with each pair once. It has no empty edge, and none from a rank to itself.
 type Rows struct {
 	Edges     []Edge // may be the matrix's own, so is never written

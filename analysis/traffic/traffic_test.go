@@ -51,10 +51,10 @@ func TestCSVMistakesNameTheirLine(t *testing.T) {
 	for text, cause := range map[string]string{
 		"":                                  "no rows of from,to,bytes",
 		"PK\x03\x04\x00":                    "not text",
-		"from,to,bytes\r0,1,2\r":            "carriage return alone",
-		"a,b,c\n0,1,2\n":                    `line 1: "a,b,c" is neither three numbers nor a header`,
+		"from,to,bytes\r0,1,2\r":            "Unix or Windows line ends",
+		"a,b,c\n0,1,2\n":                    `line 1: from is "a"`,
 		"O,1,2\n1,0,2\n":                    "line 1:",
-		"0,1,2,3\n":                         "line 1 has 4 columns",
+		"0,1,2,3\n":                         "found 4; a header must name from, to and bytes",
 		"title\nfrom,to,bytes\n\n0,-1,2\n":  `line 4: to is "-1"`,
 		"0,1,2\n#N/A,0,2\n":                 `line 2: from is "#N/A"`,
 		"0,1,2\n1,0\n":                      "line 2: expected 3 values",

@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"commprof/analysis/pattern"
 	"commprof/analysis/traffic"
-	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/report/view/shape"
 )
 
 func patternCommand(load loadConfig) *cobra.Command {
@@ -34,42 +32,15 @@ func patternCommand(load loadConfig) *cobra.Command {
 				if ranks < matrix.Ranks || ranks > profile.MaxWorldSize {
 					return fmt.Errorf("--ranks must be from %d, which the matrix has, to %d", matrix.Ranks, profile.MaxWorldSize)
 				}
-				for ; matrix.Ranks < ranks; matrix.Ranks++ {
-					matrix.Unmeasured = append(matrix.Unmeasured, int32(matrix.Ranks))
-				}
+				matrix.Widen(ranks)
 			}
-			result := pattern.Recognise(matrix)
-			return flags.printText(command, result, flags.soFar(patternText(result)), notes...)
+			result := shape.PatternOf(pattern.Recognise(matrix))
+			return flags.printText(command, result, flags.soFar(result.Text()), notes...)
 		},
 	}
 	flags.addTo(command)
 	command.Flags().IntVar(&ranks, "ranks", 0, "the world has `N` ranks, where a CSV lacks the highest ones")
 	return command
-}
-
-func patternText(result pattern.Result) string {
-	if result.TotalBytes == 0 {
-		return result.Description + "\nCollectives are not in the matrix: see them in commprof report.\n"
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\n", result.Description)
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "  Share\tPattern")
-	for _, term := range result.Terms {
-		_, _ = fmt.Fprintf(table, "  %s\t%s\n", traffic.Share(term.Share), term.Description)
-	}
-	if result.Residual > 0 {
-		_, _ = fmt.Fprintf(table, "  %s\tresidual: other pairs, and bytes above a pattern's usual amount\n", traffic.Share(result.Residual))
-	}
-	_ = table.Flush()
-	fmt.Fprintf(&text, "\nShares are of the %s sent point to point between %d ranks.\n", words.Bytes(result.TotalBytes), result.Ranks)
-	if slices.ContainsFunc(result.Terms, func(term pattern.Term) bool { return term.Numbering == pattern.RowMajor && len(term.Dims) > 1 }) {
-		text.WriteString("A grid's last dimension varies fastest with the rank.\n")
-	}
-	if result.SelfBytes > 0 {
-		fmt.Fprintf(&text, "Not included: %s that ranks sent to themselves.\n", words.Bytes(result.SelfBytes))
-	}
-	return text.String()
 }
 
 // findMatrix reads a file that is not a profile as CSV.
@@ -98,17 +69,13 @@ func (f *worldFlags) findMatrix(command *cobra.Command, load loadConfig, argumen
 	if err != nil {
 		return traffic.Matrix{}, nil, fmt.Errorf("%s: %w", arguments[0], err)
 	}
-	if len(matrix.Edges) > 0 && !slices.ContainsFunc(matrix.Edges, func(e traffic.Edge) bool { return min(e.From, e.To) == 0 }) {
-		shifted := traffic.Matrix{Ranks: matrix.Ranks - 1}
-		for _, edge := range matrix.Edges {
-			shifted.Edges = append(shifted.Edges, traffic.Edge{From: edge.From - 1, To: edge.To - 1, Bytes: edge.Bytes})
-		}
-		if pattern.Recognise(shifted).Residual < pattern.Recognise(matrix).Residual {
-			return shifted, []string{"Rank 0 is in no row, and the pattern is clearer with the file's ranks counted from 1. So each is 1 lower here."}, nil
-		}
-		return matrix, []string{"Rank 0 is in no row. If the file counts ranks from 1, subtract 1 from each."}, nil
+	if !matrix.LacksRankZero() {
+		return matrix, nil, nil
 	}
-	return matrix, nil, nil
+	if lowered, isLowered := pattern.Lowered(matrix); isLowered {
+		return lowered, []string{shape.RanksLowered}, nil
+	}
+	return matrix, []string{shape.RanksKept}, nil
 }
 
 func isPipe(path string) bool {

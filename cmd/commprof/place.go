@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"commprof/analysis/placement"
-	"commprof/internal/words"
 	"commprof/profile"
+	"commprof/report/view/shape"
 	"commprof/slurm"
 )
 
@@ -33,41 +32,20 @@ In the next job's script:
 			if err != nil {
 				return err
 			}
-			plan := placement.Of(world)
-			advice := adviceOn(plan, arguments[0], flags.number)
+			plan := shape.PlacementOf(placement.Of(world))
+			text := plan.Advice(arguments[0], flags.number)
 			if command.Flags().Changed("output") {
-				if err := writeHostFile(plan, output); err != nil {
+				if err := writeHostFile(plan.Plan, output); err != nil {
 					return err
 				}
-				advice = "Wrote the host file. Start the program with:\n  " + plan.SrunWithHostFile(words.Shell(output), "./app") + "\n"
+				text = plan.Written(output)
 			}
-			result := struct {
-				placement.Plan
-				Description string `json:"description"`
-				NodeOfRank  []int  `json:"node_of_rank"`
-			}{plan, plan.Description(), plan.NodeOfRank}
-			return flags.printText(command, result, flags.soFar(plan.Description()+"\n"+advice), notes...)
+			return flags.printText(command, plan, flags.soFar(text), notes...)
 		},
 	}
 	flags.addTo(command)
 	command.Flags().StringVarP(&output, "output", "o", "", "inside an allocation, write each rank's host to `FILE`, for SLURM_HOSTFILE")
 	return command
-}
-
-func adviceOn(plan placement.Plan, source string, world int) string {
-	if plan.Distribution == "" {
-		return ""
-	}
-	line := fmt.Sprintf("srun --nodes=%d --ntasks=%d --distribution=%s ./app", plan.Nodes, plan.Ranks, plan.Distribution)
-	if plan.Distribution == placement.Arbitrary {
-		if source = words.Shell(source); world > 0 {
-			source += " --world " + strconv.Itoa(world)
-		}
-		line = strings.Join(plan.HostFileCommands(source, "./app"), " && ")
-	}
-	return fmt.Sprintf("\nIn the next job, with %d ranks on %d nodes as before, start the program with:\n  %s\n\n"+
-		"That takes the bytes between nodes from %s to %s. Collectives are not counted.\n",
-		plan.Ranks, plan.Nodes, line, words.Bytes(plan.CrossingBytes), words.Bytes(plan.BestCrossingBytes))
 }
 
 // writeHostFile writes one whatever the plan proposes, so that a script which counts on the file always works.

@@ -13,6 +13,7 @@ import (
 	"commprof/analysis/placement"
 	"commprof/analysis/traffic"
 	"commprof/internal/stats"
+	"commprof/report/view/shape"
 	"commprof/test/synthetic"
 )
 
@@ -102,7 +103,7 @@ func BenchmarkPattern(b *testing.B) {
 		matrix := w.ordered()
 		var result pattern.Result
 		took := cost(func() { result = pattern.Recognise(matrix) })
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%s\t%s", w.name, matrix.Ranks, len(matrix.Edges), took, result.Description))
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%s\t%s", w.name, matrix.Ranks, len(matrix.Edges), took, shape.PatternOf(result).Description))
 	}
 	printTable(b, rows)
 }

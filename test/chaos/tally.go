@@ -136,7 +136,7 @@ func flawOf(j job, report *summary.Report) string {
 	if len(report.Worlds) != 1 {
 		return fmt.Sprintf("it has %d worlds, and lacks %v", len(report.Worlds), lost)
 	}
-	got, want := rig.TrafficOf(report.Worlds[0]), rig.RingTraffic(j.ranks)
+	got, want := rig.TrafficOf(rig.World{World: report.Worlds[0]}), rig.RingTraffic(j.ranks)
 	if j.killed { // a rank may be anywhere after its last send
 		got.Calls, want.Calls = nil, nil
 	}
@@ -157,7 +157,7 @@ func (e evidence) excuses(j job, r run) bool {
 			return false
 		}
 		for _, world := range r.report.Worlds {
-			got = rig.TrafficOf(world).Matrix
+			got = rig.TrafficOf(rig.World{World: world}).Matrix
 		}
 	}
 	for pair, amount := range got {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"commprof/report/view/job"
 
-	"commprof/analysis/summary"
+	"github.com/google/go-cmp/cmp"
 )
 
 // Amount is a number of calls or messages, and their bytes.
@@ -27,7 +27,7 @@ func NewTraffic() Traffic { return Traffic{map[string]Amount{}, map[[2]int]Amoun
 func (a Amount) plus(b Amount) Amount { return Amount{a.Count + b.Count, a.Bytes + b.Bytes} }
 
 // TrafficOf takes the exact figures from a world.
-func TrafficOf(world summary.World) Traffic {
+func TrafficOf(world World) Traffic {
 	traffic := NewTraffic()
 	for _, call := range world.Calls {
 		traffic.Calls[call.Name] = traffic.Calls[call.Name].plus(Amount{call.Count, call.BytesSent})
@@ -87,8 +87,11 @@ func (s Shell) Expected() Traffic {
 	return traffic
 }
 
+// World is one of a Report's.
+type World = job.World
+
 // OnlyWorld fails unless the report has just one.
-func OnlyWorld(t testing.TB, report Report) summary.World {
+func OnlyWorld(t testing.TB, report Report) World {
 	t.Helper()
 	if len(report.Worlds) != 1 {
 		t.Fatalf("found %d worlds, want 1; not measured: %+v", len(report.Worlds), report.NotMeasured)

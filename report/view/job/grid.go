@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/shape"
 )
 
 const axisNames = "xyzt"
@@ -90,7 +90,7 @@ func gridSection(world *summary.World, e edition) document.Section {
 		word = func(share float64) string { return document.EstimatedShare(share) + " waiting" }
 	}
 	section.About += fmt.Sprintf(", at its place in the grid of %s ranks that the messages reveal. "+
-		"Where it is least, the ranks have the most work.", dimensions(dims))
+		"Where it is least, the ranks have the most work.", shape.Dimensions(dims))
 	section.Blocks = []document.Block{slicesOf(axes, cells, word)}
 	if slices.ContainsFunc(axes[:], func(axis gridAxis) bool { return axis.Step > 1 }) {
 		section.Blocks = append(section.Blocks, document.Note("Each square is the mean of a block of ranks."))
@@ -131,8 +131,4 @@ func slicesOf(axes [4]gridAxis, cells map[[4]int]gridCell, word func(float64) st
 	result.Legend = shades.Legend(words.Percent,
 		document.OnlyIf(len(cells) < len(result.Planes)*len(axes[0].Names)*len(axes[1].Names), blank))
 	return result
-}
-
-func dimensions(dims []int) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(dims), "[]"), " ", "×")
 }

@@ -1,12 +1,12 @@
 package job
 
 import (
-	"fmt"
-
 	"commprof/analysis/pattern"
 	"commprof/analysis/summary"
+	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/shape"
 )
 
 func patternLine(world *summary.World) string {
@@ -16,52 +16,52 @@ func patternLine(world *summary.World) string {
 	}
 	name := document.OnlyIf(world.Pattern.TotalBytes > 0, document.Plain(world.Pattern.Name, document.NameLength))
 	if terms := world.Pattern.Terms; len(terms) > 0 && !world.Pattern.Irregular && terms[0].Kind == pattern.KindGrid {
-		name += " of " + document.Plain(dimensions(terms[0].Dims), document.NameLength)
+		name += " of " + shape.Dimensions(terms[0].Dims)
 	}
 	return document.Joined("; ", name, document.TrafficWords(total, "point-to-point message"))
 }
 
 func patternSection(world *summary.World, e edition) document.Section {
-	found := world.Pattern
+	found := shape.PatternOf(world.Pattern)
 	if found.TotalBytes == 0 {
 		return document.Section{}
 	}
-	section := document.Section{
-		Heading: "Pattern and placement", Blocks: []document.Block{document.Paragraph(document.Plain(found.Description, document.SentenceLength))},
-		About: "The shape of the point-to-point traffic, and how much of it leaves its node. Bytes that stay within a node travel faster.",
-	}
+	blocks := []document.Block{document.Paragraph(document.Sentence(found.Description))}
 	if len(found.Terms) > 1 || len(found.Terms) == 1 && found.Residual >= 0.01 {
 		table := document.Table{Columns: document.Headings(1, "Part of the pattern", "Sent", "Of bytes")}
-		for _, term := range document.First(found.Terms, leastRows) {
-			table.Add(document.NameValue(term.Description), document.SizeValue(term.Bytes), document.ShareValue(term.Share)).Bar = []document.Slice{{Share: term.Share, Role: document.Amount}}
+		for _, term := range found.Terms {
+			addBytes(&table, term.Description, term.Bytes, term.Share)
 		}
 		if rest := found.Residual; rest > 0 {
-			table.Add(document.Value{Text: "not explained"}, document.SizeValue(uint64(rest*float64(found.TotalBytes))), document.ShareValue(rest)).Bar = []document.Slice{{Share: rest, Role: document.Amount}}
+			addBytes(&table, "not explained", uint64(rest*float64(found.TotalBytes)), rest)
 		}
-		section.Blocks = append(append(section.Blocks, table), document.LeftOut(leastRows, len(found.Terms))...)
+		blocks = append(blocks, table)
 	}
-	section.Blocks = append(section.Blocks, placementBlocks(world, e)...)
-	return section
+	if world.Placement != nil {
+		blocks = append(blocks, placementBlocks(shape.PlacementOf(*world.Placement), e)...)
+	}
+	return document.Section{
+		Heading: "Pattern and placement", Blocks: blocks,
+		About: "The shape of the point-to-point traffic, and how much of it leaves its node. Bytes that stay within a node travel faster.",
+	}
 }
 
-func placementBlocks(world *summary.World, e edition) []document.Block {
-	plan := world.Placement
-	if plan == nil {
-		return nil
-	}
-	crossing := func(bytes uint64) float64 { return words.ShareOf(float64(bytes), float64(plan.TotalBytes)) }
+func placementBlocks(plan shape.Placement, e edition) []document.Block {
+	crossing := func(bytes uint64) float64 { return stats.ShareOf(float64(bytes), float64(plan.TotalBytes)) }
 	if !e.advises {
-		return []document.Block{document.Paragraph(fmt.Sprintf("%s of the bytes cross between nodes.", words.Percent(crossing(plan.CrossingBytes))))}
+		return []document.Block{document.Paragraph(words.Percent(crossing(plan.CrossingBytes)) + " of the bytes cross between nodes.")}
 	}
-	blocks := []document.Block{document.Paragraph(document.Plain(plan.Description(), document.SentenceLength))}
+	blocks := []document.Block{document.Paragraph(document.Sentence(plan.Description))}
 	if plan.Distribution == "" {
 		return blocks
 	}
 	table := document.Table{Columns: document.Headings(1, "Placement", "Between nodes", "Of bytes")}
-	add := func(name string, bytes uint64) {
-		table.Add(document.Value{Text: name}, document.SizeValue(bytes), document.ShareValue(crossing(bytes))).Bar = []document.Slice{{Share: crossing(bytes), Role: document.Amount}}
-	}
-	add("as it ran", plan.CrossingBytes)
-	add("the best found", plan.BestCrossingBytes)
+	addBytes(&table, "as it ran", plan.CrossingBytes, crossing(plan.CrossingBytes))
+	addBytes(&table, "the best found", plan.BestCrossingBytes, crossing(plan.BestCrossingBytes))
 	return append(blocks, table, document.Note("commprof place gives the line for the job script."))
+}
+
+func addBytes(table *document.Table, name string, bytes uint64, share float64) {
+	row := table.Add(document.NameValue(name), document.SizeValue(bytes), document.ShareValue(share))
+	row.Bar = []document.Slice{{Share: share, Role: document.Amount}}
 }
