@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"commprof/analysis/summary"
+	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/test/rig"
 )
 
@@ -132,7 +134,7 @@ func flawOf(j job, report *summary.Report) string {
 	if report == nil {
 		return "no profile is stored"
 	}
-	lost := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(entry summary.NotMeasured) bool { return !entry.LostRanks })
+	lost := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap profile.Gap) bool { return !gap.LostRanks })
 	if len(report.Worlds) != 1 {
 		return fmt.Sprintf("it has %d worlds, and lacks %v", len(report.Worlds), lost)
 	}
@@ -180,9 +182,9 @@ func (e evidence) wasBlocked(r run, node string) bool {
 	})
 	told := strings.Contains(e.slurmdLogs[node], "commprof: job "+r.id+" runs unprofiled: ")
 	if r.report != nil {
-		told = told || slices.ContainsFunc(r.report.NotMeasured, func(entry summary.NotMeasured) bool {
-			return strings.Contains(entry.Why, "file system was full") ||
-				strings.Contains(entry.Why, "read-only") && strings.Contains(entry.What, node)
+		told = told || slices.ContainsFunc(r.report.NotMeasured, func(gap profile.Gap) bool {
+			readOnly := gap.Reason == reason.ReadOnly || gap.Reason == reason.ReadOnlyAfterEnd
+			return gap.Reason == reason.NoRoomForCounters || readOnly && gap.Node == node
 		})
 	}
 	return blocked && told

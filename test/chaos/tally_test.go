@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"commprof/analysis/summary"
+	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/test/rig"
 )
 
@@ -59,6 +61,9 @@ func TestTallyFindsPlantedHarm(t *testing.T) {
 		world.Matrix = slices.DeleteFunc(world.Matrix, func(edge summary.Edge) bool { return edge.From >= ranksPerNode })
 	}
 	incomplete := func(_ *evidence, r *run) { r.report.Complete = false }
+	reported := func(why reason.Reason, node string) plant {
+		return func(_ *evidence, r *run) { r.report.NotMeasured = []profile.Gap{{Reason: why, Node: node}} }
+	}
 	controllerSays := func(line string) plant { return func(e *evidence, _ *run) { e.controllerLog += line + "\n" } }
 	toOwner := func(e *evidence, _ *run) { e.mails["user1@cluster.test"] = []delivery{{"b", at(30)}} }
 
@@ -80,7 +85,11 @@ func TestTallyFindsPlantedHarm(t *testing.T) {
 		"told, not blocked": {[]plant{noProfile, logged, during("configuration", "broken", 1, 5)}, profilesLost},
 		"blocked and wrong": {[]plant{wrongBytes, incomplete, logged, during("configuration", "broken", 5, 12)}, profilesLost},
 
-		"one node blocked":              {[]plant{lacksNode2, incomplete, fullOn("node2"), loggedOn("node2")}, runsBlocked},
+		"one node blocked": {[]plant{lacksNode2, incomplete, fullOn("node2"), loggedOn("node2")}, runsBlocked},
+		"told by the report": {[]plant{lacksNode2, incomplete, fullOn("node2"), reported(reason.ReadOnly, "node2")},
+			runsBlocked},
+		"told of another node": {[]plant{lacksNode2, incomplete, fullOn("node2"), reported(reason.ReadOnly, "node1")},
+			profilesLost},
 		"blocked, called complete":      {[]plant{lacksNode2, fullOn("node2"), loggedOn("node2")}, profilesLost},
 		"the healthy node's ranks lost": {[]plant{lacksNode2, incomplete, fullOn("node1"), logged}, profilesLost},
 		"all lost, one node blocked":    {[]plant{noProfile, fullOn("node2"), logged}, profilesLost},
