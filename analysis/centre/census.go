@@ -10,14 +10,12 @@ import (
 type useSums struct {
 	jobs, calls          uint64
 	coreSeconds, seconds float64
-	users                map[uint32]bool
+	users                table[uint32, struct{}]
 }
 
 func (u *useSums) add(r *Record) *useSums {
-	if u.users == nil {
-		u.users = map[uint32]bool{}
-	}
-	u.jobs, u.coreSeconds, u.users[r.UID] = u.jobs+1, u.coreSeconds+r.CoreSeconds, true
+	u.jobs, u.coreSeconds = u.jobs+1, u.coreSeconds+r.CoreSeconds
+	u.users.at(r.UID)
 	return u
 }
 

@@ -85,22 +85,21 @@ func distinct(names []string) (labels []string) {
 
 // troublesOf reads errors from the counters, since a port can be bad under a job that gets no finding.
 func troublesOf(report *summary.Report, rules Rules) (troubles []Trouble) {
-	byNode := map[string]Trouble{}
+	var byNode table[string, Trouble]
 	for _, finding := range report.Findings {
-		if finding.ID == findings.SlowNode {
-			for _, node := range finding.Nodes {
-				byNode[node] = Trouble{Node: label(node), Slow: true}
+		for _, node := range finding.Nodes {
+			if finding.ID == findings.SlowNode {
+				byNode.at(node).Slow = true
 			}
 		}
 	}
 	for _, node := range report.Nodes {
 		for _, count := range node.LinkFaults(rules.LeastFabricErrors) {
-			known := byNode[node.Name]
-			byNode[node.Name] = Trouble{label(node.Name), known.Slow, known.FabricErrors + count}
+			byNode.at(node.Name).FabricErrors += count
 		}
 	}
 	for _, node := range slices.Sorted(maps.Keys(byNode)) {
-		troubles = append(troubles, byNode[node])
+		troubles = append(troubles, Trouble{label(node), byNode[node].Slow, byNode[node].FabricErrors})
 	}
 	return troubles
 }

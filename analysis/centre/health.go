@@ -52,7 +52,7 @@ func (c *NodeCounts) Add(other NodeCounts) {
 type nodeSums struct {
 	jobs     map[int32]uint32 // by days since 1970, as is the next
 	troubles table[int32, NodeCounts]
-	users    map[uint32]bool
+	users    table[uint32, struct{}]
 }
 
 const secondsPerDay = int64(Day / time.Second)
@@ -69,15 +69,12 @@ func (t *Tally) addToNodes(r *Record, midnight int64) {
 	}
 	for _, trouble := range r.Details.Troubles {
 		node := t.nodes.at(trouble.Node)
-		if node.troubles == nil {
-			node.troubles, node.users = table[int32, NodeCounts]{}, map[uint32]bool{}
-		}
 		counts := NodeCounts{TroubledJobs: 1, ErrorJobs: min(1, trouble.FabricErrors), FabricErrors: trouble.FabricErrors}
 		if trouble.Slow {
 			counts.SlowJobs = 1
 		}
 		node.troubles.at(day).Add(counts)
-		node.users[r.UID] = true
+		node.users.at(r.UID)
 	}
 }
 

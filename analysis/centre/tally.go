@@ -19,33 +19,26 @@ type Tally struct {
 	groups, findings               table[string, Sums]
 	days                           table[int64, Sums]
 	functions, libraries, bindings table[string, useSums]
-	nodes                          table[string, nodeSums] // nil if the viewer may not see them
-	fabricSeen                     bool
+	nodes                          table[string, nodeSums]
+	allJobs, fabricSeen            bool
 }
 
 // table makes each entry when it is first asked for.
 type table[Key comparable, Entry any] map[Key]*Entry
 
-func (t table[Key, Entry]) at(key Key) *Entry {
-	entry := t[key]
+func (t *table[Key, Entry]) at(key Key) *Entry {
+	entry := (*t)[key]
 	if entry == nil {
-		entry = new(Entry)
-		t[key] = entry
+		if entry = new(Entry); *t == nil {
+			*t = table[Key, Entry]{}
+		}
+		(*t)[key] = entry
 	}
 	return entry
 }
 
 // NewTally starts a summary of all jobs, or else of one user's, which says nothing about nodes.
-func NewTally(query Query, allJobs bool) *Tally {
-	t := &Tally{
-		query: query, groups: table[string, Sums]{}, findings: table[string, Sums]{}, days: table[int64, Sums]{},
-		functions: table[string, useSums]{}, libraries: table[string, useSums]{}, bindings: table[string, useSums]{},
-	}
-	if allJobs {
-		t.nodes = table[string, nodeSums]{}
-	}
-	return t
-}
+func NewTally(query Query, allJobs bool) *Tally { return &Tally{query: query, allJobs: allJobs} }
 
 // Add counts one job.
 func (t *Tally) Add(r *Record) {
@@ -67,7 +60,7 @@ func (t *Tally) Add(r *Record) {
 	if r.MPIJobs > 0 {
 		t.addToCensus(r)
 	}
-	if t.nodes != nil {
+	if t.allJobs {
 		t.addToNodes(r, day)
 	}
 }
@@ -92,7 +85,7 @@ func (r *Record) nameBy(by Dimension) string {
 // Summary divides the sums and ranks them.
 func (t *Tally) Summary() *Summary {
 	s := &Summary{
-		Schema: Schema, Query: t.query, AllJobs: t.nodes != nil, Total: t.total.Figures(), Time: t.time,
+		Schema: Schema, Query: t.query, AllJobs: t.allJobs, Total: t.total.Figures(), Time: t.time,
 		Groups: ranked(t.groups), Findings: ranked(t.findings), Days: []DayFigures{}, NotMeasured: []Note{},
 		Functions: t.functionUses(), Libraries: t.uses(t.libraries), Bindings: t.uses(t.bindings),
 	}

@@ -65,7 +65,8 @@ func shareWait(cells []*Cell, seconds float64) {
 		estimated, rest = estimated+cell.estimate, rest+cell.Time.Seconds()-cell.estimate
 	}
 	for _, cell := range cells {
-		wait := cell.estimate*stats.ShareOf(seconds, estimated) + max(0, seconds-estimated)*stats.ShareOf(cell.Time.Seconds()-cell.estimate, rest)
+		wait := cell.estimate*stats.ShareOf(seconds, estimated) +
+			max(0, seconds-estimated)*stats.ShareOf(cell.Time.Seconds()-cell.estimate, rest)
 		cell.Wait, cell.Rough, cell.traced = &wait, false, true
 	}
 }

@@ -16,7 +16,8 @@ type Efficiency struct {
 	WithinNodes   float64 `json:"load_balance_within_nodes"` // LoadBalance is the product of these two
 	BetweenNodes  float64 `json:"load_balance_between_nodes"`
 
-	Serialisation *float64 `json:"serialisation,omitempty"` // Communication is the product of these two, which need a trace of the whole run
+	// Communication is the product of these two, which need a trace of the whole run.
+	Serialisation *float64 `json:"serialisation,omitempty"`
 	Transfer      *float64 `json:"transfer,omitempty"`
 }
 

@@ -25,19 +25,12 @@ type Rates struct {
 	MissesOutside       *float64 `json:"estimated_misses_per_1000_instructions_outside_mpi"` // of the last-level cache
 }
 
-// ratio is null where the whole is nothing.
-func ratio(part, whole float64) *float64 {
-	if whole <= 0 {
-		return nil
-	}
-	return new(part / whole)
-}
-
 func eventsOf(recorded []profile.Event) map[string]Event {
 	events := map[string]Event{}
 	for _, raw := range recorded {
 		events[raw.Name] = Event{
-			Total: raw.Sum, Range: rangeOf(raw.Spread), Outside: outsideOf(raw), Multiplexed: raw.Counted < 1, CountedShare: raw.Counted, Ranks: raw.Ranks,
+			Total: raw.Sum, Range: rangeOf(raw.Spread), Outside: outsideOf(raw),
+			Multiplexed: raw.Counted < 1, CountedShare: raw.Counted, Ranks: raw.Ranks,
 		}
 	}
 	return events
@@ -48,7 +41,7 @@ func outsideOf(event profile.Event) *float64 {
 	if event.OutsideRanks*10 < event.Ranks*9 {
 		return nil
 	}
-	return ratio(event.Outside*float64(event.Ranks), float64(event.OutsideRanks))
+	return stats.Ratio(event.Outside*float64(event.Ranks), float64(event.OutsideRanks))
 }
 
 // ratesOf uses only events that every measured rank has, so that no rate mixes two sets of ranks.
@@ -64,13 +57,14 @@ func ratesOf(world *profile.World) Rates {
 		if above == nil || below == nil {
 			return nil
 		}
-		return ratio(*above*scale, *below)
+		return stats.Ratio(*above*scale, *below)
 	}
 	rates := Rates{
-		IPCOutside: outsideRatio(profile.Instructions, profile.Cycles, 1), MissesOutside: outsideRatio(profile.LastLevelMisses, profile.Instructions, 1000),
+		IPCOutside:    outsideRatio(profile.Instructions, profile.Cycles, 1),
+		MissesOutside: outsideRatio(profile.LastLevelMisses, profile.Instructions, 1000),
 	}
 	if instructions, counted := events[profile.Instructions]; counted {
-		rates.IPC = ratio(instructions.Sum, events[profile.Cycles].Sum)
+		rates.IPC = stats.Ratio(instructions.Sum, events[profile.Cycles].Sum)
 	}
 
 	flops, counted := events[profile.Flops]
@@ -85,10 +79,10 @@ func ratesOf(world *profile.World) Rates {
 	whole := flops.Seconds / float64(len(world.Ranks))
 	outside := whole * outsideShare
 	if counted {
-		rates.Flops = ratio(flops.Sum, whole)
+		rates.Flops = stats.Ratio(flops.Sum, whole)
 	}
 	if estimate := outsideOf(flops); estimate != nil {
-		rates.FlopsOutside = ratio(*estimate, outside)
+		rates.FlopsOutside = stats.Ratio(*estimate, outside)
 	}
 	return rates
 }

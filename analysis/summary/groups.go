@@ -26,7 +26,7 @@ type Totals struct {
 }
 
 func (t *Totals) add(world *World) {
-	t.RankTime.Add(world.RankTime)
+	t.Add(world.RankTime)
 	t.JobShares.Add(world.JobShares, 1)
 	t.Lengths.Add(profile.SpreadOf(t.Runs, world.Seconds))
 	t.Runs++

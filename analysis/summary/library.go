@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -96,7 +97,7 @@ func variablesOf(recorded []profile.Variable) map[string]Variable {
 		case profile.ClassCounter, profile.ClassTimer:
 			variable.Total = &raw.Sum
 		case profile.ClassLevel:
-			variable.MeanReading = ratio(raw.ReadSum, float64(raw.Reads))
+			variable.MeanReading = stats.Ratio(raw.ReadSum, float64(raw.Reads))
 		}
 		if named[raw.Name] > 1 {
 			raw.Name += "_" + raw.Class

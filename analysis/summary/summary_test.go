@@ -35,7 +35,8 @@ func TestFixedKeysExistEvenWithNothingToSay(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, key := range []string{
-		`"schema":1`, `"complete":true`, `"program":"app"`, `"library":`, `"ranks":1`, `"seconds":0`, `"calls":[]`, `"matrix":[]`, `"sites":[]`,
+		`"schema":1`, `"complete":true`, `"program":"app"`, `"library":`,
+		`"ranks":1`, `"seconds":0`, `"calls":[]`, `"matrix":[]`, `"sites":[]`,
 		`"efficiency":{"parallel":0,"load_balance":1,"communication":0,`, `"mpit":{}`, `"papi":{}`, `"findings":[]`, `"not_measured":[]`,
 	} {
 		if !strings.Contains(string(data), key) {
@@ -66,7 +67,9 @@ func TestAnUnannouncedStepMayHaveHeldTheOnlyRanks(t *testing.T) {
 	for _, p := range []*profile.Profile{{}, worldOf(1, profile.Rank{Finished: true})} {
 		p.Job.Steps = []profile.AccountedStep{{ID: "0", NodeCount: 1, Unflagged: true}}
 		report := summary.Of(p)
-		told := slices.ContainsFunc(reasons.Of(report), func(gap reasons.NotMeasured) bool { return strings.Contains(gap.Why, "the plugin failed") })
+		told := slices.ContainsFunc(reasons.Of(report), func(gap reasons.NotMeasured) bool {
+			return strings.Contains(gap.Why, "the plugin failed")
+		})
 		if !told || report.Complete != (len(p.Worlds) > 0) {
 			t.Errorf("with %d worlds, complete is %v: %+v", len(p.Worlds), report.Complete, report.NotMeasured)
 		}

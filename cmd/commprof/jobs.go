@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +31,8 @@ func jobsCommand(load loadConfig) *cobra.Command {
   commprof jobs --account physics          for its coordinators, and staff`,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if len(arguments) > 0 {
-				return fmt.Errorf("unexpected %q; `commprof report JOBID` shows one job, and a value with spaces needs quotes", arguments[0])
+				return fmt.Errorf("unexpected %q; `commprof report JOBID` shows one job, and a value with spaces needs quotes",
+					arguments[0])
 			}
 			if err := given.resolve(command.Context()); err != nil {
 				return err
@@ -46,7 +46,11 @@ func jobsCommand(load loadConfig) *cobra.Command {
 				return err
 			}
 			nameUsers(command.Context(), listing.Jobs)
-			return given.printText(command, listing, given.text(listing), given.notes(listing)...)
+			if given.format == report.JSON { // it holds the notes itself
+				return given.printText(command, listing, "")
+			}
+			return given.printText(command, listing, overview.Jobs(listing.Jobs, given.JobFilter, time.Now()),
+				overview.JobNotes(listing, given.JobFilter)...)
 		},
 	}
 	flags := command.Flags()
@@ -84,33 +88,4 @@ func nameUsers(ctx context.Context, jobs []centre.ListedJob) {
 		}
 		jobs[i].User = cmp.Or(job.User, names[job.UID])
 	}
-}
-
-func (f *jobsFlags) text(listing *centre.Listing) string {
-	switch {
-	case len(listing.Jobs) > 0:
-		return overview.Jobs(listing.Jobs, f.user == "" && (f.All || f.Account != ""), time.Now())
-	case f.since+f.user+f.Account != "" || f.All:
-		return "No profiled job matches.\n"
-	default:
-		return "You have no profiled jobs. Submit one with: sbatch --profile-comm job.sh\n"
-	}
-}
-
-func (f *jobsFlags) notes(listing *centre.Listing) (notes []string) {
-	if f.format == report.JSON {
-		return nil // it says all this itself
-	}
-	if slices.ContainsFunc(listing.Jobs, func(job centre.ListedJob) bool { return job.Dropped }) {
-		notes = append(notes, "* Its profile is no longer kept, so it has no report.")
-	}
-	if listing.More && f.Limit < centre.MostListed {
-		notes = append(notes, "There are older jobs; show more with --limit N.")
-	} else if listing.More {
-		notes = append(notes, "There are older jobs, but a list can hold no more.")
-	}
-	if notes = append(notes, listing.Notes...); len(notes) > 0 && len(listing.Jobs) > 0 {
-		notes = slices.Insert(notes, 0, "")
-	}
-	return notes
 }

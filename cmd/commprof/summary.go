@@ -54,13 +54,8 @@ func summaryCommand(load loadConfig) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if given.format == report.CSV { // it has no place for these
-				if summary.Total.Jobs == 0 {
-					command.PrintErrln("No profiled job ended in this period.")
-				}
-				if !summary.AllJobs {
-					command.PrintErrln("These are only your own jobs, and those of any accounts that you coordinate.")
-				}
+			if given.format == report.CSV {
+				command.PrintErr(overview.BesideCSV(summary))
 			}
 			return given.path.write(command, content)
 		},
@@ -68,7 +63,8 @@ func summaryCommand(load loadConfig) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&given.since, "since", "", "the first `DAY`, in UTC: a date, a month, or a span such as 7d (default: 30 days in all)")
 	flags.StringVar(&given.until, "until", "", "the last `DAY`, which is included (default today)")
-	flags.StringVar(&given.by, "by", string(centre.ByApplication), "`GROUP`: user, account, partition, application, library, pattern or finding")
+	flags.StringVar(&given.by, "by", string(centre.ByApplication),
+		"`GROUP`: user, account, partition, application, library, pattern or finding")
 	flags.StringVar(&given.table, "table", "", "the `TABLE` that CSV holds: "+overview.Tables+" (default groups)")
 	flags.IntVar(&given.top, "top", 15, "show `N` rows of each table in text and HTML, or 0 for all")
 	given.addFormatAndFile(command, report.Text, report.JSON, report.CSV, report.HTML)

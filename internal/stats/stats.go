@@ -40,3 +40,11 @@ func ShareOf(part, whole float64) float64 {
 	}
 	return max(0, min(1, part/whole))
 }
+
+// Ratio is nil where the whole is nothing.
+func Ratio(part, whole float64) *float64 {
+	if whole <= 0 {
+		return nil
+	}
+	return new(part / whole)
+}

@@ -140,11 +140,16 @@ func EstimatedShare(share float64) string { return ShareValue(share).Estimated()
 func (v Value) Estimated() Value { return v.EstimatedIf(true) }
 
 func (v Value) EstimatedIf(estimate bool) Value {
-	if estimate {
+	if estimate && v != Dash() {
 		v.Text = "~" + strings.NewReplacer("<0.1%", "0%", ">99.9%", "100%").Replace(v.Text)
 	}
 	return v
 }
 
-// Estimated marks a value as an estimate, unless it is a dash.
-func Estimated(value Value) Value { return value.EstimatedIf(value != Dash()) }
+// Measured words a figure, or gives a dash if it was not measured.
+func Measured(value *float64, format func(float64) string) Value {
+	if value == nil {
+		return Dash()
+	}
+	return Value{format(*value), *value}
+}

@@ -21,8 +21,9 @@ func Start(tb testing.TB) (*config.Config, *store.Store) {
 	server := mysqld.Start(tb, "--skip-grant-tables")
 	folder, socket := server.Folder, server.Socket
 	path := filepath.Join(folder, "commprof.toml")
-	check(tb, os.WriteFile(path, []byte("cluster = '"+Cluster+"'\n[database]\naddress = '"+socket+"'\nname = 'test'\nserver_password_file = ''\n"+
-		"[server]\nsocket = '"+filepath.Join(folder, "api")+"'\n"), 0o644))
+	check(tb, os.WriteFile(path,
+		[]byte("cluster = '"+Cluster+"'\n[database]\naddress = '"+socket+"'\nname = 'test'\nserver_password_file = ''\n"+
+			"[server]\nsocket = '"+filepath.Join(folder, "api")+"'\n"), 0o644))
 	settings, err := config.Load(path)
 	check(tb, err)
 	db, err := store.Open(settings.Database, settings.Database.Server, 4)

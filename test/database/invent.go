@@ -105,7 +105,9 @@ func (in inventor) job(id uint32, end int64) centre.Record {
 	}
 	r.Library = pick("Open MPI v5.0.7,Intel(R) MPI Library 2021.17,Open MPI v4.1.4,MPICH 4.3.0,MVAPICH 4.1", user%7)
 	r.Pattern = pick("all-pairs,3-D grid,irregular,3-D grid,2-D grid,transpose,,ring", program)
-	r.Details.Libraries, r.Details.Bindings = []string{r.Library}, []string{pick("Fortran,C,C,C,Fortran,Fortran 2008,Fortran,Python", program)}
+	r.Details.Libraries, r.Details.Bindings = []string{r.Library}, []string{
+		pick("Fortran,C,C,C,Fortran,Fortran 2008,Fortran,Python", program),
+	}
 	inMPI := 0.04 + 0.05*float64(program*5%9) + 0.15*in.Float64()
 	in.measure(&r, nodes*coresPerNode, inMPI)
 	for at, name := range in.functions {
@@ -128,7 +130,8 @@ func (in inventor) job(id uint32, end int64) centre.Record {
 func (in inventor) measure(r *centre.Record, ranks int, inMPI float64) {
 	r.MPIJobs, r.Ranks, r.RankSeconds = 1, uint64(ranks), r.CoreSeconds*0.98
 	r.MPISeconds = r.RankSeconds * inMPI
-	r.WaitSeconds, r.PointToPointSeconds, r.CollectiveSeconds, r.IOSeconds = r.MPISeconds*(0.3+inMPI), r.MPISeconds*0.4, r.MPISeconds*0.55, r.MPISeconds*0.03
+	r.WaitSeconds, r.PointToPointSeconds, r.CollectiveSeconds, r.IOSeconds = r.MPISeconds*(0.3+inMPI),
+		r.MPISeconds*0.4, r.MPISeconds*0.55, r.MPISeconds*0.03
 	r.UsefulSeconds, r.SlowestSeconds, r.SpanSeconds = r.RankSeconds-r.MPISeconds, r.RankSeconds-r.MPISeconds+r.WaitSeconds/2, r.RankSeconds
 	r.Messages = math.Round(r.RankSeconds * 900 * in.Float64())
 	r.MessageBytes = r.Messages * float64(int(64)<<in.IntN(12))
@@ -147,7 +150,9 @@ func (in inventor) judge(r *centre.Record, firstNode int, inMPI float64, program
 	r.JudgedCoreSeconds, r.TopFinding = r.CoreSeconds, string(summary.Healthy)
 	if inMPI > 0.2 {
 		for i := range 1 + in.IntN(2) {
-			d.Losses = append(d.Losses, centre.Loss{Finding: in.findings[(program+i*5)%len(in.findings)], CoreSeconds: r.CoreSeconds * inMPI * 0.55 / float64(i+1)})
+			d.Losses = append(d.Losses, centre.Loss{
+				Finding: in.findings[(program+i*5)%len(in.findings)], CoreSeconds: r.CoreSeconds * inMPI * 0.55 / float64(i+1),
+			})
 		}
 	}
 	day := int(r.End / 86400)

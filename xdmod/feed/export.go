@@ -61,8 +61,7 @@ func (e Export) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	ledgerPath := e.path("." + e.Cluster + ".exported")
-	now, stale := e.compare(days, ledgerPath)
+	now, stale := e.compare(days)
 
 	drafts := map[string]int{} // their jobs, by name
 	defer func() {
@@ -75,10 +74,10 @@ func (e Export) Run(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	written, err := e.publish(drafts, now)
+	written, err := e.publish(drafts)
 	if err == nil && len(drafts) > 0 {
-		_ = locked.Sync() // the new names must outlast a crash if the ledger does
-		err = now.write(ledgerPath)
+		_ = locked.Sync() // the new names must outlast a crash if the state does
+		err = e.remember(now)
 	}
 	return Result{written, len(now.Days) - len(written)}, err
 }
@@ -87,23 +86,6 @@ func (e Export) path(name string) string { return filepath.Join(e.Folder, name) 
 
 func (e Export) nameOf(day time.Time) string {
 	return e.Cluster + "-" + day.Format(time.DateOnly) + extension
-}
-
-// compare finds the days whose records or file are not as the last export left them.
-func (e Export) compare(days []store.Day, ledgerPath string) (now ledger, stale []time.Time) {
-	now = ledger{Line{Resource: e.Resource}, map[string]entry{}}
-	before := readEntries(ledgerPath, now.Shape)
-	for _, day := range days {
-		name := e.nameOf(day.Start)
-		current := entry{day.Records, day.Changed.UnixMicro(), -1}
-		if info, err := os.Stat(e.path(name)); err == nil {
-			current.Bytes = info.Size()
-		}
-		if now.Days[name] = current; current != before[name] {
-			stale = append(stale, day.Start)
-		}
-	}
-	return now, stale
 }
 
 // draft writes a day under its temporary name.
@@ -123,22 +105,14 @@ func (e Export) draft(ctx context.Context, day time.Time) (jobs int, err error) 
 	return jobs, errors.Join(err, buffer.Flush(), file.Sync(), file.Close())
 }
 
-// publish puts the drafts in place and their sizes in the ledger. A file that would be the same is not touched.
-func (e Export) publish(drafts map[string]int, now ledger) ([]File, error) {
+// publish puts the drafts in place. A file that would be the same is not touched.
+func (e Export) publish(drafts map[string]int) ([]File, error) {
 	written := []File{}
 	for _, name := range slices.Sorted(maps.Keys(drafts)) {
-		path := e.path(name)
-		info, err := os.Stat(path + temporary)
-		if err != nil {
-			return nil, err
+		old, err := digest(e.path(name), io.Discard)
+		if fresh, _ := digest(e.path(name+temporary), io.Discard); err != nil || fresh != old {
+			written = append(written, File{name, drafts[name]})
 		}
-		now.Days[name] = entry{now.Days[name].Records, now.Days[name].Changed, info.Size()}
-		if old, err := digest(path, io.Discard); err == nil {
-			if fresh, _ := digest(path+temporary, io.Discard); fresh == old {
-				continue
-			}
-		}
-		written = append(written, File{name, drafts[name]})
 	}
 	for _, file := range written {
 		if err := os.Rename(e.path(file.Name+temporary), e.path(file.Name)); err != nil {

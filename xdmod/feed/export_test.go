@@ -44,8 +44,10 @@ func TestExport(t *testing.T) {
 // run takes times in seconds from midnight.
 func run(id uint32, displayID string, start, end int64, mpiSeconds float64) centre.Record {
 	return centre.Record{
-		JobID: id, DisplayID: displayID, Start: midnight + start, End: midnight + end, User: "secret", Account: "secret", Partition: "secret",
-		Application: "app" + displayID, Sums: centre.Sums{Jobs: 1, MPIJobs: 1, Ranks: 2, RankSeconds: 2 * mpiSeconds, MPISeconds: mpiSeconds},
+		JobID: id, DisplayID: displayID, Start: midnight + start, End: midnight + end,
+		User: "secret", Account: "secret", Partition: "secret",
+		Application: "app" + displayID,
+		Sums:        centre.Sums{Jobs: 1, MPIJobs: 1, Ranks: 2, RankSeconds: 2 * mpiSeconds, MPISeconds: mpiSeconds},
 	}
 }
 

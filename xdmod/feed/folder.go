@@ -31,7 +31,8 @@ func isFeedFile(name string) bool { return strings.HasSuffix(name, extension) &&
 func Check(folder string) error {
 	entries, err := os.ReadDir(folder)
 	if err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return isFeedFile(entry.Name()) }) {
-		err = fmt.Errorf("%s has no %s file: it is the wrong folder, it is not mounted or copied, or `commprof xdmod export` has had no job to write", folder, extension)
+		err = fmt.Errorf("%s has no %s file: it is the wrong folder, it is not mounted or copied, "+
+			"or `commprof xdmod export` has had no job to write", folder, extension)
 	}
 	return err
 }

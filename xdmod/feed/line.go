@@ -27,7 +27,9 @@ type Line struct {
 const LongestName = 128
 
 func lineOf(resource string, r *centre.Record) Line {
-	return Line{resource, r.JobID, r.Start, harmless(r.Application), harmless(r.Library), harmless(r.Pattern), harmless(r.TopFinding), r.Sums}
+	return Line{
+		resource, r.JobID, r.Start, harmless(r.Application), harmless(r.Library), harmless(r.Pattern), harmless(r.TopFinding), r.Sums,
+	}
 }
 
 // harmless fits a name that a user chose to XDMoD, which stores 3-byte UTF-8, and puts names unescaped into pages

@@ -60,14 +60,6 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 	return d
 }
 
-// ExplainUnasked tells the reader why a mail came that they did not ask for, and how to stop it.
-func ExplainUnasked(d *document.Document) {
-	d.Glance = append(d.Glance, document.Fact{
-		Label: "This mail", Value: "Your site profiles these jobs by default, " +
-			"and writes only about a large loss. To stop such mails for good, run: commprof mail off",
-	})
-}
-
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
 	inMPI := timeInMPI(array.Time)

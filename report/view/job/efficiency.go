@@ -28,20 +28,11 @@ func efficiencySection(world *summary.World) document.Section {
 		factor(2, "serialisation", replay.Serialisation, "The same, on an infinitely fast network.")
 		factor(2, "transfer", replay.Transfer, "The run time on that network against the real one.")
 	}
-	section := document.Section{
-		Heading: "Efficiency", Blocks: []document.Block{table},
-		About: "Each score is the product of those indented under it, " +
-			"so the lowest shows where to look. Above 80% is good. These are the POP metrics.",
-	}
-	if scope := traceScope(world); scope != "" {
-		section.Blocks = append(section.Blocks,
-			document.Note(scope+" So serialisation times transfer need not be the communication score."))
-	}
-	if unseen := otherWork(world); unseen != "" {
-		section.Blocks = append(section.Blocks,
-			document.Note("This run also had "+unseen+". All time outside MPI counts as work, whether or not they were busy."))
-	}
-	return section
+	scope, unseen := traceScope(world), otherWork(world)
+	return tabled("Efficiency", "Each score is the product of those indented under it, so the lowest shows where to look. "+
+		"Above 80% is good. These are the POP metrics.", table, 0,
+		document.OnlyIf(scope != "", scope+" So serialisation times transfer need not be the communication score."),
+		document.OnlyIf(unseen != "", "This run also had "+unseen+". All time outside MPI counts as work, whether or not they were busy."))
 }
 
 func otherWork(world *summary.World) string {

@@ -14,18 +14,6 @@ import (
 func flopRate(rate float64) string { return document.Prefixed(rate, "flop/s") }
 func ratio(value float64) string   { return fmt.Sprintf("%.2f", value) }
 
-// optional words a figure that may not have been measured.
-func optional(value *float64, format func(float64) string) document.Value {
-	if value == nil {
-		return document.Dash()
-	}
-	return document.Value{Text: format(*value), Order: *value}
-}
-
-func estimateOf(value *float64, format func(float64) string) document.Value {
-	return optional(value, format).EstimatedIf(value != nil)
-}
-
 func isMultiplexed(world *summary.World) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(world.PAPI)), func(event summary.Event) bool { return event.Multiplexed })
 }
@@ -73,9 +61,11 @@ func eventSection(world *summary.World) document.Section {
 		if event.Multiplexed {
 			share = document.ShareValue(event.CountedShare)
 		}
-		scaled := func(count float64) document.Value { return optional(&count, format).EstimatedIf(event.Multiplexed) }
+		scaled := func(count float64) document.Value {
+			return document.Measured(&count, format).EstimatedIf(event.Multiplexed)
+		}
 		table.Add(document.NameValue(document.Joined(", ", name, eventMeaning(name))), scaled(event.Total),
-			estimateOf(event.Outside, format), scaled(event.Min), scaled(event.Max), share)
+			document.Measured(event.Outside, format).Estimated(), scaled(event.Min), scaled(event.Max), share)
 	}
 	section := tabled("Processor counters (PAPI)", "Totals are over all ranks, and include the spinning of ranks that wait in MPI. "+
 		"Least and most are of one rank. The part outside MPI is estimated from a sample of calls.", table, len(world.PAPI),
@@ -91,7 +81,8 @@ func rateTable(rates summary.Rates, scaled bool) document.Table {
 	table := document.Table{Columns: document.Headings(1, "Rate", "Whole run", "Outside MPI")}
 	add := func(name string, whole, outside *float64, format func(float64) string) {
 		if whole != nil || outside != nil {
-			table.Add(document.Value{Text: name}, optional(whole, format).EstimatedIf(scaled && whole != nil), estimateOf(outside, format))
+			table.Add(document.Value{Text: name}, document.Measured(whole, format).EstimatedIf(scaled),
+				document.Measured(outside, format).Estimated())
 		}
 	}
 	add("Instructions a cycle", rates.IPC, rates.IPCOutside, ratio)

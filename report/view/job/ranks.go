@@ -96,7 +96,9 @@ func rangeValues(spread summary.Range, format func(float64) string) []document.V
 	if spread.Max > spread.Min {
 		rank = document.Value{Text: fmt.Sprint(spread.MaxRank), Order: float64(spread.MaxRank)}
 	}
-	return []document.Value{optional(&spread.Min, format), optional(&spread.Mean, format), optional(&spread.Max, format), rank}
+	return []document.Value{
+		document.Measured(&spread.Min, format), document.Measured(&spread.Mean, format), document.Measured(&spread.Max, format), rank,
+	}
 }
 
 func rankTable(world *summary.World, ranks []summary.Rank) document.Table {

@@ -76,7 +76,7 @@ func regionEvents(regions []*summary.Region) []document.Block {
 		for _, name := range names {
 			value := document.Dash()
 			if event, counted := region.PAPI[name]; counted {
-				value = estimateOf(&event.Total, eventFormat(name))
+				value = document.Measured(&event.Total, eventFormat(name)).Estimated()
 			}
 			values = append(values, value)
 		}

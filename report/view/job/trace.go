@@ -83,7 +83,8 @@ func traceLine(world *summary.World) string {
 		return ""
 	}
 	line := fmt.Sprintf("serialisation %s and transfer %s efficient", words.Percent(replay.Serialisation), words.Percent(replay.Transfer))
-	for _, step := range document.First(replay.CriticalPath, 1) {
+	if len(replay.CriticalPath) > 0 {
+		step := replay.CriticalPath[0]
 		part, seconds := "computing before", step.ComputeSeconds
 		if step.InCallSeconds > seconds {
 			part, seconds = "in", step.InCallSeconds

@@ -104,12 +104,8 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 
 func losses(report *summary.Report) string {
 	lead := "That is about " + document.CoreTime(report.Findings[0].LostCoreHours) + "."
-	rest := 0.0
-	for _, finding := range report.Findings[1:] {
-		rest += finding.LostShare
-	}
-	if others := len(report.Findings) - 1; others > 0 {
-		lead += fmt.Sprintf(" %s cost another %s.", words.Counted(others, "more finding"), words.Percent(rest))
+	if others := report.Findings[1:]; len(others) > 0 {
+		lead += fmt.Sprintf(" %s cost another %s.", words.Counted(len(others), "more finding"), words.Percent(summary.LostShare(others)))
 	}
 	return lead
 }

@@ -81,12 +81,12 @@ func (p phrases) String() string { return strings.Join(p, ", ") }
 
 func (b builder) glance() document.Facts {
 	t := b.Total
-	flops := measured(t.FlopRate, func(rate float64) string { return document.Prefixed(rate, "flop/s") })
+	flops := document.Measured(t.FlopRate, func(rate float64) string { return document.Prefixed(rate, "flop/s") })
 	return slices.DeleteFunc(document.Facts{
 		{Label: "Profiled", Value: words.Counted(t.Jobs, "job") + ", " + coreTime(t.CoreHours)},
 		{Label: "Sample", Value: b.sample()},
 		{Label: "Lost", Value: phrases{}.and("%s of the "+coreTime(t.JudgedCoreHours)+" that could be judged",
-			document.Estimated(percent(t.LostShare))).String()},
+			percent(t.LostShare).Estimated()).String()},
 		{Label: "Ranks", Value: phrases{}.and("parallel efficiency %s", percent(t.ParallelEfficiency)).and("load balance %s",
 			percent(t.LoadBalance)).String()},
 		{Label: "Rank time", Value: phrases{}.and("%s in MPI", percent(t.MPIShare)).and("%s waiting", b.waiting(t)).
@@ -96,14 +96,14 @@ func (b builder) glance() document.Facts {
 			Value: phrases{}.and("%s sent", size(t.BytesSent)).and("%s messages a second from each rank", quantity(t.MessageRate)).
 				and("mean size %s", size(t.MeanMessageBytes)).String()},
 		{Label: "PAPI", Value: phrases{}.and("%s instructions a cycle outside MPI",
-			document.Estimated(quantity(t.IPC))).and("%s a rank", flops).String()},
+			quantity(t.IPC).Estimated()).and("%s a rank", flops).String()},
 		{Label: "Nodes", Value: b.nodeLine()},
 	}, func(fact document.Fact) bool { return fact.Value == "" })
 }
 
 // waiting is an estimate unless all of the period's came from traces.
 func (b builder) waiting(f centre.Figures) document.Value {
-	return percent(f.WaitShare).EstimatedIf(f.WaitShare != nil && b.Time.WaitSource != ledger.Traced)
+	return percent(f.WaitShare).EstimatedIf(b.Time.WaitSource != ledger.Traced)
 }
 
 func (b builder) sample() string {

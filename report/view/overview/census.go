@@ -11,10 +11,12 @@ func (b builder) censusSections() []document.Section {
 	}
 	return []document.Section{
 		{
-			Heading: "MPI libraries", About: "The core-hours of the jobs that used each, and their share of all jobs with MPI. A job can use several.",
-			Blocks: tableOf(b.top, columns("Library"), b.Libraries, useRow),
+			Heading: "MPI libraries",
+			About:   "The core-hours of the jobs that used each, and their share of all jobs with MPI. A job can use several.",
+			Blocks:  tableOf(b.top, columns("Library"), b.Libraries, useRow),
 		},
-		{Heading: "Language bindings", About: "C++ counts as C, and mpi4py as Python.", Blocks: tableOf(b.top, columns("Binding"), b.Bindings, useRow)},
+		{Heading: "Language bindings", About: "C++ counts as C, and mpi4py as Python.",
+			Blocks: tableOf(b.top, columns("Binding"), b.Bindings, useRow)},
 		{
 			Heading: "MPI functions", About: "The core-hours of the jobs that called each. Rank-h is the time in the function itself.",
 			Blocks: tableOf(2*b.top, columns("Function", "Calls", "Rank-h"), b.Functions, func(function centre.FunctionUse) document.Row {
@@ -28,7 +30,10 @@ func (b builder) censusSections() []document.Section {
 
 func useRow(use centre.Use) document.Row {
 	return document.Row{
-		Bar:    bar(use.Share, 1, document.Outside),
-		Values: []document.Value{name(use.Name), hours(&use.CoreHours), percent(&use.Share), count(use.Jobs), count(use.Users)},
+		Bar: bar(use.Share, 1, document.Outside),
+		Values: []document.Value{
+			document.NameValue(use.Name), hours(&use.CoreHours), percent(&use.Share),
+			document.CountValue(use.Jobs), document.CountValue(use.Users),
+		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"commprof/analysis/centre"
+	"commprof/report/document"
 	"commprof/report/sheet"
 )
 
@@ -43,6 +44,12 @@ func renderCSV(s *centre.Summary, table string) ([]byte, error) {
 	default:
 		return nil, fmt.Errorf("unknown table %q; choose %s", table, Tables)
 	}
+}
+
+// BesideCSV gives the lines that CSV has no place for.
+func BesideCSV(s *centre.Summary) string {
+	return document.OnlyIf(s.Total.Jobs == 0, "No profiled job ended in this period.\n") +
+		document.OnlyIf(!s.AllJobs, "These are only your own jobs, and those of any accounts that you coordinate.\n")
 }
 
 func csvOf[Row any](first string, rows []Row) ([]byte, error) {

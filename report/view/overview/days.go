@@ -74,7 +74,9 @@ func (b builder) daySection() document.Section {
 	}
 	for i, c := range columns {
 		lost := min(c.lost, c.all)
-		chart.Bars = append(chart.Bars, []document.Slice{{Share: lost / top, Role: document.Waiting}, {Share: (c.all - lost) / top, Role: document.Outside}})
+		chart.Bars = append(chart.Bars, []document.Slice{
+			{Share: lost / top, Role: document.Waiting}, {Share: (c.all - lost) / top, Role: document.Outside},
+		})
 		if c.jobs > 0 {
 			detail := fmt.Sprintf("%s, %s, with %s lost", words.Counted(c.jobs, "job"), coreTime(c.all), coreTime(c.lost))
 			chart.Cells = append(chart.Cells, document.Cell{Column: i, Level: 1, Detail: detail})

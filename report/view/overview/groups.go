@@ -18,13 +18,13 @@ func groupName(by centre.Dimension, group centre.Group) document.Value {
 		healths := map[summary.Health]string{
 			summary.Healthy: "(healthy)", summary.Unexplained: "(no cause found)", summary.Unknown: "(no verdict)",
 		}
-		return name(cmp.Or(document.Capitalised(advice.Title(group.Name)), healths[summary.Health(group.Name)], group.Name))
+		return document.NameValue(cmp.Or(document.Capitalised(advice.Title(group.Name)), healths[summary.Health(group.Name)], group.Name))
 	case group.Name != "":
-		return name(group.Name)
+		return document.NameValue(group.Name)
 	case by == centre.ByApplication || by == centre.ByLibrary:
-		return name("(no MPI seen)")
+		return document.NameValue("(no MPI seen)")
 	default:
-		return name("(none)")
+		return document.NameValue("(none)")
 	}
 }
 
@@ -42,7 +42,7 @@ func (b builder) groupSection() document.Section {
 	section.Blocks = tableOf(b.top, columns, b.Groups, func(g centre.Group) document.Row {
 		return document.Row{
 			Bar: bar(orZero(g.LostCoreHours), orZero(b.Groups[0].LostCoreHours), document.Waiting), Values: []document.Value{
-				groupName(b.By, g), hours(g.LostCoreHours), percent(g.LostShare), count(g.Jobs), hours(&g.CoreHours),
+				groupName(b.By, g), hours(g.LostCoreHours), percent(g.LostShare), document.CountValue(g.Jobs), hours(&g.CoreHours),
 				percent(g.MPIShare), b.waiting(g.Figures), percent(g.LoadBalance), percent(g.ParallelEfficiency),
 			},
 		}
@@ -59,8 +59,10 @@ func (b builder) findingSection() document.Section {
 	return document.Section{
 		Heading: "Causes", About: aboutFindings, Blocks: tableOf(2*b.top, columns, causes, func(g centre.Group) document.Row {
 			return document.Row{
-				Bar:    bar(*g.LostCoreHours, *causes[0].LostCoreHours, document.Waiting),
-				Values: []document.Value{groupName(centre.ByFinding, g), hours(g.LostCoreHours), count(g.Jobs), hours(&g.CoreHours)},
+				Bar: bar(*g.LostCoreHours, *causes[0].LostCoreHours, document.Waiting),
+				Values: []document.Value{
+					groupName(centre.ByFinding, g), hours(g.LostCoreHours), document.CountValue(g.Jobs), hours(&g.CoreHours),
+				},
 			}
 		}),
 	}
@@ -75,10 +77,10 @@ func (b builder) trafficSection() document.Section {
 			"Msg/s and Flop/s are of one rank, and Size is the mean " +
 			"message's. IPC is instructions a cycle outside MPI.",
 		Blocks: tableOf(b.top, columns, withMPI, func(g centre.Group) document.Row {
-			flops := measured(g.FlopRate, func(rate float64) string { return document.Prefixed(rate, "") })
+			flops := document.Measured(g.FlopRate, func(rate float64) string { return document.Prefixed(rate, "") })
 			return document.Row{Values: []document.Value{
 				groupName(b.By, g), percent(g.PointToPointShare), percent(g.CollectiveShare), percent(g.IOShare),
-				size(g.BytesSent), quantity(g.MessageRate), size(g.MeanMessageBytes), document.Estimated(quantity(g.IPC)), flops,
+				size(g.BytesSent), quantity(g.MessageRate), size(g.MeanMessageBytes), quantity(g.IPC).Estimated(), flops,
 			}}
 		}),
 	}

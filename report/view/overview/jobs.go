@@ -18,7 +18,13 @@ import (
 const listWidth = 100
 
 // Jobs gives each job one line, with times in the zone of now.
-func Jobs(jobs []centre.ListedJob, withUsers bool, now time.Time) string {
+func Jobs(jobs []centre.ListedJob, filter centre.JobFilter, now time.Time) string {
+	others := filter.All || filter.Account != ""
+	if len(jobs) == 0 && (others || filter.UID != nil || filter.Since.Unix() > 0) {
+		return "No profiled job matches.\n"
+	} else if len(jobs) == 0 {
+		return "You have no profiled jobs. Submit one with: sbatch --profile-comm job.sh\n"
+	}
 	page := text.NewPage(listWidth)
 	table := document.Table{Columns: slices.Concat(
 		document.Headings(5, "Job", "User", "Name", "State", "Started", "Time", "Ranks", "Lost"), document.Headings(1, "Verdict"))}
@@ -32,11 +38,27 @@ func Jobs(jobs []centre.ListedJob, withUsers bool, now time.Time) string {
 			row.Values = append(row.Values, document.NameValue(cmp.Or(cell, "-")))
 		}
 	}
-	if !withUsers {
+	if !others || filter.UID != nil {
 		table.Drop(1)
 	}
 	page.Table(table, "")
 	return string(page.Bytes())
+}
+
+// JobNotes says what a list leaves out.
+func JobNotes(listing *centre.Listing, filter centre.JobFilter) (notes []string) {
+	if slices.ContainsFunc(listing.Jobs, func(job centre.ListedJob) bool { return job.Dropped }) {
+		notes = append(notes, "* Its profile is no longer kept, so it has no report.")
+	}
+	if listing.More && filter.Limit < centre.MostListed {
+		notes = append(notes, "There are older jobs; show more with --limit N.")
+	} else if listing.More {
+		notes = append(notes, "There are older jobs, but a list can hold no more.")
+	}
+	if notes = append(notes, listing.Notes...); len(notes) > 0 && len(listing.Jobs) > 0 {
+		notes = slices.Insert(notes, 0, "")
+	}
+	return notes
 }
 
 func listedID(job centre.ListedJob) string {
@@ -81,7 +103,7 @@ func listedLoss(job centre.ListedJob) string {
 	if orZero(job.LostShare) == 0 {
 		return ""
 	}
-	return document.Estimated(percent(job.LostShare)).Text
+	return percent(job.LostShare).Estimated().Text
 }
 
 func listedVerdict(job centre.ListedJob) string {

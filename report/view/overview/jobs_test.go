@@ -15,9 +15,11 @@ func TestJobsAreOneLineEach(t *testing.T) {
 	ago := func(hours time.Duration) time.Time { return now.Add(-hours * time.Hour) }
 	got := Jobs([]centre.ListedJob{
 		{JobID: "1234", Name: "\x1b[2J\nclimate", State: "RUNNING", Start: ago(26), Run: 2, Runs: 2},
-		{JobID: "1200_17", Name: "天気予報天気予報天気", State: "OUT_OF_MEMORY", Start: ago(30), End: new(ago(28)), Ranks: new(uint64(128000)), Verdict: "load-imbalance", LostShare: new(0.31)},
-		{JobID: "999", Name: "ring", State: "COMPLETED", Start: ago(2000), End: new(ago(2000).Add(time.Minute)), Ranks: new(uint64(4)), Verdict: "healthy", Dropped: true},
-	}, false, now)
+		{JobID: "1200_17", Name: "天気予報天気予報天気", State: "OUT_OF_MEMORY", Start: ago(30), End: new(ago(28)),
+			Ranks: new(uint64(128000)), Verdict: "load-imbalance", LostShare: new(0.31)},
+		{JobID: "999", Name: "ring", State: "COMPLETED", Start: ago(2000), End: new(ago(2000).Add(time.Minute)),
+			Ranks: new(uint64(4)), Verdict: "healthy", Dropped: true},
+	}, centre.JobFilter{}, now)
 	want := strings.TrimPrefix(`
 Job         Name           State          Started             Time    Ranks  Lost  Verdict
 1234 run 2  �[2J climate   running        Mar 03 10:00  1-02:00:00        -     -  -

@@ -14,7 +14,8 @@ func (b builder) nodeLine() string {
 	if b.Health == nil || b.Health.NodesSeen == 0 {
 		return ""
 	}
-	line := fmt.Sprintf("%s seen, %s of them repeatedly slow", count(b.Health.NodesSeen).Text, count(len(b.Health.Nodes)).Text)
+	line := fmt.Sprintf("%s seen, %s of them repeatedly slow",
+		words.Grouped(uint64(b.Health.NodesSeen)), words.Grouped(uint64(len(b.Health.Nodes))))
 	if b.Health.FabricSeen {
 		line += " or with fabric errors"
 	}
@@ -40,12 +41,14 @@ func (b builder) nodeSection() document.Section {
 			errors = document.Dash()
 		}
 		return document.Row{Values: []document.Value{
-			name(node.Name), count(node.Jobs), count(node.TroubledJobs), count(node.Users), count(node.SlowJobs),
+			document.NameValue(node.Name), document.CountValue(node.Jobs), document.CountValue(node.TroubledJobs),
+			document.CountValue(node.Users), document.CountValue(node.SlowJobs),
 			errors, {Text: date(node.LastTrouble), Order: float64(node.LastTrouble.Unix())},
 		}}
 	})...)
 	if once := b.Health.SlowOnce; once > 0 {
-		section.Blocks = append(section.Blocks, document.Note(fmt.Sprintf("Not listed: %s slow in only one job.", words.Counted(once, "node"))))
+		section.Blocks = append(section.Blocks,
+			document.Note(fmt.Sprintf("Not listed: %s slow in only one job.", words.Counted(once, "node"))))
 	}
 	return section
 }
@@ -53,7 +56,9 @@ func (b builder) nodeSection() document.Section {
 // healthMap sorts the worst nodes by name, so that a bad rack or switch shows as a block.
 func (b builder) healthMap() document.Calendar {
 	axis, nodes := b.dayAxis(), slices.Clone(b.Health.Nodes)
-	heatmap := document.Heatmap{Name: "Each node's jobs, by the " + axis.Title + " on which they ended", X: axis.Axis, Blank: "no profiled job"}
+	heatmap := document.Heatmap{
+		Name: "Each node's jobs, by the " + axis.Title + " on which they ended", X: axis.Axis, Blank: "no profiled job",
+	}
 	if most := 2 * b.top; most > 0 && len(nodes) > most {
 		heatmap.Name += fmt.Sprintf(": the %d worst of %s", most, words.Counted(len(nodes), "node"))
 		nodes = nodes[:most]
@@ -68,14 +73,16 @@ func (b builder) healthMap() document.Calendar {
 		}
 		for column, counts := range columns {
 			if counts.Jobs > 0 {
-				heatmap.Cells = append(heatmap.Cells, document.Cell{Row: row, Column: column, Level: stateOf(counts), Detail: describe(counts)})
+				heatmap.Cells = append(heatmap.Cells,
+					document.Cell{Row: row, Column: column, Level: stateOf(counts), Detail: describe(counts)})
 				used[stateOf(counts)] = true
 			}
 		}
 	}
 	for state, label := range [...]string{
 		"no job", document.StateFine: "no trouble", document.StateSometimesSlow: "slow in some", document.StateMostlySlow: "slow in most",
-		document.StateSometimesErrors: "errors in some", document.StateMostlyErrors: "errors in most", document.StateSlowAndErrors: "slow, and errors",
+		document.StateSometimesErrors: "errors in some", document.StateMostlyErrors: "errors in most",
+		document.StateSlowAndErrors: "slow, and errors",
 	} {
 		if state == 0 || used[state] {
 			heatmap.Legend = append(heatmap.Legend, document.Shade{Level: state, Label: label})
@@ -114,10 +121,10 @@ func stateOf(c centre.NodeCounts) int {
 func describe(c centre.NodeCounts) string {
 	text := words.Counted(c.Jobs, "job")
 	if c.SlowJobs > 0 {
-		text += ", slow in " + count(c.SlowJobs).Text
+		text += ", slow in " + words.Grouped(c.SlowJobs)
 	}
 	if c.ErrorJobs > 0 {
-		text += fmt.Sprintf(", %s in %s", words.Counted(c.FabricErrors, "fabric error"), count(c.ErrorJobs).Text)
+		text += fmt.Sprintf(", %s in %s", words.Counted(c.FabricErrors, "fabric error"), words.Grouped(c.ErrorJobs))
 	}
 	if c.TroubledJobs == 0 {
 		text += ", no trouble"

@@ -34,9 +34,12 @@ func TestNamesStayText(t *testing.T) {
 	const hostile = "</script><img src=x>\x1b[2J"
 	summary := invented(20, true, func(r *centre.Record) {
 		r.Application = hostile
-		r.Details = centre.Details{Libraries: []string{hostile}, Nodes: []string{hostile}, Troubles: []centre.Trouble{{Node: hostile, Slow: true}}}
+		r.Details = centre.Details{
+			Libraries: []string{hostile}, Nodes: []string{hostile}, Troubles: []centre.Trouble{{Node: hostile, Slow: true}},
+		}
 	})
-	if page := rendered(t, summary, report.HTML, ""); strings.Contains(page, "<img") || !strings.Contains(page, "&lt;img") || !strings.Contains(page, `class="calendar"`) {
+	if page := rendered(t, summary, report.HTML, ""); strings.Contains(page, "<img") ||
+		!strings.Contains(page, "&lt;img") || !strings.Contains(page, `class="calendar"`) {
 		t.Error("the page runs a name, or lacks it")
 	}
 	for _, format := range []report.Format{report.Text, report.CSV, report.JSON} {
@@ -48,7 +51,8 @@ func TestNamesStayText(t *testing.T) {
 
 func TestNamesNeverBecomeFormulas(t *testing.T) {
 	for name, want := range map[string]string{
-		"=1+1": "'=1+1", "+a": "'+a", "-a": "'-a", "@a": "'@a", "\t =a": "'=a", "a;=b": "a;'=b", `"=a`: `'"=a`, "a\n=b": "a =b", "a-b, c": "a-b, c",
+		"=1+1": "'=1+1", "+a": "'+a", "-a": "'-a", "@a": "'@a", "\t =a": "'=a",
+		"a;=b": "a;'=b", `"=a`: `'"=a`, "a\n=b": "a =b", "a-b, c": "a-b, c",
 	} {
 		summary := invented(1, true, func(r *centre.Record) { r.Application, r.Flops = name, nil })
 		lines, err := csv.NewReader(bytes.NewBufferString(rendered(t, summary, report.CSV, "groups"))).ReadAll()
@@ -60,14 +64,17 @@ func TestNamesNeverBecomeFormulas(t *testing.T) {
 
 func TestEveryFormOfEverySummary(t *testing.T) {
 	for want, summary := range map[string]*centre.Summary{
-		"Profiled jobs lost about":      invented(20000, true, func(*centre.Record) {}),
-		"Your profiled jobs":            invented(9, false, func(*centre.Record) {}),
-		"No profiled job ended":         invented(0, true, nil),
-		"but none could be judged":      invented(3, true, func(r *centre.Record) { r.Sums, r.Details = centre.Sums{Jobs: 1}, centre.Details{} }),
+		"Profiled jobs lost about": invented(20000, true, func(*centre.Record) {}),
+		"Your profiled jobs":       invented(9, false, func(*centre.Record) {}),
+		"No profiled job ended":    invented(0, true, nil),
+		"but none could be judged": invented(3, true, func(r *centre.Record) {
+			r.Sums, r.Details = centre.Sums{Jobs: 1}, centre.Details{}
+		}),
 		"No profiled job of yours ende": invented(0, false, nil),
 	} {
 		text := rendered(t, summary, report.Text, "")
-		if !strings.Contains(text, want) || !strings.Contains(rendered(t, summary, report.HTML, ""), want) || strings.Contains(text, "NaN") {
+		if !strings.Contains(text, want) || !strings.Contains(rendered(t, summary, report.HTML, ""), want) ||
+			strings.Contains(text, "NaN") {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
 		for line := range strings.Lines(text) {

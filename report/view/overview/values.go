@@ -9,25 +9,11 @@ import (
 	"commprof/report/document"
 )
 
-func name(text string) document.Value { return document.Value{Text: document.Name(text)} }
-
-func count[Count int | uint64](value Count) document.Value {
-	return document.Value{Text: words.Grouped(uint64(value)), Order: float64(value)}
-}
-
-// measured gives a dash for null.
-func measured(value *float64, format func(float64) string) document.Value {
-	if value == nil {
-		return document.Dash()
-	}
-	return document.Value{Text: format(*value), Order: *value}
-}
-
-func percent(share *float64) document.Value  { return measured(share, words.Percent) }
-func quantity(value *float64) document.Value { return measured(value, document.Quantity) }
+func percent(share *float64) document.Value  { return document.Measured(share, words.Percent) }
+func quantity(value *float64) document.Value { return document.Measured(value, document.Quantity) }
 
 func hours(value *float64) document.Value {
-	return measured(value, func(hours float64) string {
+	return document.Measured(value, func(hours float64) string {
 		switch {
 		case hours >= 9999.5:
 			return document.Prefixed(hours, "")
@@ -50,7 +36,7 @@ func coreTime(hours float64) string {
 }
 
 func size(bytes *float64) document.Value {
-	return measured(bytes, func(bytes float64) string {
+	return document.Measured(bytes, func(bytes float64) string {
 		if bytes < 1000 {
 			return words.Bytes(uint64(math.Round(bytes)))
 		}

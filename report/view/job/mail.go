@@ -21,3 +21,9 @@ func MentionEarlier(d *document.Document, e *centre.Earlier) {
 		words.Time(e.Seconds), words.Time(e.OwnSeconds), short(e.Latest), short(e.Mine))
 	d.Facts = slices.Concat(document.Facts{{Label: "Earlier", Value: line}}, d.Facts)
 }
+
+// ExplainUnasked tells the reader why a mail came that they did not ask for, and how to stop it.
+func ExplainUnasked(d *document.Document) {
+	d.Glance = append(d.Glance, document.Fact{Label: "This mail", Value: "Your site profiles these jobs by default, and writes only " +
+		"about a large loss. To stop such mails for good, run: commprof mail off"})
+}

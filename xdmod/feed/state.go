@@ -1,0 +1,58 @@
+package feed
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"time"
+
+	"commprof/internal/atomicfile"
+	"commprof/store"
+)
+
+// state is what the last export saw and wrote. Without it, every day is read again.
+type state struct {
+	Shape json.RawMessage  `json:"shape"` // an empty line: another resource or another set of fields makes all days stale
+	Days  map[string]entry `json:"days"`  // by file name
+}
+
+type entry struct {
+	Records int   `json:"records"`
+	Changed int64 `json:"changed"`
+	Bytes   int64 `json:"bytes"`
+}
+
+// compare finds the days whose records or file are not as the last export left them.
+func (e Export) compare(days []store.Day) (now state, stale []time.Time) {
+	shape, _ := json.Marshal(Line{Resource: e.Resource}) // it has nothing that could fail
+	now = state{shape, map[string]entry{}}
+	var before state
+	if content, _ := os.ReadFile(e.statePath()); json.Unmarshal(content, &before) != nil || !bytes.Equal(before.Shape, shape) {
+		before.Days = nil
+	}
+	for _, day := range days {
+		name := e.nameOf(day.Start)
+		if now.Days[name] = (entry{day.Records, day.Changed.UnixMicro(), e.sizeOf(name)}); now.Days[name] != before.Days[name] {
+			stale = append(stale, day.Start)
+		}
+	}
+	return now, stale
+}
+
+// remember notes the sizes that the files now have.
+func (e Export) remember(now state) error {
+	for name, day := range now.Days {
+		now.Days[name] = entry{day.Records, day.Changed, e.sizeOf(name)}
+	}
+	content, _ := json.Marshal(now)
+	return atomicfile.Write(e.statePath(), content, fileMode)
+}
+
+func (e Export) statePath() string { return e.path("." + e.Cluster + ".exported") }
+
+func (e Export) sizeOf(name string) int64 {
+	if info, err := os.Stat(e.path(name)); err == nil {
+		return info.Size()
+	}
+	return -1
+}
