@@ -10,6 +10,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/report/view/job"
 	"commprof/report/view/reasons"
 )
 
@@ -30,7 +31,7 @@ func TestEfficiency(t *testing.T) {
 }
 
 func TestFixedKeysExistEvenWithNothingToSay(t *testing.T) {
-	data, err := json.Marshal(summary.Of(worldOf(1, profile.Rank{Finished: true})))
+	data, err := json.Marshal(job.JSONOf(summary.Of(worldOf(1, profile.Rank{Finished: true}))))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,6 +39,7 @@ func TestFixedKeysExistEvenWithNothingToSay(t *testing.T) {
 		`"schema":1`, `"complete":true`, `"program":"app"`, `"library":`,
 		`"ranks":1`, `"seconds":0`, `"calls":[]`, `"matrix":[]`, `"sites":[]`,
 		`"efficiency":{"parallel":0,"load_balance":1,"communication":0,`, `"mpit":{}`, `"papi":{}`, `"findings":[]`, `"not_measured":[]`,
+		`"time":{"core_seconds":0,"shares":{"compute":0,"mpi_wait":0,"mpi_transfer":0,"mpi_startup":0,"unused":0,"unknown":0}}`,
 	} {
 		if !strings.Contains(string(data), key) {
 			t.Errorf("%s is missing from %s", key, data)

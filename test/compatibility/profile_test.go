@@ -84,7 +84,11 @@ func TestUsersFoldersOpenWhole(t *testing.T) {
 		shell := rig.NewShell(t, "COMMPROF_CONFIG="+os.DevNull)
 		for _, name := range []string{"saved", "local", "ranks"} {
 			now := shell.Must(rig.Commprof(), "report", f.path("folders/"+name), "--format", "json")
-			checkKept(t, name, read(t, f.path("answers/folder-"+name+".json.gz")), []byte(now), judgements)
+			mayDiffer := judgements
+			if name != "saved" { // Without Slurm the core time was the ranks' own, and is now the whole command's.
+				mayDiffer = regexp.MustCompile(`^\.core_hours|` + judgements.String())
+			}
+			checkKept(t, name, read(t, f.path("answers/folder-"+name+".json.gz")), []byte(now), mayDiffer)
 			// A message's arrow.
 			rig.CheckContains(t, shell.Must(rig.Commprof(), "export", f.path("folders/"+name), "--format", "perfetto"), `{"ph":"f"`)
 		}
