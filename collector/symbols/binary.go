@@ -15,8 +15,8 @@ import (
 // binary is an open ELF file.
 type binary struct{ *elf.File }
 
-// withBinary lends out a file. debug/elf and debug/dwarf may panic on a malformed one, which must cost nothing but itself.
-func withBinary(path string, use func(binary) error) (err error) {
+// examine applies a function to a file. debug/elf and debug/dwarf may panic on a malformed one, which must cost nothing but itself.
+func examine[Result any](path string, read func(binary) Result) (result Result, err error) {
 	defer func() {
 		if recover() != nil {
 			err = errors.New("its symbols are malformed")
@@ -24,20 +24,20 @@ func withBinary(path string, use func(binary) error) (err error) {
 	}()
 	// Opening a pipe or a device could block or act on it.
 	if info, err := os.Stat(path); err != nil {
-		return err
+		return result, err
 	} else if !info.Mode().IsRegular() {
-		return errors.New("not a plain file")
+		return result, errors.New("not a plain file")
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
-		return err
+		return result, err
 	}
 	defer func() { _ = file.Close() }()
 	parsed, err := elf.NewFile(file)
 	if err != nil {
-		return errors.New("not a program or library")
+		return result, errors.New("not a program or library")
 	}
-	return use(binary{parsed})
+	return read(binary{parsed}), nil
 }
 
 func (b binary) buildID() string {

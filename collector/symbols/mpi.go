@@ -9,15 +9,6 @@ import (
 	"commprof/probe/segment"
 )
 
-// examine applies a test to a file, and says whether the file could be read.
-func examine(path string, test func(binary) bool) (passes, wasRead bool) {
-	err := withBinary(path, func(file binary) error {
-		passes = test(file)
-		return nil
-	})
-	return passes, err == nil
-}
-
 // IsMPILibrary tells MPI itself, such as libmpi_gnu_91, from the layers that are named like it, such as libmpi_gtl_cuda and libmpifort.
 // It reads the file in this process, so it is only for the user's own commands.
 func IsMPILibrary(path string) bool {

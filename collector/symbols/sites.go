@@ -94,20 +94,22 @@ func nameSites(sites []profile.Site) answer {
 }
 
 // nameAddresses prefers the module's separate file of debugging information, if the node has one.
-func nameAddresses(module profile.Site, addresses []uint64) (found []name, err error) {
-	read := func(file binary) error {
-		found = file.names(addresses)
-		return nil
-	}
+func nameAddresses(module profile.Site, addresses []uint64) ([]name, error) {
 	id := module.BuildID
-	err = withBinary(module.Module, func(file binary) error {
+	found, err := examine(module.Module, func(file binary) []name {
 		if id != "" && file.buildID() != id {
-			return errors.New("it has been rebuilt or replaced")
-		}
-		if len(id) >= 4 && withBinary(filepath.Join(debugRoot, id[:2], id[2:]+".debug"), read) == nil {
 			return nil
 		}
-		return read(file)
+		if len(id) >= 4 {
+			separate := filepath.Join(debugRoot, id[:2], id[2:]+".debug")
+			if found, err := examine(separate, func(file binary) []name { return file.names(addresses) }); err == nil {
+				return found
+			}
+		}
+		return file.names(addresses)
 	})
+	if err == nil && found == nil {
+		err = errors.New("it has been rebuilt or replaced")
+	}
 	return found, err
 }

@@ -131,8 +131,8 @@ func (p process) passes(link, testName string, test func(binary) bool) bool {
 			return passes
 		}
 	}
-	passes, wasRead := examine(path, test)
-	if wasRead {
+	passes, err := examine(path, test)
+	if err == nil {
 		p.newlyRead[key] = passes
 	}
 	return passes

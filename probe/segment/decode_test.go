@@ -87,7 +87,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, offset uint32, garbage []byte) {
 		d := countedRank()
-		d.Layout.Header.RegionsUsed, d.Layout.Header.VariablesUsed, d.Layout.Header.NotesUsed = 3, 2, 100
+		d.Header.RegionsUsed, d.Header.VariablesUsed, d.Header.NotesUsed = 3, 2, 100
 		memory := unsafe.Slice((*byte)(unsafe.Pointer(&d.Layout)), unsafe.Sizeof(d.Layout))
 		copy(memory[int(offset)%len(memory):], garbage)
 		if p, err := d.Decode("n1", time.Unix(111, 0)); err == nil {
@@ -103,8 +103,8 @@ func TestThreadsAddUpUnlessTheyMayOverlap(t *testing.T) {
 		0: 3 * time.Second, 1: 2 * time.Second, 1 + 2e9: 2 * time.Second, 1 + 5e9: 2500 * time.Millisecond, 1 + 6e9: 3 * time.Second,
 	} {
 		d := blockedRank()
-		d.Layout.Header.ThreadsOverlap = overlap
-		d.Layout.Cells[10] = Cell{Tag: 2<<TagThread | 1, Count: 1, Ticks: d.Layout.Threads[1].Ticks}
+		d.Header.ThreadsOverlap = overlap
+		d.Cells[10] = Cell{Tag: 2<<TagThread | 1, Count: 1, Ticks: d.Threads[1].Ticks}
 		got, err := d.Decode("n1", time.Time{})
 		if err != nil || got.Worlds[0].Ranks[0].MPI != want || slices.ContainsFunc(got.Gaps, func(gap profile.Gap) bool {
 			return !gap.BesideMPI

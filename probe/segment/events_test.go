@@ -75,7 +75,7 @@ func TestRatesFromRecordedCounts(t *testing.T) {
 
 func TestTooFewSamplesGiveNoEstimate(t *testing.T) {
 	d := countedRank()
-	d.Layout.SampledCalls.Number = 3
+	d.SampledCalls.Number = 3
 	if world, reasons := worldOf(t, d); world.Rates.IPCOutside != nil ||
 		world.Rates.IPC == nil || !strings.Contains(reasons, "Too few calls") {
 		t.Errorf("%+v\n%s", world.Rates, reasons)

@@ -38,7 +38,8 @@ func Open(file *os.File, owner uint32) (*File, error) {
 // IsAt reports whether a name in a folder still stands for this file.
 func (f *File) IsAt(folder *os.File, name string) bool {
 	var own, named unix.Stat_t
-	return unix.Fstat(int(f.file.Fd()), &own) == nil && unix.Fstatat(int(folder.Fd()), name, &named, unix.AT_SYMLINK_NOFOLLOW) == nil && own.Ino == named.Ino
+	return unix.Fstat(int(f.file.Fd()), &own) == nil &&
+		unix.Fstatat(int(folder.Fd()), name, &named, unix.AT_SYMLINK_NOFOLLOW) == nil && own.Ino == named.Ino
 }
 
 // Grown reports whether the file is far larger than a segment.

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"bytes"
 	"slices"
 	"time"
 	"unsafe"
@@ -14,7 +13,8 @@ type Viewer struct {
 	live     Live
 	cells    [1024]Cell
 	modules  [MaxModules]Module
-	rawNames [2][len(Layout{}.CallNames)]byte // the latest, and those that calls holds
+	rawCalls [len(Layout{}.CallNames)]byte
+	callText string // that calls was made from
 	calls    callTable
 }
 
@@ -91,9 +91,7 @@ func (f *File) place(v *Viewer, call, address uint64) profile.Place {
 }
 
 func (f *File) readNames(v *Viewer) {
-	latest, known := v.rawNames[0][:], v.rawNames[1][:]
-	if readAt(f.file, latest, unsafe.Offsetof(Layout{}.CallNames)) == nil && !bytes.Equal(latest, known) {
-		copy(known, latest)
-		v.calls = callTableOf(known)
+	if readAt(f.file, v.rawCalls[:], unsafe.Offsetof(Layout{}.CallNames)) == nil && string(v.rawCalls[:]) != v.callText {
+		v.callText, v.calls = string(v.rawCalls[:]), callTableOf(v.rawCalls[:])
 	}
 }
