@@ -20,7 +20,7 @@ import (
 	"commprof/analysis/replay"
 	"commprof/analysis/summary"
 	"commprof/internal/atomicfile"
-	"commprof/local/launcher"
+	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/profile/saved"
@@ -96,7 +96,7 @@ func (o output) replay(ctx context.Context, p *profile.Profile, lost *profile.Ga
 	if err == nil {
 		_ = saved.Write(o.profilePath(), p) // with no room for a second copy the first stays, and its reader replays it
 	} else if lost == nil {
-		p.Gaps = append(p.Gaps, profile.Gap{Reason: reason.ReplayInterrupted, Name: launcher.Quote(o.folder)})
+		p.Gaps = append(p.Gaps, profile.Gap{Reason: reason.ReplayInterrupted, Name: words.Shell(o.folder)})
 	}
 	return p
 }
@@ -112,7 +112,7 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 	}
 	if o.part != "" {
 		if !o.quiet {
-			request.say("for the report, run: commprof report %s", launcher.Quote(o.folder))
+			request.say("for the report, run: commprof report %s", words.Shell(o.folder))
 		}
 		return nil
 	}
@@ -150,7 +150,7 @@ func (o output) report(figures *summary.Report, request Request) error {
 	}
 	if at := slices.IndexFunc(figures.Worlds, func(world summary.World) bool { return world.MeasuredRanks < world.Ranks }); at >= 0 {
 		request.say("some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s",
-			perRankCommand(request.Command, figures.Worlds[at].Program, o.folder), launcher.Quote(o.folder))
+			perRankCommand(request.Command, figures.Worlds[at].Program, o.folder), words.Shell(o.folder))
 	}
 	request.say("the profile and report.{txt,html,pdf} are in %s", o.folder)
 	return nil

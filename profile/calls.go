@@ -1,5 +1,7 @@
 package profile
 
+import "slices"
+
 // Traits are what analyses need to know of an MPI call. They come from probe/calls/calls.txt, which also generates the probe's
 // wrappers: see TraitsOf. A collective's non-blocking and persistent forms share its traits.
 type Traits struct {
@@ -25,3 +27,8 @@ type Traits struct {
 
 // Blocking reports whether the call does its work before it returns.
 func (t Traits) Blocking() bool { return !t.Nonblocking && !t.Persistent }
+
+// IsPointToPoint reports whether a family's calls send or receive messages, or see them through.
+func IsPointToPoint(family string) bool {
+	return slices.Contains([]string{FamilySend, FamilyReceive, FamilyWait, FamilyPoll, FamilyRequest}, family)
+}

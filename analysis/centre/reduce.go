@@ -3,6 +3,8 @@ package centre
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -87,10 +89,10 @@ func sumsOf(world *summary.World) *Sums {
 		CollectiveSeconds: families[profile.FamilyCollective], IOSeconds: families[profile.FamilyIO],
 		Messages: float64(sent.Messages), MessageBytes: float64(sent.Bytes),
 	}
-	for _, family := range []string{
-		profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest,
-	} {
-		s.PointToPointSeconds += families[family]
+	for _, family := range slices.Sorted(maps.Keys(families)) { // in one order, for the same sum each time
+		if profile.IsPointToPoint(family) {
+			s.PointToPointSeconds += families[family]
+		}
 	}
 	for _, call := range world.Calls {
 		s.BytesSent += float64(call.BytesSent)

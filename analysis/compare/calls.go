@@ -45,11 +45,6 @@ func (c CallChange) cause() Cause {
 
 func (s site) growth() float64 { return s.costs.B.own() - s.costs.A.own() }
 
-func (s site) isPointToPoint() bool {
-	families := []string{profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest}
-	return slices.Contains(families, s.family)
-}
-
 // callParts has one part for each cause in each function. There, point-to-point calls go together, as they are steps of one exchange.
 func (m match) callParts(p Program) (parts []Part) {
 	type key struct {
@@ -101,9 +96,9 @@ func (m match) changeAt(s site, p Program) CallChange {
 	calls, bytes := perRank(s.costs.A.count, s.costs.B.count), perRank(s.costs.A.bytes, s.costs.B.bytes)
 	messages := perRank(float64(p.Traffic.A.Messages), float64(p.Traffic.B.Messages))
 	messageSize := each(perRank(float64(p.Traffic.A.Bytes), float64(p.Traffic.B.Bytes)), messages)
+	c := CallChange{Calls: calls, PointToPoint: profile.IsPointToPoint(s.family)}
 	// A receive or a wait has no bytes of its own, and a poll's count only measures its time.
-	goesByTraffic := s.isPointToPoint() && bytes == Pair[float64]{}
-	c := CallChange{Calls: calls, PointToPoint: s.isPointToPoint()}
+	goesByTraffic := c.PointToPoint && bytes == Pair[float64]{}
 	switch time := Both(s.costs, cost.own); {
 	case s.family == profile.FamilyLifecycle:
 		c.Measure, c.Went = SecondsToEnd, time

@@ -23,12 +23,10 @@ func (e Edge) MoreBytes() float64 { return float64(e.B.Bytes) - float64(e.A.Byte
 // MoreMessages is B's less A's.
 func (e Edge) MoreMessages() float64 { return float64(e.B.Messages) - float64(e.A.Messages) }
 
-func trafficOf(r run) (total summary.Traffic) {
-	for _, rank := range r.measured.Ranks {
-		for _, peer := range rank.Peers {
-			total.Messages, total.Bytes = total.Messages+peer.Messages, total.Bytes+peer.Bytes
-		}
-	}
+func trafficOf(r run) summary.Traffic {
+	total := r.Traffic()
+	total.Add(r.OffMatrix.Other)
+	total.Add(r.OffMatrix.OtherWorlds)
 	return total
 }
 

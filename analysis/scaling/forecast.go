@@ -184,9 +184,8 @@ func (a *analysis) rankParts() {
 func (a *analysis) dominant(rivals []Part) *Dominant {
 	dominant := &Dominant{Part: rivals[0]}
 	gain := func(part Part) float64 { return part.Share - part.ShareNow }
-	if rising := slices.MaxFunc(rivals, func(a, b Part) int {
-		return cmp.Compare(gain(a), gain(b))
-	}); gain(rising) > max(0.02, gain(dominant.Part)) {
+	rising := slices.MaxFunc(rivals, func(a, b Part) int { return cmp.Compare(gain(a), gain(b)) })
+	if gain(rising) > max(0.02, gain(dominant.Part)) {
 		dominant.Rising = &rising
 	}
 	leader := slices.MaxFunc(rivals, func(a, b Part) int { return cmp.Compare(a.ShareNow, b.ShareNow) })
@@ -195,8 +194,8 @@ func (a *analysis) dominant(rivals []Part) *Dominant {
 	}
 	dominant.Overtakes = leader.Callpath
 	for i, x := range steps(a.most(a.main), a.target[a.main], 100) {
-		if place := a.moved(a.target, a.main, x); a.target[a.main] > a.most(a.main) &&
-			dominant.Model.at(place, false).best() > leader.Model.at(place, false).best() {
+		place := a.moved(a.target, a.main, x)
+		if a.target[a.main] > a.most(a.main) && dominant.Model.at(place, false).best() > leader.Model.at(place, false).best() {
 			dominant.From = boolean(i > 0) * a.rounded(a.main, Significant(x, 2))
 			break
 		}

@@ -107,8 +107,8 @@ func fitWithNoise(measured sample, shapes []shape) (f *fitter, fits []fit, unexp
 		return f, nil, 0
 	}
 	// Where no form comes as close as the repeats come to each other, their number would only give false confidence.
-	if noise, freedom := measured.pureError(); freedom > 0 &&
-		fits[0].misfit > float64(fits[0].freedom)*(lackOfFit(freedom)*noise+exact*exact) {
+	noise, freedom := measured.pureError()
+	if freedom > 0 && fits[0].misfit > float64(fits[0].freedom)*(lackOfFit(freedom)*noise+exact*exact) {
 		f = newFitter(measured.averaged(), shapes)
 		fits, unexplained = searchForms(f), noise
 	}

@@ -71,6 +71,8 @@ func checkNear(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
+// Without noise all must be right. With it, 90% of ranges should hold, and 80% is three standard deviations below that for 86 models.
+// Ranges that all hold would be too wide.
 func TestKnownModelsAreRecovered(t *testing.T) {
 	for _, trial := range []struct {
 		shapes             []synthetic.Growth
@@ -220,6 +222,7 @@ func TestWhatParametersStandFor(t *testing.T) {
 	}
 }
 
+// The growth is a third over the whole range, so 5% of noise in 15 runs can truly hide it, but only about once in a hundred.
 func TestRepeatsThatAgreeByChanceDoNotHideGrowth(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	var lines strings.Builder

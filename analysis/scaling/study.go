@@ -111,9 +111,9 @@ func (a *analysis) check(e *Experiment) error {
 	for _, series := range e.Series {
 		metrics = append(metrics, series.Metric)
 	}
-	if metrics = slices.Compact(slices.Sorted(slices.Values(metrics))); a.question.Metric != "" &&
-		!slices.Contains(metrics, a.question.Metric) {
-		return fmt.Errorf("there is no metric %q, only %s", a.question.Metric, Quoted(metrics))
+	if a.question.Metric != "" && !slices.Contains(metrics, a.question.Metric) {
+		slices.Sort(metrics)
+		return fmt.Errorf("there is no metric %q, only %s", a.question.Metric, Quoted(slices.Compact(metrics)))
 	}
 	if len(a.free) > MaxParameters {
 		return fmt.Errorf("%d parameters vary (%s), and at most %d can be modelled",

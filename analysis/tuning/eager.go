@@ -146,12 +146,12 @@ func (p planner) dominantSizes(most uint64) (sizes []profile.SizeClass, calls []
 		case cell.Family == profile.FamilyCollective:
 			weights[cell.SizeClass] += movingSeconds(cell)
 			named[cell.Call], all = true, all+movingSeconds(cell)
-		case cell.Family != profile.FamilyReceive && isPointToPoint(cell) && !profile.TraitsOf(cell.Call).Synchronous:
+		case cell.Family != profile.FamilyReceive && profile.IsPointToPoint(cell.Family) && !profile.TraitsOf(cell.Call).Synchronous:
 			sends, messages, bytes = append(sends, cell), messages+float64(cell.Count), bytes+float64(cell.Bytes)
 		}
 	}
 	for _, cell := range p.world.Cells {
-		if isPointToPoint(cell) && len(sends) > 0 {
+		if profile.IsPointToPoint(cell.Family) && len(sends) > 0 {
 			seconds, named[cell.Call] = seconds+cell.Time.Seconds(), true
 		}
 	}
@@ -164,10 +164,4 @@ func (p planner) dominantSizes(most uint64) (sizes []profile.SizeClass, calls []
 		return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b))
 	})
 	return sizes[:min(len(sizes), mostSizes)], slices.Collect(maps.Keys(named))
-}
-
-func isPointToPoint(cell profile.Cell) bool {
-	return slices.Contains([]string{
-		profile.FamilySend, profile.FamilyReceive, profile.FamilyWait, profile.FamilyPoll, profile.FamilyRequest,
-	}, cell.Family)
 }

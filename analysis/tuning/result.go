@@ -14,7 +14,7 @@ const (
 	Unfinished    = "unfinished"
 )
 
-// ProfileFolder, within a result's Folder, keeps the first run's profile.
+// ProfileFolder keeps the first run's profile, within a result's Folder.
 const ProfileFolder = "profile"
 
 // Result is all that was tried, and what came of it.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"commprof/profile"
 )
 
 var trialsFlag = flag.Int("trials", 200, "for each kind of noise")
@@ -208,5 +210,37 @@ func TestAHangLeavesTimeToConfirm(t *testing.T) {
 	b.budget, b.effects = 110*time.Second, map[string]float64{"A=1": 0.5, "B=1": 1e6}
 	if result, winner := b.tuned(lots); winner == nil || b.budget < 0 {
 		t.Errorf("%v left: %+v", b.budget, result)
+	}
+}
+
+// listing is a bench whose library has some control variables.
+type listing struct {
+	*simulated
+	controls string
+}
+
+func (l listing) Controls(time.Duration) (map[string]string, error) { return pairs(l.controls), nil }
+
+func TestASearchStartsOnlyIfItCanPay(t *testing.T) {
+	const tcp = "btl_tcp_eager_limit=65536"
+	for name, test := range map[string]struct {
+		inMPI, budget     time.Duration
+		controls, outcome string
+		why               error
+	}{
+		"little MPI":  {time.Millisecond, time.Hour, tcp, NothingToTune, LittleMPI},
+		"no variable": {time.Second, time.Hour, "", NothingToTune, NoKnobs},
+		"no time":     {time.Second, time.Minute, tcp, Unfinished, BudgetTooLow},
+		"a gain":      {time.Second, time.Hour, tcp, Gained, nil},
+	} {
+		world := worldOf("Open MPI v4.1.4", "abab", "MPI_Send", class100kB, profile.Settings{Components: []string{"btl_tcp"}})
+		world.Ranks[0].MPI = test.inMPI
+		lots := rand.New(rand.NewPCG(1, 1))
+		b := quiet(lots)
+		b.budget, b.effects = test.budget, map[string]float64{"OMPI_MCA_btl_tcp_eager_limit=131136": 0.5}
+		result, err := Search(listing{b, test.controls}, Trial{Seconds: 10, Wall: 10 * time.Second}, world, lots)
+		if err != nil || result.Outcome != test.outcome || !errors.Is(result.Why, test.why) || (b.runs > 0) != (test.why == nil) {
+			t.Errorf("%s: %+v after %d runs, %v", name, result, b.runs, err)
+		}
 	}
 }

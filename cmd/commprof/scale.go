@@ -45,13 +45,7 @@ Give runs at 5 or more values. FILE is a profile, or Extra-P's JSON Lines; - is 
 	set.Func("at", "forecast this `RUN`: 4096, or ranks=4096,size=1e6 (default 8 times the largest)", flags.setTarget)
 	set.Func("efficiency", "find the largest run that keeps this `SHARE` (default 80%)", flags.setEfficiency)
 	set.Func("scaling", "`KIND`: weak if each rank's work stays the same, "+
-		"strong if the whole problem does (default by the sizes, else by the times)", func(kind string) error {
-		if flags.question.Scaling = strings.ToLower(kind); flags.question.Scaling != scaling.Weak &&
-			flags.question.Scaling != scaling.Strong {
-			return errors.New("the kinds are weak and strong")
-		}
-		return nil
-	})
+		"strong if the whole problem does (default by the sizes, else by the times)", flags.setScaling)
 	set.Func("sizes", "the problem's size in each job or profile, as a comma `LIST`, in place of size=N", flags.setSizes)
 	set.StringVar(&flags.program, "program", "", "model the runs of this `NAME` (default the one with the most core time)")
 	set.StringVar(&flags.question.Ranks, "ranks-are", "",
@@ -95,6 +89,13 @@ func (f *scaleFlags) setEfficiency(text string) error {
 		return errors.New("give a share between 0 and 100%, such as 70% or 0.7")
 	}
 	f.question.Efficiency = math.Round(share*1e9) / 1e9
+	return nil
+}
+
+func (f *scaleFlags) setScaling(kind string) error {
+	if f.question.Scaling = strings.ToLower(kind); f.question.Scaling != scaling.Weak && f.question.Scaling != scaling.Strong {
+		return errors.New("the kinds are weak and strong")
+	}
 	return nil
 }
 

@@ -84,6 +84,3 @@ func (l Line) Wrapped(wrapper ...string) (Line, bool) {
 
 // String writes the line as a shell would need it.
 func (l Line) String() string { return words.Shell(l...) }
-
-// Quote is words.Shell.
-func Quote(line ...string) string { return words.Shell(line...) }

@@ -97,7 +97,7 @@ func (r *runner) profileInto(folder string, settings tuning.Settings, limit time
 	whole, err := saved.Load(folder)
 	if err != nil {
 		trial.Fault = tuning.Fault{Kind: tuning.NoProfile, Err: err}
-		return trial, nil, nil
+		return trial, nil, nil //nolint:nilerr // it speaks against the settings, and ends no search
 	}
 	trial.Seconds = 0
 	for _, world := range whole.Worlds {
