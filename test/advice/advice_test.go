@@ -39,7 +39,8 @@ func examples() []example {
 		{"deadlock", "stalled", 2, []string{"2 ranks in MPI_Recv"}, false},
 		{"runaway", "missing-rank", 2, []string{"Rank 1 never came", "1 rank in MPI_Allreduce"}, false},
 		{"bulk", "large-transfers", 2, []string{"MPI_Alltoall at losses.c:"}, true},
-		{"moving-load-and-chatter", "collective-wait", 2, []string{"MPI_Allreduce at losses.c:"}, true},
+		// Its twin keeps the chatter, which is near a tenth of that shorter run, and so may rightly be a finding.
+		{"moving-load-and-chatter", "collective-wait", 2, []string{"MPI_Allreduce at losses.c:"}, false},
 		{"imbalance-and-output", "load-imbalance", 2, []string{"10.5 MB more", "Divide the work"}, true},
 		{"slow-start", "costly-startup", 2, []string{"to start MPI"}, true},
 	}
