@@ -1,7 +1,6 @@
 #include "clock.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "files.h"
 #include "libc.h"

@@ -66,8 +66,10 @@ func TestMPICHSuiteHasTheSameOutcomesProfiled(t *testing.T) {
 	all := programs(t)
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 		// A program that reads a variable before setting it, as pt2pt/rqstatus does, would otherwise pass or fail by what the stack held.
-		compiler := slices.Concat(mpi.C, []string{"-w", "-ftrivial-auto-var-init=zero", "-I" + suite("include"), "-I" + suite("dtpools", "include")})
-		shell.Must(slices.Concat(compiler, []string{"-c", suite("util", "mtest.c"), suite("util", "mtest_common.c"), suite("util", "mtest_single.c")})...)
+		compiler := slices.Concat(mpi.C,
+			[]string{"-w", "-ftrivial-auto-var-init=zero", "-I" + suite("include"), "-I" + suite("dtpools", "include")})
+		shell.Must(slices.Concat(compiler,
+			[]string{"-c", suite("util", "mtest.c"), suite("util", "mtest_common.c"), suite("util", "mtest_single.c")})...)
 		support, _ := filepath.Glob(filepath.Join(shell.Folder, "*.o"))
 		var tried, passing atomic.Int32
 		t.Cleanup(func() {

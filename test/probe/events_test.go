@@ -44,7 +44,8 @@ func needsCounters(t *testing.T) {
 func workingPAPI(t *testing.T, shell rig.Shell) string {
 	t.Helper()
 	for _, prefix := range []string{"/usr", rig.Path("build", "papi")} {
-		if _, err := os.Stat(prefix + "/bin/papi_command_line"); err == nil && strings.Contains(shell.Run(prefix+"/bin/papi_command_line", taskClock).Stdout, "Successfully") {
+		if _, err := os.Stat(prefix + "/bin/papi_command_line"); err == nil &&
+			strings.Contains(shell.Run(prefix+"/bin/papi_command_line", taskClock).Stdout, "Successfully") {
 			return prefix
 		}
 	}
@@ -114,7 +115,8 @@ func TestUnreadableIODisturbsNoOtherUsage(t *testing.T) {
 	mpi := rig.MPICH()
 	shell := rig.NewShell(t, append(mpi.Environment, "UCX_TLS=self")...)
 	// As for a program that its user may run but not read.
-	report := profile(shell, "strace", "-f", "-o", "trace", "-P", "/proc/self/io", "-e", "inject=openat:error=EACCES", mpi.Build(shell, "ring", rig.App("ring.c")))
+	report := profile(shell, "strace", "-f", "-o", "trace", "-P", "/proc/self/io", "-e", "inject=openat:error=EACCES",
+		mpi.Build(shell, "ring", rig.App("ring.c")))
 	if usage := rig.OnlyWorld(t, report).Usage; usage == nil || usage.ReadBytes != nil || usage.PeakMemoryBytes.Max == 0 {
 		t.Errorf("%+v", usage)
 	}
@@ -150,13 +152,16 @@ func TestEventsThatOnlyPAPIKnows(t *testing.T) {
 	mpi, shell, app := resources(t)
 	// A table of presets on software counters takes the same way as the one for floating-point operations.
 	prefix, table := workingPAPI(t, shell), ""
-	for unit := range strings.SplitSeq(regexp.MustCompile(`PMUs supported: (.*)`).FindStringSubmatch(shell.Must(prefix + "/bin/papi_component_avail"))[1], ", ") {
+	for unit := range strings.SplitSeq(
+		regexp.MustCompile(`PMUs supported: (.*)`).FindStringSubmatch(shell.Must(prefix + "/bin/papi_component_avail"))[1], ", ") {
 		table += "CPU," + unit + "\n"
 	}
 	const terms = ",perf::PERF_COUNT_SW_PAGE_FAULTS,perf::PERF_COUNT_SW_PAGE_FAULTS_MIN\n"
-	table += "PRESET,PAPI_SP_OPS,DERIVED_ADD" + terms + "PRESET,PAPI_DP_OPS,DERIVED_POSTFIX,N0|N1|4|*|+|" + terms + "PRESET,PAPI_VEC_DP,DERIVED_POSTFIX,N0|N1|/|" + terms
+	table += "PRESET,PAPI_SP_OPS,DERIVED_ADD" + terms + "PRESET,PAPI_DP_OPS,DERIVED_POSTFIX,N0|N1|4|*|+|" +
+		terms + "PRESET,PAPI_VEC_DP,DERIVED_POSTFIX,N0|N1|/|" + terms
 	shell = shell.With("LD_LIBRARY_PATH="+prefix+"/lib", "PAPI_CSV_EVENT_FILE="+shell.Write("events.csv", table))
-	report := profileWith(shell, "papi=perf::PERF_COUNT_SW_PAGE_FAULTS+PAPI_SP_OPS+PAPI_DP_OPS+PAPI_VEC_DP+NO_SUCH_EVENT+"+taskClock, mpi.Launch(1, app, "usage")...)
+	report := profileWith(shell, "papi=perf::PERF_COUNT_SW_PAGE_FAULTS+PAPI_SP_OPS+PAPI_DP_OPS+PAPI_VEC_DP+NO_SUCH_EVENT+"+taskClock,
+		mpi.Launch(1, app, "usage")...)
 	events := rig.OnlyWorld(t, report).PAPI
 	faults := events["perf::PERF_COUNT_SW_PAGE_FAULTS"].Total
 	checkBetween(t, "page faults", faults, 5000, 6000)
@@ -175,7 +180,9 @@ func TestAProgramsOwnPAPIComesFirst(t *testing.T) {
 	prefix := workingPAPI(t, shell)
 	shell = shell.With("LD_LIBRARY_PATH=" + prefix + "/lib")
 	user := mpi.Build(shell, "user", "-I"+prefix+"/include", rig.App("papi_user.c"), "-L"+prefix+"/lib", "-lpapi")
-	for _, command := range [][]string{{user}, {app, "load", "libpapi.so"}, {"env", "LD_PRELOAD=" + rig.Probe() + ":libpfm.so.4", app, "load", "libm.so.6"}} {
+	for _, command := range [][]string{
+		{user}, {app, "load", "libpapi.so"}, {"env", "LD_PRELOAD=" + rig.Probe() + ":libpfm.so.4", app, "load", "libm.so.6"},
+	} {
 		report := profile(shell, mpi.Launch(1, command...)...)
 		if events := rig.OnlyWorld(t, report).PAPI; len(events) > 0 {
 			t.Errorf("%v: %+v", command, events)
@@ -196,7 +203,8 @@ func TestABrokenPAPIDisturbsNothingElse(t *testing.T) {
 		return shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "papi.library = '"+shell.Folder+"/"+name+"'"))
 	}
 	otherRelease := "int PAPI_library_init(int version) { return -1; }\n"
-	for name := range strings.FieldsSeq("PAPI_num_components PAPI_disable_component PAPI_event_name_to_code PAPI_event_code_to_name PAPI_get_event_info PAPI_shutdown pfm_get_os_event_encoding") {
+	for name := range strings.FieldsSeq("PAPI_num_components PAPI_disable_component PAPI_event_name_to_code " +
+		"PAPI_event_code_to_name PAPI_get_event_info PAPI_shutdown pfm_get_os_event_encoding") {
 		otherRelease += "int " + name + "(void) { return 0; }\n"
 	}
 	for why, source := range map[string]string{"was not found": "", "would not start": otherRelease} {
@@ -217,7 +225,8 @@ func TestABrokenPAPIDisturbsNothingElse(t *testing.T) {
 func TestForbiddenCountersAreNotZeros(t *testing.T) {
 	mpi := rig.MPICH()
 	shell := rig.NewShell(t, append(mpi.Environment, "UCX_TLS=self")...)
-	report := profile(shell, "strace", "-f", "-o", "trace", "-e", "inject=perf_event_open:error=EACCES", mpi.Build(shell, "ring", rig.App("ring.c")))
+	report := profile(shell, "strace", "-f", "-o", "trace", "-e", "inject=perf_event_open:error=EACCES",
+		mpi.Build(shell, "ring", rig.App("ring.c")))
 	rig.CheckExact(t, report, rig.RingTraffic(1))
 	rig.CheckExplains(t, report, "Processor counters", "perf_event_paranoid")
 	if events := report.Worlds[0].PAPI; len(events) > 0 {
@@ -250,7 +259,8 @@ func TestBlindSpotsAreNamed(t *testing.T) {
 func TestTheTimelineShowsAWaitInProgress(t *testing.T) {
 	mpi, shell, app := resources(t)
 	timeline := rig.OnlyWorld(t, profile(shell, mpi.Launch(2, app, "phases")...)).Timeline
-	if timeline == nil || timeline.StepSeconds != 0.1 || len(timeline.Rows) != 2 || len(timeline.Counters["tcp_retransmits"]) != len(timeline.InMPI) {
+	if timeline == nil || timeline.StepSeconds != 0.1 || len(timeline.Rows) != 2 ||
+		len(timeline.Counters["tcp_retransmits"]) != len(timeline.InMPI) {
 		t.Fatalf("%+v", timeline)
 	}
 	// Rank 1 is in one call for all of the second second.

@@ -119,7 +119,8 @@ func TestSpawnedWorldsStayApart(t *testing.T) {
 		if count := rig.TrafficOf(parents).Calls["MPI_Comm_spawn"].Count; count != 2 {
 			t.Errorf("%d spawn calls, want 2", count)
 		}
-		if difference := cmp.Diff(map[[2]int]rig.Amount{{0, 1}: {Count: 1, Bytes: 4}, {1, 0}: {Count: 1, Bytes: 4}}, rig.TrafficOf(children).Matrix); difference != "" {
+		if difference := cmp.Diff(map[[2]int]rig.Amount{{0, 1}: {Count: 1, Bytes: 4}, {1, 0}: {Count: 1, Bytes: 4}},
+			rig.TrafficOf(children).Matrix); difference != "" {
 			t.Error(difference)
 		}
 	})
@@ -195,7 +196,8 @@ func probeSources(names ...string) []string {
 
 func TestDescriptionMatchesHeader(t *testing.T) {
 	rig.EachMPI(t, func(_ *testing.T, mpi rig.MPI, shell rig.Shell) {
-		app := mpi.Build(shell, "app", append(probeSources("mpi/abi.c", "loader/dynamic.c", "loader/symbols.c", "runtime/text.c"), rig.App("constants.c"))...)
+		app := mpi.Build(shell, "app",
+			append(probeSources("mpi/abi.c", "loader/dynamic.c", "loader/symbols.c", "runtime/text.c"), rig.App("constants.c"))...)
 		shell.Must(mpi.Launch(1, app)...)
 	})
 }
@@ -206,7 +208,8 @@ func TestTableMatchesHeader(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	isLocal := regexp.MustCompile(`^MPI_(` + strings.Join(strings.Fields(regexp.MustCompile(`#.*`).ReplaceAllString(string(local), "")), "|") + `)(_c|_x)?$`)
+	isLocal := regexp.MustCompile(`^MPI_(` +
+		strings.Join(strings.Fields(regexp.MustCompile(`#.*`).ReplaceAllString(string(local), "")), "|") + `)(_c|_x)?$`)
 	arguments := map[string]int{}
 	for _, call := range calls.All() {
 		arguments[call.Name] = len(call.Parameters)

@@ -25,7 +25,9 @@ func TestHandlesFreedDuringACollective(t *testing.T) {
 	for _, command := range [][]string{{app}, {app, "comm"}} {
 		report := sameAsBaseline(shell, mpi.Launch(2, command...)...)
 		rig.CheckExact(t, report, shell.Expected())
-		if sizes := report.Worlds[0].Sizes; !slices.ContainsFunc(sizes, func(size summary.Size) bool { return size.Count == 2 && size.BytesSent == 400 }) {
+		if sizes := report.Worlds[0].Sizes; !slices.ContainsFunc(sizes, func(size summary.Size) bool {
+			return size.Count == 2 && size.BytesSent == 400
+		}) {
 			t.Errorf("both ranks' broadcasts were of 400 bytes: %+v", sizes)
 		}
 	}
@@ -49,10 +51,12 @@ func TestThreadsThatTakeTurnsAllCount(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			mpi := rig.OpenMPI()
 			shell := rig.NewShell(t, mpi.Environment...)
-			result, report := shell.Profile(mpi.Launch(2, append([]string{mpi.Build(shell, "app", "-pthread", rig.App("relay.c"))}, arguments...)...)...)
+			result, report := shell.Profile(mpi.Launch(2,
+				append([]string{mpi.Build(shell, "app", "-pthread", rig.App("relay.c"))}, arguments...)...)...)
 			rig.CheckExact(t, report, shell.Expected())
 			waited, _ := strconv.ParseFloat(strings.TrimSpace(result.Stdout), 64)
-			if got := report.Worlds[0].PerRank[0].MPISeconds; waited < 0.5 || math.Abs(got-waited) > waited/5 || report.Health == "healthy" {
+			if got := report.Worlds[0].PerRank[0].MPISeconds; waited < 0.5 ||
+				math.Abs(got-waited) > waited/5 || report.Health == "healthy" {
 				t.Errorf("rank 0 waited %v s, and the report has %v s and says %q", waited, got, report.Health)
 			}
 		})

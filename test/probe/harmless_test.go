@@ -18,7 +18,8 @@ func sameAsBaseline(shell rig.Shell, words ...string) rig.Report {
 	baseline := shell.Run(words...)
 	shell.Must("sh", "-c", "rm -f expected-*")
 	profiled, report := shell.Profile(words...)
-	if profiled.Stdout != baseline.Stdout || profiled.Status != baseline.Status || !strings.HasPrefix(profiled.Stderr, baseline.Stderr+"\n") {
+	if profiled.Stdout != baseline.Stdout || profiled.Status != baseline.Status ||
+		!strings.HasPrefix(profiled.Stderr, baseline.Stderr+"\n") {
 		shell.T.Errorf("without commprof: %+v\nwith it: %+v", baseline, profiled)
 	}
 	return report
@@ -64,7 +65,8 @@ func TestDeadRanksLoseNothing(t *testing.T) {
 				launch := mpi.Launch(2, mpi.Build(shell, "app", rig.App("hazards.c")), hazard)
 				result, report := shell.Profile(launch...)
 				// Hydra's status depends on which rank it reaps first.
-				if baseline := shell.Run(launch...); result.Status == 0 || strings.HasPrefix(mpi.Name, "openmpi") && result.Status != baseline.Status {
+				if baseline := shell.Run(launch...); result.Status == 0 ||
+					strings.HasPrefix(mpi.Name, "openmpi") && result.Status != baseline.Status {
 					t.Errorf("status %d, and %d without commprof", result.Status, baseline.Status)
 				}
 				world := rig.OnlyWorld(t, report)
@@ -171,7 +173,8 @@ func TestSanitizedProgramsRunUnchanged(t *testing.T) {
 			shell := rig.NewShell(t, slices.Concat(mpi.Environment, sanitizerEnvironment())...)
 			app := mpi.Build(shell, "ring", "-fsanitize="+sanitizer, rig.App("ring.c"))
 			// The script's own ASAN_OPTIONS replaces the one that commprof sets.
-			rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, "setarch", "-R", "env", "ASAN_OPTIONS=detect_leaks=0", app)...), rig.RingTraffic(2))
+			rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, "setarch", "-R", "env", "ASAN_OPTIONS=detect_leaks=0", app)...),
+				rig.RingTraffic(2))
 		})
 	}
 }

@@ -79,7 +79,8 @@ func TestCAndCXX(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 				compiler := map[string][]string{"c": mpi.C, "c++": mpi.CXX}[language]
-				shell.Must(slices.Concat(compiler, []string{"-g", "-O2", "-o", "app", "-x", language, rig.App("kernel.c"), "-x", "none"}, mpi.Link)...)
+				shell.Must(slices.Concat(compiler, []string{"-g", "-O2", "-o", "app", "-x", language, rig.App("kernel.c"), "-x", "none"},
+					mpi.Link)...)
 				report := profile(shell, mpi.Launch(2, "./app")...)
 				rig.CheckExact(t, report, kernelTraffic(1))
 				checkBinding(t, report, "C")
@@ -94,7 +95,9 @@ func fortran(t *testing.T, mpi rig.MPI, shell rig.Shell, binding string, argumen
 	if len(mpi.Fortran) == 0 || binding == "USE_MPI_F08" && mpi.NoMPIF08 {
 		t.Skip("this library has no such binding for gfortran")
 	}
-	shell.Must(slices.Concat(mpi.Fortran, []string{"-g", "-w", "-fallow-argument-mismatch", "-ffree-line-length-none", "-D" + binding, "-o", "app"}, arguments, mpi.Link)...)
+	shell.Must(slices.Concat(mpi.Fortran, []string{
+		"-g", "-w", "-fallow-argument-mismatch", "-ffree-line-length-none", "-D" + binding, "-o", "app",
+	}, arguments, mpi.Link)...)
 }
 
 func TestFortran(t *testing.T) {
@@ -119,7 +122,8 @@ func TestMixedLanguages(t *testing.T) {
 		t.Run("started in "+starter, func(t *testing.T) {
 			rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 				binding := map[bool]string{false: "USE_MPI_F08", true: "USE_MPI"}[mpi.NoMPIF08]
-				fortran(t, mpi, shell, binding, roles[1], rig.App("kernel.F90"), mpi.Build(shell, "c.o", "-c", roles[0], rig.App("kernel.c")))
+				fortran(t, mpi, shell, binding, roles[1], rig.App("kernel.F90"),
+					mpi.Build(shell, "c.o", "-c", roles[0], rig.App("kernel.c")))
 				rig.CheckExact(t, profile(shell, mpi.Launch(2, "./app")...), kernelTraffic(2))
 			})
 		})
@@ -203,7 +207,8 @@ func TestEachCallerReachesItsOwnMPI(t *testing.T) {
 	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, slices.Concat(python, strings.Fields(actions))...)...), want)
 
 	// The solver is linked to the stub, but the module that loads it puts the real MPI first.
-	shell.Must("cc", "-shared", "-fPIC", "-o", "inner.so", mpi.Build(shell, "solver.o", "-c", "-fPIC", rig.App("solver.c")), shell.Folder+"/stub.so")
+	shell.Must("cc", "-shared", "-fPIC", "-o", "inner.so",
+		mpi.Build(shell, "solver.o", "-c", "-fPIC", rig.App("solver.c")), shell.Folder+"/stub.so")
 	mpi.Build(shell, "module.so", "-shared", "-Wl,--no-as-needed", shell.Folder+"/inner.so")
 	rig.CheckExact(t, sameAsBaseline(shell, mpi.Launch(2, append(python, "load:./module.so", "call:./module.so:solver_run")...)...), want)
 }
@@ -276,7 +281,8 @@ func TestOtherFortranNames(t *testing.T) {
 			end`))
 		report := profile(shell, mpi.Launch(2, "./app")...)
 		checkBinding(t, report, "Fortran")
-		if got := rig.TrafficOf(report.Worlds[0]).Calls["MPI_Bcast"]; got != (rig.Amount{Count: 2, Bytes: 12}) || sitesOf(report, "MPI_Bcast")[0].Line != 4 {
+		if got := rig.TrafficOf(report.Worlds[0]).Calls["MPI_Bcast"]; got != (rig.Amount{Count: 2, Bytes: 12}) ||
+			sitesOf(report, "MPI_Bcast")[0].Line != 4 {
 			t.Errorf("%s: %+v at %+v", flag, got, sitesOf(report, "MPI_Bcast"))
 		}
 	}

@@ -14,7 +14,8 @@ func TestTheProcessHasJustTheNamesOfItsMPI(t *testing.T) {
 	var names []string
 	for _, call := range calls.All() {
 		fortran := strings.ToLower(call.Name)
-		names = append(names, call.Name, call.Name+"_c", "P"+call.Name, "MPIX"+call.Name[3:], fortran+"_", fortran+"_f08_", fortran+"_f08ts_")
+		names = append(names, call.Name, call.Name+"_c", "P"+call.Name,
+			"MPIX"+call.Name[3:], fortran+"_", fortran+"_f08_", fortran+"_f08ts_")
 	}
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 		// Hydra takes only so many arguments.
@@ -122,7 +123,9 @@ func TestAnAwkwardTool(t *testing.T) {
 		rig.CheckExact(t, report, shell.Expected())
 		checkPlace(t, sitesOf(report, "MPI_Barrier"), "meet_further_down", "awkward_tool.c", "CALL(Barrier")
 		// Rank 1 sleeps for 0.5 s at the end, and rank 0 waits for it within the tool's MPI_Finalize.
-		if !slices.ContainsFunc(report.Worlds[0].Calls, func(call summary.Call) bool { return call.Name == "MPI_Finalize" && call.Seconds > 0.3 }) {
+		if !slices.ContainsFunc(report.Worlds[0].Calls, func(call summary.Call) bool {
+			return call.Name == "MPI_Finalize" && call.Seconds > 0.3
+		}) {
 			t.Errorf("%+v", report.Worlds[0].Calls)
 		}
 	})

@@ -21,7 +21,8 @@ func checkNestedRegions(t *testing.T, report rig.Report) {
 			counts[call.Name] = call.Count
 		}
 		got = append(got, fmt.Sprint(region.Name, " ", region.Visits, counts, region.Matrix))
-		if region.MPISeconds <= 0 || region.MPISeconds > region.RankSeconds || region.Seconds > world.Seconds || len(region.Sites) != len(region.Calls) {
+		if region.MPISeconds <= 0 || region.MPISeconds > region.RankSeconds ||
+			region.Seconds > world.Seconds || len(region.Sites) != len(region.Calls) {
 			t.Errorf("%+v", region)
 		}
 	}
@@ -40,13 +41,22 @@ func TestRegions(t *testing.T) {
 		app := mpi.Build(shell, "app", "-pthread", "-fno-pie", "-no-pie", "-I"+regionsFolder(), rig.App("regions.c"))
 		report := sameAsBaseline(shell, mpi.Launch(2, app, "nested")...)
 		checkNestedRegions(t, report)
-		if solve := report.Worlds[0].Regions[0]; len(report.Worlds[0].PAPI) > 0 {
-			checkBetween(t, "the region's task clock", solve.PAPI[taskClock].Total, 0.11e9, 1.05e9*solve.RankSeconds)
+		if len(report.Worlds[0].PAPI) == 0 {
+			t.Skip("the regions are right, but their events cannot be checked: none was counted here")
 		}
-		if len(mpi.Fortran) > 0 {
-			shell.Must(slices.Concat(mpi.Fortran, []string{"-o", "fortran", regionsFolder() + "/commprof.f90", rig.App("regions.f90")}, mpi.Link)...)
-			checkNestedRegions(t, sameAsBaseline(shell, mpi.Launch(2, "./fortran")...))
+		solve := report.Worlds[0].Regions[0]
+		checkBetween(t, "the region's task clock", solve.PAPI[taskClock].Total, 0.11e9, 1.05e9*solve.RankSeconds)
+	})
+}
+
+func TestRegionsInFortran(t *testing.T) {
+	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
+		if len(mpi.Fortran) == 0 {
+			t.Skip("this library has no bindings for gfortran")
 		}
+		sources := []string{"-o", "fortran", regionsFolder() + "/commprof.f90", rig.App("regions.f90")}
+		shell.Must(slices.Concat(mpi.Fortran, sources, mpi.Link)...)
+		checkNestedRegions(t, sameAsBaseline(shell, mpi.Launch(2, "./fortran")...))
 	})
 }
 
@@ -58,7 +68,8 @@ func TestRegionsInPython(t *testing.T) {
 
 func TestAPauseLeavesCallsAndTimeOut(t *testing.T) {
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
-		report := sameAsBaseline(shell, mpi.Launch(2, mpi.Build(shell, "app", "-pthread", "-I"+regionsFolder(), rig.App("regions.c")), "pause")...)
+		report := sameAsBaseline(shell,
+			mpi.Launch(2, mpi.Build(shell, "app", "-pthread", "-I"+regionsFolder(), rig.App("regions.c")), "pause")...)
 		rig.CheckExact(t, report, shell.Expected())
 		rig.CheckExplains(t, report, "MPI_Pcontrol")
 		if world := report.Worlds[0]; world.PausedSeconds < 0.9 || world.Seconds < 0.5 || world.RankSeconds > 2*world.Seconds-0.9 {
@@ -73,7 +84,8 @@ func TestCarelessRegionsLoseNoCall(t *testing.T) {
 	app := mpi.Build(shell, "app", "-pthread", "-I"+regionsFolder(), rig.App("regions.c"))
 	report := sameAsBaseline(shell, mpi.Launch(2, app, "careless")...)
 	world := rig.OnlyWorld(t, report)
-	if len(world.Regions) != 127 || world.Regions[1].Name != "a_b/inner" || world.Regions[2].Name != "a_b/left open" || !strings.HasPrefix(world.Regions[3].Name, "step") || world.Matrix[0].Messages != 201 {
+	if len(world.Regions) != 127 || world.Regions[1].Name != "a_b/inner" || world.Regions[2].Name != "a_b/left open" ||
+		!strings.HasPrefix(world.Regions[3].Name, "step") || world.Matrix[0].Messages != 201 {
 		t.Errorf("%d regions, starting %+v; matrix %v", len(world.Regions), world.Regions[:3], world.Matrix)
 	}
 	rig.CheckExplains(t, report, `commprof_end("a/b")`)

@@ -70,9 +70,11 @@ func script(rank int, events []trace.Event) (lines []string) {
 		for _, action := range event.Actions {
 			switch action.Kind {
 			case trace.Send:
-				line += fmt.Sprintf(" %s:%s:%d:%dB", []string{"send", "ssend", "bsend"}[action.Mode], peers[action.Peer], action.Tag, action.Sent)
+				line += fmt.Sprintf(" %s:%s:%d:%dB", []string{"send", "ssend", "bsend"}[action.Mode],
+					peers[action.Peer], action.Tag, action.Sent)
 			case trace.Receive, trace.Probe:
-				line += fmt.Sprintf(" %s:%s:%d", map[trace.Kind]string{trace.Receive: "receive", trace.Probe: "probe"}[action.Kind], peers[action.Peer], action.Tag)
+				line += fmt.Sprintf(" %s:%s:%d", map[trace.Kind]string{trace.Receive: "receive", trace.Probe: "probe"}[action.Kind],
+					peers[action.Peer], action.Tag)
 			case trace.Collective:
 				line += fmt.Sprintf(" %s:%d:%dB", trace.Operations()[action.Operation], action.Peer, action.Sent)
 			case trace.Complete:
@@ -95,15 +97,18 @@ func wantedScript() []string {
 	pass := func(tag int, then string) string {
 		return fmt.Sprintf("Irecv receive:from:%d#1, Send send:to:%[1]d:8B, %s, ", tag, then)
 	}
-	const twoEachWay = "Irecv receive:from:1#1, Irecv receive:from:2#2, Isend send:to:1:4B#3, Isend send:to:2:4B#4, Waitall done#1 done#2 done#3 done#4, "
+	const twoEachWay = "Irecv receive:from:1#1, Irecv receive:from:2#2, " +
+		"Isend send:to:1:4B#3, Isend send:to:2:4B#4, Waitall done#1 done#2 done#3 done#4, "
 	return strings.Split("Comm_split create:-1:0B, "+twoEachWay+twoEachWay+
 		pass(3, "Waitany done#1")+pass(4, "Waitsome done#1")+pass(5, "Test done#1")+pass(6, "Testany done#1")+pass(7, "Testsome done#1")+
 		pass(8, "Testall done#1")+pass(9, "Request_get_status done#1, Wait")+
 		"Sendrecv send:to:10:8B receive:from:10, Isend send:to:11:4B#1, Isend send:to:12:4B#2, Isend send:to:13:4B#3, Isend, Wait, "+
 		"Probe probe:from:11, Iprobe probe:from:11, Recv receive:from:11, Mprobe probe:from:12 receive:from:12#4, Mrecv done#4, "+
 		"Improbe probe:from:13 receive:from:13#4, Imrecv, Wait done#4, Wait done#3, Request_free freed#1, Wait done#2, "+
-		"Recv_init, Start receive:from:14#1, Ssend ssend:to:14:8B, Wait done#1, Start receive:from:15#1, Ssend ssend:to:15:8B, Wait done#1, Request_free, "+
-		"Irecv, Cancel, Wait, Irecv, Cancel, Request_free, Irecv receive:from:16#1, Ssend ssend:to:16:8B, Allreduce allreduce:-1:8B, Cancel, Wait done#1, "+
+		"Recv_init, Start receive:from:14#1, Ssend ssend:to:14:8B, Wait done#1, "+
+		"Start receive:from:15#1, Ssend ssend:to:15:8B, Wait done#1, Request_free, "+
+		"Irecv, Cancel, Wait, Irecv, Cancel, Request_free, Irecv receive:from:16#1, "+
+		"Ssend ssend:to:16:8B, Allreduce allreduce:-1:8B, Cancel, Wait done#1, "+
 		"Dist_graph_create_adjacent create:-1:0B, Neighbor_alltoallv receive:from:-1 receive:to:-1 send:from:-1:4B send:to:-1:8B, "+
 		"Ineighbor_allgather receive:from:-1#1 receive:to:-1#2 send:from:-1:8B#3 send:to:-1:8B#4, Wait done#1 done#2 done#3 done#4, "+
 		"Igather gather:2:4B#1, Wait done#1, "+pass(17, "Comm_free, Wait done#1")+"Finalize", ", ")
@@ -138,7 +143,8 @@ func TestNeighbourhoodCollectivesAreReplayed(t *testing.T) {
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 		traced(shell, 0, mpi.Launch(2, mpi.Build(shell, "app", rig.App("neighbors.c")))...)
 		var slow predict.Prediction
-		if err := json.Unmarshal([]byte(shell.Must(rig.Commprof(), "predict", "out", "--latency", "100s", "--format", "json")), &slow); err != nil {
+		if err := json.Unmarshal([]byte(shell.Must(rig.Commprof(), "predict", "out", "--latency", "100s", "--format", "json")),
+			&slow); err != nil {
 			t.Fatal(err)
 		}
 		// Two latencies for each new communicator, and one for each exchange. Open MPI skips the empty blocking alltoall.
@@ -153,7 +159,8 @@ func TestNeighbourhoodCollectivesAreReplayed(t *testing.T) {
 		if latencies := math.Round(slow.Predicted / 100); latencies != wantLatencies || kept != wantKept {
 			t.Errorf("%v latencies, and %q kept their time; want %v and %q", latencies, kept, wantLatencies, wantKept)
 		}
-		if waits := rig.OnlyWorld(t, shell.Report("out")).Trace.Waits; len(waits) == 0 || waits[0].Kind != model.LateSender || waits[0].Call != "MPI_Neighbor_alltoall" {
+		if waits := rig.OnlyWorld(t, shell.Report("out")).Trace.Waits; len(waits) == 0 ||
+			waits[0].Kind != model.LateSender || waits[0].Call != "MPI_Neighbor_alltoall" {
 			t.Errorf("the waits are %+v", waits)
 		}
 	})
@@ -178,7 +185,8 @@ func TestTracesOfOtherPrograms(t *testing.T) {
 		traced(rig.NewShell(t, mpi.Environment...), 0, mpi.Launch(2, "/usr/bin/python3", "-B", rig.App("script.py"))...)
 	})
 	t.Run("LAMMPS", func(t *testing.T) {
-		traced(rig.NewShell(t, mpi.Environment...), 0, mpi.Launch(2, "lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none")...)
+		traced(rig.NewShell(t, mpi.Environment...), 0,
+			mpi.Launch(2, "lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none")...)
 	})
 }
 
@@ -194,7 +202,8 @@ func TestTracesGoOnOrSayWhyNot(t *testing.T) {
 		}
 		if events := traced(shell, 0, mpi.Launch(1, app, "poll")...); len(events[0]) != 12 {
 			t.Errorf("100000 polls and 10 other calls make %d events", len(events[0]))
-		} else if first, second := events[0][4], events[0][5]; first.Polls != 50000 || first.Between > first.Compute || (second.Compute-second.Between).Abs() > 2 {
+		} else if first, second := events[0][4], events[0][5]; first.Polls != 50000 ||
+			first.Between > first.Compute || (second.Compute-second.Between).Abs() > 2 {
 			t.Errorf("the polls are %+v and %+v", first, second)
 		}
 		for _, c := range []struct {
@@ -212,13 +221,15 @@ func TestTracesGoOnOrSayWhyNot(t *testing.T) {
 		} {
 			result, p := shell.Trace(mpi.Launch(1, app, c.mode)...)
 			end, events, said := p.Worlds[0].Ranks[0].Trace.End, rig.Events(t, p.Worlds[0])[0], traceGaps(p)
-			if end != c.end || len(events) != c.events || !strings.Contains(said, c.said) || (said == "") != (c.said == "") || (result.Status == 0) == (c.mode == "kill") {
+			if end != c.end || len(events) != c.events || !strings.Contains(said, c.said) ||
+				(said == "") != (c.said == "") || (result.Status == 0) == (c.mode == "kill") {
 				t.Errorf("%s: status %d, and %d events, %s; %s", c.mode, result.Status, len(events), end, said)
 			}
 		}
 		for _, mode := range []string{"truncate", "discard"} {
 			bare := shell.Run(mpi.Launch(1, app, mode)...)
-			if result, _ := shell.Trace(mpi.Launch(1, app, mode)...); result.Status != bare.Status || bare.Status == 0 && result.Stdout != bare.Stdout {
+			if result, _ := shell.Trace(mpi.Launch(1, app, mode)...); result.Status != bare.Status ||
+				bare.Status == 0 && result.Stdout != bare.Stdout {
 				t.Errorf("%s: traced, it ends with %+v, and else with %+v", mode, result, bare)
 			}
 		}
@@ -245,7 +256,9 @@ func TestTraceLimits(t *testing.T) {
 		}
 		events := rig.Events(t, p.Worlds[0])[0]
 		// The last receive may not have matched yet.
-		if len(events) < 1000 || !slices.EqualFunc(events[:len(events)-2], whole[0][:len(events)-2], func(a, b trace.Event) bool { return slices.Equal(a.Actions, b.Actions) }) {
+		if len(events) < 1000 || !slices.EqualFunc(events[:len(events)-2], whole[0][:len(events)-2], func(a, b trace.Event) bool {
+			return slices.Equal(a.Actions, b.Actions)
+		}) {
 			t.Errorf("its %d events are no prefix of the whole", len(events))
 		}
 		return rank.Trace
@@ -261,7 +274,8 @@ func TestTraceLimits(t *testing.T) {
 
 	t.Run("no room for the profile with its traces", func(t *testing.T) {
 		shell.T = t
-		result := shell.Run("prlimit", "--fsize=2500000", rig.Commprof(), "run", "-o", "tight", "--with", "trace,nopapi", "--", "sh", "-c", `"$0" long; "$0" long`, app)
+		result := shell.Run("prlimit", "--fsize=2500000", rig.Commprof(), "run", "-o", "tight",
+			"--with", "trace,nopapi", "--", "sh", "-c", `"$0" long; "$0" long`, app)
 		rig.CheckContains(t, result.Stderr, "the traces were not kept", "report.{txt,html,pdf}")
 		report := shell.Report("tight")
 		if rig.CheckExplains(t, report, "did not fit", "file too large"); result.Status != 0 || len(report.Worlds) != 2 {
@@ -285,9 +299,11 @@ func TestTracingUnderSanitizers(t *testing.T) {
 		t.Run(variant, func(t *testing.T) {
 			shell := rig.NewShell(t, slices.Concat(mpi.Environment, sanitizerEnvironment())...)
 			prefix := []string{"setarch", "-R", "env", "LD_PRELOAD=" + rig.Path("build", "variants", variant, "libcommprof.so")}
-			traced(shell, 0, mpi.Launch(3, append(prefix, mpi.Build(shell, "script", flag, "-Wno-stringop-overflow", rig.App("traced.c")))...)...)
+			traced(shell, 0,
+				mpi.Launch(3, append(prefix, mpi.Build(shell, "script", flag, "-Wno-stringop-overflow", rig.App("traced.c")))...)...)
 			traced(shell, 0, mpi.Launch(1, append(prefix, buildLimits(mpi, shell, flag), "turns")...)...)
-			result, p := shell.Trace(mpi.Launch(1, append(prefix, mpi.Build(shell, "threads", flag, "-pthread", rig.App("threads.c")), "8", "2000")...)...)
+			result, p := shell.Trace(mpi.Launch(1,
+				append(prefix, mpi.Build(shell, "threads", flag, "-pthread", rig.App("threads.c")), "8", "2000")...)...)
 			if rig.Events(t, p.Worlds[0]); result.Status != 0 {
 				t.Errorf("%+v", result)
 			}

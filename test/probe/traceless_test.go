@@ -33,8 +33,10 @@ func TestAPluginGetsItsNewerLibgcc(t *testing.T) {
 	shell := rig.NewShell(t)
 	shell.Must("cc", "-shared", "-fPIC", "-o", "libtiny.so", rig.App("tiny_mpi.c"))
 	shell.Must("cc", "-shared", "-fPIC", "-DPROGRAM", "-o", "first.so", rig.App("tiny_mpi.c"), shell.Folder+"/libtiny.so")
-	shell.Must("cc", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libgcc_s.so.1", "-o", "libgcc_s.so.1", shell.Write("gcc.c", "int newer(void) { return 0; }\n"))
-	shell.Must("cc", "-shared", "-fPIC", "-o", "plugin.so", shell.Write("plugin.c", "int newer(void);\nint run(void) { return newer(); }\n"), "./libgcc_s.so.1", "-Wl,-rpath,$ORIGIN")
+	shell.Must("cc", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libgcc_s.so.1",
+		"-o", "libgcc_s.so.1", shell.Write("gcc.c", "int newer(void) { return 0; }\n"))
+	shell.Must("cc", "-shared", "-fPIC", "-o", "plugin.so",
+		shell.Write("plugin.c", "int newer(void);\nint run(void) { return newer(); }\n"), "./libgcc_s.so.1", "-Wl,-rpath,$ORIGIN")
 	actions := strings.Fields("load:./first.so call:./first.so:tiny_run load:./plugin.so call:./plugin.so:run")
 	rig.CheckExact(t, profile(shell, append([]string{"/usr/bin/python3", "-B", rig.App("scopes.py")}, actions...)...), tinyTraffic())
 }
@@ -75,13 +77,16 @@ func dynamicNames(t *testing.T, path string) (imports, exports []string) {
 }
 
 func TestTheProbeNeedsNothingOfTheLoader(t *testing.T) {
-	for path, machine := range map[string]elf.Machine{rig.Probe(): elf.EM_X86_64, rig.Path("build", "variants", "aarch64", "libcommprof.so"): elf.EM_AARCH64} {
+	for path, machine := range map[string]elf.Machine{
+		rig.Probe(): elf.EM_X86_64, rig.Path("build", "variants", "aarch64", "libcommprof.so"): elf.EM_AARCH64,
+	} {
 		file := openELF(t, path)
 		libraries, _ := file.ImportedLibraries()
 		runPath, _ := file.DynString(elf.DT_RUNPATH)
 		rPath, _ := file.DynString(elf.DT_RPATH)
 		imports, exports := dynamicNames(t, path)
-		if needs := slices.Concat(libraries, runPath, rPath, imports); len(needs) > 0 || file.Section(".go.buildinfo") != nil || file.Machine != machine {
+		if needs := slices.Concat(libraries, runPath, rPath, imports); len(needs) > 0 ||
+			file.Section(".go.buildinfo") != nil || file.Machine != machine {
 			t.Errorf("%s needs %v, or has Go inside, or is for %v", path, needs, file.Machine)
 		}
 		if !slices.Equal(exports, []string{"__asan_default_options", "__gmon_start__", "commprof_begin", "commprof_end"}) {
@@ -155,8 +160,10 @@ func TestAProgramMayDefineAnyNameThatTheProbeUses(t *testing.T) {
 func TestThreadLocalStorageIsAllThePrograms(t *testing.T) {
 	mpi := rig.MPICH()
 	shell := rig.NewShell(t, mpi.Environment...)
-	shell.Must("cc", "-shared", "-fPIC", "-Wl,--no-as-needed", "-o", "audit.so", shell.Write("audit.c", "unsigned la_version(unsigned v) { return v; }\n"))
-	hungry := shell.Write("hungry.c", `__thread char room[SIZE] __attribute__((tls_model("initial-exec"))); char *take(void) { return room; }`)
+	shell.Must("cc", "-shared", "-fPIC", "-Wl,--no-as-needed", "-o", "audit.so",
+		shell.Write("audit.c", "unsigned la_version(unsigned v) { return v; }\n"))
+	hungry := shell.Write("hungry.c",
+		`__thread char room[SIZE] __attribute__((tls_model("initial-exec"))); char *take(void) { return room; }`)
 	command := []string{"env", "LD_AUDIT=./audit.so", "./app"}
 	starts := func(size int) bool {
 		shell.Must("cc", "-shared", "-fPIC", fmt.Sprint("-DSIZE=", size), "-o", "libtiny.so", hungry, rig.App("tiny_mpi.c"))
@@ -184,6 +191,9 @@ func TestAnyLibcIsProfiled(t *testing.T) {
 		compilers[filepath.Base(loader[0])] = []string{"cc", "--sysroot=" + root, "-B" + root + "/usr/lib64", "-L" + root + "/usr/lib64",
 			"-Wl,--dynamic-linker=" + loader[0] + ",--disable-new-dtags,-rpath," + root + "/lib64"}
 	}
+	if len(compilers) == 1 {
+		t.Run("old glibc", func(t *testing.T) { t.Skip("`make test-mpis` fetches one") })
+	}
 	for name, compiler := range compilers {
 		t.Run(name, func(t *testing.T) {
 			shell, tiny := rig.NewShell(t), rig.App("tiny_mpi.c")
@@ -209,7 +219,8 @@ func TestRunsOnGlibc228(t *testing.T) {
 	mpi := rig.MPIs()[1] // conda-forge's MPICH is built for it too
 	shell := rig.NewShell(t, append(mpi.Environment, "LD_BIND_NOW=1")...)
 	sysroot := filepath.Join(root, "glibc", "x86_64-conda-linux-gnu", "sysroot")
-	app := mpi.Build(shell, "ring", "--sysroot="+sysroot, "-B"+sysroot+"/usr/lib64", "-L"+sysroot+"/usr/lib64", "-Wl,--allow-shlib-undefined", rig.App("ring.c"))
+	app := mpi.Build(shell, "ring", "--sysroot="+sysroot, "-B"+sysroot+"/usr/lib64",
+		"-L"+sysroot+"/usr/lib64", "-Wl,--allow-shlib-undefined", rig.App("ring.c"))
 	loader := []string{filepath.Join(sysroot, "lib64", "ld-2.28.so"), "--library-path", sysroot + "/lib64:" + sysroot + "/usr/lib64"}
 	rig.CheckContains(t, shell.Must(append(loader, "--list", app)...), sysroot+"/lib64/libc.so.6")
 	rig.CheckExact(t, profile(shell, mpi.Launch(2, append(loader, app)...)...), rig.RingTraffic(2))

@@ -43,7 +43,8 @@ func TestOutOfSight(t *testing.T) {
 	})
 	t.Run("a real static MPI, stripped", func(t *testing.T) {
 		shell := rig.NewShell(t, mpi.Environment...)
-		libraries := strings.Fields(strings.Replace(shell.Must("pkg-config", "--static", "--cflags", "--libs", "mpich"), "-lmpich", "-l:libmpich.a", 1))
+		libraries := strings.Fields(strings.Replace(shell.Must("pkg-config", "--static", "--cflags", "--libs", "mpich"),
+			"-lmpich", "-l:libmpich.a", 1))
 		shell.Must(slices.Concat([]string{"cc", "-s", "-o", "bare", rig.App("ring.c")}, libraries, []string{"-lm"})...)
 		checkNoVerdict(t, sameAsBaseline(shell, mpi.Launch(2, "./bare")...), "bare", "statically")
 	})
@@ -85,23 +86,27 @@ func TestAProgramWithoutTheProbeIsNamedBesideOneThatIsSeen(t *testing.T) {
 		build       []string
 		script, why string
 	}{
-		"LD_PRELOAD replaced":      {shared, "export LD_PRELOAD=libm.so.6; ./hidden", "ran without the probe"},
-		"MPI preloaded":            {shared, "LD_PRELOAD=libmpich.so ./hidden", "ran without the probe"},
-		"environment cleared":      {shared, "env -i ./hidden", "ran without the probe"},
-		"wholly static":            {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
-		"static and moveable":      {append(strings.Fields(oddStatic), "-static-pie", rig.App("odd_mpi.c"), "linger.c"), "./hidden", "statically"},
+		"LD_PRELOAD replaced": {shared, "export LD_PRELOAD=libm.so.6; ./hidden", "ran without the probe"},
+		"MPI preloaded":       {shared, "LD_PRELOAD=libmpich.so ./hidden", "ran without the probe"},
+		"environment cleared": {shared, "env -i ./hidden", "ran without the probe"},
+		"wholly static": {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"),
+			"./hidden", "statically"},
+		"static and moveable": {append(strings.Fields(oddStatic), "-static-pie", rig.App("odd_mpi.c"), "linger.c"),
+			"./hidden", "statically"},
 		"static and stripped":      {[]string{"-static", "-s", "message.c", "linger.c"}, "./hidden", "statically"},
 		"under its wrapper's name": {shared, "wrap/hidden", "ran without the probe"},
 		"started by a rank":        {shared, "./driver", "ran without the probe"},
-		"in another's place":       {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"), "cp plain wrap/hidden; wrap/hidden; cp hidden wrap/hidden; wrap/hidden", "statically"},
-		"loaded late":              {[]string{"late.c", "linger.c"}, "LD_PRELOAD= ./hidden", "ran without the probe"},
+		"in another's place": {append(strings.Fields(oddStatic), "-static", rig.App("odd_mpi.c"), "linger.c"),
+			"cp plain wrap/hidden; wrap/hidden; cp hidden wrap/hidden; wrap/hidden", "statically"},
+		"loaded late": {[]string{"late.c", "linger.c"}, "LD_PRELOAD= ./hidden", "ran without the probe"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			shell := rig.NewShell(t, mpi.Environment...)
 			shell.Write("linger.c", lingers)
 			shell.Write("message.c", "#include <stdio.h>\nint main(void) { return puts(\"**truncate %d %d\") < 0; }\n")
-			shell.Write("late.c", "#include <dlfcn.h>\n#include <unistd.h>\nint main(void) { sleep(2); return !dlopen(\"libmpich.so\", RTLD_NOW); }\n")
+			shell.Write("late.c",
+				"#include <dlfcn.h>\n#include <unistd.h>\nint main(void) { sleep(2); return !dlopen(\"libmpich.so\", RTLD_NOW); }\n")
 			shell.Must("cc", "-static", "-o", "plain", shell.Write("plain.c", "int main(void) { return 0; }\n"), "linger.c")
 			shell.Must("install", "-D", shell.Write("wrapper", "#!/bin/sh\nsleep 1.2; LD_PRELOAD= exec ./hidden\n"), "wrap/hidden")
 			mpi.Build(shell, "driver", shell.Write("driver.c", drivesHidden))
@@ -121,7 +126,8 @@ func TestA32BitMPIProgramIsNamed(t *testing.T) {
 	}
 	shell := rig.NewShell(t)
 	shell.Must("cc", "-m32", "-nostdlib", "-shared", "-o", "libnarrow.so", shell.Write("mpi.c", "int PMPI_Init(void) { return 0; }\n"))
-	main := shell.Write("main.c", "int PMPI_Init(void), sleep(int); void _exit(int);\nvoid _start(void) { _exit(PMPI_Init() + sleep(2)); }\n")
+	main := shell.Write("main.c",
+		"int PMPI_Init(void), sleep(int); void _exit(int);\nvoid _start(void) { _exit(PMPI_Init() + sleep(2)); }\n")
 	shell.Must("cc", "-m32", "-nostdlib", "-o", "narrow", main, "./libnarrow.so", "/usr/lib32/libc.so.6")
 	checkNoVerdict(t, sameAsBaseline(shell, "./narrow"), "MPI calls of narrow", "32-bit")
 }
@@ -131,12 +137,14 @@ func TestProgramsThatHideNoMPIAreNotNamed(t *testing.T) {
 	shell := rig.NewShell(t, mpi.Environment...)
 	shell.Write("linger.c", lingers)
 	mpi.Build(shell, "ring", rig.App("ring.c"))
-	mpi.Build(shell, "unstarted", shell.Write("unstarted.c", "#include <mpi.h>\nint main(void) { int is; return MPI_Initialized(&is); }\n"), "linger.c")
+	mpi.Build(shell, "unstarted", shell.Write("unstarted.c", "#include <mpi.h>\nint main(void) { int is; return MPI_Initialized(&is); }\n"),
+		"linger.c")
 	shell.Must("cc", "-static", "-s", "-o", "plain", shell.Write("plain.c", "int main(void) { return 0; }\n"), "linger.c")
 	shell.Must("strip", "-o", "commprof", rig.Commprof())
 	mpi.Build(shell, "libtool.so", "-shared", "-fPIC", rig.App("other_tool.c"))
 	const preloaded = "LD_PRELOAD=./libtool.so sleep 2 & LD_PRELOAD=libmpich.so sleep 2 & "
-	report := sameAsBaseline(shell, "sh", "-c", preloaded+"./unstarted & ./plain & env -i sleep 2 & ./commprof run --with off -- sleep 2; wait; ./ring")
+	report := sameAsBaseline(shell, "sh", "-c",
+		preloaded+"./unstarted & ./plain & env -i sleep 2 & ./commprof run --with off -- sleep 2; wait; ./ring")
 	if !report.Complete || report.UnseenMPI {
 		t.Errorf("%+v", report.NotMeasured)
 	}
@@ -173,7 +181,8 @@ func TestLookingForAStaticMPITakesLittleMemory(t *testing.T) {
 		fmt.Fprintf(&source, "name_%0200d:\n", i)
 	}
 	source.WriteString(".section .rodata\n.fill 15000000, 1, 1\n")
-	main := shell.Write("main.c", "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { return system(\"grep VmHWM /proc/$PPID/status\"); }\n")
+	main := shell.Write("main.c",
+		"#include <stdio.h>\n#include <stdlib.h>\nint main(void) { return system(\"grep VmHWM /proc/$PPID/status\"); }\n")
 	shell.Must("cc", "-Wl,-z,noexecstack", "-o", "large", main, shell.Write("large.s", source.String()))
 	result, _ := shell.Profile("./large")
 	var peak int
