@@ -115,14 +115,6 @@ const (
 	FamilyIO           = "io"
 )
 
-// StartsMPI reports whether a call is one that starts MPI.
-func StartsMPI(call string) bool {
-	return call == "MPI_Init" || call == "MPI_Init_thread" || call == "MPI_Session_init"
-}
-
-// EndsMPI reports whether a call is one that ends it.
-func EndsMPI(call string) bool { return call == "MPI_Finalize" || call == "MPI_Session_finalize" }
-
 // CellKey is the finest distinction that a profile keeps between calls.
 type CellKey struct {
 	Call      string    `json:"call"`

@@ -89,7 +89,7 @@ func CheckTraceAgrees(t testing.TB, world *profile.World, events [][]trace.Event
 		var inside time.Duration
 		for _, call := range rank.Calls {
 			switch {
-			case profile.StartsMPI(call.Call) || profile.EndsMPI(call.Call):
+			case profile.TraitsOf(call.Call).StartsMPI || profile.TraitsOf(call.Call).EndsMPI:
 				continue
 			case !got.acts[call.Call]:
 				call.Bytes = 0
@@ -109,7 +109,7 @@ func CheckTraceAgrees(t testing.TB, world *profile.World, events [][]trace.Event
 		if difference := cmp.Diff(want, got.Traffic); difference != "" {
 			t.Errorf("rank %d, from its profile to its trace:\n%s", i, difference)
 		}
-		if last := events[i][len(events[i])-1]; rank.Trace.End != profile.TraceWhole || !profile.EndsMPI(last.Place.Call) {
+		if last := events[i][len(events[i])-1]; rank.Trace.End != profile.TraceWhole || !profile.TraitsOf(last.Place.Call).EndsMPI {
 			t.Errorf("the trace of rank %d is %s, and ends in %s", i, rank.Trace.End, last.Place.Call)
 		}
 		const unit = 50 * time.Nanosecond // more than any clock's

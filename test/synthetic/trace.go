@@ -45,7 +45,7 @@ func TracedBy(size int, events func(rank int) iter.Seq[trace.Event]) *profile.Wo
 			calls[cell.Call] = profile.CallTotal{
 				Call: cell.Call, Count: total.Count + count, Bytes: total.Bytes + sent, Time: total.Time + event.Time,
 			}
-			rank.Run, rank.MPI, rank.Finished = rank.Run+event.Compute+event.Time, rank.MPI+event.Time, profile.EndsMPI(cell.Call)
+			rank.Run, rank.MPI, rank.Finished = rank.Run+event.Compute+event.Time, rank.MPI+event.Time, profile.TraitsOf(cell.Call).EndsMPI
 			rank.Trace.Events++
 		}
 		if rank.Finished {
