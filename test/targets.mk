@@ -19,7 +19,7 @@ SHELL_FILES = .ci/run test/cluster/ctl test/compatibility/record $(filter-out %.
 
 # Some tests are named here, and test-suites and test-cluster take all the others, so a new test is never left out.
 PACKAGES = $(shell go list ./...)
-UNITS = $(filter-out commprof/test/%,$(PACKAGES)) commprof/test/compatibility commprof/test/manual
+UNITS = $(filter-out commprof/test/%,$(PACKAGES)) commprof/test/agreement commprof/test/compatibility commprof/test/manual
 MAIN_JOB := ^TestJobs$$/^the_mail$$
 # These of test/e2e mostly wait for daemons, and measure no time. The longest come first.
 PATIENT := Faults Doctor JobIdentity Setup NodesOneVersionBehind Recipes PolicyMail Summary Export
