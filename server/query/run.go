@@ -111,6 +111,9 @@ func (r *Run) WriteProfile(ctx context.Context, out io.Writer, withTraces bool) 
 }
 
 func (r *Run) encode(ctx context.Context, withTraces bool) (figures, traces []byte, err error) {
+	if r.row.IsDropped() {
+		return nil, nil, nil
+	}
 	if r.row.Stored {
 		if figures, err = r.service.db.ReadProfile(ctx, r.row); err == nil && withTraces {
 			traces, err = r.service.db.ReadTraces(ctx, r.row)

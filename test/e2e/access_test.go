@@ -79,8 +79,8 @@ func whoSeesWhat(c cluster, physics, arts string) {
 		var wantListed []string
 		for _, id := range []string{arts, physics} {
 			got, absent := other.on("node1", "commprof", "report", id), other.on("node1", "commprof", "report", "999999")
-			if absent.Stderr = strings.ReplaceAll(absent.Stderr, "999999",
-				id); !slices.Contains(want, id) && (got != absent || got.Status == 0) {
+			absent.Stderr = strings.ReplaceAll(absent.Stderr, "999999", id)
+			if !slices.Contains(want, id) && (got != absent || got.Status == 0) {
 				c.t.Errorf("%s got %+v for job %s, and for no job %+v", role, got, id, absent)
 			} else if slices.Contains(want, id) {
 				c.says(got, 0, "Job "+id)
