@@ -27,7 +27,7 @@ func jobOf(name string, dims ...int) *summary.Report {
 			Nodes: fmt.Sprintf("%s[0-%d]", name, world.Nodes-1), CPUs: world.Ranks,
 			Start: start, End: start.Add((runSeconds + 5) * time.Second),
 		},
-		NotMeasured: []summary.NotMeasured{{What: "File I/O of " + name, Why: "It does not go through MPI in " + name + "."}},
+		NotMeasured: []profile.Gap{{What: "File I/O of " + name, Why: "It does not go through MPI in " + name + "."}},
 	}
 	report.Findings = []summary.Finding{{
 		ID: findings.LoadImbalance, LostShare: 0.21, Site: &world.Sites[0], Link: "https://help.site.test/balance",

@@ -14,9 +14,6 @@ import (
 // longestList bounds the nodes, or the ranges of ranks, that a gap names.
 const longestList = 8
 
-// NotMeasured is a gap.
-type NotMeasured = profile.Gap
-
 // HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
 func (r *Report) HasUnseen() bool {
 	return slices.ContainsFunc(r.NotMeasured, func(gap profile.Gap) bool { return gap.Unseen != "" })

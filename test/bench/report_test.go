@@ -14,7 +14,7 @@ import (
 
 	"commprof/analysis"
 	"commprof/internal/config"
-	"commprof/local"
+	"commprof/profile/saved"
 	"commprof/report"
 	"commprof/report/mail"
 )
@@ -110,7 +110,7 @@ func reportOn(b *testing.B, path string) {
 		}
 		stages, start = append(stages, stage{name, time.Since(start).Seconds(), bytes, peakMemory(b)}), time.Now()
 	}
-	stored, err := local.Load(path)
+	stored, err := saved.Load(path)
 	done("read the profile", 0, err)
 	figures := analysis.Of(stored, config.DefaultAdvice())
 	done("analyse", 0, nil)
