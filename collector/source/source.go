@@ -21,7 +21,7 @@ type Source interface {
 	// Sample is called after each round and between them, and must be cheap when no reading is due. It returns when it needs
 	// to be called again, or zero if the next round is soon enough.
 	Sample(ctx context.Context, now time.Time) time.Time
-	// Snapshot returns what would be lost if the node died now, in any number of pieces.
+	// Snapshot returns what would be lost if the node died now, in any number of pieces. They must be copies, as they are sent later.
 	Snapshot(node string) []*profile.Profile
 	// Close releases what it holds.
 	Close()
