@@ -107,7 +107,9 @@ func (t *tree) location(place summary.Place) *pprof.Location {
 		id := uint64(len(t.Location) + 1)
 		// With no system name, pprof leaves this one as it is.
 		function := &pprof.Function{ID: id, Name: document.Whole(place.Function), Filename: document.Whole(place.File)}
-		t.locations[place] = &pprof.Location{ID: id, Mapping: t.Mapping[0], Line: []pprof.Line{{Function: function, Line: int64(place.Line)}}}
+		t.locations[place] = &pprof.Location{
+			ID: id, Mapping: t.Mapping[0], Line: []pprof.Line{{Function: function, Line: int64(place.Line)}},
+		}
 		t.Function, t.Location = append(t.Function, function), append(t.Location, t.locations[place])
 	}
 	return t.locations[place]

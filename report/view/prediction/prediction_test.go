@@ -28,7 +28,9 @@ func TestTimeThatIsNotModelledIsNotCalledUnavoidable(t *testing.T) {
 }
 
 func TestCaveatsAreSentencesInTheJSON(t *testing.T) {
-	p := &predict.Prediction{Alternatives: []*predict.Alternative{{Change: predict.TwiceBandwidth}, {Change: predict.ToPreset, Preset: "x"}}}
+	p := &predict.Prediction{
+		Alternatives: []*predict.Alternative{{Change: predict.TwiceBandwidth}, {Change: predict.ToPreset, Preset: "x"}},
+	}
 	p.Caveats = predict.Caveats{
 		NoTrace:    profile.ReplayFailure{Failure: profile.NeverTraced},
 		NoBaseline: predict.CalibrationLacksLevel, Lacking: machine.BetweenNodes,
