@@ -79,9 +79,9 @@ func timelineLine(world *summary.World) string {
 	case !shares.Any:
 		return ""
 	case shares.Most-shares.Least < 0.1:
-		return fmt.Sprintf("steady, at %s in MPI", shares.Described(words.Percent))
+		return fmt.Sprintf("steady, with %s of rank time in MPI", shares.Described(words.Percent))
 	default:
-		return fmt.Sprintf("from %s in MPI, highest %s", shares.Described(words.Percent), peak)
+		return fmt.Sprintf("%s of rank time in MPI, highest %s", shares.Described(words.Percent), peak)
 	}
 }
 
