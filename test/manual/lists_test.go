@@ -21,7 +21,6 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/findings"
 	"commprof/analysis/live"
-	"commprof/analysis/predict"
 	"commprof/collector"
 	"commprof/internal/options"
 	"commprof/local/calibrate"
@@ -31,6 +30,7 @@ import (
 	"commprof/profile/trace"
 	"commprof/report/view/advice"
 	"commprof/report/view/comparison"
+	"commprof/report/view/prediction"
 	"commprof/report/view/scale"
 	"commprof/report/view/trials"
 	"commprof/server"
@@ -134,7 +134,7 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 		"top":     {"", section(t, "live.md", "commprof top"), []any{live.View{}}},
 		"scale":   {section(t, "scaling.md", "JSON"), "", []any{scale.JSON{}}},
 		"compare": {section(t, "compare.md", "JSON"), section(t, "json.md", "commprof report"), []any{comparison.JSON{}}},
-		"predict": {section(t, "predict.md", "JSON"), "", []any{predict.Prediction{}, calibrate.Result{}}},
+		"predict": {section(t, "predict.md", "JSON"), "", []any{prediction.JSON{}, calibrate.Result{}}},
 		"tune":    {section(t, "tune.md", "JSON"), "", []any{trials.JSON{}}},
 		"doctor":  {"", page(t, "troubleshooting.md"), []any{doctor.Diagnosis{}}},
 		"others": {section(t, "json.md", "Other commands"), "",
