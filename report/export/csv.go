@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/report/sheet"
 	"commprof/report/view/advice"
@@ -29,7 +30,9 @@ func Tables() []Table {
 		tableOf("ranks", func(w *summary.World) []summary.Rank { return w.PerRank }),
 		tableOf("regions", regionsOf),
 		tableOf("timeline", stepsOf),
-		tableOf("worlds", func(w *summary.World) []rated[summary.World] { return []rated[summary.World]{{*w, w.Efficiency}} }),
+		tableOf("worlds", func(w *summary.World) []rated[summary.World] {
+			return []rated[summary.World]{{*w, w.Efficiency, w.WaitSource}}
+		}),
 		{"findings", writeFindings},
 	}
 }
@@ -67,11 +70,12 @@ func tableOf[Item any](name string, items func(*summary.World) []Item) Table {
 type rated[Item any] struct {
 	Item Item `json:",inline"`
 	summary.Efficiency
+	WaitSource ledger.Source `json:"wait_source"` // newer than those, and scripts count columns
 }
 
 func regionsOf(world *summary.World) (regions []rated[summary.Region]) {
 	for _, region := range world.Regions {
-		regions = append(regions, rated[summary.Region]{region, region.Efficiency})
+		regions = append(regions, rated[summary.Region]{region, region.Efficiency, region.WaitSource})
 	}
 	return regions
 }

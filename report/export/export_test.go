@@ -266,3 +266,29 @@ func TestNamesAreWholeAndNeverFormulas(t *testing.T) {
 		}
 	}
 }
+
+// Scripts count columns, so a new one goes at the end.
+func TestColumnsKeepTheirPlaces(t *testing.T) {
+	want := map[string]string{
+		"calls":         "world,name,family,count,bytes_sent,seconds,wait_seconds,wait_is_rough,untimed_count",
+		"communicators": "world,id,size,call,count,bytes_sent,seconds",
+		"findings":      "id,title,world,runs,lost_core_hours,lost_share,text,action,paste,link",
+		"matrix":        "world,from,to,messages,bytes",
+		"ranks": "world,rank,node,seconds,mpi_seconds,wait_seconds,usage_seconds,cpu_seconds,queued_seconds,blocked_seconds," +
+			"peak_memory_bytes,read_bytes,written_bytes,involuntary_switches,threads,affinity",
+		"regions": "world,name,visits,ranks,seconds,rank_seconds,mpi_seconds,wait_seconds,parallel,load_balance,communication," +
+			"load_balance_within_nodes,load_balance_between_nodes,serialisation,transfer,wait_source",
+		"sites":    "world,call,function,file,line,module,count,bytes_sent,seconds,wait_seconds",
+		"sizes":    "world,call,min_bytes,max_bytes,count,bytes_sent",
+		"timeline": "world,first_rank,last_rank,start_seconds,in_mpi",
+		"worlds": "world,program,command,library,ranks,measured_ranks,killed_ranks,nodes,init_seconds,finalize_seconds," +
+			"paused_seconds,seconds,rank_seconds,mpi_seconds,wait_seconds,parallel,load_balance,communication," +
+			"load_balance_within_nodes,load_balance_between_nodes,serialisation,transfer,wait_source",
+	}
+	for _, table := range export.Tables() {
+		var out strings.Builder
+		if err := table.Write(&out, &summary.Report{}, 0); err != nil || out.String() != want[table.Name]+"\n" {
+			t.Errorf("%s: %v, with the headings %s", table.Name, err, &out)
+		}
+	}
+}

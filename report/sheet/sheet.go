@@ -19,7 +19,11 @@ import (
 // Write takes its columns from the JSON's keys, so that the two cannot differ. It leaves out lists and what is nested.
 // The first column gets the given heading, unless that is empty.
 func Write[Row any](out io.Writer, first string, rows iter.Seq[Row]) error {
-	line, fields := columnsOf(reflect.TypeFor[Row](), nil)
+	columns := withColumnsOf(nil, reflect.TypeFor[Row](), nil)
+	var line []string
+	for _, c := range columns {
+		line = append(line, c.key)
+	}
 	if first != "" {
 		line[0] = first
 	}
@@ -30,8 +34,8 @@ func Write[Row any](out io.Writer, first string, rows iter.Seq[Row]) error {
 	// A spreadsheet may split at semicolons too, and ignores spaces and quotes before a formula.
 	formula := regexp.MustCompile(`(^|[;,])([\s"]*[=+\-@＝＋－＠])`)
 	for row := range rows {
-		for i, field := range fields {
-			value, _ := reflect.ValueOf(row).FieldByIndexErr(field) // is zero within a nil struct
+		for i, c := range columns {
+			value, _ := reflect.ValueOf(row).FieldByIndexErr(c.field) // is zero within a nil struct
 			line[i] = cell(reflect.Indirect(value), formula)
 		}
 		if err := writer.Write(line); err != nil {
@@ -42,18 +46,23 @@ func Write[Row any](out io.Writer, first string, rows iter.Seq[Row]) error {
 	return writer.Error()
 }
 
-// columnsOf takes a field that is tagged ",inline" as if it were embedded, which a type parameter cannot be.
-func columnsOf(row reflect.Type, within []int) (keys []string, fields [][]int) {
+type column struct {
+	key   string
+	field []int
+}
+
+// withColumnsOf takes a field that is tagged ",inline" as if it were embedded, which a type parameter cannot be.
+// A key that comes again moves to its later place.
+func withColumnsOf(columns []column, row reflect.Type, within []int) []column {
 	for _, field := range reflect.VisibleFields(row) {
 		key, option, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if at := slices.Concat(within, field.Index); option == "inline" {
-			moreKeys, moreFields := columnsOf(field.Type, at)
-			keys, fields = append(keys, moreKeys...), append(fields, moreFields...)
+			columns = withColumnsOf(columns, field.Type, at)
 		} else if !field.Anonymous && isFlat(field.Type) && key != "-" {
-			keys, fields = append(keys, key), append(fields, at)
+			columns = append(slices.DeleteFunc(columns, func(c column) bool { return c.key == key }), column{key, at})
 		}
 	}
-	return keys, fields
+	return columns
 }
 
 func isFlat(kind reflect.Type) bool {
