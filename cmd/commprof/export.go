@@ -94,7 +94,7 @@ func (f *exportFlags) toFolder() bool {
 
 func (f *exportFlags) check(command *cobra.Command) error {
 	var implied report.Format
-	if f.table != "" || f.toFolder() {
+	if f.table != "" || f.toFolder() || strings.HasSuffix(strings.ToLower(string(f.path)), ".csv.gz") {
 		implied = report.CSV
 	}
 	if err := f.settle(implied); err != nil {

@@ -34,6 +34,8 @@ func TestExport(t *testing.T) {
 		rig.CheckContains(t, calculated("tables/worlds.csv"), " 1,=1+2,")
 		rig.CheckContains(t, calculated("tables/matrix.csv"), "world,from,to,messages,bytes", "1,0,1,15,15000")
 		rig.CheckContains(t, shell.Must(commprof("export", "plain", "--format", "csv")...), "1,MPI_Isend,send,30,30000,")
+		shell.Must(commprof("export", "plain", "-o", "calls.csv.gz")...)
+		rig.CheckContains(t, shell.Must("zcat", "calls.csv.gz"), "1,MPI_Isend,send,30,30000,")
 		rig.CheckContains(t, shell.Must(commprof("pattern", "tables/matrix.csv")...), "30.0 kB")
 	})
 
