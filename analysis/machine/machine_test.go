@@ -97,6 +97,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{`ranks_per_node = 8`, `nodes = 8`, `placement.nodes: must list each rank's node`},
 		{`, ["20ms", "0"]]`, `, ["20ms"]]`, `wan.flight: must be one time, or a square`},
 		{`link_bandwidth = "1Gbit/s"`, ``, `wan.burst: needs link_bandwidth`},
+		{`buses = 3`, `"a\u001b[2J" = 3`, `node.a\x1b[2J: unknown key`},
 		{`[wan]`, `[network]`, `network: unknown key; valid here: [calibration], [cluster]`},
 		{everything, ``, `there is no [node], [cluster] or [wan] section`},
 		{`from = "4KiB"`, `form = "4KiB"`, `node.range[1].form: unknown key`},

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -86,7 +87,8 @@ func (t *Table) Given() bool { return t.values != nil }
 
 // Fail notes a mistake under a key, which may be missing.
 func (t *Table) Fail(key string, err error) {
-	t.file.problems = append(t.file.problems, problem{cmp.Or(t.lineOf(key), t.line), fmt.Sprintf("%s%s: %v", t.prefix, key, err)})
+	name := strconv.Quote(t.prefix + key) // an unknown key may hold a terminal's control codes
+	t.file.problems = append(t.file.problems, problem{cmp.Or(t.lineOf(key), t.line), fmt.Sprintf("%s: %v", name[1:len(name)-1], err)})
 }
 
 // Bind calls the setter if the file gives the key. Dots in a key lead into sections.
