@@ -53,9 +53,9 @@ func traitsOf(call calls.Call) string {
 		}
 	}
 	slices.Sort(traits)
-	fields := fmt.Sprintf("Family: %q", call.Family)
+	fields := []string{fmt.Sprintf("Family: %q", call.Family)}
 	for _, trait := range traits {
-		fields += ", " + trait + ": true"
+		fields = append(fields, trait+": true")
 	}
-	return fields
+	return strings.Join(fields, ", ")
 }
