@@ -115,6 +115,15 @@ func LeftOut(shown, all int) []Block {
 
 func First[Item any](items []Item, most int) []Item { return items[:min(len(items), most)] }
 
+// Each converts every item. The list is never nil, so that JSON has [] and not null.
+func Each[From, To any](items []From, convert func(From) To) []To {
+	list := make([]To, len(items))
+	for i, item := range items {
+		list[i] = convert(item)
+	}
+	return list
+}
+
 // Dash stands for what does not apply or was not measured, which is never shown as 0.
 func Dash() Value { return Value{"-", -1} }
 
