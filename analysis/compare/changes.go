@@ -55,19 +55,12 @@ type Names struct {
 }
 
 // changeList gathers the changes between two runs.
-type changeList struct {
-	runs Pair[run]
-	list []Change
-}
+type changeList []Change
 
 func (c *changeList) note(subject Subject, name string, a, b any) {
 	if !reflect.DeepEqual(a, b) {
-		c.list = append(c.list, Change{subject, name, Pair[any]{a, b}})
+		*c = append(*c, Change{subject, name, Pair[any]{a, b}})
 	}
-}
-
-func (c *changeList) noteEach(subject Subject, of func(run) any) {
-	c.note(subject, "", of(c.runs.A), of(c.runs.B))
 }
 
 // noteKnown takes an empty value for one that was not measured.
@@ -99,20 +92,19 @@ func keysOf[Value any](a, b map[string]Value) []string {
 }
 
 func changesOf(runs Pair[run]) []Change {
-	c, a, b := changeList{runs: runs}, runs.A, runs.B
+	c, a, b := changeList(nil), runs.A, runs.B
 	c.note(OfRanks, "", a.Ranks, b.Ranks)
-	c.noteEach(OfProgram, func(r run) any { return cmp.Or(r.measured.Executable, r.Program) })
-	c.noteEach(OfArguments, func(r run) any {
-		_, arguments, _ := strings.Cut(r.Command, " ")
-		return arguments
-	})
+	c.note(OfProgram, "", cmp.Or(a.measured.Executable, a.Program), cmp.Or(b.measured.Executable, b.Program))
+	_, argumentsA, _ := strings.Cut(a.Command, " ")
+	_, argumentsB, _ := strings.Cut(b.Command, " ")
+	c.note(OfArguments, "", argumentsA, argumentsB)
 	builds := Both(runs, run.builds)
 	for _, name := range keysOf(builds.A, builds.B) {
 		c.noteKnown(OfBuild, name, builds.A[name], builds.B[name])
 	}
 	c.noteKnown(OfLibrary, "", a.Library, b.Library)
 	c.noteKnown(OfTransport, "", a.Settings.Transport, b.Settings.Transport)
-	c.noteSettings()
+	c.noteSettings(runs)
 	c.note(OfTrace, "", a.Trace != nil, b.Trace != nil)
 	c.noteNames(OfModules, a.Settings.Modules, b.Settings.Modules)
 	if a.MeasuredRanks >= a.Ranks && b.MeasuredRanks >= b.Ranks {
@@ -123,9 +115,9 @@ func changesOf(runs Pair[run]) []Change {
 		}
 	}
 	if a.Usage != nil && b.Usage != nil {
-		c.noteUsage(a, b)
+		c.noteUsage(runs)
 	}
-	return c.list
+	return c
 }
 
 // builds has the start of the build id of each file that calls MPI. The program's has no name.
@@ -142,9 +134,9 @@ func (r run) builds() map[string]string {
 	return ids
 }
 
-func (c *changeList) noteSettings() {
-	a, b := c.runs.A.Settings, c.runs.B.Settings
-	tables := Both(c.runs, func(r run) map[string]string {
+func (c *changeList) noteSettings(runs Pair[run]) {
+	a, b := runs.A.Settings, runs.B.Settings
+	tables := Both(runs, func(r run) map[string]string {
 		table := map[string]string{}
 		maps.Copy(table, r.Settings.Forced)
 		maps.Copy(table, r.Settings.Control)
@@ -152,8 +144,8 @@ func (c *changeList) noteSettings() {
 		return table
 	})
 	// A library's variables can be held only against the same library's, and only if MPI_T was read in both runs.
-	read := Both(c.runs, func(r run) bool { return len(r.measured.Settings.EagerLimits)+len(r.measured.Settings.Control) > 0 })
-	families := Both(c.runs, func(r run) string { return strings.TrimRight(r.Library, "0123456789.") })
+	read := Both(runs, func(r run) bool { return len(r.measured.Settings.EagerLimits)+len(r.measured.Settings.Control) > 0 })
+	families := Both(runs, func(r run) string { return strings.TrimRight(r.Library, "0123456789.") })
 	told := map[string]bool{}
 	for _, name := range keysOf(tables.A, tables.B) {
 		valueA, inA := tables.A[name]
@@ -188,13 +180,14 @@ func (r run) neighbours() (ranks []int) {
 	return ranks
 }
 
-func (c *changeList) noteUsage(a, b run) {
+func (c *changeList) noteUsage(runs Pair[run]) {
 	const leastQueued, leastSeconds = 0.25, 0.1
+	a, b := runs.A, runs.B
 	c.note(OfCPUs, "", a.Usage.AllowedCPUs.Max, b.Usage.AllowedCPUs.Max)
 	if a.Uses.OpenMP || b.Uses.OpenMP {
 		c.note(OfThreads, "", a.Usage.Threads.Max, b.Usage.Threads.Max)
 	}
-	queued := Both(c.runs, func(r run) float64 { return stats.ShareOf(r.Usage.QueuedSeconds.Mean, r.Seconds) })
+	queued := Both(runs, func(r run) float64 { return stats.ShareOf(r.Usage.QueuedSeconds.Mean, r.Seconds) })
 	if math.Abs(Growth(queued)) > leastQueued && min(a.Seconds, b.Seconds) > leastSeconds {
 		c.note(OfContention, "", queued.A, queued.B)
 	}

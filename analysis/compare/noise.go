@@ -8,10 +8,8 @@ import (
 	"commprof/profile"
 )
 
-// usualNoise is the share by which like runs are taken to differ. One run of each cannot show it.
-const usualNoise = 0.05
-
 const (
+	usualNoise      = 0.05 // the share by which like runs are taken to differ; one run of each cannot show it
 	leastNoise      = 0.02 // seconds: a few of the scheduler's time slices
 	mostDisturbance = 0.15 // share of the time; beyond it, what disturbed a run is named as a cause
 )

@@ -131,7 +131,7 @@ func (e *Experiment) Lines() []byte {
 	for i := range e.Parameters {
 		if len(space.free) == 0 {
 			inParams = append(inParams, i)
-		} else if !space.isFree(i) {
+		} else if space.parameters[i].Role != Modelled {
 			inFixed = append(inFixed, i)
 		}
 	}

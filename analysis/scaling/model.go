@@ -86,9 +86,8 @@ func modelOf(series *Series, points []Point, names []string, free []int) *Model 
 	if slices.Min(measured.mean) < 0 {
 		m.floor = math.Inf(-1)
 	}
-	if !slices.ContainsFunc(series.Points, func(point Point) bool {
-		return slices.Min(point.Values) != 0 || slices.Max(point.Values) != 0
-	}) {
+	isSome := func(point Point) bool { return slices.Min(point.Values) != 0 || slices.Max(point.Values) != 0 }
+	if !slices.ContainsFunc(series.Points, isSome) {
 		m.isZero = func([]float64) bool { return true }
 	}
 	seed := fnv.New64()

@@ -87,20 +87,20 @@ func (s *space) follows(parameter, leader int) bool {
 	return len(partner) == len(s.parameters[parameter].Values)
 }
 
-func (s *space) isFree(parameter int) bool { return slices.Contains(s.free, parameter) }
-
 func (s *space) least(parameter int) float64 { return s.parameters[parameter].Values[0] }
 
 func (s *space) most(parameter int) float64 { return slices.Max(s.parameters[parameter].Values) }
 
-// largest has each modelled parameter at its greatest value.
-func (s *space) largest() []float64 {
+// corner has each modelled parameter at one of its ends.
+func (s *space) corner(end func(parameter int) float64) []float64 {
 	place := slices.Clone(s.places[0])
 	for _, parameter := range s.free {
-		place = s.moved(place, parameter, s.most(parameter))
+		place = s.moved(place, parameter, end(parameter))
 	}
 	return place
 }
+
+func (s *space) largest() []float64 { return s.corner(s.most) }
 
 // moved changes one parameter, and those that are tied to it as they changed between its first and last value.
 func (s *space) moved(place []float64, parameter int, value float64) []float64 {
@@ -151,17 +151,9 @@ func (s *space) named(place []float64) map[string]float64 {
 // LeastValues is how many values of a parameter give any model, and enoughValues one to rely on.
 const LeastValues, enoughValues = 3, 5
 
-func (s *space) canBeModelled() bool {
-	return slices.ContainsFunc(s.free, func(parameter int) bool { return len(s.parameters[parameter].Values) >= LeastValues })
-}
-
 // missing returns the cheapest runs that would give each parameter enough values, and show whether two of them add or multiply.
 func (s *space) missing() (places [][]float64) {
-	smallest := slices.Clone(s.places[0])
-	for _, parameter := range s.free {
-		smallest = s.moved(smallest, parameter, s.least(parameter))
-	}
-	varied := s.free
+	smallest, varied := s.corner(s.least), s.free
 	if len(varied) == 0 {
 		varied = []int{max(0, s.ranks)}
 	}
@@ -172,8 +164,8 @@ func (s *space) missing() (places [][]float64) {
 		}
 	}
 	if len(s.free) == 2 {
-		if corner := s.offTheCross(); corner != nil {
-			places = append(places, corner)
+		if far := s.offTheCross(); far != nil {
+			places = append(places, far)
 		}
 	}
 	return places

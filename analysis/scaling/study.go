@@ -87,10 +87,11 @@ func Of(e *Experiment, question Question) (*Study, error) {
 	for _, place := range a.missing() {
 		a.RunsToAdd = append(a.RunsToAdd, a.named(place))
 	}
-	if !a.canBeModelled() {
+	main := slices.IndexFunc(a.free, func(parameter int) bool { return len(a.parameters[parameter].Values) >= LeastValues })
+	if main < 0 {
 		return a.Study, nil
 	}
-	if err := a.aim(); err != nil {
+	if err := a.aim(a.free[main]); err != nil {
 		return nil, err
 	}
 	a.model(e)
@@ -139,10 +140,9 @@ func (a *analysis) mainMetric() (metric string) {
 }
 
 // aim sets the target: by default three doublings beyond the largest run.
-func (a *analysis) aim() error {
+func (a *analysis) aim(main int) error {
 	const further = 8
-	a.main = a.free[slices.IndexFunc(a.free, func(parameter int) bool { return len(a.parameters[parameter].Values) >= LeastValues })]
-	a.Over, a.target = a.parameters[a.main].Name, a.largest()
+	a.main, a.Over, a.target = main, a.parameters[main].Name, a.largest()
 	if len(a.question.At) == 0 {
 		a.target = a.moved(a.target, a.main, max(further*a.most(a.main), 2*a.most(a.main)-a.least(a.main)))
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"commprof/analysis/ledger"
 	"commprof/internal/stats"
 	"commprof/profile"
 )
@@ -91,13 +92,13 @@ func (l library) knobs(world *profile.World, controls map[string]string) []Knob 
 	return knobs[:min(len(knobs), mostKnobs)]
 }
 
-// greatestShare does not average, as one rank that is held up may hold up all others. It is a share of the longest run.
+// greatestShare does not average, as one rank that is held up may hold up all others. It is a share of the run's length.
 func greatestShare(world *profile.World, seconds func(profile.Rank) float64) float64 {
-	var most, run float64
+	var most float64
 	for _, rank := range world.Ranks {
-		most, run = max(most, seconds(rank)), max(run, rank.Run.Seconds())
+		most = max(most, seconds(rank))
 	}
-	return stats.ShareOf(most, run)
+	return stats.ShareOf(most, ledger.RunOf(world).Length)
 }
 
 func secondsIn(rank profile.Rank, calls ...string) (seconds float64) {

@@ -17,9 +17,20 @@ type library struct {
 	Eager        []eagerLimit
 	Collectives  struct {
 		Variable, Automatic, Priority string
-		With                          []companion
-		Rivals                        []rival
-		Calls                         map[string]algorithms
+
+		With []struct {
+			Variable, Value string
+			Unless          []string
+		}
+		Rivals []struct {
+			Label, Variable, Between string
+			WorthTrying              int `toml:"worth_trying"`
+			Calls                    []string
+		}
+		Calls map[string]struct {
+			Algorithms, More []string
+			MoreIf           string `toml:"more_if"`
+		}
 	}
 }
 
@@ -29,22 +40,6 @@ type eagerLimit struct {
 	Header, Most                                      uint64
 	Raise                                             map[string]uint64
 	AlsoCalled                                        []string `toml:"also_called"`
-}
-
-type companion struct {
-	Variable, Value string
-	Unless          []string
-}
-
-type rival struct {
-	Label, Variable, Between string
-	WorthTrying              int `toml:"worth_trying"`
-	Calls                    []string
-}
-
-type algorithms struct {
-	Algorithms, More []string
-	MoreIf           string `toml:"more_if"`
 }
 
 // Values of Between and Only.
