@@ -12,12 +12,12 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode"
 
 	"commprof/analysis/tuning"
 	"commprof/internal/words"
 	"commprof/local"
 	"commprof/local/launcher"
+	"commprof/report/document"
 )
 
 // logMark starts our own lines in a run's log.
@@ -111,7 +111,7 @@ func faultOf(err error) tuning.Fault {
 }
 
 // lastLines quotes the end of a log, without its heading and without what a terminal would act on.
-func lastLines(path string) (text string) {
+func lastLines(path string) string {
 	const mostLines, mostBytes = 12, 2000
 	file, err := os.Open(path)
 	if err != nil {
@@ -121,19 +121,8 @@ func lastLines(path string) (text string) {
 	end, _ := file.Seek(0, io.SeekEnd)
 	tail := make([]byte, min(end, mostBytes))
 	_, _ = file.ReadAt(tail, end-int64(len(tail)))
-	lines := slices.DeleteFunc(strings.Split(string(tail), "\n"), func(line string) bool {
+	lines := slices.DeleteFunc(document.Verbatim(string(tail)), func(line string) bool {
 		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, logMark)
 	})
-	for _, line := range lines[max(0, len(lines)-mostLines):] {
-		text += "\n  " + strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) {
-				return ' '
-			}
-			return r
-		}, line)
-	}
-	if text != "" {
-		text = ", and ends:" + text
-	}
-	return text
+	return document.OnlyIf(len(lines) > 0, ", and ends:\n  "+strings.Join(lines[max(0, len(lines)-mostLines):], "\n  "))
 }
