@@ -19,17 +19,17 @@ type CallChange struct {
 }
 
 // Measure is what shows a change in calls.
-type Measure int
+type Measure string
 
 // The measures.
 const (
-	CallsOfRank    Measure = iota
-	MessagesOfRank         // in the whole run
-	BytesOfCall
-	BytesOfMessage // the whole run's mean
-	SecondsOfCall
-	SecondsOfRank
-	SecondsToEnd // the wait for the last rank to end
+	CallsOfRank    Measure = "calls-of-rank"
+	MessagesOfRank Measure = "messages-of-rank" // in the whole run
+	BytesOfCall    Measure = "bytes-of-call"
+	BytesOfMessage Measure = "bytes-of-message" // the whole run's mean
+	SecondsOfCall  Measure = "seconds-of-call"
+	SecondsOfRank  Measure = "seconds-of-rank"
+	SecondsToEnd   Measure = "seconds-to-end" // the wait for the last rank to end
 )
 
 func (c CallChange) cause() Cause {

@@ -20,11 +20,14 @@ type Part struct {
 	Ranks []int `json:"ranks,omitempty"` // the late ones
 
 	Several  bool     `json:"-"` // the place stands for some that could not be matched
-	Evidence any      `json:"-"` // by the cause: Work, Lateness, CallChange, Pauses, RunCounts or nil
+	Evidence any      `json:"-"` // by the cause: Work, Lateness, CallChange, RunCounts, the mean rank's seconds paused, or nil
 	Suspects []Change `json:"-"` // they came with the difference, which is no proof
 }
 
-// Cause is the sort of a part, whichever way it goes.
+// Saves reports whether the part makes B take less time.
+func (p Part) Saves() bool { return p.Seconds < 0 }
+
+// Cause is the sort of a part, whichever way it goes. It names the file with the part's words.
 type Cause string
 
 // The causes.
@@ -42,11 +45,11 @@ const (
 
 // Work is the evidence for Computation.
 type Work struct {
-	Outside      Pair[float64] // seconds of the mean rank
-	Ranks        Pair[int]
-	InProportion bool   // the number of calls changed by as much
-	Region       string // the innermost that has most of the change
-	Asleep       bool   // most of the change is time asleep
+	Outside      Pair[float64]  // seconds of the mean rank
+	Summed       *Pair[float64] // over ranks, if their number changed
+	InProportion bool           // the number of calls changed by as much
+	Region       string         // the innermost that has most of the change
+	Asleep       bool           // most of the change is time asleep
 }
 
 // Lateness is the evidence for Imbalance, from the less even run.
@@ -55,9 +58,6 @@ type Lateness struct {
 	Node         string  // if it has all the late ranks, and is one of several
 	NewNode      bool    // A did not run on it
 }
-
-// Pauses is the evidence for Paused: the mean rank's seconds.
-type Pauses Pair[float64]
 
 // RunCounts is the evidence for Runs. Ranks is 0 unless only one job ran the program.
 type RunCounts struct {
@@ -76,7 +76,7 @@ func (m match) parts(p Program) []Part {
 	a, b := m.budgets.A, m.budgets.B
 	shared := sharedGrowth(Pair[load]{a.load, b.load})
 	parts := append(m.callParts(p), m.computation(p, shared), m.imbalance(b.most-a.most-shared),
-		Part{Cause: Paused, Seconds: b.paused - a.paused, Evidence: Pauses{a.paused, b.paused}})
+		Part{Cause: Paused, Seconds: b.paused - a.paused, Evidence: Pair[float64]{a.paused, b.paused}})
 	for i := range parts {
 		parts[i].Program, parts[i].Seconds = p.Name.B, parts[i].Seconds*float64(p.Runs.B)
 	}
@@ -97,7 +97,10 @@ func sharedGrowth(l Pair[load]) float64 {
 }
 
 func (m match) computation(p Program, seconds float64) Part {
-	work, calls := Work{Outside: p.Outside, Ranks: p.Ranks}, m.steadyCalls()
+	work, calls := Work{Outside: p.Outside}, m.steadyCalls()
+	if p.Ranks.A != p.Ranks.B {
+		work.Summed = &Pair[float64]{p.Outside.A * float64(p.Ranks.A), p.Outside.B * float64(p.Ranks.B)}
+	}
 	work.InProportion = p.Name.A == p.Name.B && calls.A > 0 && math.Abs(Growth(calls)/calls.A/(Growth(p.Outside)/p.Outside.A)-1) < 0.2
 	for _, r := range p.Regions {
 		if Growth(r.outside)/Growth(p.Outside) > 0.5 && len(r.Name) > len(work.Region) {

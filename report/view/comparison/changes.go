@@ -58,9 +58,9 @@ func valueOf(subject compare.Subject, value any) string {
 	return cmp.Or(fmt.Sprint(value), document.OnlyIf(subject == compare.OfSetting, "not set"), "none")
 }
 
-func (c Change) asSuspect() string {
+func asSuspect(change compare.Change) string {
 	const longest = 48
-	switch {
+	switch c := changeOf(change); {
 	case c.Kind == compare.OfBuild:
 		return "a new " + c.What
 	case len(c.A)+len(c.B) > longest:

@@ -2,6 +2,7 @@
 package comparison
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,16 +19,15 @@ import (
 func Build(c *JSON, forPage bool) *document.Document {
 	d := &document.Document{
 		Title: "Comparison of " + document.Plain(c.A.Name, document.NameLength) + " and " + document.Plain(c.B.Name, document.NameLength),
-		Front: verdict(c),
 		Facts: document.Facts{
 			{Label: "A", Value: sideLine(c.A)}, {Label: "B", Value: sideLine(c.B)},
 			{Label: "Noise", Value: fmt.Sprintf("up to %s: %s", words.Time(c.Noise.Seconds), c.Noise.Why)},
 		},
 		Footer: "--format json has every row." + document.OnlyIf(!forPage, " -o compare.html or -o compare.pdf draws the charts."),
 	}
-	for _, caution := range c.Cautions {
-		d.Cautions = append(d.Cautions, document.Sentence(caution))
-	}
+	tones := map[compare.Verdict]document.Tone{compare.Slower: document.Bad, compare.Faster: document.Good}
+	d.Tone, d.Verdict, d.Lead = cmp.Or(tones[c.Verdict], document.Neutral), c.said.One("verdict"), c.said.One("lead")
+	d.Cautions = document.Each(c.Cautions, document.Sentence)
 	several := len(c.Programs) > 1 || slices.ContainsFunc(c.Parts, func(part Part) bool { return part.Cause == compare.Runs })
 	if len(c.Parts) > 1 {
 		d.Opening = []document.Block{partTable(c, several)}
@@ -69,26 +69,6 @@ func sideLine(side compare.Side) string {
 		document.OnlyIf(side.Runs > 1, words.Counted(side.Runs, "MPI run")))
 }
 
-func verdict(c *JSON) document.Front {
-	a, b, by := words.Time(c.A.Seconds), words.Time(c.B.Seconds), byHowMuch(c.B.Seconds, c.A.Seconds)
-	times := b + " against " + a
-	f := document.Front{Tone: document.Neutral}
-	f.Lead = "Times run from MPI_Init to MPI_Finalize" + document.OnlyIf(c.A.Runs+c.B.Runs > 2, ", summed over each job's runs") + "."
-	switch {
-	case c.Verdict == compare.Slower:
-		f.Tone, f.Verdict = document.Bad, "B is "+document.OnlyIf(c.B.CutShort, "at least ")+by+" slower than A: "+times
-	case c.Verdict == compare.Faster:
-		f.Tone, f.Verdict = document.Good, "B is "+document.OnlyIf(c.A.CutShort, "at least ")+by+" faster than A: "+times
-	case c.Verdict == compare.Unknown:
-		f.Verdict = "It is not known which is faster: B ran for " + b + ", and A for " + a
-	case len(c.Parts) > 1:
-		f.Verdict, f.Lead = "B takes as long as A, within noise: "+times, "Some parts changed, and cancel out. "+f.Lead
-	default:
-		f.Verdict = "B and A differ only within noise: " + times
-	}
-	return f
-}
-
 func partTable(c *JSON, several bool) document.Table {
 	table := document.Table{
 		Columns: append(document.Headings(1, "Change", "Time", "Share"), document.Column{Name: "Evidence", Sentence: true}),
@@ -108,9 +88,8 @@ func partTable(c *JSON, several bool) document.Table {
 	for _, part := range c.Parts {
 		share := document.Dash()
 		if part.Share != nil {
-			share, whole = document.Value{
-				Text: fmt.Sprintf("%.0f%%", 100*shares.add(*part.Share)), Order: *part.Share,
-			}, document.ShareValue(1)
+			share = document.Value{Text: fmt.Sprintf("%.0f%%", 100*shares.add(*part.Share)), Order: *part.Share}
+			whole = document.ShareValue(1)
 		}
 		text := document.OnlyIf(several && part.Program != "" && !isLone(part.Part), part.Program+": ") + part.Text
 		if fresh := slices.DeleteFunc(slices.Clone(part.Suspects), func(name string) bool { return told[name] }); len(fresh) > 0 {

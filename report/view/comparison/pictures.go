@@ -104,7 +104,7 @@ func pairedTimelineSection(p compare.Program) document.Section {
 func pairedTimeline(timelines compare.Pair[*summary.Timeline], rowsEach, mostColumns int) document.Timeline {
 	var stacked summary.Timeline
 	var letters []string
-	sides := map[string]*summary.Timeline{"A": timelines.A, "B": timelines.B}
+	sides := bySide(timelines)
 	maps.DeleteFunc(sides, func(_ string, side *summary.Timeline) bool { return side == nil })
 	for _, letter := range slices.Sorted(maps.Keys(sides)) {
 		side := sides[letter]

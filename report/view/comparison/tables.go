@@ -3,7 +3,6 @@ package comparison
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"commprof/analysis/compare"
@@ -45,48 +44,39 @@ func figureSection(p compare.Program) document.Section {
 	return document.Section{Heading: "Time and efficiency", Blocks: []document.Block{table}}
 }
 
-// timingTable holds things' times in both jobs, the largest change first.
-type timingTable struct {
-	document.Table
-	largest float64
-}
-
-func newTimingTable(names ...string) *timingTable {
-	columns := document.Headings(len(names), append(names, "A", "B", "Change", "Calls", "Bytes")...)
-	return &timingTable{Table: document.Table{Columns: columns, Sortable: true}}
-}
-
-func (t *timingTable) add(row compare.Row, names ...document.Value) {
-	change := compare.Growth(row.Seconds)
-	t.largest = max(t.largest, math.Abs(change))
-	shown, bar := changeValue(change, words.Time), changeBar(change, t.largest)
-	if row.WithinNoise {
-		shown.Text, bar = "noise", nil
+// timingTable has the times of some things in both jobs, the largest change first. Each row starts with its names.
+func timingTable(rows []compare.Row, namesOf func(compare.Row) []document.Value, names ...string) document.Table {
+	table := document.Table{Columns: document.Headings(len(names), append(names, "A", "B", "Change", "Calls", "Bytes")...), Sortable: true}
+	for _, row := range rows {
+		change, largest := compare.Growth(row.Seconds), math.Abs(compare.Growth(rows[0].Seconds))
+		shown, bar := changeValue(change, words.Time), changeBar(change, largest)
+		if row.WithinNoise {
+			shown.Text, bar = "noise", nil
+		}
+		a, b := timeOrDash(row.Seconds.A), timeOrDash(row.Seconds.B)
+		table.Add(append(namesOf(row), a, b, shown, amountChange(row.Count), amountChange(row.BytesSent))...).Bar = bar
 	}
-	a, b := timeOrDash(row.Seconds.A), timeOrDash(row.Seconds.B)
-	t.Add(append(names, a, b, shown, amountChange(row.Count), amountChange(row.BytesSent))...).Bar = bar
+	return table
 }
 
-func (t *timingTable) section(heading, about string, all int) document.Section {
+func timingSection(heading, about string, table document.Table, all int) document.Section {
 	if all == 0 {
 		return document.Section{}
 	}
-	blocks := slices.Concat([]document.Block{t.Trimmed()}, document.LeftOut(len(t.Rows), all))
+	blocks := append([]document.Block{table.Trimmed()}, document.LeftOut(len(table.Rows), all)...)
 	return document.Section{Heading: heading, About: about, Blocks: blocks}
 }
 
+func byName(row compare.Row) []document.Value { return []document.Value{document.NameValue(row.Call)} }
+
 func callSection(p compare.Program, most int) document.Section {
-	table := newTimingTable("Call")
-	for _, row := range document.First(p.Calls, most) {
-		table.add(row, document.NameValue(row.Call))
-	}
 	const about = "Times are the mean rank's, with its waiting for late ranks. Calls and bytes are summed over ranks."
-	return table.section("MPI calls", about, len(p.Calls))
+	return timingSection("MPI calls", about, timingTable(document.First(p.Calls, most), byName, "Call"), len(p.Calls))
 }
 
 func siteSection(p compare.Program, most int, wide bool) document.Section {
-	table, moved := newTimingTable("Called from", "Call"), ""
-	for _, row := range document.First(p.Sites, most) {
+	moved := ""
+	table := timingTable(document.First(p.Sites, most), func(row compare.Row) []document.Value {
 		place := *row.Place
 		if scopes := strings.Split(place.Function, "::"); !wide && len(scopes) > 2 && !strings.ContainsAny(place.Function, "<(") {
 			place.Function = strings.Join(scopes[len(scopes)-2:], "::") // or a terminal has room only for the namespace
@@ -95,20 +85,19 @@ func siteSection(p compare.Program, most int, wide bool) document.Section {
 		if row.Several {
 			name, moved = "several places", " Those that a build has renamed, inlined or left without names are summed for each call."
 		}
-		table.add(row, document.Value{Text: name}, document.NameValue(row.Call))
-	}
+		return []document.Value{{Text: name}, document.NameValue(row.Call)}
+	}, "Called from", "Call")
 	if !wide {
 		table.Drop(len(table.Columns) - 1)
 	}
-	return table.section("Call sites", "Sites are matched by function. The line is that of its heaviest call in B."+moved, len(p.Sites))
+	about := "Sites are matched by function. The line is that of its heaviest call in B." + moved
+	return timingSection("Call sites", about, table, len(p.Sites))
 }
 
 func regionSection(p compare.Program, most int) document.Section {
-	table := newTimingTable("Region")
-	for _, region := range document.First(p.Regions, most) {
-		table.add(compare.Row{Timing: region.Timing}, document.NameValue(region.Name))
-	}
-	return table.section("Regions", "", len(p.Regions))
+	asRow := func(region compare.Region) compare.Row { return compare.Row{Call: region.Name, Timing: region.Timing} }
+	rows := document.Each(p.Regions, asRow)
+	return timingSection("Regions", "", timingTable(document.First(rows, most), byName, "Region"), len(rows))
 }
 
 // timeOrDash has a dash of its own, so that a column with only those is not trimmed.

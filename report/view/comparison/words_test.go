@@ -1,12 +1,15 @@
 package comparison
 
 import (
+	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"commprof/analysis/compare"
 	"commprof/analysis/summary"
+	"commprof/test/wordingtest"
 )
 
 func change(subject compare.Subject, name string, a, b any) compare.Change {
@@ -28,7 +31,7 @@ func TestEachChangeIsWorded(t *testing.T) {
 		"threads of a rank (A: 1, B: 4)":                    change(compare.OfThreads, "", 1.0, 4.0),
 		"time waiting for a CPU (A: 0%, B: 50%)":            change(compare.OfContention, "", 0.0, 0.5),
 	} {
-		if got := changeOf(change).asSuspect(); got != want {
+		if got := asSuspect(change); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -39,29 +42,33 @@ func TestEachKindOfEvidenceIsWorded(t *testing.T) {
 	for want, part := range map[string]compare.Part{
 		"Late ranks. In B, ranks 2-3 on n1 spent 2.00 s outside MPI, and the median rank 1.00 s: load imbalance. " +
 			"The others waited in MPI_Barrier at a.c:7 in f. A did not run on n1.": {
-			Ranks: []int{2, 3}, Call: "MPI_Barrier", Place: place,
+			Cause: compare.Imbalance, Ranks: []int{2, 3}, Call: "MPI_Barrier", Place: place,
 			Evidence: compare.Lateness{Most: 2, Median: 1, Node: "n1", NewNode: true},
 		},
 		"Slower calls. MPI_Send: the same number of calls, and the time of each went from 1.00 s to 2.00 s. " +
 			"The change looks like waiting, as for ranks that take turns to be late, or a busy network.": {
-			Call: "MPI_Send", Evidence: compare.CallChange{Measure: compare.SecondsOfCall, Went: went, Waiting: true},
+			Cause: compare.CallSpeed, Call: "MPI_Send",
+			Evidence: compare.CallChange{Measure: compare.SecondsOfCall, Went: went, Waiting: true},
 		},
 		"Uneven ends. Ranks were killed, and the wait for the last rank to end went from 1.00 s to 2.00 s.": {
-			Evidence: compare.CallChange{Measure: compare.SecondsToEnd, Went: went, Killed: true},
+			Cause: compare.CallSpeed, Evidence: compare.CallChange{Measure: compare.SecondsToEnd, Went: went, Killed: true},
 		},
 		"More messages. MPI_Send at several places: a rank's calls went from 1 to 2.": {
-			Cause: compare.CallCount, Call: "MPI_Send", Several: true, Evidence: compare.CallChange{Went: went, PointToPoint: true},
+			Cause: compare.CallCount, Call: "MPI_Send", Several: true,
+			Evidence: compare.CallChange{Measure: compare.CallsOfRank, Went: went, PointToPoint: true},
 		},
 		"More computation. The mean rank's time outside MPI went from 1.00 s to 2.00 s. Most of the change is in the region solve.": {
-			Evidence: compare.Work{Outside: went, Region: "solve"},
+			Cause: compare.Computation, Evidence: compare.Work{Outside: went, Region: "solve"},
 		},
 		"Longer pauses. The time for which MPI_Pcontrol had switched profiling off went from 1.00 s to 2.00 s.": {
-			Evidence: compare.Pauses(went),
+			Cause: compare.Paused, Evidence: went,
 		},
 		"Only in A. Only A has 2 runs of pre on 1 rank.": {
-			Seconds: -1, Program: "pre", Evidence: compare.RunCounts{Pair: compare.Pair[int]{A: 2}, Ranks: 1},
+			Cause: compare.Runs, Seconds: -1, Program: "pre", Evidence: compare.RunCounts{Pair: compare.Pair[int]{A: 2}, Ranks: 1},
 		},
-		"More runs. The number of runs went from 1 to 2.": {Evidence: compare.RunCounts{Pair: compare.Pair[int]{A: 1, B: 2}}},
+		"More runs. The number of runs went from 1 to 2.": {
+			Cause: compare.Runs, Evidence: compare.RunCounts{Pair: compare.Pair[int]{A: 1, B: 2}},
+		},
 	} {
 		if got := partOf(part); got.Title+". "+got.Text != want {
 			t.Errorf("got %q and %q, want %q", got.Title, got.Text, want)
@@ -77,5 +84,64 @@ func TestWhatAJobLacksIsSaid(t *testing.T) {
 		"B lacks the figures of 2 ranks, which may be where the cause lies.",
 	}) {
 		t.Errorf("%q", got)
+	}
+}
+
+// anyComparison has a part of each cause, and chooses all else by lot.
+func anyComparison(lots *rand.Rand) *compare.Comparison {
+	coin, few := func() bool { return lots.IntN(2) == 0 }, func() float64 { return float64(lots.IntN(3)) }
+	pair := func() compare.Pair[float64] { return compare.Pair[float64]{A: few(), B: few()} }
+	name := func() string { return []string{"", "x"}[lots.IntN(2)] }
+	side := func() compare.Side {
+		s := compare.Side{Seconds: 1 + few(), Runs: 1 + lots.IntN(2), Running: coin(), Complete: coin(), Job: summary.Job{State: "TIMEOUT"}}
+		s.KilledRanks, s.MissingRanks = lots.IntN(2), lots.IntN(2)
+		s.CutShort = s.KilledRanks > 0 || s.Running || coin()
+		return s
+	}
+	call := func(measures ...compare.Measure) any {
+		return compare.CallChange{
+			Measure: measures[lots.IntN(len(measures))], Went: pair(), Calls: pair(), PointToPoint: coin(), Waiting: coin(), Killed: coin(),
+		}
+	}
+	c := &compare.Comparison{
+		Verdict: []compare.Verdict{compare.Slower, compare.Faster, compare.Same, compare.Unknown}[lots.IntN(4)],
+		Pair:    compare.Pair[compare.Side]{A: side(), B: side()},
+		Noise:   compare.Noise{Tolerance: compare.Tolerance{Exact: coin()}, Floor: few(), Queued: few(), Drift: few()},
+	}
+	work := compare.Work{Outside: pair(), InProportion: coin(), Region: name(), Asleep: coin()}
+	if coin() {
+		c.Uncounted, work.Summed = new(pair()), &work.Outside
+		c.Programs = []compare.Program{{Name: compare.Pair[string]{A: "x", B: name()}}}
+	}
+	c.Parts = []compare.Part{
+		{Cause: compare.WithinNoise},
+		{Cause: compare.Others},
+		{Cause: compare.Computation, Evidence: work},
+		{Cause: compare.Imbalance, Evidence: compare.Lateness{Most: 2, Node: name(), NewNode: coin()}, Call: name()},
+		{Cause: compare.CallCount, Evidence: call(compare.CallsOfRank, compare.MessagesOfRank)},
+		{Cause: compare.MessageSize, Evidence: call(compare.BytesOfCall, compare.BytesOfMessage)},
+		{Cause: compare.CallSpeed, Evidence: call(compare.SecondsOfCall, compare.SecondsOfRank, compare.SecondsToEnd)},
+		{Cause: compare.Paused, Evidence: pair()},
+		{Cause: compare.Runs, Evidence: compare.RunCounts{Pair: compare.Pair[int]{B: 2}, Ranks: lots.IntN(2)}},
+	}[:1+8*lots.IntN(2)]
+	for i := range c.Parts {
+		c.Parts[i].Seconds, c.Parts[i].Ranks = few()-1, []int{1, 2}[:1+lots.IntN(2)]
+	}
+	return c
+}
+
+func TestAllWordsCanBeSaid(t *testing.T) {
+	wordingtest.Watch(t, &book)
+	lots := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		c := anyComparison(lots)
+		_, err := book.Say("comparison", c)
+		for _, part := range c.Parts {
+			_, failure := book.Say(string(part.Cause), part)
+			err = errors.Join(err, failure)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }

@@ -27,11 +27,8 @@ type Model struct {
 
 // JSONOf words a study for programs.
 func JSONOf(study *scaling.Study) JSON {
-	j := JSON{study, []Model{}, Notes(study.Notes)}
-	for _, model := range study.Models {
-		j.Models = append(j.Models, Model{model, formula(model)})
-	}
-	return j
+	models := document.Each(study.Models, func(model *scaling.Model) Model { return Model{model, formula(model)} })
+	return JSON{study, models, Notes(study.Notes)}
 }
 
 // Notes says each thing once.
@@ -47,10 +44,9 @@ func Notes(notes []scaling.Note) []string {
 
 func noteText(n scaling.Note) string {
 	leftOut, programs := fmt.Sprintf("A run of %s in %s is left out: ", words.Counted(n.Ranks, "rank"), n.Name), scaling.Quoted(n.Names)
-	var series []string
-	for _, s := range document.First(n.Series, 3) {
-		series = append(series, fmt.Sprintf("%.60q of %.60q", s.Metric, s.Callpath))
-	}
+	series := document.Each(document.First(n.Series, 3), func(s *scaling.Series) string {
+		return fmt.Sprintf("%.60q of %.60q", s.Metric, s.Callpath)
+	})
 	return map[scaling.NoteKind]string{
 		scaling.NoProgram:     fmt.Sprintf("%s is left out: no MPI program was measured, and `commprof report %[1]s` says why.", n.Name),
 		scaling.GivenTwice:    "A run in " + n.Name + " is given twice, and counts once.",

@@ -16,16 +16,11 @@ import (
 const leastParts, mostParts, slightShare = 3, 10, 0.005
 
 func curveOf(name string, trend scaling.Trend, banded bool) document.Curve {
-	curve := document.Curve{Name: name}
-	for _, reading := range trend.Measured {
-		curve.Points = append(curve.Points, document.XY{X: reading.At, Y: reading.Value})
-	}
-	for _, reading := range trend.Modelled {
-		curve.Line = append(curve.Line, document.XY{X: reading.At, Y: reading.Value})
-		if banded {
-			curve.Low = append(curve.Low, document.XY{X: reading.At, Y: reading.Low})
-			curve.High = append(curve.High, document.XY{X: reading.At, Y: reading.High})
-		}
+	value := func(r scaling.Reading) document.XY { return document.XY{X: r.At, Y: r.Value} }
+	curve := document.Curve{Name: name, Points: document.Each(trend.Measured, value), Line: document.Each(trend.Modelled, value)}
+	if banded {
+		curve.Low = document.Each(trend.Modelled, func(r scaling.Reading) document.XY { return document.XY{X: r.At, Y: r.Low} })
+		curve.High = document.Each(trend.Modelled, func(r scaling.Reading) document.XY { return document.XY{X: r.At, Y: r.High} })
 	}
 	return curve
 }
@@ -56,8 +51,8 @@ func (b builder) up() document.Ruler {
 	return document.Ruler{Title: metricName(b.Forecast.Metric), Log: true, Format: b.amount(b.Forecast.Metric)}
 }
 
-// held names the modelled parameters that a graph or a limit does not vary.
-func (b builder) held() (text string) {
+// Held names the modelled parameters that a graph or a limit does not vary.
+func (b builder) Held() (text string) {
 	for _, parameter := range b.Parameters {
 		if parameter.Role == scaling.Modelled && parameter.Name != b.Over {
 			text += ", at " + setting(parameter.Name, exactly(b.Target[parameter.Name]))
@@ -68,11 +63,11 @@ func (b builder) held() (text string) {
 
 func (b builder) wholeSection() document.Section {
 	name := document.Capitalised(metricName(b.Forecast.Metric))
-	graphs := document.Graphs{document.GraphOf(name+b.held(), b.across(), b.up(), positive(curveOf("", b.Trends.Whole, true)))}
+	graphs := document.Graphs{document.GraphOf(name+b.Held(), b.across(), b.up(), positive(curveOf("", b.Trends.Whole, true)))}
 	if trend := b.Trends.Efficiency; trend != nil && !b.forText {
 		first, last := trend.Modelled[0], trend.Modelled[len(trend.Modelled)-1]
 		wanted := b.Limits[0].Efficiency
-		graphs = append(graphs, document.GraphOf("Efficiency"+b.held(), b.across(), document.Ruler{Title: "efficiency", Format: efficiency},
+		graphs = append(graphs, document.GraphOf("Efficiency"+b.Held(), b.across(), document.Ruler{Title: "efficiency", Format: efficiency},
 			curveOf("", *trend, true), document.Curve{Line: []document.XY{{X: first.At, Y: wanted}, {X: last.At, Y: wanted}}}))
 	}
 	model := "The model is the sum of the parts' models."
@@ -116,11 +111,11 @@ func (b builder) partSection() document.Section {
 			curves = append(curves, positive(curveOf(callpath(parts[i].Callpath), trend, false)))
 		}
 	}
-	about := "Each part's share at " + b.run(b.Target) + ", and now, in the largest run." +
+	about := "Each part's share at " + b.Run(b.Target) + ", and now, in the largest run." +
 		document.OnlyIf(b.Program != "", " Figures are the mean rank's.")
 	blocks := append([]document.Block{b.nameLast(table.Trimmed())}, document.LeftOut(len(table.Rows), len(parts))...)
 	if !b.forText {
-		blocks = append(blocks, document.Graphs{document.GraphOf("The largest parts"+b.held(), b.across(), b.up(), curves...)})
+		blocks = append(blocks, document.Graphs{document.GraphOf("The largest parts"+b.Held(), b.across(), b.up(), curves...)})
 	}
 	return document.Section{Heading: "What will dominate", About: about, Blocks: blocks}
 }
@@ -147,28 +142,24 @@ func (b builder) limitSection() document.Section {
 		if limit.Scaling != b.Scaling {
 			problem += ", growing in step (weak)"
 		}
-		table.AddText(problem, limitValue(limit, limit.Largest.Value), b.limitRange(limit))
+		table.AddText(problem, limitValue(limit, limit.Largest.Value), limitRange(limit))
 	}
 	return document.Section{
 		Heading: "How far each problem scales", Blocks: []document.Block{table.Trimmed()},
 		About: fmt.Sprintf("The largest run that keeps %s efficiency, against the same problem at %s.",
-			efficiency(b.Limits[0].Efficiency), setting(b.Over, exactly(b.Maps.Ranks[0]))),
+			efficiency(b.Limits[0].Efficiency), b.Smallest()),
 	}
 }
 
 // surface labels a map's rows and columns from the last, as a map of changes lacks the first.
 func (b builder) surface(name string, cells [][]*float64, shading document.Shading, format func(float64) string) document.Surface {
-	values := make([][]float64, len(cells))
-	for i, row := range cells {
-		for _, cell := range row {
-			values[i] = append(values[i], *cmp.Or(cell, new(math.NaN())))
-		}
-	}
+	orNaN := func(cell *float64) float64 { return *cmp.Or(cell, new(math.NaN())) }
+	values := document.Each(cells, func(row []*float64) []float64 { return document.Each(row, orNaN) })
 	m := b.Maps
-	x := document.Axis{Title: document.Name(b.Over), Labels: labels(m.Ranks[len(m.Ranks)-len(cells[0]):])}
+	x := document.Axis{Title: document.Name(b.Over), Labels: document.Each(m.Ranks[len(m.Ranks)-len(cells[0]):], exactly)}
 	y := document.Axis{Title: document.Name(m.SizeName), Labels: []string{""}}
 	if m.SizeName != "" {
-		y.Labels = labels(m.Sizes[len(m.Sizes)-len(cells):])
+		y.Labels = document.Each(m.Sizes[len(m.Sizes)-len(cells):], exactly)
 	}
 	return document.SurfaceOf(name, x, y, values, shading, format)
 }
@@ -189,7 +180,7 @@ func (b builder) mapSection() document.Section {
 			return strings.NewReplacer("+0", "0", "-0", "0").Replace(fmt.Sprintf("%+.0f", 100*share))
 		})
 	}
-	wanted, first := b.Limits[0].Efficiency, setting(b.Over, exactly(m.Ranks[0]))
+	wanted, first := b.Limits[0].Efficiency, b.Smallest()
 	measured := b.surface("Efficiency", m.Efficiency, document.Shading{Neutral: wanted, Better: wanted + 0.4}, efficiency)
 	withRanks := change(document.Capitalised(b.Scaling)+" scalability: more ranks", m.WithRanks)
 	section := document.Section{Heading: "Efficiency maps"}
@@ -225,7 +216,7 @@ func (b builder) modelSections() (sections []document.Section) {
 	for _, metric := range document.First(metrics, mostMetrics) {
 		sections = append(sections, document.Section{Heading: "Models of " + metricName(metric), Blocks: b.modelTable(metric)})
 	}
-	sections[0].About = "Error is the mean miss on a point that is left out of the fit. The forecast is at " + b.run(b.Target) + "." +
+	sections[0].About = "Error is the mean miss on a point that is left out of the fit. The forecast is at " + b.Run(b.Target) + "." +
 		document.OnlyIf(b.Program != "", " Times are in seconds. All but the run's time are the mean rank's.")
 	if len(metrics) > mostMetrics {
 		last := &sections[mostMetrics-1]

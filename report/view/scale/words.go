@@ -29,8 +29,8 @@ func roughly(value float64) string {
 	return exactly(scaling.Significant(value, 3))
 }
 
-// about names an estimate of the main parameter.
-func (b builder) about(value float64) string { return setting(b.Over, roughly(value)) }
+// About names an estimate of the main parameter.
+func (b builder) About(value float64) string { return setting(b.Over, roughly(value)) }
 
 // setting gives "64 ranks", "size 1,000" or "p = 64".
 func setting(name, value string) string {
@@ -46,8 +46,8 @@ func setting(name, value string) string {
 	}
 }
 
-// run names a place by the parameters that vary.
-func (b builder) run(place map[string]float64) string {
+// Run names a place by the parameters that vary.
+func (b builder) Run(place map[string]float64) string {
 	var settings []string
 	for _, parameter := range b.Parameters {
 		if parameter.Role != scaling.Fixed {
@@ -74,11 +74,6 @@ func interval(estimate scaling.Estimate, format func(float64) string) string {
 		return low + " to " + high
 	}
 	return ""
-}
-
-func withInterval(estimate scaling.Estimate, format func(float64) string) string {
-	span := interval(estimate, format)
-	return format(estimate.Value) + document.OnlyIf(span != "", " ("+span+")")
 }
 
 // efficiency may pass 100%, and needs no fine print near it.
@@ -114,12 +109,5 @@ func listed(values []float64) string {
 	if values[len(values)-1] >= 1000 {
 		separator = "; "
 	}
-	return strings.Join(labels(values), separator)
-}
-
-func labels(values []float64) (list []string) {
-	for _, value := range values {
-		list = append(list, exactly(value))
-	}
-	return list
+	return strings.Join(document.Each(values, exactly), separator)
 }

@@ -2,36 +2,44 @@
 package trials
 
 import (
+	"embed"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
 	"strings"
+	"text/template"
 
 	"commprof/analysis/tuning"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/wording"
 )
+
+//go:embed words
+var files embed.FS
+
+// book says how the tuning came out. The tests say every branch of it, so none fails.
+var book = wording.Open(files, template.FuncMap{
+	"name":        document.Name,
+	"sentence":    document.Sentence,
+	"capitalised": document.Capitalised,
+	"saving":      percent,
+	"interval":    interval,
+	"mayNarrow":   func(r *JSON) bool { return !tuning.IsSettled(r.Pairs) && r.Gain.Share > tuning.LeastGain },
+})
 
 // Document words a result.
 func Document(r *JSON) *document.Document {
-	program := document.Name(r.Program)
-	d := &document.Document{
-		Title: "Tuning " + program, Footer: "Made by commprof tune. Its folder has this as result.txt, .json, .html and .pdf.",
-	}
-	d.Tone, d.Verdict, d.Lead = document.Neutral, "Nothing beat the default", lead(r)
+	d := &document.Document{Title: r.said.One("title"), Footer: r.said.One("footer")}
+	d.Tone, d.Verdict, d.Lead, d.Cautions = document.Neutral, r.said.One("verdict"), r.said.One("lead"), r.said["caution"]
 	switch r.Outcome {
 	case tuning.Gained:
-		d.Tone, d.Verdict = document.Good, fmt.Sprintf("%s takes %s less time with these settings", program, percent(r.Gain.Share))
-		d.Opening = []document.Block{document.Code(document.Verbatim(strings.Join(r.Paste, "\n")))}
-		if r.Why != "" {
-			d.Cautions = append(d.Cautions, "The confirmation was cut short: "+document.Sentence(r.Why)+".")
-		}
-	case tuning.NothingToTune:
-		d.Verdict = "Nothing beat the default: there is nothing to tune"
+		d.Tone, d.Opening = document.Good, []document.Block{document.Code(document.Verbatim(strings.Join(r.Paste, "\n")))}
 	case tuning.Unfinished:
-		d.Tone, d.Verdict = document.Bad, "Tuning did not finish, and no gain is confirmed"
-		d.Opening = bestSoFar(r)
+		if d.Tone = document.Bad; r.Result.Candidate != nil {
+			d.Opening = []document.Block{document.Paragraph(r.said.One("best")), document.Code(r.Result.Candidate.Settings.Assignments())}
+		}
 	}
 	for _, note := range r.Notes {
 		d.Opening = append(d.Opening, document.Paragraph(document.Sentence(note)))
@@ -46,36 +54,6 @@ func Document(r *JSON) *document.Document {
 	}
 	d.Sections = document.WithContent(confirmation(r), knobs(r), scenarios(r))
 	return d
-}
-
-func lead(r *JSON) string {
-	why, candidate := document.Capitalised(document.Sentence(r.Why))+".", document.Sentence(r.Candidate)
-	switch {
-	case r.Outcome == tuning.Gained:
-		return fmt.Sprintf(
-			"The best scenario is \"%s\". In %d pairs of fresh runs it saved %s of the whole command's time, start-up included. "+
-				"That holds for this input on these nodes. Paste this into the job's script, before the launcher:",
-			candidate, len(r.Pairs), interval(r.Gain))
-	case r.Outcome == tuning.NoGain && r.Gain != nil:
-		more := document.OnlyIf(!tuning.IsSettled(r.Pairs) && r.Gain.Share > tuning.LeastGain, " A larger budget would narrow that.")
-		return fmt.Sprintf("The best of the search, \"%s\", showed no clear gain in %d pairs of fresh runs: %s.%s",
-			candidate, len(r.Pairs), interval(r.Gain), more)
-	case r.Why == "":
-		return "No scenario was faster in the search, so there was none to confirm."
-	default:
-		return why
-	}
-}
-
-func bestSoFar(r *JSON) []document.Block {
-	if r.Result.Candidate == nil {
-		return nil
-	}
-	text := "The best so far, which may owe its place to chance, is \"" + r.Candidate + "\"."
-	if r.Gain != nil {
-		text += fmt.Sprintf(" In %d pairs of fresh runs it saved %s.", len(r.Pairs), interval(r.Gain))
-	}
-	return []document.Block{document.Paragraph(text + " It sets:"), document.Code(r.Result.Candidate.Settings.Assignments())}
 }
 
 func interval(gain *tuning.Gain) string {

@@ -11,6 +11,7 @@ import (
 	"commprof/analysis/tuning"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/wording"
 )
 
 // JSON is a result with its reasons and names put into words.
@@ -21,6 +22,8 @@ type JSON struct {
 	Knobs     []Knob     `json:"knobs"`
 	Scenarios []Scenario `json:"scenarios"`
 	Notes     []string   `json:"notes"`
+
+	said wording.Parts
 }
 
 // Knob is one thing that was varied.
@@ -39,27 +42,13 @@ type Scenario struct {
 
 // JSONOf words a result.
 func JSONOf(r *tuning.Result) *JSON {
-	j := &JSON{Result: r, Why: why(r), Knobs: []Knob{}, Notes: []string{}}
-	for _, knob := range r.Knobs {
-		j.Knobs = append(j.Knobs, knobOf(knob))
-	}
-	for _, scenario := range r.Scenarios {
-		j.Scenarios = append(j.Scenarios, Scenario{nameOf(scenario.Choices), scenario, Fault(scenario.Fault)})
-	}
+	j := &JSON{Result: r, Why: why(r), Knobs: document.Each(r.Knobs, knobOf)}
+	j.Scenarios = document.Each(r.Scenarios, func(s *tuning.Scenario) Scenario { return Scenario{nameOf(s.Choices), s, Fault(s.Fault)} })
 	if r.Candidate != nil {
 		j.Candidate = nameOf(r.Candidate.Choices)
 	}
-	if r.SeenRanks < r.Ranks {
-		j.Notes = append(j.Notes, fmt.Sprintf("The search saw only %d of the %d ranks. "+
-			"To see all, give tune the launcher's own line, and a folder that all nodes share.", r.SeenRanks, r.Ranks))
-	}
-	if r.Outcome == tuning.Gained && len(r.Paste) > len(r.Candidate.Settings) {
-		j.Notes = append(j.Notes, "The last line replaces your launcher's line, which would override a setting or keep it from some ranks.")
-	}
-	if r.Outcome == tuning.Gained && r.Candidate.Reorders {
-		j.Notes = append(j.Notes, "Another algorithm adds up a reduction in another order, so results may differ in their last digits. "+
-			"Do not use it with an operation of your own that is not commutative.")
-	}
+	j.said, _ = book.Say("result", j)
+	j.Notes = append([]string{}, j.said["note"]...)
 	return j
 }
 

@@ -9,6 +9,7 @@ import (
 	"commprof/analysis/tuning"
 	"commprof/report/text"
 	"commprof/test/rig"
+	"commprof/test/wordingtest"
 )
 
 func searched(outcome string, why error) *tuning.Result {
@@ -51,6 +52,31 @@ func TestEachReasonIsWorded(t *testing.T) {
 	} {
 		if got := JSONOf(searched(tuning.Unfinished, why)).Why; !strings.Contains(got, want) {
 			t.Errorf("%v: %q", why, got)
+		}
+	}
+}
+
+func endings() (results []*tuning.Result) {
+	for _, outcome := range []string{tuning.Gained, tuning.NoGain, tuning.NothingToTune, tuning.Unfinished} {
+		for _, why := range []error{nil, tuning.OutOfTime} {
+			for _, gain := range []*tuning.Gain{nil, {Share: 0.5}, {}} {
+				if outcome == tuning.Gained && gain == nil || outcome == tuning.NothingToTune && gain != nil {
+					continue // no search ends so
+				}
+				result := searched(outcome, why)
+				result.Gain, result.Paste = gain, []string{"export A=1", "srun --export=A ./app"}
+				results = append(results, result)
+			}
+		}
+	}
+	return results
+}
+
+func TestAllWordsCanBeSaid(t *testing.T) {
+	wordingtest.Watch(t, &book)
+	for _, result := range endings() {
+		if _, err := book.Say("result", JSONOf(result)); err != nil {
+			t.Error(err)
 		}
 	}
 }
