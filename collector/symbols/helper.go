@@ -24,6 +24,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 const (
@@ -122,7 +123,12 @@ func (a answer) clipped() answer {
 		a.Names[i] = name{clip(found.Function), clip(found.File), found.Line}
 	}
 	maps.DeleteFunc(a.Files, func(key string, _ bool) bool { return len(key) > nameLimit })
-	a.Gaps = a.Gaps[:min(len(a.Gaps), gapLimit)]
+	a.Gaps = slices.DeleteFunc(a.Gaps[:min(len(a.Gaps), gapLimit)], func(gap profile.Gap) bool {
+		return gap.Reason != reason.StaticMPI && gap.Reason != reason.ModuleUnreadable
+	})
+	for i, gap := range a.Gaps {
+		a.Gaps[i] = profile.Gap{Reason: gap.Reason, Name: clip(gap.Name), Detail: clip(gap.Detail)}
+	}
 	return a
 }
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report/view/reasons"
 )
 
@@ -93,5 +94,15 @@ func TestTheCacheAsksOnce(t *testing.T) {
 	}
 	if lines, _ := os.ReadFile(asked); len(lines) != 1 {
 		t.Errorf("it asked %d times", len(lines))
+	}
+}
+
+func TestAHelperGivesOnlyItsOwnKindsOfGap(t *testing.T) {
+	long := strings.Repeat("x", 2*nameLimit)
+	got := answer{Gaps: []profile.Gap{
+		{Reason: reason.SwitchedOff}, {What: long}, {Reason: reason.ModuleUnreadable, Name: long, Detail: long, Ranks: long},
+	}}.clipped().Gaps
+	if len(got) != 1 || got[0] != (profile.Gap{Reason: reason.ModuleUnreadable, Name: long[:nameLimit], Detail: long[:nameLimit]}) {
+		t.Errorf("%.80v", got)
 	}
 }
