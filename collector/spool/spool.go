@@ -61,7 +61,9 @@ func Open(path string, limit int64) (*Spool, error) {
 		return nil, fmt.Errorf("another collector is using %s", path)
 	}
 	s := &Spool{directory: directory, added: retry.NewAlarm(), limit: limit, stuck: map[Entry]bool{}}
-	unfinished, _ := s.files(func(name string) bool { return name[0] == '.' && strings.Contains(name, suffix) })
+	unfinished, _ := s.files(func(name string) bool {
+		return name[0] == '.' && strings.Contains(name, suffix) || strings.HasPrefix(name, ".writing-") // the latter up to 1968fd3
+	})
 	for _, entry := range unfinished {
 		_ = os.Remove(string(entry))
 	}

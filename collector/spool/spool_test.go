@@ -3,6 +3,7 @@ package spool_test
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -25,6 +26,11 @@ func TestPartsOutlastARestartInOrder(t *testing.T) {
 		}
 	}
 	first.Close()
+	for _, unfinished := range []string{".1.part123", ".writing-123"} {
+		if err := os.WriteFile(filepath.Join(folder, unfinished), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 
 	second, err := spool.Open(folder, 1<<20)
 	if err != nil {
