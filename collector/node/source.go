@@ -13,30 +13,22 @@ import (
 
 // Source gives one part for each stretch in which the job has steps on the node.
 type Source struct {
-	job       source.Job
-	watch     *Watch    // nil between stretches, and where another speaks for the node
+	watch     *Watch    // nil where another speaks for the node
 	firstStep time.Time // of this stretch
 	lastStep  time.Time // of the one before
 }
 
 // Start takes the first reading at once, before the ranks send anything.
 func Start(job source.Job) *Source {
-	s := &Source{job: job}
-	s.begin(job.Start)
-	return s
-}
-
-func (s *Source) begin(now time.Time) {
-	if !s.job.NotForNode {
-		s.watch = NewWatch(Roots{Proc: "/proc", Sys: "/sys"}, s.job.ID, now)
+	if job.NotForNode {
+		return &Source{}
 	}
+	return &Source{watch: NewWatch(Roots{Proc: "/proc", Sys: "/sys"}, job.ID, job.Start)}
 }
 
 // Sample reads the counters if that is due. It never asks to be woken for them.
 func (s *Source) Sample(_ context.Context, now time.Time) time.Time {
-	if s.watch == nil {
-		s.begin(now)
-	} else {
+	if s.watch != nil {
 		s.watch.Sample(now)
 	}
 	return time.Time{}
@@ -64,7 +56,8 @@ func (s *Source) Collect(_ context.Context, round source.Round) (more bool, err 
 	if err := round.Keep(source.Part{Profile: content, Step: latest.Step, Subject: []any{"node"}}); err != nil {
 		return false, err
 	}
-	*s = Source{job: s.job, lastStep: latest.Start}
+	// The next step may start while the rest of this round is still naming sites.
+	*s = Source{watch: NewWatch(s.watch.roots, s.watch.job, time.Now()), lastStep: latest.Start}
 	return false, nil
 }
 
