@@ -11,7 +11,6 @@ import (
 	"commprof/collector/source"
 	"commprof/internal/config"
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 // fans is a toy section: a total, which always stays, and detail, which may go.
@@ -97,7 +96,7 @@ func (s site) newSource(t *testing.T) {
 	if _, known := profile.Find[fans](merged); known || len(merged.More) != 1 {
 		t.Fatalf("a server that does not know the section has %+v", merged.More)
 	}
-	_, data, err := merged.EncodeWithin(profile.Budget{}, profile.Gap{Reason: reason.LaterPrograms})
+	data, err := merged.Encode()
 	must(t, err)
 	got, err := profile.Decode(bytes.NewReader(data))
 	must(t, err)
@@ -133,7 +132,7 @@ func TestAStepThatStartsDuringAFinalRoundKeepsItsRanks(t *testing.T) {
 			t.Fatalf("more: %v; kept %+v, want only the node's counters, once", more, kept)
 		}
 	}
-	job.sources.Sample(t.Context())
+	// With no Sample between, as naming sites may put that off until the new step has long run.
 	records, err = folder.Steps()
 	must(t, err)
 	if more, got := collect(true), profile.Merge(kept...); more || len(got.Worlds) != 1 || len(got.Nodes) != 2 {

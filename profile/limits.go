@@ -57,6 +57,18 @@ const (
 )
 
 func (s *scales) Write(data []byte) (int, error) {
+	switch err := s.add(data); {
+	case err != nil:
+		return 0, err
+	case s.text > alwaysUnpacked+mostPacking*int64(s.packed.Len()):
+		return 0, fmt.Errorf("%w: it unpacks to over %d times its size, as no measurements do", ErrTooLarge, mostPacking)
+	case s.text+s.memory > s.most.memory:
+		return 0, fmt.Errorf("%w: it would take over %d MiB of memory", ErrTooLarge, s.most.memory>>20)
+	}
+	return len(data), nil
+}
+
+func (s *scales) add(data []byte) error {
 	for _, b := range data {
 		switch {
 		case s.escaped:
@@ -71,7 +83,7 @@ func (s *scales) Write(data []byte) (int, error) {
 			s.inString, s.key = true, s.key[:0]
 		case b == '[' || b == '{':
 			if len(s.open) == deepest {
-				return 0, errors.New("it is nested too deeply")
+				return errors.New("it is nested too deeply")
 			}
 			s.open = append(s.open, s.opened(b == '['))
 			s.memory += s.open[len(s.open)-1].item
@@ -83,13 +95,7 @@ func (s *scales) Write(data []byte) (int, error) {
 		}
 	}
 	s.text += int64(len(data))
-	switch {
-	case s.text > alwaysUnpacked+mostPacking*int64(s.packed.Len()):
-		return 0, fmt.Errorf("%w: it unpacks to over %d times its size, as no measurements do", ErrTooLarge, mostPacking)
-	case s.text+s.memory > s.most.memory:
-		return 0, fmt.Errorf("%w: it would take over %d MiB of memory", ErrTooLarge, s.most.memory>>20)
-	}
-	return len(data), nil
+	return nil
 }
 
 // opened knows the lists that are long and light. Any other item counts as the heaviest there is.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"commprof/profile/reason"
 )
 
 // Section is what one source of measurements adds to a profile. It is stored as its own JSON. No method changes its receiver.
@@ -160,14 +162,16 @@ func (c carried) Merge(more []Section) Section {
 	return c
 }
 
-func (c carried) Shrink(Level, Gap) (Section, []Gap) { return c, nil }
+// Shrink cannot tell totals from detail, so it leaves nothing.
+func (carried) Shrink(_ Level, why Gap) (Section, []Gap) { return nil, []Gap{why.About(reason.Unread)} }
 
+// Weight is what Decode will take it for, or parts that each pass could merge into a profile that is refused.
 func (c carried) Weight() int64 {
-	weight := weigh([]carried{c}) + int64(len(c.Name)) + weigh(c.Parts)
+	var weighed scales
 	for _, part := range c.Parts {
-		weight += int64(len(part))
+		_ = weighed.add(part) // its depth was checked when it was read
 	}
-	return weight
+	return int64(len(c.Name)) + int64(1+len(c.Parts))*largestItem + weighed.text + weighed.memory
 }
 
 func (c carried) Validate() error {

@@ -50,7 +50,7 @@ func TestUnknownSectionsAreCarriedAlong(t *testing.T) {
 		}
 		parts = append(parts, part)
 	}
-	_, data, err := Merge(parts...).EncodeWithin(Budget{}, Gap{Reason: reason.LaterPrograms})
+	data, err := Merge(parts...).Encode()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func TestUnknownSectionsAreCarriedAlong(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `[{"name":"tally","version":2,"parts":[[1,2,3]]},{"name":"tally","version":3,"parts":["later","still"]},` + newer + `]`
-	if stored, _ := got.More.MarshalJSON(); string(stored) != want || len(got.Worlds) != 1 || !got.Worlds[0].Reduced {
+	if stored, _ := got.More.MarshalJSON(); string(stored) != want || len(got.Worlds) != 1 {
 		t.Errorf("%s, and the worlds %+v", stored, got.Worlds)
 	}
 }
@@ -114,5 +114,28 @@ func TestShrinkStopsAtTheFirstLevelThatFits(t *testing.T) {
 		if items(got) != want || (len(got.Gaps) == 1) != (want < 5) || items(whole) != 5 {
 			t.Errorf("%+v leaves %d, want %d; %+v", budget, items(got), want, got.Gaps)
 		}
+	}
+}
+
+func TestAnUnknownSectionGoesBeforeAnyOtherDetail(t *testing.T) {
+	list := `{"name":"long","version":1,"parts":[[` + strings.Repeat("0,", 9999) + `0]]}`
+	whole, err := Decode(fileOf(t, list))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := decode(fileOf(t, list), limits{stored: 1 << 20, memory: whole.Weight() + 1<<10}); err != nil {
+		t.Errorf("a reader takes it for more than its weight: %v", err)
+	}
+	whole.Worlds = []*World{{Size: 1, Ranks: []Rank{{}}, Stacks: []Stack{{}}}}
+	why := Gap{Reason: reason.ServerFull}
+	if got := whole.Shrink((*Profile).Weight, Budget{Bytes: whole.Weight()}, why); got != whole {
+		t.Errorf("within the budget: %+v", got.Gaps)
+	}
+	got := whole.Shrink((*Profile).Weight, Budget{Bytes: whole.Weight() - 1}, why)
+	if len(got.More) > 0 || len(got.Worlds[0].Stacks) != 1 || !slices.Equal(got.Gaps, []Gap{why.About(reason.Unread)}) {
+		t.Errorf("%d unread sections, %+v and %+v", len(got.More), got.Worlds[0], got.Gaps)
+	}
+	if got := whole.Shrink((*Profile).Weight, Budget{}, why); len(got.More) > 0 || !got.Worlds[0].Reduced || len(whole.More) != 1 {
+		t.Errorf("with no room: %+v", got.Gaps)
 	}
 }

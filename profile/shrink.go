@@ -10,16 +10,16 @@ type Level int
 
 // The levels, named after what MPI worlds drop at each.
 const (
-	DropStacks   Level = 1 + iota // and timelines and traces
-	DropPeers                     // and regions
-	DropSites                     // and sizes and communicators
-	MostDropping = DropSites
+	dropUnread Level = iota // only the sections that this release cannot read, which must not cost the others their detail
+	DropStacks              // and timelines and traces
+	DropPeers               // and regions
+	DropSites               // and sizes and communicators
 )
 
 // Budget is the bytes that a profile may take. The zero value leaves only totals.
 type Budget struct {
 	Bytes int64
-	// Leeway is how many more bytes it takes to lose each further level.
+	// Leeway is how many more bytes it takes to lose each further level. Bytes is where DropStacks begins.
 	// Where many parts share one room, this makes them lose their detail by degrees.
 	Leeway int64
 }
@@ -28,7 +28,7 @@ type Budget struct {
 // The result has gaps that say what went, and why. It is the receiver itself if nothing did.
 func (p *Profile) Shrink(size func(*Profile) int64, budget Budget, why Gap) *Profile {
 	kept, taken := p, size(p)
-	for level := DropStacks; level <= MostDropping && taken > budget.Bytes+int64(level-DropStacks)*budget.Leeway; level++ {
+	for level := dropUnread; level <= DropSites && taken > budget.Bytes+int64(level-DropStacks)*budget.Leeway; level++ {
 		if lighter := p.reduced(level, why); lighter != p {
 			kept, taken = lighter, size(lighter)
 		}
@@ -51,8 +51,13 @@ func (p *Profile) reduced(level Level, why Gap) *Profile {
 	lighter := *p
 	lighter.More, lighter.Gaps = nil, slices.Clone(p.Gaps)
 	for _, section := range p.sections() {
-		shrunk, gaps := section.Shrink(level, why)
-		lighter.Add(shrunk)
+		var gaps []Gap
+		if _, isUnread := section.(carried); isUnread || level > dropUnread {
+			section, gaps = section.Shrink(level, why)
+		}
+		if section != nil {
+			lighter.Add(section)
+		}
 		lighter.Gaps = append(lighter.Gaps, gaps...)
 	}
 	if len(lighter.Gaps) == len(p.Gaps) {

@@ -30,6 +30,7 @@ const (
 	Stacks         Subject = "stacks" // and timelines
 	Peers          Subject = "peers"  // and regions, and the above
 	Sites          Subject = "sites"  // and sizes, and the above
+	Unread         Subject = "unread" // a later release's sections
 	AllEvents      Subject = "all_events"
 	HardwareEvents Subject = "hardware_events"
 	Fabric         Subject = "fabric"
