@@ -45,13 +45,10 @@ func stageOf(name string) stage {
 }
 
 // moduleFiles reads the module's files, and no others, from a configuration folder.
-func moduleFiles(folder fs.FS) (files, error) {
+func moduleFiles(folder fs.FS) (_ files, err error) {
 	found := files{}
 	for _, pattern := range []string{"*.d/mpicomm.json", "rawstatistics.d/25_mpicomm.json", "etl/etl.d/mpicomm.json", "etl/*.d/mpicomm/*"} {
-		names, err := fs.Glob(folder, pattern)
-		if err != nil {
-			return nil, err
-		}
+		names, _ := fs.Glob(folder, pattern) // it refuses only a malformed pattern
 		for _, name := range names {
 			if info, err := fs.Stat(folder, name); err != nil || info.IsDir() {
 				continue // not a file of ours, and it must not stop a rollback
@@ -65,10 +62,7 @@ func moduleFiles(folder fs.FS) (files, error) {
 }
 
 func shippedFiles() (files, error) {
-	folder, err := fs.Sub(embedded, "module")
-	if err != nil {
-		return nil, err
-	}
+	folder, _ := fs.Sub(embedded, "module") // it refuses only a malformed name
 	return moduleFiles(folder)
 }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"commprof/xdmod/feed"
@@ -50,51 +49,48 @@ func (s Site) Ingest(ctx context.Context, folder string, rebuild bool) (result I
 		return result, err
 	}
 	defer func() { _ = locked.Close() }()
+	t := &tools{Site: s, ctx: ctx}
 	// The overlap covers a change to or from summer time, and rows that xdmod-ingestor had not yet committed.
-	clock, err := s.query(ctx, "SELECT NOW(), COALESCE(MAX(started) - INTERVAL 2 HOUR, ?) FROM "+schema+".last_success", beginning)
-	if err != nil {
-		return result, err
+	clock := t.query("SELECT NOW(), COALESCE(MAX(started) - INTERVAL 2 HOUR, ?) FROM "+schema+".last_success", beginning)
+	if t.err != nil {
+		return result, t.err
 	}
 	started := clock[0][0]
 	result.Since = clock[0][1]
 	if rebuild {
 		result.Since = beginning
-		if _, err := s.query(ctx, "DELETE FROM "+schema+".loaded_file"); err != nil {
-			return result, err
-		}
+		t.query("DELETE FROM " + schema + ".loaded_file")
 	}
-	if result.Loaded, err = s.load(ctx, folder); err != nil {
+	if result.Loaded, err = t.load(folder); err != nil {
 		return result, err
 	}
 	if rebuild { // only now, so that a bad feed leaves the realm as it was
-		if _, err := s.pipeline(ctx, "reset"); err != nil {
-			return result, err
-		}
+		t.pipeline("reset")
 	}
-	for _, name := range []string{"ingest", "aggregate"} {
-		if _, err := s.pipeline(ctx, name, "-m", result.Since); err != nil {
-			return result, err
-		}
+	t.pipeline("ingest", "-m", result.Since)
+	t.pipeline("aggregate", "-m", result.Since)
+	t.buildFilterLists()
+	t.query("REPLACE INTO "+schema+".last_success (id, started) VALUES (1, ?)", started)
+
+	counts := t.query("SELECT (SELECT COUNT(*) FROM " + schema + ".staging), (SELECT COUNT(*) FROM " + schema + ".job)")
+	unknown := t.query("SELECT DISTINCT resource FROM " + schema +
+		".staging WHERE resource NOT IN (SELECT code FROM modw.resourcefact WHERE code IS NOT NULL)")
+	if t.err != nil {
+		return result, t.err
 	}
-	if err := s.buildFilterLists(ctx); err != nil {
-		return result, err
-	}
-	if _, err := s.query(ctx, "REPLACE INTO "+schema+".last_success (id, started) VALUES (1, ?)", started); err != nil {
-		return result, err
-	}
-	err = s.count(ctx, &result)
+	result.UnknownResources = append([]string{}, slices.Concat(unknown...)...)
+	_, err = fmt.Sscan(strings.Join(counts[0], " "), &result.Profiles, &result.Matched)
 	return result, err
 }
 
 // load shows XDMoD only the files that it has not had, because it reads all that are in a folder.
-func (s Site) load(ctx context.Context, folder string) ([]string, error) {
-	rows, err := s.query(ctx, "SELECT name, sha256 FROM "+schema+".loaded_file")
-	if err != nil {
-		return nil, err
-	}
+func (t *tools) load(folder string) ([]string, error) {
 	known := map[string]string{}
-	for _, row := range rows {
+	for _, row := range t.query("SELECT name, sha256 FROM " + schema + ".loaded_file") {
 		known[row[0]] = row[1]
+	}
+	if t.err != nil {
+		return nil, t.err
 	}
 	scratch, err := os.MkdirTemp("", "commprof-feed-")
 	if err != nil {
@@ -105,9 +101,9 @@ func (s Site) load(ctx context.Context, folder string) ([]string, error) {
 	if err != nil || len(fresh) == 0 {
 		return []string{}, err
 	}
-	warnings, err := s.pipeline(ctx, "load-files", "-d", "MPICOMM_DIR="+scratch)
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), scratch, folder))
+	warnings := t.pipeline("load-files", "-d", "MPICOMM_DIR="+scratch)
+	if t.err != nil {
+		return nil, errors.New(strings.ReplaceAll(t.err.Error(), scratch, folder))
 	}
 	names := slices.Sorted(maps.Keys(fresh))
 	// XDMoD skips a line that breaks the schema, and still succeeds.
@@ -120,24 +116,6 @@ func (s Site) load(ctx context.Context, folder string) ([]string, error) {
 	for _, name := range names {
 		values = append(values, name, fresh[name])
 	}
-	_, err = s.query(ctx, "REPLACE INTO "+schema+".loaded_file (name, sha256) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(names)-1),
-		values...)
-	return names, err
-}
-
-func (s Site) count(ctx context.Context, result *Ingested) error {
-	counts, err := s.query(ctx, "SELECT (SELECT COUNT(*) FROM "+schema+".staging), (SELECT COUNT(*) FROM "+schema+".job)")
-	if err != nil {
-		return err
-	}
-	if result.Profiles, err = strconv.Atoi(counts[0][0]); err != nil {
-		return err
-	}
-	if result.Matched, err = strconv.Atoi(counts[0][1]); err != nil {
-		return err
-	}
-	unknown, err := s.query(ctx, "SELECT DISTINCT resource FROM "+schema+
-		".staging WHERE resource NOT IN (SELECT code FROM modw.resourcefact WHERE code IS NOT NULL)")
-	result.UnknownResources = append([]string{}, slices.Concat(unknown...)...)
-	return err
+	t.query("REPLACE INTO "+schema+".loaded_file (name, sha256) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(names)-1), values...)
+	return names, t.err
 }

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Install adds the module or brings it up to date. If it fails or ctx ends, the site is put back as it was.
@@ -14,18 +18,15 @@ func (s Site) Install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	change, err := s.beginChange(ctx)
-	if err != nil {
-		return err
-	}
-	return change.run(ctx,
-		func(context.Context) error { return s.place(shipped, definitions, pipelines) },
-		s.createTables,
-		func(context.Context) error { return s.place(shipped, realmFiles) },
-		change.configureAccess,
-		s.checkRealm,
-		s.buildFilterLists,
-		func(context.Context) error { return s.place(shipped, jobViewer) },
+	c := &change{}
+	return c.run(ctx, s,
+		func() { c.err = s.place(shipped, definitions, pipelines) },
+		c.createTables,
+		func() { c.err = s.place(shipped, realmFiles) },
+		c.configureAccess,
+		c.checkRealm,
+		c.buildFilterLists,
+		func() { c.err = s.place(shipped, jobViewer) },
 	)
 }
 
@@ -50,50 +51,110 @@ func (u Uninstalled) String() string {
 // Uninstall removes the module, or leaves it working if that fails. The tables stay unless dropData is set.
 // It runs even without the module's files, for the access rules that a crash may have left.
 func (s Site) Uninstall(ctx context.Context, dropData bool) (Uninstalled, error) {
-	change, err := s.beginChange(ctx)
-	if err != nil {
-		return Uninstalled{}, err
-	}
-	err = change.run(ctx,
-		func(context.Context) error { return s.place(nil, jobViewer, realmFiles, pipelines, definitions) },
-		change.configureAccess,
-	)
+	c := &change{}
+	err := c.run(ctx, s, func() { c.err = s.place(nil, jobViewer, realmFiles, pipelines, definitions) }, c.configureAccess)
 	if err == nil && dropData {
 		if err = s.dropData(ctx); err != nil {
 			err = fmt.Errorf("the module is removed, but not all of its data: %w", err)
 		}
 	}
-	return Uninstalled{s, len(change.before) > 0, dropData}, err
+	return Uninstalled{s, len(c.before) > 0, dropData}, err
 }
 
-func (s Site) createTables(ctx context.Context) error {
-	if _, err := s.pipeline(ctx, "bootstrap"); err != nil {
-		return err
-	}
-	_, err := s.pipeline(ctx, "aggregate") // makes its own tables
-	return err
+func (t *tools) createTables() {
+	t.pipeline("bootstrap")
+	t.pipeline("aggregate") // makes its own tables
 }
 
 // checkRealm is needed because acl-config leaves a realm out without a word.
-func (s Site) checkRealm(ctx context.Context) error {
-	known, err := s.holds(ctx, "SELECT 1 FROM moddb.realms WHERE display = ?", realm)
-	if err == nil && !known {
-		err = errors.New("acl-config left the realm out: XDMoD needs a resource of type HPC, HTC or DIC, and xdmod-ingestor must have run")
+func (t *tools) checkRealm() {
+	if len(t.query("SELECT 1 FROM moddb.realms WHERE display = ?", realm)) == 0 && t.err == nil {
+		t.err = errors.New("acl-config left the realm out: " +
+			"XDMoD needs a resource of type HPC, HTC or DIC, and xdmod-ingestor must have run")
 	}
-	return err
 }
 
 func (s Site) dropData(ctx context.Context) error {
-	lists, err := s.query(ctx, "SELECT CONCAT('modw_filters.`', table_name, "+
+	t := &tools{Site: s, ctx: ctx}
+	lists := t.query("SELECT CONCAT('modw_filters.`', table_name, "+
 		"'`') FROM information_schema.tables WHERE table_schema = 'modw_filters' AND table_name LIKE ?", realm+`\_%`)
+	if len(lists) > 0 {
+		t.query("DROP TABLE " + strings.Join(slices.Concat(lists...), ", "))
+	}
+	t.query("DROP DATABASE IF EXISTS " + schema)
+	return t.err
+}
+
+// change remembers how the site was, in order to put it back.
+type change struct {
+	tools
+	before        files
+	hadSchema     bool
+	touchedAccess bool
+}
+
+// run does all steps or none. It lets one finish even when ctx ends, because acl-config must not be killed while it swaps its tables.
+func (c *change) run(ctx context.Context, site Site, steps ...func()) error {
+	if err := unix.Access(site.Config, unix.W_OK); err != nil {
+		return fmt.Errorf("cannot write to %s: %w; run this as root", site.Config, err)
+	}
+	locked, err := site.lock()
 	if err != nil {
 		return err
 	}
-	if len(lists) > 0 {
-		if _, err := s.query(ctx, "DROP TABLE "+strings.Join(slices.Concat(lists...), ", ")); err != nil {
-			return err
+	defer func() { _ = locked.Close() }()
+	c.tools = tools{Site: site, ctx: ctx}
+	c.before, c.err = site.installedFiles()
+	c.hadSchema = len(c.query("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?", schema)) > 0
+	if c.err != nil {
+		return c.err
+	}
+	c.ctx = context.WithoutCancel(ctx)
+	for _, step := range steps {
+		if c.err = context.Cause(ctx); c.err == nil {
+			step()
+		}
+		if err := c.err; err != nil {
+			if stuck := c.undo(); stuck != nil {
+				return fmt.Errorf("%w\nPutting XDMoD back failed too; remove the cause and run this command again: %w", err, stuck)
+			}
+			return fmt.Errorf("%w\nXDMoD was put back as it was", err)
 		}
 	}
-	_, err = s.query(ctx, "DROP DATABASE IF EXISTS "+schema)
-	return err
+	return nil
+}
+
+func (c *change) configureAccess() {
+	c.touchedAccess = true
+	c.php("acl-config", filepath.Join(c.Bin, "acl-config"))
+}
+
+func (c *change) undo() error {
+	order := []stage{definitions, pipelines, realmFiles, jobViewer}
+	if len(c.before) == 0 {
+		slices.Reverse(order)
+	}
+	if c.err = c.place(c.before, order...); c.err != nil {
+		return c.err
+	}
+	if c.touchedAccess {
+		c.configureAccess()
+	}
+	if !c.hadSchema {
+		return errors.Join(c.err, c.dropData(c.ctx))
+	}
+	return c.err
+}
+
+// lock keeps installs, uninstalls and ingests apart. Closing the result unlocks.
+func (s Site) lock() (*os.File, error) {
+	folder, err := os.Open(s.Config)
+	if err != nil {
+		return nil, err
+	}
+	if errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		_ = folder.Close()
+		return nil, fmt.Errorf("another install, uninstall or ingest is at work in %s", s.Config)
+	}
+	return folder, nil
 }

@@ -57,57 +57,51 @@ func exists(path string) bool {
 
 func (s Site) overseer() string { return filepath.Join(s.Share, "tools", "etl", "etl_overseer.php") }
 
+// tools are XDMoD's programs and database. They keep their first error, and run nothing after it.
+type tools struct {
+	Site
+	ctx context.Context
+	err error
+}
+
+func (t *tools) php(what string, arguments ...string) (said string) {
+	if t.err != nil {
+		return ""
+	}
+	output, err := phpCommand(t.ctx, arguments...).CombinedOutput()
+	t.err = failure(what, err, string(output))
+	return string(output)
+}
+
 // pipeline runs one of the module's pipelines, and returns XDMoD's warnings.
-func (s Site) pipeline(ctx context.Context, name string, options ...string) (string, error) {
-	return php(ctx, "pipeline mpicomm."+name, append([]string{s.overseer(), "-v", "warning", "-p", "mpicomm." + name}, options...)...)
+func (t *tools) pipeline(name string, options ...string) string {
+	return t.php("pipeline mpicomm."+name, append([]string{t.overseer(), "-v", "warning", "-p", "mpicomm." + name}, options...)...)
 }
 
-func (s Site) configureAccess(ctx context.Context) error {
-	_, err := php(ctx, "acl-config", filepath.Join(s.Bin, "acl-config"))
-	return err
-}
-
-func (s Site) buildFilterLists(ctx context.Context) error {
-	_, err := php(ctx, "xdmod-build-filter-lists", filepath.Join(s.Bin, "xdmod-build-filter-lists"), "--quiet", "-r", realm)
-	return err
+func (t *tools) buildFilterLists() {
+	t.php("xdmod-build-filter-lists", filepath.Join(t.Bin, "xdmod-build-filter-lists"), "--quiet", "-r", realm)
 }
 
 //go:embed query.php
 var queryScript string
 
 // query runs a statement on XDMoD's database, through XDMoD's own settings and account.
-func (s Site) query(ctx context.Context, statement string, arguments ...string) (rows [][]string, err error) {
-	// Standard input, because the arguments may outgrow a command line.
-	request, err := json.Marshal(append([]string{statement}, arguments...))
-	if err != nil {
-		return nil, err
+func (t *tools) query(statement string, arguments ...string) (rows [][]string) {
+	if t.err != nil {
+		return nil
 	}
-	command := phpCommand(ctx, "-d", "display_errors=stderr", "-r", strings.TrimPrefix(queryScript, "<?php"),
-		filepath.Join(s.Share, "configuration", "linker.php"))
+	// Standard input, because the arguments may outgrow a command line.
+	request, _ := json.Marshal(append([]string{statement}, arguments...)) // strings always can be
+	command := phpCommand(t.ctx, "-d", "display_errors=stderr", "-r", strings.TrimPrefix(queryScript, "<?php"),
+		filepath.Join(t.Share, "configuration", "linker.php"))
 	var complaints bytes.Buffer
 	command.Stdin, command.Stderr = bytes.NewReader(request), &complaints
 	output, err := command.Output()
 	if err == nil {
 		err = json.Unmarshal(output, &rows)
 	}
-	if err != nil {
-		return nil, failure("XDMoD's database", err, complaints.String()+string(output))
-	}
-	return rows, nil
-}
-
-// holds says whether a query has any row.
-func (s Site) holds(ctx context.Context, statement string, arguments ...string) (bool, error) {
-	rows, err := s.query(ctx, statement, arguments...)
-	return len(rows) > 0, err
-}
-
-func php(ctx context.Context, what string, arguments ...string) (string, error) {
-	output, err := phpCommand(ctx, arguments...).CombinedOutput()
-	if err != nil {
-		return "", failure(what, err, string(output))
-	}
-	return string(output), nil
+	t.err = failure("XDMoD's database", err, complaints.String()+string(output))
+	return rows
 }
 
 func phpCommand(ctx context.Context, arguments ...string) *exec.Cmd {
@@ -120,6 +114,9 @@ func phpCommand(ctx context.Context, arguments ...string) *exec.Cmd {
 
 // failure quotes the last that a tool said, without stack traces.
 func failure(what string, err error, output string) error {
+	if err == nil {
+		return nil
+	}
 	const mostLines = 4
 	var said []string
 	for line := range strings.Lines(output) {

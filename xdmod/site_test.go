@@ -42,10 +42,15 @@ func filesIn(t *testing.T, folder fs.FS, root string) (names []string) {
 	return names
 }
 
-func TestPlaceTouchesAllOfOursAndNoOthers(t *testing.T) {
-	others := []string{
+// sitesOwn are files that XDMoD has beside the module's.
+func sitesOwn() []string {
+	return []string{
 		"etl/etl.d/jobs.json", "etl/etl_action_defs.d/a.json", "etl/etl_schemas.d/a.json", "etl/etl_sql.d/a.sql", "etl/etl_tables.d/a.json",
 	}
+}
+
+func TestPlaceTouchesAllOfOursAndNoOthers(t *testing.T) {
+	others := sitesOwn()
 	site := Site{Config: folderWith(t, append(others, "etl/etl_tables.d/mpicomm/obsolete.json")...)}
 	shipped, err := shippedFiles()
 	same(t, "the error", err, nil)
