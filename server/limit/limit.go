@@ -6,8 +6,6 @@ import (
 	"errors"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 // longestWait is well within the time for which a command waits for an answer.
@@ -21,27 +19,52 @@ const Everyone = 0
 
 // Queue lets a few requests work at a time, and a few more wait. Each key, which is a user's id, has a line of its own.
 type Queue struct {
-	Working, Waiting int64
-	lines            sync.Map
+	Working, Waiting int
+
+	mutex sync.Mutex
+	lines map[uint32]*line // those that have members
 }
 
-type line struct{ members, turns *semaphore.Weighted }
+type line struct {
+	turns   chan struct{}
+	members int
+}
 
 // Enter waits for a turn, or returns ErrBusy. Only the first call of leave counts.
 func (q *Queue) Enter(ctx context.Context, key uint32) (leave func(), err error) {
-	known, _ := q.lines.LoadOrStore(key, line{semaphore.NewWeighted(q.Working + q.Waiting), semaphore.NewWeighted(q.Working)})
-	own := known.(line)
-	if !own.members.TryAcquire(1) {
+	turns := q.count(key, +1)
+	if turns == nil {
 		return nil, ErrBusy
 	}
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	if own.turns.Acquire(ctx, 1) != nil {
-		own.members.Release(1)
-		return nil, ErrBusy
+	select {
+	case turns <- struct{}{}:
+		return sync.OnceFunc(func() {
+			<-turns
+			q.count(key, -1)
+		}), nil
+	case <-ctx.Done():
+	case <-time.After(longestWait):
 	}
-	return sync.OnceFunc(func() {
-		own.turns.Release(1)
-		own.members.Release(1)
-	}), nil
+	q.count(key, -1)
+	return nil, ErrBusy
+}
+
+// count changes the number of a line's members, and returns its turns, or nil if it is full.
+func (q *Queue) count(key uint32, change int) chan struct{} {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if q.lines == nil {
+		q.lines = map[uint32]*line{}
+	}
+	if q.lines[key] == nil {
+		q.lines[key] = &line{turns: make(chan struct{}, q.Working)}
+	}
+	own := q.lines[key]
+	if own.members+change > q.Working+q.Waiting {
+		return nil
+	}
+	if own.members += change; own.members == 0 {
+		delete(q.lines, key)
+	}
+	return own.turns
 }

@@ -48,5 +48,8 @@ func TestAQueueBoundsEachLineApart(t *testing.T) {
 		}
 		expect(6, 7)
 		close(finish)
+		if synctest.Wait(); len(q.lines) > 0 {
+			t.Errorf("%d empty lines are kept, so memory grows with each id that has ever called", len(q.lines))
+		}
 	})
 }
