@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/profile"
+	"commprof/server/contain"
 	"commprof/store"
 	"commprof/test/database"
 )
@@ -160,6 +162,34 @@ func TestAnIDThatCameRoundShowsEachOwnerOnlyTheirRun(t *testing.T) {
 	}
 	if run, err := service.As(ann).Run(t.Context(), "1", new(2)); err == nil {
 		t.Errorf("its number led to someone else's run: %+v", run)
+	}
+}
+
+// Root's id is 0, so a zero value must not pass for root.
+func TestWhatNoProofHasMadeSeesNothing(t *testing.T) {
+	service, period := centreOfJobs(t)
+	ctx := t.Context()
+	_, err := service.db.RunOf(ctx, profile.Job{Cluster: database.Cluster, ID: 1, DisplayID: "1", UID: 0, Start: period.From})
+	must(t, err)
+	runs, _, err := service.db.FindRuns(ctx, store.Sight{}, "1")
+	must(t, err)
+	jobs, err := service.db.ListJobs(ctx, store.Sight{}, centre.JobFilter{Limit: 9})
+	if must(t, err); len(runs)+len(jobs) > 0 {
+		t.Errorf("an empty sight has %+v and %+v", runs, jobs)
+	}
+	for name, ask := range map[string]func() error{
+		"jobs":  func() error { _, err := (Caller{}).Jobs(ctx, centre.JobFilter{All: true, Limit: 9}); return err },
+		"a run": func() error { _, err := (Caller{}).Run(ctx, "1", nil); return err },
+		"summary": func() error {
+			_, err := (Caller{}).Summary(ctx, centre.Query{Period: period, By: centre.ByUser})
+			return err
+		},
+		"profile": func() error { return new(Run).WriteProfile(ctx, io.Discard, false) },
+	} {
+		// It has no service, so today it panics, which ends only its request.
+		if _, err := contain.Run(ctx, func() (any, error) { return nil, ask() }); err == nil {
+			t.Errorf("a zero value was given %s", name)
+		}
 	}
 }
 
