@@ -109,54 +109,30 @@ func (m *merger) firstPending(job store.JobKey, runs []profile.Job) store.JobKey
 }
 
 func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting map[uint32][]profile.Job, waits waits) error {
-	patient := job.Idle < m.settings.Server.Deadline
-	byRun, orphans, err := m.partsByRun(ctx, job.JobKey, accounting[job.JobID], patient)
+	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job.JobKey)
 	if err != nil {
 		return err
 	}
+	const noRun = -1
+	runs, patient, byRun := accounting[job.JobID], job.Idle < m.settings.Server.Deadline, map[int][]store.Part{}
+	for _, part := range parts {
+		at := inbox.RunOf(part, runs, patient)
+		byRun[at] = append(byRun[at], part)
+	}
 	var failures []error
-	if job.Idle > orphanAge && len(orphans) > 0 {
+	if orphans := byRun[noRun]; job.Idle > orphanAge && len(orphans) > 0 {
 		m.log.Warn("setting aside parts whose job accounting does not show", "job", job.JobID, "parts", len(orphans))
 		failures = append(failures, m.db.SetAside(ctx, orphans))
 	}
-	for at, parts := range byRun {
-		if run := accounting[job.JobID][at]; len(parts) > 0 {
-			others, err := m.partsOfOtherComponents(ctx, run, job.JobID, accounting, patient)
+	for at, run := range runs {
+		if len(byRun[at]) > 0 {
+			otherComponents := slices.DeleteFunc(run.IDs(), func(id uint32) bool { return id == job.JobID })
+			others, err := inbox.Pending(ctx, m.db, run, otherComponents, accounting, patient)
 			if err == nil {
-				err = m.finish(ctx, run, append(parts, others...), waits)
+				err = m.finish(ctx, run, append(byRun[at], others...), waits)
 			}
 			failures = append(failures, err)
 		}
 	}
 	return errors.Join(failures...)
-}
-
-func (m *merger) partsByRun(ctx context.Context, job store.JobKey, runs []profile.Job,
-	patient bool) (byRun [][]store.Part, orphans []store.Part, err error) {
-	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job)
-	byRun = make([][]store.Part, len(runs))
-	for _, part := range parts {
-		if at := inbox.RunOf(part, runs, patient); at >= 0 {
-			byRun[at] = append(byRun[at], part)
-		} else {
-			orphans = append(orphans, part)
-		}
-	}
-	return byRun, orphans, err
-}
-
-func (m *merger) partsOfOtherComponents(ctx context.Context, run profile.Job, own uint32,
-	accounting map[uint32][]profile.Job, patient bool) ([]store.Part, error) {
-	var parts []store.Part
-	for _, id := range run.IDs() {
-		at := slices.IndexFunc(accounting[id], func(other profile.Job) bool { return other.ID == run.ID && other.Start.Equal(run.Start) })
-		if id != own && at >= 0 {
-			byRun, _, err := m.partsByRun(ctx, store.JobKey{JobID: id, UID: run.UID}, accounting[id], patient)
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, byRun[at]...)
-		}
-	}
-	return parts, nil
 }

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -36,6 +37,24 @@ func RunOf(part store.Part, runs []profile.Job, patient bool) int {
 		return -1
 	}
 	return best
+}
+
+// Pending lists the unmerged parts of a run that came under some of its ids. A heterogeneous job has one for each component.
+func Pending(ctx context.Context, db *store.Store, run profile.Job, ids []uint32,
+	accounting map[uint32][]profile.Job, patient bool) (parts []store.Part, _ error) {
+	for _, id := range ids {
+		pending, err := db.PendingParts(ctx, run.Cluster, store.JobKey{JobID: id, UID: run.UID})
+		if err != nil {
+			return nil, err
+		}
+		runs := accounting[id]
+		for _, part := range pending {
+			if at := RunOf(part, runs, patient); at >= 0 && runs[at].ID == run.ID && runs[at].Start.Equal(run.Start) {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts, nil
 }
 
 // mayRunAgain looks at a run and the records after it.

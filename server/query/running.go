@@ -34,7 +34,7 @@ type runningJobs struct {
 	db         *store.Store
 	slurm      slurm.Client
 	settings   *config.Config
-	records    *cache.Cache[uint64, []profile.Job]
+	records    *cache.Cache[uint64, accounting]
 	states     *cache.Cache[uint64, slurm.Queued]
 	views      *cache.Cache[uint64, *live.View]
 	departures *cache.Cache[string, []live.Departed] // by part id
@@ -43,7 +43,7 @@ type runningJobs struct {
 func newRunningJobs(settings *config.Config, db *store.Store) *runningJobs {
 	return &runningJobs{
 		db: db, slurm: slurm.For(settings), settings: settings,
-		records: cache.New[uint64, []profile.Job](cache.For(recordLife)),
+		records: cache.New[uint64, accounting](cache.For(recordLife)),
 		states:  cache.New[uint64, slurm.Queued](cache.For(stateLife)),
 		views:   cache.New[uint64, *live.View](cache.For(min(viewLife, settings.Collector.LiveInterval/4))),
 		departures: cache.New[string, []live.Departed](func(_ time.Duration, err error) time.Duration {
@@ -55,25 +55,29 @@ func newRunningJobs(settings *config.Config, db *store.Store) *runningJobs {
 	}
 }
 
-// job returns the run's record among all of its id. Without accounting, the store knows enough for a job of one component.
-func (j *runningJobs) job(ctx context.Context, run store.Run) (runs []profile.Job, index int) {
-	runs, _ = j.records.Get(ctx, run.ID, 5*time.Second, func(ctx context.Context) ([]profile.Job, error) {
-		all, err := j.slurm.Runs(ctx, []uint32{run.JobID})
-		return all[run.JobID], err
+// accounting has the runs of each id of a job.
+type accounting = map[uint32][]profile.Job
+
+// job returns the run's record, and those around it. Without accounting, the store knows enough for a job of one component.
+func (j *runningJobs) job(ctx context.Context, run store.Run) (profile.Job, accounting) {
+	runs, _ := j.records.Get(ctx, run.ID, 5*time.Second, func(ctx context.Context) (accounting, error) {
+		return j.slurm.Runs(ctx, []uint32{run.JobID})
 	})
-	if index = slices.IndexFunc(runs, func(job profile.Job) bool { return job.Start.Unix() == run.Start }); index >= 0 {
-		return runs, index
+	for _, job := range runs[run.JobID] {
+		if job.Start.Unix() == run.Start {
+			return job, runs
+		}
 	}
-	return []profile.Job{{
+	job := profile.Job{
 		Cluster: j.slurm.Cluster, ID: run.JobID, DisplayID: run.DisplayID, UID: run.Owner, Account: run.Account,
 		State: "RUNNING", Start: time.Unix(run.Start, 0),
-	}}, 0
+	}
+	return job, accounting{job.ID: {job}}
 }
 
 // profile makes the profile so far. It asks the controller afresh, so that whoever has seen the job end gets no report but the last.
 func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Profile, error) {
-	runs, index := j.job(ctx, run)
-	job := runs[index]
+	job, runs := j.job(ctx, run)
 	if !job.End.IsZero() {
 		return nil, nil
 	}
@@ -84,7 +88,7 @@ func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Prof
 	if err != nil {
 		return nil, err
 	}
-	parts, err := j.parts(ctx, runs, index)
+	parts, err := inbox.Pending(ctx, j.db, job, job.IDs(), runs, false)
 	if err != nil {
 		return nil, err
 	}
@@ -108,25 +112,12 @@ func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Prof
 	return soFar, nil
 }
 
-func (j *runningJobs) parts(ctx context.Context, runs []profile.Job, index int) (parts []store.Part, err error) {
-	job := runs[index]
-	for _, id := range job.IDs() {
-		pending, err := j.db.PendingParts(ctx, job.Cluster, store.JobKey{JobID: id, UID: job.UID})
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, pending...)
-	}
-	return slices.DeleteFunc(parts, func(part store.Part) bool { return inbox.RunOf(part, runs, false) != index }), nil
-}
-
 func (j *runningJobs) view(ctx context.Context, run store.Run) (*live.View, error) {
 	return j.views.Get(ctx, run.ID, lookPatience, func(ctx context.Context) (*live.View, error) { return j.look(ctx, run) })
 }
 
 func (j *runningJobs) look(ctx context.Context, run store.Run) (_ *live.View, err error) {
-	runs, index := j.job(ctx, run)
-	job := runs[index]
+	job, runs := j.job(ctx, run)
 	queued, unsure := j.states.Get(ctx, run.ID, lookPatience, func(ctx context.Context) (slurm.Queued, error) {
 		return j.slurm.Queued(ctx, fmt.Sprint(job.ID))
 	})
@@ -141,7 +132,7 @@ func (j *runningJobs) look(ctx context.Context, run store.Run) (_ *live.View, er
 	settings := live.Settings{Interval: j.settings.Collector.LiveInterval, HungAfter: j.settings.Collector.HungAfter}
 	var departed []live.Departed
 	if doubts := live.Doubts(pulses, settings); len(doubts) > 0 {
-		if departed, err = j.departed(ctx, runs, index, doubts); err != nil {
+		if departed, err = j.departed(ctx, job, runs, doubts); err != nil {
 			return nil, err
 		}
 	}
@@ -155,8 +146,8 @@ func (j *runningJobs) look(ctx context.Context, run store.Run) (_ *live.View, er
 }
 
 // departed finds the ranks that have ended, in the parts that may settle a doubt. What a large job leaves unread, a later call takes.
-func (j *runningJobs) departed(ctx context.Context, runs []profile.Job, index int, doubts []live.Doubt) (all []live.Departed, _ error) {
-	parts, err := j.parts(ctx, runs, index)
+func (j *runningJobs) departed(ctx context.Context, job profile.Job, runs accounting, doubts []live.Doubt) (all []live.Departed, _ error) {
+	parts, err := inbox.Pending(ctx, j.db, job, job.IDs(), runs, false)
 	if err != nil {
 		return nil, err
 	}
