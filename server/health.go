@@ -3,30 +3,22 @@ package server
 import (
 	"context"
 	"errors"
-	"log/slog"
 
 	"commprof/internal/monitor"
 	"commprof/store"
 )
 
-func newMonitor(db *store.Store, cluster string, log *slog.Logger) *monitor.Monitor {
-	problems := func(ctx context.Context) []string {
-		switch err := db.CheckSchema(ctx); {
-		case errors.Is(err, store.ErrWrongSchema):
-			return []string{err.Error()}
-		case err != nil: // its words name hosts and accounts, and the tasks log them
-			return []string{"the database does not answer"}
-		default:
-			return nil
-		}
+func (t task) problems(ctx context.Context) []string {
+	if err := t.db.CheckSchema(ctx); errors.Is(err, store.ErrWrongSchema) {
+		return []string{err.Error()}
+	} else if err != nil { // its words name hosts and accounts, and the tasks log them
+		return []string{"the database does not answer"}
 	}
-	return monitor.New(log, problems, func(ctx context.Context) ([]monitor.Gauge, error) {
-		backlog, err := db.Backlog(ctx, cluster)
-		return gaugesOf(backlog), err
-	})
+	return nil
 }
 
-func gaugesOf(backlog store.Backlog) []monitor.Gauge {
+func (t task) gauges(ctx context.Context) ([]monitor.Gauge, error) {
+	backlog, err := t.db.Backlog(ctx, t.settings.Cluster)
 	gauges := []monitor.Gauge{
 		{Name: "pending_parts", Help: "Nodes' parts that are not merged yet, those of running jobs too.",
 			Value: float64(backlog.PendingParts)},
@@ -42,5 +34,5 @@ func gaugesOf(backlog store.Backlog) []monitor.Gauge {
 			Value: float64(runs), Labels: map[string]string{"mail": string(state)},
 		})
 	}
-	return gauges
+	return gauges, err
 }

@@ -12,6 +12,7 @@ import (
 	"commprof/analysis"
 	"commprof/analysis/summary"
 	"commprof/internal/config"
+	"commprof/internal/monitor"
 	"commprof/internal/retry"
 	"commprof/profile"
 	"commprof/report/mail"
@@ -40,9 +41,9 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer queryDB.Close()
-	health := newMonitor(db, settings.Cluster, log)
-	log = health.Log
 	shared := newTask(settings, db, log)
+	health := monitor.New(log, shared.problems, shared.gauges)
+	log, shared.log = health.Log, health.Log
 	if site, err := shared.slurm.Settings(ctx); err != nil {
 		log.Warn("cannot check the cluster's name", "error", err)
 	} else if err := site.CheckCluster(settings); err != nil {

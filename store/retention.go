@@ -86,11 +86,9 @@ func (s *Store) DropSummaries(ctx context.Context, cluster string, before time.T
 	for _, rows := range []string{"commprof_record_day WHERE day", "commprof_usage_day WHERE day",
 		"commprof_record_loss WHERE end_time", "commprof_record_trouble WHERE end_time", "commprof_record WHERE end_time"} {
 		for deleted := int64(1); deleted > 0 && err == nil; {
-			var outcome sql.Result
-			if outcome, err = s.db.ExecContext(ctx, "DELETE FROM "+rows+" < ? AND cluster = ? LIMIT 1000",
-				before.Unix(), cluster); err == nil {
-				deleted, err = outcome.RowsAffected()
-			}
+			err = s.transact(ctx, func(t *transaction) {
+				deleted, _ = t.exec("DELETE FROM "+rows+" < ? AND cluster = ? LIMIT 1000", before.Unix(), cluster)
+			})
 		}
 	}
 	return count, err

@@ -20,30 +20,26 @@ var ErrPermanent = errors.New("no retry will help")
 
 // Run runs a computation so that neither a panic nor a hang ends the server's work, and shutdown need not wait for it.
 func Run[Result any](ctx context.Context, compute func() (Result, error)) (Result, error) {
-	type outcome struct {
-		result Result
-		err    error
-	}
-	done := make(chan outcome, 1)
+	var result, none Result
+	done := make(chan error, 1)
 	go func() {
-		var o outcome
+		var err error
 		defer func() {
 			if cause := recover(); cause != nil {
-				o.err = fmt.Errorf("%w: %v\n%s", ErrPermanent, cause, debug.Stack())
+				err = fmt.Errorf("%w: %v\n%s", ErrPermanent, cause, debug.Stack())
 			}
-			done <- o
+			done <- err
 		}()
-		o.result, o.err = compute()
+		result, err = compute()
 	}()
-	var o outcome
 	select {
-	case o = <-done:
+	case err := <-done:
+		return result, err
 	case <-ctx.Done():
-		o.err = ctx.Err()
+		return none, ctx.Err()
 	case <-time.After(longestAnalysis):
-		o.err = fmt.Errorf("%w: no result after %v", ErrPermanent, longestAnalysis)
+		return none, fmt.Errorf("%w: no result after %v", ErrPermanent, longestAnalysis)
 	}
-	return o.result, o.err
 }
 
 // Decode reads a profile or a part. Only a newer format is worth another try, after an upgrade.
