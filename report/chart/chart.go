@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"math"
 	"slices"
 
 	"commprof/report/document"
@@ -11,7 +12,7 @@ import (
 type Plot struct {
 	Width, Height float64
 	Layers        []Layer
-	X, Y          []Tick
+	X, Y          []document.Mark
 }
 
 // Layer is all the boxes of one paint.
@@ -22,12 +23,6 @@ type Layer struct {
 
 // Box is a filled rectangle.
 type Box struct{ X, Y, Width, Height float64 }
-
-// Tick is a label, at a share of the way along its axis.
-type Tick struct {
-	At    float64
-	Label string
-}
 
 // add lengthens the paint's last box if the new one continues it, which keeps files small.
 func (p *Plot) add(paint Paint, box Box) {
@@ -59,11 +54,7 @@ func Bar(bar []document.Slice) Plot {
 
 // SplitBar draws the time split.
 func SplitBar(split *document.Split) Plot {
-	var bar []document.Slice
-	for _, part := range split.Parts {
-		bar = append(bar, part.Slice)
-	}
-	return Bar(bar)
+	return Bar(document.Each(split.Parts, func(part document.Part) document.Slice { return part.Slice }))
 }
 
 // Heatmap draws a unit square for each cell. Few cells get gaps, so that they can be counted.
@@ -84,18 +75,14 @@ func Heatmap(heatmap document.Heatmap) Plot {
 	return plot
 }
 
-func ticks(axis document.Axis) []Tick {
+func ticks(axis document.Axis) []document.Mark {
 	const most = 8
-	var list []Tick
-	for _, mark := range axis.Marks {
-		list = append(list, Tick(mark))
-	}
-	stride := 1
+	list, stride := slices.Clone(axis.Marks), 1
 	for len(axis.Labels) > most*stride {
 		stride *= 2
 	}
 	for i := 0; i < len(axis.Labels); i += stride {
-		list = append(list, Tick{(float64(i) + 0.5) / float64(len(axis.Labels)), axis.Labels[i]})
+		list = append(list, document.Mark{At: (float64(i) + 0.5) / float64(len(axis.Labels)), Label: axis.Labels[i]})
 	}
 	return list
 }
@@ -122,4 +109,37 @@ func Aspect(heatmap document.Heatmap) float64 {
 // TimelineHeight is the height of a timeline's heat map, in points.
 func TimelineHeight(heatmap document.Heatmap) float64 {
 	return min(max(14*float64(len(heatmap.Y.Names)), 28), 192)
+}
+
+// Calendar draws a square for each day that had jobs, and labels every row.
+func Calendar(calendar document.Calendar) Plot {
+	const gap = 0.12
+	plot := Plot{Width: float64(len(calendar.X.Names)), Height: float64(len(calendar.Y.Names)), X: ticks(calendar.X)}
+	for row, label := range calendar.Y.Labels {
+		plot.Y = append(plot.Y, document.Mark{At: (float64(row) + 0.5) / plot.Height, Label: label})
+	}
+	for _, cell := range calendar.Cells {
+		plot.add(StatePaint(cell.Level), Box{float64(cell.Column) + gap/2, float64(cell.Row) + gap/2, 1 - gap, 1 - gap})
+	}
+	return plot
+}
+
+// Columns draws upright bars in a plot of height 1, with a line at each tick.
+func Columns(columns document.Columns) Plot {
+	const gap, line = 0.2, 0.01
+	plot := Plot{Width: float64(len(columns.Bars)), Height: 1, X: ticks(columns.X), Y: ticks(columns.Y)}
+	for _, tick := range plot.Y {
+		plot.add(Blank, Box{0, min(tick.At, 1-line), plot.Width, line})
+	}
+	for i, bar := range columns.Bars {
+		top := 1.0
+		for _, slice := range bar {
+			if slice.Share > 0 { // in whole hundredths, as a page writes them, or there would be seams
+				height := max(line, math.Round(slice.Share*100)/100)
+				top -= height
+				plot.add(PaintOf(slice.Role), Box{float64(i) + gap/2, top, 1 - gap, height})
+			}
+		}
+	}
+	return plot
 }

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"slices"
 
 	"commprof/report/document"
@@ -45,21 +44,6 @@ func Graph(graph document.Graph) Drawing {
 	return drawing
 }
 
-func flipped(places []document.XY) (list []document.XY) {
-	for _, place := range places {
-		list = append(list, document.XY{X: place.X, Y: 1 - place.Y})
-	}
-	return list
-}
-
-// TilePaint returns the paint of a surface's level. Ink can be read on each.
-func TilePaint(level int) Paint {
-	switch {
-	case level > 0:
-		return Paint(fmt.Sprint("better", level))
-	case level < 0:
-		return Paint(fmt.Sprint("worse", -level))
-	default:
-		return Panel
-	}
+func flipped(places []document.XY) []document.XY {
+	return document.Each(places, func(place document.XY) document.XY { return document.XY{X: place.X, Y: 1 - place.Y} })
 }

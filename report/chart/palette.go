@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 
 	"commprof/report/document"
@@ -91,12 +92,25 @@ func PaintOf(role document.Role) Paint {
 
 // TonePaint returns the paint that marks a verdict.
 func TonePaint(tone document.Tone) Paint {
-	switch tone {
-	case document.Good:
-		return Good
-	case document.Bad:
-		return Bad
+	return cmp.Or(map[document.Tone]Paint{document.Good: Good, document.Bad: Bad}[tone], Muted)
+}
+
+// StatePaint returns the paint of a calendar's level: orange for slow, purple for errors, and stronger for more.
+func StatePaint(state int) Paint {
+	return [...]Paint{
+		Paper, document.StateFine: Rule, document.StateSometimesSlow: Shade(true, 3), document.StateMostlySlow: Shade(true, 5),
+		document.StateSometimesErrors: Shade(false, 2), document.StateMostlyErrors: Shade(false, 4), document.StateSlowAndErrors: Ink,
+	}[state]
+}
+
+// TilePaint returns the paint of a surface's level. Ink can be read on each.
+func TilePaint(level int) Paint {
+	switch {
+	case level > 0:
+		return Paint(fmt.Sprint("better", level))
+	case level < 0:
+		return Paint(fmt.Sprint("worse", -level))
 	default:
-		return Muted
+		return Panel
 	}
 }

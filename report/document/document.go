@@ -94,8 +94,22 @@ type Section struct {
 	Blocks  []Block
 }
 
-// Block is a Paragraph, Note, Facts, Notes, Code, Finding, Table, Heatmap, Timeline, Slices, Graphs or Surfaces.
-type Block interface{ Kind() string }
+// Block is a part of a section.
+type Block interface{ isBlock() }
+
+func (Paragraph) isBlock() {}
+func (Note) isBlock()      {}
+func (Facts) isBlock()     {}
+func (Notes) isBlock()     {}
+func (Code) isBlock()      {}
+func (Checks) isBlock()    {}
+func (Finding) isBlock()   {}
+func (Table) isBlock()     {}
+func (Heatmap) isBlock()   {} // and so a Calendar and Columns
+func (Timeline) isBlock()  {}
+func (Slices) isBlock()    {}
+func (Graphs) isBlock()    {}
+func (Surfaces) isBlock()  {}
 
 // Paragraph states a result.
 type Paragraph string
@@ -115,20 +129,8 @@ type Notes []Fact
 // Code is lines to copy, as a finding's Paste is.
 type Code []string
 
-// Kind names the block for templates.
-func (Paragraph) Kind() string { return "paragraph" }
+// Checks is a list of things that were looked at. Only the text back end draws it.
+type Checks []Check
 
-// Kind names the block for templates.
-func (Note) Kind() string { return "note" }
-
-// Kind names the block for templates.
-func (Facts) Kind() string { return "facts" }
-
-// Kind names the block for templates.
-func (Notes) Kind() string { return "notes" }
-
-// Kind names the block for templates.
-func (Code) Kind() string { return "code" }
-
-// Kind names the block for templates.
-func (Finding) Kind() string { return "finding" }
+// Check is how one came out. Its Fix may hold a command, so no back end may break it.
+type Check struct{ Status, Name, Text, Fix string }

@@ -8,9 +8,6 @@ import (
 // Graphs are small pictures, set side by side where there is room.
 type Graphs []Graph
 
-// Kind names the block for templates.
-func (Graphs) Kind() string { return "graphs" }
-
 // MaxCurves is how many curves a graph can tell apart.
 const MaxCurves = 5
 
@@ -50,11 +47,8 @@ func GraphOf(name string, x, y Ruler, curves ...Curve) Graph {
 		}
 	}
 	width, height := x.over(across), y.over(up)
-	shares := func(places []XY) (list []XY) {
-		for _, place := range places {
-			list = append(list, XY{width.share(place.X), height.share(place.Y)})
-		}
-		return list
+	shares := func(places []XY) []XY {
+		return Each(places, func(place XY) XY { return XY{width.share(place.X), height.share(place.Y)} })
 	}
 	graph := Graph{Name: name, X: width.axis(), Y: height.axis()}
 	for _, curve := range curves {
@@ -101,11 +95,7 @@ func (s stretch) share(value float64) float64 {
 }
 
 func (s stretch) axis() Axis {
-	axis := Axis{Title: s.Title}
-	for _, value := range s.roundValues() {
-		axis.Marks = append(axis.Marks, Mark{s.share(value), s.Format(value)})
-	}
-	return axis
+	return Axis{Title: s.Title, Marks: Each(s.roundValues(), func(value float64) Mark { return Mark{s.share(value), s.Format(value)} })}
 }
 
 // roundValues returns the finest choice of round values that is not crowded.
@@ -120,26 +110,20 @@ func (s stretch) roundValues() []float64 {
 		}
 		return multiples(10*unit, s.from, s.to, most)
 	}
-	var values []float64
 	if s.Binary {
-		for _, power := range multiples(math.Ceil((s.to-s.from)/(most+1)), s.from, s.to, most+1) {
-			values = append(values, math.Exp2(power))
-		}
-		return values
+		return Each(multiples(math.Ceil((s.to-s.from)/(most+1)), s.from, s.to, most+1), math.Exp2)
 	}
 	from, to := s.from*math.Log10(2), s.to*math.Log10(2)
-	if to-from < 2.2 {
-		for _, decade := range multiples(1, math.Floor(from), to, most) {
-			for _, step := range []float64{1, 2, 5} {
-				if at := decade + math.Log10(step); at >= from && at <= to {
-					values = append(values, step*math.Pow10(int(decade)))
-				}
+	if to-from >= 2.2 {
+		return Each(multiples(math.Ceil((to-from)/most), from, to, most), func(decade float64) float64 { return math.Pow10(int(decade)) })
+	}
+	var values []float64
+	for _, decade := range multiples(1, math.Floor(from), to, most) {
+		for _, step := range []float64{1, 2, 5} {
+			if at := decade + math.Log10(step); at >= from && at <= to {
+				values = append(values, step*math.Pow10(int(decade)))
 			}
 		}
-		return values
-	}
-	for _, decade := range multiples(math.Ceil((to-from)/most), from, to, most) {
-		values = append(values, math.Pow10(int(decade)))
 	}
 	return values
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"commprof/internal/words"
+	"commprof/internal/stats"
 )
 
 // Levels is how many shades a heat map has besides 0, which is blank.
@@ -58,12 +58,6 @@ type Slices struct {
 	Across  int // how many belong in a row; 0 if any number may
 	Legend  []Shade
 }
-
-// Kind names the block for templates.
-func (Heatmap) Kind() string { return "heatmap" }
-
-// Kind names the block for templates.
-func (Slices) Kind() string { return "slices" }
 
 func DivideUp(count, by int) int { return (count + by - 1) / by }
 
@@ -130,7 +124,7 @@ func TimeScale(shares Extent) Scale {
 }
 
 func (s *Scale) Level(value float64) int {
-	position := words.ShareOf(value, s.All.Most)
+	position := stats.ShareOf(value, s.All.Most)
 	if s.Logarithmic {
 		position = math.Log(max(value, s.All.Least)/s.All.Least) / math.Log(s.All.Most/s.All.Least)
 	}
@@ -165,4 +159,24 @@ func (m Mean) Value() (value float64, measured bool) {
 		return 0, false
 	}
 	return m.sum / m.Weight, true
+}
+
+// Calendar is a heat map of named rows by days. Its levels are the States, and its Labels name every row.
+type Calendar struct{ Heatmap }
+
+// The states of a node on a day. 0 is a day without jobs.
+const (
+	StateFine = iota + 1
+	StateSometimesSlow
+	StateMostlySlow
+	StateSometimesErrors
+	StateMostlyErrors
+	StateSlowAndErrors
+)
+
+// Columns is a chart with an upright bar for each column of a heat map of one row, which gives the read-out.
+type Columns struct {
+	Heatmap
+	Bars [][]Slice // from the ground up
+	Key  []Key
 }

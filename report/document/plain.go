@@ -1,6 +1,8 @@
 package document
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -66,7 +68,7 @@ func Joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-// Limits for plain.
+// Limits for Plain.
 const (
 	NameLength     = 60
 	CommandLength  = 200
@@ -86,4 +88,22 @@ func Pick(count int, one, several string) string {
 		return one
 	}
 	return several
+}
+
+// SafeJSON escapes the controls that encoding/json passes raw and a terminal obeys: DEL, C1 and the direction
+// overrides. They occur only within strings, so the value stays the same.
+func SafeJSON(encoded []byte) []byte {
+	var safe []byte
+	for {
+		at := bytes.IndexFunc(encoded, func(r rune) bool { return r > '~' && harmless(r) != r })
+		if at < 0 {
+			break
+		}
+		r, size := utf8.DecodeRune(encoded[at:])
+		safe, encoded = fmt.Appendf(append(safe, encoded[:at]...), `\u%04x`, r), encoded[at+size:]
+	}
+	if safe == nil {
+		return encoded
+	}
+	return append(safe, encoded...)
 }

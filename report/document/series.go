@@ -1,8 +1,6 @@
 package document
 
-import (
-	"commprof/internal/words"
-)
+import "commprof/internal/stats"
 
 // Timeline is a heat map of ranks against time, with series on the same time axis.
 type Timeline struct {
@@ -11,9 +9,6 @@ type Timeline struct {
 	Idle   []string  // names the counters that stayed at 0
 	Coarse *Timeline // for text
 }
-
-// Kind names the block for templates.
-func (Timeline) Kind() string { return "timeline" }
 
 // Series has a point for each column of a timeline.
 type Series struct {
@@ -46,7 +41,7 @@ func SeriesOf(name string, role Role, means []Mean, format func(float64) string)
 	series := Series{Name: name, Top: OnlyIf(all.Any, format(all.Most)), Role: role, Points: make([]Point, len(means))}
 	for i, point := range means {
 		if value, measured := point.Value(); measured {
-			series.Points[i] = Point{words.ShareOf(value, all.Most), format(value)}
+			series.Points[i] = Point{stats.ShareOf(value, all.Most), format(value)}
 		}
 	}
 	return series

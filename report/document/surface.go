@@ -5,9 +5,6 @@ import "math"
 // Surfaces are grids, set side by side where there is room.
 type Surfaces []Surface
 
-// Kind names the block for templates.
-func (Surfaces) Kind() string { return "surfaces" }
-
 // Surface is a small grid whose cells each show a value, on a colour. Text has room for about 9 columns before it breaks the grid.
 type Surface struct {
 	Name  string
@@ -30,17 +27,13 @@ type Shading struct{ Neutral, Better float64 }
 
 // SurfaceOf takes values by row. One that is NaN gets a dash.
 func SurfaceOf(name string, x, y Axis, values [][]float64, shading Shading, format func(float64) string) Surface {
-	surface := Surface{Name: name, X: x, Y: y}
-	for _, row := range values {
-		tiles := make([]Tile, len(row))
-		for i, value := range row {
-			if tiles[i].Text = Dash().Text; !math.IsNaN(value) {
-				tiles[i] = Tile{format(value), shading.level(value)}
-			}
+	tile := func(value float64) Tile {
+		if math.IsNaN(value) {
+			return Tile{Text: Dash().Text}
 		}
-		surface.Tiles = append(surface.Tiles, tiles)
+		return Tile{format(value), shading.level(value)}
 	}
-	return surface
+	return Surface{name, x, y, Each(values, func(row []float64) []Tile { return Each(row, tile) })}
 }
 
 func (s Shading) level(value float64) int {

@@ -44,8 +44,10 @@ type Key struct {
 	Label string
 }
 
-// Kind names the block for templates.
-func (Table) Kind() string { return "table" }
+// Header is the row of the columns' names.
+func (t Table) Header() Row {
+	return Row{Values: Each(t.Columns, func(column Column) Value { return Value{Text: column.Name} })}
+}
 
 // BarColumn returns the column that the bars stand before, or -1 if there are none.
 func (t Table) BarColumn() int {
@@ -72,11 +74,7 @@ func (t *Table) Add(values ...Value) *Row {
 
 // AddText is Add for values that have no order.
 func (t *Table) AddText(texts ...string) *Row {
-	row := t.Add()
-	for _, text := range texts {
-		row.Values = append(row.Values, Value{Text: text})
-	}
-	return row
+	return t.Add(Each(texts, func(text string) Value { return Value{Text: text} })...)
 }
 
 // Indented puts the rows under the first heading, which then stands for a title.
@@ -127,7 +125,7 @@ func Each[From, To any](items []From, convert func(From) To) []To {
 // Dash stands for what does not apply or was not measured, which is never shown as 0.
 func Dash() Value { return Value{"-", -1} }
 
-func NameValue(name string) Value     { return Value{Text: Plain(name, CommandLength)} }
+func NameValue(name string) Value     { return Value{Text: Name(name)} }
 func ShareValue(share float64) Value  { return Value{words.Percent(share), share} }
 func TimeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
 func SizeValue(bytes uint64) Value    { return Value{words.Bytes(bytes), float64(bytes)} }

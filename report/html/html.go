@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -76,11 +77,7 @@ func path(boxes []chart.Box) string {
 
 // places writes shares as hundredths.
 func places(list []document.XY) string {
-	var points []string
-	for _, place := range list {
-		points = append(points, number(100*place.X)+","+number(100*place.Y))
-	}
-	return strings.Join(points, " ")
+	return strings.Join(document.Each(list, func(at document.XY) string { return number(100*at.X) + "," + number(100*at.Y) }), " ")
 }
 
 func render(data any, files ...string) ([]byte, error) {
@@ -92,16 +89,14 @@ func render(data any, files ...string) ([]byte, error) {
 		"shade": chart.Shade, "paintOf": chart.PaintOf, "tonePaint": chart.TonePaint,
 		"colour":  func(paint chart.Paint) string { return paint.Light().String() },
 		"readOut": readOutOf, "timelineReadOut": timelineReadOutOf, "path": path, "number": number,
+		"kind":  func(block document.Block) string { return reflect.TypeOf(block).Name() },
 		"times": func(factor, value float64) string { return number(factor * value) },
 		"whole": func(share float64) int { return int(math.Round(100 * share)) },
 		"lines": func(lines []string) string { return strings.Join(lines, "\n") },
 	}).ParseFS(templates, files...)
-	if err != nil {
-		return nil, err
-	}
 	var out bytes.Buffer
-	if err := parsed.Execute(&out, data); err != nil {
-		return nil, err
+	if err == nil {
+		err = parsed.Execute(&out, data)
 	}
-	return out.Bytes(), nil
+	return out.Bytes(), err
 }

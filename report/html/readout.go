@@ -25,12 +25,9 @@ type grid struct {
 }
 
 func readOutOf(heatmap document.Heatmap) readOut {
-	r := readOut{Blank: heatmap.Blank, Grids: []grid{gridOf(heatmap)}}
+	r := readOut{Blank: heatmap.Blank, Grids: append([]grid{gridOf(heatmap)}, document.Each(heatmap.Finer, gridOf)...)}
 	for level := range document.Levels + 1 {
 		r.Paints = append(r.Paints, chart.Shade(heatmap.OfTime, level))
-	}
-	for _, finer := range heatmap.Finer {
-		r.Grids = append(r.Grids, gridOf(finer))
 	}
 	return r
 }

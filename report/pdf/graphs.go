@@ -31,36 +31,24 @@ func abreast(panels []panel) (bands []band) {
 	return bands
 }
 
-func (l *layout) graphs(graphs document.Graphs) []band {
+func (l *layout) graph(graph document.Graph) panel {
 	const width, height, margin, keyHeight = textWidth / 2, 125, 50, 11
-	var panels []panel
-	for _, graph := range graphs {
-		drawing := chart.Graph(graph)
-		named := slices.DeleteFunc(slices.Clone(drawing.Strokes), func(stroke chart.Stroke) bool { return stroke.Name == "" })
-		panels = append(panels, panel{width, height + 38 + keyHeight*float64(len(named)), func(x, top float64) {
-			area := chart.Box{X: x + margin, Y: top + 14, Width: width - margin - 14, Height: height}
-			l.plot(drawing.Grid, area)
-			for _, stroke := range drawing.Strokes {
-				l.stroke(stroke, area)
-			}
-			l.use(small())
-			l.text(x, top+9, l.cut(graph.Name, width-8), flushLeft)
-			l.text(area.X+area.Width/2, area.Y+height+20, graph.X.Title, centred)
-			l.upward(x+6, area.Y+height/2, graph.Y.Title)
-			for i, stroke := range named {
-				l.key(x, area.Y+height+22+keyHeight*float64(i), swatch{stroke.Paint, l.cut(stroke.Name, width-18)})
-			}
-		}})
-	}
-	return abreast(panels)
-}
-
-func (l *layout) surfaces(surfaces document.Surfaces) []band {
-	var panels []panel
-	for _, surface := range surfaces {
-		panels = append(panels, l.surface(surface))
-	}
-	return abreast(panels)
+	drawing := chart.Graph(graph)
+	named := slices.DeleteFunc(slices.Clone(drawing.Strokes), func(stroke chart.Stroke) bool { return stroke.Name == "" })
+	return panel{width, height + 38 + keyHeight*float64(len(named)), func(x, top float64) {
+		area := chart.Box{X: x + margin, Y: top + 14, Width: width - margin - 14, Height: height}
+		l.plot(drawing.Grid, area)
+		for _, stroke := range drawing.Strokes {
+			l.stroke(stroke, area)
+		}
+		l.use(small())
+		l.text(x, top+9, l.cut(graph.Name, width-8), flushLeft)
+		l.text(area.X+area.Width/2, area.Y+height+20, graph.X.Title, centred)
+		l.upward(x+6, area.Y+height/2, graph.Y.Title)
+		for i, stroke := range named {
+			l.key(x, area.Y+height+22+keyHeight*float64(i), swatch{stroke.Paint, l.cut(stroke.Name, width-18)})
+		}
+	}}
 }
 
 func (l *layout) surface(surface document.Surface) panel {

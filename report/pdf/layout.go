@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"commprof/report/chart"
+	"commprof/report/document"
 )
 
 const (
@@ -46,14 +47,13 @@ func (l *layout) newPage() {
 	l.text(left+textWidth, pageHeight-26, fmt.Sprint(l.page), flushRight)
 }
 
-func heightOf(bands []band) (height float64) {
+func (l *layout) fits(bands []band) bool {
+	height := 0.0
 	for _, b := range bands {
 		height += b.height
 	}
-	return height
+	return l.y+height <= bottom
 }
-
-func (l *layout) fits(bands []band) bool { return l.y+heightOf(bands) <= bottom }
 
 func (l *layout) place(bands []band) {
 	for i, b := range bands {
@@ -107,14 +107,12 @@ func (l *layout) beside(label string, look style, indent float64, bands []band) 
 
 func (l *layout) lines(text string, look style, indent float64) []band {
 	l.use(look)
-	var bands []band
-	for _, line := range l.broken(text, textWidth-indent) {
-		bands = append(bands, band{height: look.size * lineSpacing, draw: func(top float64) {
+	return document.Each(l.broken(text, textWidth-indent), func(line string) band {
+		return band{height: look.size * lineSpacing, draw: func(top float64) {
 			l.use(look)
 			l.text(left+indent, top+look.size, line, flushLeft)
-		}})
-	}
-	return bands
+		}}
+	})
 }
 
 // broken breaks at spaces, and inside a word only if it is longer than a line.

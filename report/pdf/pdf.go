@@ -59,16 +59,10 @@ func (l *layout) front(front document.Front) []band {
 func (l *layout) brief(d *document.Document) {
 	facts := slices.Concat(d.Facts, d.Glance)
 	for i, gap := range d.Brief.Gaps {
-		facts = append(facts, document.Fact{Value: gap})
-		if i == 0 {
-			facts[len(facts)-1].Label = "Not measured"
-		}
+		facts = append(facts, document.Fact{Label: document.OnlyIf(i == 0, "Not measured"), Value: gap})
 	}
 	closing := append(space(4), l.block(facts)...)
-	var extras [][]band
-	for _, table := range d.Brief.Top {
-		extras = append(extras, l.block(table))
-	}
+	extras := document.Each(d.Brief.Top, func(table document.Table) []band { return l.block(table) })
 	for _, block := range d.Brief.Extras {
 		if timeline, isTimeline := block.(document.Timeline); isTimeline {
 			extras = append(extras, append(l.timeline(timeline, 96), space(4)...))
@@ -131,9 +125,9 @@ func (l *layout) block(block document.Block) []band {
 	case document.Slices:
 		bands = l.slices(block)
 	case document.Graphs:
-		bands = l.graphs(block)
+		bands = abreast(document.Each(block, l.graph))
 	case document.Surfaces:
-		bands = l.surfaces(block)
+		bands = abreast(document.Each(block, l.surface))
 	}
 	return append(bands, space(6)...)
 }

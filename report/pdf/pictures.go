@@ -14,11 +14,8 @@ type swatch struct {
 	label string
 }
 
-func swatches(ofTime bool, legend []document.Shade) (list []swatch) {
-	for _, shade := range legend {
-		list = append(list, swatch{chart.Shade(ofTime, shade.Level), shade.Label})
-	}
-	return list
+func swatches(ofTime bool, legend []document.Shade) []swatch {
+	return document.Each(legend, func(shade document.Shade) swatch { return swatch{chart.Shade(ofTime, shade.Level), shade.Label} })
 }
 
 // plot stretches a plot over an area. Its ticks stand below and to the left.

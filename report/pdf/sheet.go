@@ -105,11 +105,10 @@ func (s *sheet) fill(paint chart.Paint, boxes ...chart.Box) {
 
 // stroke stretches a curve over an area.
 func (s *sheet) stroke(stroke chart.Stroke, area chart.Box) {
-	placed := func(places []document.XY) (points []gofpdf.PointType) {
-		for _, place := range places {
-			points = append(points, gofpdf.PointType{X: area.X + place.X*area.Width, Y: area.Y + place.Y*area.Height})
-		}
-		return points
+	placed := func(places []document.XY) []gofpdf.PointType {
+		return document.Each(places, func(place document.XY) gofpdf.PointType {
+			return gofpdf.PointType{X: area.X + place.X*area.Width, Y: area.Y + place.Y*area.Height}
+		})
 	}
 	s.pdf.SetFillColor(stroke.Paint.Light().RGB())
 	s.pdf.SetDrawColor(stroke.Paint.Light().RGB())
@@ -128,8 +127,6 @@ func (s *sheet) stroke(stroke chart.Stroke, area chart.Box) {
 
 func (s *sheet) bytes() ([]byte, error) {
 	var out bytes.Buffer
-	if err := s.pdf.Output(&out); err != nil {
-		return nil, err
-	}
-	return out.Bytes(), nil
+	err := s.pdf.Output(&out)
+	return out.Bytes(), err
 }

@@ -23,11 +23,7 @@ type tableColumns struct {
 
 func (l *layout) table(table document.Table) []band {
 	columns := l.measure(table)
-	var names document.Row
-	for _, column := range table.Columns {
-		names.Values = append(names.Values, document.Value{Text: column.Name})
-	}
-	header := l.row(columns, names, small())
+	header := l.row(columns, table.Header(), small())
 	header.glued = true
 	bands := []band{header}
 	for i, row := range table.Rows {
@@ -35,10 +31,7 @@ func (l *layout) table(table document.Table) []band {
 		b.header, b.glued = &header, i < len(table.Rows)-1 && (i < 3 || i >= len(table.Rows)-3 || len(table.Rows) < 12)
 		bands = append(bands, b)
 	}
-	var keys []swatch
-	for _, key := range table.Key {
-		keys = append(keys, swatch{chart.PaintOf(key.Role), key.Label})
-	}
+	keys := document.Each(table.Key, func(key document.Key) swatch { return swatch{chart.PaintOf(key.Role), key.Label} })
 	return append(bands, l.legend(keys, 0)...)
 }
 

@@ -43,12 +43,10 @@ func (p *Page) Gap() {
 
 // Wrap writes nothing for an empty text. The first margin is no wider than the other.
 func (p *Page) Wrap(first, rest, text string) {
-	for i, line := range p.broken(text, p.width-p.cells.StringWidth(first), p.width-len(rest)) {
-		if i == 0 {
-			p.Line(first + line)
-		} else {
-			p.Line(rest + line)
-		}
+	margin := first
+	for _, line := range p.broken(text, p.width-p.cells.StringWidth(first), p.width-len(rest)) {
+		p.Line(margin + line)
+		margin = rest
 	}
 }
 

@@ -11,22 +11,15 @@ const columnGap = "  "
 
 // Table starts each line with the margin. Names are cut to fit the page, and numbers never are.
 func (p *Page) Table(table document.Table, margin string) {
-	rows := [][]string{nil}
-	for _, column := range table.Columns {
-		rows[0] = append(rows[0], column.Name)
-	}
 	step := 2
 	if slices.ContainsFunc(table.Rows, func(row document.Row) bool { return row.Depth > 7 }) {
 		step = 1
 	}
-	for _, row := range table.Rows {
-		cells := make([]string, len(row.Values))
-		for i, value := range row.Values {
-			cells[i] = value.Text
-		}
+	rows := document.Each(append([]document.Row{table.Header()}, table.Rows...), func(row document.Row) []string {
+		cells := document.Each(row.Values, func(value document.Value) string { return value.Text })
 		cells[0] = strings.Repeat(" ", row.Depth*step) + cells[0]
-		rows = append(rows, cells)
-	}
+		return cells
+	})
 	widths, stacked := p.columnWidths(table.Columns, rows, p.width-len(margin))
 	for _, cells := range rows {
 		if stacked {

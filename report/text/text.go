@@ -118,10 +118,8 @@ func (p *Page) heading(section document.Section) {
 
 func (p *Page) block(block document.Block) {
 	switch block := block.(type) {
-	case document.Paragraph:
-		p.Wrap(indent, indent, string(block))
-	case document.Note:
-		p.Wrap(indent, indent, string(block))
+	case document.Paragraph, document.Note:
+		p.Wrap(indent, indent, fmt.Sprint(block))
 	case document.Facts:
 		p.facts(block, indent)
 	case document.Notes:
