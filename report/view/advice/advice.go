@@ -23,6 +23,7 @@ import (
 var files embed.FS
 
 // Finding is a finding with its words, as the report's JSON has it. Its texts hold users' names and paths as they are.
+// The order of its fields is that of the columns in CSV.
 type Finding struct {
 	ID            string        `json:"id"`
 	Title         string        `json:"title"` // fits "lost 30% to …": "load imbalance"
@@ -41,15 +42,13 @@ type Finding struct {
 
 // Of words a report's findings. A mistake in a file of words costs only the rest of that finding's.
 func Of(report *summary.Report) []Finding {
-	all := []Finding{}
-	for _, found := range report.Findings {
-		finding, err := worded(book(), report, found)
+	return document.Each(report.Findings, func(found summary.Finding) Finding {
+		finding, err := worded(report, found)
 		if err != nil {
 			finding.Evidence = append(finding.Evidence, "Some words are missing here, by a fault in commprof: "+err.Error())
 		}
-		all = append(all, finding)
-	}
-	return all
+		return finding
+	})
 }
 
 // Title gives the words that end "lost 30% to". It is empty for what is no finding's id.
@@ -59,7 +58,7 @@ func Title(id string) string {
 	return strings.TrimSpace(strings.TrimPrefix(first, "title:"))
 }
 
-func worded(book wording.Book, report *summary.Report, found summary.Finding) (Finding, error) {
+func worded(report *summary.Report, found summary.Finding) (Finding, error) {
 	said, err := book.Say(found.ID, valuesOf(report, found))
 	action := document.Capitalised(said.One("action"))
 	// The change to the code comes first only where the site has a source line, as the reader may then be its author.
@@ -101,26 +100,20 @@ var (
 	plainCommand = regexp.MustCompile(`^[\w./][\w./=,:+ -]*$`)
 )
 
-func book() wording.Book {
-	return wording.Open(files, template.FuncMap{
-		"starts":       strings.HasPrefix,
-		"base":         filepath.Base,
-		"plainWord":    plainWord.MatchString,
-		"plainCommand": plainCommand.MatchString,
-		"hasFunction": func(run *summary.World, prefix string) bool {
-			return slices.ContainsFunc(run.Sites, func(site summary.Site) bool { return strings.HasPrefix(site.Function, prefix) })
-		},
-		"inCalls": func(waiting []findings.RanksInCall) (places []string) {
-			for _, w := range waiting {
-				places = append(places, words.Counted(w.Ranks, "rank")+" in "+w.Call)
-			}
-			return places
-		},
-		"counters": func(counts map[string]uint64) (all []string) {
-			for _, name := range slices.Sorted(maps.Keys(counts)) {
-				all = append(all, strings.ReplaceAll(name, "_", " ")+": "+words.Grouped(counts[name]))
-			}
-			return all
-		},
-	})
-}
+var book = wording.Open(files, template.FuncMap{
+	"starts":       strings.HasPrefix,
+	"base":         filepath.Base,
+	"plainWord":    plainWord.MatchString,
+	"plainCommand": plainCommand.MatchString,
+	"hasFunction": func(run *summary.World, prefix string) bool {
+		return slices.ContainsFunc(run.Sites, func(site summary.Site) bool { return strings.HasPrefix(site.Function, prefix) })
+	},
+	"inCalls": func(waiting []findings.RanksInCall) []string {
+		return document.Each(waiting, func(w findings.RanksInCall) string { return words.Counted(w.Ranks, "rank") + " in " + w.Call })
+	},
+	"counters": func(counts map[string]uint64) []string {
+		return document.Each(slices.Sorted(maps.Keys(counts)), func(name string) string {
+			return strings.ReplaceAll(name, "_", " ") + ": " + words.Grouped(counts[name])
+		})
+	},
+})

@@ -11,6 +11,7 @@ import (
 
 	"commprof/analysis/findings"
 	"commprof/analysis/summary"
+	"commprof/report/view/wording"
 	"commprof/test/wordingtest"
 )
 
@@ -32,12 +33,11 @@ func (e example) report() *summary.Report {
 }
 
 func TestTheExamplesReachAllTheWords(t *testing.T) {
-	watched := book()
-	wordingtest.Watch(t, &watched)
+	wordingtest.Watch(t, &book)
 	var all strings.Builder
 	for _, e := range examples() {
 		report := e.report()
-		f, err := worded(watched, report, report.Findings[0])
+		f, err := worded(report, report.Findings[0])
 		if err != nil || f.Text == "" || f.Action == "" {
 			t.Errorf("%s: %+v, %v", e.id, f, err)
 		}
@@ -70,5 +70,16 @@ func TestAMistakeInTheWordsLeavesTheFinding(t *testing.T) {
 		if f.Title != "late senders" || f.Site == nil || !strings.Contains(fmt.Sprint(f.Evidence), "Some words are missing") {
 			t.Errorf("%+v", f)
 		}
+	}
+}
+
+// A report words its findings several times, and parsing is most of the cost of that.
+func TestAFileOfWordsIsParsedOnce(t *testing.T) {
+	report := examples()[0].report()
+	again := testing.AllocsPerRun(3, func() { Of(report) })
+	unparsed := wording.Book{Files: book.Files, Funcs: book.Funcs}
+	afresh := testing.AllocsPerRun(3, func() { _, _ = unparsed.Say(report.Findings[0].ID, valuesOf(report, report.Findings[0])) })
+	if again > afresh/2 {
+		t.Errorf("wording a finding again takes %.0f allocations, and %.0f with parsing", again, afresh)
 	}
 }
