@@ -1,6 +1,7 @@
 package centre
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,15 +98,12 @@ const (
 // ParseDimension also takes plurals, and the words that other tools use.
 func ParseDimension(name string) (Dimension, error) {
 	word := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), "s")
-	if known, found := map[string]Dimension{
-		"librarie": ByLibrary, "app": ByApplication, "queue": ByPartition, "project": ByAccount,
-	}[word]; found {
-		return known, nil
-	}
-	if !slices.Contains([]Dimension{ByUser, ByAccount, ByPartition, ByApplication, ByLibrary, ByPattern, ByFinding}, Dimension(word)) {
+	synonyms := map[string]Dimension{"librarie": ByLibrary, "app": ByApplication, "queue": ByPartition, "project": ByAccount}
+	by := cmp.Or(synonyms[word], Dimension(word))
+	if !slices.Contains([]Dimension{ByUser, ByAccount, ByPartition, ByApplication, ByLibrary, ByPattern, ByFinding}, by) {
 		return "", fmt.Errorf("cannot group by %q; choose one of user, account, partition, application, library, pattern and finding", name)
 	}
-	return Dimension(word), nil
+	return by, nil
 }
 
 // SetAllCoreSeconds gives the profiled jobs their share of what accounting knows.

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -62,10 +63,9 @@ type siteKey struct {
 
 func (l loss) plus(other loss) loss {
 	sum := loss{l.seconds + other.seconds, map[siteKey]float64{}}
-	for _, sites := range []map[siteKey]float64{l.sites, other.sites} {
-		for site, seconds := range sites {
-			sum.sites[site] += seconds
-		}
+	maps.Copy(sum.sites, l.sites)
+	for site, seconds := range other.sites {
+		sum.sites[site] += seconds
 	}
 	return sum
 }

@@ -1,8 +1,6 @@
 package findings
 
-import (
-	"commprof/analysis/summary"
-)
+import "commprof/analysis/summary"
 
 // CostlyStartup is the time to start and end MPI. It sums over runs, as a thousand short steps lose more to it than one long one.
 const CostlyStartup = "costly-startup"

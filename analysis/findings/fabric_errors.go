@@ -1,8 +1,6 @@
 package findings
 
-import (
-	"commprof/analysis/summary"
-)
+import "commprof/analysis/summary"
 
 // FabricErrors is a bad cable or port. Its cost is unknown, but only the administrators can mend it.
 const FabricErrors = "fabric-errors"

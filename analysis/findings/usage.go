@@ -19,17 +19,15 @@ type usage struct {
 
 func (r *run) usageOf(index int) usage {
 	u := usage{lag: r.work[index] - r.usualWork()}
+	if slices.ContainsFunc(r.PerRank, func(rank summary.Rank) bool { return rank.RankUsage == nil }) {
+		return u
+	}
 	extra := func(figure func(int, summary.Rank) float64) float64 {
 		values := make([]float64, len(r.PerRank))
 		for i, rank := range r.PerRank {
 			values[i] = max(0, figure(i, rank))
 		}
 		return values[index] - stats.LowMedian(values)
-	}
-	for _, rank := range r.PerRank {
-		if rank.RankUsage == nil {
-			return u
-		}
 	}
 	u.extraSleep = extra(func(_ int, rank summary.Rank) float64 { return min(rank.BlockedSeconds, rank.Outside()) })
 	inKernel := func(i int, _ summary.Rank) float64 { return r.measured.Ranks[i].Usage.SystemCPU.Seconds() }

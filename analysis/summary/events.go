@@ -77,12 +77,11 @@ func ratesOf(world *profile.World) Rates {
 		outsideShare += stats.ShareOf(float64(rank.Run-rank.MPI), float64(rank.Run)) / float64(len(world.Ranks))
 	}
 	whole := flops.Seconds / float64(len(world.Ranks))
-	outside := whole * outsideShare
 	if counted {
 		rates.Flops = stats.Ratio(flops.Sum, whole)
 	}
 	if estimate := outsideOf(flops); estimate != nil {
-		rates.FlopsOutside = stats.Ratio(*estimate, outside)
+		rates.FlopsOutside = stats.Ratio(*estimate, whole*outsideShare)
 	}
 	return rates
 }

@@ -24,3 +24,11 @@ type Finding struct {
 	Evidence      any      // the rule's own struct, from that one run
 	CutTo         *float64 // the seconds a rank, if the run's trace shows clearly less than the rule's estimate
 }
+
+// LostShare sums some findings' shares of the job's core time, no second of which is in two.
+func LostShare(findings []Finding) (share float64) {
+	for _, finding := range findings {
+		share += finding.LostShare
+	}
+	return share
+}

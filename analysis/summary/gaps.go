@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"commprof/internal/options"
 	"commprof/profile"
@@ -194,4 +195,40 @@ func (l rankList) gap(why reason.Reason, world *profile.World) profile.Gap {
 		}
 	}
 	return profile.Gap{Reason: why, Name: world.Program, Ranks: strings.Join(ranges, ", "), More: more}
+}
+
+// memoryGaps names the first step that ran out of memory. Its job may well have ended in another state.
+func memoryGaps(job profile.Job) []profile.Gap {
+	steps := slices.DeleteFunc(slices.Clone(job.Steps), func(step profile.AccountedStep) bool { return !step.OutOfMemory })
+	switch {
+	case len(steps) > 0:
+		return []profile.Gap{{Reason: reason.OutOfMemory, Step: steps[0].ID, More: len(steps) - 1}}
+	case job.State == "OUT_OF_MEMORY":
+		return []profile.Gap{{Reason: reason.OutOfMemory}}
+	default:
+		return nil
+	}
+}
+
+// snapshotGaps says what lies after the snapshots: the rest of a running job, or of a dead node's run.
+func snapshotGaps(p *profile.Profile) []profile.Gap {
+	running := !p.AsOf.IsZero()
+	if len(p.Partial) == 0 {
+		if running {
+			return []profile.Gap{{Reason: reason.StillRunning}}
+		}
+		return nil
+	}
+	oldest := slices.MinFunc(p.Partial, func(a, b profile.Partial) int { return a.Taken.Compare(b.Taken) }).Taken
+	gap := profile.Gap{At: oldest.Sub(p.Job.Start).Seconds()}
+	switch nodes := p.PartialNodes(); {
+	case running:
+		gap.Reason, gap.Ago = reason.StillRunning, max(1, p.AsOf.Sub(oldest).Round(time.Second).Seconds())
+	case len(nodes) == 1:
+		gap.Reason, gap.Node = reason.NodeFellSilent, nodes[0]
+	default:
+		named := nodes[:min(len(nodes), longestList)]
+		gap.Reason, gap.Node, gap.Count, gap.More = reason.NodesFellSilent, strings.Join(named, ", "), len(nodes), len(nodes)-len(named)
+	}
+	return []profile.Gap{gap}
 }

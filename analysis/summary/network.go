@@ -65,8 +65,8 @@ func (r *Report) FasterNetwork() *FasterNetwork {
 		answer.MeasuredSeconds += replay.MeasuredSeconds
 		answer.SavedSeconds += replay.MeasuredSeconds - replay.IdealSeconds
 		answer.UnmodelledShare += stats.ShareOf(replay.NotModelledSeconds*world.Ledger.Cores, r.Time.CoreSeconds)
-		span, saved, unmodelled = span+replay.RankSeconds, saved+replay.RankSeconds*(1-replay.Transfer),
-			unmodelled+replay.NotModelledSeconds
+		span, saved = span+replay.RankSeconds, saved+replay.RankSeconds*(1-replay.Transfer)
+		unmodelled += replay.NotModelledSeconds
 		if replay.Prefix && answer.Cut == nil {
 			answer.Cut = world
 		}
@@ -88,7 +88,11 @@ func (r *Report) FasterNetwork() *FasterNetwork {
 	} else if all.WaitSource == ledger.Traced && !crowded {
 		answer.Comparison = compareSaving(saving, all.Shares())
 	}
-	answer.Caveat = caveatOn(saving, crowded, spread)
+	if saving >= notable && crowded {
+		answer.Caveat = SharedCores
+	} else if saving >= notable && !spread {
+		answer.Caveat = OneNode
+	}
 	return &answer
 }
 
@@ -102,17 +106,6 @@ func compareSaving(saving float64, shares ledger.Buckets) Comparison {
 		return WaitingStays
 	default:
 		return NotCompared
-	}
-}
-
-func caveatOn(saving float64, crowded, spread bool) Caveat {
-	switch {
-	case saving >= notable && crowded:
-		return SharedCores
-	case saving >= notable && !spread:
-		return OneNode
-	default:
-		return NoCaveat
 	}
 }
 

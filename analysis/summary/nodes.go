@@ -127,13 +127,10 @@ type Network struct {
 // NetworkOf sums them.
 func NetworkOf(nodes ...Node) (n Network) {
 	for _, node := range nodes {
-		if link := node.Fabric; link != nil {
-			n.HasFabric, n.Fabric, n.Errors, n.Inexact = true, n.Fabric+link.SentBytes, n.Errors+link.Errors, n.Inexact || link.Inexact
-		}
-		if link := node.Ethernet; link != nil {
-			n.HasEthernet, n.Ethernet, n.Errors, n.Inexact = true, n.Ethernet+link.SentBytes, n.Errors+link.Errors, n.Inexact ||
-				link.Inexact
-		}
+		fabric, ethernet := cmp.Or(node.Fabric, &Link{}), cmp.Or(node.Ethernet, &Link{})
+		n.HasFabric, n.HasEthernet = n.HasFabric || node.Fabric != nil, n.HasEthernet || node.Ethernet != nil
+		n.Fabric, n.Ethernet = n.Fabric+fabric.SentBytes, n.Ethernet+ethernet.SentBytes
+		n.Errors, n.Inexact = n.Errors+fabric.Errors+ethernet.Errors, n.Inexact || fabric.Inexact || ethernet.Inexact
 		if node.TCP != nil {
 			n.Resent += node.TCP.Retransmitted
 		}

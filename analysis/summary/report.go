@@ -88,11 +88,3 @@ func Of(p *profile.Profile) *Report {
 	}
 	return report
 }
-
-// LostShare sums some findings' shares of the job's core time, no second of which is in two.
-func LostShare(findings []Finding) (share float64) {
-	for _, finding := range findings {
-		share += finding.LostShare
-	}
-	return share
-}

@@ -2,6 +2,12 @@
 // shares, so every back end says the same thing and none computes anything.
 package document
 
+import (
+	"slices"
+
+	"commprof/internal/stats"
+)
+
 // Document is a report, ready to lay out. Its text is valid UTF-8 with no control characters.
 // Every form starts with the Front. A short form adds the Brief, and a long one the Sections.
 type Document struct {
@@ -61,6 +67,9 @@ type Slice struct {
 	Share float64
 	Role  Role
 }
+
+// Bar is a bar of one slice.
+func Bar(role Role, part, whole float64) []Slice { return []Slice{{stats.ShareOf(part, whole), role}} }
 
 // Role is what a slice stands for. Each has one colour throughout.
 type Role int
@@ -122,6 +131,11 @@ type Fact struct{ Label, Value string }
 
 // Facts is a list of values with short labels.
 type Facts []Fact
+
+// Stated leaves out the facts that have no value.
+func (f Facts) Stated() Facts {
+	return slices.DeleteFunc(f, func(fact Fact) bool { return fact.Value == "" })
+}
 
 // Notes is a list whose labels and values are sentences.
 type Notes []Fact

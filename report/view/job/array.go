@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 		d.Verdict += " [incomplete]"
 		d.Cautions = []string{
 			fmt.Sprintf("No profile came from %s. A node or its collector may have been down, or the site had switched profiling off.",
-				someOf(array.Unheard, len(array.Unheard))),
+				someOf(array.Unheard)),
 		}
 	}
 	if array.Unjudged > 0 && array.Sums.MPIJobs > 0 {
@@ -74,7 +75,7 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 		top := array.Findings[0]
 		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", advice.Title(top.ID),
 			words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
-		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks, len(top.Tasks)),
+		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks),
 			document.CoreTime(sums.LostCoreSeconds/3600), percentOf(sums.LostCoreSeconds, sums.CoreSeconds))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
@@ -87,22 +88,18 @@ func outlierSentence(array *centre.Array) string {
 	if len(array.Outliers) == 0 {
 		return "No task failed, or took much longer than the rest."
 	}
-	var named []string
-	for _, outlier := range document.First(array.Outliers, namedOutliers) {
-		named = append(named, outlier.DisplayID)
-	}
-	return document.Capitalised(someOf(named, len(array.Outliers))) + document.Pick(len(named), " differs", " differ") + " from the rest."
+	tasks := document.Each(array.Outliers, func(outlier centre.Outlier) string { return outlier.DisplayID })
+	return document.Capitalised(someOf(tasks)) + document.Pick(len(tasks), " differs", " differ") + " from the rest."
 }
 
-// someOf names the first few of a number of tasks.
-func someOf(tasks []string, all int) string {
-	named := slices.Clone(document.First(tasks, namedOutliers))
-	if all > len(named) {
-		named = append(named, words.Grouped(uint64(all-len(named)))+" more")
+// someOf names the first few of some tasks.
+func someOf(tasks []string) string {
+	if rest := len(tasks) - namedOutliers; rest > 0 {
+		tasks = append(slices.Clone(tasks[:namedOutliers]), words.Grouped(uint64(rest))+" more")
 	}
-	last := len(named) - 1
-	return document.Pick(all, "task ", "tasks ") +
-		document.Plain(document.Joined(" and ", strings.Join(named[:last], ", "), named[last]), document.CommandLength)
+	last := len(tasks) - 1
+	list := document.Joined(" and ", strings.Join(tasks[:last], ", "), tasks[last])
+	return document.Pick(len(tasks), "task ", "tasks ") + document.Name(list)
 }
 
 func outlierTable(array *centre.Array) document.Table {
@@ -116,8 +113,7 @@ func outlierTable(array *centre.Array) document.Table {
 			document.Value{Text: wholeSeconds(outlier.Seconds()), Order: outlier.Seconds()}, inMPI)
 	}
 	if rest := len(array.Outliers) - listedOutliers; rest > 0 {
-		table.Add(document.Value{Text: "..."}, document.Value{Text: "and " + words.Grouped(uint64(rest)) + " more: see commprof jobs"},
-			document.Value{}, document.Value{})
+		table.AddText("...", "and "+words.Grouped(uint64(rest))+" more: see commprof jobs", "", "")
 	}
 	return table.Trimmed()
 }
@@ -144,10 +140,7 @@ func ending(state string) string {
 	known := map[string]string{
 		"FAILED": "failed", "TIMEOUT": "reached its time limit", "OUT_OF_MEMORY": "ran out of memory", "NODE_FAIL": "lost a node",
 	}
-	if phrase, found := known[state]; found {
-		return phrase
-	}
-	return "was " + strings.ToLower(strings.ReplaceAll(short(state), "_", " "))
+	return cmp.Or(known[state], "was "+State(state))
 }
 
 // wholeSeconds is for Slurm's times, which have no fractions.

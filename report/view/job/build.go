@@ -92,14 +92,14 @@ func worldSections(world *summary.World, e edition) []document.Section {
 }
 
 func glance(world *summary.World, nodes []summary.Node) document.Facts {
-	return stated(document.Facts{
+	return document.Facts{
 		{Label: "Ranks", Value: rankLine(world)}, {Label: "MPI time", Value: callLine(world)},
 		{Label: "Trace", Value: traceLine(world)}, {Label: "Pattern", Value: patternLine(world)},
 		{Label: "Timeline", Value: timelineLine(world)}, {Label: "Regions", Value: regionLine(world)},
 		{Label: "Usage", Value: usageLine(world)}, {Label: "Network", Value: nodeLine(nodes)},
 		{Label: "Library", Value: settingLine(world)}, {Label: "MPI_T", Value: variableLine(world)},
 		{Label: "PAPI", Value: eventLine(world)},
-	})
+	}.Stated()
 }
 
 func footer(job summary.Job) string {

@@ -34,7 +34,7 @@ func (c cost) values(world *summary.World, run summary.RunCalls, names ...docume
 
 func (c cost) bar(longest float64) []document.Slice {
 	if c.WaitSeconds == nil {
-		return bar(document.InMPI, c.Seconds, longest)
+		return document.Bar(document.InMPI, c.Seconds, longest)
 	}
 	return []document.Slice{slice(document.Waiting, *c.WaitSeconds, longest), slice(document.InMPI, c.Transfer(), longest)}
 }

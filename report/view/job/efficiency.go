@@ -14,7 +14,7 @@ func efficiencySection(world *summary.World) document.Section {
 	}
 	factor := func(depth int, name string, score float64, meaning string) {
 		row := table.Add(document.Value{Text: name}, document.ShareValue(score), document.Value{Text: meaning})
-		row.Depth, row.Bar = depth, bar(document.Outside, score, 1)
+		row.Depth, row.Bar = depth, document.Bar(document.Outside, score, 1)
 	}
 	scores := world.Efficiency
 	factor(0, "Parallel efficiency", scores.Parallel, "The share of rank time that is work, outside MPI.")

@@ -55,21 +55,18 @@ func findingOf(report *summary.Report, number int, found advice.Finding, evidenc
 		Number: number, Title: document.Capitalised(found.Title),
 		Loss:   fmt.Sprintf("%s lost, %s", document.EstimatedShare(found.LostShare), document.CoreTime(found.LostCoreHours)),
 		Text:   document.Plain(found.Text+" "+strings.Join(document.First(found.Evidence, evidence), " "), 2*document.SentenceLength),
-		Action: document.Plain(found.Action, document.SentenceLength),
+		Action: document.Sentence(found.Action),
 		Paste:  document.Verbatim(found.Paste), Link: webLink(found.Link),
 	}
 	if found.LostShare < slightLoss {
 		finding.Loss = "little or no time lost"
 	}
 	if site := found.Site; site != nil && !isNamedIn(found.Text, site) {
-		finding.Where = document.Plain(site.Call, document.NameLength) + " at " + document.Where(site.Place)
+		finding.Where = short(site.Call) + " at " + document.Where(site.Place)
 	}
 	if len(report.Worlds) > 1 && found.World >= 0 && found.World < len(report.Worlds) {
-		run := worldName(&report.Worlds[found.World])
-		if found.Runs > 1 {
-			run = fmt.Sprintf("%s, the worst of %d runs", run, found.Runs)
-		}
-		finding.Where = document.Joined("; ", finding.Where, run)
+		worst := document.OnlyIf(found.Runs > 1, fmt.Sprintf(", the worst of %d runs", found.Runs))
+		finding.Where = document.Joined("; ", finding.Where, worldName(&report.Worlds[found.World])+worst)
 	}
 	return finding
 }

@@ -15,25 +15,20 @@ const briefGapCount, listedGaps = 4, 30
 
 func gapNotes(gaps []profile.Gap, most int) (notes document.Notes, rest int) {
 	first, rest := reasons.First(gaps, most)
-	for _, gap := range first {
-		notes = append(notes, document.Fact{
-			Label: document.Plain(gap.What, document.CommandLength), Value: document.Plain(gap.Why, document.SentenceLength),
-		})
-	}
-	return notes, rest
+	return document.Each(first, func(gap reasons.NotMeasured) document.Fact {
+		return document.Fact{Label: document.Name(gap.What), Value: document.Sentence(gap.Why)}
+	}), rest
 }
 
 // briefGaps only names the gaps, unless the gravest, which come first, are why the profile is absent, incomplete or not judged.
-func briefGaps(report *summary.Report) (items []string) {
+func briefGaps(report *summary.Report) []string {
 	all := report.NotMeasured
 	if len(all) == 0 {
 		return nil
 	}
 	if report.Complete && len(report.Worlds) > 0 && report.Health != summary.Unknown {
 		notes, rest := gapNotes(all, briefGapCount)
-		for _, note := range notes {
-			items = append(items, note.Label)
-		}
+		items := document.Each(notes, func(note document.Fact) string { return note.Label })
 		return []string{strings.Join(andMore(items, rest), ". ") + "."}
 	}
 	gravest := slices.DeleteFunc(slices.Clone(all), func(gap profile.Gap) bool { return !gap.LostRanks && gap.Unseen == "" })
@@ -41,9 +36,7 @@ func briefGaps(report *summary.Report) (items []string) {
 		gravest = all
 	}
 	notes, rest := gapNotes(gravest, briefGapCount)
-	for _, note := range notes {
-		items = append(items, note.Label+". "+note.Value)
-	}
+	items := document.Each(notes, func(note document.Fact) string { return note.Label + ". " + note.Value })
 	return andMore(items, rest+len(all)-len(gravest))
 }
 

@@ -84,9 +84,7 @@ func gridSection(world *summary.World, e edition) document.Section {
 	section := document.Section{Heading: "Time in MPI on the process grid", About: "The share of its time that each rank spent in MPI"}
 	word := func(share float64) string { return words.Percent(share) + " in MPI" }
 	if waits {
-		section = document.Section{
-			Heading: "Waiting on the process grid", About: "An estimate of the share of its time that each rank waited",
-		}
+		section.Heading, section.About = "Waiting on the process grid", "An estimate of the share of its time that each rank waited"
 		word = func(share float64) string { return document.EstimatedShare(share) + " waiting" }
 	}
 	section.About += fmt.Sprintf(", at its place in the grid of %s ranks that the messages reveal. "+

@@ -15,38 +15,35 @@ func jobID(job summary.Job) string {
 }
 
 func jobFacts(job summary.Job) document.Facts {
-	owner := short(job.User)
-	if job.Account != "" {
-		owner += " (" + short(job.Account) + ")"
-	}
-	nodes := short(job.Nodes)
+	owner := short(job.User) + document.OnlyIf(job.Account != "", " ("+short(job.Account)+")")
+	nodes, elapsed := short(job.Nodes), words.Time
 	if job.ID != 0 {
 		partition := document.OnlyIf(job.Partition != "", "in partition "+short(job.Partition))
-		nodes = document.Joined(": ", nodes,
-			document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, document.OnlyIf(job.Cluster != "", "of "+short(job.Cluster))))
-	}
-	elapsed := words.Time(job.End.Sub(job.Start).Seconds())
-	if job.ID != 0 {
-		elapsed = wholeSeconds(job.End.Sub(job.Start).Seconds())
+		cluster := document.OnlyIf(job.Cluster != "", "of "+short(job.Cluster))
+		nodes = document.Joined(": ", nodes, document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, cluster))
+		elapsed = wholeSeconds
 	}
 	link := " after "
 	if job.State == "RUNNING" {
 		link = " for "
 	}
+	end := outcome(job) + link + elapsed(job.End.Sub(job.Start).Seconds())
 	return document.Facts{
-		{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), outcome(job)+link+elapsed)},
+		{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), end)},
 		{Label: "Nodes", Value: cmp.Or(nodes, "unknown")},
 	}
 }
 
+// State puts a job's state in Slurm into words: "out of memory".
+func State(state string) string { return strings.ToLower(strings.ReplaceAll(short(state), "_", " ")) }
+
 func outcome(job summary.Job) string {
-	state := strings.ToLower(strings.ReplaceAll(short(job.State), "_", " "))
 	status, signal, _ := strings.Cut(short(job.ExitCode), ":")
 	switch {
 	case job.State == "TIMEOUT":
 		return "reached its time limit"
 	case job.State != "FAILED":
-		return state
+		return State(job.State)
 	case job.ID != 0 && signal == "53": // Slurm's code for a launch that failed
 		return "failed to launch"
 	case signal != "" && signal != "0":
@@ -61,11 +58,8 @@ func commandFact(world *summary.World) document.Fact {
 }
 
 func rankLine(world *summary.World) string {
-	line := fmt.Sprintf("%s on %s", words.Grouped(uint64(world.Ranks)), words.Counted(world.Nodes, "node"))
-	if world.MeasuredRanks < world.Ranks {
-		line = fmt.Sprintf("%s, of which %s measured on %s",
-			words.Grouped(uint64(world.Ranks)), words.Grouped(uint64(world.MeasuredRanks)), words.Counted(world.Nodes, "node"))
-	}
+	measured := document.OnlyIf(world.MeasuredRanks < world.Ranks, ", of which "+words.Grouped(uint64(world.MeasuredRanks))+" measured")
+	line := words.Grouped(uint64(world.Ranks)) + measured + " on " + words.Counted(world.Nodes, "node")
 	if world.RankSeconds > 0 && world.MeasuredRanks > 1 {
 		line += fmt.Sprintf("; the mean rank works %s as long as the busiest", words.Percent(world.Efficiency.LoadBalance))
 	}

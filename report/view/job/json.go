@@ -2,6 +2,7 @@ package job
 
 import (
 	"commprof/analysis/summary"
+	"commprof/report/document"
 	"commprof/report/view/advice"
 	"commprof/report/view/reasons"
 	"commprof/report/view/shape"
@@ -23,13 +24,12 @@ type World struct {
 
 // JSONOf words a report for programs.
 func JSONOf(report *summary.Report) JSON {
-	worlds := make([]World, len(report.Worlds))
-	for i, world := range report.Worlds {
+	worlds := document.Each(report.Worlds, func(world summary.World) World {
 		if world.Settings.EagerLimits = eagerLimits(world.Settings); world.Trace != nil {
 			world.Trace = new(*world.Trace)
 			world.Trace.Failure = reasons.ReplayFailure(world.Trace.Why)
 		}
-		worlds[i] = World{world, shape.PatternOf(world.Pattern)}
-	}
+		return World{world, shape.PatternOf(world.Pattern)}
+	})
 	return JSON{Report: *report, Worlds: worlds, Findings: advice.Of(report), NotMeasured: reasons.Of(report)}
 }

@@ -36,10 +36,10 @@ func eagerLimits(settings summary.Settings) map[string]string {
 
 func settingSection(world *summary.World) document.Section {
 	settings := world.Settings
-	facts := stated(document.Facts{
+	facts := document.Facts{
 		{Label: "Library", Value: short(world.Library)}, {Label: "Transport", Value: document.Name(settings.Transport)},
-		{Label: "Modules", Value: document.Plain(strings.Join(settings.Modules, ", "), document.SentenceLength)},
-	})
+		{Label: "Modules", Value: document.Sentence(strings.Join(settings.Modules, ", "))},
+	}.Stated()
 	section := document.Section{Heading: "MPI library and settings", About: document.Joined(" ",
 		"As the lowest rank saw them. The transport is the way that messages travel.",
 		document.OnlyIf(len(settings.EagerLimits) > 0,

@@ -27,10 +27,6 @@ func slice(role document.Role, part, whole float64) document.Slice {
 	return document.Slice{Share: stats.ShareOf(part, whole), Role: role}
 }
 
-func bar(role document.Role, part, whole float64) []document.Slice {
-	return []document.Slice{slice(role, part, whole)}
-}
-
 // tabled makes a section of a table that shows some of `all` rows. With no rows there is none.
 func tabled(heading, about string, table document.Table, all int, notes ...string) document.Section {
 	if len(table.Rows) == 0 {
@@ -46,9 +42,4 @@ func noted(sentences ...string) []document.Block {
 		return []document.Block{document.Note(note)}
 	}
 	return nil
-}
-
-// stated leaves out the facts that have no value.
-func stated(facts document.Facts) document.Facts {
-	return slices.DeleteFunc(facts, func(fact document.Fact) bool { return fact.Value == "" })
 }

@@ -14,7 +14,7 @@ func patternLine(world *summary.World) string {
 	if total.Messages == 0 {
 		return "no point-to-point messages"
 	}
-	name := document.OnlyIf(world.Pattern.TotalBytes > 0, document.Plain(world.Pattern.Name, document.NameLength))
+	name := document.OnlyIf(world.Pattern.TotalBytes > 0, short(world.Pattern.Name))
 	if terms := world.Pattern.Terms; len(terms) > 0 && !world.Pattern.Irregular && terms[0].Kind == pattern.KindGrid {
 		name += " of " + shape.Dimensions(terms[0].Dims)
 	}

@@ -22,7 +22,7 @@ func laggardSection(world *summary.World) document.Section {
 		}
 		table.Add(document.NameValue(fmt.Sprint("rank ", rank.Rank)), document.NameValue(rank.Node),
 			document.TimeValue(rank.OutsideSeconds), document.TimeValue(rank.ExcessSeconds),
-			more).Bar = bar(document.Outside, rank.OutsideSeconds, world.Seconds)
+			more).Bar = document.Bar(document.Outside, rank.OutsideSeconds, world.Seconds)
 	}
 	return tabled("Ranks that others wait for",
 		"These ranks work longest outside MPI, so the rest stand still until they arrive. A full bar is the whole run.",

@@ -19,22 +19,15 @@ func heaviestRegions(world *summary.World, most int) []*summary.Region {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(world.Regions[b].MPISeconds, world.Regions[a].MPISeconds) })
-	var regions []*summary.Region
-	for _, i := range slices.Sorted(slices.Values(document.First(order, most))) {
-		regions = append(regions, &world.Regions[i])
-	}
-	return regions
+	order = slices.Sorted(slices.Values(document.First(order, most)))
+	return document.Each(order, func(i int) *summary.Region { return &world.Regions[i] })
 }
 
 func regionLine(world *summary.World) string {
-	var parts []string
-	for _, region := range heaviestRegions(world, 2) {
-		parts = append(parts, fmt.Sprintf("%s has %s", short(region.Name), percentOf(region.MPISeconds, world.MPISeconds)))
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d marked; %s of the MPI time", len(world.Regions), strings.Join(parts, " and "))
+	parts := document.Each(heaviestRegions(world, 2), func(region *summary.Region) string {
+		return short(region.Name) + " has " + percentOf(region.MPISeconds, world.MPISeconds)
+	})
+	return document.OnlyIf(len(parts) > 0, fmt.Sprintf("%d marked; %s of the MPI time", len(world.Regions), strings.Join(parts, " and ")))
 }
 
 func regionSection(world *summary.World) document.Section {
@@ -72,15 +65,14 @@ func regionEvents(regions []*summary.Region) []document.Block {
 		table.Columns = append(table.Columns, document.Column{Name: document.Plain(strings.TrimPrefix(name, "perf::"), 14), Numeric: true})
 	}
 	for _, region := range regions {
-		values := []document.Value{document.NameValue(region.Name)}
+		row := table.Add(document.NameValue(region.Name))
 		for _, name := range names {
 			value := document.Dash()
 			if event, counted := region.PAPI[name]; counted {
 				value = document.Measured(&event.Total, eventFormat(name)).Estimated()
 			}
-			values = append(values, value)
+			row.Values = append(row.Values, value)
 		}
-		table.Add(values...)
 	}
 	return append([]document.Block{table}, document.LeftOut(mostEvents, len(seen))...)
 }

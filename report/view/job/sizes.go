@@ -45,7 +45,7 @@ func sizeSection(world *summary.World) document.Section {
 		if row.count > 0 {
 			table.Add(document.Value{Text: sizeRange(i)}, document.NameValue(row.commonestCall()),
 				document.CountValue(row.count), shareOf(float64(row.count), float64(all.count)),
-				document.SizeValue(row.bytes), shareOf(float64(row.bytes), float64(all.bytes))).Bar = bar(document.Amount,
+				document.SizeValue(row.bytes), shareOf(float64(row.bytes), float64(all.bytes))).Bar = document.Bar(document.Amount,
 				float64(row.count), float64(commonest))
 		}
 	}

@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"slices"
 
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
@@ -17,7 +18,7 @@ func callerTable(world *summary.World, heading string, most int) document.Table 
 	for _, caller := range document.First(world.Callers, most) {
 		share := stats.ShareOf(caller.Seconds, all)
 		table.Add(document.Value{Text: document.Where(caller.Place)}, document.NameValue(caller.Through),
-			document.ShareValue(share).Estimated()).Bar = bar(document.Amount, share, 1)
+			document.ShareValue(share).Estimated()).Bar = document.Bar(document.Amount, share, 1)
 		covered, hasLines = covered+share, hasLines || caller.File != ""
 	}
 	if covered < 0.1 || !hasLines && stats.ShareOf(world.Callers[0].Seconds, all) > 0.9*covered {
@@ -54,13 +55,8 @@ type callTree struct {
 	all, least float64
 }
 
-func (t *callTree) heavy(nodes []summary.TreeNode) (kept []summary.TreeNode) {
-	for _, node := range nodes {
-		if node.Seconds >= t.least*t.all {
-			kept = append(kept, node)
-		}
-	}
-	return kept
+func (t *callTree) heavy(nodes []summary.TreeNode) []summary.TreeNode {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node summary.TreeNode) bool { return node.Seconds < t.least*t.all })
 }
 
 func (t *callTree) addBranches(nodes []summary.TreeNode, depth int) {
@@ -88,5 +84,5 @@ func (t *callTree) addNode(node summary.TreeNode, depth int) {
 		line = document.NameValue(document.FileAndLine(node.Place))
 	}
 	row := t.Add(document.NameValue(node.Function), line, document.ShareValue(share).Estimated())
-	row.Depth, row.Bar = min(depth, document.MaxDepth), bar(document.Amount, share, 1)
+	row.Depth, row.Bar = min(depth, document.MaxDepth), document.Bar(document.Amount, share, 1)
 }

@@ -99,16 +99,14 @@ func moment(part, parts int, partSeconds float64) string {
 func timelineOf(source *summary.Timeline, mostRows, mostColumns int) document.Timeline {
 	source = withoutRaggedEnd(*source)
 	step := document.DivideUp(len(source.InMPI), mostColumns)
-	width := document.DivideUp(len(source.InMPI), step)
 	timeline := document.Timeline{Ranks: document.RankHeatmap(source, document.DivideUp(len(source.Rows), mostRows), step)}
-	timeline.Series = []document.Series{
-		document.SeriesOf("Mean rank in MPI", document.InMPI,
-			document.Binned(make([]document.Mean, width), source.InMPI, step, 1), words.Percent),
+	seriesOf := func(name string, role document.Role, values []*float64, format func(float64) string) document.Series {
+		return document.SeriesOf(name, role, document.Binned(make([]document.Mean, len(timeline.Ranks.X.Names)), values, step, 1), format)
 	}
+	timeline.Series = []document.Series{seriesOf("Mean rank in MPI", document.InMPI, source.InMPI, words.Percent)}
 	for _, name := range slices.Sorted(maps.Keys(source.Counters)) {
 		label, format := counterWords(name)
-		if series := document.SeriesOf(label, document.Amount,
-			document.Binned(make([]document.Mean, width), source.Counters[name], step, 1), format); series.Top == format(0) {
+		if series := seriesOf(label, document.Amount, source.Counters[name], format); series.Top == format(0) {
 			timeline.Idle = append(timeline.Idle, label)
 		} else if series.Top != "" {
 			timeline.Series = append(timeline.Series, series)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -66,14 +67,8 @@ func savingWords(n *summary.FasterNetwork, runs int) string {
 }
 
 func whyCut(end profile.TraceEnd) string {
-	switch end {
-	case profile.TraceCapped:
-		return "the trace reached its size limit"
-	case profile.TraceKilled:
-		return "a rank was killed"
-	default:
-		return "the trace stops there"
-	}
+	known := map[profile.TraceEnd]string{profile.TraceCapped: "the trace reached its size limit", profile.TraceKilled: "a rank was killed"}
+	return cmp.Or(known[end], "the trace stops there")
 }
 
 // traceLine is for the glance.
@@ -125,7 +120,7 @@ func waitStateSection(world *summary.World, replay *summary.Replayed) document.S
 		}
 		row := table.Add(append(siteValues(wait.Place, wait.Call),
 			document.NameValue(wait.Kind), share, rankMean(world, wait.Seconds), document.CountValue(wait.Count))...)
-		row.Bar = bar(document.Waiting, wait.Seconds, replay.Waits[0].Seconds)
+		row.Bar = document.Bar(document.Waiting, wait.Seconds, replay.Waits[0].Seconds)
 	}
 	text := fmt.Sprintf("The ranks waited for each other for %s of their time.", percentOf(replay.WaitSeconds, replay.RankSeconds))
 	if scope := traceScope(world); scope != "" {

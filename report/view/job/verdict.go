@@ -91,8 +91,7 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+advice.Title(report.Findings[0].ID), "It spent "+inMPI+"."
 	case len(report.Findings) > 0:
 		top := report.Findings[0]
-		f.Tone, f.Verdict, f.Lead = document.Bad, fmt.Sprintf("lost %s to %s",
-			words.Percent(top.LostShare), advice.Title(top.ID)), losses(report)
+		f.Tone, f.Verdict, f.Lead = document.Bad, "lost "+words.Percent(top.LostShare)+" to "+advice.Title(top.ID), losses(report)
 	case report.Health == summary.Healthy:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	case report.Health == summary.Unexplained:
@@ -103,11 +102,9 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 }
 
 func losses(report *summary.Report) string {
-	lead := "That is about " + document.CoreTime(report.Findings[0].LostCoreHours) + "."
-	if others := report.Findings[1:]; len(others) > 0 {
-		lead += fmt.Sprintf(" %s cost another %s.", words.Counted(len(others), "more finding"), words.Percent(summary.LostShare(others)))
-	}
-	return lead
+	others := report.Findings[1:]
+	rest := fmt.Sprintf(" %s cost another %s.", words.Counted(len(others), "more finding"), words.Percent(summary.LostShare(others)))
+	return "That is about " + document.CoreTime(report.Findings[0].LostCoreHours) + "." + document.OnlyIf(len(others) > 0, rest)
 }
 
 func leadingSite(report *summary.Report) string {

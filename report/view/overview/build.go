@@ -1,15 +1,18 @@
+// Package overview turns a summary of many jobs into text, JSON, CSV or a page.
 package overview
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"commprof/analysis/centre"
 	"commprof/analysis/ledger"
-	"commprof/internal/stats"
 	"commprof/internal/words"
+	"commprof/report"
 	"commprof/report/document"
+	"commprof/report/html"
+	"commprof/report/text"
 	"commprof/report/view/job"
 )
 
@@ -67,38 +70,30 @@ func (b builder) verdict() string {
 	}
 }
 
-// phrases joins the measured values, each within its words.
-type phrases []string
-
-func (p phrases) and(format string, value document.Value) phrases {
-	if value == document.Dash() {
-		return p
-	}
-	return append(p, fmt.Sprintf(format, value.Text))
+// phrase sets a value within its words. It is empty if the value was not measured.
+func phrase(format string, value document.Value) string {
+	return document.OnlyIf(value != document.Dash(), fmt.Sprintf(format, value.Text))
 }
-
-func (p phrases) String() string { return strings.Join(p, ", ") }
 
 func (b builder) glance() document.Facts {
 	t := b.Total
 	flops := document.Measured(t.FlopRate, func(rate float64) string { return document.Prefixed(rate, "flop/s") })
-	return slices.DeleteFunc(document.Facts{
-		{Label: "Profiled", Value: words.Counted(t.Jobs, "job") + ", " + coreTime(t.CoreHours)},
-		{Label: "Sample", Value: b.sample()},
-		{Label: "Lost", Value: phrases{}.and("%s of the "+coreTime(t.JudgedCoreHours)+" that could be judged",
-			percent(t.LostShare).Estimated()).String()},
-		{Label: "Ranks", Value: phrases{}.and("parallel efficiency %s", percent(t.ParallelEfficiency)).and("load balance %s",
-			percent(t.LoadBalance)).String()},
-		{Label: "Rank time", Value: phrases{}.and("%s in MPI", percent(t.MPIShare)).and("%s waiting", b.waiting(t)).
-			and("%s point to point", percent(t.PointToPointShare)).and("%s in collectives", percent(t.CollectiveShare)).
-			and("%s in file I/O", percent(t.IOShare)).String()},
-		{Label: "Traffic",
-			Value: phrases{}.and("%s sent", size(t.BytesSent)).and("%s messages a second from each rank", quantity(t.MessageRate)).
-				and("mean size %s", size(t.MeanMessageBytes)).String()},
-		{Label: "PAPI", Value: phrases{}.and("%s instructions a cycle outside MPI",
-			quantity(t.IPC).Estimated()).and("%s a rank", flops).String()},
-		{Label: "Nodes", Value: b.nodeLine()},
-	}, func(fact document.Fact) bool { return fact.Value == "" })
+	fact := func(label string, phrases ...string) document.Fact {
+		return document.Fact{Label: label, Value: document.Joined(", ", phrases...)}
+	}
+	return document.Facts{
+		fact("Profiled", words.Counted(t.Jobs, "job"), coreTime(t.CoreHours)),
+		fact("Sample", b.sample()),
+		fact("Lost", phrase("%s of the "+coreTime(t.JudgedCoreHours)+" that could be judged", percent(t.LostShare).Estimated())),
+		fact("Ranks", phrase("parallel efficiency %s", percent(t.ParallelEfficiency)), phrase("load balance %s", percent(t.LoadBalance))),
+		fact("Rank time", phrase("%s in MPI", percent(t.MPIShare)), phrase("%s waiting", b.waiting(t)),
+			phrase("%s point to point", percent(t.PointToPointShare)), phrase("%s in collectives", percent(t.CollectiveShare)),
+			phrase("%s in file I/O", percent(t.IOShare))),
+		fact("Traffic", phrase("%s sent", size(t.BytesSent)), phrase("%s messages a second from each rank", quantity(t.MessageRate)),
+			phrase("mean size %s", size(t.MeanMessageBytes))),
+		fact("PAPI", phrase("%s instructions a cycle outside MPI", quantity(t.IPC).Estimated()), phrase("%s a rank", flops)),
+		fact("Nodes", b.nodeLine()),
+	}.Stated()
 }
 
 // waiting is an estimate unless all of the period's came from traces.
@@ -125,16 +120,24 @@ func tableOf[Item any](top int, columns []document.Column, items []Item, row fun
 	if len(items) == 0 {
 		return nil
 	}
-	table := document.Table{Columns: columns, Sortable: true}
-	for _, item := range items {
-		if top > 0 && len(table.Rows) == top {
-			return []document.Block{table.Trimmed(), document.Note(words.Counted(len(items)-top, "more row") + ": add --top 0.")}
-		}
-		table.Rows = append(table.Rows, row(item))
+	shown := document.First(items, cmp.Or(top, len(items)))
+	blocks := []document.Block{document.Table{Columns: columns, Sortable: true, Rows: document.Each(shown, row)}.Trimmed()}
+	if len(shown) < len(items) {
+		blocks = append(blocks, document.Note(words.Counted(len(items)-top, "more row")+": add --top 0."))
 	}
-	return []document.Block{table.Trimmed()}
+	return blocks
 }
 
-func bar(part, whole float64, role document.Role) []document.Slice {
-	return []document.Slice{{Share: stats.ShareOf(part, whole), Role: role}}
+// Render returns the summary in one format. Text and HTML show the top rows of each table, or all for 0. CSV holds one table.
+func Render(summary *centre.Summary, format report.Format, top int, table string) ([]byte, error) {
+	switch format {
+	case report.JSON:
+		return report.Answer(summary, nil, format)
+	case report.CSV:
+		return renderCSV(summary, table)
+	case report.HTML:
+		return html.Page(builder{summary, top, true}.document())
+	default:
+		return text.Full(builder{summary, top, false}.document()), nil
+	}
 }

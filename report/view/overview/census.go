@@ -30,7 +30,7 @@ func (b builder) censusSections() []document.Section {
 
 func useRow(use centre.Use) document.Row {
 	return document.Row{
-		Bar: bar(use.Share, 1, document.Outside),
+		Bar: document.Bar(document.Outside, use.Share, 1),
 		Values: []document.Value{
 			document.NameValue(use.Name), hours(&use.CoreHours), percent(&use.Share),
 			document.CountValue(use.Jobs), document.CountValue(use.Users),

@@ -41,7 +41,7 @@ func (b builder) groupSection() document.Section {
 		"Share", "Jobs", "Core-h", "MPI", "Wait", "Balance", "Effic.")
 	section.Blocks = tableOf(b.top, columns, b.Groups, func(g centre.Group) document.Row {
 		return document.Row{
-			Bar: bar(orZero(g.LostCoreHours), orZero(b.Groups[0].LostCoreHours), document.Waiting), Values: []document.Value{
+			Bar: document.Bar(document.Waiting, orZero(g.LostCoreHours), orZero(b.Groups[0].LostCoreHours)), Values: []document.Value{
 				groupName(b.By, g), hours(g.LostCoreHours), percent(g.LostShare), document.CountValue(g.Jobs), hours(&g.CoreHours),
 				percent(g.MPIShare), b.waiting(g.Figures), percent(g.LoadBalance), percent(g.ParallelEfficiency),
 			},
@@ -59,7 +59,7 @@ func (b builder) findingSection() document.Section {
 	return document.Section{
 		Heading: "Causes", About: aboutFindings, Blocks: tableOf(2*b.top, columns, causes, func(g centre.Group) document.Row {
 			return document.Row{
-				Bar: bar(*g.LostCoreHours, *causes[0].LostCoreHours, document.Waiting),
+				Bar: document.Bar(document.Waiting, *g.LostCoreHours, *causes[0].LostCoreHours),
 				Values: []document.Value{
 					groupName(centre.ByFinding, g), hours(g.LostCoreHours), document.CountValue(g.Jobs), hours(&g.CoreHours),
 				},
@@ -74,8 +74,7 @@ func (b builder) trafficSection() document.Section {
 	return document.Section{
 		Heading: "Traffic by " + string(b.By),
 		About: "The ranks' time in point-to-point calls, collectives and file I/O. " +
-			"Msg/s and Flop/s are of one rank, and Size is the mean " +
-			"message's. IPC is instructions a cycle outside MPI.",
+			"Msg/s and Flop/s are of one rank, and Size is the mean message's. IPC is instructions a cycle outside MPI.",
 		Blocks: tableOf(b.top, columns, withMPI, func(g centre.Group) document.Row {
 			flops := document.Measured(g.FlopRate, func(rate float64) string { return document.Prefixed(rate, "") })
 			return document.Row{Values: []document.Value{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"commprof/analysis/centre"
@@ -13,6 +12,7 @@ import (
 	"commprof/report/document"
 	"commprof/report/text"
 	"commprof/report/view/advice"
+	"commprof/report/view/job"
 )
 
 const listWidth = 100
@@ -28,15 +28,15 @@ func Jobs(jobs []centre.ListedJob, filter centre.JobFilter, now time.Time) strin
 	page := text.NewPage(listWidth)
 	table := document.Table{Columns: slices.Concat(
 		document.Headings(5, "Job", "User", "Name", "State", "Started", "Time", "Ranks", "Lost"), document.Headings(1, "Verdict"))}
-	for _, job := range jobs {
-		row := table.Add()
-		for _, cell := range []string{
-			listedID(job), page.Cut(document.Name(job.User), 10), page.Cut(document.Name(job.Name), 14),
-			page.Cut(strings.ToLower(strings.ReplaceAll(job.State, "_", " ")), 13),
-			listedStart(job.Start, now), clock(cmp.Or(job.End, &now).Sub(job.Start)), listedRanks(job), listedLoss(job), listedVerdict(job),
-		} {
-			row.Values = append(row.Values, document.NameValue(cmp.Or(cell, "-")))
-		}
+	for _, listed := range jobs {
+		id := listed.JobID + document.OnlyIf(listed.Runs > 1, fmt.Sprint(" run ", listed.Run)) + document.OnlyIf(listed.Dropped, "*")
+		ranks := *cmp.Or(listed.Ranks, new(uint64))
+		table.Add(document.Each([]string{
+			id, page.Cut(document.Name(listed.User), 10), page.Cut(document.Name(listed.Name), 14), page.Cut(job.State(listed.State), 13),
+			listedStart(listed.Start, now), clock(cmp.Or(listed.End, &now).Sub(listed.Start)),
+			document.OnlyIf(ranks > 0, words.Grouped(ranks)),
+			document.OnlyIf(orZero(listed.LostShare) != 0, percent(listed.LostShare).Estimated().Text), listedVerdict(listed),
+		}, func(cell string) document.Value { return document.NameValue(cmp.Or(cell, "-")) })...)
 	}
 	if !others || filter.UID != nil {
 		table.Drop(1)
@@ -61,17 +61,6 @@ func JobNotes(listing *centre.Listing, filter centre.JobFilter) (notes []string)
 	return notes
 }
 
-func listedID(job centre.ListedJob) string {
-	id := job.JobID
-	if job.Runs > 1 {
-		id += fmt.Sprint(" run ", job.Run)
-	}
-	if job.Dropped {
-		id += "*"
-	}
-	return id
-}
-
 func listedStart(start, now time.Time) string {
 	if start = start.In(now.Location()); start.Year() != now.Year() {
 		return start.Format(time.DateOnly)
@@ -90,20 +79,6 @@ func clock(span time.Duration) string {
 	default:
 		return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
 	}
-}
-
-func listedRanks(job centre.ListedJob) string {
-	if job.Ranks == nil || *job.Ranks == 0 {
-		return ""
-	}
-	return words.Grouped(*job.Ranks)
-}
-
-func listedLoss(job centre.ListedJob) string {
-	if orZero(job.LostShare) == 0 {
-		return ""
-	}
-	return percent(job.LostShare).Estimated().Text
 }
 
 func listedVerdict(job centre.ListedJob) string {

@@ -14,12 +14,8 @@ func (b builder) nodeLine() string {
 	if b.Health == nil || b.Health.NodesSeen == 0 {
 		return ""
 	}
-	line := fmt.Sprintf("%s seen, %s of them repeatedly slow",
-		words.Grouped(uint64(b.Health.NodesSeen)), words.Grouped(uint64(len(b.Health.Nodes))))
-	if b.Health.FabricSeen {
-		line += " or with fabric errors"
-	}
-	return line
+	return fmt.Sprintf("%s seen, %s of them repeatedly slow%s", words.Grouped(uint64(b.Health.NodesSeen)),
+		words.Grouped(uint64(len(b.Health.Nodes))), document.OnlyIf(b.Health.FabricSeen, " or with fabric errors"))
 }
 
 func (b builder) nodeSection() document.Section {
@@ -119,15 +115,8 @@ func stateOf(c centre.NodeCounts) int {
 }
 
 func describe(c centre.NodeCounts) string {
-	text := words.Counted(c.Jobs, "job")
-	if c.SlowJobs > 0 {
-		text += ", slow in " + words.Grouped(c.SlowJobs)
-	}
-	if c.ErrorJobs > 0 {
-		text += fmt.Sprintf(", %s in %s", words.Counted(c.FabricErrors, "fabric error"), words.Grouped(c.ErrorJobs))
-	}
-	if c.TroubledJobs == 0 {
-		text += ", no trouble"
-	}
-	return text
+	return document.Joined(", ", words.Counted(c.Jobs, "job"),
+		document.OnlyIf(c.SlowJobs > 0, "slow in "+words.Grouped(c.SlowJobs)),
+		document.OnlyIf(c.ErrorJobs > 0, words.Counted(c.FabricErrors, "fabric error")+" in "+words.Grouped(c.ErrorJobs)),
+		document.OnlyIf(c.TroubledJobs == 0, "no trouble"))
 }

@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -44,12 +45,7 @@ func size(bytes *float64) document.Value {
 	})
 }
 
-func orZero(value *float64) float64 {
-	if value == nil {
-		return 0
-	}
-	return *value
-}
+func orZero(value *float64) float64 { return *cmp.Or(value, new(0.0)) }
 
 func date(day time.Time) string { return day.Format("2 Jan 2006") }
 
