@@ -148,3 +148,11 @@ type Checks []Check
 
 // Check is how one came out. Its Fix may hold a command, so no back end may break it.
 type Check struct{ Status, Name, Text, Fix string }
+
+// How many kinds of run get their own part of a document, and the most rows of a table.
+const DetailedGroups, MostRows = 3, 40
+
+// WithContent leaves out the sections that have nothing to show.
+func WithContent(sections ...Section) []Section {
+	return slices.DeleteFunc(sections, func(section Section) bool { return len(section.Blocks) == 0 && !section.Major })
+}

@@ -129,7 +129,7 @@ func NameValue(name string) Value     { return Value{Text: Name(name)} }
 func ShareValue(share float64) Value  { return Value{words.Percent(share), share} }
 func TimeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
 func SizeValue(bytes uint64) Value    { return Value{words.Bytes(bytes), float64(bytes)} }
-func AmountValue(value float64) Value { return Value{Quantity(value), value} }
+func AmountValue(value float64) Value { return Value{words.Quantity(value), value} }
 
 func CountValue[Count int | uint64](count Count) Value {
 	return Value{words.Grouped(uint64(count)), float64(count)}

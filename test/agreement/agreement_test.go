@@ -172,7 +172,7 @@ func (s *stored) checkSplit(where, shown string) {
 			s.Errorf("%s lacks %s at %s: %.900s", where, label, share, flat[max(0, strings.Index(flat, "Outside MPI")-20):])
 		}
 	}
-	rig.CheckContains(s.T, flat, "hares are of the "+document.CoreTime(s.core.Sum()/3600))
+	rig.CheckContains(s.T, flat, "hares are of the "+words.CoreTime(s.core.Sum()/3600))
 }
 
 func (s *stored) checkPages() {

@@ -137,7 +137,7 @@ func changeBar(change, largest float64) []document.Slice {
 func byHowMuch(now, before float64) string {
 	switch ratio := max(now, before) / max(min(now, before), 1e-9); {
 	case ratio >= 9.95:
-		return document.Roughly(ratio) + " times"
+		return words.Roughly(ratio) + " times"
 	case ratio >= 1.95:
 		return fmt.Sprintf("%.1f times", ratio)
 	default:

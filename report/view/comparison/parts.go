@@ -10,6 +10,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/job"
 	"commprof/report/view/wording"
 )
 
@@ -19,7 +20,7 @@ var files embed.FS
 // book has a file for each cause, and one for the comparison as a whole. The tests say every branch of them, so none fails.
 var book = wording.Open(files, template.FuncMap{
 	"times":   fromTo(words.Time),
-	"sizes":   fromTo(document.FloatSize),
+	"sizes":   fromTo(words.FloatSize),
 	"amounts": fromTo(amount),
 	"amount":  amount,
 	"ranks":   rankList,
@@ -65,7 +66,7 @@ func siteOf(p compare.Part) string {
 	case p.File == "":
 		return p.Call + " in " + p.Function
 	default:
-		return p.Call + " at " + document.FileAndLine(*p.Place) + " in " + p.Function
+		return p.Call + " at " + job.FileAndLine(*p.Place) + " in " + p.Function
 	}
 }
 

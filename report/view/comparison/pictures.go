@@ -10,12 +10,13 @@ import (
 	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/job"
 )
 
 func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	section := document.Section{Heading: "Who sends to whom"}
-	sent := document.TrafficWords(p.Traffic.A, "point-to-point message")
-	totals := fmt.Sprintf("A sent %s, and B %s.", sent, document.TrafficWords(p.Traffic.B, "message"))
+	sent := job.TrafficWords(p.Traffic.A, "point-to-point message")
+	totals := fmt.Sprintf("A sent %s, and B %s.", sent, job.TrafficWords(p.Traffic.B, "message"))
 	switch {
 	case p.Traffic.A.Messages+p.Traffic.B.Messages == 0:
 		totals = "Neither sent point-to-point messages."
@@ -40,8 +41,8 @@ func changedMatrix(p compare.Program, most int, draws bool) document.Section {
 	table := document.Table{Columns: document.Headings(1, "Ranks", "Bytes in A", "Change", "Messages in A", "Change")}
 	for _, edge := range document.First(p.Matrix, most) {
 		table.Add(document.Value{Text: fmt.Sprintf("%d to %d", edge.From, edge.To)},
-			document.SizeValue(edge.A.Bytes), changeValue(edge.MoreBytes(), document.FloatSize),
-			document.CountValue(edge.A.Messages), changeValue(edge.MoreMessages(), document.Quantity))
+			document.SizeValue(edge.A.Bytes), changeValue(edge.MoreBytes(), words.FloatSize),
+			document.CountValue(edge.A.Messages), changeValue(edge.MoreMessages(), words.Quantity))
 	}
 	section.Blocks = slices.Concat(section.Blocks, []document.Block{table}, document.LeftOut(len(table.Rows), len(p.Matrix)))
 	return section
@@ -76,10 +77,10 @@ func differenceMap(p compare.Program, sign float64) document.Heatmap {
 		X:      document.AxisOf("to rank", "to ranks", p.Ranks.B, step), Y: document.AxisOf("from rank", "from ranks", p.Ranks.B, step),
 	}
 	for _, at := range slices.Sorted(maps.Keys(sums)) {
-		level, detail := shades.Level(sums[at]), signOf(sign)+document.FloatSize(sums[at])
+		level, detail := shades.Level(sums[at]), signOf(sign)+words.FloatSize(sums[at])
 		heatmap.Cells = append(heatmap.Cells, document.Cell{Row: at / side, Column: at % side, Level: level, Detail: detail})
 	}
-	heatmap.Legend = shades.Legend(document.FloatSize, heatmap.Blank)
+	heatmap.Legend = shades.Legend(words.FloatSize, heatmap.Blank)
 	return heatmap
 }
 
@@ -116,7 +117,7 @@ func pairedTimeline(timelines compare.Pair[*summary.Timeline], rowsEach, mostCol
 		}
 	}
 	step := document.DivideUp(len(stacked.InMPI), mostColumns)
-	timeline := document.Timeline{Ranks: document.RankHeatmap(&stacked, 1, step)}
+	timeline := document.Timeline{Ranks: job.RankHeatmap(&stacked, 1, step)}
 	ranks := &timeline.Ranks
 	digits := len(slices.MaxFunc(ranks.Y.Labels, func(a, b string) int { return len(a) - len(b) }))
 	for row, letter := range letters {

@@ -9,6 +9,7 @@ import (
 	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
+	"commprof/report/view/job"
 )
 
 func figureSection(p compare.Program) document.Section {
@@ -81,7 +82,7 @@ func siteSection(p compare.Program, most int, wide bool) document.Section {
 		if scopes := strings.Split(place.Function, "::"); !wide && len(scopes) > 2 && !strings.ContainsAny(place.Function, "<(") {
 			place.Function = strings.Join(scopes[len(scopes)-2:], "::") // or a terminal has room only for the namespace
 		}
-		name := document.Joined(", was ", document.Where(place), document.Plain(row.Former, document.NameLength))
+		name := document.Joined(", was ", job.Where(place), document.Plain(row.Former, document.NameLength))
 		if row.Several {
 			name, moved = "several places", " Those that a build has renamed, inlined or left without names are summed for each call."
 		}
@@ -120,7 +121,7 @@ func amountChange(amounts compare.Pair[float64]) document.Value {
 	case math.Abs(ratio-1) < 1e-12:
 		return document.Value{Text: "same", Order: 1}
 	case ratio >= 2:
-		return document.Value{Text: "x" + document.Roughly(ratio), Order: ratio}
+		return document.Value{Text: "x" + words.Roughly(ratio), Order: ratio}
 	default:
 		return document.Value{Text: changeValue(ratio-1, words.Percent).Text, Order: ratio}
 	}

@@ -42,7 +42,7 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 			" for a verdict. The figures cover only the part that was seen.")
 	}
 	if array.Sums.MPIJobs > 0 {
-		d.Split = Split(array.Time, "These shares are of the "+document.CoreTime(array.Time.CoreSeconds/3600)+" that the tasks held.")
+		d.Split = Split(array.Time, "These shares are of the "+words.CoreTime(array.Time.CoreSeconds/3600)+" that the tasks held.")
 	}
 	if !shown.TooShort {
 		d.Findings = document.First(frontFindings(shown), 1)
@@ -76,7 +76,7 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", advice.Title(top.ID),
 			words.Grouped(uint64(len(top.Tasks))), words.Counted(array.Tasks, "task"))
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks),
-			document.CoreTime(sums.LostCoreSeconds/3600), percentOf(sums.LostCoreSeconds, sums.CoreSeconds))
+			words.CoreTime(sums.LostCoreSeconds/3600), percentOf(sums.LostCoreSeconds, sums.CoreSeconds))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	default:

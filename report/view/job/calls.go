@@ -81,7 +81,7 @@ func callSection(world *summary.World) document.Section {
 }
 
 func siteValues(place summary.Place, call string) []document.Value {
-	return []document.Value{{Text: document.Where(place)}, document.NameValue(call)}
+	return []document.Value{{Text: Where(place)}, document.NameValue(call)}
 }
 
 func siteSection(world *summary.World) document.Section {

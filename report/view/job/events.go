@@ -11,7 +11,7 @@ import (
 	"commprof/report/document"
 )
 
-func flopRate(rate float64) string { return document.Prefixed(rate, "flop/s") }
+func flopRate(rate float64) string { return words.Prefixed(rate, "flop/s") }
 func ratio(value float64) string   { return fmt.Sprintf("%.2f", value) }
 
 func isMultiplexed(world *summary.World) bool {
@@ -43,7 +43,7 @@ func eventFormat(name string) func(float64) string {
 	if strings.HasSuffix(name, "TASK-CLOCK") || strings.HasSuffix(name, "CPU-CLOCK") {
 		return func(nanoseconds float64) string { return words.Time(nanoseconds / 1e9) }
 	}
-	return document.Quantity
+	return words.Quantity
 }
 
 func eventMeaning(name string) string {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"commprof/analysis/summary"
+	"commprof/internal/words"
 	"commprof/report/document"
 	"commprof/report/view/advice"
 )
@@ -53,7 +54,7 @@ func furtherFindings(report *summary.Report) document.Section {
 func findingOf(report *summary.Report, number int, found advice.Finding, evidence int) document.Finding {
 	finding := document.Finding{
 		Number: number, Title: document.Capitalised(found.Title),
-		Loss:   fmt.Sprintf("%s lost, %s", document.EstimatedShare(found.LostShare), document.CoreTime(found.LostCoreHours)),
+		Loss:   fmt.Sprintf("%s lost, %s", document.EstimatedShare(found.LostShare), words.CoreTime(found.LostCoreHours)),
 		Text:   document.Plain(found.Text+" "+strings.Join(document.First(found.Evidence, evidence), " "), 2*document.SentenceLength),
 		Action: document.Sentence(found.Action),
 		Paste:  document.Verbatim(found.Paste), Link: webLink(found.Link),
@@ -62,7 +63,7 @@ func findingOf(report *summary.Report, number int, found advice.Finding, evidenc
 		finding.Loss = "little or no time lost"
 	}
 	if site := found.Site; site != nil && !isNamedIn(found.Text, site) {
-		finding.Where = short(site.Call) + " at " + document.Where(site.Place)
+		finding.Where = short(site.Call) + " at " + Where(site.Place)
 	}
 	if len(report.Worlds) > 1 && found.World >= 0 && found.World < len(report.Worlds) {
 		worst := document.OnlyIf(found.Runs > 1, fmt.Sprintf(", the worst of %d runs", found.Runs))
@@ -75,7 +76,7 @@ func isNamedIn(text string, site *summary.Site) bool {
 	if site.File == "" {
 		return strings.Contains(text, site.Call) && strings.Contains(text, site.Function)
 	}
-	return strings.Contains(text, site.Call) && strings.Contains(text, document.FileAndLine(site.Place))
+	return strings.Contains(text, site.Call) && strings.Contains(text, FileAndLine(site.Place))
 }
 
 // webLink returns the link only if it is a plain http or https address.

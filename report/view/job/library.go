@@ -83,9 +83,9 @@ func variableLine(world *summary.World) string {
 	// The queue of messages that came before their receive tells most.
 	name := names[max(0, slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, "unexpected") }))]
 	if strings.Contains(name, "unexpected") && strings.HasSuffix(name, "length") {
-		return fmt.Sprintf("the queue of unexpected messages reached %s", document.Quantity(world.MPIT[name].Max))
+		return fmt.Sprintf("the queue of unexpected messages reached %s", words.Quantity(world.MPIT[name].Max))
 	}
-	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), short(name), document.Quantity(world.MPIT[name].Max))
+	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), short(name), words.Quantity(world.MPIT[name].Max))
 }
 
 func variableSection(world *summary.World) document.Section {
@@ -95,7 +95,7 @@ func variableSection(world *summary.World) document.Section {
 	for _, name := range document.First(names, document.MostRows) {
 		variable := world.MPIT[name]
 		class := document.NameValue(cmp.Or(classes[variable.Class], variable.Class))
-		table.Add(append([]document.Value{document.NameValue(name), class}, rangeValues(variable.Range, document.Quantity)...)...)
+		table.Add(append([]document.Value{document.NameValue(name), class}, rangeValues(variable.Range, words.Quantity)...)...)
 	}
 	return tabled("Inside the MPI library (MPI_T)",
 		"Figures that the library keeps itself, for one rank. A count or a timer is its growth "+

@@ -21,13 +21,13 @@ func matrixSection(world *summary.World, e edition) document.Section {
 	note := "There were no point-to-point messages between its ranks."
 	if total := world.Traffic(); total.Messages > 0 {
 		section.Blocks = []document.Block{zoomableMatrix(world, e.zoomCells)}
-		note = document.TrafficWords(total, "point-to-point message") + "."
+		note = TrafficWords(total, "point-to-point message") + "."
 	}
 	if other := world.OffMatrix.Other; other.Messages > 0 {
-		note += fmt.Sprintf(" Another %s went to ranks that the probe had no room to list.", document.TrafficWords(other, "message"))
+		note += fmt.Sprintf(" Another %s went to ranks that the probe had no room to list.", TrafficWords(other, "message"))
 	}
 	if other := world.OffMatrix.OtherWorlds; other.Messages > 0 {
-		note += fmt.Sprintf(" Another %s went to spawned or connected processes.", document.TrafficWords(other, "message"))
+		note += fmt.Sprintf(" Another %s went to spawned or connected processes.", TrafficWords(other, "message"))
 	}
 	section.Blocks = append(section.Blocks, document.Paragraph(note))
 	return section
@@ -94,9 +94,9 @@ func matrixOf(world *summary.World, step, mostCells int) (matrix document.Heatma
 	for _, at := range slices.Sorted(maps.Keys(sums)) {
 		matrix.Cells = append(matrix.Cells, document.Cell{
 			Row: at / side, Column: at % side, Level: shades.Level(float64(sums[at].Bytes)),
-			Detail: document.TrafficWords(sums[at], "message"),
+			Detail: TrafficWords(sums[at], "message"),
 		})
 	}
-	matrix.Legend = shades.Legend(document.FloatSize, matrix.Blank)
+	matrix.Legend = shades.Legend(words.FloatSize, matrix.Blank)
 	return matrix, true
 }

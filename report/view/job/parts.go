@@ -1,8 +1,11 @@
 package job
 
 import (
+	"fmt"
+	"path/filepath"
 	"slices"
 
+	"commprof/analysis/summary"
 	"commprof/internal/stats"
 	"commprof/internal/words"
 	"commprof/report/document"
@@ -42,4 +45,25 @@ func noted(sentences ...string) []document.Block {
 		return []document.Block{document.Note(note)}
 	}
 	return nil
+}
+
+// Where puts the line first, as that is what a reader goes to, and long names are cut from the end.
+func Where(place summary.Place) string {
+	if place == (summary.Place{Function: "other"}) {
+		return "other places"
+	}
+	if place.File == "" {
+		return document.Name(place.Function)
+	}
+	return document.Name(FileAndLine(place) + " in " + place.Function)
+}
+
+// FileAndLine gives "halo.c:7".
+func FileAndLine(place summary.Place) string {
+	return fmt.Sprintf("%s:%d", filepath.Base(place.File), place.Line)
+}
+
+// TrafficWords gives "8.00 MB in 1,000 messages".
+func TrafficWords(traffic summary.Traffic, noun string) string {
+	return words.Bytes(traffic.Bytes) + " in " + words.Counted(traffic.Messages, noun)
 }

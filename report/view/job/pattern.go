@@ -18,7 +18,7 @@ func patternLine(world *summary.World) string {
 	if terms := world.Pattern.Terms; len(terms) > 0 && !world.Pattern.Irregular && terms[0].Kind == pattern.KindGrid {
 		name += " of " + shape.Dimensions(terms[0].Dims)
 	}
-	return document.Joined("; ", name, document.TrafficWords(total, "point-to-point message"))
+	return document.Joined("; ", name, TrafficWords(total, "point-to-point message"))
 }
 
 func patternSection(world *summary.World, e edition) document.Section {

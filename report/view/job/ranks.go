@@ -38,7 +38,7 @@ func usageLine(world *summary.World) string {
 	return document.Joined("; ",
 		document.OnlyIf(world.Seconds > 0, fmt.Sprintf("%.2f CPUs busy a rank", usage.CPUSeconds.Mean/world.Seconds)),
 		document.OnlyIf(queued >= 0.02, words.Percent(queued)+" queued for a CPU"),
-		"peak memory "+document.FloatSize(usage.PeakMemoryBytes.Max))
+		"peak memory "+words.FloatSize(usage.PeakMemoryBytes.Max))
 }
 
 func usageSection(world *summary.World) document.Section {
@@ -67,7 +67,7 @@ func usageSection(world *summary.World) document.Section {
 
 func usageTable(usage *summary.Usage) document.Table {
 	table := document.Table{Columns: document.Headings(1, "For one rank", "Least", "Mean", "Most", "On rank")}
-	count := func(value float64) string { return document.Quantity(math.Round(value*10) / 10) }
+	count := func(value float64) string { return words.Quantity(math.Round(value*10) / 10) }
 	for _, row := range []struct {
 		name   string
 		spread *summary.Range
@@ -76,9 +76,9 @@ func usageTable(usage *summary.Usage) document.Table {
 		{"CPU time, of all threads", &usage.CPUSeconds, words.Time},
 		{"Ready, but had no CPU", &usage.QueuedSeconds, words.Time},
 		{"Asleep, as for I/O", &usage.BlockedSeconds, words.Time},
-		{"Peak memory", &usage.PeakMemoryBytes, document.FloatSize},
-		{"Read (files, sockets)", usage.ReadBytes, document.FloatSize},
-		{"Written (files, sockets)", usage.WrittenBytes, document.FloatSize},
+		{"Peak memory", &usage.PeakMemoryBytes, words.FloatSize},
+		{"Read (files, sockets)", usage.ReadBytes, words.FloatSize},
+		{"Written (files, sockets)", usage.WrittenBytes, words.FloatSize},
 		{"Times pushed off its CPU", &usage.Preemptions, count},
 		{"Threads, MPI's own too", &usage.Threads, count},
 		{"CPUs that it may run on", &usage.AllowedCPUs, count},

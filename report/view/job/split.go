@@ -57,7 +57,7 @@ func transferWords(t ledger.Time) (label, meaning string) {
 func jobSplit(report *summary.Report) *document.Split {
 	all := report.Totals()
 	split := Split(report.Time, document.Joined(" ",
-		fmt.Sprintf("All shares are of the %s that the job held.", document.CoreTime(report.CoreHours)),
+		fmt.Sprintf("All shares are of the %s that the job held.", words.CoreTime(report.CoreHours)),
 		document.OnlyIf(all.Runs > 1, "It had "+words.Counted(all.Runs, "MPI run")+"."),
 		document.OnlyIf(report.Time.WaitSource == ledger.Traced, "The waiting is from the trace.")))
 	startup := &split.Parts[slices.IndexFunc(split.Parts, func(part document.Part) bool { return part.Label == startupLabel })]

@@ -17,7 +17,7 @@ func callerTable(world *summary.World, heading string, most int) document.Table 
 	covered, hasLines := 0.0, false
 	for _, caller := range document.First(world.Callers, most) {
 		share := stats.ShareOf(caller.Seconds, all)
-		table.Add(document.Value{Text: document.Where(caller.Place)}, document.NameValue(caller.Through),
+		table.Add(document.Value{Text: Where(caller.Place)}, document.NameValue(caller.Through),
 			document.ShareValue(share).Estimated()).Bar = document.Bar(document.Amount, share, 1)
 		covered, hasLines = covered+share, hasLines || caller.File != ""
 	}
@@ -81,7 +81,7 @@ func (t *callTree) addBranches(nodes []summary.TreeNode, depth int) {
 func (t *callTree) addNode(node summary.TreeNode, depth int) {
 	line, share := document.Value{}, stats.ShareOf(node.Seconds, t.all)
 	if node.File != "" {
-		line = document.NameValue(document.FileAndLine(node.Place))
+		line = document.NameValue(FileAndLine(node.Place))
 	}
 	row := t.Add(document.NameValue(node.Function), line, document.ShareValue(share).Estimated())
 	row.Depth, row.Bar = min(depth, document.MaxDepth), document.Bar(document.Amount, share, 1)

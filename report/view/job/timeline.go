@@ -3,7 +3,9 @@ package job
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"commprof/analysis/summary"
@@ -99,7 +101,7 @@ func moment(part, parts int, partSeconds float64) string {
 func timelineOf(source *summary.Timeline, mostRows, mostColumns int) document.Timeline {
 	source = withoutRaggedEnd(*source)
 	step := document.DivideUp(len(source.InMPI), mostColumns)
-	timeline := document.Timeline{Ranks: document.RankHeatmap(source, document.DivideUp(len(source.Rows), mostRows), step)}
+	timeline := document.Timeline{Ranks: RankHeatmap(source, document.DivideUp(len(source.Rows), mostRows), step)}
 	seriesOf := func(name string, role document.Role, values []*float64, format func(float64) string) document.Series {
 		return document.SeriesOf(name, role, document.Binned(make([]document.Mean, len(timeline.Ranks.X.Names)), values, step, 1), format)
 	}
@@ -116,8 +118,8 @@ func timelineOf(source *summary.Timeline, mostRows, mostColumns int) document.Ti
 }
 
 func counterWords(series string) (label string, format func(float64) string) {
-	byteRate := func(rate float64) string { return document.FloatSize(rate) + "/s" }
-	countRate := func(rate float64) string { return document.Quantity(rate) + "/s" }
+	byteRate := func(rate float64) string { return words.FloatSize(rate) + "/s" }
+	countRate := func(rate float64) string { return words.Quantity(rate) + "/s" }
 	switch series {
 	case profile.SeriesFabricBytes:
 		return "Sent on the fabric", byteRate
@@ -130,4 +132,61 @@ func counterWords(series string) (label string, format func(float64) string) {
 	default:
 		return short(series), countRate
 	}
+}
+
+// RankHeatmap shades ranks against time. A cell is the mean of so many rows and steps.
+func RankHeatmap(source *summary.Timeline, rowStep, step int) document.Heatmap {
+	heatmap := document.Heatmap{Name: "Each rank's share of time in MPI", Blank: "not seen", OfTime: true}
+	heatmap.X, heatmap.Y = document.Axis{Step: step}, document.Axis{Title: "rank", Step: rowStep}
+	for start := 0; start < len(source.InMPI); start += step {
+		from, to := float64(start)*source.StepSeconds, float64(min(start+step, len(source.InMPI)))*source.StepSeconds
+		heatmap.X.Names = append(heatmap.X.Names, words.Time(from)+" to "+words.Time(to))
+	}
+	heatmap.X.Marks = timeMarks(float64(len(heatmap.X.Names)*step) * source.StepSeconds)
+	var shares document.Extent
+	var grid [][]document.Mean
+	for block := range slices.Chunk(source.Rows, rowStep) {
+		means := make([]document.Mean, len(heatmap.X.Names))
+		for _, row := range block {
+			document.Binned(means, row.InMPI, step, float64(row.LastRank-row.FirstRank+1))
+		}
+		shares.IncludeMeans(means...)
+		grid = append(grid, means)
+		heatmap.Y.Labels = append(heatmap.Y.Labels, strconv.Itoa(block[0].FirstRank))
+		heatmap.Y.Names = append(heatmap.Y.Names, document.SpanName("rank", "ranks", block[0].FirstRank, block[len(block)-1].LastRank))
+	}
+	if rowStep > 1 || source.Rows[0].LastRank > source.Rows[0].FirstRank {
+		heatmap.Name = "Share of time in MPI, as the mean of each block of ranks"
+	}
+	shades := document.TimeScale(shares)
+	for row, means := range grid {
+		for column, cell := range means {
+			if share, measured := cell.Value(); measured {
+				detail := words.Percent(share) + " in MPI"
+				heatmap.Cells = append(heatmap.Cells, document.Cell{Row: row, Column: column, Level: shades.Level(share), Detail: detail})
+			}
+		}
+	}
+	heatmap.Legend = shades.Legend(words.Percent, document.OnlyIf(len(heatmap.Cells) < len(grid)*len(heatmap.X.Names), heatmap.Blank))
+	return heatmap
+}
+
+// timeMarks leaves room for the last label.
+func timeMarks(seconds float64) []document.Mark {
+	const most, end = 5, 0.9
+	stride := 86400 * math.Ceil(seconds/most/86400)
+	for _, round := range []float64{43200, 21600, 10800, 7200, 3600, 1800, 900, 600, 300, 120, 60, 30, 15, 10, 5, 2, 1, 0.5, 0.2, 0.1} {
+		if round*most >= seconds*end {
+			stride = round
+		}
+	}
+	marks := []document.Mark{{At: 0, Label: "0"}}
+	for at := stride; at < seconds*end; at += stride {
+		label := strings.TrimSuffix(strings.TrimSuffix(words.Time(at), " 0 s"), " 0 min")
+		if at < 120 {
+			label = fmt.Sprintf("%.3g s", at)
+		}
+		marks = append(marks, document.Mark{At: at / seconds, Label: label})
+	}
+	return marks
 }

@@ -85,7 +85,7 @@ func traceLine(world *summary.World) string {
 			part, seconds = "in", step.InCallSeconds
 		}
 		line += fmt.Sprintf("; the critical path is %s %s %s at %s",
-			percentOf(seconds, replay.PathSeconds), part, short(step.Call), document.Where(step.Place))
+			percentOf(seconds, replay.PathSeconds), part, short(step.Call), Where(step.Place))
 	}
 	return line
 }

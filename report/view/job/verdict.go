@@ -104,12 +104,12 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 func losses(report *summary.Report) string {
 	others := report.Findings[1:]
 	rest := fmt.Sprintf(" %s cost another %s.", words.Counted(len(others), "more finding"), words.Percent(summary.LostShare(others)))
-	return "That is about " + document.CoreTime(report.Findings[0].LostCoreHours) + "." + document.OnlyIf(len(others) > 0, rest)
+	return "That is about " + words.CoreTime(report.Findings[0].LostCoreHours) + "." + document.OnlyIf(len(others) > 0, rest)
 }
 
 func leadingSite(report *summary.Report) string {
 	for _, site := range document.First(report.Worlds[report.Main].RunCalls().Sites, 1) {
-		return fmt.Sprintf("The largest part of the MPI time is in %s at %s.", short(site.Call), document.Where(site.Place))
+		return fmt.Sprintf("The largest part of the MPI time is in %s at %s.", short(site.Call), Where(site.Place))
 	}
 	return ""
 }

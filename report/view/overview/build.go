@@ -77,7 +77,7 @@ func phrase(format string, value document.Value) string {
 
 func (b builder) glance() document.Facts {
 	t := b.Total
-	flops := document.Measured(t.FlopRate, func(rate float64) string { return document.Prefixed(rate, "flop/s") })
+	flops := document.Measured(t.FlopRate, func(rate float64) string { return words.Prefixed(rate, "flop/s") })
 	fact := func(label string, phrases ...string) document.Fact {
 		return document.Fact{Label: label, Value: document.Joined(", ", phrases...)}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
+	"commprof/internal/words"
 	"commprof/report/document"
 	"commprof/report/view/advice"
 )
@@ -76,7 +77,7 @@ func (b builder) trafficSection() document.Section {
 		About: "The ranks' time in point-to-point calls, collectives and file I/O. " +
 			"Msg/s and Flop/s are of one rank, and Size is the mean message's. IPC is instructions a cycle outside MPI.",
 		Blocks: tableOf(b.top, columns, withMPI, func(g centre.Group) document.Row {
-			flops := document.Measured(g.FlopRate, func(rate float64) string { return document.Prefixed(rate, "") })
+			flops := document.Measured(g.FlopRate, func(rate float64) string { return words.Prefixed(rate, "") })
 			return document.Row{Values: []document.Value{
 				groupName(b.By, g), percent(g.PointToPointShare), percent(g.CollectiveShare), percent(g.IOShare),
 				size(g.BytesSent), quantity(g.MessageRate), size(g.MeanMessageBytes), quantity(g.IPC).Estimated(), flops,

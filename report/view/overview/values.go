@@ -11,15 +11,15 @@ import (
 )
 
 func percent(share *float64) document.Value  { return document.Measured(share, words.Percent) }
-func quantity(value *float64) document.Value { return document.Measured(value, document.Quantity) }
+func quantity(value *float64) document.Value { return document.Measured(value, words.Quantity) }
 
 func hours(value *float64) document.Value {
 	return document.Measured(value, func(hours float64) string {
 		switch {
 		case hours >= 9999.5:
-			return document.Prefixed(hours, "")
+			return words.Prefixed(hours, "")
 		case hours == 0 || hours >= 9.95:
-			return document.Quantity(math.Round(hours))
+			return words.Quantity(math.Round(hours))
 		case hours < 0.01:
 			return "<0.01"
 		default:
@@ -33,7 +33,7 @@ func coreTime(hours float64) string {
 	if hours >= 999_500 {
 		return words.ThreeDigits(hours/1e6) + " million core-hours"
 	}
-	return document.CoreTime(hours)
+	return words.CoreTime(hours)
 }
 
 func size(bytes *float64) document.Value {
@@ -41,7 +41,7 @@ func size(bytes *float64) document.Value {
 		if bytes < 1000 {
 			return words.Bytes(uint64(math.Round(bytes)))
 		}
-		return document.Prefixed(bytes, "B")
+		return words.Prefixed(bytes, "B")
 	})
 }
 

@@ -44,7 +44,7 @@ func positive(curve document.Curve) document.Curve {
 
 func (b builder) across() document.Ruler {
 	binary := !slices.ContainsFunc(b.Trends.Values, func(value float64) bool { return math.Mod(math.Log2(value), 1) != 0 })
-	return document.Ruler{Title: document.Name(b.Over), Log: true, Binary: binary, Format: document.Quantity}
+	return document.Ruler{Title: document.Name(b.Over), Log: true, Binary: binary, Format: words.Quantity}
 }
 
 func (b builder) up() document.Ruler {

@@ -63,9 +63,9 @@ func (b builder) amount(metric string) func(float64) string {
 	case metric == scaling.Time && b.Program != "":
 		return words.Time
 	case metric == scaling.BytesSent:
-		return document.FloatSize
+		return words.FloatSize
 	default:
-		return document.Quantity
+		return words.Quantity
 	}
 }
 

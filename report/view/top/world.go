@@ -10,6 +10,7 @@ import (
 	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/report/document"
+	"commprof/report/view/job"
 )
 
 func (s *screen) world(world live.World, name string) {
@@ -58,7 +59,7 @@ func (s *screen) now(groups []live.Group) {
 			length = "up to " + longest
 		}
 		if group.Site != nil {
-			site = document.Where(*group.Site)
+			site = job.Where(*group.Site)
 		}
 		table.AddText(activity(group), words.Grouped(uint64(group.Count)), length, site, ranges(group.Ranks))
 	}

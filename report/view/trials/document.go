@@ -85,7 +85,7 @@ func confirmation(r *JSON) document.Section {
 		best.Points = append(best.Points, document.XY{X: float64(i + 1), Y: pair.Tuned})
 	}
 	pairs := document.Ruler{Title: "pair", Format: func(at float64) string {
-		return document.OnlyIf(at != 0 && at == math.Trunc(at), document.Quantity(at))
+		return document.OnlyIf(at != 0 && at == math.Trunc(at), words.Quantity(at))
 	}}
 	graph := document.GraphOf("Time of each run", pairs, document.Ruler{Title: "time", Format: words.Time}, byDefault, best)
 	return document.Section{Heading: "Confirmation", About: about, Blocks: []document.Block{document.Graphs{graph}}}

@@ -1,14 +1,14 @@
-package document
+package words
 
 import (
 	"math"
 	"strconv"
-
-	"commprof/internal/words"
+	"strings"
 )
 
+// FloatSize is Bytes for a mean or a rate.
 func FloatSize(bytes float64) string {
-	return words.Bytes(uint64(min(max(0, math.Round(bytes)), 1e19)))
+	return Bytes(uint64(min(max(0, math.Round(bytes)), 1e19)))
 }
 
 // Quantity writes a count or a reading of any size.
@@ -21,9 +21,9 @@ func Quantity(value float64) string {
 	case size >= 999_999.5:
 		return Prefixed(value, "")
 	case size >= 100 || size == math.Trunc(size):
-		return words.Grouped(uint64(math.Round(value)))
+		return Grouped(uint64(math.Round(value)))
 	default:
-		return words.ThreeDigits(value)
+		return ThreeDigits(value)
 	}
 }
 
@@ -36,34 +36,28 @@ func Prefixed(value float64, unit string) string {
 		}
 	}
 	if value < 1 && prefix == "" {
-		return Joined(" ", strconv.FormatFloat(value, 'g', 2, 64), unit)
+		return strings.TrimSpace(strconv.FormatFloat(value, 'g', 2, 64) + " " + unit)
 	}
-	return Joined(" ", words.ThreeDigits(value), prefix+unit)
+	return strings.TrimSpace(ThreeDigits(value) + " " + prefix + unit)
 }
 
 // Roughly writes an estimate with no more digits than it deserves.
 func Roughly(value float64) string {
 	if value >= 9.95 {
 		unit := math.Pow10(max(0, int(math.Log10(value))-2))
-		return words.Grouped(uint64(math.Round(value/unit) * unit))
+		return Grouped(uint64(math.Round(value/unit) * unit))
 	}
 	return strconv.FormatFloat(value, 'g', 2, 64)
 }
 
-// InCoreUnits converts core-hours to the unit that suits `like`.
-func InCoreUnits(hours, like float64) (value float64, unit string) {
-	switch {
-	case like >= 1:
-		return hours, "core-hours"
-	case like >= 2.0/60:
-		return hours * 60, "core-minutes"
-	default:
-		return hours * 3600, "core-seconds"
-	}
-}
-
 // CoreTime writes core-hours roughly, in a unit that suits them.
 func CoreTime(hours float64) string {
-	value, unit := InCoreUnits(hours, hours)
-	return Roughly(value) + " " + unit
+	switch {
+	case hours >= 1:
+		return Roughly(hours) + " core-hours"
+	case hours >= 2.0/60:
+		return Roughly(hours*60) + " core-minutes"
+	default:
+		return Roughly(hours*3600) + " core-seconds"
+	}
 }
