@@ -36,8 +36,17 @@ func TestExampleShowsEveryKeyWithItsDefault(t *testing.T) {
 	if difference := cmp.Diff(want, got, cmpopts.EquateEmpty()); difference != "" {
 		t.Error(difference)
 	}
-	if shown := len(regexp.MustCompile(`(?m)^[\w-]+ = `).FindAllString(uncommented, -1)); shown != len(want.settings()) {
-		t.Errorf("the example has %d keys of %d", shown, len(want.settings()))
+	unshown := want.settings()
+	table := ""
+	for _, line := range regexp.MustCompile(`(?m)^(?:\[([\w.]+)\]|([\w-]+) = )`).FindAllStringSubmatch(uncommented, -1) {
+		if line[1] != "" {
+			table = line[1] + "."
+		} else {
+			delete(unshown, table+line[2])
+		}
+	}
+	for key := range unshown {
+		t.Errorf("etc/commprof.toml lacks %s", key)
 	}
 }
 

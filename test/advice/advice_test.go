@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"commprof/analysis/findings"
 	"commprof/analysis/summary"
 	"commprof/report/view/advice"
 	"commprof/test/rig"
@@ -43,6 +44,27 @@ func examples() []example {
 		{"moving-load-and-chatter", "collective-wait", 2, []string{"MPI_Allreduce at losses.c:"}, false},
 		{"imbalance-and-output", "load-imbalance", 2, []string{"10.5 MB more", "Divide the work"}, true},
 		{"slow-start", "costly-startup", 2, []string{"to start MPI"}, true},
+	}
+}
+
+func TestEveryFindingHasAnExampleOrAReason(t *testing.T) {
+	reasons := map[string]string{
+		"shared-cores":      "TestRanksSharingACore has it, as its cause is in the launch",
+		"idle-cores":        "it needs an allocation, so TestAcrossTheStack in test/e2e has it",
+		"slow-node":         "it needs several nodes, so TestAcrossTheStack in test/e2e has it",
+		"poor-placement":    "it needs several nodes, so TestPlacement in test/e2e has it",
+		"tcp-on-fabric":     "it needs a fabric, so only invented profiles in analysis/findings have it",
+		"fabric-errors":     "it needs a bad port, so only invented profiles in analysis/findings have it",
+		"fabric-congestion": "it needs a crowded network, so only invented profiles in analysis/findings have it",
+	}
+	for _, id := range findings.IDs() {
+		if !slices.ContainsFunc(examples(), func(e example) bool { return e.finding == id }) && reasons[id] == "" {
+			t.Errorf("%s has no row in examples, and no reason here why it cannot have one", id)
+		}
+		delete(reasons, id)
+	}
+	for id := range reasons {
+		t.Errorf("%s has a reason, and is no finding", id)
 	}
 }
 

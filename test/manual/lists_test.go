@@ -68,6 +68,9 @@ func TestEachFindingHasAnEntry(t *testing.T) {
 	var want []string
 	for _, id := range findings.IDs() {
 		title := advice.Title(id)
+		if title == "" {
+			t.Fatalf("report/view/advice/words/%s.txt is missing, or does not start with a title", id)
+		}
 		want = append(want, fmt.Sprintf("%s%s\n\n- **Id:** `%s`", strings.ToUpper(title[:1]), title[1:], id))
 	}
 	checkSame(t, want, matches(`### (.*\n\n.*)\n- \*\*Found when:\*\* .+\n- \*\*Loss:\*\* .+\n- \*\*Do:\*\* .+`, page(t, "findings.md")))

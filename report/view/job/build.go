@@ -36,9 +36,7 @@ func build(report *summary.Report, e edition) *document.Document {
 		d.Sections = append(d.Sections, furtherFindings(report))
 	}
 	if len(groups) == 0 {
-		why := gapSection(report)
-		why.Heading, why.About = "Why", ""
-		d.Sections = document.WithContent(append(d.Sections, why, nodeSection(report.Nodes))...)
+		d.Sections = document.WithContent(append(d.Sections, jobSections(report)...)...)
 		return d
 	}
 
@@ -59,12 +57,22 @@ func build(report *summary.Report, e edition) *document.Document {
 		d.Brief.Top = slices.Insert(d.Brief.Top, 0, briefGroupTable(report, groups))
 		d.Sections = slices.Concat(d.Sections, []document.Section{overview(report, groups)}, groupSections(groups, e))
 	}
-	closing := document.WithContent(nodeSection(report.Nodes), gapSection(report))
+	closing := jobSections(report)
 	if len(closing) > 0 && len(report.Worlds) > 1 {
 		d.Sections = append(d.Sections, document.Section{Heading: "The whole job", Major: true})
 	}
 	d.Sections = document.WithContent(append(d.Sections, closing...)...)
 	return d
+}
+
+// jobSections are those of the whole job. The gaps come last, or first if they are why it has no profile.
+func jobSections(report *summary.Report) []document.Section {
+	sections := []document.Section{nodeSection(report.Nodes)}
+	gaps, at := gapSection(report), len(sections)
+	if len(report.Worlds) == 0 {
+		gaps.Heading, gaps.About, at = "Why", "", 0
+	}
+	return document.WithContent(slices.Insert(sections, at, gaps)...)
 }
 
 func groupSections(groups []summary.Group, e edition) []document.Section {
