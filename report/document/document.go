@@ -149,8 +149,11 @@ type Checks []Check
 // Check is how one came out. Its Fix may hold a command, so no back end may break it.
 type Check struct{ Status, Name, Text, Fix string }
 
-// How many kinds of run get their own part of a document, and the most rows of a table.
-const DetailedGroups, MostRows = 3, 40
+// Limits on a document's length.
+const (
+	DetailedGroups = 3  // kinds of run that get a part of their own
+	MostRows       = 40 // of a table
+)
 
 // WithContent leaves out the sections that have nothing to show.
 func WithContent(sections ...Section) []Section {

@@ -59,6 +59,7 @@ type Slices struct {
 	Legend  []Shade
 }
 
+// DivideUp gives how many blocks of `by` hold a count.
 func DivideUp(count, by int) int { return (count + by - 1) / by }
 
 // SpanName gives "rank 3" or "ranks 0-7".
@@ -85,6 +86,7 @@ type Extent struct {
 	Any         bool
 }
 
+// Include widens it to hold a value.
 func (e *Extent) Include(value float64) {
 	if !e.Any {
 		*e = Extent{value, value, true}
@@ -92,6 +94,7 @@ func (e *Extent) Include(value float64) {
 	e.Least, e.Most = min(e.Least, value), max(e.Most, value)
 }
 
+// IncludeMeans passes over those that were not measured.
 func (e *Extent) IncludeMeans(means ...Mean) {
 	for _, m := range means {
 		if value, measured := m.Value(); measured {
@@ -100,6 +103,7 @@ func (e *Extent) IncludeMeans(means ...Mean) {
 	}
 }
 
+// Described gives "1 to 2", or one value if both read the same.
 func (e Extent) Described(format func(float64) string) string {
 	if least, most := format(e.Least), format(e.Most); least != most {
 		return least + " to " + most
@@ -123,6 +127,7 @@ func TimeScale(shares Extent) Scale {
 	return Scale{All: Extent{0, max(0.3, min(1, top)), true}}
 }
 
+// Level is never 0, which is for blank cells.
 func (s *Scale) Level(value float64) int {
 	position := stats.ShareOf(value, s.All.Most)
 	if s.Logarithmic {
@@ -152,8 +157,10 @@ type Mean struct {
 	sum, Weight float64
 }
 
+// Add counts a value `weight` times.
 func (m *Mean) Add(value, weight float64) { m.sum, m.Weight = m.sum+value*weight, m.Weight+weight }
 
+// Value is not measured until something has been added.
 func (m Mean) Value() (value float64, measured bool) {
 	if m.Weight == 0 {
 		return 0, false

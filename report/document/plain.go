@@ -75,6 +75,7 @@ const (
 	SentenceLength = 800
 )
 
+// OnlyIf gives an empty text otherwise, which Joined and the back ends leave out.
 func OnlyIf(wanted bool, text string) string {
 	if wanted {
 		return text

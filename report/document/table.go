@@ -96,6 +96,7 @@ func (t Table) Trimmed() Table {
 	return t
 }
 
+// Drop removes a column.
 func (t *Table) Drop(column int) {
 	t.Columns = slices.Delete(t.Columns, column, column+1)
 	for i := range t.Rows {
@@ -111,6 +112,7 @@ func LeftOut(shown, all int) []Block {
 	return []Block{Note(fmt.Sprintf("The JSON report has %s more.", words.Grouped(uint64(all-shown))))}
 }
 
+// First gives all the items if there are no more.
 func First[Item any](items []Item, most int) []Item { return items[:min(len(items), most)] }
 
 // Each converts every item. The list is never nil, so that JSON has [] and not null.
@@ -125,27 +127,27 @@ func Each[From, To any](items []From, convert func(From) To) []To {
 // Dash stands for what does not apply or was not measured, which is never shown as 0.
 func Dash() Value { return Value{"-", -1} }
 
-func NameValue(name string) Value     { return Value{Text: Name(name)} }
-func ShareValue(share float64) Value  { return Value{words.Percent(share), share} }
-func TimeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
-func SizeValue(bytes uint64) Value    { return Value{words.Bytes(bytes), float64(bytes)} }
-func AmountValue(value float64) Value { return Value{words.Quantity(value), value} }
+// NameValue makes a user's text safe to show.
+func NameValue(name string) Value { return Value{Text: Name(name)} }
 
+// ShareValue writes a percentage.
+func ShareValue(share float64) Value { return Value{words.Percent(share), share} }
+
+// TimeValue picks the unit that suits.
+func TimeValue(seconds float64) Value { return Value{words.Time(seconds), seconds} }
+
+// SizeValue uses powers of 1,000.
+func SizeValue(bytes uint64) Value { return Value{words.Bytes(bytes), float64(bytes)} }
+
+// CountValue gives every digit.
 func CountValue[Count int | uint64](count Count) Value {
 	return Value{words.Grouped(uint64(count)), float64(count)}
 }
 
-func SentValue(bytes uint64) Value {
-	if bytes == 0 {
-		return Dash()
-	}
-	return SizeValue(bytes)
-}
-
-func EstimatedShare(share float64) string { return ShareValue(share).Estimated().Text }
-
+// Estimated marks it with a ~.
 func (v Value) Estimated() Value { return v.EstimatedIf(true) }
 
+// EstimatedIf marks no dash, and rounds a share that is nearly none or all, as "~<0.1%" would be hard to read.
 func (v Value) EstimatedIf(estimate bool) Value {
 	if estimate && v != Dash() {
 		v.Text = "~" + strings.NewReplacer("<0.1%", "0%", ">99.9%", "100%").Replace(v.Text)

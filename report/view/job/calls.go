@@ -28,8 +28,12 @@ func (c cost) values(world *summary.World, run summary.RunCalls, names ...docume
 	if c.WaitSeconds != nil {
 		waiting = rankMean(world, *c.WaitSeconds).EstimatedIf(estimated)
 	}
+	sent := document.Dash()
+	if c.BytesSent > 0 {
+		sent = document.SizeValue(c.BytesSent)
+	}
 	return append(names, c.share(run), waiting, rankMean(world, c.Transfer()).EstimatedIf(estimated || c.sampled),
-		document.CountValue(c.Count), document.SentValue(c.BytesSent))
+		document.CountValue(c.Count), sent)
 }
 
 func (c cost) bar(longest float64) []document.Slice {

@@ -54,7 +54,7 @@ func furtherFindings(report *summary.Report) document.Section {
 func findingOf(report *summary.Report, number int, found advice.Finding, evidence int) document.Finding {
 	finding := document.Finding{
 		Number: number, Title: document.Capitalised(found.Title),
-		Loss:   fmt.Sprintf("%s lost, %s", document.EstimatedShare(found.LostShare), words.CoreTime(found.LostCoreHours)),
+		Loss:   fmt.Sprintf("%s lost, %s", document.ShareValue(found.LostShare).Estimated().Text, words.CoreTime(found.LostCoreHours)),
 		Text:   document.Plain(found.Text+" "+strings.Join(document.First(found.Evidence, evidence), " "), 2*document.SentenceLength),
 		Action: document.Sentence(found.Action),
 		Paste:  document.Verbatim(found.Paste), Link: webLink(found.Link),

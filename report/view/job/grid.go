@@ -85,7 +85,7 @@ func gridSection(world *summary.World, e edition) document.Section {
 	word := func(share float64) string { return words.Percent(share) + " in MPI" }
 	if waits {
 		section.Heading, section.About = "Waiting on the process grid", "An estimate of the share of its time that each rank waited"
-		word = func(share float64) string { return document.EstimatedShare(share) + " waiting" }
+		word = func(share float64) string { return document.ShareValue(share).Estimated().Text + " waiting" }
 	}
 	section.About += fmt.Sprintf(", at its place in the grid of %s ranks that the messages reveal. "+
 		"Where it is least, the ranks have the most work.", shape.Dimensions(dims))

@@ -48,6 +48,10 @@ func nodeSection(nodes []summary.Node) document.Section {
 		document.OnlyIf(n.Inexact, "~ marks a counter that wrapped or was reset."), document.OnlyIf(len(shown) < len(nodes), chosen))
 }
 
+func amount(count uint64) document.Value {
+	return document.Measured(new(float64(count)), words.Quantity)
+}
+
 func addLinks(t *document.Table, node summary.Node) {
 	name, resent := document.NameValue(short(node.Name)+document.OnlyIf(node.Shared, " *")), document.Dash()
 	if node.TCP != nil && node.TCP.Sent > 0 {
@@ -62,13 +66,13 @@ func addLinks(t *document.Table, node summary.Node) {
 			load = shareOf(8*float64(link.SentBytes)/node.Seconds, float64(link.BitsPerSecond))
 		}
 		if link.TransmitWait != nil {
-			stalls = document.AmountValue(float64(*link.TransmitWait))
+			stalls = amount(*link.TransmitWait)
 		}
 		if link == node.Ethernet || node.Ethernet == nil { // the TCP stack is the node's, so it is shown once
 			tcp = resent
 		}
 		t.Add(name, document.NameValue(link.Kind), document.SizeValue(link.SentBytes).EstimatedIf(link.Inexact),
 			document.SizeValue(link.ReceivedBytes).EstimatedIf(link.Inexact),
-			load, stalls, document.AmountValue(float64(link.Errors)), tcp)
+			load, stalls, amount(link.Errors), tcp)
 	}
 }
