@@ -11,6 +11,7 @@ import (
 
 	"commprof/analysis/compare"
 	"commprof/report"
+	"commprof/report/view/choice"
 	"commprof/report/view/comparison"
 )
 
@@ -101,19 +102,19 @@ func setEach(numbers *[2]int) func(string) error {
 }
 
 func (f *compareFlags) input(command *cobra.Command, load loadConfig, side int, name string) (compare.Input, error) {
-	choice := worldFlags{runFlag: runFlag{run: f.runs[side]}, number: f.worlds[side]}
-	found, err := choice.findProfile(command, load, name)
+	run, number := runFlag{run: f.runs[side]}, f.worlds[side]
+	found, err := run.findProfile(command, load, name)
 	if err != nil {
 		return compare.Input{}, err
 	}
-	world, _, err := choice.chooseWorld(found, name)
+	world, _, err := choice.World(found, number, name)
 	if err != nil {
 		return compare.Input{}, fmt.Errorf("%s: %w", name, err)
 	}
 	input := compare.Input{Name: name, Profile: found}
-	if choice.number > 0 {
+	if number > 0 {
 		input.Narrow(world)
-		input.Name += fmt.Sprint(", world ", choice.number)
+		input.Name += fmt.Sprint(", world ", number)
 	}
 	return input, nil
 }

@@ -24,7 +24,6 @@ import (
 
 type exportFlags struct {
 	worldFlags
-	output
 	table string
 	view  export.View
 }
@@ -45,38 +44,31 @@ func exportCommand(load loadConfig) *cobra.Command {
   commprof export 1234 --format csv --table sites
   commprof export 1234 --format csv -o tables/`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if len(arguments) != 1 {
-				return errors.New("give one job id, profile file or folder, as in: commprof export 1234 --format csv")
-			}
 			if err := flags.check(command); err != nil {
 				return err
 			}
 			flags.traces = flags.format == report.Perfetto
-			found, err := flags.findProfile(command, load, arguments[0])
-			if err != nil {
-				return err
-			}
-			world, notes, err := flags.chooseWorld(found, arguments[0])
+			world, notes, err := flags.findWorld(command, load, arguments[0])
 			if err != nil {
 				return err
 			}
 			if flags.format == report.Perfetto {
 				return flags.timeline(command, world, notes)
 			}
-			if flags.running {
+			if flags.isRunning() {
 				command.PrintErrln(choice.Running)
 			}
 			if flags.format == report.Pprof {
-				return flags.path.stream(command, func(out io.Writer) error { return export.Pprof(out, found, flags.number) })
+				return flags.path.stream(command, func(out io.Writer) error { return export.Pprof(out, flags.found, flags.number) })
 			}
 			settings, err := load()
 			if err != nil {
 				return err
 			}
-			return flags.tables(command, analysis.Of(found, settings.Advice))
+			return flags.tables(command, analysis.Of(flags.found, settings.Advice))
 		},
 	}
-	flags.addChoiceTo(command)
+	flags.addTo(command, "1234 --format csv")
 	set := command.Flags()
 	set.Lookup("world").Usage = "take only the job's `N`th MPI program, counting from 1 (default all, and for perfetto the largest)"
 	flags.addFormatAndFile(command, report.Perfetto, report.Pprof, report.CSV)
@@ -145,7 +137,7 @@ func (f *exportFlags) timeline(command *cobra.Command, world *profile.World, not
 }
 
 func (f *exportFlags) tables(command *cobra.Command, figures *summary.Report) error {
-	if !figures.Complete && !f.running {
+	if !figures.Complete && !f.isRunning() {
 		command.PrintErrln("The profile is incomplete: ranks were killed, are missing or were not seen. Its report says more.")
 	}
 	for _, table := range export.Tables() {

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"commprof/analysis/pattern"
 	"commprof/analysis/traffic"
 	"commprof/profile"
+	"commprof/report/view/choice"
 	"commprof/report/view/shape"
 )
 
@@ -24,7 +24,7 @@ func patternCommand(load loadConfig) *cobra.Command {
 		Example: `  commprof pattern 1234
   commprof pattern matrix.csv --format json`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			matrix, notes, err := flags.findMatrix(command, load, arguments)
+			matrix, notes, err := flags.findMatrix(command, load, arguments[0])
 			if err != nil {
 				return err
 			}
@@ -38,20 +38,21 @@ func patternCommand(load loadConfig) *cobra.Command {
 			return flags.printText(command, result, flags.soFar(result.Text()), notes...)
 		},
 	}
-	flags.addTo(command)
+	flags.addTo(command, "1234")
+	flags.addFormat(command)
 	command.Flags().IntVar(&ranks, "ranks", 0, "the world has `N` ranks, where a CSV lacks the highest ones")
 	return command
 }
 
 // findMatrix reads a file that is not a profile as CSV.
-func (f *worldFlags) findMatrix(command *cobra.Command, load loadConfig, arguments []string) (traffic.Matrix, []string, error) {
+func (f *worldFlags) findMatrix(command *cobra.Command, load loadConfig, name string) (traffic.Matrix, []string, error) {
 	// Telling the two apart uses up the start of a pipe, so that can only be CSV.
-	if slices.Equal(arguments, []string{"-"}) {
-		arguments = []string{"/dev/stdin"}
-	} else if len(arguments) != 1 || !isPipe(arguments[0]) {
-		world, notes, err := f.findWorld(command, load, arguments)
+	if name == "-" {
+		name = "/dev/stdin"
+	} else if !isPipe(name) {
+		world, notes, err := f.findWorld(command, load, name)
 		if err == nil {
-			return traffic.Of(world), notes, nil
+			return traffic.Of(world), append(notes, choice.MatrixGaps(world)...), nil
 		}
 		if !errors.Is(err, profile.ErrNotProfile) {
 			return traffic.Matrix{}, nil, err
@@ -60,14 +61,14 @@ func (f *worldFlags) findMatrix(command *cobra.Command, load loadConfig, argumen
 	if f.number > 1 {
 		return traffic.Matrix{}, nil, fmt.Errorf("there is no world %d: a CSV holds only one", f.number)
 	}
-	file, err := os.Open(arguments[0])
+	file, err := os.Open(name)
 	if err != nil {
 		return traffic.Matrix{}, nil, err
 	}
 	defer func() { _ = file.Close() }()
 	matrix, err := traffic.ReadCSV(file)
 	if err != nil {
-		return traffic.Matrix{}, nil, fmt.Errorf("%s: %w", arguments[0], err)
+		return traffic.Matrix{}, nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if !matrix.LacksRankZero() {
 		return matrix, nil, nil

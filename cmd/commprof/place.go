@@ -10,6 +10,7 @@ import (
 
 	"commprof/analysis/placement"
 	"commprof/profile"
+	"commprof/report/view/choice"
 	"commprof/report/view/shape"
 	"commprof/slurm"
 )
@@ -25,7 +26,7 @@ func placeCommand(load loadConfig) *cobra.Command {
 In the next job's script:
   commprof place 1234 -o hosts && SLURM_HOSTFILE=hosts srun --distribution=arbitrary ./app`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			world, notes, err := flags.findWorld(command, load, arguments)
+			world, notes, err := flags.findWorld(command, load, arguments[0])
 			if errors.Is(err, profile.ErrNotProfile) {
 				return fmt.Errorf("%w; a CSV will not do, as it does not say which node each rank was on", err)
 			}
@@ -40,10 +41,11 @@ In the next job's script:
 				}
 				text = plan.Written(output)
 			}
-			return flags.printText(command, plan, flags.soFar(text), notes...)
+			return flags.printText(command, plan, flags.soFar(text), append(notes, choice.MatrixGaps(world)...)...)
 		},
 	}
-	flags.addTo(command)
+	flags.addTo(command, "1234")
+	flags.addFormat(command)
 	command.Flags().StringVarP(&output, "output", "o", "", "inside an allocation, write each rank's host to `FILE`, for SLURM_HOSTFILE")
 	return command
 }

@@ -23,7 +23,6 @@ type questionFlags struct {
 
 func predictCommand(load loadConfig) *cobra.Command {
 	choice := worldFlags{runFlag: runFlag{traces: true}}
-	var out output
 	var flags questionFlags
 	command := &cobra.Command{
 		Use:   "predict JOBID|FILE|DIR",
@@ -38,21 +37,14 @@ The presets are from nominal and assumed figures, and were not measured:
   commprof predict 1234 --model infiniband-hdr --ranks-per-node 64
   commprof predict 1234 --sweep -o surface.html`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if len(arguments) != 1 {
-				return errors.New("give one job id, file or folder, as in: commprof predict 1234 --latency 2us")
-			}
-			if err := out.check(); err != nil {
+			if err := choice.check(); err != nil {
 				return err
 			}
 			notes, err := flags.complete(command, load)
 			if err != nil {
 				return err
 			}
-			found, err := choice.findProfile(command, load, arguments[0])
-			if err != nil {
-				return err
-			}
-			world, about, err := choice.chooseWorld(found, arguments[0])
+			world, about, err := choice.findWorld(command, load, arguments[0])
 			if err != nil {
 				return err
 			}
@@ -61,12 +53,12 @@ The presets are from nominal and assumed figures, and were not measured:
 				return prediction.Explained(err)
 			}
 			answer := prediction.Of(result, append(about, notes...)...)
-			return out.print(command, answer, prediction.Document(answer))
+			return choice.print(command, answer, prediction.Document(answer))
 		},
 	}
 	flags.addTo(command)
-	choice.addChoiceTo(command)
-	out.addDrawn(command)
+	choice.addTo(command, "1234 --latency 2us")
+	choice.addDrawn(command)
 	return command
 }
 

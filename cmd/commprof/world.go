@@ -11,57 +11,43 @@ import (
 	"commprof/report/view/choice"
 )
 
-// worldFlags belong to the commands that analyse one world, and answer in text or JSON.
+// worldFlags belong to the commands that analyse one world.
 type worldFlags struct {
 	output
 	runFlag
-	number  int
-	running bool // the job that findWorld found is
+	number int
+	found  *profile.Profile // by findWorld
 }
 
-func (f *worldFlags) addTo(command *cobra.Command) {
-	f.addFormat(command)
-	f.addChoiceTo(command)
-}
-
-// addChoiceTo leaves --format to a command that has more formats.
-func (f *worldFlags) addChoiceTo(command *cobra.Command) {
+// addTo leaves --format to the command. The example is of its arguments.
+func (f *worldFlags) addTo(command *cobra.Command, example string) {
 	f.runFlag.addTo(command)
 	command.Flags().IntVar(&f.number, "world", 0,
 		"take the job's `N`th MPI program, counting from 1 (default the one with the most ranks, of those that send messages)")
-	command.PreRunE = func(command *cobra.Command, _ []string) error {
+	command.PreRunE = func(command *cobra.Command, arguments []string) error {
 		if command.Flags().Changed("world") && f.number < 1 {
 			return errors.New("--world counts from 1")
+		}
+		if len(arguments) != 1 {
+			return fmt.Errorf("give one job id, file or folder, as in: %s %s", command.CommandPath(), example)
 		}
 		return nil
 	}
 }
 
-// findWorld also returns what the reader should know about the choice, and about gaps in the world's matrix.
-func (f *worldFlags) findWorld(command *cobra.Command, load loadConfig,
-	arguments []string) (world *profile.World, notes []string, err error) {
-	if len(arguments) != 1 {
-		return nil, nil, fmt.Errorf("give one job id, file or folder, as in: %s 1234", command.CommandPath())
-	}
-	found, err := f.findProfile(command, load, arguments[0])
-	if err == nil {
-		world, notes, err = f.chooseWorld(found, arguments[0])
-	}
-	if err != nil {
+// findWorld also returns what the reader should know about the choice.
+func (f *worldFlags) findWorld(command *cobra.Command, load loadConfig, name string) (_ *profile.World, notes []string, err error) {
+	if f.found, err = f.findProfile(command, load, name); err != nil {
 		return nil, nil, err
 	}
-	return world, append(notes, choice.MatrixGaps(world)...), nil
+	return choice.World(f.found, f.number, name)
 }
 
-// chooseWorld takes the name by which the user gave the profile.
-func (f *worldFlags) chooseWorld(found *profile.Profile, name string) (world *profile.World, notes []string, err error) {
-	f.running = !found.AsOf.IsZero()
-	return choice.World(found, f.number, name)
-}
+func (f *worldFlags) isRunning() bool { return f.found != nil && !f.found.AsOf.IsZero() }
 
 // soFar marks the first line of a text about a running job.
 func (f *worldFlags) soFar(text string) string {
-	if f.running {
+	if f.isRunning() {
 		return strings.Replace(text, "\n", " [so far]\n", 1)
 	}
 	return text
