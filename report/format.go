@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"commprof/internal/words"
 )
 
 // Format is a value of --format.
@@ -58,5 +60,5 @@ func (offered Formats) Listed(conjunction string) string {
 	for _, format := range offered {
 		names = append(names, string(format))
 	}
-	return strings.Join(names[:len(names)-1], ", ") + " " + conjunction + " " + names[len(names)-1]
+	return words.Listed(conjunction, names...)
 }

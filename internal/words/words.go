@@ -4,7 +4,9 @@ package words
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // ThreeDigits writes a value of at least 1 with three significant digits.
@@ -96,4 +98,13 @@ func Counted[Count int | uint64](count Count, noun string) string {
 		return "1 " + noun
 	}
 	return Grouped(uint64(count)) + " " + noun + "s"
+}
+
+// Listed writes "a, b and c", with a word such as "and" before the last. It leaves out empty items.
+func Listed(conjunction string, items ...string) string {
+	items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return item == "" })
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+	}
+	return strings.Join(items, "")
 }

@@ -8,6 +8,7 @@ import (
 
 func TestWords(t *testing.T) {
 	for _, pair := range [][2]string{
+		{words.Listed("or"), ""}, {words.Listed("or", "", "a"), "a"}, {words.Listed("or", "a", "b", "", "c"), "a, b or c"},
 		{words.Bytes(999), "999 B"}, {words.Bytes(1000), "1.00 kB"}, {words.Bytes(999_600), "1.00 MB"}, {words.Bytes(1<<64 - 1), "18.4 EB"},
 		{words.Time(0), "0 s"}, {words.Time(35e-9), "35 ns"}, {words.Time(0.0009996), "1.00 ms"}, {words.Time(99.96), "100 s"},
 		{words.Time(119.6), "2 min"}, {words.Time(121), "2 min 1 s"}, {words.Time(3599.7), "1 h"},

@@ -80,10 +80,8 @@ func times(p *JSON) []document.Block {
 			r.Name += " *"
 			notes = []document.Block{document.Note("* A preset, from nominal and assumed figures that were not measured.")}
 		}
-		table.Rows = append(table.Rows, document.Row{
-			Values: []document.Value{{Text: r.Name}, document.TimeValue(r.Predicted), against},
-			Bar:    []document.Slice{{Share: stats.ShareOf(r.Predicted, longest), Role: document.Amount}},
-		})
+		row := table.Add(document.Value{Text: r.Name}, document.TimeValue(r.Predicted), against)
+		row.Bar = []document.Slice{{Share: stats.ShareOf(r.Predicted, longest), Role: document.Amount}}
 	}
 	return append([]document.Block{table}, notes...)
 }
@@ -142,8 +140,7 @@ func unmodelled(calls []predict.Unmodelled) document.Section {
 	const most = 10
 	table := document.Table{Columns: document.Headings(1, "Call", "Count", "Time, all ranks")}
 	for _, call := range document.First(calls, most) {
-		values := []document.Value{{Text: document.Name(call.Call)}, document.CountValue(call.Count), document.TimeValue(call.Seconds)}
-		table.Rows = append(table.Rows, document.Row{Values: values})
+		table.Add(document.NameValue(call.Call), document.CountValue(call.Count), document.TimeValue(call.Seconds))
 	}
 	section := document.Section{
 		Heading: "Not modelled", About: "These calls keep their measured time on every machine.", Blocks: []document.Block{table},
@@ -160,15 +157,15 @@ func facts(p *JSON) document.Facts {
 			words.Counted(p.Ranks, "rank"), words.Counted(p.Nodes, "node"))},
 	}
 	if p.Baseline != nil && !p.Baseline.Calibrated.IsZero() {
-		list = append(list, document.Fact{
-			Label: "Baseline", Value: on("the machine that it ran on, as calibrated on ", p.Baseline.Calibrated),
-		})
+		date := p.Baseline.Calibrated.Format(time.DateOnly)
+		list = append(list, document.Fact{Label: "Baseline", Value: "the machine that it ran on, as calibrated on " + date})
 	}
 	if p.Machine.Ideal {
 		return list
 	}
 	if about := strings.TrimSuffix(document.Sentence(p.Machine.Description), "."); about != "" {
-		list = append(list, document.Fact{Label: "Model", Value: about + on("; dated ", p.Machine.Calibrated)})
+		dated := document.OnlyIf(!p.Machine.Calibrated.IsZero(), "; dated "+p.Machine.Calibrated.Format(time.DateOnly))
+		list = append(list, document.Fact{Label: "Model", Value: about + dated})
 	}
 	for _, level := range p.Machine.Levels {
 		source, known := map[string]string{
@@ -189,22 +186,11 @@ func facts(p *JSON) document.Facts {
 	return list
 }
 
-func on(before string, date time.Time) string {
-	if date.IsZero() {
-		return ""
-	}
-	return before + date.Format(time.DateOnly)
-}
-
 func footer(p *JSON) string {
-	text := "Times run from MPI_Init's return to MPI_Finalize's entry."
-	if p.Machine.Ideal && p.Nodes < p.Ranks {
-		text += " The network includes the memory through which a node's ranks talk."
-	}
-	if p.Machine.Ideal && p.Surface == nil && p.Method == predict.ByReplay {
-		text += " For other machines, see --latency, --bandwidth, --model, --ranks-per-node and --sweep."
-	}
-	return text
+	return document.Joined(" ", "Times run from MPI_Init's return to MPI_Finalize's entry.",
+		document.OnlyIf(p.Machine.Ideal && p.Nodes < p.Ranks, "The network includes the memory through which a node's ranks talk."),
+		document.OnlyIf(p.Machine.Ideal && p.Surface == nil && p.Method == predict.ByReplay,
+			"For other machines, see --latency, --bandwidth, --model, --ranks-per-node and --sweep."))
 }
 
 func delay(seconds float64) string { return short(words.Time(seconds)) }

@@ -1,6 +1,7 @@
 package prediction
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -16,10 +17,7 @@ func verdict(p *JSON) string {
 	predicted, measured := words.Time(p.Predicted), words.Time(p.Measured)
 	onlyNetwork := p.Machine.Ideal && p.Machine.CPUSpeed == 1
 	saving := stats.ShareOf(p.Measured-p.Predicted, p.Measured)
-	saved := words.Percent(saving)
-	if hidesSavings(p) {
-		saved = "at least " + saved
-	}
+	saved := document.OnlyIf(hidesSavings(p), "at least ") + words.Percent(saving)
 	subject := "it"
 	if p.Prefix {
 		subject = "the traced part"
@@ -63,34 +61,15 @@ func against(seconds, measured float64) string {
 
 // setting starts a sentence with all that was changed.
 func setting(m predict.Machine) string {
-	var where, with []string
-	if m.Placed {
-		where = append(where, "on "+words.Counted(m.Nodes, "node"))
-	}
-	switch {
-	case m.Ideal:
-		with = append(with, "an infinitely fast network")
-	case m.Name != "":
-		with = append(with, document.Name(m.Name))
-	}
-	if m.Latency != "" {
-		with = append(with, "latency "+m.Latency)
-	}
-	if m.Bandwidth != "" {
-		with = append(with, "bandwidth "+m.Bandwidth)
-	}
-	if m.CPUSpeed != 1 {
-		with = append(with, fmt.Sprintf("%gx the CPU speed", m.CPUSpeed))
-	}
-	if last := len(with) - 1; last > 0 {
-		where = append(where, "with "+strings.Join(with[:last], ", ")+" and "+with[last])
-	} else if last == 0 {
-		where = append(where, "with "+with[0])
-	}
-	if where == nil {
-		return "On the same machine"
-	}
-	return document.Capitalised(strings.Join(where, " "))
+	with := words.Listed("and",
+		document.OnlyIf(m.Ideal, "an infinitely fast network"),
+		document.OnlyIf(!m.Ideal, document.Name(m.Name)),
+		document.OnlyIf(m.Latency != "", "latency "+m.Latency),
+		document.OnlyIf(m.Bandwidth != "", "bandwidth "+m.Bandwidth),
+		document.OnlyIf(m.CPUSpeed != 1, fmt.Sprintf("%gx the CPU speed", m.CPUSpeed)))
+	where := document.OnlyIf(m.Placed, "on "+words.Counted(m.Nodes, "node"))
+	changes := document.Joined(" ", where, document.OnlyIf(with != "", "with "+with))
+	return document.Capitalised(cmp.Or(changes, "on the same machine"))
 }
 
 func sweepVerdict(p *JSON) string {
@@ -127,31 +106,22 @@ func lead(p *JSON) string {
 			words.Time(p.Predicted-p.Compute))
 	}
 	if p.Baseline == nil {
-		text += "The replay's error is unknown, as " + document.Sentence(p.NoBaseline) + "."
-		if why := p.Caveats.NoBaseline; why == predict.NoCalibration || why == predict.CalibrationLacksLevel {
-			text += " See commprof calibrate and --calibration."
-		}
-		return text
+		why := p.Caveats.NoBaseline
+		canMend := why == predict.NoCalibration || why == predict.CalibrationLacksLevel
+		return text + "The replay's error is unknown, as " + document.Sentence(p.NoBaseline) + "." +
+			document.OnlyIf(canMend, " See commprof calibrate and --calibration.")
 	}
 	miss := math.Abs(p.Baseline.Error)
-	text += fmt.Sprintf("A replay of the machine that it ran on misses the measured time by %s.", words.Percent(miss))
-	if p.Surface == nil && !p.Machine.Ideal && math.Abs(p.Predicted-p.Measured) <= miss*p.Measured {
-		text += " The predicted change is within that error."
-	}
-	return text
+	isWithinError := p.Surface == nil && !p.Machine.Ideal && math.Abs(p.Predicted-p.Measured) <= miss*p.Measured
+	return text + "A replay of the machine that it ran on misses the measured time by " + words.Percent(miss) + "." +
+		document.OnlyIf(isWithinError, " The predicted change is within that error.")
 }
 
 func boundLead(p *JSON) string {
-	text := "A profile has totals, but not the order in which ranks wait for each other. "
-	if p.Rough > 0 {
-		text += fmt.Sprintf("If each rank's own messages held it up in full, it would take roughly %s, and waiting adds to that. ",
-			words.Time(p.Rough))
-	}
-	if p.Caveats.NoTrace.Failure != profile.NeverTraced {
-		text += document.Capitalised(document.Sentence(p.NoTrace)) + ". "
-	}
-	if p.Caveats.NoTrace.Failure == profile.TraceIsEmpty {
-		return strings.TrimSpace(text)
-	}
-	return text + "For a prediction, run it with --profile-comm=trace, or commprof run --with trace."
+	why := p.Caveats.NoTrace.Failure
+	return document.Joined(" ", "A profile has totals, but not the order in which ranks wait for each other.",
+		document.OnlyIf(p.Rough > 0,
+			"If each rank's own messages held it up in full, it would take roughly "+words.Time(p.Rough)+", and waiting adds to that."),
+		document.OnlyIf(why != profile.NeverTraced, document.Capitalised(document.Sentence(p.NoTrace))+"."),
+		document.OnlyIf(why != profile.TraceIsEmpty, "For a prediction, run it with --profile-comm=trace, or commprof run --with trace."))
 }

@@ -22,14 +22,11 @@ func (p Pattern) Text() string {
 		return p.Description + "\nCollectives are not in the matrix: see them in commprof report.\n"
 	}
 	table := document.Table{Columns: document.Headings(2, "Share", "Pattern")}
-	add := func(part float64, what string) {
-		table.Add(document.Value{Text: share(part)}, document.Value{Text: what})
-	}
 	for _, term := range p.Terms {
-		add(term.Share, term.Description)
+		table.AddText(share(term.Share), term.Description)
 	}
 	if p.Residual > 0 {
-		add(p.Residual, "residual: other pairs, and bytes above a pattern's usual amount")
+		table.AddText(share(p.Residual), "residual: other pairs, and bytes above a pattern's usual amount")
 	}
 	const uncut = 1000 // columns, for a shift by many distances
 	page := text.NewPage(uncut)

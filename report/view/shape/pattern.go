@@ -46,12 +46,9 @@ func (p Pattern) describe() string {
 	case len(p.Terms) == 0:
 		return "The traffic is irregular: no grid or other known pattern fits it."
 	case p.Irregular:
-		rest := "known pattern"
-		if _, _, found := p.Grid(); !found {
-			rest = "grid or other known pattern"
-		}
-		return fmt.Sprintf("The traffic is irregular: no %s fits it, and the closest match leaves %s of the bytes unexplained.",
-			rest, share(p.Residual))
+		_, _, hasGrid := p.Grid()
+		return fmt.Sprintf("The traffic is irregular: no %sknown pattern fits it, "+
+			"and the closest match leaves %s of the bytes unexplained.", document.OnlyIf(!hasGrid, "grid or other "), share(p.Residual))
 	}
 	var names []string
 	carried := p.Coverage
@@ -62,14 +59,8 @@ func (p Pattern) describe() string {
 			carried -= term.Share
 		}
 	}
-	subject, verb, ending := list(names), "carries", ""
-	if len(names) > 1 {
-		verb = "carry"
-	}
-	if p.IsUneven() {
-		ending = ", very unevenly"
-	}
-	return fmt.Sprintf("%s %s %s of the bytes%s.", document.Capitalised(subject), verb, share(carried), ending)
+	return fmt.Sprintf("%s %s %s of the bytes%s.", document.Capitalised(words.Listed("and", names...)),
+		document.Pick(len(names), "carries", "carry"), share(carried), document.OnlyIf(p.IsUneven(), ", very unevenly"))
 }
 
 func (t Term) describe(ranks int) string {
@@ -144,15 +135,7 @@ func (t Term) listLinks(number func(pattern.Link) int) string {
 	for _, l := range t.Links {
 		numbers = append(numbers, strconv.Itoa(number(l)))
 	}
-	return list(numbers)
-}
-
-func list(items []string) string {
-	last := len(items) - 1
-	if last == 0 {
-		return items[0]
-	}
-	return strings.Join(items[:last], ", ") + " and " + items[last]
+	return words.Listed("and", numbers...)
 }
 
 // share words a part of the bytes, from 0 to 1. It never rounds one to none or all.
