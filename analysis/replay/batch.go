@@ -9,7 +9,7 @@ import (
 
 // batch holds a rank's next events. Among thousands of ranks, a decoder has left the cache by its next turn, so it does many at once.
 type batch struct {
-	source  trace.Source
+	source  *trace.Source
 	events  []event
 	next    int
 	actions []trace.Action // which the events share

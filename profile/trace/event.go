@@ -8,12 +8,6 @@ import (
 	"commprof/profile"
 )
 
-// Source gives one rank's events in order, from MPI_Init's return.
-type Source interface {
-	// Next fills in the event, and may reuse the memory of its Actions. It returns io.EOF after the last.
-	Next(event *Event) error
-}
-
 // Event is one MPI call, or a run of polls that found nothing, with the compute before it.
 type Event struct {
 	Place   *Place

@@ -13,7 +13,7 @@ func (f *Failure) Error() string { return fmt.Sprintf("%s %+v", f.Failure, f.Fac
 
 // Sources opens every rank of a world, in order. Each may be read by a goroutine of its own.
 // The error is a Failure if a trace is absent, and any other if one is damaged.
-func Sources(world *profile.World) ([]Source, error) {
+func Sources(world *profile.World) ([]*Source, error) {
 	traced := 0
 	for i := range world.Ranks {
 		if world.Ranks[i].Trace != nil {
@@ -26,7 +26,7 @@ func Sources(world *profile.World) ([]Source, error) {
 	case traced != world.Size || traced != len(world.Ranks):
 		return nil, &Failure{profile.PartlyTraced, profile.FailureFacts{Count: uint64(traced), Of: uint64(world.Size), Name: world.Program}}
 	}
-	open, sources := Opener(world), make([]Source, traced)
+	open, sources := Opener(world), make([]*Source, traced)
 	for i := range world.Ranks {
 		if world.Ranks[i].Rank != i {
 			return nil, notKept(world, i)
@@ -40,16 +40,16 @@ func Sources(world *profile.World) ([]Source, error) {
 }
 
 // Opener returns a function that streams the events of one of a world's ranks. The world names their sites.
-func Opener(world *profile.World) func(*profile.Rank) (Source, error) {
+func Opener(world *profile.World) func(*profile.Rank) (*Source, error) {
 	sites := namedSites(world)
-	return func(rank *profile.Rank) (Source, error) {
+	return func(rank *profile.Rank) (*Source, error) {
 		switch {
 		case rank.Trace == nil || rank.Trace.Data == nil:
 			return nil, notKept(world, rank.Rank)
 		case rank.Trace.Format != Format:
 			return nil, fmt.Errorf("the trace of rank %d has format %d, and this commprof reads %d", rank.Rank, rank.Trace.Format, Format)
 		}
-		r := &reader{
+		r := &Source{
 			input: input{data: rank.Trace.Data}, rank: rank.Rank, worldSize: world.Size, promised: rank.Trace.Events,
 			sites: sites, places: map[address]*Place{}, steps: make([]step, 1),
 		}

@@ -52,7 +52,7 @@ func (p *Prologue) Bytes() []byte {
 	return out
 }
 
-func (r *reader) readPrologue() {
+func (r *Source) readPrologue() {
 	r.unit = r.nextNumber()
 	calls, modules := r.nextNumber(), r.nextNumber()
 	if calls > mostNames || modules > mostNames {

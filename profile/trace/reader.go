@@ -17,8 +17,9 @@ const (
 	longestRun  = 1 << 55 // nanoseconds: over a year
 )
 
-// reader trusts nothing. Each event and each request costs it a byte or more, and its tables have fixed bounds.
-type reader struct {
+// Source gives one rank's events in order, from MPI_Init's return.
+// It trusts nothing. Each event and each request costs it a byte or more, and its tables have fixed bounds.
+type Source struct {
 	input
 	rank, worldSize  int
 	events, promised uint64
@@ -74,7 +75,8 @@ func stepOf(fields *[Fields]uint64) step {
 	}
 }
 
-func (r *reader) Next(event *Event) error {
+// Next fills in the event, and may reuse the memory of its Actions. It returns io.EOF after the last.
+func (r *Source) Next(event *Event) error {
 	event.Actions, event.Polls, event.Between = event.Actions[:0], 0, 0
 	if r.need(LongestStep); r.at == len(r.buffer) && r.err == nil {
 		if r.events == r.promised {
@@ -95,7 +97,7 @@ func (r *reader) Next(event *Event) error {
 }
 
 // readStep reports whether the step ended the event.
-func (r *reader) readStep(event *Event) bool {
+func (r *Source) readStep(event *Event) bool {
 	head := r.number()
 	prediction := &r.predicted[r.history*ContextFactor>>(32-ContextBits)]
 	if head&HeadSurprise != 0 {
@@ -125,7 +127,7 @@ func (r *reader) readStep(event *Event) bool {
 }
 
 // advance converts the whole time so far, so that rounding does not add up.
-func (r *reader) advance(units uint64) time.Duration {
+func (r *Source) advance(units uint64) time.Duration {
 	r.units += units
 	high, low := bits.Mul64(r.units, r.unit)
 	if r.units < units || high >= longestRun>>(64-unitBits) {
@@ -137,7 +139,7 @@ func (r *reader) advance(units uint64) time.Duration {
 	return r.now - before
 }
 
-func (r *reader) begin(event *Event, s *step, void bool) {
+func (r *Source) begin(event *Event, s *step, void bool) {
 	event.Actions = append(event.Actions, s.Action)
 	action := &event.Actions[len(event.Actions)-1]
 	if s.Peer == Wildcard {
@@ -159,7 +161,7 @@ func (r *reader) begin(event *Event, s *step, void bool) {
 	}
 }
 
-func (r *reader) closeRequests(event *Event, s *step) {
+func (r *Source) closeRequests(event *Event, s *step) {
 	for request := s.Request; request < s.Request+s.CommSize; request++ {
 		if int(request) >= len(r.open) || !r.open[request] {
 			r.fail(fmt.Sprintf("request %d ends, but was not started", request))
@@ -171,7 +173,7 @@ func (r *reader) closeRequests(event *Event, s *step) {
 }
 
 // readSlot returns one that exists, even after an error.
-func (r *reader) readSlot() uint16 {
+func (r *Source) readSlot() uint16 {
 	number := r.number()
 	if number>>1 >= uint64(len(r.steps)) {
 		r.fail("it repeats a step that it never made")
@@ -204,10 +206,10 @@ func (r *reader) readSlot() uint16 {
 	return uint16(r.newest)
 }
 
-func (r *reader) isRank(peer int32) bool { return peer >= 0 && int(peer) < r.worldSize }
+func (r *Source) isRank(peer int32) bool { return peer >= 0 && int(peer) < r.worldSize }
 
 // fault says what is wrong with a new step, if anything.
-func (r *reader) fault(s *step) string {
+func (r *Source) fault(s *step) string {
 	if s.Request < 0 || s.Request >= MostRequests || s.Mode > Buffered || s.Operation >= operations {
 		return "a request, mode or operation is out of range"
 	}
@@ -231,7 +233,7 @@ func (r *reader) fault(s *step) string {
 	return ""
 }
 
-func (r *reader) place(at address) *Place {
+func (r *Source) place(at address) *Place {
 	if at.call == 0 {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"commprof/test/synthetic"
 )
 
-func readAll(source trace.Source) (events []trace.Event, err error) {
+func readAll(source *trace.Source) (events []trace.Event, err error) {
 	for {
 		var event trace.Event
 		if err := source.Next(&event); errors.Is(err, io.EOF) {

@@ -17,7 +17,7 @@ const inset = 2 * time.Nanosecond
 // lane is one rank on its way through its trace.
 type lane struct {
 	rank     int32
-	source   trace.Source
+	source   *trace.Source
 	event    trace.Event
 	clock    time.Duration // the end of its last event
 	drawnTo  time.Duration // likewise, as drawn
