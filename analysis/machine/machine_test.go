@@ -74,11 +74,7 @@ func TestAFileIsReadAndWrittenBack(t *testing.T) {
 	check("\ufeff" + strings.ReplaceAll(everything, "\n", "\r\n"))
 
 	want = &Model{Description: want.Name, Calibration: want.Calibration, Node: want.Node, Cluster: want.WAN}
-	var written strings.Builder
-	if err := want.WriteCalibration(&written); err != nil {
-		t.Fatal(err)
-	}
-	check(written.String())
+	check(want.CalibrationFile())
 }
 
 func TestMistakesAreNamed(t *testing.T) {

@@ -101,18 +101,13 @@ func (m *Model) FlightTime(from, to int) time.Duration {
 	return m.Flight[from][to]
 }
 
-// Range finds the one that prices a size.
-func (l *Level) Range(bytes uint64) *Range {
+// OneWay is a message's time on an idle network.
+func (l *Level) OneWay(bytes uint64) time.Duration {
 	at := len(l.Ranges) - 1
 	for at > 0 && l.Ranges[at].From > bytes {
 		at--
 	}
-	return &l.Ranges[at]
-}
-
-// OneWay is a message's time on an idle network.
-func (l *Level) OneWay(bytes uint64) time.Duration {
-	r := l.Range(bytes)
+	r := &l.Ranges[at]
 	throttled := l.LinkBandwidth.Nanoseconds(float64(bytes) - float64(l.Burst))
 	return r.Latency + time.Duration(math.Round(max(r.Bandwidth.Nanoseconds(float64(bytes)), throttled)))
 }

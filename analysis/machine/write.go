@@ -3,7 +3,6 @@ package machine
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -13,11 +12,11 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// WriteCalibration gives what a calibration measures as a file: the description, where it was made, and the two inner levels.
-func (m *Model) WriteCalibration(to io.Writer) error {
-	var w writer
+// CalibrationFile gives what a calibration measures, as TOML: the description, where it was made, and the two inner levels.
+func (m *Model) CalibrationFile() string {
+	w := &writer{}
 	w.set("description", m.Description, true)
-	w.text.WriteString("\n[calibration]\n")
+	w.WriteString("\n[calibration]\n")
 	w.set("date", m.Calibration.Date, true)
 	w.set("library", m.Calibration.Library, true)
 	w.set("hosts", m.Calibration.Hosts, true)
@@ -26,23 +25,19 @@ func (m *Model) WriteCalibration(to io.Writer) error {
 			w.level(LevelNames()[i], level)
 		}
 	}
-	_, err := io.WriteString(to, w.text.String())
-	return cmp.Or(w.err, err)
+	return w.String()
 }
 
-type writer struct {
-	text strings.Builder
-	err  error
-}
+type writer struct{ strings.Builder }
 
 func (w *writer) set(key string, value any, wanted bool) {
 	if wanted {
-		w.err = cmp.Or(w.err, toml.NewEncoder(&w.text).Encode(map[string]any{key: value}))
+		_ = toml.NewEncoder(w).Encode(map[string]any{key: value}) // text, numbers and dates cannot fail
 	}
 }
 
 func (w *writer) level(name string, l *Level) {
-	fmt.Fprintf(&w.text, "\n[%s]\n", name)
+	fmt.Fprintf(w, "\n[%s]\n", name)
 	w.prices(l.Ranges[0], Range{})
 	w.set("eager_limit", units.FormatSize(l.EagerLimit), l.EagerLimit > 0)
 	w.set("links", l.Links, true)
@@ -50,12 +45,12 @@ func (w *writer) level(name string, l *Level) {
 	w.set("link_bandwidth", l.LinkBandwidth.String(), l.LinkBandwidth > 0)
 	w.set("burst", units.FormatSize(l.Burst), l.Burst > 0 && l.LinkBandwidth > 0)
 	for i, r := range l.Ranges[1:] {
-		fmt.Fprintf(&w.text, "\n[[%s.range]]\n", name)
+		fmt.Fprintf(w, "\n[[%s.range]]\n", name)
 		w.set("from", units.FormatSize(r.From), true)
 		w.prices(r, l.Ranges[i])
 	}
 	for _, operation := range slices.Sorted(maps.Keys(l.Collectives)) {
-		fmt.Fprintf(&w.text, "\n[%s.collectives.%s]\n", name, operation)
+		fmt.Fprintf(w, "\n[%s.collectives.%s]\n", name, operation)
 		w.set("fan_in", l.Collectives[operation].In.String(), true)
 		w.set("fan_out", l.Collectives[operation].Out.String(), true)
 	}

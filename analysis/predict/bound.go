@@ -65,22 +65,22 @@ func loadsOf(world *profile.World, placed *machine.Layout) loads {
 // bound is the longest of what cannot overlap with itself: a rank's compute, a link's bytes, and the chain of meetings.
 // The rough time adds each rank's own messages to its compute, and leaves out its waiting for others.
 func (l loads) bound(model *machine.Model) (least, rough float64) {
-	var latency, perByte, perLinkByte [3]float64
+	var latency, perByte [3]float64
 	for i, level := range model.Levels() {
 		if level.Ranges == nil {
 			continue
 		}
 		latency[i], perByte[i] = level.OneWay(0).Seconds(), bandwidthOf(level).Nanoseconds(1)/1e9
-		perLinkByte[i] = level.LinkBandwidth.Nanoseconds(1) / 1e9
+		perLinkByte := level.LinkBandwidth.Nanoseconds(1) / 1e9
 		if level.LinkBandwidth == 0 {
-			perLinkByte[i] = perByte[i]
+			perLinkByte = perByte[i]
 			for _, r := range level.Ranges {
-				perLinkByte[i] = min(perLinkByte[i], r.Bandwidth.Nanoseconds(1)/1e9)
+				perLinkByte = min(perLinkByte, r.Bandwidth.Nanoseconds(1)/1e9)
 			}
 		}
 		for _, bytes := range l.leaving[i] {
 			if level.Links > 0 {
-				least = max(least, (bytes/float64(level.Links)-float64(level.Burst))*perLinkByte[i])
+				least = max(least, (bytes/float64(level.Links)-float64(level.Burst))*perLinkByte)
 			}
 		}
 	}

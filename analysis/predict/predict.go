@@ -176,9 +176,7 @@ func (p *predictor) take(result *replay.Result) {
 // withoutTrace can still answer for an ideal network, if the trace was replayed before it was dropped.
 func (p *predictor) withoutTrace(model *machine.Model, why profile.ReplayFailure) {
 	if past := p.world.Replay; past != nil && past.Measured > 0 && p.Machine.Ideal && p.Surface == nil && p.Machine.CPUSpeed == 1 {
-		p.take(&replay.Result{
-			Prefix: past.Prefix, Measured: past.Measured, Predicted: past.Ideal, MostUseful: past.MostUseful, Unmodelled: past.Unmodelled,
-		})
+		p.take(&replay.Result{Replay: *past, Predicted: past.Ideal})
 		p.NoBaseline = TraceDropped
 		return
 	}

@@ -1,8 +1,6 @@
 package replay
 
-import (
-	"unsafe"
-)
+import "unsafe"
 
 // pool reuses records, so that a replay allocates only for the most that are in use at once.
 type pool[T any] struct {

@@ -14,13 +14,9 @@ import (
 
 // Result is one replay. Its times are the longest of any rank's, from MPI_Init's return.
 type Result struct {
-	Events     uint64
-	Prefix     bool // the figures cover only the run's start, as far as every rank's trace agrees
-	Measured   time.Duration
-	Simulated  time.Duration        // by the model's clocks alone
-	Predicted  time.Duration        // Simulated, held to what was measured: see result
-	MostUseful time.Duration        // outside MPI, as measured
-	Unmodelled []profile.Unmodelled // longest first
+	profile.Replay               // without its Ideal, Waits and Path, which Annotate finds
+	Simulated      time.Duration // by the model's clocks alone
+	Predicted      time.Duration // Simulated, held to what was measured: see result
 	// EagerLimit is 0, unless the program would deadlock under the model's limit. It is then what the replay raised that to.
 	EagerLimit uint64
 }
@@ -61,10 +57,8 @@ func analyse(ctx context.Context, world *profile.World) (*profile.Replay, error)
 		return nil, err
 	}
 	result := s.result()
-	return &profile.Replay{
-		Events: result.Events, Prefix: result.Prefix, Measured: result.Measured, Ideal: result.Predicted, MostUseful: result.MostUseful,
-		Waits: s.sites.waitStates(), Path: s.criticalPath(), Unmodelled: result.Unmodelled,
-	}, nil
+	result.Ideal, result.Waits, result.Path = result.Predicted, s.sites.waitStates(), s.criticalPath()
+	return &result.Replay, nil
 }
 
 // simulate also finds wait states and the critical path if it is given paths.
@@ -88,7 +82,7 @@ func simulate(ctx context.Context, world *profile.World, model *machine.Model, p
 // and would else exceed 1.
 func (s *simulation) result() *Result {
 	var measured, useful, simulated float64
-	result := &Result{Prefix: s.horizon < never, Unmodelled: s.sites.unmodelled(), EagerLimit: s.raisedLimit}
+	result := &Result{Replay: profile.Replay{Prefix: s.horizon < never, Unmodelled: s.sites.unmodelled()}, EagerLimit: s.raisedLimit}
 	for i := range s.ranks {
 		r := &s.ranks[i]
 		result.Events += r.events

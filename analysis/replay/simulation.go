@@ -64,19 +64,18 @@ func newSimulation(ctx context.Context, world *profile.World, model *machine.Mod
 	}
 	s := &simulation{
 		ctx: ctx, ranks: make([]rank, len(sources)), slowness: 1, mostEvents: math.MaxUint64, horizon: never,
-		collectives: newCollectives(), sites: newSites(), seed: rand.Uint64() | 1, memory: memory, room: mostMemory,
+		collectives: newCollectives(), sites: sites{byPlace: map[trace.Place]*site{}},
+		seed: rand.Uint64() | 1, memory: memory, room: mostMemory,
 	}
 	if model.CPUSpeed > 0 {
 		s.slowness = 1 / model.CPUSpeed
 	}
+	s.ready.words, s.turns = make([]uint64, len(sources)/64+1), make([]turn, len(sources))
 	for i, source := range sources {
 		s.ranks[i] = rank{
 			id: int32(i), batch: batch{source: source}, whole: world.Ranks[i].Trace.End == profile.TraceWhole,
 			start: starts[i], clock: starts[i], left: starts[i],
 		}
-	}
-	s.ready.words, s.turns = make([]uint64, len(sources)/64+1), make([]turn, len(sources))
-	for i := range s.ranks {
 		s.ready.add(int32(i))
 	}
 	s.spare, s.inboxes = make([]*operation, len(sources)), make([]inbox, len(sources))

@@ -34,8 +34,6 @@ type sites struct {
 	memory  int
 }
 
-func newSites() sites { return sites{byPlace: map[trace.Place]*site{}} }
-
 func (s *simulation) siteOf(r *rank, place *trace.Place) *site {
 	if known := r.sites[place]; known != nil {
 		return known

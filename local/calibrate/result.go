@@ -64,9 +64,8 @@ func Fit(t *Timings, line []string, now time.Time) (*Result, error) {
 		text.WriteString(strings.TrimSpace("# "+line) + "\n")
 	}
 	text.WriteString("#\n# From a range's size on, a message takes latency + size/bandwidth. The overheads are CPU time within that.\n\n")
-	err := model.WriteCalibration(&text)
-	result.TOML = text.String()
-	return result, err
+	result.TOML = text.String() + model.CalibrationFile()
+	return result, nil
 }
 
 func (p *Pairs) isWhole() bool {
