@@ -37,7 +37,7 @@ func (w *writer) set(key string, value any, wanted bool) {
 }
 
 func (w *writer) level(name string, l *Level) {
-	fmt.Fprintf(w, "\n[%s]\n", name)
+	fmt.Fprintf(&w.Builder, "\n[%s]\n", name)
 	w.prices(l.Ranges[0], Range{})
 	w.set("eager_limit", units.FormatSize(l.EagerLimit), l.EagerLimit > 0)
 	w.set("links", l.Links, true)
@@ -45,12 +45,12 @@ func (w *writer) level(name string, l *Level) {
 	w.set("link_bandwidth", l.LinkBandwidth.String(), l.LinkBandwidth > 0)
 	w.set("burst", units.FormatSize(l.Burst), l.Burst > 0 && l.LinkBandwidth > 0)
 	for i, r := range l.Ranges[1:] {
-		fmt.Fprintf(w, "\n[[%s.range]]\n", name)
+		fmt.Fprintf(&w.Builder, "\n[[%s.range]]\n", name)
 		w.set("from", units.FormatSize(r.From), true)
 		w.prices(r, l.Ranges[i])
 	}
 	for _, operation := range slices.Sorted(maps.Keys(l.Collectives)) {
-		fmt.Fprintf(w, "\n[%s.collectives.%s]\n", name, operation)
+		fmt.Fprintf(&w.Builder, "\n[%s.collectives.%s]\n", name, operation)
 		w.set("fan_in", l.Collectives[operation].In.String(), true)
 		w.set("fan_out", l.Collectives[operation].Out.String(), true)
 	}

@@ -84,12 +84,16 @@ func (f *exportFlags) toFolder() bool {
 	return strings.HasSuffix(string(f.path), "/") || err == nil && info.IsDir()
 }
 
-func (f *exportFlags) check(command *cobra.Command) error {
-	var implied report.Format
+// implied is the format that only --table, a folder or a compressed table's name gives away.
+func (f *exportFlags) implied() report.Format {
 	if f.table != "" || f.toFolder() || strings.HasSuffix(strings.ToLower(string(f.path)), ".csv.gz") {
-		implied = report.CSV
+		return report.CSV
 	}
-	if err := f.settle(implied); err != nil {
+	return ""
+}
+
+func (f *exportFlags) check(command *cobra.Command) error {
+	if err := f.settle(f.implied()); err != nil {
 		return err
 	}
 	f.table = strings.ToLower(f.table)
