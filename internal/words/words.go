@@ -25,11 +25,7 @@ func Bytes(bytes uint64) string {
 	if bytes < 1000 {
 		return fmt.Sprintf("%d B", bytes)
 	}
-	value, prefix := float64(bytes)/1000, 0
-	for ; value >= 999.5; value /= 1000 {
-		prefix++
-	}
-	return fmt.Sprintf("%s %cB", ThreeDigits(value), "kMGTPE"[prefix])
+	return Prefixed(float64(bytes), "B")
 }
 
 // Time writes seconds in the unit that suits them.
@@ -73,14 +69,6 @@ func Percent(share float64) string {
 	default:
 		return fmt.Sprintf("%.0f%%", 100*share)
 	}
-}
-
-// ShareOf is from 0 to 1, and 0 of nothing.
-func ShareOf(part, whole float64) float64 {
-	if whole <= 0 {
-		return 0
-	}
-	return max(0, min(1, part/whole))
 }
 
 // Grouped puts commas between thousands.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
@@ -97,9 +96,7 @@ func someOf(tasks []string) string {
 	if rest := len(tasks) - namedOutliers; rest > 0 {
 		tasks = append(slices.Clone(tasks[:namedOutliers]), words.Grouped(uint64(rest))+" more")
 	}
-	last := len(tasks) - 1
-	list := document.Joined(" and ", strings.Join(tasks[:last], ", "), tasks[last])
-	return document.Pick(len(tasks), "task ", "tasks ") + document.Name(list)
+	return document.Pick(len(tasks), "task ", "tasks ") + document.Name(words.Listed("and", tasks...))
 }
 
 func outlierTable(array *centre.Array) document.Table {
