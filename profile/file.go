@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
+	"os"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -40,12 +40,19 @@ func (p *Profile) Encode() ([]byte, error) {
 
 // AddTraces completes what EncodeFigures returned.
 func (p *Profile) AddTraces(figures []byte) ([]byte, error) {
-	file, err := p.filePieces(figures)
+	file, size, err := p.withFrames(figures)
 	if err != nil {
 		return nil, err
 	}
-	return file.bytes()
+	whole := make([]byte, size)
+	if _, err := io.ReadFull(file, whole); err != nil {
+		return nil, fmt.Errorf("cannot read a trace: %w", err)
+	}
+	return whole, nil
 }
+
+// EncodeTraces returns the frames of the traces that have their bytes.
+func (p *Profile) EncodeTraces() ([]byte, error) { return p.AddTraces(nil) }
 
 // EncodeStream is Encode with no copy of the traces in memory.
 func (p *Profile) EncodeStream() (io.Reader, error) {
@@ -53,14 +60,8 @@ func (p *Profile) EncodeStream() (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := p.filePieces(figures)
-	return file.reader(), err
-}
-
-func (p *Profile) filePieces(figures []byte) (pieces, error) {
-	frames, err := p.framePieces()
-	around := JoinTraces(figures, nil)
-	return slices.Concat(pieces{bytes.NewReader(around[0])}, frames, pieces{bytes.NewReader(around[2])}), err
+	file, _, err := p.withFrames(figures)
+	return file, err
 }
 
 // EncodeFigures is Encode without the traces' bytes.
@@ -79,10 +80,12 @@ func (p *Profile) EncodeFigures() ([]byte, error) {
 
 // Decode reads what Encode wrote, in this or any earlier version.
 // Traces are not copied, so they need the file for as long as they are used.
-func Decode(file io.ReaderAt) (*Profile, error) { return decode(file, wholeLimits()) }
+func Decode(file io.ReaderAt) (*Profile, error) { return decode(file, limits{MostBytes, mostMemory}) }
 
 // DecodePart is Decode for what one node sent, which has lower limits.
-func DecodePart(file io.ReaderAt) (*Profile, error) { return decode(file, partLimits()) }
+func DecodePart(file io.ReaderAt) (*Profile, error) {
+	return decode(file, limits{MostPartBytes, mostPartMemory})
+}
 
 func readFirstLine(file io.ReaderAt) (version int, end int64, err error) {
 	start := make([]byte, 64)
@@ -164,4 +167,26 @@ func decodeBody(file io.ReaderAt, start int64, most limits) (*Profile, error) {
 	}
 	frames.attach(&p)
 	return &p, nil
+}
+
+// DecodeStream is Decode for what can be read only once. A large profile goes through a nameless file, so that its traces take no memory.
+func DecodeStream(in io.Reader) (*Profile, error) {
+	const inMemory, most = 8 << 20, MostBytes + 2*MostTraceBytes
+	start, err := io.ReadAll(io.LimitReader(in, inMemory))
+	if err != nil {
+		return nil, fmt.Errorf("the profile is cut short: %w", err)
+	}
+	if _, _, err := readFirstLine(bytes.NewReader(start)); err != nil || len(start) < inMemory {
+		return Decode(bytes.NewReader(start))
+	}
+	file, err := os.CreateTemp("", "commprof-")
+	if err == nil {
+		_ = os.Remove(file.Name())
+		_, err = io.Copy(file, io.MultiReader(bytes.NewReader(start), io.LimitReader(in, most)))
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("cannot copy a large profile to the folder for temporary files ($TMPDIR): %w", err)
+	}
+	return Decode(file)
 }

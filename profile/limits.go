@@ -23,8 +23,7 @@ var ErrTooLarge = errors.New("the profile is too large")
 // limits are in bytes. Memory is for the JSON and what it becomes together.
 type limits struct{ stored, memory int64 }
 
-func wholeLimits() limits { return limits{MostBytes, 4 << 30} }
-func partLimits() limits  { return limits{MostPartBytes, 512 << 20} }
+const mostMemory, mostPartMemory = 4 << 30, 512 << 20
 
 // Measurements pack about tenfold, and made-up ones some hundredfold. What packs far better is a bomb, and is not read to its end.
 const (

@@ -88,7 +88,7 @@ func TestALargeJobFitsTwiceOver(t *testing.T) {
 	}
 	data, err := (&Profile{Worlds: []*World{world}, Nodes: []Node{{Timeline: NodeTimeline{FinestStep, series}}}}).Encode()
 	if err == nil {
-		_, err = decode(bytes.NewReader(data), limits{wholeLimits().stored / 2000, wholeLimits().memory / 2000})
+		_, err = decode(bytes.NewReader(data), limits{MostBytes / 2000, mostMemory / 2000})
 	}
 	if err != nil {
 		t.Error(err)

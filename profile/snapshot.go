@@ -71,10 +71,9 @@ func ongoing(world World) *World {
 }
 
 // PartialNodes lists the nodes whose figures are from snapshots.
-func (p *Profile) PartialNodes() []string {
-	nodes := make([]string, len(p.Partial))
-	for i, partial := range p.Partial {
-		nodes[i] = partial.Node
+func (p *Profile) PartialNodes() (nodes []string) {
+	for _, partial := range p.Partial {
+		nodes = append(nodes, partial.Node)
 	}
 	return nodes
 }

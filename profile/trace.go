@@ -4,6 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"iter"
+	"slices"
+
+	"commprof/profile/reason"
 )
 
 // Trace is one rank's ordered MPI events. Only profile/trace reads their bytes.
@@ -31,17 +35,72 @@ const (
 const traceIDBytes = 16
 
 // SetData gives a trace its bytes.
-func (t *Trace) SetData(data *io.SectionReader) (err error) {
+func (t *Trace) SetData(data *io.SectionReader) error {
 	t.Data, t.Size = data, data.Size()
-	t.ID, err = traceID(t.Reader())
+	hash := sha256.New()
+	_, err := io.CopyBuffer(hash, t.Reader(), make([]byte, min(t.Size+1, 64<<10)))
+	t.ID = hex.EncodeToString(hash.Sum(nil)[:traceIDBytes])
 	return err
 }
 
 // Reader reads the bytes from their start, whatever other readers there are.
 func (t *Trace) Reader() *io.SectionReader { return io.NewSectionReader(t.Data, 0, t.Data.Size()) }
 
-func traceID(data *io.SectionReader) (string, error) {
-	hash := sha256.New()
-	_, err := io.CopyBuffer(hash, data, make([]byte, min(data.Size()+1, 64<<10)))
-	return hex.EncodeToString(hash.Sum(nil)[:traceIDBytes]), err
+func (p *Profile) traces() iter.Seq[*Trace] {
+	return func(yield func(*Trace) bool) {
+		for _, world := range p.Worlds {
+			for i := 0; world != nil && i < len(world.Ranks); i++ {
+				if trace := world.Ranks[i].Trace; trace != nil && !yield(trace) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// TraceBytes sums the traces whose bytes are at hand.
+func (p *Profile) TraceBytes() (sum int64) {
+	for trace := range p.traces() {
+		if trace.Data != nil {
+			sum += trace.Data.Size()
+		}
+	}
+	return sum
+}
+
+// WithoutTraces returns a copy without their bytes, and with a gap that says why.
+func (p *Profile) WithoutTraces(why Gap) *Profile {
+	if p.TraceBytes() == 0 {
+		return p
+	}
+	light := *p
+	light.Worlds, light.Gaps = nil, append(slices.Clone(p.Gaps), why.About(reason.Trace))
+	for _, original := range p.Worlds {
+		world := *original
+		world.Ranks = slices.Clone(world.Ranks)
+		for i, rank := range world.Ranks {
+			if rank.Trace != nil {
+				trace := *rank.Trace
+				trace.Data, world.Ranks[i].Trace = nil, &trace
+			}
+		}
+		light.Worlds = append(light.Worlds, &world)
+	}
+	return &light
+}
+
+// TraceRoom is the bytes that one job's traces may still take. The probe caps each program, and a job may run many.
+type TraceRoom int64
+
+// RoomForJob is a quarter more than one program may take, or the least program would cost a later one at its cap its whole trace.
+func RoomForJob(programLimit int64) TraceRoom { return TraceRoom(programLimit + programLimit/4) }
+
+// Admit returns the part, without its traces if they do not fit.
+func (room *TraceRoom) Admit(part *Profile) *Profile {
+	size := TraceRoom(part.TraceBytes())
+	if size > *room {
+		return part.WithoutTraces(Gap{Reason: reason.TracesOverLimit})
+	}
+	*room -= size
+	return part
 }

@@ -18,54 +18,23 @@ const (
 	traceHeader = len(traceMark) + 4 + traceIDBytes
 )
 
-// pieces are read once, in order.
-type pieces []interface {
-	io.Reader
-	Size() int64
-}
-
-func (all pieces) reader() io.Reader {
-	readers := make([]io.Reader, len(all))
-	for i, piece := range all {
-		readers[i] = piece
-	}
-	return io.MultiReader(readers...)
-}
-
-func (all pieces) bytes() ([]byte, error) {
-	var size int64
-	for _, piece := range all {
-		size += piece.Size()
-	}
-	joined := make([]byte, size)
-	if _, err := io.ReadFull(all.reader(), joined); err != nil {
-		return nil, fmt.Errorf("cannot read a trace: %w", err)
-	}
-	return joined, nil
-}
-
-// EncodeTraces returns the frames of the traces that have their bytes.
-func (p *Profile) EncodeTraces() ([]byte, error) {
-	frames, err := p.framePieces()
-	if err != nil {
-		return nil, err
-	}
-	return frames.bytes()
-}
-
-func (p *Profile) framePieces() (frames pieces, err error) {
+// withFrames returns the file that has the figures, and the traces that have their bytes.
+func (p *Profile) withFrames(figures []byte) (file io.Reader, size int64, err error) {
+	around := JoinTraces(figures, nil)
+	pieces, size := []io.Reader{bytes.NewReader(around[0])}, int64(len(figures))
 	for trace := range p.traces() {
 		if trace.Data == nil {
 			continue
 		}
 		id, err := hex.DecodeString(trace.ID)
 		if err != nil || len(id) != traceIDBytes || trace.Data.Size() > math.MaxInt32 {
-			return nil, fmt.Errorf("the trace %q has a bad id or size", trace.ID)
+			return nil, 0, fmt.Errorf("the trace %q has a bad id or size", trace.ID)
 		}
 		header := append(binary.LittleEndian.AppendUint32([]byte(traceMark), uint32(traceIDBytes+trace.Data.Size())), id...)
-		frames = append(frames, bytes.NewReader(header), trace.Reader())
+		pieces = append(pieces, bytes.NewReader(header), trace.Reader())
+		size += int64(traceHeader) + trace.Data.Size()
 	}
-	return frames, nil
+	return io.MultiReader(append(pieces, bytes.NewReader(around[2]))...), size, nil
 }
 
 // JoinTraces gives the pieces of the file that has what EncodeFigures and EncodeTraces returned.

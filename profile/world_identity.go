@@ -16,11 +16,6 @@ type group struct {
 	ambiguous bool
 }
 
-type launchKey struct {
-	key  string
-	size int
-}
-
 // identify decides which parts belong to the same world. Ranks exchange no
 // message for us, so it goes by the launcher's key and the size, and by
 // lifetime where a launcher reuses its key.
@@ -28,6 +23,10 @@ func identify(parts []*World) []*group {
 	parts = slices.Clone(parts)
 	slices.SortStableFunc(parts, func(a, b *World) int { return a.Start.Compare(b.Start) })
 
+	type launchKey struct {
+		key  string
+		size int
+	}
 	var groups []*group
 	partial := map[launchKey][]*World{}
 	var keys []launchKey
