@@ -41,8 +41,8 @@ func NewMonitor(settings *config.Config, log *slog.Logger) *monitor.Monitor {
 			problems = append(problems,
 				fmt.Sprintf("the database has not taken a part that has waited for %.0f minutes", spooled.Oldest.Minutes()))
 		}
-		if ended = ended.renew(runDir); ended.longest() > longestLingering {
-			problems = append(problems, fmt.Sprintf("a job has not been collected %.0f minutes after its end", ended.longest().Minutes()))
+		if lingering := ended.renew(runDir); lingering > longestLingering {
+			problems = append(problems, fmt.Sprintf("a job has not been collected %.0f minutes after its end", lingering.Minutes()))
 		}
 		return problems
 	}
@@ -70,23 +70,19 @@ type endedJob struct {
 	lastStep int64
 }
 
-func (e endedJobs) renew(runDir string) endedJobs {
+// renew returns how long the oldest has lingered.
+func (e *endedJobs) renew(runDir string) (longest time.Duration) {
 	renewed := endedJobs{}
 	folders, _ := rundir.List(runDir)
 	for _, folder := range folders {
 		steps, _ := folder.Steps()
 		if len(steps) > 0 && !slices.ContainsFunc(steps, func(step rundir.Record) bool { return !step.Ended }) {
 			job := endedJob{folder, steps[len(steps)-1].Start.UnixNano()}
-			renewed[job] = cmp.Or(e[job], time.Now())
+			renewed[job] = cmp.Or((*e)[job], time.Now())
+			longest = max(longest, time.Since(renewed[job]))
 		}
 	}
-	return renewed
-}
-
-func (e endedJobs) longest() (longest time.Duration) {
-	for _, since := range e {
-		longest = max(longest, time.Since(since))
-	}
+	*e = renewed
 	return longest
 }
 

@@ -41,15 +41,12 @@ func (h heartbeat) run(ctx context.Context, log *slog.Logger) {
 }
 
 func (h heartbeat) awaitChange(ctx context.Context, told checkup.Node, until time.Time) {
-	if !told.Results.AnyFailed() {
-		retry.Sleep(ctx, time.Until(until))
-		return
-	}
-	for time.Now().Before(until) && retry.Sleep(ctx, min(recheck, time.Until(until))) {
-		if !reflect.DeepEqual(h.check(), told) {
+	for told.Results.AnyFailed() && time.Until(until) > recheck {
+		if !retry.Sleep(ctx, recheck) || !reflect.DeepEqual(h.check(), told) {
 			return
 		}
 	}
+	retry.Sleep(ctx, time.Until(until))
 }
 
 func (h heartbeat) send(ctx context.Context, node checkup.Node, interval time.Duration) error {

@@ -180,7 +180,11 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 		command := symbols.Command{Words: record.Command, Directory: record.Directory, Path: record.Path}
 		part.Gaps = j.stepOf(record).Helper.Inspect(ctx, command)
 	}
-	part.Gaps = append(part.Gaps, stepGaps(record)...)
+	if record.NoRoom {
+		part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.OverQuota})
+	} else if record.Damaged {
+		part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.StepRecordDamaged, Step: record.ID, Node: record.Node})
+	}
 	subject := []any{"step", record.ID, record.Ended}
 	if isNews && !record.Ended {
 		subject = append(subject, "address")
@@ -201,17 +205,6 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 		j.feed.end()
 	}
 	return record.Forget()
-}
-
-func stepGaps(record rundir.Record) []profile.Gap {
-	switch {
-	case record.NoRoom:
-		return []profile.Gap{{Reason: reason.OverQuota}}
-	case record.Damaged:
-		return []profile.Gap{{Reason: reason.StepRecordDamaged, Step: record.ID, Node: record.Node}}
-	default:
-		return nil
-	}
 }
 
 // put derives the part's id from what it is about, so that spooling it again after a crash does no harm.

@@ -102,7 +102,9 @@ func (p *publisher) run(ctx context.Context, log *slog.Logger) {
 			}
 			continue
 		}
-		err := p.send(ctx, snapshots)
+		sending, cancel := context.WithTimeout(ctx, longestJitter)
+		err := p.database.connect(func(db *store.Store) error { return db.PutSnapshots(sending, snapshots) })
+		cancel()
 		if err == nil || store.IsBadValue(err) {
 			p.settle(snapshots)
 		}
@@ -114,10 +116,4 @@ func (p *publisher) run(ctx context.Context, log *slog.Logger) {
 		waits.after(err)
 		retry.Sleep(ctx, waits.after(err))
 	}
-}
-
-func (p *publisher) send(ctx context.Context, snapshots []store.Snapshot) error {
-	ctx, cancel := context.WithTimeout(ctx, longestJitter)
-	defer cancel()
-	return p.database.connect(func(db *store.Store) error { return db.PutSnapshots(ctx, snapshots) })
 }

@@ -107,61 +107,48 @@ func (u *Uploader) drain(ctx context.Context, unspooled ...store.Upload) error {
 	if err != nil && len(unspooled) == 0 || len(entries)+len(unspooled) == 0 {
 		return err
 	}
-	return u.database.connect(func(db *store.Store) error { return u.sendAll(ctx, db, entries, unspooled) })
+	return u.database.connect(func(db *store.Store) (err error) {
+		for len(entries) > 0 && err == nil {
+			entries, err = u.sendBatch(ctx, db, entries)
+		}
+		for i := 0; i < len(unspooled) && err == nil; i++ {
+			err = db.PutPart(ctx, unspooled[i].Part, unspooled[i].Data)
+		}
+		return err
+	})
 }
 
-func (u *Uploader) sendAll(ctx context.Context, db *store.Store, entries []spool.Entry, unspooled []store.Upload) (err error) {
-	for len(entries) > 0 {
-		var next batch
-		if next, entries, err = u.readBatch(entries); err != nil {
-			return err
-		}
-		if err := u.send(ctx, db, next); err != nil {
-			return err
-		}
-	}
-	for _, upload := range unspooled {
-		if err := db.PutPart(ctx, upload.Part, upload.Data); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// batch is many small parts, or one of any size.
-type batch struct {
-	entries []spool.Entry
-	uploads []store.Upload
-}
-
-func (u *Uploader) readBatch(entries []spool.Entry) (b batch, rest []spool.Entry, err error) {
-	for size := 0; len(entries) > 0 && len(b.entries) < store.BatchParts; entries = entries[1:] {
-		header, data, err := entries[0].Read()
+// sendBatch takes many small parts from the head of the queue, or one of any size.
+func (u *Uploader) sendBatch(ctx context.Context, db *store.Store, queue []spool.Entry) (rest []spool.Entry, err error) {
+	var entries []spool.Entry
+	var uploads []store.Upload
+	for size := 0; len(queue) > 0 && len(entries) < store.BatchParts; queue = queue[1:] {
+		header, data, err := queue[0].Read()
 		if errors.Is(err, spool.ErrDamaged) {
-			u.setAside(entries[0], err)
+			u.setAside(queue[0], err)
 			continue
 		}
 		if err != nil {
-			return b, nil, err
+			return nil, err
 		}
-		if size += len(data); size > store.BatchBytes && len(b.entries) > 0 {
+		if size += len(data); size > store.BatchBytes && len(entries) > 0 {
 			break
 		}
-		b.entries, b.uploads = append(b.entries, entries[0]), append(b.uploads, store.Upload{Part: header, Data: data})
+		entries, uploads = append(entries, queue[0]), append(uploads, store.Upload{Part: header, Data: data})
 	}
-	return b, entries, nil
+	return queue, u.send(ctx, db, entries, uploads)
 }
 
-func (u *Uploader) send(ctx context.Context, db *store.Store, b batch) (err error) {
+func (u *Uploader) send(ctx context.Context, db *store.Store, entries []spool.Entry, uploads []store.Upload) (err error) {
 	together := false
-	if len(b.uploads) > 1 {
-		if together, err = db.PutParts(ctx, b.uploads); err != nil {
+	if len(uploads) > 1 {
+		if together, err = db.PutParts(ctx, uploads); err != nil {
 			return err
 		}
 	}
-	for i, entry := range b.entries {
+	for i, entry := range entries {
 		if !together {
-			err = db.PutPart(ctx, b.uploads[i].Part, b.uploads[i].Data)
+			err = db.PutPart(ctx, uploads[i].Part, uploads[i].Data)
 		}
 		switch {
 		case err == nil:

@@ -10,12 +10,12 @@ import (
 // Roots is where the kernel's file systems are.
 type Roots struct{ Proc, Sys string }
 
-// reader is one origin of counters.
-type reader interface {
-	// read returns no device, and no error, where the node has none.
-	read() ([]reading, error)
-	// absence words a reader without devices for the report.
-	absence() reason.Reason
+// origin is where one kind of counters comes from.
+type origin struct {
+	read    func() ([]reading, error) // gives no device, and no error, where the node has none
+	absence reason.Reason
+	found   bool
+	failure error // the latest
 }
 
 // reading is one device at one moment.

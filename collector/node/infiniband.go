@@ -11,15 +11,10 @@ import (
 	"github.com/prometheus/procfs/sysfs"
 
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 // infiniBand reads the ports of InfiniBand, Omni-Path and RoCE adapters.
-type infiniBand struct{ Roots }
-
-func (infiniBand) absence() reason.Reason { return reason.NoFabric }
-
-func (s infiniBand) read() ([]reading, error) {
+func (s Roots) infiniBand() ([]reading, error) {
 	root, err := sysfs.NewFS(s.Sys)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -25,11 +26,9 @@ type Watch struct {
 	roots   Roots
 	job     uint32
 	node    profile.Node
-	readers []reader
+	origins []origin
 	devices map[string]*device
 	series  map[string]*timeline.Series
-	found   map[reader]bool
-	failed  map[reader]error
 
 	period             time.Duration
 	due, neighboursDue time.Time
@@ -43,8 +42,12 @@ type device struct {
 // NewWatch takes the first reading. Without Slurm, job is 0.
 func NewWatch(roots Roots, job uint32, now time.Time) *Watch {
 	w := &Watch{
-		roots: roots, job: job, node: profile.Node{Start: now}, readers: []reader{infiniBand{roots}, &ethernet{Roots: roots}, tcp{roots}},
-		devices: map[string]*device{}, series: map[string]*timeline.Series{}, found: map[reader]bool{}, failed: map[reader]error{},
+		roots: roots, job: job, node: profile.Node{Start: now}, devices: map[string]*device{}, series: map[string]*timeline.Series{},
+		origins: []origin{
+			{read: roots.infiniBand, absence: reason.NoFabric},
+			{read: (&ethernet{Roots: roots}).read, absence: reason.NoEthernet},
+			{read: roots.tcp, absence: reason.NoRetransmits},
+		},
 	}
 	w.read(now)
 	w.due = now.Add(profile.FinestStep) // the first reading is the dearest, so its cost says nothing
@@ -63,13 +66,12 @@ func (w *Watch) read(now time.Time) {
 		w.node.Shared, w.neighboursDue = hasOtherJob(w.roots, w.job), now.Add(neighbourPeriod)
 	}
 	started := time.Now()
-	for _, s := range w.readers {
-		readings, err := s.read()
-		if err != nil {
-			w.failed[s] = err
-		}
+	for i := range w.origins {
+		o := &w.origins[i]
+		readings, err := o.read()
+		o.failure = cmp.Or(err, o.failure)
 		for _, r := range readings {
-			w.found[s] = w.take(r) || w.found[s]
+			o.found = w.take(r) || o.found
 		}
 	}
 	cost := time.Since(started)
@@ -149,11 +151,11 @@ func (w *Watch) Finish(name string, now time.Time) *profile.Profile {
 	}
 
 	part := &profile.Profile{Nodes: []profile.Node{node}}
-	for _, s := range w.readers {
-		if err := w.failed[s]; err != nil {
-			part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.NetworkUnreadable.About(s.absence().Subject), Detail: err.Error()})
-		} else if !w.found[s] {
-			part.Gaps = append(part.Gaps, profile.Gap{Reason: s.absence()})
+	for _, o := range w.origins {
+		if o.failure != nil {
+			part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.NetworkUnreadable.About(o.absence.Subject), Detail: o.failure.Error()})
+		} else if !o.found {
+			part.Gaps = append(part.Gaps, profile.Gap{Reason: o.absence})
 		}
 	}
 	return part

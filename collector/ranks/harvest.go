@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
 	"commprof/collector/source"
 	"commprof/probe/segment"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // harvest is what dead ranks left. Their files stay until it is kept, so a crash loses nothing.
@@ -95,7 +100,10 @@ func (r *Source) read(h *harvest, dead []*rankFile, node string) {
 		if part, err := r.decode(file, decoder, node); err != nil {
 			h.addGap(unreadable(err), started)
 		} else {
-			r.addTrace(part, file, decoder)
+			// After any lightening, which would drop the trace.
+			decoder.AddTrace(part, r.mostTrace, func() (*os.File, error) {
+				return rundir.OpenOwned(r.folder, sibling(file.name, segment.SuffixTrace), r.owner, unix.S_IFREG)
+			})
 			h.finds, held = append(h.finds, find{part, started}), held+weight(part)
 		}
 	}
@@ -112,18 +120,18 @@ func (r *Source) lastWritten(name string) time.Time {
 
 // keep sorts the finds by step, as the step says whose files the sites are in, and which run of the job they are of.
 func (h *harvest) keep(ctx context.Context, round source.Round) error {
-	worlds, gaps := make([][]*profile.World, len(round.Steps)), make([][]*profile.Profile, len(round.Steps))
+	worlds, gaps := make([][]*profile.World, len(round.Steps)), make([][]profile.Gap, len(round.Steps))
 	var all []*profile.Profile
 	for _, found := range h.finds {
 		at := round.StepAt(found.at)
-		all, gaps[at] = append(all, found.Profile), append(gaps[at], &profile.Profile{Gaps: found.Gaps})
+		all, gaps[at] = append(all, found.Profile), append(gaps[at], found.Gaps...)
 	}
 	for _, world := range profile.Merge(all...).Worlds {
 		at := round.StepAt(world.Start)
 		worlds[at] = append(worlds[at], world)
 	}
 	for i, step := range round.Steps {
-		unnamed := &profile.Profile{Gaps: step.Helper.Name(ctx, worlds[i])}
+		unnamed := step.Helper.Name(ctx, worlds[i])
 		if ctx.Err() != nil {
 			return ctx.Err() // shutting down: the next start will name the sites
 		}
@@ -132,7 +140,7 @@ func (h *harvest) keep(ctx context.Context, round source.Round) error {
 			content := &profile.Profile{Worlds: []*profile.World{world}}
 			parts = append(parts, source.Part{Profile: content, At: world.Start, Subject: []any{"world", world.Key}, Bulky: true})
 		}
-		if content := profile.Merge(append(gaps[i], unnamed)...); len(content.Gaps) > 0 {
+		if content := profile.Merge(&profile.Profile{Gaps: append(gaps[i], unnamed...)}); len(content.Gaps) > 0 {
 			parts = append(parts, source.Part{Profile: content, Subject: []any{"gaps", content.Gaps}})
 		}
 		for _, part := range parts {
@@ -166,4 +174,37 @@ func (r *Source) discard(names []string) (progress bool, err error) {
 		progress = true
 	}
 	return progress, nil
+}
+
+func sibling(name, suffix string) string {
+	return strings.TrimSuffix(name, filepath.Ext(name)) + suffix
+}
+
+// isOrphan reports whether a trace has lost its segment. It looks in the order in which a segment is renamed.
+func (r *Source) isOrphan(name string) bool {
+	for _, suffix := range []string{segment.SuffixStarting, segment.SuffixRecording} {
+		if _, err := rundir.Describe(int(r.folder.Fd()), sibling(name, suffix)); !errors.Is(err, unix.ENOENT) {
+			return false
+		}
+	}
+	return true
+}
+
+// A forged segment can decode to a thousand times its size, so what is held at once is bounded by weight.
+const (
+	heaviestRank    = 16 << 20
+	heaviestHarvest = 64 << 20
+)
+
+// LightPart is a size of traces below which a part has all of its world that was on the node. A larger one may be one of many.
+const LightPart = heaviestHarvest / 2
+
+// weight estimates the bytes that a rank's profile takes in memory, with a margin for its JSON.
+func weight(part *profile.Profile) int64 {
+	const ofRank = 48 << 10
+	return ofRank + part.Weight()*3/2 + part.TraceBytes()
+}
+
+func lighten(part *profile.Profile, limit int64) *profile.Profile {
+	return part.Shrink(weight, profile.Budget{Bytes: limit}, profile.Gap{Reason: reason.TooHeavy})
 }

@@ -64,7 +64,9 @@ func TestARankSaysThatCallsWentPastIt(t *testing.T) {
 		layout.Header.Limits = limits
 		forge.Plant(t, folder, layout)
 		all, _ := harvestAll(t, ranks)
-		if got := slices.ContainsFunc(all.Gaps, func(gap profile.Gap) bool { return gap.Unseen == reason.UnseenMPI }); got != want || len(all.Worlds) != 1 {
+		if got := slices.ContainsFunc(all.Gaps, func(gap profile.Gap) bool {
+			return gap.Unseen == reason.UnseenMPI
+		}); got != want || len(all.Worlds) != 1 {
 			t.Errorf("limits %#x: %d worlds, %+v", limits, len(all.Worlds), all.Gaps)
 		}
 	}

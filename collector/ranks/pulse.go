@@ -44,13 +44,13 @@ func (r *Source) Pulses(now time.Time) []profile.Pulse {
 		if header.Rank < 0 || header.Rank >= header.Size || header.Size > profile.MaxWorldSize {
 			continue
 		}
-		d := drafts[file.world()]
-		if d == nil || header.Size == 1 {
+		name := file.world()
+		if header.Size == 1 {
+			name.key = file.name // lone ranks may share a key, or have none
+		}
+		d := drafts[name]
+		if d == nil {
 			d = newDraft(header)
-			name := file.world()
-			if header.Size == 1 {
-				name.key = file.name // lone ranks may share a key, or have none
-			}
 			drafts[name] = d
 		}
 		if turns > 0 {

@@ -93,7 +93,7 @@ func (r *Source) inspect(name string, final bool) (gap profile.Gap, done bool, e
 		gap, done = r.marker(name, final)
 		return gap, done, nil
 	}
-	if file := r.open[name]; file != nil {
+	if r.open[name] != nil {
 		return gap, false, nil
 	}
 	file, err := r.openSegment(name)
@@ -172,9 +172,6 @@ func (r *Source) decode(file *rankFile, decoder *segment.Decoder, node string) (
 			part, err = nil, errors.New("malformed")
 		}
 	}()
-	if file.Grown() {
-		return nil, errors.New("too large for a segment")
-	}
 	if err := file.Read(&decoder.Layout); err != nil {
 		return nil, err
 	}

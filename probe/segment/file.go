@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -42,17 +43,15 @@ func (f *File) IsAt(folder *os.File, name string) bool {
 		unix.Fstatat(int(folder.Fd()), name, &named, unix.AT_SYMLINK_NOFOLLOW) == nil && own.Ino == named.Ino
 }
 
-// Grown reports whether the file is far larger than a segment.
-func (f *File) Grown() bool {
-	info, err := f.file.Stat()
-	return err == nil && info.Size() > 2*Size
+func (f *File) checkSize() error {
+	if info, err := f.file.Stat(); err == nil && info.Size() > 2*Size {
+		return errors.New("too large for a segment")
+	}
+	return nil
 }
 
 func (f *File) check() error {
-	if f.Grown() {
-		return errors.New("too large for a segment")
-	}
-	if err := readAt(f.file, unsafe.Slice(&f.Header, 1), 0); err != nil {
+	if err := cmp.Or(f.checkSize(), readAt(f.file, unsafe.Slice(&f.Header, 1), 0)); err != nil {
 		return err
 	}
 	if f.Header.Magic != Magic {
@@ -71,7 +70,7 @@ func (f *File) Alive() bool {
 
 // Read fills the layout with the whole segment.
 func (f *File) Read(layout *Layout) error {
-	err := readAt(f.file, unsafe.Slice(layout, 1), 0)
+	err := cmp.Or(f.checkSize(), readAt(f.file, unsafe.Slice(layout, 1), 0))
 	f.outside.update(layout)
 	return err
 }

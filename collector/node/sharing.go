@@ -1,9 +1,12 @@
 package node
 
 import (
+	"math/bits"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/prometheus/procfs"
 )
@@ -22,7 +25,7 @@ func hasOtherJob(roots Roots, ownJob uint32) bool {
 		return false
 	}
 	for _, socket := range sockets.Rows {
-		if socket.Path == "" || socket.Path[0] != '/' {
+		if !filepath.IsAbs(socket.Path) {
 			continue
 		}
 		match := stepSocket.FindStringSubmatch(filepath.Base(socket.Path))
@@ -31,4 +34,14 @@ func hasOtherJob(roots Roots, ownJob uint32) bool {
 		}
 	}
 	return false
+}
+
+// threadsPerCore counts the bits in the first CPU's mask of siblings. It is 0 if the kernel does not say.
+func threadsPerCore(roots Roots) int {
+	mask, _ := os.ReadFile(filepath.Join(roots.Sys, "devices/system/cpu/cpu0/topology/thread_siblings"))
+	threads := 0
+	for _, digit := range mask {
+		threads += bits.OnesCount(uint(max(0, strings.IndexByte("0123456789abcdef", digit))))
+	}
+	return threads
 }

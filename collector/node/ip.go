@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -9,7 +10,6 @@ import (
 	"github.com/prometheus/procfs/sysfs"
 
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 // ethernet reads the interfaces that IP traffic leaves by.
@@ -17,8 +17,6 @@ type ethernet struct {
 	Roots
 	ports map[string]reading // chosen at the first reading
 }
-
-func (*ethernet) absence() reason.Reason { return reason.NoEthernet }
 
 func (s *ethernet) read() ([]reading, error) {
 	root, err := procfs.NewFS(s.Proc)
@@ -78,4 +76,27 @@ func (s *ethernet) choosePorts(lines procfs.NetDev) (map[string]reading, error) 
 		return hardware, nil
 	}
 	return lowest, nil
+}
+
+// tcp reads the segments and retransmissions of the node's whole stack.
+func (s Roots) tcp() ([]reading, error) {
+	root, err := procfs.NewFS(s.Proc)
+	if err != nil {
+		return nil, err
+	}
+	self, err := root.Self()
+	if err != nil {
+		return nil, err
+	}
+	counts, err := self.Snmp()
+	if errors.Is(err, os.ErrNotExist) || err == nil && (counts.OutSegs == nil || counts.RetransSegs == nil) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []reading{{name: "tcp", kind: profile.KindTCP, counters: map[string]counter{
+		profile.SentSegments:          {uint64(*counts.OutSegs), math.MaxUint32, true},
+		profile.RetransmittedSegments: {uint64(*counts.RetransSegs), math.MaxUint32, true},
+	}}}, nil
 }
