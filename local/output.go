@@ -119,7 +119,16 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 	if p.TraceBytes() > 0 {
 		p = o.replay(ctx, p, lost)
 	}
-	return o.report(analysis.Of(p, request.Settings.Advice), request)
+	figures := analysis.Of(p, request.Settings.Advice)
+	if err := o.writeReports(figures, request.Log); err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(figures.Worlds, func(world summary.World) bool { return world.MeasuredRanks < world.Ranks }); at >= 0 {
+		request.say("some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s",
+			perRankCommand(request.Command, figures.Worlds[at].Program, o.folder), words.Shell(o.folder))
+	}
+	request.say("the profile and report.{txt,html,pdf} are in %s", o.folder)
+	return nil
 }
 
 func (o output) reportPaths() []string {
@@ -141,17 +150,5 @@ func (o output) writeReports(figures *summary.Report, show io.Writer) error {
 			_, _ = fmt.Fprintf(show, "\n%s\n", content)
 		}
 	}
-	return nil
-}
-
-func (o output) report(figures *summary.Report, request Request) error {
-	if err := o.writeReports(figures, request.Log); err != nil {
-		return err
-	}
-	if at := slices.IndexFunc(figures.Worlds, func(world summary.World) bool { return world.MeasuredRanks < world.Ranks }); at >= 0 {
-		request.say("some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s",
-			perRankCommand(request.Command, figures.Worlds[at].Program, o.folder), words.Shell(o.folder))
-	}
-	request.say("the profile and report.{txt,html,pdf} are in %s", o.folder)
 	return nil
 }
