@@ -93,7 +93,8 @@ func (s site) newSource(t *testing.T) {
 	}
 
 	merged, _ := s.stored(t, id)
-	if _, known := profile.Find[fans](merged); known || len(merged.More) != 1 {
+	isFans := func(section profile.Section) bool { return section.Kind() == fans{}.Kind() }
+	if _, known := profile.Find[fans](merged); known || !slices.ContainsFunc(merged.More, isFans) {
 		t.Fatalf("a server that does not know the section has %+v", merged.More)
 	}
 	data, err := merged.Encode()
@@ -128,8 +129,9 @@ func TestAStepThatStartsDuringAFinalRoundKeepsItsRanks(t *testing.T) {
 		return more
 	}
 	for range 2 {
-		if more := collect(true); !more || len(kept) != 1 || len(kept[0].Nodes) != 1 {
-			t.Fatalf("more: %v; kept %+v, want only the node's counters, once", more, kept)
+		more := collect(true)
+		if got := profile.Merge(kept...); !more || len(got.Worlds) > 0 || len(got.Nodes) != 1 {
+			t.Fatalf("more: %v; kept %+v, want no ranks, and the node's counters once", more, got)
 		}
 	}
 	// With no Sample between, as naming sites may put that off until the new step has long run.

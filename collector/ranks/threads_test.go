@@ -32,8 +32,10 @@ func shortThreads(rank int32, inEach time.Duration) *segment.Layout {
 
 func TestShortThreadsThatWaitAreLoadImbalance(t *testing.T) {
 	folder, ranks := watchFolder(t)
-	forge.Plant(t, folder, shortThreads(0, 4900*time.Microsecond))
-	forge.Plant(t, folder, shortThreads(1, 10*time.Microsecond))
+	waiter, worker := shortThreads(0, 4900*time.Microsecond), shortThreads(1, 10*time.Microsecond)
+	worker.Header.StartWall = waiter.Header.StartWall // or the job's core time would depend on how fast this test runs
+	forge.Plant(t, folder, waiter)
+	forge.Plant(t, folder, worker)
 	all, _ := harvestAll(t, ranks)
 	found := analysis.Of(all, config.DefaultAdvice()).Findings
 	if len(found) != 1 || found[0].ID != findings.LoadImbalance ||
