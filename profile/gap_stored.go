@@ -13,12 +13,16 @@ import (
 // longestArgument is in bytes. A gap that was read may be anyone's work.
 const longestArgument = 4096
 
+const lateSteps = "Steps and programs that started late in the job"
+
 // storedGap has a Gap's keys and none of its methods.
 type storedGap Gap
 
 // MarshalJSON adds a stand-in for the sentences, so that an earlier release does not show an empty entry.
 func (g Gap) MarshalJSON() ([]byte, error) {
-	if g.Code != "" {
+	if g.Reason == reason.SwitchedOff { // by these words it knows not to miss the job's later steps
+		g.What, g.Why = lateSteps, "Your administrators had switched all profiling off by then."
+	} else if g.Code != "" {
 		g.What = strings.TrimSpace(strings.ReplaceAll(g.Code, "_", " ") + " " + cmp.Or(g.Name, g.Node, g.Step))
 		g.Why = "A newer commprof says more."
 	}
@@ -56,7 +60,7 @@ func reasonLike(what string) reason.Reason {
 		return reason.Excluded
 	case "MPI calls inside the container":
 		return reason.OtherRuntime
-	case "Steps and programs that started late in the job":
+	case lateSteps:
 		return reason.SwitchedOff
 	}
 	switch {

@@ -64,6 +64,12 @@ func TestAGapIsStoredForReadersOfAnyRelease(t *testing.T) {
 	if stored != want || readGap(t, stored) != gap {
 		t.Errorf("stored as %s, and read as %+v", stored, readGap(t, stored))
 	}
+	off := profile.Gap{Reason: reason.SwitchedOff}
+	const words = `"what":"Steps and programs that started late in the job",` +
+		`"why":"Your administrators had switched all profiling off by then."}`
+	if stored := storeGap(t, off); !strings.HasSuffix(stored, words) || readGap(t, stored) != off {
+		t.Errorf("stored as %s, and 1968fd3 goes by its words", stored)
+	}
 	later := readGap(t, `{"reason":"of_a_later_release","lost_ranks":true,"unseen":"mpi","new_argument":1}`)
 	if later.Reason != (reason.Reason{Code: "of_a_later_release", LostRanks: true, Unseen: reason.UnseenMPI}) {
 		t.Errorf("an unknown reason was read as %+v", later)
