@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, gocyclo, misspell, modernize, nilerr, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usetesting]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, gocyclo, lll, misspell, modernize, nilerr, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usetesting]
   settings:
     # Data flows one way. docs/architecture.md gives the reasons.
     depguard:
@@ -59,6 +59,8 @@ linters:
             - pkg: commprof/slurm
             - pkg: commprof/local
             - pkg: commprof/admin
+            - pkg: commprof/internal/words
+              desc: analysis returns numbers, and report/view makes the sentences
         store:
           files: ['${config-path}/store/**', '!$test']
           deny:
@@ -89,7 +91,19 @@ linters:
             - pkg: commprof/xdmod
             - pkg: commprof/cmd
             - pkg: commprof/slurm
+            - pkg: commprof/local
             - pkg: commprof/admin
+        back ends:
+          files:
+            - '${config-path}/report/chart/**'
+            - '${config-path}/report/html/**'
+            - '${config-path}/report/pdf/**'
+            - '${config-path}/report/text/**'
+            - '!$test'
+          deny:
+            - pkg: commprof/analysis
+            - pkg: commprof/profile
+            - pkg: commprof/report/view
         server:
           files: ['${config-path}/server/**', '!$test']
           deny:
@@ -98,6 +112,9 @@ linters:
             - pkg: commprof/admin
     gocyclo:
       min-complexity: 20
+    lll:
+      line-length: 140
+      tab-width: 4
     misspell:
       ignore-rules: [colour]
 issues:

@@ -27,7 +27,8 @@ func TestRunEndsAsTheCommandDid(t *testing.T) {
 		if got.Stdout != want.Stdout || got.Status != want.Status {
 			t.Errorf("%s: %+v", script, got)
 		}
-		if files := strings.Fields(shell.Must("ls", "-A", "out")); strings.Join(files, " ") != "profile.commprof report.html report.pdf report.txt" {
+		if files := strings.Fields(shell.Must("ls", "-A", "out")); strings.Join(files,
+			" ") != "profile.commprof report.html report.pdf report.txt" {
 			t.Errorf("%s left %v", script, files)
 		}
 	}
@@ -50,7 +51,8 @@ func TestRunPassesInputAndArguments(t *testing.T) {
 func TestMistakesGetTheirCause(t *testing.T) {
 	shell := rig.NewShell(t)
 	shell.Must(commprof("run", "-o", "good", "--", "true")...)
-	shell.Must("sh", "-c", "mkdir empty; echo text >plain; head -c 40 good/profile.commprof >cut; echo 'colour = 1' >bad.toml; : >none.toml")
+	shell.Must("sh", "-c",
+		"mkdir empty; echo text >plain; head -c 40 good/profile.commprof >cut; echo 'colour = 1' >bad.toml; : >none.toml")
 	for _, c := range []struct {
 		words  string
 		status int

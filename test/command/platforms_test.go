@@ -30,7 +30,9 @@ func Test32BitProgramsRunUntouched(t *testing.T) {
 func TestTheProbeIsFoundHoweverItsNameIsExpanded(t *testing.T) {
 	shell := rig.NewShell(t)
 	shell.Write("Makefile", "export LD_PRELOAD += libm.so.6\nall: ; @cat /proc/self/maps")
-	for _, script := range []string{"cat /proc/self/maps", `eval "LD_PRELOAD=$LD_PRELOAD cat /proc/self/maps"`, "make --no-print-directory"} {
+	for _, script := range []string{
+		"cat /proc/self/maps", `eval "LD_PRELOAD=$LD_PRELOAD cat /proc/self/maps"`, "make --no-print-directory",
+	} {
 		shell.Must("rm", "-rf", "out")
 		result, _ := shell.Profile("sh", "-c", "exec 2>&1; "+script)
 		if !strings.Contains(result.Stdout, "/lib/commprof/libcommprof.so\n") || strings.Contains(result.Stdout, "ld.so:") {

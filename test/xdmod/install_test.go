@@ -15,7 +15,8 @@ import (
 // state is all that an install touches, and whether the site still shows a job. An empty folder that modules share may stay.
 func (s site) state(w workload) map[string]any {
 	return map[string]any{
-		"files": s.shell.Must("sh", "-c", `cd "$0" && find . ! '(' -name '*.d' -empty ')' -printf '%p %m\n' | sort && find . -type f -exec cksum {} + | sort`, s.Config),
+		"files": s.shell.Must("sh", "-c",
+			`cd "$0" && find . ! '(' -name '*.d' -empty ')' -printf '%p %m\n' | sort && find . -type f -exec cksum {} + | sort`, s.Config),
 		"tables": s.sql(`SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_schema LIKE 'mod%'
 			UNION SELECT schema_name FROM information_schema.schemata ORDER BY 1`),
 		"access": s.sql(`SELECT CONCAT_WS(' ', r.name, a.name, COUNT(*)) FROM moddb.acl_group_bys g JOIN moddb.realms r USING (realm_id)
@@ -38,7 +39,8 @@ func (s site) sabotaged(call int, sabotage string, words ...string) rig.Result {
 		s.t.Fatal(err)
 	}
 	shell := rig.NewShell(s.t)
-	shell.Write("php", fmt.Sprintf("#!/bin/sh\necho >>%[1]s/calls\n%[2]s \"$@\" || exit\n[ $(wc -l <%[1]s/calls) != %[3]d ] || { %[4]s; }\n", shell.Folder, php, call, sabotage))
+	shell.Write("php", fmt.Sprintf("#!/bin/sh\necho >>%[1]s/calls\n%[2]s \"$@\" || exit\n"+
+		"[ $(wc -l <%[1]s/calls) != %[3]d ] || { %[4]s; }\n", shell.Folder, php, call, sabotage))
 	return shell.Run(append([]string{"sh", "-c", `PATH=$PWD:$PATH exec "$@"`, "sh"}, s.command(words)...)...)
 }
 

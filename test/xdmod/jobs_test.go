@@ -55,7 +55,8 @@ func (c cluster) submit(user string, options ...string) string {
 
 func (c cluster) eventually(what string, script string) {
 	c.T.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); c.Run(c.ctl, "exec", "sh", "-c", script).Status != 0; time.Sleep(300 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); c.Run(c.ctl, "exec", "sh",
+		"-c", script).Status != 0; time.Sleep(300 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			c.T.Fatalf("gave up waiting until %s", what)
 		}
@@ -74,7 +75,9 @@ func runWorkload(t *testing.T) workload {
 	defer c.Must(c.ctl, "down")
 	homes := filepath.Join(strings.TrimSpace(c.Must(c.ctl, "folder")), "home")
 	ring, losses := rig.OpenMPI().Build(c.Shell, "ring", rig.App("ring.c")), rig.MPICH().Build(c.Shell, "losses", rig.App("losses.c"))
-	for name, program := range map[string]string{"user1/ring": ring, "user1/losses": losses, "user2/ring": ring, "user2/" + hostileName: ring} {
+	for name, program := range map[string]string{
+		"user1/ring": ring, "user1/losses": losses, "user2/ring": ring, "user2/" + hostileName: ring,
+	} {
 		c.Must("install", "-m", "755", program, filepath.Join(homes, name))
 	}
 
@@ -85,14 +88,16 @@ func runWorkload(t *testing.T) workload {
 	w.plain = c.submit("user1", flag, "-N2", "-n4", "--wrap", "sleep 1; srun ./ring")
 	w.unprofiled = c.submit("user1", "-n3", "--wrap", "sleep 2")
 	array := c.submit("user2", flag, "--array=1-2", "-n2", "--wrap", "sleep 1; srun './"+hostileName+"'")
-	w.heterogeneous = c.submit("user2", flag, "-n2", "--wrap", "sleep 1; srun --het-group=0 ./ring; srun --het-group=1 ./ring", ":", flag, "-n3")
+	w.heterogeneous = c.submit("user2", flag, "-n2", "--wrap", "sleep 1; srun --het-group=0 ./ring; srun --het-group=1 ./ring",
+		":", flag, "-n3")
 	w.requeued = c.submit("user1", flag, "-n3", "--wrap",
 		`if [ -z "$SLURM_RESTART_COUNT" ]; then srun -n2 ./ring; sleep 2; touch ran; sleep 100; else sleep 1; srun ./ring; fi`)
 	c.eventually("the first run is over", "test -e "+filepath.Join(homes, "user1", "ran"))
 	c.as("root", "scontrol", "requeue", w.requeued)
 	c.eventually("the job is queued", "squeue -h -o %t -j "+w.requeued+" | grep -q PD")
 	time.Sleep(3 * time.Second) // nodes refuse a credential from the second in which they revoked the last
-	c.eventually("all jobs have ended", "scontrol update JobId="+w.requeued+` StartTime=now; test -z "$(squeue -h)" && ! sacct -naXo End | grep Unknown`)
+	c.eventually("all jobs have ended",
+		"scontrol update JobId="+w.requeued+` StartTime=now; test -z "$(squeue -h)" && ! sacct -naXo End | grep Unknown`)
 
 	tasks := strings.Fields(c.as("root", "sacct", "-nXo", "JobIDRaw", "-j", array))
 	c.eventually("the second run has a report", "commprof report --format json "+w.requeued+" | grep -q COMPLETED")

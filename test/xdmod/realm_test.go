@@ -168,7 +168,8 @@ func share(s site, w workload) {
 	}
 	s.total().check(s.t, "all", map[string]float64{"all_core_hours": all / 3600, "profiled_share": 100 * (1 - unprofiled/all)})
 	s.figuresBy("application")["Not profiled"].check(s.t, "not profiled", map[string]float64{
-		"all_core_hours": unprofiled / 3600, "profiled_jobs": 0, "profiled_share": 0, "mpi_share": math.NaN(), "lost_core_hours": math.NaN(),
+		"all_core_hours": unprofiled / 3600, "profiled_jobs": 0, "profiled_share": 0,
+		"mpi_share": math.NaN(), "lost_core_hours": math.NaN(),
 	})
 }
 
@@ -181,7 +182,8 @@ func access(s site, w workload) {
 	}
 	for _, visitor := range []string{"user1", "user2", "staff", "director"} {
 		want := len(w.reports(func(r rig.Report) bool { return r.Job.User == visitor || !strings.HasPrefix(visitor, "user") }))
-		for groupBy, jobs := range ask[map[string]int](s, "visibleJobs", visitor, "none", "person", "username", "pi", "queue", "application", "library", "pattern", "top_finding") {
+		for groupBy, jobs := range ask[map[string]int](s, "visibleJobs", visitor, "none", "person",
+			"username", "pi", "queue", "application", "library", "pattern", "top_finding") {
 			if jobs != want {
 				s.t.Errorf("%s sees %d jobs by %s, want %d", visitor, jobs, groupBy, want)
 			}
@@ -244,7 +246,8 @@ func correctedFile(s site, w workload) {
 	}
 	s.letTimePass()
 	s.ingest(editedFeed(s, w, w.imbalanced, withEvents(`"instructions":null,"cycles":null,"flops":null,"flop_seconds":null`)))
-	s.figuresBy("application")["losses"].check(s.t, "not counted", map[string]float64{"ipc": math.NaN(), "flop_rate": math.NaN(), "profiled_jobs": 1})
+	s.figuresBy("application")["losses"].check(s.t, "not counted",
+		map[string]float64{"ipc": math.NaN(), "flop_rate": math.NaN(), "profiled_jobs": 1})
 }
 
 func badFile(s site, w workload) {

@@ -36,7 +36,8 @@ func emptySite(t *testing.T) site {
 	s := site{found, t, rig.NewShell(t), home}
 	var resources []struct{ Resource string }
 	s.decode(s.shell.Must("cat", filepath.Join(s.Config, "resources.json")), &resources)
-	if others := s.sql("SELECT code FROM modw.resourcefact WHERE code <> ?", resource); len(resources) != 1 || resources[0].Resource != resource || len(others) > 0 {
+	if others := s.sql("SELECT code FROM modw.resourcefact WHERE code <> ?",
+		resource); len(resources) != 1 || resources[0].Resource != resource || len(others) > 0 {
 		t.Fatalf("this test deletes all jobs, so %s must be XDMoD's only resource; it has %v %v", resource, resources, others)
 	}
 	s.must("uninstall", "--drop-data")
@@ -99,7 +100,9 @@ func (s site) decode(text string, into any) {
 // ask calls a function of ask.php.
 func ask[Answer any](s site, question ...string) (answer Answer) {
 	s.t.Helper()
-	script := []string{"php", "-d", "display_errors=stderr", rig.Path("test", "xdmod", "ask.php"), filepath.Join(s.Share, "configuration", "linker.php")}
+	script := []string{
+		"php", "-d", "display_errors=stderr", rig.Path("test", "xdmod", "ask.php"), filepath.Join(s.Share, "configuration", "linker.php"),
+	}
 	s.decode(s.shell.Must(append(script, question...)...), &answer)
 	return answer
 }
