@@ -96,6 +96,7 @@ linters:
         back ends:
           files:
             - '${config-path}/report/chart/**'
+            - '${config-path}/report/document/**'
             - '${config-path}/report/html/**'
             - '${config-path}/report/pdf/**'
             - '${config-path}/report/text/**'

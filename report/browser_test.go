@@ -32,7 +32,8 @@ type browser struct {
 
 func newBrowser(t *testing.T) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -99,7 +100,8 @@ func (b browser) prefer(scheme string) {
 // each evaluates an expression of `e` for each element that the selector finds.
 func each[Result any](b browser, selector, expression string) []Result {
 	b.t.Helper()
-	results, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]Result](fmt.Sprintf("Array.from(document.querySelectorAll(%q), e => %s)", selector, expression)))
+	results, err := chromedp.Run(b.ctx,
+		chromedp.Evaluate[[]Result](fmt.Sprintf("Array.from(document.querySelectorAll(%q), e => %s)", selector, expression)))
 	b.must(err)
 	return results
 }
@@ -163,9 +165,11 @@ func checkFirstScreen(b browser) {
 }
 
 func checkDark(b browser) {
-	const colours = `getComputedStyle(e).color + " on " + getComputedStyle(e).backgroundColor + ", " + getComputedStyle(e.querySelector(".plot path")).fill`
+	const colours = `getComputedStyle(e).color + " on " + getComputedStyle(e).backgroundColor +
+		", " + getComputedStyle(e.querySelector(".plot path")).fill`
 	for _, c := range [][2]string{
-		{"dark", "rgb(230, 233, 238) on rgb(20, 24, 30), rgb(35, 41, 50)"}, {"light", "rgb(27, 36, 48) on rgb(255, 255, 255), rgb(236, 238, 242)"},
+		{"dark", "rgb(230, 233, 238) on rgb(20, 24, 30), rgb(35, 41, 50)"},
+		{"light", "rgb(27, 36, 48) on rgb(255, 255, 255), rgb(236, 238, 242)"},
 	} {
 		b.prefer(c[0])
 		if got := each[string](b, "body", colours)[0]; got != c[1] {

@@ -45,8 +45,10 @@ func hostileJob(text string) *summary.Report {
 
 func FuzzUsersTextStaysText(f *testing.F) {
 	for _, text := range []string{
-		"", "😀𝒳", "\xf0\x9f", "a\xffb", "\x1b]0;x\a\r\n\x00", `"><x-tag onload='`, "</script><x-tag>", "<!--<script>", ") Tj (\\", "\u202egnp",
-		"天気予報", "\uffff", "e\u0301\u200d\u2028", strings.Repeat("w", 5000), strings.Repeat("宽 ", 500), strings.Repeat("a/", 40), "{{.}} %s %n", "javascript:x",
+		"", "😀𝒳", "\xf0\x9f", "a\xffb", "\x1b]0;x\a\r\n\x00", `"><x-tag onload='`,
+		"</script><x-tag>", "<!--<script>", ") Tj (\\", "\u202egnp",
+		"天気予報", "\uffff", "e\u0301\u200d\u2028", strings.Repeat("w", 5000),
+		strings.Repeat("宽 ", 500), strings.Repeat("a/", 40), "{{.}} %s %n", "javascript:x",
 	} {
 		f.Add(text)
 	}
@@ -58,12 +60,15 @@ func FuzzUsersTextStaysText(f *testing.F) {
 			} else if runewidth.StringWidth(line) > 80 && !strings.HasPrefix(line, "   http") {
 				t.Errorf("long line %q", line)
 			}
-			if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+			if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool {
+				return unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+			}) {
 				t.Errorf("bad line %q", line)
 			}
 		}
 		pages := render(t, figures, report.HTML) + mailBody(t, figures)
-		if strings.Contains(pages, "<x-tag") || strings.Contains(pages, "<!--") || strings.Contains(pages, `href="javascript`) || !utf8.ValidString(pages) {
+		if strings.Contains(pages, "<x-tag") || strings.Contains(pages, "<!--") ||
+			strings.Contains(pages, `href="javascript`) || !utf8.ValidString(pages) {
 			t.Error("markup or a bad character got through")
 		}
 		rig.ParseReport(t, render(t, figures, report.JSON))

@@ -84,7 +84,8 @@ func TestNoisyJobsStaySmall(t *testing.T) {
 		}
 		for range 20_000 {
 			world.Matrix = append(world.Matrix, summary.Edge{
-				From: random.IntN(world.Ranks), To: random.IntN(world.Ranks), Traffic: summary.Traffic{Messages: random.Uint64N(1e9), Bytes: random.Uint64N(1e12)},
+				From: random.IntN(world.Ranks), To: random.IntN(world.Ranks),
+				Traffic: summary.Traffic{Messages: random.Uint64N(1e9), Bytes: random.Uint64N(1e12)},
 			})
 		}
 		for _, row := range world.Timeline.Rows {

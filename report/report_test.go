@@ -102,25 +102,34 @@ func TestTextFitsAScreen(t *testing.T) {
 func TestEveryFormSaysTheSame(t *testing.T) {
 	figures := jobOf("Ωμέγα", 10, 10, 10)
 	for _, text := range slices.Concat(shortForms(t, figures), longForms(t, figures)) {
-		rig.CheckContains(t, text, "Job 1234 (Ωμέγα) lost 21% to load imbalance", "1.20 s, and 30.0 ms to end it", "~ marks an estimate", "~21% lost, 210 core-hours",
-			"MPI_Allreduce at Ωμέγα.c:42", "export SLURM_DISTRIBUTION=plane=4", "1,000 on 63 nodes", "ob1 (openib, vader)", "unexpected messages reached 42",
-			"~1.42 instructions a cycle", "multiplexed", "peak memory 1.20 GB", "on the fabric", "solve/Ωμέγα", "highest at the end", "File I/O of Ωμέγα")
+		rig.CheckContains(t, text, "Job 1234 (Ωμέγα) lost 21% to load imbalance",
+			"1.20 s, and 30.0 ms to end it", "~ marks an estimate", "~21% lost, 210 core-hours",
+			"MPI_Allreduce at Ωμέγα.c:42", "export SLURM_DISTRIBUTION=plane=4",
+			"1,000 on 63 nodes", "ob1 (openib, vader)", "unexpected messages reached 42",
+			"~1.42 instructions a cycle", "multiplexed", "peak memory 1.20 GB",
+			"on the fabric", "solve/Ωμέγα", "highest at the end", "File I/O of Ωμέγα")
 	}
 	for _, text := range longForms(t, figures) {
-		rig.CheckContains(t, text, "between nodes", "28.0 GB in 6,000,000 point-to-point messages", "Sent on the fabric", "Ranks that others wait for",
-			"Message sizes", "Call tree", "btl_vader_eager_limit", "coll_tuned_allreduce_algorithm", "gcc/12", "~20.0 T", "are about as slow")
+		rig.CheckContains(t, text, "between nodes", "28.0 GB in 6,000,000 point-to-point messages",
+			"Sent on the fabric", "Ranks that others wait for",
+			"Message sizes", "Call tree", "btl_vader_eager_limit", "coll_tuned_allreduce_algorithm",
+			"gcc/12", "~20.0 T", "are about as slow")
 	}
 }
 
 func TestVerdicts(t *testing.T) {
 	for verdict, change := range map[string]func(*summary.Report){
-		"lost 21% to load imbalance":                        func(*summary.Report) {},
-		"lost 21% to load imbalance [incomplete]":           func(r *summary.Report) { r.Complete = false },
-		"had load imbalance":                                func(r *summary.Report) { r.Findings[0].LostShare, r.Findings[0].LostCoreHours = 0, 0 },
+		"lost 21% to load imbalance":              func(*summary.Report) {},
+		"lost 21% to load imbalance [incomplete]": func(r *summary.Report) { r.Complete = false },
+		"had load imbalance": func(r *summary.Report) {
+			r.Findings[0].LostShare, r.Findings[0].LostCoreHours = 0, 0
+		},
 		"is healthy: it spent 34% of its time in MPI":       func(r *summary.Report) { r.Health, r.Findings = summary.Healthy, nil },
 		"spent 34% of its time in MPI, with no clear cause": func(r *summary.Report) { r.Health, r.Findings = summary.Unexplained, nil },
 		"cannot be judged: too little was measured":         func(r *summary.Report) { r.Health, r.Findings = summary.Unknown, nil },
-		"has no MPI profile":                                func(r *summary.Report) { r.Health, r.Findings, r.Worlds = summary.Unknown, nil, nil },
+		"has no MPI profile": func(r *summary.Report) {
+			r.Health, r.Findings, r.Worlds = summary.Unknown, nil, nil
+		},
 	} {
 		figures := jobOf("melt", 4, 4, 4)
 		change(figures)
@@ -158,7 +167,8 @@ func TestAnArrayIsNotHealthyWithAnUnseenTask(t *testing.T) {
 		var records []centre.Record
 		for i, health := range []summary.Health{summary.Healthy, summary.Healthy, last} {
 			records = append(records, centre.Record{
-				DisplayID: fmt.Sprint("9_", i), State: "COMPLETED", End: 600, TopFinding: string(health), Sums: centre.Sums{MPIJobs: 1, RankSeconds: 600},
+				DisplayID: fmt.Sprint("9_", i), State: "COMPLETED", End: 600,
+				TopFinding: string(health), Sums: centre.Sums{MPIJobs: 1, RankSeconds: 600},
 			})
 		}
 		mail := job.ForArray(centre.ArrayOf(records, nil), jobOf("melt", 4))
@@ -202,7 +212,9 @@ func TestOnlyWebLinksAreUsed(t *testing.T) {
 	} {
 		figures := jobOf("melt", 4)
 		figures.Findings[0].Link = link
-		for _, text := range []string{render(t, figures, report.Text), mailBody(t, figures), render(t, figures, report.HTML), render(t, figures, report.PDF)} {
+		for _, text := range []string{
+			render(t, figures, report.Text), mailBody(t, figures), render(t, figures, report.HTML), render(t, figures, report.PDF),
+		} {
 			if strings.Contains(text, "site.test") != used {
 				t.Errorf("%q: want used = %v in %.20q", link, used, text)
 			}
@@ -222,7 +234,8 @@ func TestWhatWasNotMeasuredIsNotShown(t *testing.T) {
 		world.PerRank[i].RankUsage = nil
 	}
 	world.WaitSource, world.WaitSeconds = "", 0
-	checkLacks(t, render(t, withLedger(figures), report.FullText), "Waiting", "Transfer", "PAPI", "Memory", "CPU time", "Network", "Timeline", " 0 B", " 0 s")
+	checkLacks(t, render(t, withLedger(figures), report.FullText), "Waiting", "Transfer",
+		"PAPI", "Memory", "CPU time", "Network", "Timeline", " 0 B", " 0 s")
 }
 
 func TestWaitingIsPaintedOnAnyGrid(t *testing.T) {
@@ -232,7 +245,8 @@ func TestWaitingIsPaintedOnAnyGrid(t *testing.T) {
 		corner                string // the last cell's
 	}{
 		{[]int{10}, 1, 1, 10, "rank 9 on"}, {[]int{3, 5}, 1, 3, 5, "rank 14 on"}, {[]int{2, 6, 4}, 2, 4, 6, "rank 47 on"},
-		{[]int{2, 3, 4, 5}, 6, 4, 5, "rank 119 on"}, {[]int{640}, 1, 1, 64, "the mean of 10 ranks"}, {[]int{16, 16, 16}, 8, 16, 16, "the mean of 2 ranks"},
+		{[]int{2, 3, 4, 5}, 6, 4, 5, "rank 119 on"}, {[]int{640}, 1, 1, 64, "the mean of 10 ranks"},
+		{[]int{16, 16, 16}, 8, 16, 16, "the mean of 2 ranks"},
 	} {
 		sections := job.Build(jobOf("melt", c.dims...)).Sections
 		at := slices.IndexFunc(sections, func(section document.Section) bool { return section.Heading == "Waiting on the process grid" })
@@ -253,7 +267,8 @@ func TestLikeRunsAreGrouped(t *testing.T) {
 }
 
 func TestMailBodyNeedsNothingThatClientsDrop(t *testing.T) {
-	if found := regexp.MustCompile(`<(svg|script|style|img|link)|url\(|src=|ZgotmplZ`).FindString(mailBody(t, jobOf("melt", 8, 8))); found != "" {
+	if found := regexp.MustCompile(`<(svg|script|style|img|link)|url\(|src=|ZgotmplZ`).FindString(mailBody(t,
+		jobOf("melt", 8, 8))); found != "" {
 		t.Errorf("the body has %s", found)
 	}
 }
@@ -264,7 +279,8 @@ func TestPDFIsVectorsAndEmbeddedFonts(t *testing.T) {
 	if images := shell.Must("pdfimages", "-list", file); strings.Count(images, "\n") != 2 {
 		t.Errorf("there are images:\n%s", images)
 	}
-	if fonts := shell.Must("pdffonts", file); len(regexp.MustCompile(`Identity-H +yes`).FindAllString(fonts, -1)) != strings.Count(fonts, "\n")-2 {
+	if fonts := shell.Must("pdffonts",
+		file); len(regexp.MustCompile(`Identity-H +yes`).FindAllString(fonts, -1)) != strings.Count(fonts, "\n")-2 {
 		t.Errorf("not all fonts are embedded Unicode:\n%s", fonts)
 	}
 }

@@ -49,7 +49,8 @@ func TestATracedRun(t *testing.T) {
 	sender, receiver := relay()
 	figures := tracedReport(t, sender, receiver)
 	for _, text := range slices.Concat(shortForms(t, figures), longForms(t, figures)) {
-		rig.CheckContains(t, text, "An infinitely fast network would save 4.00 s of the 100 s that it ran.", "The waiting is from the trace.",
+		rig.CheckContains(t, text, "An infinitely fast network would save 4.00 s of the 100 s that it ran.",
+			"The waiting is from the trace.",
 			"serialisation 81% and transfer 96% efficient", "the critical path is 60% computing before MPI_Send at relay.c:7")
 		checkLacks(t, text, "to find out", "none was replayed")
 	}

@@ -10,7 +10,9 @@ import (
 
 // ItemPattern matches one item of the comma list. It is a POSIX extended
 // expression because the plugin's C front checks submissions with it too.
-const ItemPattern = `^(off|nomail|trace|nopapi|nompit|size=0*([1-9][0-9]{0,30}([.][0-9]*)?|[.]0{0,30}[1-9][0-9]*)([eE][+-]?[0-9]{1,2})?|papi=[A-Za-z0-9_:.=-]+([+][A-Za-z0-9_:.=-]+)*)$`
+const ItemPattern = `^(off|nomail|trace|nopapi|nompit|` +
+	`size=0*([1-9][0-9]{0,30}([.][0-9]*)?|[.]0{0,30}[1-9][0-9]*)([eE][+-]?[0-9]{1,2})?|` +
+	`papi=[A-Za-z0-9_:.=-]+([+][A-Za-z0-9_:.=-]+)*)$`
 
 // Valid lists the items for help and error messages.
 const Valid = "off, nomail, trace, papi=EV+EV, nopapi, nompit, size=N"

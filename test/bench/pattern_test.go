@@ -103,7 +103,8 @@ func BenchmarkPattern(b *testing.B) {
 		matrix := w.ordered()
 		var result pattern.Result
 		took := cost(func() { result = pattern.Recognise(matrix) })
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%s\t%s", w.name, matrix.Ranks, len(matrix.Edges), took, shape.PatternOf(result).Description))
+		rows = append(rows,
+			fmt.Sprintf("%s\t%d\t%d\t%s\t%s", w.name, matrix.Ranks, len(matrix.Edges), took, shape.PatternOf(result).Description))
 	}
 	printTable(b, rows)
 }

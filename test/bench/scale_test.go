@@ -33,7 +33,8 @@ func BenchmarkScale(b *testing.B) {
 	c := rig.StartCluster(b, "bench")
 	// The daemons get their default waits, and the server an sacct that counts its calls.
 	c.OnNode("head", `sed -i '/^poll\|^deadline\|^nodes/d' /etc/commprof/commprof.toml; cd `+c.Scratch+`/install/bin
-		printf '#!/bin/sh\necho >>/run/scratch/sacct-calls\nexec /usr/bin/sacct "$@"\n' >sacct; chmod 755 sacct; install -m 666 /dev/null /run/scratch/sacct-calls`)
+		printf '#!/bin/sh\necho >>/run/scratch/sacct-calls\nexec /usr/bin/sacct "$@"\n' >sacct
+		chmod 755 sacct; install -m 666 /dev/null /run/scratch/sacct-calls`)
 	for _, daemon := range []string{"server", "collector"} {
 		c.Must(rig.Ctl(), "stop", daemon)
 		c.Must(rig.Ctl(), "start", daemon)
@@ -135,7 +136,8 @@ func measureScale(b *testing.B, scratch string) {
 	var slowest float64
 	for i := range 5 {
 		ended, _ := strconv.ParseFloat(
-			h.sh(`sbatch --wait --quiet --profile-comm -N2 -n4 -o out --wrap 'OMPI_ALLOW_RUN_AS_ROOT=1 srun ./ring; date +%s.%N' >/dev/null & wait; tail -1 out`), 64)
+			h.sh(`sbatch --wait --quiet --profile-comm -N2 -n4 -o out `+
+				`--wrap 'OMPI_ALLOW_RUN_AS_ROOT=1 srun ./ring; date +%s.%N' >/dev/null & wait; tail -1 out`), 64)
 		h.until("the real job is mailed", func() bool { return h.mails() > i })
 		arrived, _ := strconv.ParseFloat(h.sh(`stat -c %.3Y `+scratch+`/mail/new/* | sort -n | tail -1`), 64)
 		slowest = max(slowest, arrived-ended)
@@ -178,9 +180,12 @@ func (h head) endJobs(nodes []simulatedNode, jobs []*profile.Profile, firstID in
 		shares = append(shares, sharesOf(job, uint32(firstID+i), nodes[first:], start)...)
 		fmt.Fprintf(&accounting,
 			`INSERT INTO slurm_acct_db.test_job_table (job_db_inx, id_job, id_user, id_group, job_name, state, nodelist, nodes_alloc,
-				time_submit, time_eligible, time_start, tres_alloc, cpus_req, id_assoc, id_resv, id_wckey, het_job_id, het_job_offset, state_reason_prev, priority, test_job_table.partition)
-				VALUES (%[1]d, %[1]d, %[7]d, %[7]d, 'stencil', 1, 'sim[%[2]d-%[3]d]', %[4]d, %[5]d, %[5]d, %[5]d, '1=%[6]d,4=%[4]d', %[6]d, 0, 0, 0, 0, 4294967294, 0, 1, 'main');
-			INSERT INTO slurm_acct_db.test_step_table (job_db_inx, id_step, nodelist, nodes_alloc, state, step_name, task_cnt, time_start, tres_alloc)
+				time_submit, time_eligible, time_start, tres_alloc, cpus_req, id_assoc, id_resv, id_wckey,
+				het_job_id, het_job_offset, state_reason_prev, priority, test_job_table.partition)
+				VALUES (%[1]d, %[1]d, %[7]d, %[7]d, 'stencil', 1, 'sim[%[2]d-%[3]d]', %[4]d, %[5]d, %[5]d, %[5]d,
+				'1=%[6]d,4=%[4]d', %[6]d, 0, 0, 0, 0, 4294967294, 0, 1, 'main');
+			INSERT INTO slurm_acct_db.test_step_table
+				(job_db_inx, id_step, nodelist, nodes_alloc, state, step_name, task_cnt, time_start, tres_alloc)
 				VALUES (%[1]d, 0, 'sim[%[2]d-%[3]d]', %[4]d, 1, 'stencil', %[6]d, %[5]d, '1=%[6]d,4=%[4]d');`,
 			firstID+i, first, len(shares)-1, len(shares)-first, start.Unix(), job.Job.CPUs, simulatedUser)
 	}

@@ -20,7 +20,8 @@ func TestExport(t *testing.T) {
 		shell.T = t
 		shell.Must(commprof("export", "plain", "-o", "mpi.pprof")...)
 		read := shell.Must("go", "tool", "pprof", "-sample_index=calls", "-peek=^exchange$", "mpi.pprof")
-		rig.CheckContains(t, strings.Join(strings.Fields(read), " "), "30 33.33% | MPI_Irecv", "30 33.33% | MPI_Isend", "30 33.33% | MPI_Waitall")
+		rig.CheckContains(t, strings.Join(strings.Fields(read), " "),
+			"30 33.33% | MPI_Irecv", "30 33.33% | MPI_Isend", "30 33.33% | MPI_Waitall")
 	})
 
 	t.Run("a spreadsheet reads the tables", func(t *testing.T) {
@@ -60,7 +61,10 @@ func TestExport(t *testing.T) {
 		shell.Must(append(commprof("run", "-o", "traced", "--with", "trace", "--"), mpi.Launch(2, app)...)...)
 		shell.Must(commprof("export", "traced", "-o", "timeline.JSON.GZ")...)
 		got := counted(shell.Must("zcat", "timeline.JSON.GZ"))
-		for kind, want := range map[string]int{"X MPI_Allreduce": 6, "X MPI_Isend": 30, "s message": 30, "f message": 30, "b Outstanding sends": 30, "e Outstanding receives": 30} {
+		for kind, want := range map[string]int{
+			"X MPI_Allreduce": 6, "X MPI_Isend": 30, "s message": 30, "f message": 30,
+			"b Outstanding sends": 30, "e Outstanding receives": 30,
+		} {
 			if got[kind] != want {
 				t.Errorf("%d of %s, want %d", got[kind], kind, want)
 			}
@@ -69,12 +73,15 @@ func TestExport(t *testing.T) {
 
 	for words, cause := range map[string]string{
 		"plain": "add --format", "plain --format xml": "the formats are", "plain --format csv --table x": "calls, sites",
-		"plain --format json": "perfetto", "plain --format pprof --table calls": "--format csv", "plain --format csv --ranks 1": "--format perfetto",
-		"plain --format perfetto --ranks 3-1": "0-7,64", "plain --format perfetto --ranks 9": "0-1", "plain --format perfetto --from 9h": "had ended",
+		"plain --format json": "perfetto", "plain --format pprof --table calls": "--format csv",
+		"plain --format csv --ranks 1":        "--format perfetto",
+		"plain --format perfetto --ranks 3-1": "0-7,64", "plain --format perfetto --ranks 9": "0-1",
+		"plain --format perfetto --from 9h":            "had ended",
 		"plain --format perfetto --from 2s --until 1s": "later than", "plain --format csv --world 2": "no world 2",
 		"plain --format pprof -o plain/profile.commprof": "is a profile", "plain --format pprof -o plain": "is a folder",
 	} {
-		if result := shell.Run(commprof(strings.Fields("export " + words)...)...); result.Status != 1 || !strings.Contains(result.Stderr, cause) {
+		if result := shell.Run(commprof(strings.Fields("export " + words)...)...); result.Status != 1 ||
+			!strings.Contains(result.Stderr, cause) {
 			t.Errorf("%s: %+v", words, result)
 		}
 	}

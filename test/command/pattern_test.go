@@ -38,7 +38,8 @@ func shellWithTraffic(t *testing.T) rig.Shell {
 
 func TestPatternOfProfilesAndCSV(t *testing.T) {
 	shell := shellWithTraffic(t)
-	rig.CheckContains(t, shell.Must(commprof("pattern", "job.commprof")...), "A shift by 4 ranks carries all of the bytes.", "9.00 kB", `"solver", world 2 of 2`)
+	rig.CheckContains(t, shell.Must(commprof("pattern", "job.commprof")...), "A shift by 4 ranks carries all of the bytes.",
+		"9.00 kB", `"solver", world 2 of 2`)
 	rig.CheckContains(t, shell.Must(commprof("pattern", "job.commprof", "--world", "1")...), "A one-way ring")
 	rig.CheckContains(t, shell.Must("sh", "-c", `cat line.csv | "$0" pattern /dev/stdin`, rig.Commprof()), "An open 1D grid of 3 ranks")
 	rig.CheckContains(t, shell.Must(commprof("pattern", "line.csv", "--ranks", "4")...), "between 4 ranks")
@@ -51,14 +52,16 @@ func TestPlaceWritesTheNextJobsHosts(t *testing.T) {
 	shell := shellWithTraffic(t)
 	rig.CheckContains(t, shell.Must(commprof("place", "job.commprof", "--world", "1")...), "The placement is good")
 	rig.CheckContains(t, shell.Must(commprof("place", "job.commprof", "--world", "2")...), "from 8.00 kB to 2.00 kB",
-		"commprof place job.commprof --world 2 -o hosts.$SLURM_JOB_ID && SLURM_HOSTFILE=hosts.$SLURM_JOB_ID srun --ntasks=9 --distribution=arbitrary ./app")
+		"commprof place job.commprof --world 2 -o hosts.$SLURM_JOB_ID && "+
+			"SLURM_HOSTFILE=hosts.$SLURM_JOB_ID srun --ntasks=9 --distribution=arbitrary ./app")
 
 	inJob := shell.With("SLURM_JOB_NODELIST=new[09-10]", "SLURM_JOB_CPUS_PER_NODE=8,10", "SLURM_CPUS_PER_TASK=2")
 	rig.CheckContains(t, inJob.Must(commprof("place", "job.commprof", "-o", "my hosts")...), "SLURM_HOSTFILE='my hosts' srun --ntasks=9")
 	var plan struct {
 		NodeOfRank []int `json:"node_of_rank"`
 	}
-	if err := json.Unmarshal([]byte(shell.Must(commprof("place", "job.commprof", "--format", "json")...)), &plan); err != nil || len(plan.NodeOfRank) != 9 {
+	if err := json.Unmarshal([]byte(shell.Must(commprof("place", "job.commprof", "--format", "json")...)), &plan); err != nil ||
+		len(plan.NodeOfRank) != 9 {
 		t.Fatal(plan, err)
 	}
 	want := ""
@@ -86,7 +89,8 @@ func TestPatternAndPlaceMistakesGetTheirCause(t *testing.T) {
 		{words: "place line.csv", cause: "not a commprof profile"},
 		{words: "place job.commprof -o hosts", cause: "not inside a Slurm allocation"},
 		{"place job.commprof -o job.commprof", "n[1-2]", "8(x2)", "would overwrite it"},
-		{"place job.commprof -o hosts", "n[1-3]", "8(x3)", "node count was 2, and this allocation's is 3: ask for --nodes=2 --ntasks-per-node=5"},
+		{"place job.commprof -o hosts",
+			"n[1-3]", "8(x3)", "node count was 2, and this allocation's is 3: ask for --nodes=2 --ntasks-per-node=5"},
 		{"place job.commprof -o hosts", "n[1-2]", "16,3", "n2 must take 4 ranks, and this allocation has CPUs there for 3"},
 		{"place job.commprof -o hosts", "n[1-2]", "8(x3)", "do not describe the same nodes"},
 	} {

@@ -33,7 +33,8 @@ func TestCalibrateAndPredict(t *testing.T) {
 		}
 		said := shell.Must(slices.Concat(commprof("calibrate", "-o", "here.toml", "--"), launch)...)
 		here, err := calibrate.Load(filepath.Join(shell.Folder, "here.toml"))
-		if err != nil || !strings.HasPrefix(here.Calibration.Library, mpi.Library) || here.Node.OneWay(0) <= 0 || here.Cluster.Ranges != nil ||
+		if err != nil || !strings.HasPrefix(here.Calibration.Library, mpi.Library) ||
+			here.Node.OneWay(0) <= 0 || here.Cluster.Ranges != nil ||
 			!strings.Contains(said, "Not measured: the network") {
 			t.Fatalf("%v, %+v after:\n%s", err, here, said)
 		}
@@ -45,7 +46,8 @@ func TestCalibrateAndPredict(t *testing.T) {
 		shell.Must(slices.Concat(commprof("run", "-o", "plain", "--"), mpi.Launch(2, app))...)
 		for _, name := range []string{"traced", "plain"} {
 			ideal, slow := predicted(shell, name+" --ideal"), predicted(shell, name+" --latency 1000s --bandwidth 1B/s")
-			if ideal.Predicted > ideal.Measured || slow.Predicted < 1000 || ideal.Baseline != nil || (slow.Method == predict.ByBound) != (name == "plain") {
+			if ideal.Predicted > ideal.Measured || slow.Predicted < 1000 || ideal.Baseline != nil ||
+				(slow.Method == predict.ByBound) != (name == "plain") {
 				t.Errorf("%s: %+v\n%+v", name, ideal, slow)
 			}
 		}
@@ -78,7 +80,8 @@ func checkPredictionsWords(shell rig.Shell) {
 		"plain --latency 2us":                           "a bound, not a prediction",
 		"plain --latency 1us,2us":                       "lower bounds, not predictions",
 	} {
-		if got := shell.Must(commprof(strings.Fields("predict " + arguments)...)...); !strings.Contains(strings.Join(strings.Fields(got), " "), want) {
+		if got := shell.Must(commprof(strings.Fields("predict " + arguments)...)...); !strings.Contains(
+			strings.Join(strings.Fields(got), " "), want) {
 			shell.T.Errorf("%s lacks %q:\n%s", arguments, want, got)
 		}
 	}
@@ -105,7 +108,8 @@ func TestMistakesInPredictingGetTheirCause(t *testing.T) {
 		"calibrate -- mpirun --format json": "go before the launcher",
 		"calibrate -- mpirun.openmpi -n 1":  "needs at least 2",
 	} {
-		if got := shell.Run(commprof(strings.Fields(arguments)...)...); got.Status != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, cause) {
+		if got := shell.Run(commprof(strings.Fields(arguments)...)...); got.Status != 1 ||
+			got.Stdout != "" || !strings.Contains(got.Stderr, cause) {
 			t.Errorf("%s: %+v", arguments, got)
 		}
 	}

@@ -279,7 +279,7 @@ func twoPrograms(c cluster) {
 	if report := j.report(); len(report.Worlds) != 3 || !report.Complete {
 		c.t.Errorf("want 3 complete worlds, found %d: %+v", len(report.Worlds), report.NotMeasured)
 	}
-	rig.CheckContains(c.t, j.mail().parts["text/plain"], "Ranks  Runs", "of 2 runs of")
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "3 MPI runs")
 }
 
 func withoutThePlugin(c cluster) {

@@ -90,7 +90,7 @@ func thousandSteps(c cluster) {
 	if completed := strings.Count(c.must("sacct", "-nPj", j.id, "-o", "State"), "COMPLETED"); completed != steps+2 {
 		c.t.Errorf("with the job and its batch step, %d completed", completed)
 	}
-	rig.CheckContains(c.t, j.mail().parts["text/plain"], "of 100 runs of")
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "100 MPI runs")
 }
 
 func signalsToSrun(c cluster) {

@@ -24,7 +24,8 @@ func TestLintian(t *testing.T) {
 	lintian := append([]string{"lintian"}, inDist(t, "*_"+release.Version()+"_*.deb")...)
 	shell.Must(append(lintian, "--fail-on", "error,warning")...)
 	excused := regexp.MustCompile(
-		`^E: commprof: statically-linked-binary \[usr/bin/commprof]\n(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
+		`^E: commprof: statically-linked-binary \[usr/bin/commprof]\n` +
+			`(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
 	if said := shell.Run(append(lintian, "--no-override")...).Stdout; !excused.MatchString(said) {
 		t.Errorf("only the static command, the probe and the empty libraries have an excuse:\n%s", said)
 	}
@@ -33,7 +34,8 @@ func TestLintian(t *testing.T) {
 func TestDebsAndRPMsHaveTheSameFiles(t *testing.T) {
 	shell := slowShell(t)
 	// Debian has its own places for these, and its own files about a package.
-	const alike = ` | sed 's|^\.||; s|^/lib/|/usr/lib/|; s|vendor-completions|site-functions|; s|\.gz$||' | grep -Ev '/(copyright|changelog|overrides/commprof)$' | sort`
+	const alike = ` | sed 's|^\.||; s|^/lib/|/usr/lib/|; s|vendor-completions|site-functions|; s|\.gz$||'` +
+		` | grep -Ev '/(copyright|changelog|overrides/commprof)$' | sort`
 	for _, deb := range inDist(t, "*_"+release.Version()+"_*.deb") {
 		name, _, _ := strings.Cut(filepath.Base(deb), "_")
 		inDeb := shell.Must("sh", "-c", `dpkg-deb --contents "$0" | awk '/^-/ { print $6 }'`+alike, deb)

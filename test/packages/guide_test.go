@@ -36,7 +36,8 @@ func TestGuide(t *testing.T) {
 		s.duringAJob(func() {
 			s.on(node, "systemctl restart commprof-collector; systemctl stop commprof-collector; ls /run/commprof/*/steps/*")
 			// The collector does without an answer from scontrol, so only this shows that its unit lets it ask.
-			s.on(node, `printf '[Service]\nExecStartPre=scontrol show job' | install -D -m 644 /dev/stdin /run/systemd/system/commprof-collector.service.d/ask.conf
+			s.on(node, `printf '[Service]\nExecStartPre=scontrol show job' |
+				install -D -m 644 /dev/stdin /run/systemd/system/commprof-collector.service.d/ask.conf
 				systemctl daemon-reload; systemctl start commprof-collector; rm -r /run/systemd/system/commprof*; systemctl daemon-reload`)
 		})
 	})
@@ -142,10 +143,12 @@ func exim(s site) {
 
 func relay(s site) {
 	s.on(head, `cd /home; umask 077; openssl rand -hex 32 >relay.secret
-		openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=head -addext subjectAltName=DNS:head -keyout key.pem -out ca.pem
+		openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes \
+			-subj /CN=head -addext subjectAltName=DNS:head -keyout key.pem -out ca.pem
 		chown commprof relay.secret key.pem; chmod 644 ca.pem`)
 	s.withSettings(
-		`/^\[server]/a tls_ca_file = "/home/ca.pem"\ntls_cert_file = "/home/ca.pem"\ntls_key_file = "/home/key.pem"\nrelay_secret_file = "/etc/relay.secret"`, func() {
+		`/^\[server]/a tls_ca_file = "/home/ca.pem"\ntls_cert_file = "/home/ca.pem"\n`+
+			`tls_key_file = "/home/key.pem"\nrelay_secret_file = "/etc/relay.secret"`, func() {
 			s.on(login, "apt-get install -y ./commprof-server_*.deb; cp -p /etc/commprof/commprof.toml /root; systemctl stop munge")
 			for _, host := range []string{head, login} {
 				s.on(host, "install -o commprof -m 600 /home/relay.secret /etc")

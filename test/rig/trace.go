@@ -97,7 +97,8 @@ func CheckTraceAgrees(t testing.TB, world *profile.World, events [][]trace.Event
 				call.Bytes -= partitioned
 			case strings.Contains(call.Call, "eighbor_allgather"), call.Call == "MPI_Start" &&
 				got.Calls["MPI_Neighbor_allgather_init"].Count > 0:
-				call.Bytes = max(call.Bytes, got.Calls[call.Call].Bytes) // the profile counts the block once, and the trace for each neighbour
+				// The profile counts the block once, and the trace for each neighbour.
+				call.Bytes = max(call.Bytes, got.Calls[call.Call].Bytes)
 			}
 			want.Calls[call.Call], inside = Amount{call.Count, call.Bytes}, inside+call.Time
 		}
