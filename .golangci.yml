@@ -73,7 +73,7 @@ linters:
             - pkg: commprof/local
             - pkg: commprof/admin
         collector:
-          files: ['${config-path}/collector/**', '!$test']
+          files: ['${config-path}/collector/**', '${config-path}/spank/**', '!$test']
           deny:
             - pkg: commprof/report
             - pkg: commprof/server

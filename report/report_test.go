@@ -13,6 +13,7 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/analysis/findings"
+	"commprof/analysis/ledger"
 	"commprof/analysis/placement"
 	"commprof/analysis/summary"
 	"commprof/profile"
@@ -142,6 +143,17 @@ func TestVerdicts(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAVerdictOnRanksThatHeldLittleOfTheJobSaysSo(t *testing.T) {
+	figures := jobOf("melt", 4, 4, 4)
+	figures.Health, figures.Findings = summary.Unexplained, nil
+	figures.Time.Shares = ledger.Buckets{Compute: 0.066, MPIWait: 0.034, Unknown: 0.9}
+	rig.CheckContains(t, render(t, figures, report.Text), "spent 3.4% of its time in MPI",
+		"That is 34% of the time for which its ranks ran.")
+
+	figures.Health, figures.Time.Parts.Asleep = summary.Healthy, 0.066
+	rig.CheckContains(t, render(t, figures, report.Text), "slept for 100% of their time outside MPI")
 }
 
 func TestUnseenMPIGetsNoVerdictInAnyForm(t *testing.T) {

@@ -83,6 +83,9 @@ func TimeOf(coreSeconds float64, seconds Buckets) Time {
 // MostlyAsleep reports whether the ranks slept outside MPI for over half of their runs.
 func (t Time) MostlyAsleep() bool { return t.Parts.Asleep > (t.Shares.Compute+t.Shares.MPI())/2 }
 
+// AsleepShareOfCompute is how much of their time outside MPI the ranks slept.
+func (t Time) AsleepShareOfCompute() float64 { return stats.ShareOf(t.Parts.Asleep, t.Shares.Compute) }
+
 // Add weighs each job by its core time.
 func (t *Time) Add(other Time) {
 	t.CoreSeconds += other.CoreSeconds

@@ -47,7 +47,7 @@ Give runs at 5 or more values. FILE is a profile, or Extra-P's JSON Lines; - is 
 	set.Func("scaling", "`KIND`: weak if each rank's work stays the same, "+
 		"strong if the whole problem does (default by the sizes, else by the times)", flags.setScaling)
 	set.Func("sizes", "the problem's size in each job or profile, as a comma `LIST`, in place of size=N", flags.setSizes)
-	set.StringVar(&flags.program, "program", "", "model the runs of this `NAME` (default the one with the most core time)")
+	set.StringVar(&flags.program, "program", "", "model the runs of this `NAME` (default the one with the most rank time)")
 	set.StringVar(&flags.question.Ranks, "ranks-are", "",
 		"the parameter `NAME` that counts ranks in JSON Lines (default p, ranks, procs and the like)")
 	set.StringVar(&flags.question.Metric, "metric", "", "forecast this `NAME`, such as bytes_sent (default time)")

@@ -192,7 +192,7 @@ func (s *stored) checkPages() {
 	}
 	rig.CheckContains(s.T, mail.Verdict, "lost "+words.Percent(s.report.Findings[0].LostCoreHours*3600/s.core.Sum()))
 	rig.CheckContains(s.T, s.render(report.FullText), words.Percent(s.ranks.MPISeconds/s.ranks.RankSeconds)+" is in MPI",
-		words.Percent(s.ranks.WaitSeconds/s.ranks.RankSeconds)+" is waiting")
+		words.Percent(s.ranks.WaitSeconds/s.ranks.RankSeconds)+" that is waiting")
 }
 
 func (s *stored) checkExport() {

@@ -45,17 +45,17 @@ func build(report *summary.Report, e edition) *document.Document {
 	if d.Brief.Extras = briefTimeline(main); !report.UnseenMPI { // the scores would pass for a verdict
 		d.Brief.Extras = slices.Concat(d.Brief.Extras, document.First(efficiencySection(main).Blocks, 1))
 	}
-	d.Sections = append(d.Sections, rankTimeSection(report))
 	if len(report.Worlds) == 1 {
 		d.Facts = append(d.Facts, commandFact(main))
 		d.Brief.Top = topTables(main, "Top call sites", len(d.Findings))
-		d.Sections = append(d.Sections, worldSections(main, e)...)
+		d.Sections = slices.Concat(d.Sections, []document.Section{rankTimeSection(report)}, worldSections(main, e))
 	} else {
 		d.Facts = append(d.Facts, details(groups[0]))
 		d.Facts[len(d.Facts)-1].Value += ":" // the glance follows
 		d.Brief.Top = topTables(main, "Top call sites of "+short(main.Program), len(d.Findings))
 		d.Brief.Top = slices.Insert(d.Brief.Top, 0, briefGroupTable(report, groups))
-		d.Sections = slices.Concat(d.Sections, []document.Section{overview(report, groups)}, groupSections(groups, e))
+		d.Sections = slices.Concat(d.Sections, []document.Section{overview(report, groups), rankTimeSection(report)},
+			groupSections(groups, e))
 	}
 	closing := jobSections(report)
 	if len(closing) > 0 && len(report.Worlds) > 1 {

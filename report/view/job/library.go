@@ -81,9 +81,9 @@ func variableLine(world *summary.World) string {
 		return ""
 	}
 	// The queue of messages that came before their receive tells most.
-	name := names[max(0, slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, "unexpected") }))]
-	if strings.Contains(name, "unexpected") && strings.HasSuffix(name, "length") {
-		return fmt.Sprintf("the queue of unexpected messages reached %s", words.Quantity(world.MPIT[name].Max))
+	name := names[0]
+	if at := slices.IndexFunc(names, func(name string) bool { return profile.Variable{Name: name}.IsUnexpectedQueue() }); at >= 0 {
+		return fmt.Sprintf("the queue of unexpected messages reached %s", words.Quantity(world.MPIT[names[at]].Max))
 	}
 	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), short(name), words.Quantity(world.MPIT[name].Max))
 }

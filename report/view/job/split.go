@@ -27,7 +27,7 @@ func Split(t ledger.Time, note string) *document.Split {
 		add(document.Waiting, waitValue(shares.MPIWait, t.WaitSource), "Waiting in MPI", "for a rank that is late")
 		add(document.InMPI, waitValue(shares.MPITransfer, t.WaitSource), label, meaning)
 	}
-	add(document.Amount, document.ShareValue(shares.MPIStartup), startupLabel, "and ending it")
+	add(document.Amount, document.ShareValue(shares.MPIStartup), "Starting MPI", "and ending it")
 	add(document.Unused, document.ShareValue(shares.Unused), "Unused", "cores with no rank at work")
 	unseen := "outside the runs of MPI"
 	if t.Parts.Paused > shares.Unknown/2 {
@@ -38,7 +38,7 @@ func Split(t ledger.Time, note string) *document.Split {
 	return split
 }
 
-const startupLabel, estimateKey = "Starting MPI", "~ marks an estimate."
+const estimateKey = "~ marks an estimate."
 
 // transferWords names the time in MPI that is not known to be waiting after its larger part.
 func transferWords(t ledger.Time) (label, meaning string) {
@@ -60,7 +60,7 @@ func jobSplit(report *summary.Report) *document.Split {
 		fmt.Sprintf("All shares are of the %s that the job held.", words.CoreTime(report.CoreHours)),
 		document.OnlyIf(all.Runs > 1, "It had "+words.Counted(all.Runs, "MPI run")+"."),
 		document.OnlyIf(report.Time.WaitSource == ledger.Traced, "The waiting is from the trace.")))
-	startup := &split.Parts[slices.IndexFunc(split.Parts, func(part document.Part) bool { return part.Label == startupLabel })]
+	startup := &split.Parts[slices.IndexFunc(split.Parts, func(part document.Part) bool { return part.Role == document.Amount })]
 	if startup.Meaning = words.Time(all.InitSeconds); all.FinalizeSeconds > 0 {
 		startup.Meaning += ", and " + words.Time(all.FinalizeSeconds) + " to end it"
 	}
@@ -79,7 +79,7 @@ func rankTimeSection(report *summary.Report) document.Section {
 	shares := all.Shares()
 	text := fmt.Sprintf("Of the ranks' %s, %s is in MPI", words.Time(all.RankSeconds), words.Percent(shares.MPI()))
 	if all.WaitSource != "" {
-		text += " and " + waitValue(shares.MPIWait, all.WaitSource).Text + " is waiting"
+		text += ". That includes the " + waitValue(shares.MPIWait, all.WaitSource).Text + " that is waiting"
 	}
 	return document.Section{
 		Heading: "Rank time", Blocks: []document.Block{document.Paragraph(text + ".")},

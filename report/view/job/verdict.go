@@ -70,7 +70,8 @@ func cautions(report *summary.Report, e edition) (list []string) {
 	add(report.HasUnseen() && report.Complete,
 		"Part of this job ran out of sight, and may have used MPI. The figures cover only the part that was seen.")
 	add(e.advises && report.Health == summary.Healthy && report.Time.MostlyAsleep(),
-		"But outside MPI the ranks slept for "+words.Percent(report.Time.Parts.Asleep)+" of the time, as they would for slow I/O.")
+		"But the ranks slept for "+words.Percent(report.Time.AsleepShareOfCompute())+
+			" of their time outside MPI, as they would for slow I/O.")
 	add(e.advises && report.TooShort && !report.Running && !report.UnseenMPI, "This run was short, so a longer one may behave differently.")
 	return list
 }
@@ -95,10 +96,17 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 	case report.Health == summary.Healthy:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
 	case report.Health == summary.Unexplained:
-		f.Verdict, f.Lead = "spent "+inMPI+", with no clear cause", "No known cause fits. "+leadingSite(report)
+		f.Verdict, f.Lead = "spent "+inMPI+", with no clear cause",
+			document.Joined(" ", shareOfRuns(report), "No known cause fits.", leadingSite(report))
 	default:
 		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+inMPI+"."
 	}
+}
+
+// shareOfRuns explains a verdict that rests on the ranks' time, where that is only a part of the job's.
+func shareOfRuns(report *summary.Report) string {
+	share := report.Totals().Shares().MPI()
+	return document.OnlyIf(report.Time.Shares.MPI() < 0.8*share, "That is "+words.Percent(share)+" of the time for which its ranks ran.")
 }
 
 func losses(report *summary.Report) string {

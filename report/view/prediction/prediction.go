@@ -63,11 +63,11 @@ func times(p *JSON) []document.Block {
 		rows = append(rows, Alternative{Name: "the same machine, replayed", Predicted: p.Baseline.Seconds})
 	}
 	name := "predicted"
-	if p.Machine.Ideal {
-		name = "an infinitely fast network"
-	}
-	if p.Method == predict.ByBound {
-		name = strings.TrimPrefix(name+", lower bound", "predicted, ")
+	switch isBound := p.Method == predict.ByBound; {
+	case p.Machine.Ideal:
+		name = "an infinitely fast network" + document.OnlyIf(isBound, ", lower bound")
+	case isBound:
+		name = "lower bound"
 	}
 	rows = append(append(rows, Alternative{Name: name, Predicted: p.Predicted}), p.Alternatives...)
 	longest := slices.MaxFunc(rows, func(a, b Alternative) int { return cmp.Compare(a.Predicted, b.Predicted) }).Predicted
