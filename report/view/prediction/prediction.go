@@ -180,7 +180,7 @@ func facts(p *JSON) document.Facts {
 		list = append(list, document.Fact{
 			Label: map[string]string{"node": "Memory", "cluster": "Network", "wan": "Wide area"}[level.Name],
 			Value: fmt.Sprintf("%s and %s %s%s", delay(level.Latency),
-				strings.Replace(rate(level.Bandwidth), "infinite", "infinite bandwidth", 1), Where(level.Name), source),
+				rate(level.Bandwidth)+document.OnlyIf(level.Bandwidth == nil, " bandwidth"), Where(level.Name), source),
 		})
 	}
 	return list
