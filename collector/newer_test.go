@@ -16,14 +16,15 @@ import (
 	"commprof/profile"
 	"commprof/store"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
 
 func (s site) newerSpoolFile(t *testing.T) {
 	const data = "commprof profile 99\nwhatever a later release writes"
 	settings, header := newNode(t, s.settings), s.header(90, "newer")
 	u := openUploader(t, settings)
-	must(t, u.spool.Put(header, []byte(data)))
-	must(t, u.drain(t.Context()))
+	rig.Check(t, u.spool.Put(header, []byte(data)))
+	rig.Check(t, u.drain(t.Context()))
 	if got, err := s.db.ReadPart(t.Context(), store.Part{ID: header.ID}); string(got) != data || err != nil {
 		t.Errorf("the database has %q, %v", got, err)
 	}
@@ -32,15 +33,15 @@ func (s site) newerSpoolFile(t *testing.T) {
 func TestOnlyThePluginCanMakeAJobWaitForANewerCollector(t *testing.T) {
 	for _, stated := range []int{segment.Version, segment.Version + 1} {
 		settings := newNode(t, config.Defaults())
-		must(t, rundir.Prepare(settings.RunDir))
+		rig.Check(t, rundir.Prepare(settings.RunDir))
 		folder := rundir.Job{Root: settings.RunDir, ID: 1, UID: uint32(os.Geteuid())}
 		locks, err := folder.Begin(rundir.Record{
 			Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid()), Layout: stated,
 		})
-		must(t, err)
+		rig.Check(t, err)
 		rank := forge.Rank(0, 1, 1)
 		rank.Header.Version++
-		must(t, errors.Join(forge.Plant(t, folder.Ranks(), rank).Close(), unix.Close(locks[0]), unix.Close(locks[1])))
+		rig.Check(t, errors.Join(forge.Plant(t, folder.Ranks(), rank).Close(), unix.Close(locks[0]), unix.Close(locks[1])))
 
 		job := openDaemon(t, settings).newJob(folder)
 		done, err := job.advance(t.Context())

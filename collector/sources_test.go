@@ -11,6 +11,7 @@ import (
 	"commprof/collector/source"
 	"commprof/internal/config"
 	"commprof/profile"
+	"commprof/test/rig"
 )
 
 // fans is a toy section: a total, which always stays, and detail, which may go.
@@ -89,7 +90,7 @@ func (s site) newSource(t *testing.T) {
 		if done, err := job.advance(t.Context()); !done || err != nil {
 			t.Fatal(done, err)
 		}
-		must(t, d.uploader.drain(t.Context()))
+		rig.Check(t, d.uploader.drain(t.Context()))
 	}
 
 	merged, _ := s.stored(t, id)
@@ -98,10 +99,10 @@ func (s site) newSource(t *testing.T) {
 		t.Fatalf("a server that does not know the section has %+v", merged.More)
 	}
 	data, err := merged.Encode()
-	must(t, err)
+	rig.Check(t, err)
 	got, err := profile.Decode(bytes.NewReader(data))
-	must(t, err)
-	must(t, got.Unpack(fans{}))
+	rig.Check(t, err)
+	rig.Check(t, got.Unpack(fans{}))
 	found, _ := profile.Find[fans](got)
 	if found.Turns != 200 || len(found.Speeds) != 1 || !got.HasGapAbout("fan speeds") || len(got.Worlds) != 2 || len(got.Nodes) != 2 {
 		t.Errorf("%+v, beside %d worlds and %d nodes; %+v", found, len(got.Worlds), len(got.Nodes), got.Gaps)
@@ -114,7 +115,7 @@ func TestAStepThatStartsDuringAFinalRoundKeepsItsRanks(t *testing.T) {
 	job := openDaemon(t, settings).newJob(folder)
 	defer job.sources.Close()
 	records, err := folder.Steps()
-	must(t, err)
+	rig.Check(t, err)
 	runStep(t, settings, 1, 0, 0)
 
 	var kept []*profile.Profile
@@ -125,7 +126,7 @@ func TestAStepThatStartsDuringAFinalRoundKeepsItsRanks(t *testing.T) {
 			return nil
 		}
 		more, err := job.sources.Collect(t.Context(), round)
-		must(t, err)
+		rig.Check(t, err)
 		return more
 	}
 	for range 2 {
@@ -136,7 +137,7 @@ func TestAStepThatStartsDuringAFinalRoundKeepsItsRanks(t *testing.T) {
 	}
 	// With no Sample between, as naming sites may put that off until the new step has long run.
 	records, err = folder.Steps()
-	must(t, err)
+	rig.Check(t, err)
 	if more, got := collect(true), profile.Merge(kept...); more || len(got.Worlds) != 1 || len(got.Nodes) != 2 {
 		t.Errorf("more: %v; %+v", more, got)
 	}

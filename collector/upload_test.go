@@ -25,14 +25,8 @@ import (
 	"commprof/store"
 	"commprof/test/database"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func explains(p *profile.Profile, text string) bool {
 	return slices.ContainsFunc(p.Gaps, func(gap profile.Gap) bool { return strings.Contains(reasons.Say(gap).Why, text) })
@@ -58,14 +52,14 @@ func newNode(t *testing.T, site *config.Config) *config.Config {
 
 func openUploader(t *testing.T, settings *config.Config) *Uploader {
 	u, err := OpenUploader(settings, slog.New(slog.DiscardHandler))
-	must(t, err)
+	rig.Check(t, err)
 	t.Cleanup(u.Close)
 	return u
 }
 
 func openDaemon(t *testing.T, settings *config.Config) *daemon {
 	d, err := newDaemon(settings, symbols.NewHelper("false"), slog.New(slog.DiscardHandler))
-	must(t, err)
+	rig.Check(t, err)
 	t.Cleanup(d.uploader.Close)
 	return d
 }
@@ -92,11 +86,11 @@ func collect(t *testing.T, settings *config.Config) (stop func()) {
 func runStep(t *testing.T, settings *config.Config, id uint32, programs, sites int) rundir.Job {
 	job := rundir.Job{Root: settings.RunDir, ID: id, UID: uint32(os.Geteuid())}
 	locks, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid())})
-	must(t, err)
+	rig.Check(t, err)
 	for range programs {
-		must(t, forge.Plant(t, job.Ranks(), forge.Rank(0, 1, sites)).Close())
+		rig.Check(t, forge.Plant(t, job.Ranks(), forge.Rank(0, 1, sites)).Close())
 	}
-	must(t, errors.Join(unix.Close(locks[0]), unix.Close(locks[1])))
+	rig.Check(t, errors.Join(unix.Close(locks[0]), unix.Close(locks[1])))
 	return job
 }
 
@@ -119,13 +113,13 @@ type site struct {
 
 func (s site) stored(t *testing.T, job uint32) (merged *profile.Profile, count int) {
 	parts, err := s.db.PendingParts(t.Context(), s.settings.Cluster, store.JobKey{JobID: job, UID: uint32(os.Geteuid())})
-	must(t, err)
+	rig.Check(t, err)
 	merged = &profile.Profile{}
 	for _, part := range parts {
 		data, err := s.db.ReadPart(t.Context(), part)
-		must(t, err)
+		rig.Check(t, err)
 		decoded, err := profile.DecodePart(bytes.NewReader(data))
-		must(t, err)
+		rig.Check(t, err)
 		merged = profile.Merge(merged, decoded)
 	}
 	return merged, len(parts)
@@ -146,8 +140,8 @@ func (s site) ended(t *testing.T, job uint32) (merged *profile.Profile) {
 func (s site) refusedPart(t *testing.T) {
 	settings := newNode(t, s.settings)
 	u := openUploader(t, settings)
-	must(t, os.WriteFile(filepath.Join(settings.Collector.SpoolDir, "1.part"), []byte("noise"), 0o600))
-	must(t, os.Mkdir(filepath.Join(settings.Collector.SpoolDir, "2.part"), 0o700))
+	rig.Check(t, os.WriteFile(filepath.Join(settings.Collector.SpoolDir, "1.part"), []byte("noise"), 0o600))
+	rig.Check(t, os.Mkdir(filepath.Join(settings.Collector.SpoolDir, "2.part"), 0o700))
 	for i := range 350 {
 		id := fmt.Sprint("p", i)
 		switch i {
@@ -157,9 +151,9 @@ func (s site) refusedPart(t *testing.T) {
 			id = "p1" // stored already
 		}
 		_, err := u.Put(t.Context(), s.header(1, id), &profile.Profile{})
-		must(t, err)
+		rig.Check(t, err)
 	}
-	must(t, u.drain(t.Context()))
+	rig.Check(t, u.drain(t.Context()))
 	left, _ := filepath.Glob(settings.Collector.SpoolDir + "/*")
 	aside, _ := filepath.Glob(settings.Collector.SpoolDir + "/*.damaged")
 	if _, count := s.stored(t, 1); count != 348 || len(left) != 3 || len(aside) != 3 {
@@ -211,9 +205,9 @@ func (s site) fillingSpool(t *testing.T) {
 func (s site) lostSpool(t *testing.T) {
 	settings := newNode(t, s.settings)
 	u := openUploader(t, settings)
-	must(t, os.Remove(settings.Collector.SpoolDir))
+	rig.Check(t, os.Remove(settings.Collector.SpoolDir))
 	_, err := u.Put(t.Context(), s.header(3, "direct"), &profile.Profile{})
-	must(t, err)
+	rig.Check(t, err)
 	if _, count := s.stored(t, 3); count != 1 {
 		t.Errorf("%d stored", count)
 	}
@@ -223,7 +217,7 @@ func (s site) brokenRecord(t *testing.T) {
 	settings := newNode(t, s.settings)
 	job := runStep(t, settings, 4, 1, 1)
 	records, _ := filepath.Glob(filepath.Join(job.Ranks(), "..", "steps", "*"))
-	must(t, os.WriteFile(records[0], []byte("{"), 0o600))
+	rig.Check(t, os.WriteFile(records[0], []byte("{"), 0o600))
 	collect(t, settings)
 	if got := s.ended(t, 4); len(got.Worlds) != 1 || !explains(got, "was damaged") {
 		t.Errorf("%+v", got)
@@ -243,21 +237,21 @@ func (s site) greedyJob(t *testing.T) {
 
 func TestAHungDatabaseStallsNeitherCollectingNorShutdown(t *testing.T) {
 	mute, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	rig.Check(t, err)
 	defer func() { _ = mute.Close() }()
 	settings := newNode(t, config.Defaults())
 	settings.Database.Address = mute.Addr().String()
 	runStep(t, settings, 1, 1, 1)
 	stop := collect(t, settings)
 	connection, err := mute.Accept()
-	must(t, err)
+	rig.Check(t, err)
 	defer func() { _ = connection.Close() }()
 
 	second := runStep(t, settings, 2, 1, 1)
 	eventually(t, "the second job is spooled", func() bool { return !second.Exists() })
 	stop()
 	parts, err := spool.Open(settings.Collector.SpoolDir, 1<<20)
-	must(t, err)
+	rig.Check(t, err)
 	defer parts.Close()
 	jobs := map[uint32]bool{}
 	entries, err := parts.List()

@@ -8,6 +8,7 @@ import (
 	"commprof/analysis/centre"
 	"commprof/profile"
 	"commprof/store"
+	"commprof/test/rig"
 )
 
 const newerData = "commprof profile 99\nwhatever a later release writes"
@@ -15,7 +16,7 @@ const newerData = "commprof profile 99\nwhatever a later release writes"
 func newerPart(s site) {
 	job, run := s.job(1, 0)
 	newer := store.Part{ID: "newer", Cluster: job.Cluster, JobID: job.ID, Node: "n1", At: job.Start.Unix()}
-	must(s.T, s.db.PutPart(s.Context(), newer, []byte(newerData)))
+	rig.Check(s.T, s.db.PutPart(s.Context(), newer, []byte(newerData)))
 	parts := []store.Part{s.report(job, 0, 2), newer}
 	s.settings.Server.Deadline = 0
 	for range mostCrashes + 2 {
@@ -34,7 +35,7 @@ func newerProfile(s site) {
 	job, run := s.job(1, 0)
 	record := centre.Bare(job)
 	record.Application = "known"
-	must(s.T, s.db.SaveResult(s.Context(), run, store.Result{Profile: []byte(newerData), Record: record, Mail: store.MailSent}))
+	rig.Check(s.T, s.db.SaveResult(s.Context(), run, store.Result{Profile: []byte(newerData), Record: record, Mail: store.MailSent}))
 	if _, err := Rebuild(s.Context(), s.settings, s.db, time.Unix(0, 0), s.log); !errors.Is(err, profile.ErrNewer) ||
 		s.records()[0].Application != "known" {
 		s.Errorf("a rebuild left %+v, %v", s.records(), err)

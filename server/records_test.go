@@ -11,14 +11,8 @@ import (
 	"commprof/profile"
 	"commprof/store"
 	"commprof/test/database"
+	"commprof/test/rig"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 	settings, db := database.Start(t)
@@ -27,12 +21,12 @@ func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 	m.analyse = func(*profile.Profile, config.Advice) *summary.Report { panic("a rule divided by zero") }
 	job := profile.Job{Cluster: database.Cluster, ID: 1, CPUs: 36, Start: time.Unix(1000, 0), End: time.Unix(1100, 0)}
 	run, err := db.RunOf(ctx, job)
-	must(t, err)
+	rig.Check(t, err)
 	world := &profile.World{Program: "app", Size: 1, Ranks: []profile.Rank{{Finished: true, Run: time.Minute}}}
-	must(t, m.save(ctx, run, &profile.Profile{Job: job, Worlds: []*profile.World{world}}, nil, true))
+	rig.Check(t, m.save(ctx, run, &profile.Profile{Job: job, Worlds: []*profile.World{world}}, nil, true))
 
 	stored := func() (record centre.Record) {
-		must(t, db.EachRecord(ctx, database.Cluster, job.Start, time.Now(), func(r centre.Record) error { record = r; return nil }))
+		rig.Check(t, db.EachRecord(ctx, database.Cluster, job.Start, time.Now(), func(r centre.Record) error { record = r; return nil }))
 		return record
 	}
 	if record := stored(); record.CoreSeconds != 3600 || record.TopFinding != "unknown" || record.MPIJobs != 0 {
@@ -42,7 +36,7 @@ func TestAFailedAnalysisCostsOnlyItsFigures(t *testing.T) {
 		t.Errorf("a rebuild gave %d, %v, %+v", count, err, stored())
 	}
 
-	must(t, db.SaveResult(ctx, run, store.Result{Profile: []byte("damaged"), Record: stored()}))
+	rig.Check(t, db.SaveResult(ctx, run, store.Result{Profile: []byte("damaged"), Record: stored()}))
 	if count, err := Rebuild(ctx, settings, db, job.End, log); count != 1 || err != nil || stored().Jobs != 1 {
 		t.Errorf("a damaged profile gave %d, %v, %+v", count, err, stored())
 	}

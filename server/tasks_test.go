@@ -15,6 +15,7 @@ import (
 	"commprof/profile/reason"
 	"commprof/store"
 	"commprof/test/database"
+	"commprof/test/rig"
 )
 
 // site is a server's store and merger, without Slurm.
@@ -45,7 +46,7 @@ func (s site) job(id uint32, daysAgo int) (profile.Job, store.Run) {
 		Cluster: s.settings.Cluster, ID: id, DisplayID: fmt.Sprint(id), CPUs: 1, State: "COMPLETED", Start: end.Add(-time.Minute), End: end,
 	}
 	run, err := s.db.RunOf(s.Context(), job)
-	must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
+	rig.Check(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
 	return job, run
 }
 
@@ -65,35 +66,36 @@ func (s site) report(job profile.Job, rank, size int) store.Part {
 	}
 	data, err := content.Encode()
 	part := store.Part{ID: fmt.Sprint(job.Cluster, job.ID, node), Cluster: job.Cluster, JobID: job.ID, Node: node, At: job.Start.Unix()}
-	must(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
+	rig.Check(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
 	return part
 }
 
 func (s site) now(run store.Run) store.Run {
 	run, err := s.db.RunByID(s.Context(), run.ID)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	return run
 }
 
 func (s site) stored(run store.Run) *profile.Profile {
 	data, err := s.db.ReadProfile(s.Context(), run)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	stored, err := profile.Decode(bytes.NewReader(data))
-	must(s.T, err)
+	rig.Check(s.T, err)
 	return stored
 }
 
 func (s site) pending() int {
 	jobs, err := s.db.PendingJobs(s.Context(), s.settings.Cluster)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	return len(jobs)
 }
 
 func (s site) records() (all []centre.Record) {
-	must(s.T, s.db.EachRecord(s.Context(), s.settings.Cluster, time.Unix(0, 0), time.Now().Add(time.Hour), func(r centre.Record) error {
-		all = append(all, r)
-		return nil
-	}))
+	rig.Check(s.T, s.db.EachRecord(s.Context(), s.settings.Cluster, time.Unix(0, 0),
+		time.Now().Add(time.Hour), func(r centre.Record) error {
+			all = append(all, r)
+			return nil
+		}))
 	return all
 }
 
@@ -106,13 +108,13 @@ func repeatedCrashes(s site) {
 		for range crashes {
 			// A server that dies leaves its note as it stands in the middle of the work.
 			var note int
-			must(s.T, (&crashCounter{db: s.db}).around(s.Context(), s.now(run), func(int) (bool, error) {
+			rig.Check(s.T, (&crashCounter{db: s.db}).around(s.Context(), s.now(run), func(int) (bool, error) {
 				note = s.now(run).Begun
 				return false, nil
 			}))
-			must(s.T, s.db.SetBegun(s.Context(), run, note))
+			rig.Check(s.T, s.db.SetBegun(s.Context(), run, note))
 		}
-		must(s.T, s.finish(s.Context(), job, []store.Part{part}, waits{}))
+		rig.Check(s.T, s.finish(s.Context(), job, []store.Part{part}, waits{}))
 		kept, err := s.db.ReadPart(s.Context(), part)
 		if got := s.now(run); got.Mail != want || got.Begun != 0 || s.pending() != 0 ||
 			err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
@@ -138,22 +140,22 @@ func arrayAheadOfAccounting(s site) {
 	closer := &arrayCloser{task: s.task, watched: map[store.JobKey]*arrayWatch{}}
 	mailsAfter := func(event string, want int) {
 		closer.watched[array] = &arrayWatch{ended: time.Now().Add(-arraySettling)}
-		must(s.T, closer.close(s.Context(), array, nil, nil))
+		rig.Check(s.T, closer.close(s.Context(), array, nil, nil))
 		if due, err := s.db.DueMail(s.Context(), s.settings.Cluster, 9); len(due) != want || err != nil {
 			s.Errorf("after %s, %d mails are due, %v", event, len(due), err)
 		}
 	}
 	add := func(job profile.Job) {
 		run, err := s.db.RunOf(s.Context(), job)
-		must(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
+		rig.Check(s.T, errors.Join(err, s.db.SetMailTo(s.Context(), run, "")))
 	}
 	add(task(6))
-	must(s.T, s.finish(s.Context(), task(6), []store.Part{s.report(task(6), 0, 1)}, waits{}))
+	rig.Check(s.T, s.finish(s.Context(), task(6), []store.Part{s.report(task(6), 0, 1)}, waits{}))
 	late := s.report(task(7), 0, 1)
 	mailsAfter("its part", 0)
 	add(task(7))
 	mailsAfter("its start", 0)
-	must(s.T, s.finish(s.Context(), task(7), []store.Part{late}, waits{}))
+	rig.Check(s.T, s.finish(s.Context(), task(7), []store.Part{late}, waits{}))
 	mailsAfter("its end", 1)
 }
 
@@ -165,9 +167,9 @@ func jobLimit(s site) {
 	for rank := range size {
 		parts = append(parts, s.report(job, rank, size))
 	}
-	must(s.T, s.finish(s.Context(), job, parts, waits{}))
+	rig.Check(s.T, s.finish(s.Context(), job, parts, waits{}))
 	data, err := s.db.ReadProfile(s.Context(), run)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	stored := s.stored(run)
 	if ranks := stored.Worlds[0].Ranks; len(data) > 4<<10 || len(ranks) != size ||
 		ranks[size-1].Calls[0].Count != 7 || stored.Gaps[0].Code != reason.OverJobLimit.Code {
@@ -179,8 +181,8 @@ func jobLimit(s site) {
 func (s site) history(ages ...int) (runs []store.Run) {
 	for i, age := range ages {
 		job, run := s.job(uint32(i+1), age)
-		must(s.T, s.finish(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{}))
-		must(s.T, s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0))
+		rig.Check(s.T, s.finish(s.Context(), job, []store.Part{s.report(job, 0, 1)}, waits{}))
+		rig.Check(s.T, s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0))
 		runs = append(runs, run)
 	}
 	return runs
@@ -189,14 +191,14 @@ func (s site) history(ages ...int) (runs []store.Run) {
 // retain runs a round, and gives a letter for each run: P has its profile, r only its record, and - nothing.
 func (s site) retain(rules config.Retention, runs []store.Run) (left string) {
 	s.settings.Retention = rules
-	must(s.T, s.task.retain(s.Context()))
+	rig.Check(s.T, s.task.retain(s.Context()))
 	recorded := map[uint32]bool{}
 	for _, record := range s.records() {
 		recorded[record.JobID] = record.Application == "app"
 	}
 	for _, run := range runs {
 		data, err := s.db.ReadProfile(s.Context(), run)
-		must(s.T, err)
+		rig.Check(s.T, err)
 		left += map[[2]bool]string{{true, true}: "P", {false, true}: "r", {false, false}: "-"}[[2]bool{len(data) > 0, recorded[run.JobID]}]
 	}
 	return left
@@ -204,7 +206,7 @@ func (s site) retain(rules config.Retention, runs []store.Run) (left string) {
 
 func retentionByAge(s site) {
 	runs := s.history(400, 400, 100, 40, 1)
-	must(s.T, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailDue, 0))
+	rig.Check(s.T, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailDue, 0))
 	for _, step := range []struct {
 		profileDays, summaryDays float64
 		want                     string
@@ -215,7 +217,7 @@ func retentionByAge(s site) {
 		}
 	}
 	_, err := Rebuild(s.Context(), s.settings, s.db, time.Unix(0, 0), s.log)
-	must(s.T, errors.Join(err, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailSent, 0)))
+	rig.Check(s.T, errors.Join(err, s.db.RecordMailAttempt(s.Context(), runs[1], store.MailSent, 0)))
 	if got := s.retain(config.Retention{ProfileDays: 30, SummaryDays: 365, StoreLimit: 1 << 30}, runs); got != "--rrP" {
 		s.Errorf("after a rebuild, and with a limit for summaries: %s", got)
 	}
@@ -226,7 +228,7 @@ func retentionByAge(s site) {
 	late := profile.Job{
 		Cluster: s.settings.Cluster, ID: runs[2].JobID, Start: time.Unix(runs[2].Start, 0), End: time.Unix(runs[2].Start+60, 0),
 	}
-	must(s.T, s.finish(s.Context(), late, []store.Part{s.report(late, 1, 2)}, waits{}))
+	rig.Check(s.T, s.finish(s.Context(), late, []store.Part{s.report(late, 1, 2)}, waits{}))
 	if !s.now(runs[2]).IsDropped() || s.pending() != 0 {
 		s.Error("a late part was stored as the whole of a dropped profile")
 	}

@@ -12,6 +12,7 @@ import (
 	"commprof/profile/reason"
 	"commprof/profile/trace"
 	"commprof/store"
+	"commprof/test/rig"
 	"commprof/test/synthetic"
 )
 
@@ -32,7 +33,7 @@ func (s site) reportTraced(job profile.Job, program int) (parts []store.Part, tr
 		part := store.Part{
 			ID: fmt.Sprint(job.Cluster, job.ID, node, program), Cluster: job.Cluster, JobID: job.ID, Node: node, At: job.Start.Unix(),
 		}
-		must(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
+		rig.Check(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
 		parts, traceBytes = append(parts, part), traceBytes+rank.Trace.Size
 	}
 	return parts, traceBytes
@@ -40,11 +41,11 @@ func (s site) reportTraced(job profile.Job, program int) (parts []store.Part, tr
 
 func (s site) storedWithTraces(run store.Run) *profile.Profile {
 	figures, err := s.db.ReadProfile(s.Context(), run)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	traces, err := s.db.ReadTraces(s.Context(), run)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	stored, err := profile.Decode(bytes.NewReader(slices.Concat(profile.JoinTraces(figures, traces)...)))
-	must(s.T, err)
+	rig.Check(s.T, err)
 	return stored
 }
 
@@ -55,11 +56,11 @@ func isReplayed(world *profile.World) bool {
 func lateTrace(s site) {
 	job, run := s.job(1, 0)
 	parts, size := s.reportTraced(job, 1)
-	must(s.T, s.finish(s.Context(), job, parts[:1], waits{}))
+	rig.Check(s.T, s.finish(s.Context(), job, parts[:1], waits{}))
 	if world := s.stored(run).Worlds[0]; world.Replay == nil || world.Replay.Failure == "" {
 		s.Errorf("with a rank missing, the replay is %+v", world.Replay)
 	}
-	must(s.T, s.finish(s.Context(), job, parts[1:], waits{}))
+	rig.Check(s.T, s.finish(s.Context(), job, parts[1:], waits{}))
 	if got := s.storedWithTraces(run); got.TraceBytes() != size || !isReplayed(got.Worlds[0]) || s.stored(run).TraceBytes() != 0 {
 		s.Errorf("%d of %d bytes, and %+v", got.TraceBytes(), size, got.Worlds[0].Replay)
 	}
@@ -77,12 +78,12 @@ func tracesBeyondRoom(s site) {
 		parts, waiting := slices.Concat(first, second), waits{}
 		switch arrival {
 		case "node by node":
-			must(s.T, s.finish(s.Context(), job, []store.Part{first[0], second[0]}, waiting))
+			rig.Check(s.T, s.finish(s.Context(), job, []store.Part{first[0], second[0]}, waiting))
 		case "late":
-			must(s.T, s.finish(s.Context(), job, first, waiting))
+			rig.Check(s.T, s.finish(s.Context(), job, first, waiting))
 			parts = second
 		}
-		must(s.T, s.finish(s.Context(), job, parts, waiting))
+		rig.Check(s.T, s.finish(s.Context(), job, parts, waiting))
 		got := s.storedWithTraces(run)
 		if len(got.Worlds) != 2 || got.TraceBytes() != size || !isReplayed(got.Worlds[0]) ||
 			isReplayed(got.Worlds[1]) || !slices.Contains(got.Gaps, profile.Gap{Reason: reason.TracesOverLimit}) {
@@ -96,11 +97,11 @@ func traceRetention(s site) {
 	for i, age := range []int{100, 40, 3, 2, 1} {
 		job, run := s.job(uint32(i+1), age)
 		parts, _ := s.reportTraced(job, 1)
-		must(s.T, errors.Join(s.finish(s.Context(), job, parts, waits{}), s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0)))
+		rig.Check(s.T, errors.Join(s.finish(s.Context(), job, parts, waits{}), s.db.RecordMailAttempt(s.Context(), run, store.MailSent, 0)))
 		runs = append(runs, run)
 	}
 	one, err := s.db.ReadTraces(s.Context(), runs[0])
-	must(s.T, err)
+	rig.Check(s.T, err)
 	for _, step := range []struct {
 		rules config.Retention
 		kept  int

@@ -7,13 +7,14 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/profile"
+	"commprof/test/rig"
 )
 
 // The cluster's tests cover these statements on MariaDB. This one brings them to MySQL too.
 func TestFromAnArraysPartsToItsDigest(t *testing.T) {
 	s, ctx := openEmpty(t), t.Context()
 	_, _, err := s.Migrate(ctx)
-	must(t, err)
+	rig.Check(t, err)
 	uploads := []Upload{
 		{Part{ID: "a", Cluster: "c", JobID: 6, UID: 7}, []byte("a")}, {Part{ID: "b", Cluster: "c", JobID: 7, UID: 7}, []byte("b")},
 	}
@@ -27,8 +28,8 @@ func TestFromAnArraysPartsToItsDigest(t *testing.T) {
 			Cluster: "c", ID: upload.JobID, DisplayID: fmt.Sprint("5_", task), UID: 7, Start: time.Unix(10, 0), End: time.Unix(20, 0),
 		}
 		run, err := s.RunOf(ctx, job)
-		must(t, err)
-		must(t, s.SaveResult(ctx, run, Result{
+		rig.Check(t, err)
+		rig.Check(t, s.SaveResult(ctx, run, Result{
 			Profile: []byte("whole"), Base: upload.Data, Record: centre.Bare(job),
 			Parts: []Part{upload.Part}, ByPolicy: true, Mail: MailHeld,
 		}))
@@ -42,8 +43,8 @@ func TestFromAnArraysPartsToItsDigest(t *testing.T) {
 		t.Fatalf("%+v, %v", held, err)
 	}
 	tasks, err := s.ArrayRuns(ctx, "c", held[0].JobKey)
-	must(t, err)
-	must(t, s.Digest(ctx, tasks[0], tasks))
+	rig.Check(t, err)
+	rig.Check(t, s.Digest(ctx, tasks[0], tasks))
 	due, err := s.DueMail(ctx, "c", 9)
 	if len(due) != 1 {
 		t.Fatalf("%+v, %v", due, err)
@@ -51,12 +52,12 @@ func TestFromAnArraysPartsToItsDigest(t *testing.T) {
 	if records, err := s.MailedRecords(ctx, due[0]); len(records) != 2 {
 		t.Errorf("the digest has %+v: %v", records, err)
 	}
-	must(t, s.RecordMailAttempt(ctx, due[0], MailSent, 0))
+	rig.Check(t, s.RecordMailAttempt(ctx, due[0], MailSent, 0))
 	if count, err := s.UnaskedMails(ctx, "c", 7); count != 1 {
 		t.Errorf("%d unasked mails: %v", count, err)
 	}
 	for _, want := range []bool{true, true, false} {
-		must(t, s.SetOptedOut(ctx, "c", 7, want))
+		rig.Check(t, s.SetOptedOut(ctx, "c", 7, want))
 		if out, err := s.OptedOut(ctx, "c", 7); out != want || err != nil {
 			t.Errorf("opted out: %v, %v", out, err)
 		}

@@ -32,20 +32,20 @@ func newSite(t *testing.T, options ...string) site {
 	s.Address = "127.0.0.1:" + port
 	for password, account := range map[string]*config.Account{"SERVER_PASSWORD": &s.Server, "COLLECTOR_PASSWORD": &s.Collector} {
 		account.PasswordFile = filepath.Join(s.server.Folder, password)
-		must(t, os.WriteFile(account.PasswordFile, []byte(password), 0o600))
+		rig.Check(t, os.WriteFile(account.PasswordFile, []byte(password), 0o600))
 	}
 	s.grant()
 	return s
 }
 
 func (s site) grant() {
-	must(s.t, (&Store{s.server.Root}).Grant(s.t.Context(),
+	rig.Check(s.t, (&Store{s.server.Root}).Grant(s.t.Context(),
 		Grants{Database: s.Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD"}))
 }
 
 func (s site) open(account config.Account) *Store {
 	db, err := Open(s.Database, account, 2)
-	must(s.t, err)
+	rig.Check(s.t, err)
 	s.t.Cleanup(db.Close)
 	return db
 }
@@ -56,11 +56,11 @@ func isDenied(err error) bool { return err != nil && strings.Contains(err.Error(
 func (s site) allowed(db *Store) (allowed []string) {
 	rows, err := s.server.Root.Query(`SELECT table_name, column_name FROM information_schema.columns
 		WHERE table_schema = 'commprof' AND ordinal_position = 1 ORDER BY table_name`)
-	must(s.t, err)
+	rig.Check(s.t, err)
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		var table, column string
-		must(s.t, rows.Scan(&table, &column))
+		rig.Check(s.t, rows.Scan(&table, &column))
 		for _, statement := range []string{
 			"SELECT COLUMN FROM TABLE", "INSERT INTO TABLE (COLUMN) VALUES (NULL)", "UPDATE TABLE SET COLUMN = 1 WHERE FALSE",
 			"DELETE FROM TABLE WHERE FALSE", "TRUNCATE TABLE", "ALTER table TABLE COMMENT ''",
@@ -70,7 +70,7 @@ func (s site) allowed(db *Store) (allowed []string) {
 			}
 		}
 	}
-	must(s.t, rows.Err())
+	rig.Check(s.t, rows.Err())
 	for _, statement := range []string{
 		"CREATE TABLE commprof_own (a INT)", "CREATE DATABASE own", "SELECT * FROM mysql.user", "SELECT 1 INTO OUTFILE 'own'",
 	} {
@@ -85,11 +85,11 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t), t.Context()
 	server, node := s.open(s.Server), s.open(s.Collector)
-	must(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx)))
+	rig.Check(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx)))
 	_, _, err := server.Migrate(ctx)
-	must(t, err)
+	rig.Check(t, err)
 	s.grant() // as after an upgrade
-	must(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx),
+	rig.Check(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx),
 		node.PutHeartbeat(ctx, "c", "n", []byte("1")), node.PutHeartbeat(ctx, "c", "n", []byte("2"))))
 	if beats, err := server.Heartbeats(ctx, "c"); err != nil || len(beats) != 1 ||
 		string(beats[0].Report) != "2" || !IsDenied(node.CheckServerRights(ctx)) {
@@ -100,8 +100,8 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 		bytes.Repeat([]byte("larger than a default packet"), 2500<<10)[:profile.MostPartBytes]
 	snapshot := Snapshot{SnapshotKey: SnapshotKey{Cluster: "c", JobID: 1, Kind: FullSnapshot}, Taken: time.Now(), Data: data[:3*chunkSize]}
 	for range 2 {
-		must(t, node.PutPart(ctx, part, data))
-		must(t, node.PutSnapshots(ctx, []Snapshot{snapshot}))
+		rig.Check(t, node.PutPart(ctx, part, data))
+		rig.Check(t, node.PutSnapshots(ctx, []Snapshot{snapshot}))
 	}
 	if read, err := server.ReadPart(ctx, part); err != nil || !bytes.Equal(read, data) {
 		t.Errorf("%d of %d bytes came back: %v", len(read), len(data), err)
@@ -111,8 +111,8 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 		t.Errorf("%d bytes of a part past the limit were read: %v", len(read), err)
 	}
 	run, err := server.RunOf(ctx, profile.Job{Cluster: "c", ID: 1, UID: 7, Start: time.Unix(10, 0)})
-	must(t, err)
-	must(t, server.SaveResult(ctx, run, Result{
+	rig.Check(t, err)
+	rig.Check(t, server.SaveResult(ctx, run, Result{
 		Profile: []byte("whole"), Record: centre.Record{Cluster: "c", JobID: 1, Start: 10, End: 20}, Parts: []Part{part}, Mail: MailDue,
 	}))
 	if backlog, err := server.Backlog(ctx, "c"); err != nil || backlog.Runs[MailDue] != 1 ||
@@ -129,7 +129,7 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 		t.Error("the reader's account is open before it has a password")
 	}
 	_, err = s.server.Root.Exec("ALTER USER 'commprof_reader'@'%' IDENTIFIED BY 'SERVER_PASSWORD' ACCOUNT UNLOCK")
-	must(t, err)
+	rig.Check(t, err)
 	reader = s.open(config.Account{User: "commprof_reader", PasswordFile: s.Server.PasswordFile})
 	if got := strings.Join(s.allowed(reader), ", "); got != "SELECT days, SELECT jobs, SELECT losses, SELECT node_troubles" {
 		t.Errorf("the reader can %s", got)
@@ -143,7 +143,7 @@ func TestTLS(t *testing.T) {
 	s := newSite(t, "--ssl-cert="+certificate.File, "--ssl-key="+certificate.KeyFile)
 	s.TLS.CAFile = authority.File
 	var name, cipher string
-	must(t, s.open(s.Collector).db.QueryRow("SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher))
+	rig.Check(t, s.open(s.Collector).db.QueryRow("SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher))
 	if cipher == "" {
 		t.Error("the connection is not encrypted")
 	}

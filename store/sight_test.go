@@ -8,12 +8,13 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/profile"
+	"commprof/test/rig"
 )
 
 func TestFindingAndListingRuns(t *testing.T) {
 	s, ctx := openEmpty(t), t.Context()
 	_, _, err := s.Migrate(ctx)
-	must(t, err)
+	rig.Check(t, err)
 	for start, job := range []profile.Job{
 		{Cluster: "c", ID: 7, DisplayID: "5_2", UID: 1, Account: "cafe"},
 		{Cluster: "c", ID: 7, DisplayID: "5_2", UID: 1, Account: "cafe"}, // requeued
@@ -24,13 +25,13 @@ func TestFindingAndListingRuns(t *testing.T) {
 	} {
 		job.Start = time.Unix(int64(start), 0)
 		run, err := s.RunOf(ctx, job)
-		must(t, err)
+		rig.Check(t, err)
 		if job.End = time.Unix(int64(start+1)*1000, 0); job.ID == 7 {
-			must(t, s.SaveResult(ctx, run, Result{Profile: []byte("whole"), Record: centre.Bare(job), Mail: MailDue}))
+			rig.Check(t, s.SaveResult(ctx, run, Result{Profile: []byte("whole"), Record: centre.Bare(job), Mail: MailDue}))
 		}
 	}
 	_, err = s.db.Exec("UPDATE commprof_run SET profile_bytes = NULL WHERE start_time = 0")
-	must(t, err)
+	rig.Check(t, err)
 
 	for id, want := range map[string]string{
 		"7": "[0 1 2]", "5_2": "[0 1]", "5": "[]", "20": "[4]", "21": "[4]", "20+1": "[4]", "0": "[]", "9999999999": "[]",

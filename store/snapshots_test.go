@@ -8,16 +8,18 @@ import (
 	"time"
 
 	"commprof/profile"
+	"commprof/test/rig"
 )
 
 func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 	s, ctx := openEmpty(t), t.Context()
 	_, _, err := s.Migrate(ctx)
-	must(t, err)
+	rig.Check(t, err)
 	put := func(node string, uid uint32, writer, at int64, age time.Duration, text string) {
 		data, err := (&profile.Profile{Job: profile.Job{Name: text}}).Encode()
-		must(t, err)
-		must(t, s.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, writer}, at, time.Now().Add(-age), data}}))
+		rig.Check(t, err)
+		rig.Check(t,
+			s.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, writer}, at, time.Now().Add(-age), data}}))
 	}
 	check := func(run profile.Job, want ...string) {
 		t.Helper()
@@ -35,7 +37,7 @@ func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 	}
 	requeued := profile.Job{Cluster: "c", ID: 5, UID: 7, Start: time.Unix(1060, 0)}
 	_, err = s.RunOf(ctx, profile.Job{Cluster: "c", ID: 5, UID: 7, Start: first.Start})
-	must(t, err)
+	rig.Check(t, err)
 
 	var long strings.Builder
 	for long.Len() < 3*chunkSize {
@@ -50,9 +52,9 @@ func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
 	check(first, "n2", "n1")
 	check(requeued, "n2, after its reset")
 
-	must(t, s.DropSnapshots(ctx, first, []string{"n1"}))
+	rig.Check(t, s.DropSnapshots(ctx, first, []string{"n1"}))
 	check(first, "n1")
-	must(t, s.DropOldSnapshots(ctx, "c", time.Now().Add(-30*time.Minute)))
+	rig.Check(t, s.DropOldSnapshots(ctx, "c", time.Now().Add(-30*time.Minute)))
 	check(first)
 	check(requeued, "n2, after its reset")
 }

@@ -9,6 +9,7 @@ import (
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
 
 // BenchmarkLive gives the CPU time and size of what a node with 128 ranks, of 100 call sites each, sends while they run.
@@ -20,10 +21,10 @@ func BenchmarkLive(b *testing.B) {
 		forge.Plant(b, folder, l)
 	}
 	_, err := ranks.harvest("n", false)
-	must(b, err)
+	rig.Check(b, err)
 	ranks.Sample(b.Context(), time.Now())
 	cpu := func() (spent unix.Timespec) {
-		must(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &spent))
+		rig.Check(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &spent))
 		return spent
 	}
 	for name, take := range map[string]func() *profile.Profile{
@@ -35,7 +36,7 @@ func BenchmarkLive(b *testing.B) {
 			before := cpu()
 			for b.Loop() {
 				data, err = take().Encode()
-				must(b, err)
+				rig.Check(b, err)
 			}
 			after := cpu()
 			b.ReportMetric(float64(after.Nano()-before.Nano())/1e6/float64(b.N), "cpu-ms/op")

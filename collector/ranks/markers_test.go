@@ -11,12 +11,13 @@ import (
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
 
 func harvestMarkers(t *testing.T, names ...string) *profile.Profile {
 	folder, ranks := watchFolder(t)
 	for _, name := range names {
-		must(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
+		rig.Check(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
 	}
 	all, _ := harvestAll(t, ranks)
 	return all

@@ -20,14 +20,8 @@ import (
 	"commprof/profile"
 	"commprof/report/view/reasons"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func watchFolder(t testing.TB) (string, *Source) {
 	folder := t.TempDir()
@@ -48,7 +42,7 @@ func collect(t testing.TB, ranks *Source, final bool) (found *profile.Profile) {
 			return nil
 		},
 	})
-	must(t, err)
+	rig.Check(t, err)
 	return found
 }
 
@@ -58,7 +52,7 @@ func harvestAll(t testing.TB, ranks *Source) (all *profile.Profile, heaviest int
 	parts := []*profile.Profile{}
 	for more := true; more; {
 		h, err := ranks.harvest("n", true)
-		must(t, err)
+		rig.Check(t, err)
 		var held int64
 		for _, found := range h.finds {
 			if parts = append(parts, found.Profile); len(found.Worlds) > 0 {
@@ -66,7 +60,7 @@ func harvestAll(t testing.TB, ranks *Source) (all *profile.Profile, heaviest int
 			}
 		}
 		progress, err := ranks.discard(h.names)
-		must(t, err)
+		rig.Check(t, err)
 		heaviest, more = max(heaviest, held), h.more && progress
 	}
 	return profile.Merge(parts...), heaviest
@@ -97,9 +91,9 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 				bad := forge.Plant(t, folder, forge.Rank(1, 2, 3)).Name()
 				if opened {
 					_, err := ranks.harvest("n", false)
-					must(t, err)
+					rig.Check(t, err)
 				}
-				must(t, test.spoil(bad))
+				rig.Check(t, test.spoil(bad))
 				ranks.Sample(t.Context(), time.Now())
 				ranks.Pulses(time.Now())
 				got, _ := harvestAll(t, ranks)
@@ -126,8 +120,8 @@ func TestAHardLinkToAnothersSegmentIsNotRead(t *testing.T) {
 	}
 	const user = 4242
 	folder, roots := t.TempDir(), forge.Plant(t, t.TempDir(), forge.Rank(0, 1, 1)).Name()
-	must(t, os.Chown(folder, user, user))
-	must(t, os.Link(roots, filepath.Join(folder, "mine.segment")))
+	rig.Check(t, os.Chown(folder, user, user))
+	rig.Check(t, os.Link(roots, filepath.Join(folder, "mine.segment")))
 	ranks := Start(source.Job{Folder: folder, UID: user})
 	defer ranks.Close()
 	if got, _ := harvestAll(t, ranks); len(got.Worlds) != 0 || !explains(got, "of the job's owner") {
@@ -141,8 +135,9 @@ func TestAHardLinkToAnothersSegmentIsNotRead(t *testing.T) {
 func TestRanksAreFoundAmongManyFiles(t *testing.T) {
 	folder, ranks := watchFolder(t)
 	for i := range 3 * maxFiles {
-		must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, []string{".junk", segment.SuffixRecording, segment.SuffixStarting}[i%3])),
-			nil, 0o600))
+		rig.Check(t,
+			os.WriteFile(filepath.Join(folder, fmt.Sprint(i, []string{".junk", segment.SuffixRecording, segment.SuffixStarting}[i%3])),
+				nil, 0o600))
 	}
 	for rank := range int32(4) {
 		forge.Plant(t, folder, forge.Rank(rank, 4, 1))
@@ -212,19 +207,19 @@ func FuzzSegment(f *testing.F) {
 		file := forge.Plant(t, folder, sound)
 		check := func(p *profile.Profile) *profile.Profile {
 			data, err := p.Encode()
-			must(t, err)
+			rig.Check(t, err)
 			decoded, err := profile.DecodePart(bytes.NewReader(data))
-			must(t, err)
+			rig.Check(t, err)
 			return decoded
 		}
 		for i, garbage := range [][]byte{first, second} {
 			_, err := file.WriteAt(garbage, int64([]uint32{before, after}[i])%segment.Size)
-			must(t, err)
+			rig.Check(t, err)
 			if cut > 0 && i == 1 {
-				must(t, file.Truncate(int64(cut)))
+				rig.Check(t, file.Truncate(int64(cut)))
 			}
 			_, err = ranks.harvest("n", false)
-			must(t, err)
+			rig.Check(t, err)
 			now := time.Now().Add(time.Duration(i) * time.Minute)
 			ranks.Sample(t.Context(), now)
 			pulses := check(&profile.Profile{Pulses: ranks.Pulses(now)})

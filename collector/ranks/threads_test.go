@@ -10,6 +10,7 @@ import (
 	"commprof/internal/config"
 	"commprof/probe/segment"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
 
 // shortThreads is a rank that runs for a second, and meets the other in a barrier 200 times, each from a new thread.
@@ -50,7 +51,7 @@ func TestARunningRanksShortThreadsAddUp(t *testing.T) {
 	l.Header.RunEnd, l.Header.ThreadsUsed, l.Threads[201] = 0, 202, segment.Thread{Call: 1, Since: 1.5e9}
 	forge.Plant(t, folder, l)
 	_, err := ranks.harvest("n", false)
-	must(t, err)
+	rig.Check(t, err)
 	// 0.8 s in finished calls, and 0.5 s in the open one.
 	if pulses := ranks.Pulses(time.Unix(0, l.Header.StartWall+2e9)); len(pulses) != 1 || pulses[0].Ranks[0].MPI != 1300 {
 		t.Errorf("%+v", pulses)

@@ -13,6 +13,7 @@ import (
 	"commprof/profile"
 	"commprof/profile/trace"
 	"commprof/test/forge"
+	"commprof/test/rig"
 )
 
 // plantTraced writes a living rank whose trace has so many bytes, all zero. It returns the segment and the trace's path.
@@ -21,8 +22,8 @@ func plantTraced(t *testing.T, folder string, rank, size int32, header segment.T
 	l.Header.NotesUsed = uint32(copy(l.Notes[:], segment.NoteTrace+"\x00\x00\x00"))
 	file := forge.Plant(t, folder, l)
 	path := sibling(file.Name(), segment.SuffixTrace)
-	must(t, os.WriteFile(path, unsafe.Slice((*byte)(unsafe.Pointer(&header)), unsafe.Sizeof(header)), 0o600))
-	must(t, os.Truncate(path, int64(unsafe.Sizeof(header))+bytes))
+	rig.Check(t, os.WriteFile(path, unsafe.Slice((*byte)(unsafe.Pointer(&header)), unsafe.Sizeof(header)), 0o600))
+	rig.Check(t, os.Truncate(path, int64(unsafe.Sizeof(header))+bytes))
 	return file, path
 }
 
@@ -35,7 +36,7 @@ func TestTracesWaitForTheirRanksAndWeighOnAHarvest(t *testing.T) {
 		files = append(files, file)
 	}
 	for _, name := range []string{"orphan.trace", "early.trace", "early.starting"} {
-		must(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
+		rig.Check(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
 	}
 	take := func() (traces int, left int) {
 		found := collect(t, ranks, false)
@@ -54,7 +55,7 @@ func TestTracesWaitForTheirRanksAndWeighOnAHarvest(t *testing.T) {
 		t.Errorf("a snapshot has %+v", rank.Trace)
 	}
 	for _, file := range files {
-		must(t, file.Close())
+		rig.Check(t, file.Close())
 	}
 	if got += fmt.Sprintln(take()) + fmt.Sprintln(take()); got != "0 8\n2 4\n1 2\n" {
 		t.Errorf("traces taken and files left, by harvest:\n%s", got)
@@ -64,7 +65,7 @@ func TestTracesWaitForTheirRanksAndWeighOnAHarvest(t *testing.T) {
 func TestABadTraceCostsOnlyItself(t *testing.T) {
 	sound := segment.TraceHeader{Format: trace.Format, Written: 100}
 	replace := func(with func(path string) error) func(string) {
-		return func(path string) { must(t, os.Remove(path)); must(t, with(path)) }
+		return func(path string) { rig.Check(t, os.Remove(path)); rig.Check(t, with(path)) }
 	}
 	for _, c := range []struct {
 		header segment.TraceHeader

@@ -12,21 +12,15 @@ import (
 
 	"commprof/profile"
 	"commprof/profile/saved"
+	"commprof/test/rig"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // write dates the file at so many seconds.
 func write(t *testing.T, path string, written int64, job profile.Job) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, saved.Write(path, &profile.Profile{Job: job}))
-	must(t, os.Chtimes(path, time.Time{}, time.Unix(written, 0)))
+	rig.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	rig.Check(t, saved.Write(path, &profile.Profile{Job: job}))
+	rig.Check(t, os.Chtimes(path, time.Time{}, time.Unix(written, 0)))
 }
 
 func part(folder, name string) string { return filepath.Join(folder, saved.PartsFolder, name) }
@@ -39,12 +33,12 @@ func TestRanksPartsMakeOneJob(t *testing.T) {
 	write(t, part(folder, "c.commprof"), 1, profile.Job{Nodes: "n1", State: "COMPLETED", ExitCode: "0:0", Start: at(12), End: at(25)})
 	write(t, part(folder, ".d.commprof123"), 1, profile.Job{Nodes: "unfinished"})
 	got, err := saved.Load(folder)
-	must(t, err)
+	rig.Check(t, err)
 	if j := got.Job; j.Nodes != "n1,n2" || j.State != "FAILED" || j.ExitCode != "3:0" || !j.Start.Equal(at(10)) || !j.End.Equal(at(30)) {
 		t.Errorf("%+v", j)
 	}
 
-	must(t, os.WriteFile(part(folder, "b.commprof"), []byte("damaged"), 0o600))
+	rig.Check(t, os.WriteFile(part(folder, "b.commprof"), []byte("damaged"), 0o600))
 	if _, err := saved.Load(folder); !errors.Is(err, profile.ErrNotProfile) || !strings.Contains(err.Error(), "b.commprof") {
 		t.Errorf("with a damaged part: %v", err)
 	}
@@ -77,11 +71,11 @@ func TestTheLaterOfAFoldersUsesCounts(t *testing.T) {
 func TestTracesOfAnySizeOutliveTheirFile(t *testing.T) {
 	for _, size := range []int{1, 5 << 20} { // the larger is left on the disk
 		path, content, trace := filepath.Join(t.TempDir(), "p"), strings.Repeat("x", size), &profile.Trace{}
-		must(t, trace.SetData(io.NewSectionReader(strings.NewReader(content), 0, int64(size))))
-		must(t, saved.Write(path, &profile.Profile{Worlds: []*profile.World{{Size: 1, Ranks: []profile.Rank{{Trace: trace}}}}}))
+		rig.Check(t, trace.SetData(io.NewSectionReader(strings.NewReader(content), 0, int64(size))))
+		rig.Check(t, saved.Write(path, &profile.Profile{Worlds: []*profile.World{{Size: 1, Ranks: []profile.Rank{{Trace: trace}}}}}))
 		got, err := saved.Load(path)
-		must(t, err)
-		must(t, saved.Write(path, &profile.Profile{}))
+		rig.Check(t, err)
+		rig.Check(t, saved.Write(path, &profile.Profile{}))
 		if read, err := io.ReadAll(got.Worlds[0].Ranks[0].Trace.Reader()); err != nil || string(read) != content {
 			t.Errorf("read %d of %d bytes: %v", len(read), size, err)
 		}

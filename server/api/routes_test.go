@@ -26,7 +26,7 @@ import (
 // documented returns the first column of the table under a heading of the manual's page.
 func documented(t *testing.T, heading string) (cells []string) {
 	page, err := os.ReadFile(rig.Path("docs", "routes.md"))
-	must(t, err)
+	rig.Check(t, err)
 	_, text, _ := strings.Cut(string(page), "# "+heading+"\n")
 	text, _, _ = strings.Cut(text, "\n#")
 	for _, match := range regexp.MustCompile("(?m)^\\| (?:`(.+?)`|(\\d+)) \\|").FindAllStringSubmatch(text, -1) {
@@ -38,7 +38,7 @@ func documented(t *testing.T, heading string) (cells []string) {
 
 func TestTheManualListsEachRouteAndParameter(t *testing.T) {
 	source, err := os.ReadFile("routes.go")
-	must(t, err)
+	rig.Check(t, err)
 	parameters := map[string]bool{}
 	for _, match := range regexp.MustCompile(`\.(?:Get|Has)\("(\w+)"\)`).FindAllStringSubmatch(string(source), -1) {
 		parameters[match[1]] = true
@@ -73,13 +73,13 @@ func TestEachRefusalHasTheStatusThatTheManualGives(t *testing.T) {
 			Cluster: settings.Cluster, ID: id + 1, UID: uint32(os.Getuid()), Start: time.Unix(1000, 0), End: time.Unix(1060, 0),
 		}
 		run, err := db.RunOf(t.Context(), job)
-		if must(t, err); job.ID == 2 { // as retention leaves it
-			must(t, db.SaveResult(t.Context(), run, store.Result{Record: centre.Bare(job), Mail: store.MailSent}))
+		if rig.Check(t, err); job.ID == 2 { // as retention leaves it
+			rig.Check(t, db.SaveResult(t.Context(), run, store.Result{Record: centre.Bare(job), Mail: store.MailSent}))
 		}
 	}
 	log := slog.New(slog.DiscardHandler)
 	s, err := Listen(settings, query.New(t.Context(), settings, db, log), http.NotFound, log)
-	must(t, err)
+	rig.Check(t, err)
 	background(t, s.Serve)
 	check := func(request string, want int) {
 		method, target, _ := strings.Cut(request, " ")

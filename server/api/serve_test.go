@@ -20,13 +20,6 @@ import (
 	"commprof/test/rig"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // background runs until the test ends.
 func background(t *testing.T, run func(context.Context)) {
 	var running sync.WaitGroup
@@ -44,7 +37,7 @@ func settingsOnLoopback(t *testing.T, protection config.TLS) *config.Config {
 // startServer answers every request with the test's uid, if that is the caller's.
 func startServer(t *testing.T, settings *config.Config) {
 	s, err := Listen(settings, &query.Service{}, nil, slog.New(slog.DiscardHandler))
-	must(t, err)
+	rig.Check(t, err)
 	background(t, func(ctx context.Context) {
 		serveOn(ctx, s.forCaller(func(_ http.ResponseWriter, _ *http.Request, caller query.Caller) (any, error) {
 			if caller != s.queries.As(uint32(os.Getuid())) {
@@ -57,7 +50,7 @@ func startServer(t *testing.T, settings *config.Config) {
 
 func secretFile(t *testing.T, secret string) string {
 	path := filepath.Join(t.TempDir(), "secret")
-	must(t, os.WriteFile(path, []byte(secret+"\n"), 0o600))
+	rig.Check(t, os.WriteFile(path, []byte(secret+"\n"), 0o600))
 	return path
 }
 
@@ -121,24 +114,24 @@ func TestHugeRequestsAreRefused(t *testing.T) {
 		"GET /uid HTTP/1.1\r\nHost: a\r\nX: " + strings.Repeat("x", 24<<10) + "\r\n\r\n": "431",
 	} {
 		connection, err := net.Dial("tcp", settings.Server.Address)
-		must(t, err)
+		rig.Check(t, err)
 		_, err = io.WriteString(connection, request)
-		must(t, err)
+		rig.Check(t, err)
 		status := make([]byte, len("HTTP/1.1 200"))
 		if _, err := io.ReadFull(connection, status); err != nil || !bytes.HasSuffix(status, []byte(want)) {
 			t.Errorf("got %s, %v, want %s", status, err, want)
 		}
-		must(t, connection.Close())
+		rig.Check(t, connection.Close())
 	}
 }
 
 func TestOneUserCannotHoldEveryConnection(t *testing.T) {
 	listener, err := listenOnSocket(filepath.Join(t.TempDir(), "s"))
-	must(t, err)
+	rig.Check(t, err)
 	defer func() { _ = listener.Close() }()
 	dial := func() net.Conn {
 		connection, err := net.Dial("unix", listener.Addr().String())
-		must(t, err)
+		rig.Check(t, err)
 		t.Cleanup(func() { _ = connection.Close() })
 		return connection
 	}
@@ -146,16 +139,16 @@ func TestOneUserCannotHoldEveryConnection(t *testing.T) {
 	for range mostConnectionsEach {
 		dial()
 		held, err = listener.Accept()
-		must(t, err)
+		rig.Check(t, err)
 	}
 	accepted := make(chan error)
 	go func() { _, err := listener.Accept(); accepted <- err }()
 	extra := dial()
-	must(t, extra.SetReadDeadline(time.Now().Add(time.Minute)))
+	rig.Check(t, extra.SetReadDeadline(time.Now().Add(time.Minute)))
 	if _, err := extra.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Fatalf("one connection too many got %v", err)
 	}
-	must(t, held.Close())
+	rig.Check(t, held.Close())
 	dial()
-	must(t, <-accepted)
+	rig.Check(t, <-accepted)
 }

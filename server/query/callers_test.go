@@ -18,6 +18,7 @@ import (
 	"commprof/server/contain"
 	"commprof/store"
 	"commprof/test/database"
+	"commprof/test/rig"
 )
 
 // These ids have no names, so Slurm is asked about them by number.
@@ -41,7 +42,7 @@ echo '%d|Operator|'
 func centreOfJobs(t *testing.T) (*Service, centre.Period) {
 	settings, db := database.Start(t)
 	settings.Slurm.BinDir, settings.Centre.StaffUsers = t.TempDir(), []string{fmt.Sprint(staff)}
-	must(t, os.WriteFile(filepath.Join(settings.Slurm.BinDir, "sacctmgr"), []byte(sacctmgr), 0o755))
+	rig.Check(t, os.WriteFile(filepath.Join(settings.Slurm.BinDir, "sacctmgr"), []byte(sacctmgr), 0o755))
 	today := centre.DayOf(time.Now())
 	for _, job := range []profile.Job{
 		{ID: 1, UID: ann, Account: "cafe"},
@@ -58,8 +59,8 @@ func centreOfJobs(t *testing.T) (*Service, centre.Period) {
 		}
 		job.DisplayID, job.CPUs, job.Start, job.End = fmt.Sprint(job.ID), 1<<job.ID, today.Add(-time.Hour), today
 		run, err := db.RunOf(t.Context(), job)
-		must(t, err)
-		must(t, db.SaveResult(t.Context(), run, store.Result{
+		rig.Check(t, err)
+		rig.Check(t, db.SaveResult(t.Context(), run, store.Result{
 			Profile: fmt.Append(nil, "profile ", job.ID), Record: centre.Bare(job), Mail: store.MailSent,
 		}))
 	}
@@ -73,7 +74,7 @@ func TestEveryQueryShowsEachCallerTheSameJobs(t *testing.T) {
 		for _, filter := range filters {
 			filter.Limit = ids
 			listing, err := c.Jobs(t.Context(), filter)
-			must(t, err)
+			rig.Check(t, err)
 			for _, job := range listing.Jobs {
 				seen = append(seen, int(job.RawID))
 			}
@@ -113,20 +114,20 @@ func TestEveryQueryShowsEachCallerTheSameJobs(t *testing.T) {
 		"profile": func(c Caller) []int {
 			return found(c, func(run *Run) string {
 				var data bytes.Buffer
-				must(t, run.WriteProfile(t.Context(), &data, false))
+				rig.Check(t, run.WriteProfile(t.Context(), &data, false))
 				return strings.TrimPrefix(data.String(), "profile ")
 			})
 		},
 		"live": func(c Caller) []int {
 			return found(c, func(run *Run) string {
 				view, err := run.Live(t.Context())
-				must(t, err)
+				rig.Check(t, err)
 				return view.JobID
 			})
 		},
 		"summary": func(c Caller) (seen []int) {
 			summary, err := c.Summary(t.Context(), centre.Query{Period: period, By: centre.ByUser})
-			must(t, err)
+			rig.Check(t, err)
 			for id := range ids {
 				if int(summary.Total.CoreHours)&(1<<id) != 0 {
 					seen = append(seen, id)
@@ -153,10 +154,10 @@ func TestEveryQueryShowsEachCallerTheSameJobs(t *testing.T) {
 func TestAnIDThatCameRoundShowsEachOwnerOnlyTheirRun(t *testing.T) {
 	service, period := centreOfJobs(t)
 	_, err := service.db.RunOf(t.Context(), profile.Job{Cluster: database.Cluster, ID: 1, DisplayID: "1", UID: bob, Start: period.From})
-	must(t, err)
+	rig.Check(t, err)
 	for uid, want := range map[uint32]string{ann: "1/1 70001", bob: "1/1 70002", coordinator: "1/1 70001", operator: "2/2 70002"} {
 		run, err := service.As(uid).Run(t.Context(), "1", nil)
-		if must(t, err); fmt.Sprintf("%d/%d %d", run.Number, run.Of, run.row.Owner) != want {
+		if rig.Check(t, err); fmt.Sprintf("%d/%d %d", run.Number, run.Of, run.row.Owner) != want {
 			t.Errorf("user %d found %+v, want %s", uid, run, want)
 		}
 	}
@@ -170,11 +171,11 @@ func TestWhatNoProofHasMadeSeesNothing(t *testing.T) {
 	service, period := centreOfJobs(t)
 	ctx := t.Context()
 	_, err := service.db.RunOf(ctx, profile.Job{Cluster: database.Cluster, ID: 1, DisplayID: "1", UID: 0, Start: period.From})
-	must(t, err)
+	rig.Check(t, err)
 	runs, _, err := service.db.FindRuns(ctx, store.Sight{}, "1")
-	must(t, err)
+	rig.Check(t, err)
 	jobs, err := service.db.ListJobs(ctx, store.Sight{}, centre.JobFilter{Limit: 9})
-	if must(t, err); len(runs)+len(jobs) > 0 {
+	if rig.Check(t, err); len(runs)+len(jobs) > 0 {
 		t.Errorf("an empty sight has %+v and %+v", runs, jobs)
 	}
 	for name, ask := range map[string]func() error{
@@ -195,7 +196,7 @@ func TestWhatNoProofHasMadeSeesNothing(t *testing.T) {
 
 func TestAMailChoiceIsOnlyTheCallers(t *testing.T) {
 	service, _ := centreOfJobs(t)
-	must(t, service.As(ann).ChooseUnaskedMail(t.Context(), false))
+	rig.Check(t, service.As(ann).ChooseUnaskedMail(t.Context(), false))
 	for uid, want := range map[uint32]bool{ann: false, bob: true, 0: true} {
 		if got, err := service.As(uid).WantsUnaskedMail(t.Context()); got != want || err != nil {
 			t.Errorf("user %d: %v, %v", uid, got, err)

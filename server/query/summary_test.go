@@ -11,14 +11,8 @@ import (
 	"commprof/internal/config"
 	"commprof/store"
 	"commprof/test/database"
+	"commprof/test/rig"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func rootWithUsage(t *testing.T, settings *config.Config, db *store.Store, ask askUsage) Caller {
 	service := New(t.Context(), settings, db, slog.New(slog.DiscardHandler))
@@ -44,7 +38,7 @@ func TestTheShareOfAllCoreHours(t *testing.T) {
 		}()
 		asked = 0
 		result, err := root.Summary(t.Context(), centre.Query{Period: period, By: centre.ByUser})
-		must(t, err)
+		rig.Check(t, err)
 		return result
 	}
 	s := summarise()
@@ -83,11 +77,11 @@ func TestASlowSacctIsAskedOnceAndHoldsNobodyUp(t *testing.T) {
 			giveUp()
 		}()
 		_, err := root.Summary(impatient, centre.Query{Period: today, By: centre.ByUser})
-		must(t, err)
+		rig.Check(t, err)
 		close(answer)
 		for range 2 {
 			result, err := root.Summary(t.Context(), centre.Query{Period: today, By: centre.ByUser})
-			if must(t, err); (result.ProfiledShare != nil) != (failure == nil) || len(asked) > 0 {
+			if rig.Check(t, err); (result.ProfiledShare != nil) != (failure == nil) || len(asked) > 0 {
 				t.Errorf("with the failure %v, the share is %v after %d more calls", failure, result.ProfiledShare, len(asked))
 			}
 		}

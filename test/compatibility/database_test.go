@@ -43,7 +43,7 @@ func newSite(t *testing.T) site {
 	server.Root.SetMaxOpenConns(1) // so that USE holds
 	shell := rig.Shell{T: t, Folder: server.Folder}
 	for _, account := range []string{"SERVER", "COLLECTOR"} {
-		must(t, os.Chmod(shell.Write(account, account+"_PASSWORD"), 0o600))
+		rig.Check(t, os.Chmod(shell.Write(account, account+"_PASSWORD"), 0o600))
 	}
 	settings := shell.Write("commprof.toml", fmt.Sprintf(`cluster = "test"
 		database = { address = "127.0.0.1:%s", nodes = 1, `+
@@ -63,7 +63,7 @@ func (s site) in(t *testing.T) site {
 func (s site) exec(statements string) {
 	s.Helper()
 	_, err := s.root.Exec(statements)
-	must(s.T, err)
+	rig.Check(s.T, err)
 }
 
 func (s site) commprof(words ...string) []byte {
@@ -75,16 +75,16 @@ func (s site) commprof(words ...string) []byte {
 func (s site) rows(query string) (all []string) {
 	s.Helper()
 	rows, err := s.root.Query(query)
-	must(s.T, err)
+	rig.Check(s.T, err)
 	defer func() { _ = rows.Close() }()
 	columns, err := rows.Columns()
-	must(s.T, err)
+	rig.Check(s.T, err)
 	for rows.Next() {
 		values, targets := make([]sql.NullString, len(columns)), make([]any, len(columns))
 		for i := range values {
 			targets[i] = &values[i]
 		}
-		must(s.T, rows.Scan(targets...))
+		rig.Check(s.T, rows.Scan(targets...))
 		texts := make([]string, len(values))
 		for i, value := range values {
 			if texts[i] = value.String; !value.Valid {
@@ -93,7 +93,7 @@ func (s site) rows(query string) (all []string) {
 		}
 		all = append(all, strings.Join(texts, "\t"))
 	}
-	must(s.T, rows.Err())
+	rig.Check(s.T, rows.Err())
 	slices.Sort(all)
 	return all
 }
@@ -187,7 +187,7 @@ func (s site) openEveryBlob() {
 func (s site) serve() {
 	server := exec.CommandContext(s.Context(), rig.Commprof(), "server")
 	server.Env = append(server.Environ(), s.shell.Environment...)
-	must(s.T, server.Start())
+	rig.Check(s.T, server.Start())
 	s.Cleanup(func() { _ = server.Wait() })
 	s.eventually("the server answers, and each run has its record", func() bool {
 		return s.shell.Run(rig.Commprof(), "jobs").Status == 0 &&
@@ -200,7 +200,7 @@ func (s site) answers(f fixture) {
 	s.serve()
 	var listing centre.Listing
 	listed := s.commprof("jobs", "--all", "--format", "json")
-	must(s.T, json.Unmarshal(listed, &listing))
+	rig.Check(s.T, json.Unmarshal(listed, &listing))
 	var want centre.Figures
 	var sent float64
 	for _, path := range glob(s.T, f.path("answers/report-*")) {
@@ -230,7 +230,7 @@ func (s site) answers(f fixture) {
 		s.Skipf("a summary ends with today, and this machine's clock is behind the fixture's, %v", last)
 	}
 	summed := s.commprof("summary", "--since", first.Format(time.DateOnly), "--until", last.Format(time.DateOnly), "--format", "json")
-	must(s.T, json.Unmarshal(summed, &got))
+	rig.Check(s.T, json.Unmarshal(summed, &got))
 	if total := got.Total; len(listing.Jobs) != int(want.Jobs) || total.Jobs != want.Jobs || total.MPIJobs != want.MPIJobs ||
 		math.Abs(total.CoreHours-want.CoreHours) > 1e-3 || *total.BytesSent != sent {
 		s.Errorf("%d jobs are listed, and the summary is not %+v with %v bytes:\n%s", len(listing.Jobs), want, sent, summed)
@@ -255,7 +255,7 @@ func (s site) checkListed(listing centre.Listing, report rig.Report) {
 // writeAsItsNodes adds the rows that its collectors wrote, with their columns, under today's grants.
 func (s site) writeAsItsNodes(f fixture) {
 	node, err := sql.Open("mysql", "commprof_collector:COLLECTOR_PASSWORD@tcp(127.0.0.1:"+s.port+")/commprof")
-	must(s.T, err)
+	rig.Check(s.T, err)
 	defer func() { _ = node.Close() }()
 	dump := read(s.T, f.path("database.sql.gz"))
 	for table, verb := range map[string]string{"part": "INSERT", "part_chunk": "INSERT", "snapshot": "REPLACE", "heartbeat": "REPLACE"} {
@@ -264,7 +264,7 @@ func (s site) writeAsItsNodes(f fixture) {
 		statements := regexp.MustCompile("(?m)^INSERT( INTO `commprof_"+table+"` .*);$").FindAllSubmatch(dump, -1)
 		for _, statement := range statements {
 			_, err := node.Exec(verb + string(statement[1]))
-			must(s.T, err)
+			rig.Check(s.T, err)
 		}
 		if len(statements) < want || len(statements) == 0 && bytes.Contains(dump, []byte("TABLE `commprof_"+table+"`")) {
 			s.Errorf("the dump has %d rows of %s", len(statements), table)
@@ -275,11 +275,11 @@ func (s site) writeAsItsNodes(f fixture) {
 // sendSpool is an upgraded node's first start. The spool has ring.c on two ranks.
 func (s site) sendSpool(f fixture) {
 	settings, err := config.Load(filepath.Join(s.shell.Folder, "commprof.toml"))
-	must(s.T, err)
+	rig.Check(s.T, err)
 	settings.Collector.SpoolDir = s.TempDir()
-	must(s.T, os.CopyFS(settings.Collector.SpoolDir, os.DirFS(f.path("spool"))))
+	rig.Check(s.T, os.CopyFS(settings.Collector.SpoolDir, os.DirFS(f.path("spool"))))
 	uploader, err := collector.OpenUploader(settings, slog.New(slog.DiscardHandler))
-	must(s.T, err)
+	rig.Check(s.T, err)
 	defer uploader.Close()
 	ctx, stop := context.WithCancel(s.Context())
 	defer stop()
@@ -306,7 +306,7 @@ func (s site) sendSpool(f fixture) {
 		s.Fatalf("%+v", merged)
 	}
 	if f.hasTraces() {
-		must(s.T, replay.Annotate(s.Context(), merged))
+		rig.Check(s.T, replay.Annotate(s.Context(), merged))
 		// 10 sends and 10 receives a rank.
 		if replayed := merged.Worlds[0].Replay; replayed == nil || replayed.Failure != "" || replayed.Events < 40 {
 			s.Errorf("the spool's traces give %+v", replayed)

@@ -34,7 +34,7 @@ func fixtures(t *testing.T) (all []fixture) {
 	for _, folder := range glob(t, rig.Path("test", "compatibility", "testdata", "schema-*")) {
 		f := fixture{folder: folder}
 		_, err := fmt.Sscanf(filepath.Base(folder), "schema-%d-profile-%d", &f.schema, &f.format)
-		must(t, err)
+		rig.Check(t, err)
 		all = append(all, f)
 	}
 	return all
@@ -51,13 +51,6 @@ func (f fixture) path(name string) string { return filepath.Join(f.folder, name)
 // hasTraces is false for the first release, which could neither trace nor save a job.
 func (f fixture) hasTraces() bool { return f.schema > 1 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func glob(t *testing.T, pattern string) []string {
 	t.Helper()
 	paths, _ := filepath.Glob(pattern)
@@ -71,12 +64,12 @@ func glob(t *testing.T, pattern string) []string {
 func read(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	rig.Check(t, err)
 	if filepath.Ext(path) == ".gz" {
 		unpacked, err := gzip.NewReader(bytes.NewReader(data))
-		must(t, err)
+		rig.Check(t, err)
 		data, err = io.ReadAll(unpacked)
-		must(t, err)
+		rig.Check(t, err)
 	}
 	return data
 }
@@ -87,7 +80,7 @@ func leaves(t *testing.T, text []byte) map[string]any {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var root any
-	must(t, decoder.Decode(&root))
+	rig.Check(t, decoder.Decode(&root))
 	all := map[string]any{}
 	var walk func(string, any)
 	walk = func(path string, value any) {

@@ -27,10 +27,10 @@ func body(t *testing.T, data []byte) []byte {
 	t.Helper()
 	_, packed, _ := bytes.Cut(data, []byte("\n"))
 	decoder, err := zstd.NewReader(nil)
-	must(t, err)
+	rig.Check(t, err)
 	defer decoder.Close()
 	text, err := decoder.DecodeAll(packed, nil)
-	must(t, err)
+	rig.Check(t, err)
 	return text
 }
 
@@ -38,9 +38,9 @@ func body(t *testing.T, data []byte) []byte {
 func openWhole(t *testing.T, what string, data []byte) *profile.Profile {
 	t.Helper()
 	opened, err := profile.Decode(bytes.NewReader(data))
-	must(t, err)
+	rig.Check(t, err)
 	again, err := opened.Encode()
-	must(t, err)
+	rig.Check(t, err)
 	checkKept(t, what, body(t, data), body(t, again), nil)
 	if path := machinePaths.Find(body(t, data)); path != nil {
 		t.Errorf("%s has the path %s", what, path)
@@ -54,7 +54,7 @@ func checkReplays(t *testing.T, traced *profile.Profile) {
 	for _, world := range traced.Worlds {
 		old := world.Replay
 		world.Replay = nil
-		must(t, replay.Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}))
+		rig.Check(t, replay.Annotate(t.Context(), &profile.Profile{Worlds: []*profile.World{world}}))
 		if now := world.Replay; old == nil || now == nil || now.Failure != "" || now.Events != old.Events || now.Measured != old.Measured {
 			t.Errorf("the trace of %s gave %+v, and now gives %+v", world.Program, old, now)
 		}
@@ -104,7 +104,7 @@ func TestUsersFoldersOpenWhole(t *testing.T) {
 func TestANewerProfileIsRefusedAndKept(t *testing.T) {
 	shell := rig.NewShell(t, "COMMPROF_CONFIG="+os.DevNull)
 	content := fmt.Sprintf("commprof profile %d\nwhatever a later release writes", profile.FormatVersion+1)
-	must(t, os.MkdirAll(filepath.Join(shell.Folder, "ranks", "parts"), 0o700))
+	rig.Check(t, os.MkdirAll(filepath.Join(shell.Folder, "ranks", "parts"), 0o700))
 	newer := shell.Write(profile.FileName, content)
 	shell.Write("ranks/parts/rank-0.commprof", content)
 	refusal := fmt.Sprintf("has format %d, and this commprof reads up to %d: use a newer commprof",

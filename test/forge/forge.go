@@ -12,14 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/probe/segment"
+	"commprof/test/rig"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Rank has sent seven messages from each of some sites, to as many peers.
 func Rank(rank, size int32, sites int) *segment.Layout {
@@ -48,10 +42,10 @@ func Plant(t testing.TB, folder string, l *segment.Layout) *os.File {
 	t.Helper()
 	file, err := os.OpenFile(filepath.Join(folder, fmt.Sprint(l.Header.Rank, "-", l.Header.StartWall, segment.SuffixRecording)),
 		os.O_RDWR|os.O_CREATE, 0o600)
-	must(t, err)
+	rig.Check(t, err)
 	t.Cleanup(func() { _ = file.Close() })
-	must(t, unix.Flock(int(file.Fd()), unix.LOCK_EX))
+	rig.Check(t, unix.Flock(int(file.Fd()), unix.LOCK_EX))
 	_, err = file.Write(bytesOf(l))
-	must(t, err)
+	rig.Check(t, err)
 	return file
 }

@@ -13,13 +13,6 @@ import (
 	"commprof/test/rig"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func pages() []string {
 	docs, _ := filepath.Glob(rig.Path("docs", "*.md"))
 	return append(docs, rig.Path("README.md"))
@@ -28,7 +21,7 @@ func pages() []string {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	must(t, err)
+	rig.Check(t, err)
 	return string(text)
 }
 

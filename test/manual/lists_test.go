@@ -185,11 +185,11 @@ func TestEachMetricIsListed(t *testing.T) {
 	offered := slices.Concat(scrape(settings.Metrics.ServerListen, "last_success_timestamp_seconds"),
 		scrape(settings.Metrics.ServerListen, "rounds_total"))
 	stop()
-	must(t, <-ended)
+	rig.Check(t, <-ended)
 
 	node, address := collector.NewMonitor(settings, log), "127.0.0.1:"+rig.FreePort(t)
 	stopNode, err := node.Listen(address)
-	must(t, err)
+	rig.Check(t, err)
 	defer stopNode()
 	node.Log.Warn("something")
 

@@ -130,3 +130,11 @@ func ParseReport(t testing.TB, text string) Report {
 
 // Report is what commprof prints as JSON.
 type Report = job.JSON
+
+// Check ends the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
