@@ -45,7 +45,7 @@ func jobOf(name string, dims ...int) *summary.Report {
 			Name: fmt.Sprint(name, node), Seconds: runSeconds, Shared: node == 1, TCP: &summary.TCP{Sent: 90_000, Retransmitted: 12},
 			Fabric: &summary.Link{
 				Kind: profile.KindInfiniBand, BitsPerSecond: 100e9, SentBytes: 4e12 + uint64(node)*1e11,
-				ReceivedBytes: 4e12, TransmitWait: new(uint64(81_000)),
+				ReceivedBytes: 4e12, TransmitWait: new(uint64(81e10)), StalledShare: new(0.144),
 			},
 		})
 	}

@@ -68,6 +68,18 @@ func overEthernet(p *profile.Profile) {
 	onEachNode(p, ethernet, "sent_bytes", 1.05e12)
 }
 
+// dropPackets takes the fabric away, and has each node send so many bytes over a lossy Ethernet.
+func dropPackets(bytes uint64, components ...string) func(*profile.Profile) {
+	return func(p *profile.Profile) {
+		p.Worlds[0].Settings.Components = components
+		onEachNode(p, tcp, "retransmitted_segments", 3e4)
+		onEachNode(p, ethernet, "sent_bytes", bytes)
+		for i := range p.Nodes {
+			p.Nodes[i].Devices = p.Nodes[i].Devices[ethernet:]
+		}
+	}
+}
+
 // lag keeps some ranks outside MPI for 250 s more, and gives every rank the instructions of its own time times `rate`.
 func lag(p *profile.Profile, first, last int, rate float64) {
 	world := p.Worlds[0]
@@ -156,19 +168,34 @@ func TestRulesOnRecordedCounters(t *testing.T) {
 		"one rank was paused": {func(p *profile.Profile) {
 			p.Worlds[0].Ranks[3].Run, p.Worlds[0].Ranks[3].Paused = 400*time.Second, 600*time.Second
 		}, "unknown"},
-		"congestion": {func(p *profile.Profile) { onEachNode(p, fabric, "transmit_wait", 0.75e12) }, "fabric-congestion 22%"},
+		"congestion": {func(p *profile.Profile) { onEachNode(p, fabric, "transmit_wait", 0.75e12) }, "fabric-congestion 26%"},
+		"the same stalls in an older adapter's longer ticks": {func(p *profile.Profile) {
+			onEachNode(p, fabric, "transmit_wait", 0.75e12/4)
+			for _, node := range p.Nodes {
+				node.Devices[fabric].Name, node.Devices[fabric].Driver = "ibp3s0/1", "mlx4_core"
+			}
+		}, "fabric-congestion 26%"},
+		"ticks of unknown length": {func(p *profile.Profile) {
+			onEachNode(p, fabric, "transmit_wait", 0.75e12)
+			for _, node := range p.Nodes {
+				node.Devices[fabric].Name = "qib0/1"
+			}
+		}, plain},
+		"stalls that overflowed their counter": {func(p *profile.Profile) {
+			onEachNode(p, fabric, "transmit_wait", 0.75e12)
+			for _, node := range p.Nodes {
+				node.Devices[fabric].Inexact = []string{"transmit_wait"}
+			}
+		}, "fabric-congestion 26%"},
 		"a neighbour's congestion": {func(p *profile.Profile) {
 			onEachNode(p, fabric, "transmit_wait", 0.75e12)
 			for i := range p.Nodes {
 				p.Nodes[i].Shared = true
 			}
 		}, plain},
-		"dropped packets": {func(p *profile.Profile) {
-			onEachNode(p, tcp, "retransmitted_segments", 3e4)
-			for i := range p.Nodes {
-				p.Nodes[i].Devices = p.Nodes[i].Devices[ethernet:]
-			}
-		}, "fabric-congestion 15%; large-transfers 15%"},
+		"dropped packets":                 {dropPackets(1.05e12, "pml_ob1", "btl_tcp"), "fabric-congestion 15%; large-transfers 15%"},
+		"dropped packets beside UCX":      {dropPackets(1.05e12, "pml_ucx"), plain},
+		"a file system's dropped packets": {dropPackets(20e12, "pml_ob1", "btl_tcp"), plain},
 		"ranks dealt out in turn": {func(p *profile.Profile) {
 			for i := range p.Worlds[0].Ranks {
 				p.Worlds[0].Ranks[i].Node, p.Worlds[0].Ranks[i].Usage.Affinity = fmt.Sprint("n", i%4), fmt.Sprint(i/4)

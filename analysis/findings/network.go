@@ -5,6 +5,7 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
+	"commprof/profile"
 )
 
 // watchedNodes returns the run's nodes that have counters. A run on one node does not use the network.
@@ -15,6 +16,15 @@ func (r *run) watchedNodes() (watched []*summary.Node) {
 		}
 	}
 	return watched
+}
+
+// crossingBytes is the least that the run's messages can have sent between nodes.
+func (r *run) crossingBytes() float64 {
+	bytes := float64(r.family(profile.FamilyCollective).BytesSent) / float64(r.Ranks)
+	if r.Placement != nil {
+		bytes = max(bytes, float64(r.Placement.CrossingBytes))
+	}
+	return bytes
 }
 
 // latency is the most that a call is taken to cost for reasons other than its bytes or a late rank.

@@ -13,7 +13,7 @@ const TCPOnFabric = "tcp-on-fabric"
 
 // WrongTransport is the evidence of TCPOnFabric.
 type WrongTransport struct {
-	InfiniBand         bool // or else Omni-Path
+	Fabric             string // its kind
 	OverIP, OverFabric float64
 	Chosen             []string // the user's variables that the transport in use reads
 	Ob1                bool     // Open MPI's own layer is in use, and not the fabric's
@@ -39,15 +39,12 @@ func tcpOnFabric(r *run) *diagnosis {
 		}
 	}
 	// File systems use Ethernet too, so it takes a fabric that was too quiet to have carried the messages.
-	moved := float64(r.family(profile.FamilyCollective).BytesSent) / float64(r.Ranks)
-	if r.Placement != nil {
-		moved = max(moved, float64(r.Placement.CrossingBytes))
-	}
+	moved := r.crossingBytes()
 	if !hasOnlyTCP(settings) && (moved < 1e6 || overIP < moved/2 || overFabric > moved/4) {
 		return nil
 	}
 	d := r.diagnose(r.left.takeAll(r.networkTime(nodes[0].Ethernet)), WrongTransport{
-		InfiniBand: nodes[0].Fabric.Kind == profile.KindInfiniBand, OverIP: overIP, OverFabric: max(0, overFabric),
+		Fabric: nodes[0].Fabric.Kind, OverIP: overIP, OverFabric: max(0, overFabric),
 		Chosen: slices.DeleteFunc(r.transportVariables(), func(name string) bool { return settings.Environment[name] == "" }),
 		Ob1:    settings.Has("pml_ob1"),
 	})

@@ -12,7 +12,7 @@ type Node struct {
 	Name     string           `json:"name"`
 	Seconds  float64          `json:"seconds"` // for which it was watched
 	Shared   bool             `json:"shared"`  // another job ran there too, and is in the counts
-	Fabric   *Link            `json:"fabric"`  // InfiniBand, Omni-Path or RoCE
+	Fabric   *Link            `json:"fabric"`  // its ports that count bytes
 	Ethernet *Link            `json:"ethernet"`
 	TCP      *TCP             `json:"tcp"`
 	Devices  []profile.Device `json:"devices"`
@@ -20,13 +20,14 @@ type Node struct {
 
 // Link sums a node's ports of one sort.
 type Link struct {
-	Kind          string  `json:"kind"`
-	BitsPerSecond uint64  `json:"bits_per_second"` // 0 if unknown
-	SentBytes     uint64  `json:"sent_bytes"`
-	ReceivedBytes uint64  `json:"received_bytes"`
-	TransmitWait  *uint64 `json:"transmit_wait,omitempty"` // ticks in which a port had data and could send none
-	Errors        uint64  `json:"errors"`
-	Inexact       bool    `json:"inexact,omitempty"` // a counter wrapped, was reset or is stuck at its limit
+	Kind          string   `json:"kind"`
+	BitsPerSecond uint64   `json:"bits_per_second"` // 0 if unknown
+	SentBytes     uint64   `json:"sent_bytes"`
+	ReceivedBytes uint64   `json:"received_bytes"`
+	TransmitWait  *uint64  `json:"transmit_wait,omitempty"` // ticks in which a port had data and could send none
+	StalledShare  *float64 `json:"stalled_share,omitempty"` // of the time, on the port that waited most
+	Errors        uint64   `json:"errors"`
+	Inexact       bool     `json:"inexact,omitempty"` // a counter wrapped, was reset or is stuck at its limit
 }
 
 // TCP counts the segments of a node's whole stack.
@@ -56,7 +57,7 @@ func (n *Node) addDevice(device profile.Device) {
 	if at < 0 {
 		at = len(n.Devices)
 		n.Devices = append(n.Devices, profile.Device{
-			Name: device.Name, Kind: device.Kind, BitsPerSecond: device.BitsPerSecond, Counters: map[string]uint64{},
+			Name: device.Name, Kind: device.Kind, Driver: device.Driver, BitsPerSecond: device.BitsPerSecond, Counters: map[string]uint64{},
 		})
 	}
 	sum := &n.Devices[at]
@@ -70,33 +71,33 @@ func (n *Node) addDevice(device profile.Device) {
 func (n *Node) sumDevices() {
 	for _, device := range n.Devices {
 		switch {
-		case profile.IsFabric(device.Kind):
+		case profile.IsFabric(device.Kind) && device.CountsBytes():
 			n.Fabric = cmp.Or(n.Fabric, &Link{Kind: device.Kind})
-			n.Fabric.add(device)
+			n.Fabric.add(device, n.Seconds)
 		case device.Kind == profile.KindEthernet:
 			n.Ethernet = cmp.Or(n.Ethernet, &Link{Kind: device.Kind})
-			n.Ethernet.add(device)
+			n.Ethernet.add(device, n.Seconds)
 		case device.Kind == profile.KindTCP:
 			n.TCP = &TCP{device.Counters[profile.SentSegments], device.Counters[profile.RetransmittedSegments]}
 		}
 	}
 }
 
-func (l *Link) add(device profile.Device) {
+func (l *Link) add(device profile.Device, seconds float64) {
 	if l.Kind == profile.KindRoCE {
 		l.Kind = device.Kind // many Ethernet cards offer RoCE beside a node's real fabric
 	}
 	l.BitsPerSecond, l.Inexact = l.BitsPerSecond+device.BitsPerSecond, l.Inexact || len(device.Inexact) > 0
+	l.SentBytes, l.ReceivedBytes = l.SentBytes+device.Counters[profile.SentBytes], l.ReceivedBytes+device.Counters[profile.ReceivedBytes]
 	for name, growth := range device.Counters {
-		switch name {
-		case profile.SentBytes:
-			l.SentBytes += growth
-		case profile.ReceivedBytes:
-			l.ReceivedBytes += growth
-		case profile.TransmitWait:
-			l.TransmitWait = new(*cmp.Or(l.TransmitWait, new(uint64)) + growth)
-		default:
+		if profile.IsError(name) {
 			l.Errors += growth
+		}
+	}
+	if stalled, known := device.StalledBytes(); known {
+		l.TransmitWait = new(*cmp.Or(l.TransmitWait, new(uint64)) + device.Counters[profile.TransmitWait])
+		if capacity := float64(device.BitsPerSecond) / 8 * seconds; capacity > 0 {
+			l.StalledShare = new(max(*cmp.Or(l.StalledShare, new(float64)), min(1, stalled/capacity)))
 		}
 	}
 }
@@ -120,7 +121,7 @@ func (n *Node) LinkFaults(leastPerHour float64) map[string]uint64 {
 
 // Network sums the counters of some nodes.
 type Network struct {
-	Fabric, Ethernet, Errors, Resent        uint64 // the first two are bytes sent
+	Fabric, Ethernet, Errors                uint64 // the first two are bytes sent
 	HasFabric, HasEthernet, Inexact, Shared bool
 }
 
@@ -131,9 +132,6 @@ func NetworkOf(nodes ...Node) (n Network) {
 		n.HasFabric, n.HasEthernet = n.HasFabric || node.Fabric != nil, n.HasEthernet || node.Ethernet != nil
 		n.Fabric, n.Ethernet = n.Fabric+fabric.SentBytes, n.Ethernet+ethernet.SentBytes
 		n.Errors, n.Inexact = n.Errors+fabric.Errors+ethernet.Errors, n.Inexact || fabric.Inexact || ethernet.Inexact
-		if node.TCP != nil {
-			n.Resent += node.TCP.Retransmitted
-		}
 		n.Shared = n.Shared || node.Shared
 	}
 	return n

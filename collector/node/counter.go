@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"commprof/profile"
 	"commprof/profile/reason"
 )
 
@@ -20,10 +21,9 @@ type origin struct {
 
 // reading is one device at one moment.
 type reading struct {
-	name, kind    string
-	bitsPerSecond uint64
-	down          bool
-	counters      map[string]counter
+	profile.Device // without counts
+	down           bool
+	counters       map[string]counter
 }
 
 type counter struct {

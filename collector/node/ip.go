@@ -61,9 +61,9 @@ func (s *ethernet) choosePorts(lines procfs.NetDev) (map[string]reading, error) 
 		if err != nil || class.Type == nil || kinds[*class.Type] == "" || class.OperState == "down" {
 			continue
 		}
-		port := reading{name: name, kind: kinds[*class.Type]}
+		port := reading{Device: profile.Device{Name: name, Kind: kinds[*class.Type]}}
 		if class.Speed != nil && *class.Speed > 0 {
-			port.bitsPerSecond = uint64(*class.Speed) * 1e6
+			port.BitsPerSecond = uint64(*class.Speed) * 1e6
 		}
 		folder := filepath.Join(s.Sys, "class", "net", name)
 		if _, err := os.Stat(filepath.Join(folder, "device")); err == nil {
@@ -95,7 +95,7 @@ func (s Roots) tcp() ([]reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []reading{{name: "tcp", kind: profile.KindTCP, counters: map[string]counter{
+	return []reading{{Device: profile.Device{Name: "tcp", Kind: profile.KindTCP}, counters: map[string]counter{
 		profile.SentSegments:          {uint64(*counts.OutSegs), math.MaxUint32, true},
 		profile.RetransmittedSegments: {uint64(*counts.RetransSegs), math.MaxUint32, true},
 	}}}, nil

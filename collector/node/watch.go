@@ -44,7 +44,7 @@ func NewWatch(roots Roots, job uint32, now time.Time) *Watch {
 	w := &Watch{
 		roots: roots, job: job, node: profile.Node{Start: now}, devices: map[string]*device{}, series: map[string]*timeline.Series{},
 		origins: []origin{
-			{read: roots.infiniBand, absence: reason.NoFabric},
+			{read: (&fabric{Roots: roots}).read, absence: reason.NoFabric},
 			{read: (&ethernet{Roots: roots}).read, absence: reason.NoEthernet},
 			{read: roots.tcp, absence: reason.NoRetransmits},
 		},
@@ -92,16 +92,13 @@ func (w *Watch) read(now time.Time) {
 
 // take ignores a port that has been down all along.
 func (w *Watch) take(r reading) (taken bool) {
-	d := w.devices[r.name]
+	d := w.devices[r.Name]
 	if d == nil {
-		if r.down || len(r.counters) == 0 {
+		if r.down {
 			return false
 		}
-		d = &device{
-			Device: profile.Device{Name: r.name, Kind: r.kind, BitsPerSecond: r.bitsPerSecond, Counters: map[string]uint64{}},
-			last:   r.counters,
-		}
-		w.devices[r.name] = d
+		d = &device{Device: r.Device, last: r.counters}
+		d.Counters, w.devices[r.Name] = map[string]uint64{}, d
 	}
 	for name, current := range r.counters {
 		if last, known := d.last[name]; known {
@@ -126,7 +123,9 @@ func (w *Watch) totals() map[string]float64 {
 	for _, d := range w.devices {
 		if profile.IsFabric(d.Kind) {
 			add(profile.SeriesFabricBytes, d, profile.SentBytes)
-			add(profile.SeriesTransmitWait, d, profile.TransmitWait)
+			if _, known := d.StalledBytes(); known {
+				add(profile.SeriesTransmitWait, d, profile.TransmitWait)
+			}
 		} else if d.Kind == profile.KindEthernet {
 			add(profile.SeriesEthernetBytes, d, profile.SentBytes)
 		}
@@ -150,7 +149,7 @@ func (w *Watch) Finish(name string, now time.Time) *profile.Profile {
 		node.Timeline.Step, node.Timeline.Series[name] = series.Step(), series.Growth()
 	}
 
-	part := &profile.Profile{Nodes: []profile.Node{node}}
+	part := &profile.Profile{Nodes: []profile.Node{node}, Gaps: w.portGaps(node.Devices)}
 	for _, o := range w.origins {
 		if o.failure != nil {
 			part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.NetworkUnreadable.About(o.absence.Subject), Detail: o.failure.Error()})
@@ -159,4 +158,20 @@ func (w *Watch) Finish(name string, now time.Time) *profile.Profile {
 		}
 	}
 	return part
+}
+
+// portGaps names each kind of thing that some port did not count, once.
+func (w *Watch) portGaps(devices []profile.Device) (gaps []profile.Gap) {
+	for _, d := range devices {
+		gap := profile.Gap{Reason: reason.PortCountsNoBytes, Name: d.Name}
+		if stalls, counted := w.devices[d.Name].last[profile.TransmitWait]; counted && stalls.value == stalls.limit {
+			gap = profile.Gap{Reason: reason.TransmitWaitFull}
+		} else if d.CountsBytes() || !profile.IsFabric(d.Kind) {
+			continue
+		}
+		if !slices.ContainsFunc(gaps, func(told profile.Gap) bool { return told.Reason == gap.Reason }) {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
 }

@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +14,9 @@ import (
 	"commprof/analysis/summary"
 	"commprof/collector/node"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report/view/reasons"
+	"commprof/test/rig"
 )
 
 // machine stands in for a node with adapters that the tests lack.
@@ -131,11 +134,75 @@ func TestEachEthernetByteCountsOnce(t *testing.T) {
 
 func TestAFailingSourceDisturbsNoOther(t *testing.T) {
 	m, roots := newMachine(t)
-	m.port("mlx5_0", "InfiniBand", "nonsense", nil)
+	m.port("mlx5_0", "InfiniBand", "4: ACTIVE", map[string]any{"port_xmit_data": 1, "port_rcv_data/in-the-way": 1})
 	part := node.NewWatch(roots, 7, time.Now()).Finish("n1", time.Now())
 	said := fmt.Sprint(reasons.Of(&summary.Report{NotMeasured: part.Gaps}))
-	if len(part.Nodes[0].Devices) != 1 || !strings.Contains(said, "could not parse state") ||
+	if len(part.Nodes[0].Devices) != 2 || !strings.Contains(said, "port_rcv_data: is a directory") ||
 		!strings.Contains(said, "no network interface") {
 		t.Errorf("%+v\n%s", part.Nodes[0].Devices, said)
+	}
+}
+
+// watched describes what a report has of the fabric, and what it says is missing, when the counters go from 1000 to 1500.
+func watched(t *testing.T, counters func(m machine, value int)) string {
+	m, roots := newMachine(t)
+	counters(m, 1000)
+	start := time.Unix(1000, 0)
+	watch := node.NewWatch(roots, 7, start)
+	counters(m, 1500)
+	part := watch.Finish("n1", start.Add(time.Microsecond))
+	link, err := json.Marshal(summary.Of(part).Nodes[0].Fabric)
+	rig.Check(t, err)
+	said := string(link)
+	for _, gap := range part.Gaps {
+		if gap.Reason != reason.NoEthernet {
+			said += " " + gap.Code
+		}
+	}
+	return said
+}
+
+func TestEachKindOfPort(t *testing.T) {
+	const active = "4: ACTIVE"
+	driven := func(m machine, device, driver string) {
+		m.write("sys/class/infiniband/"+device+"/device/vendor", "")
+		_ = os.Symlink("../drivers/"+driver, m.root+"/sys/class/infiniband/"+device+"/device/driver") // it is there the second time
+	}
+	for name, c := range map[string]struct {
+		counters func(machine, int)
+		want     string
+	}{
+		"renamed InfiniBand": {func(m machine, value int) {
+			m.port("ibp3s0", "InfiniBand", active, map[string]any{"port_xmit_data": value, "port_xmit_wait": value})
+			driven(m, "ibp3s0", "mlx5_core")
+		}, `{"kind":"infiniband","bits_per_second":100000000000,"sent_bytes":2000,"received_bytes":0,` +
+			`"transmit_wait":500,"stalled_share":0.32,"errors":0}`},
+		"a full counter of stalls": {func(m machine, value int) {
+			m.port("mlx5_0", "InfiniBand", active, map[string]any{"port_xmit_data": value, "port_xmit_wait": 1<<32 - 1})
+		}, `{"kind":"infiniband","bits_per_second":100000000000,"sent_bytes":2000,"received_bytes":0,"errors":0,"inexact":true}` +
+			" transmit_wait_full"},
+		"RoCE, which never counts stalls": {func(m machine, value int) {
+			m.port("mlx5_0", "Ethernet", active, map[string]any{"port_xmit_data": value, "port_xmit_wait": 0})
+		}, `{"kind":"roce","bits_per_second":100000000000,"sent_bytes":2000,"received_bytes":0,"errors":0}`},
+		"EFA": {func(m machine, value int) {
+			m.port("rdmap0s27", "Unknown", active, map[string]any{
+				"../hw_counters/tx_bytes": value, "../hw_counters/rx_bytes": 2 * value, "../hw_counters/rx_drops": value / 500,
+			})
+			driven(m, "rdmap0s27", "efa")
+		}, `{"kind":"efa","bits_per_second":100000000000,"sent_bytes":500,"received_bytes":1000,"errors":1}`},
+		"soft RoCE": {func(m machine, value int) {
+			m.port("rxe0", "Ethernet", active, map[string]any{"../hw_counters/sent_pkts": value})
+		}, "null port_counts_no_bytes"},
+		"a port without counters": {func(m machine, _ int) { m.port("siw0", "Ethernet", active, nil) }, "null port_counts_no_bytes"},
+		"Slingshot": {func(m machine, value int) {
+			m.write("sys/class/cxi/cxi0/device/net/hsn0/speed", 200000)
+			m.write("sys/class/cxi/cxi0/device/telemetry/hni_sts_tx_ok_octets", fmt.Sprint(value, "@1795739423.667124381"))
+			m.write("sys/class/cxi/cxi0/device/telemetry/hni_sts_rx_ok_octets", fmt.Sprint(3*value, "@1795739423.667124381"))
+		}, `{"kind":"slingshot","bits_per_second":200000000000,"sent_bytes":500,"received_bytes":1500,"errors":0}`},
+		"none": {func(machine, int) {}, "null no_fabric"},
+	} {
+		if got := watched(t, c.counters); got != c.want {
+			t.Errorf("%s: %s", name, got)
+		}
 	}
 }

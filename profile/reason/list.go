@@ -146,8 +146,10 @@ var (
 	NoFabric          = beside("no_fabric").About(Fabric)
 	NoEthernet        = beside("no_ethernet").About(Ethernet)
 	NoRetransmits     = beside("no_retransmits").About(Retransmits)
-	NetworkUnreadable = beside("network_unreadable") // About one of those three; Detail
-	NetworkWatchLate  = beside("network_watch_late") // Node
+	NetworkUnreadable = beside("network_unreadable")   // About one of those three; Detail
+	NetworkWatchLate  = beside("network_watch_late")   // Node
+	PortCountsNoBytes = beside("port_counts_no_bytes") // Name
+	TransmitWaitFull  = beside("transmit_wait_full")
 )
 
 // Why a program's trace is missing or ends early. Each has the program's Name.

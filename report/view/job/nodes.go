@@ -21,7 +21,7 @@ func nodeLine(nodes []summary.Node) string {
 	sent := document.Joined(" and ", document.OnlyIf(n.HasFabric, rough+words.Bytes(n.Fabric)+" on the fabric"),
 		document.OnlyIf(n.HasEthernet, rough+words.Bytes(n.Ethernet)+" on Ethernet"))
 	return document.Joined("; ", "sent "+sent, document.OnlyIf(n.Errors > 0, words.Counted(n.Errors, "error")),
-		document.OnlyIf(n.Resent > 0, words.Counted(n.Resent, "TCP resend")), document.OnlyIf(n.Shared, "other jobs' too"))
+		document.OnlyIf(n.Shared, "other jobs' too"))
 }
 
 func nodeSection(nodes []summary.Node) document.Section {
@@ -33,7 +33,7 @@ func nodeSection(nodes []summary.Node) document.Section {
 		})[:listedNodes]
 	}
 	table := document.Table{
-		Columns: document.Headings(2, "Node", "Link", "Sent", "Received", "Load", "Stalls", "Errors", "Resent"), Sortable: true,
+		Columns: document.Headings(2, "Node", "Link", "Sent", "Received", "Load", "Stalled", "Errors", "Resent"), Sortable: true,
 	}
 	for _, node := range shown {
 		addLinks(&table, node)
@@ -41,11 +41,11 @@ func nodeSection(nodes []summary.Node) document.Section {
 	n := summary.NetworkOf(shown...)
 	about := "All traffic of each node during the job, its file systems' too. " +
 		"Load is the mean share of the link's speed that sending took. " +
-		document.OnlyIf(n.HasFabric, "Stalls are ticks in which a port had data and could send none. ") +
-		"Resent is the share of TCP segments sent again."
+		document.OnlyIf(n.HasFabric, "Stalled is the share of the time in which a port had data and could send none, if it counts that. ") +
+		"Resent is the share of TCP segments sent again, by any program on the node."
 	chosen := fmt.Sprintf("These are the %d of %s with the most errors or traffic.", len(shown), words.Counted(len(nodes), "node"))
 	return tabled("Nodes' networks", about, table, 0, document.OnlyIf(n.Shared, "* Another job ran there too, and is in the counts."),
-		document.OnlyIf(n.Inexact, "~ marks a counter that wrapped or was reset."), document.OnlyIf(len(shown) < len(nodes), chosen))
+		document.OnlyIf(n.Inexact, "~ marks a counter that wrapped, was reset or became full."), document.OnlyIf(len(shown) < len(nodes), chosen))
 }
 
 func amount(count uint64) document.Value {
@@ -65,8 +65,8 @@ func addLinks(t *document.Table, node summary.Node) {
 		if link.BitsPerSecond > 0 && node.Seconds > 0 {
 			load = shareOf(8*float64(link.SentBytes)/node.Seconds, float64(link.BitsPerSecond))
 		}
-		if link.TransmitWait != nil {
-			stalls = amount(*link.TransmitWait)
+		if link.StalledShare != nil {
+			stalls = shareOf(*link.StalledShare, 1).EstimatedIf(link.Inexact)
 		}
 		if link == node.Ethernet || node.Ethernet == nil { // the TCP stack is the node's, so it is shown once
 			tcp = resent

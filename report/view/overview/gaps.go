@@ -18,7 +18,7 @@ func NoteGaps(s *centre.Summary) {
 				"Such runs are left out of load balance and parallel efficiency.")
 	}
 	if s.Health != nil && s.Health.NodesSeen > 0 && !s.Health.FabricSeen {
-		s.Lacks("Fabric errors", "No job ran on a node with InfiniBand, Omni-Path or RoCE.")
+		s.Lacks("Fabric errors", "No job ran on a node with a fast network, such as InfiniBand.")
 	}
 	if total.MPIJobs > 0 && total.IPC == nil {
 		s.Lacks("Instructions per cycle", "No job counted the processor's instructions and cycles.")
