@@ -34,8 +34,10 @@ type Experiment struct {
 	Program    string // empty unless there are profiles, whose time is in seconds
 	Notes      []Note
 
-	byName map[[2]string]*Series
-	runs   []run // of profiles, until ChooseRuns
+	byName       map[[2]string]*Series
+	metrics      map[string]string // their spellings, by the name in small letters
+	measurements int
+	runs         []run // of profiles, until ChooseRuns
 }
 
 // Series is one metric of one callpath.
@@ -74,6 +76,7 @@ func (e *Experiment) add(names []string, at map[string]float64, callpath, metric
 		series.Points = slices.Insert(series.Points, i, Point{At: place})
 	}
 	series.Points[i].Values = append(series.Points[i].Values, values...)
+	e.measurements += len(values)
 	return nil
 }
 
@@ -121,7 +124,11 @@ func distinct(places [][]float64, parameter int) []float64 {
 
 // CallOf returns the MPI function that a callpath starts with, if it does, and the place that follows.
 func CallOf(callpath string) (call, place string) {
-	if call, place, _ = strings.Cut(callpath, Separator); profile.TraitsOf(call).Family == "" {
+	call, place, _ = strings.Cut(callpath, Separator)
+	if initial := len("MPI_S"); len(call) > initial { // Fortran's tools write MPI_SEND and mpi_send
+		call = strings.ToUpper(call[:initial]) + strings.ToLower(call[initial:])
+	}
+	if profile.TraitsOf(call).Family == "" {
 		return "", ""
 	}
 	return call, place

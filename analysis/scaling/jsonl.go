@@ -1,59 +1,31 @@
 package scaling
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"math"
-	"strconv"
+	"regexp"
 	"strings"
-
-	"commprof/internal/textfile"
-)
-
-// Extra-P's names for what a line leaves out.
-const (
-	DefaultCallpath = "<root>"
-	DefaultMetric   = "<default>"
 )
 
 const exampleLine = `{"params":{"p":64},"callpath":"solve","metric":"time","value":1.5}`
 
-// ReadLines adds the measurements of a file in Extra-P's JSON Lines.
-func (e *Experiment) ReadLines(in io.Reader) error {
-	const longestLine = 16 << 20
-	lines := bufio.NewScanner(textfile.Reader(in))
-	lines.Buffer(nil, longestLine)
-	read := 0
-	for number := 1; lines.Scan(); number++ {
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))) // files that were joined keep their marks
-		if len(line) == 0 || line[0] == '#' {
-			continue
-		}
-		if read++; read == 1 && line[0] != '{' {
-			return fmt.Errorf("line %d: it is neither a profile nor Extra-P's JSON Lines, such as %s", number, exampleLine)
-		}
-		if err := e.readLine(line); err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errors.New("a line is longer than 16 MiB")
-	}
-	if lines.Err() == nil && read == 0 {
-		return errors.New("it holds no measurements; a line should be like " + exampleLine)
-	}
-	return lines.Err()
-}
+var stringOrSemicolon = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|;`)
 
-func (e *Experiment) readLine(line []byte) error {
+// readRecord takes a line of JSON Lines, or one of TaLPas, which has semicolons for commas and "parameters" for "params".
+func (e *Experiment) readRecord(line []byte) error {
+	if !json.Valid(line) {
+		line = stringOrSemicolon.ReplaceAllFunc(line, func(match []byte) []byte {
+			if match[0] == ';' {
+				return []byte(",")
+			}
+			return match
+		})
+	}
 	var record struct {
-		Params, Fixed, Value json.RawMessage
-		Callpath, Metric     string
+		Params, Parameters, Fixed, Value json.RawMessage
+		Callpath, Metric                 string
 	}
 	if err := json.Unmarshal(line, &record); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
@@ -61,66 +33,28 @@ func (e *Experiment) readLine(line []byte) error {
 		}
 		return fmt.Errorf("%w; each line should be one whole JSON object, like %s", err, exampleLine)
 	}
-	names, at, err := readParameters(record.Params, record.Fixed)
-	if err != nil {
-		return err
+	var names []string
+	var place []float64
+	for _, object := range []json.RawMessage{record.Params, record.Parameters, record.Fixed} {
+		for name, raw := range membersOf(object) {
+			value, err := readNumber(raw)
+			if err != nil {
+				return fmt.Errorf("the parameter %.60q: %w", name, err)
+			}
+			names, place = append(names, name), append(place, value)
+		}
+	}
+	if len(names) == 0 {
+		return errors.New(`it has no "params", such as {"p":64}`)
 	}
 	if record.Value == nil {
 		return errors.New(`it has no "value"`)
 	}
-	var list []json.RawMessage
-	if json.Unmarshal(record.Value, &list) != nil || len(list) == 0 {
-		list = []json.RawMessage{record.Value}
+	values, err := readNumbers(record.Value)
+	if err != nil {
+		return fmt.Errorf("the value %w", err)
 	}
-	values := make([]float64, len(list))
-	for i, raw := range list {
-		if values[i], err = readNumber(raw); err != nil {
-			return fmt.Errorf("the value %w", err)
-		}
-	}
-	return e.add(names, at, cmp.Or(strings.TrimSpace(record.Callpath), DefaultCallpath),
-		cmp.Or(strings.TrimSpace(record.Metric), DefaultMetric), values...)
-}
-
-// readParameters keeps the names in their order, which a map would lose.
-func readParameters(objects ...json.RawMessage) (names []string, at map[string]float64, err error) {
-	at = map[string]float64{}
-	for _, object := range objects {
-		members := json.NewDecoder(bytes.NewReader(object))
-		if start, _ := members.Token(); start != json.Delim('{') {
-			break
-		}
-		for members.More() { // the line is valid JSON
-			key, _ := members.Token()
-			name, _ := key.(string)
-			var raw json.RawMessage
-			_ = members.Decode(&raw)
-			if _, twice := at[name]; twice {
-				return nil, nil, fmt.Errorf("it has the parameter %.60q twice", name)
-			}
-			if at[name], err = readNumber(raw); err != nil {
-				return nil, nil, fmt.Errorf("the parameter %.60q: %w", name, err)
-			}
-			names = append(names, name)
-		}
-	}
-	if len(names) == 0 {
-		return nil, nil, errors.New(`it has no "params", such as {"p":64}`)
-	}
-	return names, at, nil
-}
-
-// readNumber also takes a number in quotes, as shell scripts write it.
-func readNumber(raw json.RawMessage) (float64, error) {
-	text := string(raw)
-	if raw[0] == '"' {
-		_ = json.Unmarshal(raw, &text)
-	}
-	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || !(math.Abs(value) <= 1e100) || value != 0 && math.Abs(value) < 1e-100 {
-		return 0, fmt.Errorf("%.40q is not a number such as 1.5 or 2e6, within 1e-100 to 1e100", text)
-	}
-	return value, nil
+	return e.addRead(names, place, record.Callpath, record.Metric, values)
 }
 
 // Lines returns Extra-P's JSON Lines. Extra-P cannot model a parameter that is fixed or follows another,

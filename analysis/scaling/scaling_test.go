@@ -21,7 +21,7 @@ import (
 func read(t *testing.T, lines string) *scaling.Experiment {
 	t.Helper()
 	var experiment scaling.Experiment
-	if err := experiment.ReadLines(strings.NewReader(lines)); err != nil {
+	if err := experiment.Read(strings.NewReader(lines)); err != nil {
 		t.Fatal(err)
 	}
 	return &experiment
@@ -280,7 +280,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		`{"params":{"p":1,"p":2},"value":1}`:        "twice",
 		`{"params":{"p":1},"value":1,"metric":[1]}`: `"metric" should be a string`,
 	} {
-		err := new(scaling.Experiment).ReadLines(strings.NewReader(`{"params":{"p":1},"value":1}` + "\n\n" + line))
+		err := new(scaling.Experiment).Read(strings.NewReader(`{"params":{"p":1},"value":1}` + "\n\n" + line))
 		if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", line, err)
 		}

@@ -68,6 +68,7 @@ type analysis struct {
 
 // Of fails only if the question does not fit the experiment.
 func Of(e *Experiment, question Question) (*Study, error) {
+	question.Metric = e.spelling(question.Metric)
 	a := &analysis{space: spaceOf(e, question.Ranks), question: question}
 	a.Study = &Study{
 		Program: e.Program, Parameters: a.parameters, Points: len(a.places), Confidence: Confidence,
@@ -200,7 +201,7 @@ func (a *analysis) modelOne(series *Series, names []string) *Model {
 	if call, _ := CallOf(series.Callpath); a.ranks >= 0 && call != "" && profile.TraitsOf(call).Family != profile.FamilyIO {
 		alone := func(place []float64) bool { return place[a.ranks] == 1 }
 		others := slices.DeleteFunc(slices.Clone(series.Points), func(point Point) bool { return alone(point.At) })
-		isOdd := series.Metric == Time && names[a.ranks] == Ranks ||
+		isOdd := series.Metric == Time && strings.EqualFold(names[a.ranks], Ranks) ||
 			!slices.ContainsFunc(series.Points, func(point Point) bool { return alone(point.At) && stats.Mean(point.Values) != 0 })
 		if isOdd && len(others) < len(series.Points) && len(a.parameters[a.ranks].Values) > LeastValues && len(others) >= LeastValues {
 			model := modelOf(series, others, names, a.free)

@@ -31,7 +31,7 @@ func scaleCommand(load loadConfig) *cobra.Command {
 		Use:   "scale JOBID|FILE|DIR...",
 		Short: "Model how a program scales, and forecast larger runs",
 		Long: `Model how run time, calls and call sites grow with the ranks, and with the problem size given as --profile-comm=size=N.
-Give runs at 5 or more values. FILE is a profile, or Extra-P's JSON Lines; - is standard input.`,
+Give runs at 5 or more values. FILE is a profile, or Extra-P's text, JSON, JSON Lines or TaLPas; - is standard input.`,
 		Example: `  commprof scale 1201 1202 1203 1204 1205
   commprof scale runs/* --at 4096 --efficiency 70% -o scaling.html
   commprof scale 1201 1202 1203 1204 1205 -o for-extra-p.jsonl
@@ -49,7 +49,7 @@ Give runs at 5 or more values. FILE is a profile, or Extra-P's JSON Lines; - is 
 	set.Func("sizes", "the problem's size in each job or profile, as a comma `LIST`, in place of size=N", flags.setSizes)
 	set.StringVar(&flags.program, "program", "", "model the runs of this `NAME` (default the one with the most rank time)")
 	set.StringVar(&flags.question.Ranks, "ranks-are", "",
-		"the parameter `NAME` that counts ranks in JSON Lines (default p, ranks, procs and the like)")
+		"the parameter `NAME` that counts ranks in Extra-P's files (default p, ranks, procs and the like)")
 	set.StringVar(&flags.question.Metric, "metric", "", "forecast this `NAME`, such as bytes_sent (default time)")
 	return command
 }
@@ -151,7 +151,7 @@ func (f *scaleFlags) gather(command *cobra.Command, load loadConfig, sources []s
 		}
 		switch {
 		case errors.Is(err, profile.ErrNotProfile) && f.sizes == nil:
-			err = readLines(command, &experiment, source)
+			err = readExtraP(command, &experiment, source)
 		case errors.Is(err, profile.ErrNotProfile):
 			err = fmt.Errorf("--sizes is for jobs and profiles, and %s is neither", source)
 		case err == nil:
@@ -168,7 +168,7 @@ func (f *scaleFlags) gather(command *cobra.Command, load loadConfig, sources []s
 	return &experiment, err
 }
 
-func readLines(command *cobra.Command, experiment *scaling.Experiment, source string) error {
+func readExtraP(command *cobra.Command, experiment *scaling.Experiment, source string) error {
 	in, name := command.InOrStdin(), "standard input"
 	if source != "-" {
 		file, err := os.Open(source)
@@ -178,7 +178,7 @@ func readLines(command *cobra.Command, experiment *scaling.Experiment, source st
 		defer func() { _ = file.Close() }()
 		in, name = file, source
 	}
-	if err := experiment.ReadLines(in); err != nil {
+	if err := experiment.Read(in); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil

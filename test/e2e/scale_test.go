@@ -15,7 +15,7 @@ func sizesOfSteps(c cluster) {
 	j := c.submit(strings.Join([]string{sized(2, 200), mpirunOpenMPI, sized(2, 300), srunOpenMPI}, "; "), fourRanks(flag+"=size=1e3")...)
 	j.report()
 	var measured scaling.Experiment
-	if err := measured.ReadLines(strings.NewReader(c.must("commprof", "scale", j.id, "--format", "jsonl"))); err != nil {
+	if err := measured.Read(strings.NewReader(c.must("commprof", "scale", j.id, "--format", "jsonl"))); err != nil {
 		c.t.Fatal(err)
 	}
 	var got []string

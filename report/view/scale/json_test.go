@@ -27,7 +27,7 @@ func TestFormulas(t *testing.T) {
 			}
 		}
 		var experiment scaling.Experiment
-		if err := experiment.ReadLines(strings.NewReader(lines.String())); err != nil {
+		if err := experiment.Read(strings.NewReader(lines.String())); err != nil {
 			t.Fatal(err)
 		}
 		study, err := scaling.Of(&experiment, scaling.Question{Efficiency: 0.8})
