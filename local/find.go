@@ -15,6 +15,7 @@ import (
 	"commprof/internal/config"
 	"commprof/profile"
 	"commprof/profile/saved"
+	"commprof/report/document"
 	"commprof/server/api"
 	"commprof/server/query"
 )
@@ -81,12 +82,13 @@ func (f Finder) Save(ctx context.Context, job, folder string) (*Saved, error) {
 	if run > 1 {
 		name += fmt.Sprint("-run", run)
 	}
-	o := output{folder: cmp.Or(folder, name)}
-	files := append([]string{o.profilePath()}, o.reportPaths()...)
+	o := outputTo(cmp.Or(folder, name))
+	defer func() { o.files.Moves.Say(f.Log) }()
+	files := document.Each(fileNames(), func(name string) string { return filepath.Join(o.folder, name) })
 	return &Saved{Files: files, Folder: o.folder, JobID: job, Run: run, Running: p.Job.End.IsZero()}, o.save(p, files, settings.Advice)
 }
 
-// save replaces only the files of the same run of the same job.
+// save refuses a folder that holds something else, as it is for keeping one run.
 func (o output) save(p *profile.Profile, files []string, advice config.Advice) error {
 	if earlier, err := saved.Load(o.profilePath()); err != nil || !isSameRun(earlier.Job, p.Job) {
 		for _, path := range append([]string{filepath.Join(o.folder, saved.PartsFolder)}, files...) {
@@ -98,7 +100,7 @@ func (o output) save(p *profile.Profile, files []string, advice config.Advice) e
 	if err := o.create(); err != nil {
 		return err
 	}
-	if err := saved.Write(o.profilePath(), p); err != nil {
+	if err := o.writeProfile(p); err != nil {
 		return err
 	}
 	return o.writeReports(analysis.Of(p, advice), io.Discard)

@@ -19,7 +19,7 @@ import (
 	"commprof/analysis"
 	"commprof/analysis/replay"
 	"commprof/analysis/summary"
-	"commprof/internal/atomicfile"
+	"commprof/internal/userfile"
 	"commprof/internal/words"
 	"commprof/profile"
 	"commprof/profile/reason"
@@ -31,9 +31,17 @@ import (
 // output is where results go.
 type output struct {
 	folder string
-	part   string // this rank's file; empty unless a launcher started us
-	quiet  bool   // one rank speaks for all
+	files  *userfile.Set // the profile and its reports
+	part   string        // this rank's file; empty unless a launcher started us
+	quiet  bool          // one rank speaks for all
 }
+
+func outputTo(folder string) output {
+	return output{folder: folder, files: userfile.NewSet(folder, userfile.Private, fileNames()...)}
+}
+
+func fileNames() []string   { return append([]string{profile.FileName}, reportNames()...) }
+func reportNames() []string { return []string{"report.txt", "report.html", "report.pdf"} }
 
 // prepareOutput runs before the command, so that a bad folder costs no run.
 func prepareOutput(folder string) (output, error) {
@@ -45,13 +53,13 @@ func prepareOutput(folder string) (output, error) {
 		o := output{folder: folder, part: part, quiet: rank != 0}
 		return o, o.create()
 	case folder != "":
-		return output{folder: folder}, output{folder: folder}.create()
+		return outputTo(folder), outputTo(folder).create()
 	}
 	name, err := NewFolder("commprof")
 	if err != nil {
 		return output{}, fmt.Errorf("cannot make an output folder here, so name one with -o DIR: %w", err)
 	}
-	return output{folder: name}, nil
+	return outputTo(name), nil
 }
 
 func (o output) profilePath() string {
@@ -60,7 +68,7 @@ func (o output) profilePath() string {
 
 func (o output) create() error {
 	parent := filepath.Dir(o.profilePath())
-	if err := cmp.Or(os.MkdirAll(parent, 0o777), unix.Access(parent, unix.W_OK|unix.X_OK)); err != nil {
+	if err := cmp.Or(os.MkdirAll(parent, userfile.PrivateFolder), unix.Access(parent, unix.W_OK|unix.X_OK)); err != nil {
 		return fmt.Errorf("cannot write to the output folder %s: %w", o.folder, err)
 	}
 	return nil
@@ -70,19 +78,26 @@ func (o output) create() error {
 func NewFolder(prefix string) (string, error) {
 	stem := prefix + time.Now().Format("-20060102-150405")
 	for name, attempt := stem, 2; ; name, attempt = fmt.Sprintf("%s-%d", stem, attempt), attempt+1 {
-		if err := os.Mkdir(name, 0o777); !errors.Is(err, fs.ErrExist) {
+		if err := os.Mkdir(name, userfile.PrivateFolder); !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
 	}
 }
 
+func (o output) writeProfile(p *profile.Profile) error {
+	if o.part != "" {
+		return saved.Write(o.part, p) // no one else has its random name, and thousands of ranks must not queue for the folder
+	}
+	return o.files.Write(profile.FileName, saved.Content(p))
+}
+
 // writeWhatFits gives up the traces before the profile, as a quota or `ulimit -f` may demand. It then says why they are lost.
 func (o output) writeWhatFits(p *profile.Profile) (lost *profile.Gap, err error) {
-	if err = saved.Write(o.profilePath(), p); err == nil || p.TraceBytes() == 0 {
+	if err = o.writeProfile(p); err == nil || p.TraceBytes() == 0 {
 		return nil, err
 	}
 	lost = &profile.Gap{Reason: reason.TracesDidNotFit, Bytes: uint64(p.TraceBytes()), Detail: err.Error()}
-	return lost, saved.Write(o.profilePath(), p.WithoutTraces(*lost))
+	return lost, o.writeProfile(p.WithoutTraces(*lost))
 }
 
 // replay adds what the traces show. It may be long, so a signal cuts it short.
@@ -94,7 +109,7 @@ func (o output) replay(ctx context.Context, p *profile.Profile, lost *profile.Ga
 		p = p.WithoutTraces(*lost)
 	}
 	if err == nil {
-		_ = saved.Write(o.profilePath(), p) // with no room for a second copy the first stays, and its reader replays it
+		_ = o.writeProfile(p) // with no room for a second copy the first stays, and its reader replays it
 	} else if lost == nil {
 		p.Gaps = append(p.Gaps, profile.Gap{Reason: reason.ReplayInterrupted, Name: words.Shell(o.folder)})
 	}
@@ -116,6 +131,7 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 		}
 		return nil
 	}
+	defer func() { o.files.Moves.Say(request.Log) }()
 	if p.TraceBytes() > 0 {
 		p = o.replay(ctx, p, lost)
 	}
@@ -131,22 +147,17 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 	return nil
 }
 
-func (o output) reportPaths() []string {
-	stem := filepath.Join(o.folder, "report")
-	return []string{stem + ".txt", stem + ".html", stem + ".pdf"}
-}
-
 // writeReports shows the one that is text, even if a later one fails.
 func (o output) writeReports(figures *summary.Report, show io.Writer) error {
-	for _, path := range o.reportPaths() {
-		content, err := report.Render(figures, report.FormatOf(path))
+	for _, name := range reportNames() {
+		content, err := report.Render(figures, report.FormatOf(name))
 		if err == nil {
-			err = atomicfile.Write(path, content, 0o666)
+			err = o.files.Write(name, userfile.Bytes(content))
 		}
 		if err != nil {
 			return err
 		}
-		if report.FormatOf(path) == report.Text {
+		if report.FormatOf(name) == report.Text {
 			_, _ = fmt.Fprintf(show, "\n%s\n", content)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 func TestAnInterruptedReplayCostsNeitherTraceNorReport(t *testing.T) {
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
-	o, log := output{folder: t.TempDir()}, &strings.Builder{}
+	o, log := outputTo(t.TempDir()), &strings.Builder{}
 	p := &profile.Profile{Worlds: []*profile.World{synthetic.Traced([]trace.Event{synthetic.Finalize(time.Second)})}}
 	if err := o.write(interrupted, p, Request{Command: []string{"app"}, Settings: &config.Config{}, Log: log}); err != nil {
 		t.Fatal(err)

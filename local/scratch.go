@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -66,10 +67,21 @@ func (s *scratch) remove() {
 	_ = s.folder.Close()
 }
 
+// isScratch tells our folder from one that a user happened to name alike.
+func isScratch(path string) bool {
+	entries, _ := os.ReadDir(path)
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return !(entry.Name() == "ranks" && entry.IsDir() || entry.Name() == "lib" && entry.Type() == os.ModeSymlink)
+	})
+}
+
 // sweep removes the folders of runs that were killed outright. A new folder may not be locked yet.
 func sweep(pattern string) {
 	paths, _ := filepath.Glob(pattern)
 	for _, path := range paths {
+		if !isScratch(path) {
+			continue
+		}
 		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		if err != nil {
 			continue

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"commprof/internal/release"
+	"commprof/internal/userfile"
 	"commprof/local/calibrate"
 )
 
@@ -48,7 +49,7 @@ Use the MPI, binding and environment of real jobs. If the line ends in an MPI pr
 			if !output.isFile() {
 				return out.printText(command, result, result.TOML)
 			}
-			if err := output.write(command, []byte(result.TOML)); err != nil {
+			if err := output.stream(command, userfile.Public, userfile.Bytes([]byte(result.TOML))); err != nil {
 				return err
 			}
 			return out.printText(command, result, result.Written(string(output)))

@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"commprof/internal/userfile"
 	"commprof/profile"
 	"commprof/profile/saved"
 )
@@ -29,44 +29,31 @@ func (d destination) check() error {
 	if !d.isFile() {
 		return nil
 	}
-	info, err := os.Stat(string(d))
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		err = unix.Access(filepath.Dir(string(d)), unix.W_OK)
-	case err != nil:
-		return err
-	case info.IsDir():
+	if info, err := os.Stat(string(d)); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder, and -o takes a file", d)
-	case info.Mode().IsRegular() && isProfile(string(d)):
-		return fmt.Errorf("%s is a profile, and the report would overwrite it", d)
-	default:
-		err = unix.Access(string(d), unix.W_OK)
+	} else if err == nil && info.Mode().IsRegular() && isProfile(string(d)) {
+		return fmt.Errorf("%s is a profile, and -o would overwrite it", d)
 	}
-	if err != nil {
+	if err := userfile.Check(string(d)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", d, err)
 	}
 	return nil
 }
 
 func (d destination) write(command *cobra.Command, content []byte) error {
-	return d.stream(command, func(out io.Writer) error {
-		_, err := out.Write(content)
-		return err
-	})
+	return d.stream(command, userfile.Private, userfile.Bytes(content))
 }
 
-func (d destination) stream(command *cobra.Command, write func(io.Writer) error) error {
+func (d destination) stream(command *cobra.Command, mode fs.FileMode, content userfile.Content) error {
 	if !d.isFile() {
-		return write(command.OutOrStdout())
+		return content(command.OutOrStdout())
 	}
 	if err := d.check(); err != nil {
 		return err
 	}
-	file, err := os.Create(string(d))
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
+	moves, err := userfile.Write(string(d), mode, content)
+	moves.Say(command.ErrOrStderr())
+	return err
 }
 
 func isProfile(path string) bool {

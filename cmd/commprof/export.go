@@ -15,6 +15,7 @@ import (
 
 	"commprof/analysis"
 	"commprof/analysis/summary"
+	"commprof/internal/userfile"
 	"commprof/profile"
 	"commprof/report"
 	"commprof/report/document"
@@ -59,7 +60,9 @@ func exportCommand(load loadConfig) *cobra.Command {
 				command.PrintErrln(choice.Running)
 			}
 			if flags.format == report.Pprof {
-				return flags.path.stream(command, func(out io.Writer) error { return export.Pprof(out, flags.found, flags.number) })
+				return flags.path.stream(command, userfile.Private, func(out io.Writer) error {
+					return export.Pprof(out, flags.found, flags.number)
+				})
 			}
 			settings, err := load()
 			if err != nil {
@@ -118,8 +121,8 @@ func (f *exportFlags) check(command *cobra.Command) error {
 }
 
 // write compresses if the name asks for it.
-func (f *exportFlags) write(command *cobra.Command, write func(io.Writer) error) error {
-	return f.path.stream(command, func(out io.Writer) error {
+func (f *exportFlags) write(command *cobra.Command, write userfile.Content) error {
+	return f.path.stream(command, userfile.Private, func(out io.Writer) error {
 		if !strings.EqualFold(filepath.Ext(string(f.path)), ".gz") {
 			return write(out)
 		}
@@ -144,17 +147,21 @@ func (f *exportFlags) tables(command *cobra.Command, figures *summary.Report) er
 	if !figures.Complete && !f.isRunning() {
 		command.PrintErrln("The profile is incomplete: ranks were killed, are missing or were not seen. Its report says more.")
 	}
-	for _, table := range export.Tables() {
-		write := func(out io.Writer) error { return table.Write(out, figures, f.number) }
-		if f.table != "" && f.table != table.Name {
-			continue
-		} else if !f.toFolder() {
-			return f.write(command, write)
-		}
-		if err := os.MkdirAll(string(f.path), 0o777); err != nil {
-			return err
-		}
-		if err := destination(filepath.Join(string(f.path), table.Name+".csv")).stream(command, write); err != nil {
+	tables := slices.DeleteFunc(export.Tables(), func(table export.Table) bool { return f.table != "" && f.table != table.Name })
+	content := func(table export.Table) userfile.Content {
+		return func(out io.Writer) error { return table.Write(out, figures, f.number) }
+	}
+	if !f.toFolder() {
+		return f.write(command, content(tables[0]))
+	}
+	if err := os.MkdirAll(string(f.path), userfile.PrivateFolder); err != nil {
+		return err
+	}
+	names := document.Each(tables, func(table export.Table) string { return table.Name + ".csv" })
+	files := userfile.NewSet(string(f.path), userfile.Private, names...)
+	defer func() { files.Moves.Say(command.ErrOrStderr()) }()
+	for i, table := range tables {
+		if err := files.Write(names[i], content(table)); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"commprof/internal/config"
 	"commprof/internal/release"
+	"commprof/internal/userfile"
 )
 
 // manCommand is for `make install`. It does without cobra's doc package, which names no flag's value and links a Markdown parser.
@@ -38,7 +39,8 @@ func writeManPages(command *cobra.Command, folder string, date time.Time) error 
 			return err
 		}
 	}
-	return os.WriteFile(filepath.Join(folder, pageName(command)+".1"), []byte(manPage(command, date)), 0o644)
+	page := destination(filepath.Join(folder, pageName(command)+".1"))
+	return page.stream(command, userfile.Public, userfile.Bytes([]byte(manPage(command, date))))
 }
 
 func listedCommands(command *cobra.Command) []*cobra.Command {

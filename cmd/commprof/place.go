@@ -36,7 +36,7 @@ In the next job's script:
 			plan := shape.PlacementOf(placement.Of(world))
 			text := plan.Advice(arguments[0], flags.number)
 			if command.Flags().Changed("output") {
-				if err := writeHostFile(plan.Plan, output); err != nil {
+				if err := writeHostFile(command, plan.Plan, destination(output)); err != nil {
 					return err
 				}
 				text = plan.Written(output)
@@ -51,12 +51,12 @@ In the next job's script:
 }
 
 // writeHostFile writes one whatever the plan proposes, so that a script which counts on the file always works.
-func writeHostFile(plan placement.Plan, path string) error {
-	if path == "" || path == "-" {
+func writeHostFile(command *cobra.Command, plan placement.Plan, path destination) error {
+	if !path.isFile() {
 		return errors.New("-o needs the name of a file, which srun then reads")
 	}
-	if isProfile(path) {
-		return fmt.Errorf("%s is a profile, and the host file would overwrite it", path)
+	if err := path.check(); err != nil {
+		return err
 	}
 	allocation, err := slurm.CurrentAllocation(os.Getenv)
 	if errors.Is(err, slurm.ErrNoAllocation) {
@@ -68,5 +68,5 @@ func writeHostFile(plan placement.Plan, path string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(strings.Join(hosts, "\n")+"\n"), 0o666)
+	return path.write(command, []byte(strings.Join(hosts, "\n")+"\n"))
 }

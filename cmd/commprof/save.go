@@ -17,7 +17,7 @@ func saveCommand(load loadConfig) *cobra.Command {
 		Use:   "save JOBID",
 		Short: "Write a job's profile and reports to a folder, to keep or share",
 		Long: `Write a job's profile.commprof and report.{txt,html,pdf} to a folder. Every command that takes a
-job id takes that folder too, on any machine. Only an earlier save of the same run is overwritten.`,
+job id takes that folder too, on any machine. The folder and its files are private to you.`,
 		Example: `  commprof save 1234
   commprof save 1234_7 -o before-tuning`,
 		RunE: func(command *cobra.Command, arguments []string) error {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"commprof/analysis/tuning"
+	"commprof/internal/userfile"
 	"commprof/internal/words"
 	"commprof/local"
 	"commprof/local/launcher"
@@ -30,7 +31,7 @@ func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time
 	}
 	r.runs++
 	result := tuning.Trial{Log: filepath.Join(r.Folder, fmt.Sprintf("run-%03d.log", r.runs))}
-	log, err := os.OpenFile(result.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	log, err := os.OpenFile(result.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, userfile.Private)
 	if err != nil {
 		return tuning.Trial{}, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/tuning"
+	"commprof/internal/userfile"
 	"commprof/internal/words"
 	"commprof/local/launcher"
 	"commprof/local/mpit"
@@ -21,14 +22,12 @@ import (
 	"commprof/report/view/trials"
 )
 
-// scratchFolder has the profiles of all runs but the first, until they are read.
-const scratchFolder = "scratch"
-
 // runner is the search's bench.
 type runner struct {
 	Request
 	ctx      context.Context
 	absolute string // the folder, for ranks that start elsewhere
+	scratch  string // has the profiles of all runs but the first, until they are read
 	host     string
 	input    *input
 	family   *family
@@ -71,7 +70,7 @@ func (r *runner) Plain(settings tuning.Settings, limit time.Duration) (tuning.Tr
 
 // Profiled also checks that the program ran to its end, which a script's status need not tell, and that the settings took hold.
 func (r *runner) Profiled(settings tuning.Settings, limit time.Duration) (tuning.Trial, error) {
-	folder := filepath.Join(r.absolute, scratchFolder, strconv.Itoa(r.runs+1))
+	folder := filepath.Join(r.scratch, strconv.Itoa(r.runs+1))
 	defer func() { _ = os.RemoveAll(folder) }()
 	trial, whole, err := r.profileInto(folder, settings, limit)
 	if err != nil || !trial.Fault.IsSound() {
@@ -122,8 +121,8 @@ func (r *runner) underProbe(settings tuning.Settings, folder string, before ...s
 // Controls asks MPI_T in the program itself, started as in every run, and stops it as it starts MPI.
 func (r *runner) Controls(limit time.Duration) (map[string]string, error) {
 	r.say("asking MPI_T which variables the library has")
-	folder := filepath.Join(r.absolute, scratchFolder, "mpit")
-	if err := os.MkdirAll(folder, 0o777); err != nil {
+	folder := filepath.Join(r.scratch, "mpit")
+	if err := os.MkdirAll(folder, userfile.PrivateFolder); err != nil {
 		return nil, err
 	}
 	// The list goes to a file, as the launcher may send the output anywhere. A program stopped for this ends with status 1.

@@ -10,11 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"commprof/analysis/program"
 	"commprof/analysis/tuning"
+	"commprof/internal/userfile"
 	"commprof/internal/words"
 	"commprof/local"
 	"commprof/local/launcher"
@@ -61,7 +64,10 @@ func run(ctx context.Context, request Request, deliver func(*trials.JSON) error)
 	defer func() {
 		err = errors.Join(err, r.endRun(0))
 		r.input.close()
-		_ = os.RemoveAll(filepath.Join(r.absolute, scratchFolder))
+		_ = os.RemoveAll(r.scratch)
+		if request.Folder == "" {
+			_ = syscall.Rmdir(r.Folder) // it is empty if no run began
+		}
 	}()
 	_, _ = fmt.Fprintf(r.Log, "commprof: tune will run this command many times, for up to %s:\n  %s\n"+
 		"Each run writes the program's files again, so use a short input that can be repeated.\n"+
@@ -71,7 +77,6 @@ func run(ctx context.Context, request Request, deliver func(*trials.JSON) error)
 	}
 	select {
 	case <-ctx.Done():
-		_ = os.Remove(r.Folder)
 		return nil, fmt.Errorf("%w before the first run", context.Cause(ctx))
 	case <-time.After(r.Pause):
 	}
@@ -90,7 +95,7 @@ func run(ctx context.Context, request Request, deliver func(*trials.JSON) error)
 	result.Command, result.Folder, result.Runs = r.Command.String(), r.Folder, r.runs
 	result.BudgetSeconds, result.UsedSeconds = r.Budget.Seconds(), time.Since(r.started).Seconds()
 	worded = trials.JSONOf(result)
-	return worded, errors.Join(deliver(worded), keep(worded))
+	return worded, errors.Join(deliver(worded), r.keep(worded))
 }
 
 func newRunner(ctx context.Context, request Request) (r *runner, err error) {
@@ -122,6 +127,7 @@ func newRunner(ctx context.Context, request Request) (r *runner, err error) {
 	if r.absolute, err = filepath.Abs(r.Folder); err != nil {
 		return nil, err
 	}
+	r.scratch = filepath.Join(r.absolute, "scratch-"+strconv.FormatUint(rand.Uint64(), 36)) // the program may have a scratch of its own
 	r.input, err = newInput(r.Input, r.Folder)
 	return r, err
 }
@@ -137,7 +143,7 @@ func emptyFolder(name string) (string, error) {
 	if entries, _ := os.ReadDir(name); len(entries) > 0 {
 		return "", fmt.Errorf("the folder %s is not empty: name a new one with --folder", name)
 	}
-	return name, os.MkdirAll(name, 0o777)
+	return name, os.MkdirAll(name, userfile.PrivateFolder)
 }
 
 // first runs the program as it is, learns how its launcher passes variables on, and returns the main world.
@@ -167,14 +173,17 @@ func (r *runner) first() (tuning.Trial, *profile.World, error) {
 }
 
 // keep puts every form in the folder, as getting another would take all the runs again.
-func keep(result *trials.JSON) (failures error) {
+func (r *runner) keep(result *trials.JSON) (failures error) {
 	d := trials.Document(result)
-	for _, name := range []string{"result.txt", "result.json", "result.html", "result.pdf"} {
+	names := []string{"result.txt", "result.json", "result.html", "result.pdf"}
+	files := userfile.NewSet(result.Folder, userfile.Private, names...)
+	for _, name := range names {
 		content, err := report.Answer(result, d, report.FormatOf(name))
 		if err == nil {
-			err = os.WriteFile(filepath.Join(result.Folder, name), content, 0o666)
+			err = files.Write(name, userfile.Bytes(content))
 		}
 		failures = errors.Join(failures, err)
 	}
+	files.Moves.Say(r.Log)
 	return failures
 }

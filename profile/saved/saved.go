@@ -4,6 +4,7 @@ package saved
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,19 +12,31 @@ import (
 	"time"
 
 	"commprof/internal/atomicfile"
+	"commprof/internal/userfile"
 	"commprof/profile"
 )
 
 // PartsFolder holds one file from each rank that was started through commprof run.
 const PartsFolder = "parts"
 
-// Write replaces a file with a profile, or leaves it as it was.
+// Write replaces a file of commprof's own with a profile, or leaves it as it was.
 func Write(path string, p *profile.Profile) error {
 	data, err := p.EncodeStream()
 	if err != nil {
 		return err
 	}
-	return atomicfile.Copy(path, data, 0o666)
+	return atomicfile.Copy(path, data, userfile.Private)
+}
+
+// Content is a profile's file, for a name that may be someone's already.
+func Content(p *profile.Profile) userfile.Content {
+	return func(out io.Writer) error {
+		data, err := p.EncodeStream()
+		if err == nil {
+			_, err = io.Copy(out, data)
+		}
+		return err
+	}
 }
 
 // Load reads a profile file, or a folder that commprof run or commprof save wrote.

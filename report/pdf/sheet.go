@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"github.com/jung-kurt/gofpdf"
@@ -56,6 +57,7 @@ func newSheet(title string) (*sheet, error) {
 	s.pdf.AddUTF8FontFromBytes(mono.family(), "", bytes.Clone(gomono.TTF))
 	s.pdf.SetTitle(s.drawable(title), true)
 	s.pdf.SetCreator("commprof", false)
+	s.pdf.SetCatalogSort(true)
 	s.pdf.SetAutoPageBreak(false, 0)
 	return s, nil
 }
@@ -128,5 +130,7 @@ func (s *sheet) stroke(stroke chart.Stroke, area chart.Box) {
 func (s *sheet) bytes() ([]byte, error) {
 	var out bytes.Buffer
 	err := s.pdf.Output(&out)
-	return out.Bytes(), err
+	// Without its dates, the same document is always the same file. Spaces keep all else at its offset.
+	dates := regexp.MustCompile(`\n/CreationDate \(D:\d+\)\n/ModDate \(D:\d+\)`)
+	return dates.ReplaceAllFunc(out.Bytes(), func(found []byte) []byte { return bytes.Repeat([]byte(" "), len(found)) }), err
 }
