@@ -39,7 +39,7 @@ func newSite(t *testing.T, options ...string) site {
 }
 
 func (s site) grant() {
-	rig.Check(s.t, (&Store{s.server.Root}).Grant(s.t.Context(),
+	rig.Check(s.t, (&Store{db: s.server.Root}).Grant(s.t.Context(),
 		Grants{Database: s.Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD"}))
 }
 

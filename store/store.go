@@ -14,7 +14,8 @@ import (
 
 // Store is a pool of connections.
 type Store struct {
-	db *sql.DB
+	db       *sql.DB
+	database config.Database
 }
 
 // Open prepares up to the given number of connections. None is made before the first query.
@@ -43,7 +44,7 @@ func Open(database config.Database, account config.Account, connections int) (*S
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	db.SetConnMaxIdleTime(time.Minute)
-	return &Store{db}, nil
+	return &Store{db, database}, nil
 }
 
 // With does some work over connections that end with it.
