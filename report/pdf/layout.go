@@ -2,7 +2,10 @@ package pdf
 
 import (
 	"fmt"
+	"sort"
 	"strings"
+
+	"github.com/clipperhouse/uax29/v2/graphemes"
 
 	"commprof/report/chart"
 	"commprof/report/document"
@@ -127,14 +130,20 @@ func (l *layout) broken(text string, room float64) (lines []string) {
 	return lines
 }
 
-// fitting returns the longest start of the text, of at least one character, that fits.
+// fitting returns the longest start of the text that fits, of at least one character with its marks.
+// Whole starts are measured, as letters that join are not as wide as they are alone.
 func (l *layout) fitting(text string, room float64) string {
-	for at, r := range text {
-		if room -= l.width(string(r)); room < -0.01 && at > 0 {
-			return text[:at]
-		}
+	if l.width(text) <= room+0.01 {
+		return text
 	}
-	return text
+	var ends []int
+	for clusters := graphemes.FromString(text); clusters.Next(); {
+		ends = append(ends, clusters.End())
+	}
+	if len(ends) == 0 {
+		return ""
+	}
+	return text[:ends[sort.Search(len(ends)-1, func(i int) bool { return l.width(text[:ends[i+1]]) > room+0.01 })]]
 }
 
 func (l *layout) cut(text string, room float64) string {

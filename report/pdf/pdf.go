@@ -1,4 +1,4 @@
-// Package pdf lays a document out on A4 pages, with vector charts and an embedded font.
+// Package pdf lays a document out on A4 pages, with vector charts and an embedded font. Other scripts come from the system's fonts.
 package pdf
 
 import (

@@ -2,8 +2,8 @@ package pdf
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/jung-kurt/gofpdf"
 	"golang.org/x/image/font/gofont/gobold"
@@ -13,15 +13,17 @@ import (
 
 	"commprof/report/chart"
 	"commprof/report/document"
+	"commprof/report/pdf/typeset"
 )
 
 // A4, in points.
 const pageWidth, pageHeight = 595.28, 841.89
 
-// sheet is all that is used of gofpdf. That library is closed upstream, so only this file imports it.
+// sheet is all that is used of gofpdf. That library is closed upstream, so only this file and letters.go call it.
 type sheet struct {
 	pdf    *gofpdf.Fpdf
-	glyphs *sfnt.Font
+	setter *typeset.Setter
+	look   style // the last used
 }
 
 type style struct {
@@ -50,41 +52,33 @@ func newSheet(title string) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet{pdf: gofpdf.New("P", "pt", "A4", ""), glyphs: glyphs}
+	var buffer sfnt.Buffer
+	isPlain := func(r rune) bool {
+		index, err := glyphs.GlyphIndex(&buffer, r)
+		return err == nil && index != 0 && r <= 0xffff // gofpdf panics above that
+	}
+	s := &sheet{pdf: gofpdf.New("P", "pt", "A4", ""), setter: typeset.New(isPlain, typeset.SystemFolders())}
 	// gofpdf writes into the font's bytes when it makes the subset.
 	s.pdf.AddUTF8FontFromBytes(regular.family(), "", bytes.Clone(goregular.TTF))
 	s.pdf.AddUTF8FontFromBytes(bold.family(), "", bytes.Clone(gobold.TTF))
 	s.pdf.AddUTF8FontFromBytes(mono.family(), "", bytes.Clone(gomono.TTF))
-	s.pdf.SetTitle(s.drawable(title), true)
+	s.pdf.SetTitle(string(utf16Of(title)), false)
 	s.pdf.SetCreator("commprof", false)
 	s.pdf.SetCatalogSort(true)
 	s.pdf.SetAutoPageBreak(false, 0)
 	return s, nil
 }
 
-// drawable replaces what the font lacks. That includes everything above U+FFFF, on which gofpdf panics.
-func (s *sheet) drawable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if index, err := s.glyphs.GlyphIndex(nil, r); err != nil || index == 0 || r > 0xffff {
-			return '?'
-		}
-		return r
-	}, text)
-}
-
 func (s *sheet) addPage() { s.pdf.AddPage() }
 
 func (s *sheet) use(look style) {
+	s.look = look
 	s.pdf.SetFont(look.face.family(), "", look.size)
 	s.pdf.SetTextColor(look.paint.Light().RGB())
 }
 
-// width measures text in the style last used.
-func (s *sheet) width(text string) float64 { return s.pdf.GetStringWidth(s.drawable(text)) }
-
-func (s *sheet) text(x, baseline float64, text string, align alignment) {
-	s.pdf.Text(x-float64(align)*s.width(text), baseline, s.drawable(text))
-}
+// raw adds operators to the page. Its origin is at the bottom.
+func (s *sheet) raw(format string, values ...any) { s.pdf.RawWriteStr(fmt.Sprintf(format, values...)) }
 
 // upward writes text turned a quarter to the left, about its middle.
 func (s *sheet) upward(x, y float64, text string) {

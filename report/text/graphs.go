@@ -49,7 +49,7 @@ func (p *Page) graph(graph document.Graph) {
 		}
 	}
 	p.Line(under + line)
-	p.Line(under + p.cells.FillLeft(graph.X.Title, (columns+len(graph.X.Title))/2))
+	p.Line(under + p.cells.FillLeft(graph.X.Title, (columns+p.cells.StringWidth(graph.X.Title))/2))
 	for i, curve := range graph.Curves {
 		mark := "."
 		if len(curve.Points) > 0 {
