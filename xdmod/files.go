@@ -2,8 +2,10 @@ package xdmod
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +16,7 @@ import (
 	"syscall"
 
 	"commprof/internal/atomicfile"
+	"commprof/internal/userfile"
 )
 
 //go:embed module
@@ -67,6 +70,39 @@ func shippedFiles() (files, error) {
 }
 
 func (s Site) installedFiles() (files, error) { return moduleFiles(os.DirFS(s.Config)) }
+
+// edits are the installed files that this release would not write: a site's own changes, or an earlier release's files.
+func (s Site) edits() (files, error) {
+	shipped, err := shippedFiles()
+	present, unread := s.installedFiles()
+	maps.DeleteFunc(present, func(name string, content []byte) bool { return bytes.Equal(content, shipped[name]) })
+	return present, errors.Join(err, unread)
+}
+
+// editsFolder lies outside the configuration folder, where XDMoD would read a copy as one more file.
+func (s Site) editsFolder() string { return s.Config + ".before-commprof" }
+
+// EditsNote says where an install or an uninstall keeps what it replaces, if there is any such file now.
+func (s Site) EditsNote() string {
+	if edits, _ := s.edits(); len(edits) == 0 {
+		return ""
+	}
+	return "The module's files that differed from this release's are kept in " + s.editsFolder() + ".\n"
+}
+
+func (s Site) keepEdits() error {
+	edits, err := s.edits()
+	for name, content := range edits {
+		path := filepath.Join(s.editsFolder(), name)
+		if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), userfile.PrivateFolder)); err == nil {
+			_, err = userfile.Write(path, userfile.Private, userfile.Bytes(content))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot keep the module's present files in %s: %w", s.editsFolder(), err)
+	}
+	return nil
+}
 
 // place makes the site's files of the given stages, in that order, equal to those wanted.
 func (s Site) place(wanted files, stages ...stage) error {

@@ -109,6 +109,9 @@ func (c *change) run(ctx context.Context, site Site, steps ...func()) error {
 	if c.err != nil {
 		return c.err
 	}
+	if err := site.keepEdits(); err != nil {
+		return err
+	}
 	c.ctx = context.WithoutCancel(ctx)
 	for _, step := range steps {
 		if c.err = context.Cause(ctx); c.err == nil {

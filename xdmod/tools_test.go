@@ -77,3 +77,21 @@ func TestAFailedInstallIsUndone(t *testing.T) {
 	same(t, "the result", result, Uninstalled{site, true, true})
 	same(t, "the calls", calls(), append(append(steps, steps[0]), undoing...))
 }
+
+func TestASitesEditsOutliveAnInstallAndAnUninstall(t *testing.T) {
+	site, _ := callsWhenFailing(t, 0)
+	edit := func(content string) {
+		same(t, "the error", site.Install(t.Context()), nil)
+		same(t, "the note", site.EditsNote(), "")
+		same(t, "the error", os.WriteFile(filepath.Join(site.Config, "roles.d/mpicomm.json"), []byte(content), 0o644), nil)
+	}
+	edit("first")
+	edit("second")
+	same(t, "the note names the folder", strings.Contains(site.EditsNote(), site.editsFolder()), true)
+	_, err := site.Uninstall(t.Context(), false)
+	same(t, "the error", err, nil)
+	for name, want := range map[string]string{"mpicomm.earlier-1.json": "first", "mpicomm.json": "second"} {
+		kept, _ := os.ReadFile(filepath.Join(site.editsFolder(), "roles.d", name))
+		same(t, name, string(kept), want)
+	}
+}

@@ -14,6 +14,7 @@ import (
 
 	"commprof/internal/config"
 	"commprof/internal/passwd"
+	"commprof/internal/userfile"
 )
 
 // password is an account's, from its file or newly made.
@@ -36,6 +37,11 @@ func passwordOf(account config.Account) (password, error) {
 func (s *site) fileChanges(ctx context.Context) (changes []change) {
 	if s.text != s.oldText {
 		changes = append(changes, change{"write " + s.Path, func(context.Context) error {
+			if s.oldText != "" {
+				if err := userfile.Keep(s.Path, userfile.Bytes([]byte(s.oldText))); err != nil {
+					return err
+				}
+			}
 			return replaceFile(s.Path, s.text, 0o644)
 		}})
 	}

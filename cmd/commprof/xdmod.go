@@ -73,7 +73,8 @@ func siteCommand(load loadConfig, use, short string, work func(context.Context, 
 func installCommand(load loadConfig) *cobra.Command {
 	const short = "Add the MPIComm realm to XDMoD, or bring it up to date"
 	return siteCommand(load, "install", short, func(ctx context.Context, site xdmod.Site) (any, string, error) {
-		return site, "The MPIComm realm is installed in " + site.Config + ". `commprof xdmod ingest` fills it.\n", site.Install(ctx)
+		text := "The MPIComm realm is installed in " + site.Config + ". `commprof xdmod ingest` fills it.\n" + site.EditsNote()
+		return site, text, site.Install(ctx)
 	})
 }
 
@@ -81,8 +82,9 @@ func uninstallCommand(load loadConfig) *cobra.Command {
 	const short = "Remove the MPIComm realm from XDMoD"
 	var drop bool
 	command := siteCommand(load, "uninstall", short, func(ctx context.Context, site xdmod.Site) (any, string, error) {
+		note := site.EditsNote()
 		result, err := site.Uninstall(ctx, drop)
-		return result, result.String(), err
+		return result, result.String() + note, err
 	})
 	command.Flags().BoolVar(&drop, "drop-data", false, "also delete the realm's tables")
 	return command

@@ -29,6 +29,19 @@ func (m Moves) Say(log io.Writer) {
 	}
 }
 
+// Keep leaves a private copy beside a file that is about to be edited, and that must not be absent for a moment.
+func Keep(path string, content Content) error {
+	folder, name := filepath.Split(path)
+	s := NewSet(folder, Private, name)
+	draft := s.newDraft()
+	defer func() { _ = os.Remove(draft) }()
+	_, err := writeNew(draft, Private, content)
+	if err == nil {
+		err = s.moveAside(draft, name, s.lastNumber()+1)
+	}
+	return named(path, err)
+}
+
 // path is where a file lies once it has a number. 0 stands for none.
 func (s *Set) path(name string, number int) string {
 	if number == 0 {

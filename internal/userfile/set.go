@@ -38,7 +38,7 @@ func NewSet(folder string, mode fs.FileMode, names ...string) *Set {
 
 // Write writes one of the files, or writes it anew. Nothing is moved until all of the content is on the disk.
 func (s *Set) Write(name string, content Content) error {
-	draft := s.folder + ".commprof-" + rand.Text()
+	draft := s.newDraft()
 	defer func() { _ = os.Remove(draft) }()
 	info, err := writeNew(draft, s.mode, content)
 	if err == nil {
@@ -50,6 +50,8 @@ func (s *Set) Write(name string, content Content) error {
 	}
 	return named(s.folder+name, err)
 }
+
+func (s *Set) newDraft() string { return s.folder + ".commprof-" + rand.Text() }
 
 func writeNew(path string, mode fs.FileMode, content Content) (fs.FileInfo, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

@@ -16,3 +16,5 @@ description: |
   commprof finds out where an MPI job loses its time, with no change to the
   program. Every host needs this package. By itself it gives "commprof run".
 depends: ["libc6 (>= ${GLIBC})"]
+# For names in other scripts in the PDF. The server's package insists on them.
+recommends: [fonts-noto-core, fonts-wqy-microhei, fonts-symbola, fonts-unifont]
