@@ -30,6 +30,10 @@ func (d connector) connect(work func(*store.Store) error) error {
 	return work(db)
 }
 
+func (d connector) liveWriter() *store.LiveWriter {
+	return &store.LiveWriter{Database: config.Database(d)}
+}
+
 // spread is a time over which all nodes can connect without a crowd: the site's, or those of a job if they are more.
 // The account's cap is no protection, as a connection counts against the server's limit before it is refused.
 func (d connector) spread(nodesOfJob int) time.Duration {

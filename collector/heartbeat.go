@@ -26,10 +26,10 @@ type heartbeat struct {
 }
 
 func (h heartbeat) run(ctx context.Context, log *slog.Logger) {
-	spread, failed := h.database.spread(0), false
+	writer, spread, failed := h.database.liveWriter(), h.database.spread(0), false
 	for retry.Sleep(ctx, rand.N(spread+1)) {
 		node, pause := h.check(), h.interval
-		err := h.send(ctx, node, pause+spread)
+		err := h.send(ctx, writer, node, pause+spread)
 		if err != nil && !failed && ctx.Err() == nil {
 			log.Warn("cannot tell the database of this node; `commprof doctor` will miss it", "error", err)
 		}
@@ -49,7 +49,7 @@ func (h heartbeat) awaitChange(ctx context.Context, told checkup.Node, until tim
 	retry.Sleep(ctx, time.Until(until))
 }
 
-func (h heartbeat) send(ctx context.Context, node checkup.Node, interval time.Duration) error {
+func (h heartbeat) send(ctx context.Context, writer *store.LiveWriter, node checkup.Node, interval time.Duration) error {
 	host, err := os.Hostname()
 	if err != nil {
 		return err
@@ -59,5 +59,5 @@ func (h heartbeat) send(ctx context.Context, node checkup.Node, interval time.Du
 	if err != nil {
 		return err
 	}
-	return h.database.connect(func(db *store.Store) error { return db.PutHeartbeat(ctx, h.cluster, host, report) })
+	return writer.PutHeartbeat(ctx, h.cluster, host, report)
 }

@@ -18,6 +18,7 @@ import (
 type publisher struct {
 	cluster          string
 	database         connector
+	writer           *store.LiveWriter
 	pulseInterval    time.Duration
 	snapshotInterval time.Duration
 	started          time.Time
@@ -34,7 +35,7 @@ const gathering = 500 * time.Millisecond
 
 func newPublisher(cluster string, database connector, pulseInterval, snapshotInterval time.Duration) *publisher {
 	return &publisher{
-		cluster: cluster, database: database, pulseInterval: pulseInterval, snapshotInterval: snapshotInterval,
+		cluster: cluster, database: database, writer: database.liveWriter(), pulseInterval: pulseInterval, snapshotInterval: snapshotInterval,
 		started: time.Now(), phase: rand.N(pulseInterval), posted: retry.NewAlarm(), waiting: map[store.SnapshotKey]store.Snapshot{},
 	}
 }
@@ -103,7 +104,7 @@ func (p *publisher) run(ctx context.Context, log *slog.Logger) {
 			continue
 		}
 		sending, cancel := context.WithTimeout(ctx, longestJitter)
-		err := p.database.connect(func(db *store.Store) error { return db.PutSnapshots(sending, snapshots) })
+		err := p.writer.PutSnapshots(sending, snapshots)
 		cancel()
 		if err == nil || store.IsBadValue(err) {
 			p.settle(snapshots)

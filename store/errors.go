@@ -10,9 +10,15 @@ import (
 
 // Error numbers of the server.
 const (
+	noSuchSchema  = 1049
 	duplicateKey  = 1062
 	commandDenied = 1142
 	noSuchTable   = 1146
+	rightDenied   = 1227
+	noSuchRoutine = 1305
+	routineDenied = 1370
+	noSuchDefiner = 1449
+	signalled     = 1644
 )
 
 func isServerError(err error, numbers ...uint16) bool {
@@ -28,8 +34,8 @@ func IsBusy(err error) bool {
 
 // IsDenied reports whether the database answered, but lacks the account, its password, its rights or its schema.
 func IsDenied(err error) bool {
-	const toSchema, toServer, noSchema, toHost, toColumn, withoutPassword = 1044, 1045, 1049, 1130, 1143, 1698
-	return isServerError(err, toSchema, toServer, noSchema, toHost, commandDenied, toColumn, withoutPassword)
+	const toSchema, toServer, toHost, toColumn, withoutPassword = 1044, 1045, 1130, 1143, 1698
+	return isServerError(err, toSchema, toServer, noSuchSchema, toHost, commandDenied, toColumn, withoutPassword)
 }
 
 // IsBadValue reports whether the database refused a record for its values, so that no retry can store it. A missing

@@ -84,13 +84,13 @@ func (s site) allowed(db *Store) (allowed []string) {
 func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	t.Parallel()
 	s, ctx := newSite(t), t.Context()
-	server, node := s.open(s.Server), s.open(s.Collector)
+	server, node, live := s.open(s.Server), s.open(s.Collector), &LiveWriter{Database: s.Database}
 	rig.Check(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx)))
 	_, _, err := server.Migrate(ctx)
 	rig.Check(t, err)
 	s.grant() // as after an upgrade
 	rig.Check(t, errors.Join(server.CheckServerRights(ctx), node.CheckNodeRights(ctx),
-		node.PutHeartbeat(ctx, "c", "n", []byte("1")), node.PutHeartbeat(ctx, "c", "n", []byte("2"))))
+		live.PutHeartbeat(ctx, "c", "n", []byte("1")), live.PutHeartbeat(ctx, "c", "n", []byte("2"))))
 	if beats, err := server.Heartbeats(ctx, "c"); err != nil || len(beats) != 1 ||
 		string(beats[0].Report) != "2" || !IsDenied(node.CheckServerRights(ctx)) {
 		t.Errorf("%+v, %v", beats, err)
@@ -101,7 +101,7 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	snapshot := Snapshot{SnapshotKey: SnapshotKey{Cluster: "c", JobID: 1, Kind: FullSnapshot}, Taken: time.Now(), Data: data[:3*chunkSize]}
 	for range 2 {
 		rig.Check(t, node.PutPart(ctx, part, data))
-		rig.Check(t, node.PutSnapshots(ctx, []Snapshot{snapshot}))
+		rig.Check(t, live.PutSnapshots(ctx, []Snapshot{snapshot}))
 	}
 	if read, err := server.ReadPart(ctx, part); err != nil || !bytes.Equal(read, data) {
 		t.Errorf("%d of %d bytes came back: %v", len(read), len(data), err)

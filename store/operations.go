@@ -44,18 +44,15 @@ type Heartbeat struct {
 }
 
 // PutHeartbeat replaces the host's last.
-func (s *Store) PutHeartbeat(ctx context.Context, cluster, host string, report []byte) error {
-	// The time that connecting takes must not count as a difference between the clocks.
-	if err := s.db.PingContext(ctx); err != nil {
-		return err
-	}
-	return s.exec(ctx, "REPLACE INTO commprof_heartbeat (cluster, host, sent, received, report) VALUES (?, ?, ?, UNIX_TIMESTAMP(), ?)",
-		cluster, host, time.Now().Unix(), report)
+func (w *LiveWriter) PutHeartbeat(ctx context.Context, cluster, host string, report []byte) error {
+	return w.put(ctx, "heartbeat", func() []liveRow {
+		return []liveRow{{"(?, ?, ?, UNIX_TIMESTAMP(), ?)", []any{cluster, host, time.Now().Unix(), report}}}
+	})
 }
 
-// Heartbeats lists the last of each host.
+// Heartbeats lists the last of each host, and may have an earlier one too.
 func (s *Store) Heartbeats(ctx context.Context, cluster string) ([]Heartbeat, error) {
-	return query(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Ahead, &h.Report} },
+	return queryBoth(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Ahead, &h.Report} },
 		`SELECT host, (CAST(UNIX_TIMESTAMP() AS SIGNED) - received) * 1000000000, (sent - received) * 1000000000, report
-		 FROM commprof_heartbeat WHERE cluster = ?`, cluster)
+		 FROM %s WHERE cluster = ?`, "commprof_heartbeat", cluster)
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -35,18 +37,19 @@ type Snapshot struct {
 	Data  []byte
 }
 
-// PutSnapshots overwrites a node's snapshots. It needs only INSERT and DELETE: on MariaDB an update would take SELECT.
-func (s *Store) PutSnapshots(ctx context.Context, snapshots []Snapshot) error {
-	return s.transact(ctx, func(t *transaction) {
+// PutSnapshots overwrites a node's snapshots.
+func (w *LiveWriter) PutSnapshots(ctx context.Context, snapshots []Snapshot) error {
+	return w.put(ctx, "snapshot", func() (rows []liveRow) {
 		for _, snapshot := range snapshots {
 			chunks := slices.Collect(slices.Chunk(snapshot.Data, chunkSize))
 			for sequence, chunk := range chunks {
-				t.exec(`REPLACE INTO commprof_snapshot (cluster, job_id, uid, kind, node, writer, sequence, chunks, at, taken, data)
-					VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP() - ?, ?)`,
+				rows = append(rows, liveRow{"(?, ?, ?, ?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP() - ?, ?)", []any{
 					snapshot.Cluster, snapshot.JobID, snapshot.UID, snapshot.Kind, snapshot.Node, snapshot.Writer, sequence,
-					len(chunks), snapshot.At, int64(time.Since(snapshot.Taken).Seconds()), chunk)
+					len(chunks), snapshot.At, int64(time.Since(snapshot.Taken).Seconds()), chunk,
+				}})
 			}
 		}
+		return rows
 	})
 }
 
@@ -75,9 +78,9 @@ func (s *Store) Snapshots(ctx context.Context, run profile.Job, kind SnapshotKin
 		data       []byte
 	}
 	condition, arguments := ofRun(run)
-	rows, err := query(ctx, s, func(c *chunk) []any { return []any{&c.node, &c.sequence, &c.chunks, &c.taken, &c.now, &c.data} },
-		"SELECT node, sequence, chunks, taken, UNIX_TIMESTAMP(), data FROM commprof_snapshot WHERE "+condition+
-			" AND kind = ? ORDER BY job_id, node, writer, sequence", append(arguments, kind)...)
+	rows, err := queryBoth(ctx, s, func(c *chunk) []any { return []any{&c.node, &c.sequence, &c.chunks, &c.taken, &c.now, &c.data} },
+		"SELECT node, sequence, chunks, taken, UNIX_TIMESTAMP(), data FROM %s WHERE "+condition+
+			" AND kind = ? ORDER BY job_id, node, writer, sequence", "commprof_snapshot", append(arguments, kind)...)
 	var snapshots []profile.Snapshot
 	for i, first := range rows {
 		if first.sequence != 0 || i+first.chunks > len(rows) {
@@ -105,20 +108,37 @@ func (s *Store) DropSnapshots(ctx context.Context, run profile.Job, keep []strin
 		condition += " AND NOT (kind = ? AND node IN (" + repeated("?", len(keep)) + "))"
 		arguments = append(append(arguments, FullSnapshot), listOf(keep)...)
 	}
-	return s.exec(ctx, "DELETE FROM commprof_snapshot WHERE "+condition, arguments...)
+	return s.dropSnapshots(ctx, condition, arguments...)
 }
 
 // DropOldSnapshots deletes those taken before a time, and pulses that came after their job's end.
-// It goes job by job, so as to lock no running job's rows.
 func (s *Store) DropOldSnapshots(ctx context.Context, cluster string, before time.Time) error {
-	const old = "(taken < ? OR kind = ? AND taken < UNIX_TIMESTAMP() - 86400)"
-	jobs, err := query(ctx, s, func(job *JobKey) []any { return []any{&job.JobID, &job.UID} },
-		"SELECT DISTINCT job_id, uid FROM commprof_snapshot WHERE cluster = ? AND "+old, cluster, before.Unix(), PulseSnapshot)
-	for _, job := range jobs {
-		if err := s.exec(ctx, "DELETE FROM commprof_snapshot WHERE cluster = ? AND job_id = ? AND uid = ? AND "+old,
-			cluster, job.JobID, job.UID, before.Unix(), PulseSnapshot); err != nil {
-			return err
-		}
+	return s.dropSnapshots(ctx, "cluster = ? AND (taken < ? OR kind = ? AND taken < UNIX_TIMESTAMP() - 86400)",
+		cluster, before.Unix(), PulseSnapshot)
+}
+
+// dropSnapshots goes by their keys, so as to lock no running job's rows.
+func (s *Store) dropSnapshots(ctx context.Context, condition string, arguments ...any) error {
+	fields := func(s *Snapshot) []any {
+		return []any{&s.Cluster, &s.JobID, &s.UID, &s.Kind, &s.Node, &s.Writer, &s.At}
 	}
-	return err
+	each := func(snapshots []Snapshot, statement string, transact func(context.Context, func(*transaction)) error) error {
+		for batch := range slices.Chunk(snapshots, rowsPerPurge) {
+			if err := transact(ctx, func(t *transaction) {
+				for _, snapshot := range batch {
+					t.exec(statement, fields(&snapshot)...)
+				}
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	find := "SELECT DISTINCT cluster, job_id, uid, kind, node, writer, at FROM %s WHERE " + condition
+	logged, loggedErr := query(ctx, s, fields, fmt.Sprintf(find, "commprof_snapshot"), arguments...)
+	unlogged, err := queryTwin(ctx, s, fields, find, "commprof_snapshot", arguments...)
+	return errors.Join(loggedErr, err,
+		each(logged, `DELETE FROM commprof_snapshot
+			WHERE cluster = ? AND job_id = ? AND uid = ? AND kind = ? AND node = ? AND writer = ? AND at = ?`, s.transact),
+		each(unlogged, "CALL "+s.inLiveSchema("drop_snapshot(?, ?, ?, ?, ?, ?, ?)"), s.unlogged))
 }

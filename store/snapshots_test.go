@@ -12,14 +12,16 @@ import (
 )
 
 func TestSnapshotsAreOverwrittenAndKeptApart(t *testing.T) {
-	s, ctx := openEmpty(t), t.Context()
+	t.Parallel()
+	site, ctx := newSite(t, "--max-allowed-packet=2M"), t.Context()
+	s, writer := site.open(site.Server), &LiveWriter{Database: site.Database}
 	_, _, err := s.Migrate(ctx)
 	rig.Check(t, err)
-	put := func(node string, uid uint32, writer, at int64, age time.Duration, text string) {
+	put := func(node string, uid uint32, started, at int64, age time.Duration, text string) {
 		data, err := (&profile.Profile{Job: profile.Job{Name: text}}).Encode()
 		rig.Check(t, err)
 		rig.Check(t,
-			s.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, writer}, at, time.Now().Add(-age), data}}))
+			writer.PutSnapshots(ctx, []Snapshot{{SnapshotKey{"c", 5, uid, FullSnapshot, node, started}, at, time.Now().Add(-age), data}}))
 	}
 	check := func(run profile.Job, want ...string) {
 		t.Helper()

@@ -74,7 +74,16 @@ type transaction struct {
 
 // transact commits all that work does, or nothing.
 func (s *Store) transact(ctx context.Context, work func(*transaction)) error {
-	tx, err := s.db.BeginTx(ctx, nil)
+	return transactOn(ctx, s.db, work)
+}
+
+// beginner is a pool, or one of its connections.
+type beginner interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+func transactOn(ctx context.Context, on beginner, work func(*transaction)) error {
+	tx, err := on.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
