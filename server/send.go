@@ -2,8 +2,9 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"slices"
+	"strings"
 	"time"
 
 	"commprof/internal/retry"
@@ -12,11 +13,13 @@ import (
 	"commprof/store"
 )
 
-// Pauses double from the first to the longest, so a mail is tried for about four days.
+// Pauses double from the first to the longest, and are an hour after about a day. So a mail is tried for about four weeks.
 const (
 	firstMailPause   = 2 * time.Second
 	longestMailPause = 10 * time.Minute
-	mailAttempts     = 800
+	overdueAttempts  = 16 // about an hour
+	eagerAttempts    = 200
+	mailAttempts     = 850
 	mailsPerQuery    = 500
 	senders          = 3
 	// A mail that has begun gets this long to be finished and recorded during shutdown.
@@ -67,17 +70,16 @@ func (s *sender) attend(ctx context.Context, listed store.Run) error {
 	ctx, cancel := lingering(ctx, shutdownGrace)
 	defer cancel()
 	if err != nil {
-		state = s.afterFailure(run, err)
+		state = s.afterFailure(&run, err)
 	} else if state.IsDue() {
-		state = s.send(ctx, run, draft)
+		state = s.send(ctx, &run, draft)
 	}
 
 	var pause time.Duration
 	if state.IsDue() {
-		pauses := retry.Backoff(firstMailPause, longestMailPause)
-		for range run.MailAttempts + 1 {
-			pause = pauses.NextBackOff()
-		}
+		pause = pauseAfter(run.MailAttempts + 1)
+	} else {
+		run.MailProgress = ""
 	}
 	// The run keeps its place in the pool until the database has the outcome. Otherwise an outage would repeat the mail.
 	for pauses := retry.Backoff(100*time.Millisecond, 2*time.Second); ; {
@@ -94,42 +96,67 @@ func lingering(parent context.Context, grace time.Duration) (context.Context, co
 	return ctx, func() { stop(); cancel() }
 }
 
-// send falls back on the job's owner if the addresses that they gave are refused.
-func (s *sender) send(ctx context.Context, run store.Run, draft draft) store.MailState {
-	choices := [][]string{s.mailer.Recipients(draft.address, draft.owner), s.mailer.Recipients("", draft.owner)}
-	err := mail.ErrRefused
-	for _, recipients := range slices.CompactFunc(choices, slices.Equal) {
-		if len(recipients) > 0 && errors.Is(err, mail.ErrRefused) {
-			_, err = contain.Run(ctx, func() (any, error) { return nil, s.deliver(ctx, draft, recipients) })
-			if err == nil {
-				s.log.Info("mailed", "job", run.JobID, "to", recipients)
-				return store.MailSent
-			}
-		}
+func pauseAfter(attempts int) (pause time.Duration) {
+	if attempts > eagerAttempts {
+		return time.Hour
 	}
-	return s.afterFailure(run, err)
+	pauses := retry.Backoff(firstMailPause, longestMailPause)
+	for range attempts {
+		pause = pauses.NextBackOff()
+	}
+	return pause
 }
 
-func (s *sender) deliver(ctx context.Context, draft draft, recipients []string) error {
-	message, err := s.mailer.Compose(draft.content, recipients)
+// send notes in the run who has the mail, and why anyone lacks it.
+func (s *sender) send(ctx context.Context, run *store.Run, draft draft) store.MailState {
+	type outcome struct {
+		progress mail.Progress
+		failure  error
+	}
+	var before mail.Progress
+	_ = json.Unmarshal([]byte(run.MailProgress), &before) // it is empty at first
+	to := mail.Addresses{Requested: draft.address, Owner: draft.owner, Overdue: run.MailAttempts >= overdueAttempts}
+	got, err := contain.Run(ctx, func() (outcome, error) {
+		progress, failure := s.mailer.Deliver(ctx, draft.content, to, before)
+		return outcome{progress, failure}, nil
+	})
 	if err != nil {
-		return err
+		return s.afterFailure(run, err)
 	}
-	return s.mailer.Send(ctx, message)
+	noted, _ := json.Marshal(got.progress)
+	run.MailProgress, run.MailProblem = string(noted), oneLine(got.failure)
+	switch last := run.MailAttempts+1 >= mailAttempts; {
+	case got.progress.Has(mail.Held, mail.Unconfirmed) && !last:
+		if s.afterFailure(run, got.failure); got.progress.Has(mail.Unconfirmed) {
+			return store.MailUnconfirmed
+		}
+		return store.MailDue
+	case !got.progress.Has(mail.Sent, mail.Unconfirmed):
+		return s.giveUp(*run)
+	case got.failure != nil:
+		s.log.Warn("mailed, though it may not have reached everyone", "job", run.JobID, "to", got.progress, "error", run.MailProblem)
+	default:
+		s.log.Info("mailed", "job", run.JobID, "to", got.progress)
+	}
+	return store.MailSent
 }
 
-func (s *sender) afterFailure(run store.Run, err error) store.MailState {
-	switch {
-	case errors.Is(err, mail.ErrUnconfirmed) && run.Mail == store.MailUnconfirmed:
-		s.log.Warn("the mail system has twice taken a mail without confirming it; not sending it again", "job", run.JobID, "error", err)
-		return store.MailSent
-	case errors.Is(err, mail.ErrRefused) || errors.Is(err, contain.ErrPermanent) || run.MailAttempts+1 >= mailAttempts:
-		s.log.Error("giving up on a mail; `commprof report` still has the report", "job", run.JobID, "error", err)
-		return store.MailFailed
+func (s *sender) afterFailure(run *store.Run, err error) store.MailState {
+	if run.MailProblem = oneLine(err); errors.Is(err, contain.ErrPermanent) || run.MailAttempts+1 >= mailAttempts {
+		return s.giveUp(*run)
 	}
-	s.log.Warn("cannot send a mail; will try again", "job", run.JobID, "error", err)
-	if errors.Is(err, mail.ErrUnconfirmed) {
-		return store.MailUnconfirmed
-	}
+	s.log.Warn("cannot send a mail; will try again", "job", run.JobID, "error", run.MailProblem)
 	return run.Mail
+}
+
+func (s *sender) giveUp(run store.Run) store.MailState {
+	s.log.Error("giving up on a mail; `commprof report` still has the report", "job", run.JobID, "error", run.MailProblem)
+	return store.MailFailed
+}
+
+func oneLine(err error) string {
+	if err == nil {
+		return ""
+	}
+	return strings.ReplaceAll(err.Error(), "\n", "; ")
 }

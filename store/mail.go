@@ -35,11 +35,40 @@ func (s *Store) DueMail(ctx context.Context, cluster string, limit int) ([]Run, 
 		MailDue, MailUnconfirmed, cluster, limit)
 }
 
-// RecordMailAttempt notes how a try ended. A mail that stays due waits for the pause.
+func (t *transaction) queueMail(run Run, result Result) {
+	t.exec(`UPDATE commprof_run SET mail_state = ?, unheard = ?, mail_attempts = 0, mail_after = 0, mail_progress = '', mail_problem = '',
+		digest_id = NULL WHERE id = ? AND (mail_state = 'waiting' OR unheard AND NOT ?)`, result.Mail, result.Unheard, run.ID, result.Unheard)
+}
+
+// RecordMailAttempt notes how a try ended, with the run's MailProgress and MailProblem. A mail that stays due waits for the pause.
+// It notes nothing of a notice if the report has become due meanwhile.
 func (s *Store) RecordMailAttempt(ctx context.Context, run Run, state MailState, pause time.Duration) error {
-	return s.exec(ctx,
-		"UPDATE commprof_run SET mail_state = ?, mail_attempts = ?, mail_after = UNIX_TIMESTAMP() + ? WHERE id = ?",
-		state, run.MailAttempts+1, int64(pause.Seconds()), run.ID)
+	return s.exec(ctx, `UPDATE commprof_run SET mail_state = ?, mail_attempts = ?, mail_after = UNIX_TIMESTAMP() + ?,
+		mail_progress = ?, mail_problem = ? WHERE id = ? AND unheard = ?`,
+		state, run.MailAttempts+1, int64(pause.Seconds()), run.MailProgress, shortBytes(run.MailProblem), run.ID, run.Unheard)
+}
+
+// UnsentMail counts mails, and tells of the one that was tried last.
+type UnsentMail struct {
+	Count        int
+	Job, Problem string
+}
+
+// UnsentMail returns the mail that is due though it was tried, and that which was given up since a time.
+func (s *Store) UnsentMail(ctx context.Context, cluster string, since time.Time) (held, failed UnsentMail, err error) {
+	var state MailState
+	var job, problem string
+	err = s.stream(ctx, []any{&state, &job, &problem}, func() error {
+		kind := &held
+		if state == MailFailed {
+			kind = &failed
+		}
+		*kind = UnsentMail{kind.Count + 1, job, problem}
+		return nil
+	}, `SELECT mail_state, display_id, mail_problem FROM commprof_run FORCE INDEX (mail)
+		WHERE mail_state IN (?, ?, ?) AND cluster = ? AND mail_after >= ? AND mail_problem != '' ORDER BY mail_after`,
+		MailDue, MailUnconfirmed, MailFailed, cluster, since.Unix())
+	return held, failed, err
 }
 
 // UnaskedMails counts what a user was sent in the last 24 hours about jobs that policy profiled.

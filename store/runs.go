@@ -23,24 +23,27 @@ type Run struct {
 	Start        int64 // in Unix seconds, as is MailAfter
 	Stored       bool  // it has ended, and was given a profile
 	ProfileBytes int64
-	Begun        int // analyses of it that began and never ended
+	Begun        int  // analyses of it that began and never ended
+	Unheard      bool // see Result
 
 	ByPolicy     bool
 	MailTo       sql.NullString // not valid until the controller has answered
 	Mail         MailState
 	MailAttempts int
 	MailAfter    int64
+	MailProgress string // the sender's note of who has the mail, while it is due
+	MailProblem  string // why the last try left someone without it
 	DigestID     uint64 // the run whose mail covers this task of an array
 }
 
 // runColumns are in the order of runFields.
 const runColumns = `id, job_id, display_id, uid, account, start_time, end_time IS NOT NULL, COALESCE(profile_bytes, 0), begun,
-	by_policy, mail_to, mail_state, mail_attempts, mail_after, COALESCE(digest_id, 0)`
+	by_policy, mail_to, mail_state, mail_attempts, mail_after, COALESCE(digest_id, 0), unheard, mail_progress, mail_problem`
 
 func runFields(r *Run) []any {
 	return []any{
 		&r.ID, &r.JobID, &r.DisplayID, &r.Owner, &r.Account, &r.Start, &r.Stored, &r.ProfileBytes, &r.Begun,
-		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID,
+		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID, &r.Unheard, &r.MailProgress, &r.MailProblem,
 	}
 }
 
@@ -140,15 +143,17 @@ type Result struct {
 	Parts      []Part
 	Components []profile.Component // accounting may have shown only some when the run was added
 	ByPolicy   bool
-	Mail       MailState // applies only to a run's first result, so late parts cause no second mail
+	Unheard    bool      // it has no MPI figures, and nodes have yet to report: its mail is only a notice
+	Mail       MailState // applies to a run's first result, and to the first that is not Unheard. Later parts cause no mail.
 }
 
 // SaveResult stores the profile and its record, deletes the parts' data and queues the mail, all or nothing.
 func (s *Store) SaveResult(ctx context.Context, run Run, result Result) error {
 	return s.transact(ctx, func(t *transaction) {
 		t.exec(`UPDATE commprof_run SET end_time = ?, profile_bytes = ?, by_policy = ?, begun = 0,
-			account = IF(account = '', ?, account), mail_state = IF(mail_state = 'waiting', ?, mail_state) WHERE id = ?`,
-			result.Record.End, len(result.Profile)+len(result.Base), result.ByPolicy, result.Record.Account, result.Mail, run.ID)
+			account = IF(account = '', ?, account) WHERE id = ?`,
+			result.Record.End, len(result.Profile)+len(result.Base), result.ByPolicy, result.Record.Account, run.ID)
+		t.queueMail(run, result)
 		runChunks.replace(t, run.ID, result.Profile)
 		baseChunks.replace(t, run.ID, result.Base)
 		if len(result.Traces) > 0 { // most runs have none, and touch neither table

@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io/fs"
 	"net"
@@ -17,7 +16,6 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/passwd"
 	"commprof/internal/release"
-	"commprof/report/mail"
 	"commprof/server/api"
 	"commprof/store"
 )
@@ -141,23 +139,4 @@ func (v *visit) server(ctx context.Context) check.Results {
 	default:
 		return link.Pass("It answers, and knows who you are.")
 	}
-}
-
-func (v *visit) mail(ctx context.Context) check.Results {
-	const link = check.Mail
-	if !canRead(v.settings.Database.Server) {
-		return link.Skip("It is sent from the server's host.")
-	}
-	mailer := mail.New(v.settings.Mail)
-	way, err := mailer.Check(ctx)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return link.Fail("%s has a certificate that cannot be trusted: %v.", way, err).
-			Do(`Name its authority in mail.smtp_ca_file or, on a network that you trust, set mail.smtp_tls = "none". ` +
-				`Then restart the server.`)
-	} else if err != nil {
-		return link.Fail("%s does not take mail: %v.", way, err).
-			Do("Start or install it, or name another with `commprof setup --smtp HOST:PORT` and restart the server. " +
-				"TLS and logins are under [mail].")
-	}
-	return link.Pass("It goes through %s, by default to %s.", way, strings.Join(mailer.Recipients("", "USER"), ""))
 }

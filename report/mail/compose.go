@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	netmail "net/mail"
 	"os"
 	"strings"
+	"sync"
 
 	gomail "github.com/wneessen/go-mail"
 
@@ -23,6 +25,7 @@ import (
 type Mailer struct {
 	settings config.Mail
 	domain   string
+	hostName func() string
 }
 
 // New returns a mailer for the settings.
@@ -31,7 +34,7 @@ func New(settings config.Mail) *Mailer {
 	if domain == "" {
 		domain, _ = os.Hostname()
 	}
-	return &Mailer{settings, domain}
+	return &Mailer{settings, domain, sync.OnceValue(fullHostName)}
 }
 
 func (m *Mailer) qualify(address string) string {
@@ -41,6 +44,15 @@ func (m *Mailer) qualify(address string) string {
 	return address + "@" + m.domain
 }
 
+// sender is the envelope's. The configuration has checked it.
+func (m *Mailer) sender() string {
+	from := m.qualify(m.settings.From)
+	if parsed, err := netmail.ParseAddress(from); err == nil {
+		return parsed.Address
+	}
+	return from
+}
+
 // Occasion is why a mail is sent.
 type Occasion struct {
 	JobID   uint32 // and Start, of the run that the mail is noted under. They make its Message-ID.
@@ -48,12 +60,14 @@ type Occasion struct {
 	Array   *centre.Array   // for a digest, whose attachments are one task's
 	Earlier *centre.Earlier // like jobs that were clearly faster or slower
 	Unasked bool
+	Notice  bool // it has no figures because nodes have not reported, and the report may still follow
 }
 
 // Letter is a mail without its addresses.
 type Letter struct {
 	subject, id, attachment string
 	text, body, pdf, page   []byte
+	bare                    *Letter // the same without attachments
 }
 
 // Write makes the mail of a job, or of an array. Its Message-ID is always the same, so a repeat can be recognised.
@@ -69,15 +83,29 @@ func Write(report *summary.Report, occasion Occasion) (*Letter, error) {
 	if occasion.Unasked {
 		job.ExplainUnasked(d)
 	}
-	letter := &Letter{
-		subject: d.Verdict, id: fmt.Sprintf("commprof.%s.%d.%d", report.Job.Cluster, occasion.JobID, occasion.Start),
-		attachment: fmt.Sprint("commprof-", report.Job.ID), text: text.Brief(d),
+	id := fmt.Sprintf("commprof.%s.%d.%d", report.Job.Cluster, occasion.JobID, occasion.Start)
+	if occasion.Notice {
+		id += ".notice"
+		job.PromiseReport(d)
 	}
-	var failures [3]error
+	letter := &Letter{subject: d.Verdict, id: id, attachment: fmt.Sprint("commprof-", report.Job.ID), text: text.Brief(d)}
+	var failures [4]error
 	letter.body, failures[0] = html.MailBody(d)
 	letter.pdf, failures[1] = pdf.Render(attached)
 	letter.page, failures[2] = html.Page(attached)
+	job.ExplainUnattached(d, report)
+	letter.bare = &Letter{subject: d.Verdict, id: id, text: text.Brief(d)}
+	letter.bare.body, failures[3] = html.MailBody(d)
 	return letter, errors.Join(failures[:]...)
+}
+
+func (m *Mailer) render(letter *Letter, recipients []string) ([]byte, error) {
+	var content bytes.Buffer
+	message, err := m.Compose(letter, recipients)
+	if err == nil {
+		_, err = message.WriteTo(&content)
+	}
+	return content.Bytes(), err
 }
 
 // Compose makes a letter ready to send.
@@ -95,6 +123,9 @@ func (m *Mailer) Compose(letter *Letter, recipients []string) (*gomail.Msg, erro
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 	message.SetBodyString(gomail.TypeTextPlain, string(letter.text))
 	message.AddAlternativeString(gomail.TypeTextHTML, string(letter.body))
+	if letter.attachment == "" {
+		return message, nil
+	}
 	return message, errors.Join(
 		message.AttachReader(letter.attachment+".pdf", bytes.NewReader(letter.pdf), gomail.WithFileContentType("application/pdf")),
 		message.AttachReader(letter.attachment+".html", bytes.NewReader(letter.page),

@@ -19,9 +19,16 @@ import (
 // startSMTP runs the test cluster's mail server, and returns its address and a count of what it has taken.
 func startSMTP(t *testing.T, options ...string) (address string, delivered func() int) {
 	address, box := "127.0.0.1:"+rig.FreePort(t), filepath.Join(t.TempDir(), "box")
-	server := exec.Command("/usr/bin/python3", append([]string{
-		"-B", "-m", "aiosmtpd", "--nosetuid", "--listen", address, "--class", "aiosmtpd.handlers.Mailbox", box,
-	}, options...)...)
+	serve(t, address, append([]string{"--class", "aiosmtpd.handlers.Mailbox", box}, options...)...)
+	return address, func() int {
+		files, _ := filepath.Glob(filepath.Join(box, "new", "*"))
+		return len(files)
+	}
+}
+
+func serve(t *testing.T, address string, options ...string) {
+	server := exec.Command("/usr/bin/python3", append([]string{"-B", "-m", "aiosmtpd", "--nosetuid", "--listen", address}, options...)...)
+	server.Dir = "testdata"
 	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
@@ -34,10 +41,6 @@ func startSMTP(t *testing.T, options ...string) (address string, delivered func(
 		} else if time.Now().After(deadline) {
 			t.Fatal(err)
 		}
-	}
-	return address, func() int {
-		files, _ := filepath.Glob(filepath.Join(box, "new", "*"))
-		return len(files)
 	}
 }
 
@@ -70,16 +73,12 @@ func TestTLS(t *testing.T) {
 				mailer, before := mail.New(config.Mail{
 					From: "commprof", Domain: "site.test", SMTP: address, TLS: a.mode, CAFile: a.caFile,
 				}), delivered()
-				message, err := mailer.Compose(letterOf(t, "a"), []string{"a@site.test"})
-				if err != nil {
-					t.Fatal(err)
-				}
-				_, err = mailer.Check(t.Context())
+				_, err := mailer.Check(t.Context())
 				if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted != (a.refusal == "unknown authority" ||
 					a.refusal == "cannot validate certificate") {
 					t.Errorf("%+v: a check gave %v", a, err)
 				}
-				err = mailer.Send(t.Context(), message)
+				_, err = mailer.Deliver(t.Context(), letterOf(t, "a"), mail.Addresses{Owner: "a"}, nil)
 				if sent := a.refusal == ""; sent != (err == nil) || sent != (delivered() > before) ||
 					!sent && !strings.Contains(err.Error(), a.refusal) {
 					t.Errorf("%+v: %v, and %d delivered", a, err, delivered()-before)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"commprof/analysis/centre"
+	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/report/document"
 )
@@ -26,4 +27,16 @@ func MentionEarlier(d *document.Document, e *centre.Earlier) {
 func ExplainUnasked(d *document.Document) {
 	d.Glance = append(d.Glance, document.Fact{Label: "This mail", Value: "Your site profiles these jobs by default, and writes only " +
 		"about a large loss. To stop such mails for good, run: commprof mail off"})
+}
+
+// PromiseReport turns the mail of a job whose nodes have not reported into a notice.
+func PromiseReport(d *document.Document) {
+	d.Lead = "Nodes have not reported, so its use of MPI is not known. If their data still arrives, the report follows in another mail."
+}
+
+// ExplainUnattached is for a mail that goes again without its attachments.
+func ExplainUnattached(d *document.Document, report *summary.Report) {
+	d.Facts = slices.DeleteFunc(slices.Clone(d.Facts), func(fact document.Fact) bool { return fact.Label == "Attached" })
+	d.Glance = append(d.Glance, document.Fact{Label: "Attached", Value: "nothing, as the mail system refused the attachments. " +
+		"To get them, run: commprof save " + jobID(report.Job)})
 }
