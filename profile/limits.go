@@ -17,6 +17,9 @@ const (
 
 const mostTraces = 1 << 21
 
+// IsMostlyUnmeasured is the limit on work that takes time and memory by a world's size, which one forged rank can give as millions.
+func IsMostlyUnmeasured(size, measured int) bool { return size > 8192+16*measured }
+
 // ErrTooLarge marks input that is past a limit.
 var ErrTooLarge = errors.New("the profile is too large")
 

@@ -40,8 +40,13 @@ func newBoard(matrix traffic.Matrix, rows traffic.Rows) *board {
 	if len(silent) > b.ranks/8 {
 		silent = nil
 	}
-	for _, rank := range slices.Concat(silent, matrix.Unmeasured) {
+	for _, rank := range silent {
 		b.excused[rank] = true
+	}
+	for _, span := range matrix.Unmeasured {
+		for rank := span.First; rank < span.End; rank++ {
+			b.excused[rank] = true
+		}
 	}
 	b.sample = slices.DeleteFunc(fixedRandom().Perm(b.ranks), func(rank int) bool { return b.excused[rank] })
 	b.sample = b.sample[:min(len(b.sample), sampleRanks)]

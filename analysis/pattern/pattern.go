@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"commprof/analysis/traffic"
+	"commprof/profile"
 )
 
 // Values of Term.Kind.
@@ -78,14 +79,17 @@ const Unknown = "unknown"
 
 // Recognise gives the same result for the same traffic, whatever the order of its edges.
 func Recognise(matrix traffic.Matrix) Result {
-	rows := matrix.Rows()
+	rows := matrix.Tidy()
 	result := Result{Ranks: matrix.Ranks, TotalBytes: rows.Bytes, SelfBytes: rows.SelfBytes, Terms: []Term{}}
 	switch {
+	case profile.IsMostlyUnmeasured(matrix.Ranks, matrix.Measured()):
+		result.Name, result.Residual = Unknown, min(1, float64(rows.Bytes))
+		return result
 	case rows.Bytes == 0:
-	case len(rows.Edges) < (matrix.Ranks-len(matrix.Unmeasured))/8: // too few for any pattern, and the ranks may be millions
+	case len(rows.Edges) < matrix.Measured()/8: // too few for any pattern, and the ranks may be millions
 		result.setTerms(nil, 0)
 	default:
-		b := newBoard(matrix, rows)
+		b := newBoard(matrix, rows.Indexed(matrix.Ranks))
 		sum := bestSum(b)
 		result.setTerms(b.account(sum))
 		// Scraps of patterns can be found in any irregular traffic, and say nothing about it.

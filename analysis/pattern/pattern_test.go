@@ -319,8 +319,8 @@ func TestLostRanksDoNotHideAGrid(t *testing.T) {
 	}{{10, false}, {60, true}} {
 		matrix := torus(synthetic.Faces, 6, 5, 4)
 		matrix.Edges = slices.DeleteFunc(matrix.Edges, func(edge traffic.Edge) bool { return edge.From < c.lost })
-		for rank := int32(0); c.known && rank < c.lost; rank++ {
-			matrix.Unmeasured = append(matrix.Unmeasured, rank)
+		if c.known {
+			matrix.Unmeasured = []traffic.Span{{End: int(c.lost)}}
 		}
 		if got := recognise(t, matrix); terms(got) != "a periodic 6×5×4 grid with 6 neighbours" || got.Coverage != 1 {
 			t.Errorf("without %d ranks: %s", c.lost, terms(got))

@@ -60,7 +60,8 @@ func timelineOf(world *profile.World, nodes map[string][]profile.Node) *Timeline
 	steps := int((length + step - 1) / step)
 	timeline := &Timeline{StepSeconds: step.Seconds(), Counters: countersOf(world, nodes, step, steps)}
 
-	all, perRow := newMeans(steps), (world.Size+mostRows-1)/mostRows
+	rows := min(mostRows, 4*len(world.Ranks)) // a size that is forged must not buy rows
+	all, perRow := newMeans(steps), (world.Size+rows-1)/rows
 	ranks := world.Ranks
 	for first := 0; first < world.Size; first += perRow {
 		row := newMeans(steps)

@@ -62,13 +62,8 @@ func worldOf(w *profile.World, run *ledger.Run, stays map[string][]profile.Node)
 			world.KilledRanks++
 		}
 	}
-	// These take time and memory by the world's size, which one forged rank could give as millions.
-	if w.Size <= 8192+16*len(w.Ranks) {
-		if world.Pattern = pattern.Recognise(traffic.Of(w)); world.Nodes > 1 {
-			world.Placement = new(placement.Of(w))
-		}
-	} else {
-		world.Pattern = pattern.Result{Name: pattern.Unknown, Ranks: w.Size}
+	if world.Pattern = pattern.Recognise(traffic.Of(w)); world.Nodes > 1 && !profile.IsMostlyUnmeasured(w.Size, len(w.Ranks)) {
+		world.Placement = new(placement.Of(w))
 	}
 	if world.Trace = traceOf(w, &world); world.ExactReplay() != nil {
 		world.Efficiency.Serialisation, world.Efficiency.Transfer = &world.Trace.Serialisation, &world.Trace.Transfer

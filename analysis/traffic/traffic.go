@@ -18,30 +18,29 @@ type Edge struct {
 type Matrix struct {
 	Ranks      int
 	Edges      []Edge
-	Unmeasured []int32 // ranks whose sends are unknown, rather than none
+	Unmeasured []Span // ranks whose sends are unknown, rather than none
 }
+
+// Span is the ranks from First up to End, which is not among them.
+type Span struct{ First, End int }
 
 // Of leaves out what went to other worlds, or found no room in the probe's table.
 func Of(world *profile.World) Matrix {
 	peers := 0
-	measured := make([]bool, world.Size)
 	for _, rank := range world.Ranks {
 		peers += len(rank.Peers)
-		measured[rank.Rank] = true
 	}
-	matrix := Matrix{Ranks: world.Size, Edges: make([]Edge, 0, peers)}
+	matrix := Matrix{Edges: make([]Edge, 0, peers)}
 	for _, rank := range world.Ranks {
+		matrix.Widen(rank.Rank)
+		matrix.Ranks++
 		for _, peer := range rank.Peers {
 			if peer.To >= 0 {
 				matrix.Edges = append(matrix.Edges, Edge{int32(rank.Rank), int32(peer.To), peer.Bytes})
 			}
 		}
 	}
-	for rank, seen := range measured {
-		if !seen {
-			matrix.Unmeasured = append(matrix.Unmeasured, int32(rank))
-		}
-	}
+	matrix.Widen(world.Size)
 	return matrix
 }
 
@@ -54,9 +53,18 @@ func (m *Matrix) add(edge Edge) {
 
 // Widen adds unmeasured ranks, up to a world's size.
 func (m *Matrix) Widen(ranks int) {
-	for ; m.Ranks < ranks; m.Ranks++ {
-		m.Unmeasured = append(m.Unmeasured, int32(m.Ranks))
+	if m.Ranks < ranks {
+		m.Unmeasured, m.Ranks = append(m.Unmeasured, Span{m.Ranks, ranks}), ranks
 	}
+}
+
+// Measured counts the ranks whose sends are known.
+func (m Matrix) Measured() int {
+	count := m.Ranks
+	for _, span := range m.Unmeasured {
+		count -= span.End - span.First
+	}
+	return count
 }
 
 // LacksRankZero reports whether there are edges, and none of them is rank 0's.
@@ -72,9 +80,12 @@ type Rows struct {
 	SelfBytes uint64 // not within Bytes
 }
 
-// Rows copies the edges only if they are not in that form already.
-func (m Matrix) Rows() Rows {
-	rows := Rows{Edges: m.Edges, Start: make([]int, m.Ranks+1)}
+// Rows takes memory for each rank.
+func (m Matrix) Rows() Rows { return m.Tidy().Indexed(m.Ranks) }
+
+// Tidy gives rows without their Start. It copies the edges only if they are not in that form already.
+func (m Matrix) Tidy() Rows {
+	rows := Rows{Edges: m.Edges}
 	tidy := true
 	for i, edge := range m.Edges {
 		if edge.From == edge.To {
@@ -87,13 +98,19 @@ func (m Matrix) Rows() Rows {
 	if !tidy {
 		rows.Edges = tidied(m.Edges)
 	}
-	for _, edge := range rows.Edges {
-		rows.Start[edge.From+1]++
-	}
-	for rank := range m.Ranks {
-		rows.Start[rank+1] += rows.Start[rank]
-	}
 	return rows
+}
+
+// Indexed adds Start.
+func (r Rows) Indexed(ranks int) Rows {
+	r.Start = make([]int, ranks+1)
+	for _, edge := range r.Edges {
+		r.Start[edge.From+1]++
+	}
+	for rank := range ranks {
+		r.Start[rank+1] += r.Start[rank]
+	}
+	return r
 }
 
 // From returns the edges that a rank sent.

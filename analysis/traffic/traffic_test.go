@@ -15,7 +15,7 @@ func TestOfKeepsOnlyWorldRanks(t *testing.T) {
 		{Rank: 0, Peers: []profile.Peer{{To: profile.PeerOutside, Bytes: 1}, {To: profile.PeerOther, Bytes: 2}, {To: 1, Bytes: 3}}},
 		{Rank: 2},
 	}})
-	if diff := cmp.Diff(Matrix{3, []Edge{{0, 1, 3}}, []int32{1}}, got); diff != "" {
+	if diff := cmp.Diff(Matrix{3, []Edge{{0, 1, 3}}, []Span{{1, 2}}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

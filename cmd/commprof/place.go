@@ -26,7 +26,7 @@ func placeCommand(load loadConfig) *cobra.Command {
 In the next job's script:
   commprof place 1234 -o hosts && SLURM_HOSTFILE=hosts srun --distribution=arbitrary ./app`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			world, notes, err := flags.findWorld(command, load, arguments[0])
+			world, notes, err := flags.findMeasuredWorld(command, load, arguments[0])
 			if errors.Is(err, profile.ErrNotProfile) {
 				return fmt.Errorf("%w; a CSV will not do, as it does not say which node each rank was on", err)
 			}

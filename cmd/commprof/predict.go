@@ -44,7 +44,7 @@ The presets are from nominal and assumed figures, and were not measured:
 			if err != nil {
 				return err
 			}
-			world, about, err := choice.findWorld(command, load, arguments[0])
+			world, about, err := choice.findMeasuredWorld(command, load, arguments[0])
 			if err != nil {
 				return err
 			}

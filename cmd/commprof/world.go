@@ -43,6 +43,15 @@ func (f *worldFlags) findWorld(command *cobra.Command, load loadConfig, name str
 	return choice.World(f.found, f.number, name)
 }
 
+// findMeasuredWorld is for the commands that work through every rank, measured or not.
+func (f *worldFlags) findMeasuredWorld(command *cobra.Command, load loadConfig, name string) (*profile.World, []string, error) {
+	world, notes, err := f.findWorld(command, load, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return world, notes, choice.CheckMeasured(world)
+}
+
 func (f *worldFlags) isRunning() bool { return f.found != nil && !f.found.AsOf.IsZero() }
 
 // soFar marks the first line of a text about a running job.

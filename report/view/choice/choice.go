@@ -34,6 +34,15 @@ func World(found *profile.Profile, number int, name string) (world *profile.Worl
 	return world, notes, nil
 }
 
+// CheckMeasured refuses a world of which too little is known to work through all its ranks.
+func CheckMeasured(world *profile.World) error {
+	if !profile.IsMostlyUnmeasured(world.Size, len(world.Ranks)) {
+		return nil
+	}
+	return fmt.Errorf("too little is known of %q: only %d of its %s were measured",
+		world.Program, len(world.Ranks), words.Counted(world.Size, "rank"))
+}
+
 // MatrixGaps says what a world's matrix of traffic leaves out.
 func MatrixGaps(world *profile.World) (notes []string) {
 	if lost := world.Size - len(world.Ranks); lost > 0 {
