@@ -25,6 +25,14 @@ type Job struct {
 	Steps     []AccountedStep `json:"steps,omitempty"`
 
 	Components []Component `json:"components,omitempty"` // of a heterogeneous job, whose other fields are its leader's or sums
+
+	Submission Submission `json:"-"` // never stored, as an owner may pass a profile on
+}
+
+// Submission is what the plugin noted in a job's record when it was submitted.
+type Submission struct {
+	AwaitsMail bool   // its owner asked for a profile, and not for silence
+	MailUser   string // unchecked
 }
 
 // Component is a part of a heterogeneous job. Slurm gives each a job id, and nodes report under that.

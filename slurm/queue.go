@@ -3,6 +3,7 @@ package slurm
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,15 +28,16 @@ func (q Queued) IsRunning() bool {
 func (c Client) Queued(ctx context.Context, id string) (Queued, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	output, err := c.squeue(ctx, "%A|%i|%U|%M|%T|%r", id, "--states=all")
-	return parseQueued(output, id), err
+	end := "|" + rand.Text() // a reason can quote a user's text, line breaks and all
+	output, err := c.squeue(ctx, "%A|%i|%U|%M|%T|%r"+end, id, "--states=all")
+	return parseQueued(strings.Split(output, end), id), err
 }
 
 // parseQueued allows for an array's id bringing all its tasks.
-func parseQueued(output, id string) (found Queued) {
+func parseQueued(rows []string, id string) (found Queued) {
 	var tasks []string
-	for line := range strings.Lines(output) {
-		fields := strings.SplitN(strings.TrimSpace(line), "|", 6)
+	for _, row := range rows {
+		fields := strings.SplitN(strings.TrimSpace(row), "|", 6)
 		if len(fields) < 6 {
 			continue
 		}

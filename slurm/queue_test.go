@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 )
@@ -13,7 +14,7 @@ func TestAnArraysIDNamesItsRunningTasks(t *testing.T) {
 		"3": {State: "PENDING", Reason: "JobArrayTaskLimit", UID: 5, Tasks: []string{"3_2", "3_10"}},
 		"5": {State: "RUNNING", Reason: "None", UID: 5, Elapsed: 26*time.Hour + 3*time.Minute + 4*time.Second},
 	} {
-		if got := parseQueued(output, id); !reflect.DeepEqual(got, want) {
+		if got := parseQueued(strings.Split(output, "\n"), id); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v", id, got)
 		}
 	}

@@ -34,10 +34,11 @@ const (
 	columnAllocated
 	columnLargestUse
 	columnTotalUse
+	columnSubmitLine
 	columnCount
 
 	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes," +
-		"AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot"
+		"AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot,SubmitLine"
 )
 
 // Runs returns every run of each job id, oldest first. Start is zero for one that is still pending.
@@ -171,6 +172,7 @@ func parseJob(id uint32, row []string) (profile.Job, error) {
 		ID: id, DisplayID: row[columnID], UID: uint32(uid), User: row[columnUser], Name: row[columnName],
 		Account: row[columnAccount], Partition: row[columnPartition], State: state, ExitCode: row[columnExitCode],
 		Nodes: row[columnNodes], CPUs: cpus, Start: parseTime(row[columnStart]), End: parseTime(row[columnEnd]),
+		Submission: submissionOf(row[columnSubmitLine]),
 	}, nil
 }
 

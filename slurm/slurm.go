@@ -8,13 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"commprof/internal/config"
-	"commprof/profile"
 )
 
 const commandTimeout = time.Minute
@@ -62,23 +59,4 @@ func (c Client) squeue(ctx context.Context, format, jobs string, options ...stri
 func (c Client) sacct(ctx context.Context, format string, options ...string) (string, error) {
 	always := []string{"--allusers", "--duplicates", "--noheader", "--noconvert", "--clusters=" + c.Cluster, "--format=" + format}
 	return c.run(ctx, "sacct", append(always, options...)...)
-}
-
-// MailUser returns the job's --mail-user, which only the controller knows, and only
-// until shortly after the job. It is empty if Slurm does not show one, and is not yet validated.
-func (c Client) MailUser(ctx context.Context, job profile.Job) (string, error) {
-	output, err := c.askController(ctx, "scontrol", "show", "job", fmt.Sprint(job.ID))
-	return parseMailUser(output, job), err
-}
-
-// parseMailUser checks the owner, as the id may have been reused. An owner can forge
-// these lines through the job's name, but gains nothing that --mail-user does not give.
-func parseMailUser(output string, job profile.Job) string {
-	owner := regexp.MustCompile(`(?m)^\s+UserId=\S*\((\d+)\)`).FindStringSubmatch(output)
-	addresses := regexp.MustCompile(`(?ms)^\s+MailUser=(.*?) MailType=`).FindStringSubmatch(output)
-	if owner == nil || addresses == nil || owner[1] != strconv.FormatUint(uint64(job.UID), 10) {
-		return ""
-	}
-	const longest = 1024 // Slurm's own limit
-	return addresses[1][:min(len(addresses[1]), longest)]
 }

@@ -10,9 +10,9 @@ import (
 	"commprof/profile"
 )
 
-// rows leaves the three columns about memory empty.
+// rows leaves the three columns about memory empty, and the submit line.
 func rows(lines ...string) string {
-	return strings.ReplaceAll(strings.Join(lines, "~~~\n")+"~~~\n", "~", "|X|")
+	return strings.ReplaceAll(strings.Join(lines, "~~~~\n")+"~~~~\n", "~", "|X|")
 }
 
 func TestParseAccounting(t *testing.T) {
@@ -41,7 +41,7 @@ func TestParseAccounting(t *testing.T) {
 	if jobs, err := parseAccounting("", "|X|"); err != nil || jobs != nil {
 		t.Errorf("no output gave %v, %v", jobs, err)
 	}
-	for _, bad := range []string{"sacct: error\n", rows("7~7~"), rows("x~" + strings.Repeat("1~", columnCount-4))} {
+	for _, bad := range []string{"sacct: error\n", rows("7~7~"), rows("x~" + strings.Repeat("1~", columnCount-5))} {
 		if _, err := parseAccounting(bad, "|X|"); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
@@ -69,16 +69,6 @@ func TestAResizedJobIsOneRun(t *testing.T) {
 	runs = appendRun(runs, profile.Job{State: "RUNNING", Start: time.Unix(40, 0)})
 	if len(runs) != 2 || runs[0].Start.Unix() != 10 || runs[0].End.Unix() != 30 {
 		t.Errorf("%+v", runs)
-	}
-}
-
-func TestMailUserIsOnlyTheOwners(t *testing.T) {
-	const shown = "JobId=7 JobName=x\n   UserId=user1(1001) GroupId=user1(1001)\n   MailUser=a@b.test, c MailType=END\n"
-	if got := parseMailUser(shown, profile.Job{UID: 1001}); got != "a@b.test, c" {
-		t.Errorf("got %q", got)
-	}
-	if got := parseMailUser(shown, profile.Job{UID: 100}); got != "" {
-		t.Errorf("another user's job gave %q", got)
 	}
 }
 

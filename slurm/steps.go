@@ -40,8 +40,8 @@ func (c Client) EndSteps(ctx context.Context, job, host string, sruns []int) err
 		} else if strings.TrimSpace(listed) == "" {
 			return nil
 		}
-		output, err := c.run(ctx, "scontrol", "--oneliner", "show", "step", job)
-		if steps := stepsStartedBy(output, host, sruns); len(steps) > 0 {
+		records, err := c.show(ctx, srunKey, "step", job)
+		if steps := stepsStartedBy(records, host, sruns); len(steps) > 0 {
 			_, _ = c.run(ctx, "scancel", append([]string{"--signal=KILL"}, steps...)...) // one may have ended meanwhile
 		} else if err == nil {
 			return nil
@@ -49,11 +49,16 @@ func (c Client) EndSteps(ctx context.Context, job, host string, sruns []int) err
 	}
 }
 
-func stepsStartedBy(output, host string, sruns []int) (steps []string) {
+const srunKey = "SrunHost:Pid="
+
+func stepsStartedBy(records []record, host string, sruns []int) (steps []string) {
 	short := func(name string) string { return strings.Split(name, ".")[0] }
-	for _, match := range regexp.MustCompile(`(?m)^StepId=(\S+\.\d+\S*) .* SrunHost:Pid=(\S+):(\d+)`).FindAllStringSubmatch(output, -1) {
-		if pid, _ := strconv.Atoi(match[3]); short(match[2]) == short(host) && slices.Contains(sruns, pid) {
-			steps = append(steps, match[1])
+	numbered, srun := regexp.MustCompile(`^\S+\.\d+\S*`), regexp.MustCompile(`^(\S+):(\d+)`)
+	for _, step := range records {
+		if id, match := numbered.FindString(step.line("StepId=")), srun.FindStringSubmatch(step.line(srunKey)); id != "" && match != nil {
+			if pid, _ := strconv.Atoi(match[2]); short(match[1]) == short(host) && slices.Contains(sruns, pid) {
+				steps = append(steps, id)
+			}
 		}
 	}
 	return steps

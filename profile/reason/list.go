@@ -38,7 +38,8 @@ var (
 	StillRunning     = lostRanks("still_running")     // At and Ago, if there are snapshots
 	NodeFellSilent   = lostRanks("node_fell_silent")  // Node, At
 	NodesFellSilent  = lostRanks("nodes_fell_silent") // Count nodes, of which Node lists all but More; At
-	StepUnreported   = lostRanks("step_unreported")   // Step, Node; Count of Total nodes reported
+	NoNodeReported   = lostRanks("no_node_reported")
+	StepUnreported   = lostRanks("step_unreported") // Step, Node; Count of Total nodes reported
 	StoppedBeforeMPI = lostRanks("stopped_before_mpi")
 	FailedWithoutMPI = slight("failed_without_mpi")
 	NoMPI            = slight("no_mpi")
