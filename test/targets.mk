@@ -1,6 +1,6 @@
 # The tests, linters and benchmarks. The Makefile includes this.
-.PHONY: test test-all test-suites test-patient test-mysql test-cluster test-mpis test-slurm-next test-xdmod test-packages chaos bench
-.PHONY: lint lint-go lint-c lint-scripts
+.PHONY: test test-all test-suites test-patient test-mysql test-cluster test-guest test-mpis test-slurm-next test-xdmod test-packages
+.PHONY: chaos bench lint lint-go lint-c lint-scripts
 
 MPIS ?= build/mpis
 MYSQL ?= build/mysql
@@ -15,7 +15,7 @@ AS_ROOT = $(shell [ $$(id -u) != 0 ] && command -v sudo >/dev/null && echo -exec
 GOLANGCI := build/tools/golangci-lint
 C_FILES = $(filter-out %_generated.h,$(wildcard probe/*.[ch] probe/*/*.[ch] local/starter/*.[ch] local/calibrator/*.[ch] regions/*.h spank/front/*.[ch] test/apps/*.[ch]))
 SHELL_FILES = .ci/run test/cluster/ctl test/compatibility/record $(filter-out %.py,$(wildcard scripts/* etc/*.sh test/cluster/*.sh)) \
-	$(shell grep -rl '^.!/bin/.*sh' packaging test/packages)
+	$(shell grep -rl '^.!/bin/.*sh' packaging test/packages) $(addprefix test/guest/,ctl init obey start)
 
 # Some tests are named here, and test-suites and test-cluster take all the others, so a new test is never left out.
 PACKAGES = $(shell go list ./...)
@@ -38,11 +38,11 @@ test-all: go-version
 	@scripts/install-mysql $(MYSQL)
 	@scripts/install-suite build/suite
 	$(MAKE) --no-print-directory -j2 --output-sync build variants
-	$(MAKE) --no-print-directory -j1 --keep-going test-suites test-patient test-cluster
+	$(MAKE) --no-print-directory -j1 --keep-going test-suites test-patient test-cluster test-guest
 
 # One at a time: they measure time, and test/packages writes to build/. They drive other processes, where the race detector sees nothing.
 test-suites:
-	$(GO_TEST) -p 1 $(filter-out $(UNITS) commprof/test/e2e,$(PACKAGES))
+	$(GO_TEST) -p 1 $(filter-out $(UNITS) commprof/test/e2e commprof/test/guest,$(PACKAGES))
 
 test-patient:
 	@$(MAKE) --no-print-directory -j4 --output-sync $(PATIENT:%=test-e2e-%) test-mysql
@@ -55,6 +55,11 @@ test-mysql:
 
 test-cluster:
 	$(E2E) -race -skip '$(subst $() ,|,$(MAIN_JOB) $(PATIENT:%=^Test%$$))'
+
+test-guest:
+	@scripts/install-packages guest
+	@scripts/install-kernel build/kernel
+	$(GO_TEST) ./test/guest
 
 test-packages: package
 	@scripts/install-packages test-packages
