@@ -3,6 +3,7 @@
 
 #include "containers/container.h"
 #include "containers/leave.h"
+#include "counters/papi.h"
 #include "loader/find_libc.h"
 #include "loader/patch.h"
 #include "output/segment.h"
@@ -89,6 +90,7 @@ static void look_around(word in_loader) {
     }
     if (stage == LIBC_FOUND && *libc.environment) {
         stage = begin_watching() ? WATCHING : STANDING_ASIDE;
+        papi_serve_if_asked();
     }
     if (stage == WATCHING) {
         redirect_new_files();

@@ -7,18 +7,21 @@
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "loader/symbols.h"
 #include "papi_abi.h"
 
 enum { MOST_NAMES = 64 };
 
+// The names for papi_serve_if_asked to look up.
+#define QUESTION_VARIABLE "COMMPROF_PAPI_QUESTION"
+
 // Shared with the copy.
 static struct answers {
-    const char *names;
-    const char *obstacle;
-    unsigned count;
     struct recipe recipes[MOST_NAMES];
+    unsigned count;
+    char obstacle[16]; // last, so that it stays if the rest is cut short
 } * answers;
 
 static struct {
@@ -133,11 +136,11 @@ static bool look_up(const char *name, struct recipe *recipe) {
     return found;
 }
 
-static void look_all_up(void) {
+static void look_all_up(const char *names) {
     const char *obstacle = load();
     struct recipe *recipe = answers->recipes;
-    for (const char *names = answers->names; !obstacle && recipe < answers->recipes + MOST_NAMES &&
-                                             next_item(&names, "+|", recipe->event.name, sizeof recipe->event.name);) {
+    while (!obstacle && recipe < answers->recipes + MOST_NAMES &&
+           next_item(&names, "+|", recipe->event.name, sizeof recipe->event.name)) {
         if (look_up(recipe->event.name, recipe)) {
             recipe++;
         } else {
@@ -145,11 +148,11 @@ static void look_all_up(void) {
         }
     }
     answers->count = (unsigned)(recipe - answers->recipes);
-    answers->obstacle = obstacle;
+    text_format(answers->obstacle, sizeof answers->obstacle, "%s", obstacle ? obstacle : "");
 }
 
 // Another thread may have held a lock of libc's as the copy was made.
-enum { PATIENCE_SECONDS = 5 };
+static const struct itimerval patience = {.it_value.tv_sec = 5};
 
 static void set_mask(uint64_t mask, uint64_t *before) {
     KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, before, sizeof mask);
@@ -160,7 +163,7 @@ static void become_quiet_and_mortal(void) {
     const word default_action[4] = {0};
     KERNEL(rt_sigaction, SIGALRM, default_action, NULL, sizeof(uint64_t));
     KERNEL(rt_sigaction, SIGABRT, default_action, NULL, sizeof(uint64_t));
-    KERNEL(setitimer, ITIMER_REAL, &(struct itimerval){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
+    KERNEL(setitimer, ITIMER_REAL, &patience, NULL);
     KERNEL(prctl, PR_SET_DUMPABLE, 0);
     for (int fd = 0; fd < 3; fd++) {
         file_close(fd);
@@ -168,15 +171,79 @@ static void become_quiet_and_mortal(void) {
     set_mask(~((uint64_t)1 << (SIGALRM - 1)), NULL);
 }
 
+static bool make_room_for_answers(void) {
+    answers = kernel_map(sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+    if (answers) {
+        text_format(answers->obstacle, sizeof answers->obstacle, PAPI_UNUSABLE);
+    }
+    return answers;
+}
+
+void papi_serve_if_asked(void) {
+    const char *names = environment_value(QUESTION_VARIABLE);
+    if (!names) {
+        return;
+    }
+    long out = KERNEL(fcntl, STDOUT_FILENO, F_DUPFD, 3); // out of reach of whatever PAPI prints
+    become_quiet_and_mortal();
+    if (make_room_for_answers()) {
+        look_all_up(names);
+        KERNEL(write, out, answers, sizeof *answers);
+    }
+    KERNEL(exit_group, 0);
+}
+
+// Any program would do, as the probe ends it before it begins. The loader takes libraries that lie beside the site's
+// PAPI, as its libpfm may. Before glibc 2.34, dlopen is in libdl.
+static void start_over_without_environment(const char *names) {
+    enum { ROOM = PATH_MAX + 64 };
+    char(*entries)[ROOM] = calloc(4, ROOM);
+    struct loaded_file probe;
+    const char *library = environment_value(PAPI_LIBRARY_VARIABLE);
+    if (!entries || !file_holding((word)papi_ask, &probe)) {
+        return;
+    }
+    text_format(entries[0], ROOM, QUESTION_VARIABLE "=%s", names);
+    text_format(entries[1], ROOM, "LD_PRELOAD=%s:libdl.so.2", probe.path);
+    char *environment[5] = {entries[0], entries[1]};
+    if (library && library[0] == '/') {
+        text_format(environment[2] = entries[2], ROOM, PAPI_LIBRARY_VARIABLE "=%s", library);
+        text_format(environment[3] = entries[3], ROOM, "LD_LIBRARY_PATH=%.*s", (int)(file_name_of(library) - library),
+                    library);
+    }
+    const char *arguments[] = {"sh", "-c", ":", NULL};
+    KERNEL(execve, "/bin/sh", arguments, environment);
+}
+
+// A copy's loader would search the job's LD_LIBRARY_PATH and the program's own run path, for PAPI and for all that it
+// needs. The copy's child starts over, and not the copy itself, which would then signal its end to the program.
+static void look_all_up_at_site(const char *names) {
+    int ends[2] = {0}; // the standard input and output, as the copy has closed those
+    long child = KERNEL(pipe2, ends, 0) == 0 ? KERNEL(clone, SIGCHLD) : -1;
+    if (child == 0) {
+        KERNEL(setitimer, ITIMER_REAL, &patience, NULL);
+        start_over_without_environment(names);
+        KERNEL(exit_group, 0);
+    }
+    if (child > 0) {
+        file_close(ends[1]);
+        long got = 0;
+        for (long more = 1; more > 0; got += more) {
+            more = file_take(ends[0], (char *)answers + got, sizeof *answers - (size_t)got);
+        }
+        KERNEL(wait4, child, NULL, 0, NULL);
+    }
+}
+
 // Waits a few seconds at most for a copy of the process. Only shared memory carries anything back.
 // The program sees no SIGCHLD, none of its handlers or fork handlers run, and its waits do not find the copy.
-static void look_all_up_in_copy(void) {
+static void look_up_in_copy(void (*look_up_all)(const char *), const char *names) {
     uint64_t programs_mask = 0;
     set_mask(UINT64_MAX, &programs_mask);
     long copy = KERNEL(clone, 0); // a fork that signals nothing when it ends
     if (copy == 0) {
         become_quiet_and_mortal();
-        look_all_up();
+        look_up_all(names);
         KERNEL(exit_group, 0);
     }
     set_mask(programs_mask, NULL);
@@ -185,12 +252,18 @@ static void look_all_up_in_copy(void) {
 }
 
 const char *papi_ask(const char *names) {
-    if (!answers && (answers = kernel_map(sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1))) {
-        answers->names = names;
-        answers->obstacle = PAPI_UNUSABLE;
-        look_all_up_in_copy();
+    const char *chosen = environment_value(EVENTS_VARIABLE);
+    bool were_named = chosen && chosen[0];
+    if (!were_named && (environment_value("APPTAINER_CONTAINER") || environment_value("SINGULARITY_CONTAINER"))) {
+        return PAPI_MISSING; // the job chose the image, and so every library in it
     }
-    return answers ? answers->obstacle : PAPI_UNUSABLE;
+    if (!answers && make_room_for_answers()) {
+        look_up_in_copy(were_named ? look_all_up : look_all_up_at_site, names);
+    }
+    if (!answers) {
+        return PAPI_UNUSABLE;
+    }
+    return answers->obstacle[0] ? answers->obstacle : NULL;
 }
 
 bool papi_answer(const char *name, struct recipe *recipe) {

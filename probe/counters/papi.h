@@ -1,5 +1,6 @@
 // PAPI, as the dictionary of this processor's events. It is asked in a short-lived copy of the process, so that the
 // program's own memory, libraries and dlerror stay as they are, and a crash of PAPI's costs only the answer.
+// A user who names events gets the PAPI that their environment finds. For the default events only the site's is run.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -21,3 +22,6 @@ const char *papi_ask(const char *names);
 bool papi_answer(const char *name, struct recipe *recipe);
 
 void papi_forget(void);
+
+// In the process that papi_ask starts for the site's PAPI, gives the answers and exits. In any other, does nothing.
+void papi_serve_if_asked(void);
