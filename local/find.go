@@ -34,6 +34,7 @@ func (f Finder) Find(ctx context.Context, name string) (*profile.Profile, error)
 	if f.Run == 0 {
 		found, err := saved.Load(name)
 		if err == nil {
+			found = OwnFilter(nil).Profile(found)     // if an earlier release wrote it
 			return found, replay.Annotate(ctx, found) // ranks that each wrote a file could not
 		}
 		if failure = err; errors.Is(err, fs.ErrNotExist) {
@@ -56,7 +57,10 @@ func (f Finder) fetch(ctx context.Context, settings *config.Config, job string) 
 	if f.Run == 0 && which.Of > 1 {
 		_, _ = fmt.Fprintf(f.Log, "Job %s has %d runs. This is about the latest; choose another with --run N.\n", job, which.Of)
 	}
-	return found, which.Run, err
+	if err != nil {
+		return nil, 0, err
+	}
+	return OwnFilter(settings).Profile(found), which.Run, nil
 }
 
 // Saved says what Save wrote.

@@ -24,6 +24,7 @@ import (
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/profile/reason"
+	"commprof/profile/withhold"
 )
 
 // Request is what to run, and where its results go.
@@ -101,6 +102,7 @@ type recorder struct {
 	started, nextProvisional time.Time
 	node                     string
 	sources                  *collector.Sources
+	filter                   withhold.Filter
 	parts                    []*profile.Profile
 	kept                     map[string]bool // the parts' identities
 	traces                   profile.TraceRoom
@@ -108,12 +110,12 @@ type recorder struct {
 }
 
 func newRecorder(request Request, output output, folder string) *recorder {
-	r := &recorder{Request: request, output: output, started: time.Now(), kept: map[string]bool{}}
+	r := &recorder{Request: request, output: output, started: time.Now(), kept: map[string]bool{}, filter: OwnFilter(request.Settings)}
 	r.traces = profile.RoomForJob(request.Settings.Probe.TraceJobLimit)
 	r.node, _ = os.Hostname()
 	job, _ := strconv.ParseUint(os.Getenv("SLURM_JOB_ID"), 10, 32)
 	r.sources = collector.StartSources(source.Job{
-		ID: uint32(job), UID: uint32(os.Geteuid()), Folder: folder, Start: r.started, NotForNode: !speaksForNode(),
+		ID: uint32(job), UID: uint32(os.Geteuid()), Folder: folder, Start: r.started, Filter: r.filter, NotForNode: !speaksForNode(),
 	})
 	return r
 }
@@ -175,7 +177,9 @@ func (r *recorder) describe(ending Ending, ended time.Time) *profile.Profile {
 			UID: uint32(os.Geteuid()), User: os.Getenv("USER"), Name: filepath.Base(r.Command[0]), Nodes: r.node,
 			State: "COMPLETED", ExitCode: fmt.Sprintf("%d:%d", ending.Status, int(ending.Signal)), Start: r.started, End: ended,
 		},
-		Steps: []profile.Step{{ID: "run", Node: r.node, Start: r.started, Ended: true, Options: r.Options, Command: r.Command}},
+		Steps: []profile.Step{
+			r.filter.Step(profile.Step{ID: "run", Node: r.node, Start: r.started, Ended: true, Options: r.Options, Command: r.Command}),
+		},
 	}
 	if ending != (Ending{}) {
 		whole.Job.State = "FAILED"

@@ -72,7 +72,7 @@ func (p *Profile) EncodeFigures() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(json.NewEncoder(compressor).Encode(p), compressor.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(compressor).Encode(flagged{p.IsFiltered(), p}), compressor.Close()); err != nil {
 		return nil, err
 	}
 	return out.Bytes(), nil
@@ -117,7 +117,7 @@ func decode(file io.ReaderAt, most limits) (*Profile, error) {
 
 // unpack goes through the data twice: first to weigh it and check its sum, and only then to keep it.
 func unpack(in io.Reader, alreadyRead int64, most limits) ([]byte, error) {
-	decompressor, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
+	decompressor, err := newDecompressor(nil)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ type Step struct {
 	ByPolicy  bool      `json:"by_policy,omitempty"` // the site turned profiling on, and the user did not ask
 	Command   []string  `json:"command,omitempty"`
 	MailUser  string    `json:"mail_user,omitempty"` // as the batch step's node learned it; the server takes it out
+
+	Filtered        *Filtered `json:"filtered,omitempty"`         // nil while Command may hold a secret
+	ReplacesPreload bool      `json:"replaces_preload,omitempty"` // its command does, as the filter saw
 }
 
 // Merge joins parts of one job. It takes the first part's Job and leaves the parts unchanged.

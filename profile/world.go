@@ -28,6 +28,9 @@ type World struct {
 	Events       []Event       `json:"events,omitempty"`
 	RegionEvents []RegionEvent `json:"region_events,omitempty"`
 	Replay       *Replay       `json:"replay,omitempty"`
+
+	Launch   *Launch   `json:"-"`                  // only on the node, until the filter has been
+	Filtered *Filtered `json:"filtered,omitempty"` // nil while Command and Settings may hold a secret
 }
 
 // Language bindings. C++ uses C's.

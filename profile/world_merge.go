@@ -20,6 +20,7 @@ func (g *group) join() *World {
 	world := &World{
 		Key: lowest.Key, Size: lowest.Size, Ambiguous: g.ambiguous, Start: g.parts[0].Start, End: g.end,
 		Program: lowest.Program, Executable: lowest.Executable, Command: lowest.Command, Library: lowest.Library, Settings: lowest.Settings,
+		Launch: lowest.Launch, Filtered: lowest.Filtered,
 	}
 	if len(g.parts) == 1 {
 		world.Replay = lowest.Replay // more ranks would outdate it

@@ -111,12 +111,13 @@ func (m *merger) giveUp(ctx context.Context, run store.Run, job profile.Job, par
 func (m *merger) encode(whole, base *profile.Profile) (result store.Result, err error) {
 	budget := profile.Budget{Bytes: m.settings.Retention.JobLimit}
 	why := profile.Gap{Reason: reason.OverJobLimit, Bytes: uint64(budget.Bytes)}
+	filter := m.filter.For(whole.Job.UID)
 	var kept *profile.Profile
-	if kept, result.Profile, err = whole.EncodeWithin(budget, why); err == nil {
+	if kept, result.Profile, err = filter.Profile(whole).EncodeWithin(budget, why); err == nil {
 		result.Traces, err = kept.EncodeTraces()
 	}
 	if err == nil && whole != base {
-		_, result.Base, err = base.EncodeWithin(budget, why)
+		_, result.Base, err = filter.Profile(base).EncodeWithin(budget, why)
 	}
 	return result, err
 }

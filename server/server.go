@@ -15,6 +15,7 @@ import (
 	"commprof/internal/monitor"
 	"commprof/internal/retry"
 	"commprof/profile"
+	"commprof/profile/withhold"
 	"commprof/report/mail"
 	"commprof/server/api"
 	"commprof/server/query"
@@ -91,10 +92,12 @@ type task struct {
 	analyse  func(*profile.Profile, config.Advice) *summary.Report
 	crashes  *crashCounter
 	mailDue  retry.Alarm
+	filter   withhold.Filter // for what nodes of an earlier release send
 }
 
 func newTask(settings *config.Config, db *store.Store, log *slog.Logger) task {
-	return task{db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm()}
+	filter := withhold.OfDaemon(settings.Database.Server, settings)
+	return task{db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter}
 }
 
 // named has the task's warnings and errors counted under its name.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"commprof/internal/stats"
+	"commprof/profile/withhold"
 )
 
 // Change is something other than time that differs: what was run, with what, or where.
@@ -55,12 +56,26 @@ type Names struct {
 }
 
 // changeList gathers the changes between two runs.
-type changeList []Change
+type changeList struct {
+	all      []Change
+	shareKey bool // so the hashes of withheld values can be compared
+	unsure   bool // some could not be
+}
 
 func (c *changeList) note(subject Subject, name string, a, b any) {
 	if !reflect.DeepEqual(a, b) {
-		*c = append(*c, Change{subject, name, Pair[any]{a, b}})
+		c.all = append(c.all, Change{subject, name, Pair[any]{a, b}})
 	}
+}
+
+// noteFiltered is for texts that may have withheld values. It reports whether they differ.
+func (c *changeList) noteFiltered(subject Subject, name, a, b string) bool {
+	if likeness := withhold.Compare(a, b); !c.shareKey && likeness != withhold.Different {
+		c.unsure = c.unsure || likeness == withhold.Unknown
+		return false
+	}
+	c.note(subject, name, a, b)
+	return a != b
 }
 
 // noteKnown takes an empty value for one that was not measured.
@@ -91,13 +106,17 @@ func keysOf[Value any](a, b map[string]Value) []string {
 	return distinct(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))
 }
 
-func changesOf(runs Pair[run]) []Change {
-	c, a, b := changeList(nil), runs.A, runs.B
+func changesOf(runs Pair[run]) changeList {
+	a, b := runs.A, runs.B
+	c := changeList{shareKey: withhold.ShareKey(a.measured.Filtered, b.measured.Filtered)}
 	c.note(OfRanks, "", a.Ranks, b.Ranks)
 	c.note(OfProgram, "", cmp.Or(a.measured.Executable, a.Program), cmp.Or(b.measured.Executable, b.Program))
 	_, argumentsA, _ := strings.Cut(a.Command, " ")
 	_, argumentsB, _ := strings.Cut(b.Command, " ")
-	c.note(OfArguments, "", argumentsA, argumentsB)
+	// Equal arguments are shown differently if a file was there in only one run.
+	if !c.shareKey || a.measured.Filtered.Arguments != b.measured.Filtered.Arguments {
+		c.noteFiltered(OfArguments, "", argumentsA, argumentsB)
+	}
 	builds := Both(runs, run.builds)
 	for _, name := range keysOf(builds.A, builds.B) {
 		c.noteKnown(OfBuild, name, builds.A[name], builds.B[name])
@@ -152,13 +171,12 @@ func (c *changeList) noteSettings(runs Pair[run]) {
 		valueB, inB := tables.B[name]
 		// A default that only one run shows belongs to a transport that only it has.
 		if read.A && read.B && families.A == families.B && (inA && inB || a.Forced[name]+b.Forced[name] != "") {
-			c.note(OfSetting, name, valueA, valueB)
-			told[name] = valueA != valueB
+			told[name] = c.noteFiltered(OfSetting, name, valueA, valueB)
 		}
 	}
 	for _, name := range keysOf(a.Environment, b.Environment) {
 		if !told[strings.TrimPrefix(name, "OMPI_MCA_")] {
-			c.note(OfSetting, name, a.Environment[name], b.Environment[name])
+			c.noteFiltered(OfSetting, name, a.Environment[name], b.Environment[name])
 		}
 	}
 }
@@ -197,7 +215,7 @@ func (c *changeList) noteUsage(runs Pair[run]) {
 func (m match) suspects(kinds ...Subject) (found []Change) {
 	const most = 3
 	for _, kind := range kinds {
-		for _, change := range m.changes {
+		for _, change := range m.changes.all {
 			if change.Subject.Kind() == kind && len(found) < most {
 				found = append(found, change)
 			}

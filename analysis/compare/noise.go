@@ -70,7 +70,7 @@ func noiseOf(jobs Pair[job], matches []match, tolerance Tolerance) Noise {
 // drift is the change in the time of calls for which only the machine is left to blame.
 // Shared memory and networks vary far more than cores do.
 func (m match) drift() (seconds float64) {
-	if slices.ContainsFunc(m.changes, func(change Change) bool { return change.Subject != OfProgram && change.Subject != OfContention }) {
+	if slices.ContainsFunc(m.changes.all, func(c Change) bool { return c.Subject != OfProgram && c.Subject != OfContention }) {
 		return 0
 	}
 	for _, s := range m.sites {

@@ -21,7 +21,8 @@ type Program struct {
 	InitSeconds  Pair[float64]            `json:"init_seconds"`    // not within Seconds
 	Efficiency   Pair[summary.Efficiency] `json:"efficiency"`
 	Changes      []Change                 `json:"-"`
-	Calls        []Row                    `json:"calls"` // the largest difference first, as in the next two
+	Withheld     bool                     `json:"withheld_not_compared"` // some withheld values may differ too
+	Calls        []Row                    `json:"calls"`                 // the largest difference first, as in the next two
 	Sites        []Row                    `json:"sites"`
 	Regions      []Region                 `json:"regions"`
 	Traffic      Pair[summary.Traffic]    `json:"traffic"`
@@ -67,7 +68,7 @@ type match struct {
 	typical Pair[run]
 	budgets Pair[budget]
 	sites   []site
-	changes []Change
+	changes changeList
 }
 
 func matchOf(groups Pair[group]) match {
@@ -89,7 +90,7 @@ func (m match) program(noise float64) Program {
 		InitSeconds:  mean(func(r run) float64 { return r.InitSeconds }),
 		Outside:      Pair[float64]{m.budgets.A.mean, m.budgets.B.mean},
 		Efficiency:   Pair[summary.Efficiency]{a.Efficiency, b.Efficiency},
-		NoiseSeconds: noise, Changes: m.changes, Regions: regionsOf(m.typical, noise),
+		NoiseSeconds: noise, Changes: m.changes.all, Withheld: m.changes.unsure, Regions: regionsOf(m.typical, noise),
 		Traffic: Both(m.typical, trafficOf), Matrix: matrixOf(m.typical), Timeline: aligned(m.typical),
 	}
 	p.Calls, p.Sites = rowsOf(m.sites, noise)

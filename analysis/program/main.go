@@ -6,15 +6,16 @@ import (
 	"slices"
 
 	"commprof/profile"
+	"commprof/profile/withhold"
 )
 
 // Main returns the index of a job's main run: of the program that had the most rank time over all its runs, the run that had most.
 // The first wins a tie. It is -1 if there are no worlds.
 func Main(worlds []*profile.World) int {
-	known, programs := interpreters(), map[string]float64{}
+	programs := map[string]float64{}
 	names, seconds := make([]string, len(worlds)), make([]float64, len(worlds))
 	for i, world := range worlds {
-		names[i], seconds[i] = cmp.Or(scriptOf(world, known), world.Program), rankSeconds(world)
+		names[i], seconds[i] = cmp.Or(withhold.Script(world.Command), world.Program), rankSeconds(world)
 		programs[names[i]] += seconds[i]
 	}
 	main := -1

@@ -3,11 +3,11 @@ package program
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"commprof/profile"
+	"commprof/profile/withhold"
 )
 
 func shippedApplications() map[string][]string {
@@ -22,7 +22,7 @@ func shippedApplications() map[string][]string {
 // Application names a run by the site's patterns, else by the shipped ones, else by its script or program.
 func Application(world *profile.World, site map[string][]string) string {
 	names, file := []string{world.Program}, world.Executable
-	if script := scriptOf(world, interpreters()); script != "" {
+	if script := withhold.Script(world.Command); script != "" {
 		names, file = []string{scriptName(script)}, script
 	} else if world.Executable != "" {
 		names = append(names, path.Base(world.Executable)) // the program may be a link to it
@@ -63,70 +63,4 @@ func scriptName(script string) string {
 		return path.Base(folder)
 	}
 	return path.Base(script)
-}
-
-// interpreter says how to find the script among a command's words.
-type interpreter struct {
-	program    *regexp.Regexp
-	takeValues []string       // options whose value is the next word
-	inline     *regexp.Regexp // options that give the code itself
-	wrappers   []string       // modules that run the script after them
-}
-
-func interpreters() []interpreter {
-	re := regexp.MustCompile
-	return []interpreter{
-		{
-			program: re(`^(python|pypy)[\d.]*[dmt]?(-mpi)?$`), takeValues: []string{"-W", "-X", "-o", "-s", "-rc", "--rc"},
-			inline: re(`^-([A-Za-z]*c|[bBdEiIOPqsSuvx]*c.*)?$`), wrappers: []string{"mpi4py", "mpi4py.run", "mpi4py.futures", "cProfile"},
-		},
-		{
-			program: re(`^julia[\d.-]*$`), takeValues: []string{"-t", "--threads", "-p", "-J", "--sysimage", "-L", "-C"},
-			inline: re(`^(-[iq]*[eE]|--eval|--print)`),
-		},
-		{program: re(`^(R|Rscript)$`), inline: re(`^-e`)},
-		{
-			program: re(`^(perl|ruby|lua|octave|octave-cli)[\d.-]*$`), takeValues: []string{"-I"},
-			inline: re(`^(-[\dacgilnpsStTuUvwWX]*[eE]|--eval)`),
-		},
-		{program: re(`^java$`), takeValues: []string{"-cp", "-classpath", "--class-path", "-p", "--module-path"}},
-	}
-}
-
-// scriptOf returns the script or module that an interpreter runs, if any.
-func scriptOf(world *profile.World, interpreters []interpreter) string {
-	words := strings.Fields(world.Command)
-	if len(words) == 0 {
-		return ""
-	}
-	for _, known := range interpreters {
-		if known.program.MatchString(path.Base(words[0])) {
-			return known.script(words[1:])
-		}
-	}
-	return ""
-}
-
-func (i interpreter) script(arguments []string) string {
-	wrapper := ""
-	for at := 0; at < len(arguments); at++ {
-		word := arguments[at]
-		if module, joined := strings.CutPrefix(word, "-m"); joined && module != "" && i.wrappers != nil {
-			word = module
-		}
-		switch {
-		case word == "-s" && wrapper == "": // Python's own takes no value, and cProfile's does
-		case slices.Contains(i.takeValues, word): // before inline, which mpi4py's -rc would match
-			at++
-		case i.inline != nil && i.inline.MatchString(word):
-			return ""
-		case slices.Contains(i.wrappers, word):
-			wrapper = word
-		case strings.HasPrefix(word, "--file="):
-			return strings.TrimPrefix(word, "--file=")
-		case !strings.HasPrefix(word, "-"):
-			return word
-		}
-	}
-	return wrapper
 }

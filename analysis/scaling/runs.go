@@ -87,7 +87,7 @@ func sizeOf(world *profile.World, p *profile.Profile) float64 {
 	var ofJob float64
 	var last *profile.Step
 	// Of steps that ran side by side, the one with the world's own command counts.
-	isOwn := func(step *profile.Step) float64 { return boolean(strings.Join(step.Command, " ") == world.Command) }
+	isOwn := func(step *profile.Step) float64 { return boolean(step.Runs(world)) }
 	for i := range p.Steps {
 		step := &p.Steps[i]
 		if step.ID == "batch" || step.ID == "run" {

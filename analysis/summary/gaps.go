@@ -133,15 +133,11 @@ func unprofiledSteps(p *profile.Profile) (gaps []profile.Gap) {
 	for _, step := range p.Steps {
 		if chosen, _ := options.Parse(step.Options); chosen.Off {
 			gaps = append(gaps, profile.Gap{Reason: reason.StepOff, Step: step.ID})
-		} else if slices.ContainsFunc(step.Command, replacesPreload) && len(p.Worlds) > 0 && !sawMPIDuring(p, step) {
+		} else if step.ReplacesPreload && len(p.Worlds) > 0 && !sawMPIDuring(p, step) {
 			gaps = append(gaps, profile.Gap{Reason: reason.PreloadReplaced, Step: step.ID})
 		}
 	}
 	return gaps
-}
-
-func replacesPreload(word string) bool {
-	return strings.Contains(word, "LD_PRELOAD=") && !strings.Contains(word, "libcommprof.so") && !strings.Contains(word, "$")
 }
 
 func containers(p *profile.Profile) (gaps []profile.Gap) {

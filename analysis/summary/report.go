@@ -9,6 +9,7 @@ import (
 	"commprof/analysis/program"
 	"commprof/profile"
 	"commprof/profile/reason"
+	"commprof/profile/withhold"
 )
 
 // Schema is raised only if a key changes its meaning. New keys do not raise it.
@@ -57,6 +58,7 @@ type Job struct {
 
 // Of summarises a profile.
 func Of(p *profile.Profile) *Report {
+	p = withhold.Filter{}.Profile(p) // of an earlier release, if no filter with a key has had it
 	job := p.Job
 	report := &Report{
 		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{},

@@ -37,6 +37,7 @@ func (h *harvest) addGap(gap profile.Gap, at time.Time) {
 
 // Collect hands over each world whose ranks here have all died, with its sites named, and then deletes its files.
 func (r *Source) Collect(ctx context.Context, round source.Round) (more bool, err error) {
+	r.filter.helper = round.Latest().Helper
 	h, err := r.harvest(round.Latest().Node, round.Final)
 	if err != nil {
 		return false, err
@@ -45,7 +46,7 @@ func (r *Source) Collect(ctx context.Context, round source.Round) (more bool, er
 		return true, nil
 	}
 	if len(h.finds) > 0 {
-		if err := h.keep(ctx, round); err != nil {
+		if err := h.keep(ctx, round, &r.filter); err != nil {
 			return false, err
 		}
 	}
@@ -119,7 +120,7 @@ func (r *Source) lastWritten(name string) time.Time {
 }
 
 // keep sorts the finds by step, as the step says whose files the sites are in, and which run of the job they are of.
-func (h *harvest) keep(ctx context.Context, round source.Round) error {
+func (h *harvest) keep(ctx context.Context, round source.Round, filter *filter) error {
 	worlds, gaps := make([][]*profile.World, len(round.Steps)), make([][]profile.Gap, len(round.Steps))
 	var all []*profile.Profile
 	for _, found := range h.finds {
@@ -131,6 +132,7 @@ func (h *harvest) keep(ctx context.Context, round source.Round) error {
 		worlds[at] = append(worlds[at], world)
 	}
 	for i, step := range round.Steps {
+		filter.ended(ctx, step.Helper, worlds[i])
 		unnamed := step.Helper.Name(ctx, worlds[i])
 		if ctx.Err() != nil {
 			return ctx.Err() // shutting down: the next start will name the sites

@@ -31,6 +31,7 @@ type Source struct {
 	folder    *os.File // as of the last harvest
 	most      int      // segments at once
 	mostTrace int64    // bytes of one rank
+	filter    filter
 	viewer    *segment.Viewer
 	open      map[string]*rankFile
 	named     map[string]bool // programs, by their markers
@@ -62,7 +63,7 @@ func (f *rankFile) world() worldName { return worldName{f.Header.WorldKey(), f.H
 func Start(job source.Job) *Source {
 	r := &Source{
 		directory: job.Folder, owner: job.UID, most: maxFiles, mostTrace: cmp.Or(job.TraceLimit, segment.MostTraceBytes),
-		open: map[string]*rankFile{}, named: map[string]bool{},
+		open: map[string]*rankFile{}, named: map[string]bool{}, filter: filter{Filter: job.Filter, files: map[string]bool{}},
 	}
 	if job.FolderLimit > 0 {
 		r.most = int(min(job.FolderLimit/segment.Size, maxFiles))
@@ -196,6 +197,7 @@ func (r *Source) Snapshot(node string) (parts []*profile.Profile) {
 			parts, held = append(parts, part), held+weight(part)
 		}
 	}
+	r.filter.running(parts)
 	return parts
 }
 

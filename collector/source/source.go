@@ -8,6 +8,7 @@ import (
 
 	"commprof/collector/symbols"
 	"commprof/profile"
+	"commprof/profile/withhold"
 )
 
 // Interval is how often a young job is collected, and so how closely the end of a killed process is known.
@@ -33,6 +34,7 @@ type Job struct {
 	UID    uint32
 	Folder string // where the probe writes; the user's, so nothing in it is to be trusted
 	Start  time.Time
+	Filter withhold.Filter // for any of the user's own text
 
 	FolderLimit int64 // the bytes of segments that are followed at once; 0 for no limit
 	TraceLimit  int64 // the bytes of one rank's trace; likewise

@@ -47,12 +47,14 @@ type question struct {
 	Sites   []profile.Site `json:"sites,omitempty"`
 	Command Command        `json:"command,omitzero"`
 	Search  Search         `json:"search,omitzero"`
+	Paths   []string       `json:"paths,omitempty"`
 }
 
 type answer struct {
 	Names []name          `json:"names,omitempty"` // one for each site
 	Gaps  []profile.Gap   `json:"gaps,omitempty"`
 	Files map[string]bool `json:"files,omitempty"` // see MarkUnprobed
+	Exist []bool          `json:"exist,omitempty"` // one for each path
 }
 
 // NewHelper returns a helper that runs argv as the current user.
@@ -157,6 +159,6 @@ func Serve(in io.Reader, out io.Writer) error {
 	}
 	got := nameSites(asked.Sites)
 	got.Gaps = append(got.Gaps, asked.Command.obstacles()...)
-	got.Files = asked.Search.run()
+	got.Files, got.Exist = asked.Search.run(), lookFor(asked.Paths)
 	return json.NewEncoder(out).Encode(got.clipped())
 }

@@ -138,9 +138,12 @@ func (p process) passes(link, testName string, test func(binary) bool) bool {
 	return passes
 }
 
-// program names it as the probe would.
+// program names it as the probe would. A process that has given itself a title may have its whole command line in the first word.
 func (p process) program() string {
 	words, _ := p.CmdLine()
+	if len(words) > 0 && strings.ContainsAny(words[0], " =:") {
+		words[0], _ = p.Executable()
+	}
 	if len(words) == 0 || words[0] == "" {
 		return segment.UnnamedMarker
 	}

@@ -49,6 +49,7 @@
 #define MAX_THREADS 256
 #define MAX_VARIABLES 48
 #define MOUNTED_VARIABLE "COMMPROF_MOUNTED"
+#define NOTE_DIRECTORY "directory"
 #define NOTE_EVENT_NEEDS_PAPI "event-needs-papi"
 #define NOTE_EVENT_NO_ROOM "event-no-room"
 #define NOTE_EVENT_REFUSED "event-refused"

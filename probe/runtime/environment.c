@@ -1,6 +1,7 @@
 #include "environment.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "files.h"
 #include "text.h"
@@ -27,4 +28,12 @@ char **program_arguments(void) {
         arguments[count++] = text + at;
     }
     return arguments; // NOLINT(clang-analyzer-unix.Malloc): they point into the text
+}
+
+const char *program_name(void) {
+    static char name[256];
+    if (!name[0] && *libc.program_name) {
+        memcpy(name, *libc.program_name, strnlen(*libc.program_name, sizeof name - 1));
+    }
+    return name;
 }

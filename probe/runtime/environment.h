@@ -12,5 +12,5 @@ char **environment_entry(const char *name);
 // Ends in NULL, with room for one more. Returns NULL if they cannot be read.
 char **program_arguments(void);
 
-// As in argv[0], without the folder.
-static inline const char *program_name(void) { return *libc.program_name ? *libc.program_name : ""; }
+// As in argv[0] at the first call, without the folder. A program may later write its whole command line there.
+const char *program_name(void);

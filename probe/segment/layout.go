@@ -124,6 +124,7 @@ const (
 	NoteVariableRefused = "variable-refused"
 	NoteUsageMissing    = "usage-missing" // subject: the file
 	NoteRegionUnmatched = "region-unmatched"
+	NoteDirectory       = "directory" // detail: the working folder, on entering MPI_Init
 
 	PAPIMissing    = "missing"
 	PAPIMisplaced  = "misplaced"
@@ -188,8 +189,8 @@ type Header struct {
 	Key            [168]byte // shared by the ranks of one MPI_COMM_WORLD
 	Program        [256]byte
 	Library        [192]byte
-	Device         [32]byte // MPICH's
-	Command        [1024]byte
+	Device         [32]byte   // MPICH's
+	Command        [1024]byte // each word ends in a NUL; a probe that notes no directory put spaces between them
 }
 
 // Thread is one thread's running total and current call, on a cache line of its own.

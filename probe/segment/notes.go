@@ -96,6 +96,9 @@ func whyRefused(errno syscall.Errno) profile.Gap {
 
 func (d *Decoder) readReason(kind, subject, detail string) {
 	switch {
+	case kind == NoteDirectory:
+		words := strings.Split(strings.TrimRight(string(d.Header.Command[:]), "\x00"), "\x00")
+		d.world.Launch = &profile.Launch{Words: words, Directory: detail}
 	case kind == NoteTrace:
 		d.traceNote = &detail
 	case kind == NoteEventsOff && detail == OffBySite:

@@ -36,12 +36,9 @@ static void describe_process(struct segment_header *header) {
     modules_note(libc.getauxval(AT_ENTRY));
     world_key(header->key, sizeof header->key);
     text_format(header->program, sizeof header->program, "%s", program_name());
-    size_t length = file_read("/proc/self/cmdline", header->command, sizeof header->command);
-    for (size_t i = 0; i + 1 < length; i++) {
-        if (header->command[i] == '\0') {
-            header->command[i] = ' ';
-        }
-    }
+    file_read("/proc/self/cmdline", header->command, sizeof header->command);
+    char directory[PATH_MAX];
+    segment_note(NOTE_DIRECTORY, "", KERNEL(getcwd, directory, sizeof directory) > 0 ? directory : "");
 }
 
 // The segment exists before MPI starts, so that a rank that hangs in MPI_Init leaves a trace.

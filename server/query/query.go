@@ -10,6 +10,7 @@ import (
 	"log/slog"
 
 	"commprof/internal/config"
+	"commprof/profile/withhold"
 	"commprof/server/limit"
 	"commprof/slurm"
 	"commprof/store"
@@ -23,9 +24,11 @@ type Service struct {
 	standings *standings
 	usage     *usage
 	running   *runningJobs
+	filter    withhold.Filter // for what an earlier release stored
 
 	largeEach, largeAll *limit.Queue // large profiles in memory, by their owner and in all
 	summaries           *limit.Queue
+	unpacking           *limit.Queue // profiles of earlier releases, to filter them
 }
 
 // New reads through db. What it does in the background ends with ctx.
@@ -36,8 +39,10 @@ func New(ctx context.Context, settings *config.Config, db *store.Store, log *slo
 		standings: newStandings(client.Standing, log),
 		usage:     newUsage(ctx, db, settings.Cluster, client.CoreSeconds),
 		running:   newRunningJobs(settings, db),
+		filter:    withhold.OfDaemon(settings.Database.Server, settings),
 		largeEach: &limit.Queue{Working: 1, Waiting: 64},
 		largeAll:  &limit.Queue{Working: 3, Waiting: 256},
+		unpacking: &limit.Queue{Working: 2, Waiting: 256},
 		summaries: &limit.Queue{Working: 1, Waiting: 256},
 	}
 }

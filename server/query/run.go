@@ -2,12 +2,15 @@ package query
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
 
 	"commprof/analysis/live"
 	"commprof/profile"
+	"commprof/server/contain"
 	"commprof/server/limit"
 	"commprof/store"
 )
@@ -115,7 +118,10 @@ func (r *Run) encode(ctx context.Context, withTraces bool) (figures, traces []by
 		return nil, nil, nil
 	}
 	if r.row.Stored {
-		if figures, err = r.service.db.ReadProfile(ctx, r.row); err == nil && withTraces {
+		if figures, err = r.service.db.ReadProfile(ctx, r.row); err == nil {
+			figures, err = r.filtered(ctx, figures)
+		}
+		if err == nil && withTraces {
 			traces, err = r.service.db.ReadTraces(ctx, r.row)
 		}
 		return figures, traces, err
@@ -124,8 +130,27 @@ func (r *Run) encode(ctx context.Context, withTraces bool) (figures, traces []by
 	if soFar == nil || err != nil {
 		return nil, nil, err
 	}
-	if figures, err = soFar.EncodeFigures(); err == nil && withTraces {
+	if figures, err = r.service.filter.For(r.row.Owner).Profile(soFar).EncodeFigures(); err == nil && withTraces {
 		traces, err = soFar.EncodeTraces()
 	}
 	return figures, traces, err
+}
+
+// filtered keeps the whole command lines that an earlier release stored from being sent. It unpacks no other profile.
+func (r *Run) filtered(ctx context.Context, figures []byte) ([]byte, error) {
+	if len(figures) == 0 || profile.AreFiltered(figures) {
+		return figures, nil
+	}
+	leave, err := r.service.unpacking.Enter(ctx, limit.Everyone)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	stored, err := contain.Decode(ctx, figures, profile.Decode)
+	if errors.Is(err, profile.ErrNewer) {
+		return figures, nil // a later release has filtered it
+	} else if err != nil {
+		return nil, fmt.Errorf("the profile of job %s: %w", r.job, err)
+	}
+	return r.service.filter.For(r.row.Owner).Profile(stored).EncodeFigures()
 }

@@ -90,7 +90,7 @@ func rankList(ranks []int) string {
 	return strings.Join(spans, ", ")
 }
 
-func setUpSection(changes []Change) document.Section {
+func setUpSection(changes []Change, withheld bool) document.Section {
 	const same = "No change was seen in the arguments, the build, the MPI library, its settings or the nodes. Input files are not seen."
 	section := document.Section{Heading: "What was different", Blocks: []document.Block{document.Paragraph(same)}}
 	var notes document.Notes
@@ -101,6 +101,10 @@ func setUpSection(changes []Change) document.Section {
 		}
 		notes = append(notes, document.Fact{Label: what, Value: "A: " + document.Name(change.A) + "; B: " + document.Name(change.B)})
 		section.Blocks = append([]document.Block{notes}, document.LeftOut(len(notes), len(changes))...)
+	}
+	if withheld {
+		section.Blocks = append(section.Blocks, document.Paragraph("Withheld arguments and settings could not be compared, "+
+			"as the two runs' hashes have different keys."))
 	}
 	return section
 }

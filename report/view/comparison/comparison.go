@@ -42,7 +42,8 @@ func Build(c *JSON, forPage bool) *document.Document {
 			d.Sections = append(d.Sections, programHeading(p))
 		}
 		d.Sections = append(d.Sections, document.WithContent(
-			setUpSection(program.Changes), figureSection(p), callSection(p, rows), siteSection(p, rows, forPage), regionSection(p, rows),
+			setUpSection(program.Changes, p.Withheld), figureSection(p),
+			callSection(p, rows), siteSection(p, rows, forPage), regionSection(p, rows),
 			changedMatrix(p, min(rows, 10), forPage), pairedTimelineSection(p))...)
 	}
 	if more := len(c.Programs) - document.DetailedGroups; more > 0 {

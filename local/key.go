@@ -1,0 +1,66 @@
+package local
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"commprof/internal/config"
+	"commprof/profile/withhold"
+)
+
+// OwnFilter withholds values with the user's own key, which is made when it is first needed. Where it cannot be kept, as in a home
+// that is read-only or does not answer, the hashes hold for this process only. The settings may be nil.
+func OwnFilter(settings *config.Config) withhold.Filter {
+	const patience = 3 * time.Second
+	return withhold.New(func() []byte {
+		found := make(chan []byte, 1)
+		go func() { found <- ownKey(keyPath()) }()
+		select {
+		case key := <-found:
+			return key
+		case <-time.After(patience):
+			return nil
+		}
+	}, settings)
+}
+
+func keyPath() string {
+	if folder := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(folder) {
+		return filepath.Join(folder, "commprof", "key")
+	}
+	return filepath.Join(os.Getenv("HOME"), ".local", "state", "commprof", "key")
+}
+
+// ownKey takes no key that someone else could know.
+func ownKey(path string) []byte {
+	if !filepath.IsAbs(path) {
+		return nil
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		makeKey(path)
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o077 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return nil
+	}
+	key, _ := os.ReadFile(path)
+	return key
+}
+
+// makeKey links a finished file into place, so that ranks which start together all end up with the first one's.
+func makeKey(path string) {
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	file, err := os.CreateTemp(filepath.Dir(path), ".key-")
+	if err != nil {
+		return
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	if _, err := file.WriteString(rand.Text() + "\n"); errors.Join(err, file.Close()) == nil {
+		_ = os.Link(file.Name(), path)
+	}
+}
