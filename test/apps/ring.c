@@ -1,9 +1,10 @@
 // Known traffic for the cluster's tests. Rank r sends 10 messages of 1000 (r + 1) bytes to the next rank.
-// usage: ring [STATUS | hang]
+// usage: ring [STATUS | hang | until FILE]
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static char out[64000];
 static char in[64000];
@@ -30,6 +31,9 @@ int main(int argc, char **argv) {
     }
     if (argc > 1 && strcmp(argv[1], "hang") == 0) {
         MPI_Recv(in, 1, MPI_CHAR, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    while (argc > 2 && strcmp(argv[1], "until") == 0 && access(argv[2], F_OK) != 0) {
+        usleep(100000);
     }
     MPI_Finalize();
     return argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;

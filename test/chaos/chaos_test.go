@@ -22,7 +22,7 @@ var (
 )
 
 const (
-	mostRunning = 6
+	mostRunning = 10
 	// patience bounds each wait for something that should happen. It allows for retries that have backed off.
 	patience = 5 * time.Minute
 )
@@ -150,16 +150,21 @@ func runJobs(c rig.Cluster, jobs []job) {
 		if (i+1)%20 == 0 {
 			fmt.Printf("%d jobs submitted\n", i+1)
 		}
-		time.Sleep(time.Second)
+		time.Sleep(time.Second / 2)
 	}
 	waitUntil(func() bool { return tendQueue(c) == 0 })
 	time.Sleep(5 * time.Second)
 }
 
-// tendQueue returns its length. It cuts the two minutes for which Slurm holds a requeued job to five seconds.
+// tendQueue returns its length. It cuts the two minutes for which Slurm holds a requeued job to five seconds,
+// and suspends for a few seconds each job that waits for that.
 func tendQueue(c rig.Cluster) int {
-	return strings.Count(c.OnNode("head", `SLURM_TIME_FORMAT=%s squeue -h -o '%i %r %V' | while read -r id reason submitted; do
+	return strings.Count(c.OnNode("head", `cd ~user1
+	SLURM_TIME_FORMAT=%s squeue -h -o '%i %V %k %r' | while read -r id submitted comment reason; do
 		[ "$reason" != BeginTime ] || [ $(($(date +%s) - submitted)) -lt 5 ] || scontrol update JobId="$id" StartTime=now || true
+		if [ "$comment" = suspend ] && grep -qs 'add up' "$id.out" && mkdir "$id.suspended" 2>/dev/null; then
+			(scontrol suspend "$id"; sleep 4; scontrol resume "$id"; touch "$id.resumed") </dev/null >/dev/null 2>&1 &
+		fi
 		echo "$id"
 	done`), "\n")
 }

@@ -11,15 +11,16 @@ const ranksPerNode = 2
 
 // job is one submission, and all that is known beforehand about its result.
 type job struct {
-	name    string
-	script  string
-	options []string
-	ranks   int
-	output  string   // of each task
-	ends    []string // of each run or task: its state, and its exit code if the script decides that
-	stopped bool     // Slurm kills it, and says so in its output
-	killed  bool     // its ranks never reach MPI_Finalize
-	array   bool
+	name      string
+	script    string
+	options   []string
+	ranks     int
+	output    string   // of each task
+	ends      []string // of each run or task: its state, and its exit code if the script decides that
+	stopped   bool     // Slurm kills it, and says so in its output
+	killed    bool     // its ranks never reach MPI_Finalize
+	array     bool
+	suspended bool // once, while its ranks run
 }
 
 // address is the job's own, so that a mail is counted only if it reaches the right person.
@@ -67,6 +68,9 @@ func randomJob(random *rand.Rand, name string) job {
 		tasks := 2 + random.IntN(3)
 		j.options = append(j.options, fmt.Sprintf("--array=1-%d%%2", tasks))
 		j.ends, j.array = slices.Repeat(j.ends, tasks), true
+	case 4: // only an operator may suspend it, so it waits for tendQueue. Open MPI's launcher would print a line about the signal.
+		j.script = before + launchers[2*random.IntN(2)] + " until $SLURM_JOB_ID.resumed || exit\n" + after
+		j.options, j.suspended = append(j.options, "--comment=suspend"), true
 	}
 	return j
 }
