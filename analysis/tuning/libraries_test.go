@@ -19,14 +19,15 @@ func listed(shell rig.Shell, mpi rig.MPI, program string) (name string, values m
 	return listing.Library, listing.Values()
 }
 
-// Each launch forces one algorithm of every collective. MPI_T shows whether the library took its name.
-func TestLibrariesHaveEveryAlgorithm(t *testing.T) {
+// Each launch forces one algorithm of every collective. MPI_T shows whether the library took its name,
+// and a program with an operation that is not commutative whether its results are still right.
+func TestEveryAlgorithmExistsAndIsRight(t *testing.T) {
 	rig.EachMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell) {
 		t.Parallel()
 		if !strings.HasPrefix(mpi.Library, OpenMPI) && !strings.HasPrefix(mpi.Library, "MPICH") {
 			t.Skip("only Open MPI and MPICH can be tuned")
 		}
-		program := mpi.Build(shell, "ring", rig.App("ring.c"))
+		program := mpi.Build(shell, "ordered", rig.App("ordered.c"))
 		name, controls := listed(shell, mpi, program)
 		known, err := libraryNamed(name)
 		if err != nil {
@@ -51,6 +52,14 @@ func TestLibrariesHaveEveryAlgorithm(t *testing.T) {
 			}
 			if forced == nil {
 				return
+			}
+			for _, with := range known.Collectives.With {
+				for call := range known.Collectives.Calls {
+					environment = append(environment, known.Prefix+forCall(with.Variable, call)+"="+with.Value)
+				}
+			}
+			if ran := shell.With(environment...).Run(mpi.Launch(5, program)...); ran.Status != 0 || ran.Stdout != "" {
+				t.Errorf("with %v, these are wrong:\n%s%s", environment[:len(forced)], ran.Stdout, ran.Stderr)
 			}
 			_, now := listed(shell.With(environment...), mpi, program)
 			for i, variable := range forced {
