@@ -26,9 +26,16 @@ type wait struct {
 // finish stores a run's profile once it has ended and its nodes have reported.
 func (m *merger) finish(ctx context.Context, job profile.Job, parts []store.Part, waits waits) error {
 	run, err := m.db.RunOf(ctx, job)
-	if err != nil {
-		return err
+	if err == nil {
+		err = m.finishRun(ctx, run, job, parts, waits)
 	}
+	if errors.Is(err, store.ErrDeleted) {
+		return m.db.Discard(ctx, job, parts)
+	}
+	return err
+}
+
+func (m *merger) finishRun(ctx context.Context, run store.Run, job profile.Job, parts []store.Part, waits waits) error {
 	if run.IsDropped() {
 		m.log.Warn("setting aside parts that came after retention had dropped their profile", "job", job.ID, "parts", len(parts))
 		return m.db.SetAside(ctx, parts)
@@ -46,7 +53,7 @@ func (m *merger) finish(ctx context.Context, job profile.Job, parts []store.Part
 	if mayWait && (!run.MailTo.Valid || len(unread) == 0 && !w.isOver(job)) {
 		return nil
 	}
-	err = m.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
+	err := m.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
 		heard := inbox.New(m.db, m.log, m.settings.Probe.TraceJobLimit)
 		steps, err := heard.Steps(ctx, unread)
 		if err != nil {

@@ -1,7 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"math"
 	"time"
 
 	"commprof/analysis/centre"
@@ -9,30 +12,34 @@ import (
 
 const (
 	retentionPause = 10 * time.Minute
-	// partMemory is how long these are kept: a merged part's id, so that a node which sends it again is ignored; a part that was
-	// set aside; and a silent node's snapshot.
+	// partMemory is how long these are kept: a merged part's id, so that a node which sends it again is ignored; a silent node's
+	// snapshot, which its job's profile has taken in; and, in the database, a part that was set aside.
 	partMemory = 30 * centre.Day
 )
 
-// retain deletes what the site no longer wants: traces first, then profiles, and the records behind summaries last.
-func (t task) retain(ctx context.Context) error {
+// retain deletes what the site no longer wants, and moves what the database has no room for.
+func (t task) retain(ctx context.Context) error { return t.expire(ctx) }
+
+// expire deletes traces first, then profiles, and the records behind summaries last.
+func (t task) expire(ctx context.Context) error {
 	cluster, rules := t.settings.Cluster, t.settings.Retention
-	traces, err := t.db.DropTraces(ctx, cluster, cutOff(rules.TraceDays), rules.TraceStoreLimit)
+	traces, err := t.db.DropTraces(ctx, cluster, cutOff(rules.TraceDays), cmp.Or(rules.TraceStoreLimit, math.MaxInt64))
 	if err != nil {
 		return err
 	}
-	bytes, err := t.db.ProfileBytes(ctx, cluster)
+	var excess int64
+	if rules.StoreLimit > 0 {
+		bytes, err := t.db.ProfileBytes(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		excess = bytes - rules.StoreLimit
+	}
+	profiles, err := t.db.DropProfiles(ctx, cluster, cutOff(rules.ProfileDays), excess)
 	if err != nil {
 		return err
 	}
-	profiles, err := t.db.DropProfiles(ctx, cluster, cutOff(rules.ProfileDays), bytes-rules.StoreLimit)
-	if err != nil {
-		return err
-	}
-	if _, err := t.db.DropParts(ctx, cluster, time.Now().Add(-partMemory)); err != nil {
-		return err
-	}
-	if err := t.db.DropOldSnapshots(ctx, cluster, time.Now().Add(-partMemory)); err != nil {
+	if err := t.expireParts(ctx); err != nil {
 		return err
 	}
 	summaries := 0
@@ -42,10 +49,21 @@ func (t task) retain(ctx context.Context) error {
 		summaries, err = t.db.DropSummaries(ctx, cluster, centre.DayOf(cutOff(days)))
 	}
 	if traces+profiles+summaries > 0 {
-		t.log.Info("dropped old jobs", "traces", traces, "profiles", profiles,
-			"summaries", summaries, "over_store_limit", bytes > rules.StoreLimit)
+		t.log.Info("dropped old jobs", "traces", traces, "profiles", profiles, "summaries", summaries, "over_store_limit", excess > 0)
 	}
 	return err
+}
+
+func (t task) expireParts(ctx context.Context) error {
+	cluster, rules, old := t.settings.Cluster, t.settings.Retention, time.Now().Add(-partMemory)
+	// A part that was set aside is the only copy of its data, so it stays as long as a profile would.
+	setAside := cutOff(cmp.Or(rules.ProfileDays, rules.SummaryDays))
+	if rules.StoreLimit > 0 || setAside.After(old) {
+		setAside = old
+	}
+	_, mergedErr := t.db.DropParts(ctx, cluster, old)
+	_, setAsideErr := t.db.DropSetAside(ctx, cluster, setAside)
+	return errors.Join(mergedErr, setAsideErr, t.db.DropOldSnapshots(ctx, cluster, old), t.db.DropDeleted(ctx, cluster))
 }
 
 // cutOff takes 0 days as for ever.

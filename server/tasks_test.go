@@ -232,7 +232,7 @@ func retentionByAge(s site) {
 	if !s.now(runs[2]).IsDropped() || s.pending() != 0 {
 		s.Error("a late part was stored as the whole of a dropped profile")
 	}
-	if count, err := s.db.DropParts(s.Context(), s.settings.Cluster, time.Now().Add(time.Hour)); count != 6 || err != nil {
+	if count, err := s.db.DropParts(s.Context(), s.settings.Cluster, time.Now().Add(time.Hour)); count != 5 || err != nil {
 		s.Errorf("%d parts were dropped, %v", count, err)
 	}
 }

@@ -25,12 +25,36 @@ func (table chunkTable) write(t *transaction, owner any, data []byte) {
 }
 
 func (table chunkTable) replace(t *transaction, owner any, data []byte) {
-	t.exec("DELETE FROM "+string(table)+" WHERE owner = ?", owner)
+	table.dropRows(t, []any{owner})
 	table.write(t, owner, data)
+}
+
+// drop deletes the owners' blobs, wherever they are.
+func (table chunkTable) drop(t *transaction, s *Store, owners []any) {
+	if t.err == nil {
+		t.err = table.removeFiles(s, owners)
+	}
+	table.dropRows(t, owners)
+}
+
+func (table chunkTable) dropRows(t *transaction, owners []any) {
+	texts := make([]any, len(owners))
+	for i, owner := range owners {
+		texts[i] = ownerText(owner)
+	}
+	t.execIn("DELETE FROM "+string(table)+" WHERE owner IN ", owners)
+	t.execIn("DELETE FROM commprof_archived WHERE chunks = ? AND owner IN ", texts, table)
 }
 
 // read stops as soon as it is past the most that decoding accepts, and leaves the refusal to that.
 func (table chunkTable) read(ctx context.Context, s *Store, owner any, most int) ([]byte, error) {
+	if data, err := table.readChunks(ctx, s, owner, most); err != nil || len(data) > 0 {
+		return data, err
+	}
+	return table.readArchived(ctx, s, owner, most)
+}
+
+func (table chunkTable) readChunks(ctx context.Context, s *Store, owner any, most int) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	const leastWeight = 256 // empty chunks take memory too

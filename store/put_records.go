@@ -20,7 +20,12 @@ func (s *Store) PutRecord(ctx context.Context, record centre.Record) error {
 
 // putRecord replaces the run's record, if it has one. The caller has locked the run's row.
 func (t *transaction) putRecord(record centre.Record) {
-	old := record
+	t.dropRecord(record)
+	t.addRecords([]centre.Record{record})
+}
+
+// dropRecord needs only the record's cluster, job and start.
+func (t *transaction) dropRecord(old centre.Record) {
 	if t.scan([]any{&old.End}, "SELECT end_time FROM commprof_record WHERE cluster = ? AND job_id = ? AND start_time = ?",
 		old.Cluster, old.JobID, old.Start) {
 		t.countInDay(dayOf(&old), -1)
@@ -29,7 +34,6 @@ func (t *transaction) putRecord(record centre.Record) {
 				old.Cluster, old.End, old.JobID, old.Start)
 		}
 	}
-	t.addRecords([]centre.Record{record})
 }
 
 func (t *transaction) addRecords(records []centre.Record) {

@@ -14,13 +14,31 @@ const rowsPerPurge = 200
 // mailIsOver keeps retention away from what a mail still needs.
 const mailIsOver = "mail_state NOT IN ('waiting', 'held', 'due', 'unconfirmed')"
 
-// These end in a list of runs.
-const (
-	dropProfile     = "DELETE FROM commprof_run_chunk WHERE owner IN "
-	dropBase        = "DELETE FROM commprof_base_chunk WHERE owner IN "
-	dropTrace       = "DELETE FROM commprof_trace WHERE run_id IN "
-	dropTraceChunks = "DELETE FROM commprof_trace_chunk WHERE owner IN "
-)
+// dropper deletes the rows and files of a list of ids.
+type dropper func(t *transaction, ids []any)
+
+func (s *Store) dropTraces(t *transaction, runs []any) {
+	t.execIn("DELETE FROM commprof_trace WHERE run_id IN ", runs)
+	traceChunks.drop(t, s, runs)
+}
+
+func (s *Store) dropProfiles(t *transaction, runs []any) {
+	t.execIn("UPDATE commprof_run SET profile_bytes = NULL WHERE id IN ", runs)
+	runChunks.drop(t, s, runs)
+	baseChunks.drop(t, s, runs)
+	s.dropTraces(t, runs)
+}
+
+func (s *Store) dropRuns(t *transaction, runs []any) {
+	t.execIn("DELETE FROM commprof_run WHERE id IN ", runs)
+	t.execIn("DELETE FROM commprof_component WHERE run_id IN ", runs)
+	s.dropProfiles(t, runs)
+}
+
+func (s *Store) dropParts(t *transaction, parts []any) {
+	t.execIn("DELETE FROM commprof_part WHERE id IN ", parts)
+	partChunks.drop(t, s, parts)
+}
 
 // blob is a run's profile, or its traces.
 type blob struct{ run, end, bytes int64 }
@@ -37,7 +55,7 @@ func (s *Store) DropTraces(ctx context.Context, cluster string, before time.Time
 	for _, trace := range newest {
 		if limit -= trace.bytes; limit < 0 || trace.end < before.Unix() {
 			// One at a time, as each may be hundreds of megabytes.
-			if err := s.onEach(ctx, []any{trace.run}, dropTrace, dropTraceChunks); err != nil {
+			if err := s.transact(ctx, func(t *transaction) { s.dropTraces(t, []any{trace.run}) }); err != nil {
 				return count, err
 			}
 			count++
@@ -68,8 +86,7 @@ func (s *Store) DropProfiles(ctx context.Context, cluster string, before time.Ti
 		if err != nil || len(ids) == 0 {
 			return count, err
 		}
-		if err := s.onEach(ctx, ids, "UPDATE commprof_run SET profile_bytes = NULL WHERE id IN ",
-			dropProfile, dropBase, dropTrace, dropTraceChunks); err != nil {
+		if err := s.transact(ctx, func(t *transaction) { s.dropProfiles(t, ids) }); err != nil {
 			return count, err
 		}
 		count += len(ids)
@@ -78,10 +95,8 @@ func (s *Store) DropProfiles(ctx context.Context, cluster string, before time.Ti
 
 // DropSummaries deletes all that is left of the runs that ended before a midnight.
 func (s *Store) DropSummaries(ctx context.Context, cluster string, before time.Time) (count int, err error) {
-	count, err = s.purge(ctx,
-		"SELECT id FROM commprof_run WHERE cluster = ? AND end_time < ? AND "+mailIsOver, []any{cluster, before.Unix()},
-		"DELETE FROM commprof_run WHERE id IN ", "DELETE FROM commprof_component WHERE run_id IN ",
-		dropProfile, dropBase, dropTrace, dropTraceChunks)
+	count, err = s.purge(ctx, s.dropRuns, "SELECT id FROM commprof_run WHERE cluster = ? AND end_time < ? AND "+mailIsOver,
+		cluster, before.Unix())
 	// The days go first, so that an export never rewrites a day's file from part of its records.
 	for _, rows := range []string{"commprof_record_day WHERE day", "commprof_usage_day WHERE day",
 		"commprof_record_loss WHERE end_time", "commprof_record_trouble WHERE end_time", "commprof_record WHERE end_time"} {
@@ -94,7 +109,7 @@ func (s *Store) DropSummaries(ctx context.Context, cluster string, before time.T
 	return count, err
 }
 
-// DropParts deletes what is left of the parts that came before a time, and were merged or set aside.
+// DropParts deletes what is left of the parts that came before a time, and were merged.
 func (s *Store) DropParts(ctx context.Context, cluster string, before time.Time) (count int, err error) {
 	// Runs are numbered roughly in time, which spares an index that every node would have to write.
 	lastRun, err := scalar[uint64](ctx, s,
@@ -102,30 +117,27 @@ func (s *Store) DropParts(ctx context.Context, cluster string, before time.Time)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return 0, err
 	}
-	return s.purge(ctx, "SELECT id FROM commprof_part WHERE run_id <= ? AND cluster = ? AND received < ?",
-		[]any{lastRun, cluster, before.Unix()},
-		"DELETE FROM commprof_part WHERE id IN ", "DELETE FROM commprof_part_chunk WHERE owner IN ")
+	return s.purge(ctx, s.dropParts, "SELECT id FROM commprof_part WHERE run_id BETWEEN 1 AND ? AND cluster = ? AND received < ?",
+		lastRun, cluster, before.Unix())
 }
 
-// purge runs the statements on the ids that a query finds, until it finds none.
-func (s *Store) purge(ctx context.Context, find string, arguments []any, statements ...string) (count int, err error) {
+// DropSetAside deletes the parts that came before a time, and were set aside.
+func (s *Store) DropSetAside(ctx context.Context, cluster string, before time.Time) (count int, err error) {
+	return s.purge(ctx, s.dropParts, "SELECT id FROM commprof_part WHERE run_id = 0 AND cluster = ? AND received < ?", cluster, before.Unix())
+}
+
+func idField(id *any) []any { return []any{id} }
+
+// purge drops the ids that a query finds, until it finds none.
+func (s *Store) purge(ctx context.Context, drop dropper, find string, arguments ...any) (count int, err error) {
 	for {
-		ids, err := query(ctx, s, func(id *any) []any { return []any{id} }, fmt.Sprint(find, " LIMIT ", rowsPerPurge), arguments...)
+		ids, err := query(ctx, s, idField, fmt.Sprint(find, " LIMIT ", rowsPerPurge), arguments...)
 		if err != nil || len(ids) == 0 {
 			return count, err
 		}
-		if err := s.onEach(ctx, ids, statements...); err != nil {
+		if err := s.transact(ctx, func(t *transaction) { drop(t, ids) }); err != nil {
 			return count, err
 		}
 		count += len(ids)
 	}
-}
-
-// onEach ends each statement with the list of ids, and runs all or none.
-func (s *Store) onEach(ctx context.Context, ids []any, statements ...string) error {
-	return s.transact(ctx, func(t *transaction) {
-		for _, statement := range statements {
-			t.execIn(statement, ids)
-		}
-	})
 }

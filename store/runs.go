@@ -67,7 +67,7 @@ func (s *Store) RunByID(ctx context.Context, id uint64) (Run, error) {
 	return s.firstRun(ctx, "id = ?", id)
 }
 
-// RunOf finds the run that accounting's record describes, or else adds it without a profile.
+// RunOf finds the run that accounting's record describes, or else adds it without a profile, unless it was deleted.
 // An array's task starts with the address of one that is still to be mailed.
 func (s *Store) RunOf(ctx context.Context, job profile.Job) (Run, error) {
 	const isRun = "cluster = ? AND job_id = ? AND start_time = ?"
@@ -85,6 +85,7 @@ func (s *Store) RunOf(ctx context.Context, job profile.Job) (Run, error) {
 		}
 	}
 	if err := s.transact(ctx, func(t *transaction) {
+		t.refuseDeleted(job)
 		_, id := t.exec(`INSERT INTO commprof_run (cluster, job_id, display_id, uid, start_time, account, name, array_id, mail_to)
 			VALUES (?, ?, ?, ?, ?, LEFT(?, 255), ?, ?, ?)`, job.Cluster, job.ID, job.DisplayID, job.UID, job.Start.Unix(),
 			strings.ToValidUTF8(job.Account, "?"), shortBytes(job.Name), array, sibling.MailTo)
@@ -150,6 +151,7 @@ type Result struct {
 // SaveResult stores the profile and its record, deletes the parts' data and queues the mail, all or nothing.
 func (s *Store) SaveResult(ctx context.Context, run Run, result Result) error {
 	return s.transact(ctx, func(t *transaction) {
+		t.lockRun(run)
 		t.exec(`UPDATE commprof_run SET end_time = ?, profile_bytes = ?, by_policy = ?, begun = 0,
 			account = IF(account = '', ?, account) WHERE id = ?`,
 			result.Record.End, len(result.Profile)+len(result.Base), result.ByPolicy, result.Record.Account, run.ID)

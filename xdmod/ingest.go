@@ -61,8 +61,19 @@ func (s Site) Ingest(ctx context.Context, folder string, rebuild bool) (result I
 		result.Since = beginning
 		t.query("DELETE FROM " + schema + ".loaded_file")
 	}
-	if result.Loaded, err = t.load(folder); err != nil {
+	known := map[string]string{}
+	for _, row := range t.query("SELECT name, sha256 FROM " + schema + ".loaded_file") {
+		known[row[0]] = row[1]
+	}
+	if result.Loaded, err = t.load(folder, known); err != nil {
 		return result, err
+	}
+	deleted, err := feed.ChangedDeleted(folder, known)
+	if err != nil {
+		return result, err
+	}
+	for _, list := range deleted {
+		forget(list, t.query)
 	}
 	if rebuild { // only now, so that a bad feed leaves the realm as it was
 		t.pipeline("reset")
@@ -84,11 +95,7 @@ func (s Site) Ingest(ctx context.Context, folder string, rebuild bool) (result I
 }
 
 // load shows XDMoD only the files that it has not had, because it reads all that are in a folder.
-func (t *tools) load(folder string) ([]string, error) {
-	known := map[string]string{}
-	for _, row := range t.query("SELECT name, sha256 FROM " + schema + ".loaded_file") {
-		known[row[0]] = row[1]
-	}
+func (t *tools) load(folder string, known map[string]string) ([]string, error) {
 	if t.err != nil {
 		return nil, t.err
 	}

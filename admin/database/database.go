@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"commprof/internal/config"
@@ -68,15 +69,24 @@ func Rebuild(ctx context.Context, settings *config.Config, endFrom time.Time, lo
 
 // Export writes XDMoD's feed into a folder.
 func Export(ctx context.Context, settings *config.Config, folder string) (result feed.Result, err error) {
-	resource := cmp.Or(settings.XDMoD.Resource, settings.Cluster)
+	whole, err := filepath.Abs(folder)
+	if err != nil {
+		return result, err
+	}
 	err = withRecords(ctx, settings, func(db *store.Store) (err error) {
-		result, err = feed.Export{Source: db, Cluster: settings.Cluster, Resource: resource, Folder: folder}.Run(ctx)
+		if result, err = exportTo(folder, settings, db).Run(ctx); err == nil {
+			err = db.NoteFeed(ctx, settings.Cluster, whole)
+		}
 		if _, isOfFile := errors.AsType[*fs.PathError](err); isOfFile {
 			return err
 		}
 		return inSchema(settings, err)
 	})
 	return result, err
+}
+
+func exportTo(folder string, settings *config.Config, db *store.Store) feed.Export {
+	return feed.Export{Source: db, Cluster: settings.Cluster, Resource: cmp.Or(settings.XDMoD.Resource, settings.Cluster), Folder: folder}
 }
 
 func inSchema(settings *config.Config, err error) error {

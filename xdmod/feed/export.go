@@ -18,8 +18,8 @@ import (
 	"commprof/store"
 )
 
-// The feed tells of everyone's jobs, so only its owner and group may read it.
-const fileMode, folderMode = 0o640, 0o750
+// The feed tells of everyone's jobs, so only its folder's owner and group may read it.
+const sharedMode, privateMode, folderMode = 0o640, 0o600, 0o750
 
 const temporary = ".tmp"
 
@@ -27,6 +27,7 @@ const temporary = ".tmp"
 type Source interface {
 	RecordDays(ctx context.Context, cluster string) ([]store.Day, error)
 	EachRecord(ctx context.Context, cluster string, endFrom, endBefore time.Time, visit func(centre.Record) error) error
+	RunMarks(ctx context.Context, cluster string) (map[store.Mark]bool, error)
 }
 
 // Export is one cluster's feed.
@@ -41,7 +42,7 @@ type Result struct {
 	Unchanged int    `json:"unchanged"`
 }
 
-// File is the runs that ended on one day in UTC.
+// File is the runs that ended on one day in UTC, or those that were deleted.
 type File struct {
 	Name string `json:"name"`
 	Jobs int    `json:"jobs"`
@@ -61,7 +62,11 @@ func (e Export) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	now, stale := e.compare(days)
+	marks, err := e.Source.RunMarks(ctx, e.Cluster)
+	if err != nil {
+		return Result{}, err
+	}
+	now, stale, moreDeleted := e.compare(days, len(marks))
 
 	drafts := map[string]int{} // their jobs, by name
 	defer func() {
@@ -70,7 +75,12 @@ func (e Export) Run(ctx context.Context) (Result, error) {
 		}
 	}()
 	for _, day := range stale {
-		if drafts[e.nameOf(day)], err = e.draft(ctx, day); err != nil {
+		if drafts[e.nameOf(day)], err = e.draftDay(ctx, day); err != nil {
+			return Result{}, err
+		}
+	}
+	if moreDeleted {
+		if err := e.draftDeleted(marks, now.Days, drafts); err != nil {
 			return Result{}, err
 		}
 	}
@@ -79,7 +89,10 @@ func (e Export) Run(ctx context.Context) (Result, error) {
 		_ = locked.Sync() // the new names must outlast a crash if the state does
 		err = e.remember(now)
 	}
-	return Result{written, len(now.Days) - len(written)}, err
+	for _, file := range written {
+		delete(now.Days, file.Name)
+	}
+	return Result{written, len(now.Days)}, err
 }
 
 func (e Export) path(name string) string { return filepath.Join(e.Folder, name) }
@@ -88,21 +101,34 @@ func (e Export) nameOf(day time.Time) string {
 	return e.Cluster + "-" + day.Format(time.DateOnly) + extension
 }
 
-// draft writes a day under its temporary name.
-func (e Export) draft(ctx context.Context, day time.Time) (jobs int, err error) {
-	path := e.path(e.nameOf(day) + temporary)
+func (e Export) draftDay(ctx context.Context, day time.Time) (jobs int, err error) {
+	err = e.draft(e.nameOf(day), func(out io.Writer) error {
+		encoder := json.NewEncoder(out)
+		return e.Source.EachRecord(ctx, e.Cluster, day, day.Add(centre.Day), func(record centre.Record) error {
+			jobs++
+			return encoder.Encode(lineOf(e.Resource, &record))
+		})
+	})
+	return jobs, err
+}
+
+// draft writes a file under its temporary name.
+func (e Export) draft(name string, write func(io.Writer) error) error {
+	path := e.path(name + temporary)
 	_ = os.Remove(path) // from an export that was killed
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateMode)
 	if err != nil {
-		return 0, err
+		return err
+	}
+	// Only root can give a file away. The writer's own group may hold anyone, so it never gets to read.
+	if folder := new(unix.Stat_t); unix.Stat(e.Folder, folder) == nil {
+		_ = file.Chown(int(folder.Uid), -1)
+		if file.Chown(-1, int(folder.Gid)) == nil && isForXDMoD(name) {
+			_ = file.Chmod(sharedMode)
+		}
 	}
 	buffer := bufio.NewWriterSize(file, 1<<16)
-	encoder := json.NewEncoder(buffer)
-	err = e.Source.EachRecord(ctx, e.Cluster, day, day.Add(centre.Day), func(record centre.Record) error {
-		jobs++
-		return encoder.Encode(lineOf(e.Resource, &record))
-	})
-	return jobs, errors.Join(err, buffer.Flush(), file.Sync(), file.Close())
+	return errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close())
 }
 
 // publish puts the drafts in place. A file that would be the same is not touched.

@@ -25,7 +25,9 @@ func lock(folder string, how int) (*os.File, error) {
 	return file, err
 }
 
-func isFeedFile(name string) bool { return strings.HasSuffix(name, extension) && name[0] != '.' }
+func isForXDMoD(name string) bool { return name[0] != '.' }
+
+func isFeedFile(name string) bool { return strings.HasSuffix(name, extension) && isForXDMoD(name) }
 
 // Check refuses a folder that holds no feed, such as a share that is not mounted.
 func Check(folder string) error {
@@ -65,7 +67,7 @@ func CopyChanged(folder, to string, known map[string]string) (map[string]string,
 }
 
 func copyFile(from, to string) (sum string, err error) {
-	file, err := os.Create(to)
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, privateMode)
 	if err != nil {
 		return "", err
 	}
