@@ -141,7 +141,7 @@ func (o output) write(ctx context.Context, p *profile.Profile, request Request) 
 	}
 	if at := slices.IndexFunc(figures.Worlds, func(world summary.World) bool { return world.MeasuredRanks < world.Ranks }); at >= 0 {
 		request.say("some ranks are missing. If they ran on other nodes, get them all with:\n  %s\n  commprof report %s",
-			perRankCommand(request.Command, figures.Worlds[at].Program, o.folder), words.Shell(o.folder))
+			perRankCommand(Shown(request.Command), figures.Worlds[at].Program, o.folder), words.Shell(o.folder))
 	}
 	request.say("the profile and report.{txt,html,pdf} are in %s", o.folder)
 	return nil

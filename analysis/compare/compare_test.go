@@ -333,3 +333,29 @@ func TestWaitingForACPUWidensTheNoiseOnlySoFar(t *testing.T) {
 		t.Errorf("%s and %s", slightly, badly)
 	}
 }
+
+func TestWithheldValuesDifferOnlyWhereThatIsKnown(t *testing.T) {
+	run := func(key, password string, isThere bool) compare.Input {
+		return input(with(func(s *shape) {
+			s.edit = func(w *profile.World) {
+				w.Launch = &profile.Launch{Words: []string{"app", "out.dat", password}, Directory: "/run1"}
+				w.Settings.Environment = map[string]string{"UCX_PASS": password}
+				*w = *withhold.New(func() []byte { return []byte(key) }, nil).World(w, map[string]bool{"/run1/out.dat": isThere})
+			}
+		}))
+	}
+	for what, c := range map[string]struct {
+		other    compare.Input
+		changes  int
+		withheld bool
+	}{
+		"the same":            {run("ours", "a", true), 0, false},
+		"a file that is gone": {run("ours", "a", false), 0, false},
+		"another value":       {run("ours", "b", true), 2, false},
+		"another key":         {run("theirs", "a", false), 0, true},
+	} {
+		if got := compared(run("ours", "a", true), c.other).Programs[0]; len(got.Changes) != c.changes || got.Withheld != c.withheld {
+			t.Errorf("%s: %v, %v", what, got.Changes, got.Withheld)
+		}
+	}
+}

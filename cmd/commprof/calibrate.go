@@ -10,6 +10,7 @@ import (
 
 	"commprof/internal/release"
 	"commprof/internal/userfile"
+	"commprof/local"
 	"commprof/local/calibrate"
 )
 
@@ -42,7 +43,7 @@ Use the MPI, binding and environment of real jobs. If the line ends in an MPI pr
 			if err != nil {
 				return err
 			}
-			result, err := calibrate.Fit(timings, words, time.Now())
+			result, err := calibrate.Fit(timings, local.Shown(words), time.Now())
 			if err != nil {
 				return err
 			}

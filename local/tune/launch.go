@@ -37,7 +37,7 @@ func (r *runner) launch(line launcher.Line, settings tuning.Settings, limit time
 	}
 	defer func() { _ = log.Close() }()
 	variables := settings.Assignments()
-	_, _ = fmt.Fprintln(log, logMark+words.Shell(slices.Concat(variables, line)...))
+	_, _ = fmt.Fprintln(log, logMark+words.Shell(slices.Concat(variables, local.Shown(line))...))
 	stdin, endInput, err := r.input.replay()
 	if err != nil {
 		return tuning.Trial{}, err

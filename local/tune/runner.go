@@ -53,11 +53,11 @@ func (r *runner) say(text string) {
 }
 
 // lines are what a user pastes to get the settings.
-func (r *runner) lines(settings tuning.Settings) (lines []string) {
+func (r *runner) lines(command launcher.Line, settings tuning.Settings) (lines []string) {
 	for _, assignment := range settings.Assignments() {
 		lines = append(lines, "export "+words.Shell(assignment))
 	}
-	if line := r.Command.Carrying(settings, r.site); !slices.Equal(line, r.Command) {
+	if line := command.Carrying(settings, r.site); !slices.Equal(line, command) {
 		lines = append(lines, line.String())
 	}
 	return lines

@@ -69,9 +69,10 @@ func run(ctx context.Context, request Request, deliver func(*trials.JSON) error)
 			_ = syscall.Rmdir(r.Folder) // it is empty if no run began
 		}
 	}()
+	shown := launcher.Line(local.Shown(r.Command))
 	_, _ = fmt.Fprintf(r.Log, "commprof: tune will run this command many times, for up to %s:\n  %s\n"+
 		"Each run writes the program's files again, so use a short input that can be repeated.\n"+
-		"The runs' output goes to %s.\n", words.Time(r.Budget.Seconds()), r.Command, words.Shell(r.Folder))
+		"The runs' output goes to %s.\n", words.Time(r.Budget.Seconds()), shown, words.Shell(r.Folder))
 	if r.Pause > 0 {
 		_, _ = fmt.Fprintf(r.Log, "It starts in %.0f s. Ctrl-C stops it at any time.\n", r.Pause.Seconds())
 	}
@@ -89,13 +90,15 @@ func run(ctx context.Context, request Request, deliver func(*trials.JSON) error)
 	if err != nil {
 		return nil, err
 	}
-	if result.Outcome == tuning.Gained {
-		result.Paste = r.lines(result.Candidate.Settings)
-	}
-	result.Command, result.Folder, result.Runs = r.Command.String(), r.Folder, r.runs
+	result.Command, result.Folder, result.Runs = shown.String(), r.Folder, r.runs
 	result.BudgetSeconds, result.UsedSeconds = r.Budget.Seconds(), time.Since(r.started).Seconds()
+	// The answer's lines must work when they are pasted. The copies in the folder get passed on.
+	kept := *result
+	if result.Outcome == tuning.Gained {
+		result.Paste, kept.Paste = r.lines(r.Command, result.Candidate.Settings), r.lines(shown, result.Candidate.Settings)
+	}
 	worded = trials.JSONOf(result)
-	return worded, errors.Join(deliver(worded), r.keep(worded))
+	return worded, errors.Join(deliver(worded), r.keep(trials.JSONOf(&kept)))
 }
 
 func newRunner(ctx context.Context, request Request) (r *runner, err error) {

@@ -16,8 +16,8 @@ import (
 	"commprof/test/rig"
 )
 
-// judgements are the parts of a report that a later analysis may improve. All else was measured.
-var judgements = regexp.MustCompile(`^\.(findings|health|too_short|not_measured)|\.(wait_\w+|waited_for|pattern|placement)\b`)
+// judgements are the parts of a report that a later analysis may improve, and the command, which is now filtered. All else was measured.
+var judgements = regexp.MustCompile(`^\.(findings|health|too_short|not_measured)|\.(wait_\w+|waited_for|pattern|placement|command)\b`)
 
 // machinePaths would tell where a fixture was made.
 var machinePaths = regexp.MustCompile(`[^\w./](/tmp|/home|/root|/work)/[\w./-]*`)
@@ -67,6 +67,11 @@ func TestProfilesOpenWhole(t *testing.T) {
 		opened := openWhole(t, "the profile", read(t, file))
 		old := read(t, f.path(fmt.Sprintf("answers/report-%d.json.gz", opened.Job.ID)))
 		checkKept(t, "its report", old, []byte(shell.Must(rig.Commprof(), "report", file, "--format", "json")), judgements)
+		command := opened.Worlds[0].Command
+		program, arguments, _ := strings.Cut(command, " ")
+		if shown := shell.Report(file).Worlds[0].Command; !strings.HasPrefix(shown, program+" <withheld-") || strings.Contains(shown, arguments) {
+			t.Errorf("%q is shown as %q", command, shown)
+		}
 		for format, want := range map[string]string{"text": "losses.c:", "html": "losses.c:", "pdf": "%%EOF"} {
 			if !strings.Contains(shell.Must(rig.Commprof(), "report", file, "--full", "--format", format), want) {
 				t.Errorf("the %s report lacks %s", format, want)

@@ -222,6 +222,48 @@ func TestABrokenPAPIDisturbsNothingElse(t *testing.T) {
 	rig.CheckExplains(t, report, "PAPI", "nopapi")
 }
 
+// The default events ask PAPI only where cycles can be counted, so strace makes each hardware event one of the kernel's own.
+func TestDefaultEventsRunOnlyTheSitesPAPI(t *testing.T) {
+	needsCounters(t)
+	mpi := rig.MPICH()
+	shell := rig.NewShell(t, append(mpi.Environment, "UCX_TLS=self")...)
+	const marking = `#include <fcntl.h>
+		__attribute__((constructor)) static void mark(void) { creat(MARK, 0600); }
+		int pfm_get_os_event_encoding(void) { return 0; }`
+	const papi = `int PAPI_library_init(int version) { return version; }
+		int PAPI_num_components(void) { return 0; } int PAPI_disable_component(void) { return 0; } int PAPI_event_name_to_code(void) { return 0; }
+		int PAPI_event_code_to_name(void) { return 0; } int PAPI_get_event_info(void) { return 0; }`
+	shell.Must("mkdir", "job", "site", "marks")
+	for _, owner := range []string{"job", "site"} {
+		build := func(name, source string, more ...string) {
+			shell.Must(append([]string{"gcc", "-shared", "-fPIC", "-o", owner + "/" + name, shell.Write("stub.c", source),
+				fmt.Sprintf(`-DMARK="%s/marks/%s-%s"`, shell.Folder, owner, name)}, more...)...)
+		}
+		build("libpfm.so.4", marking, "-Wl,-soname,libpfm.so.4")
+		build("libpapi.so", marking+papi, "-Wl,--no-as-needed", owner+"/libpfm.so.4")
+	}
+	ring := mpi.Build(shell, "ring", rig.App("ring.c"), "-Wl,--disable-new-dtags,-rpath,"+shell.Folder+"/job")
+	shell = shell.With("LD_LIBRARY_PATH=" + shell.Folder + "/job")
+	run := func(shell rig.Shell, options string) (world summary.World, marks string) {
+		report := profileWith(shell, options,
+			"strace", "-o", "trace", "-e", "trace=perf_event_open", "-e", "inject=perf_event_open:poke_enter=@arg1=01000000", ring)
+		return rig.OnlyWorld(t, report), strings.Join(strings.Fields(shell.Must("sh", "-c", "ls marks; rm -f marks/*")), " ")
+	}
+	if world, marks := run(shell, "nompit"); marks != "" || world.PAPI["PAPI_TOT_CYC"].Total == 0 {
+		t.Errorf("with the system's PAPI: ran %q, and counted %v", marks, world.PAPI)
+	}
+	site := shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "papi.library = '"+shell.Folder+"/site/libpapi.so'"))
+	if world, marks := run(site, "nompit"); marks != "site-libpapi.so site-libpfm.so.4" || world.PAPI["PAPI_FP_OPS"].Total == 0 {
+		t.Errorf("with the site's PAPI: ran %q, and counted %v", marks, world.PAPI)
+	}
+	if _, marks := run(site.With("APPTAINER_CONTAINER=image.sif"), "nompit"); marks != "" {
+		t.Errorf("in a container: ran %q", marks)
+	}
+	if _, marks := run(shell, "papi=PAPI_FP_OPS"); marks != "job-libpapi.so job-libpfm.so.4" {
+		t.Errorf("for a user who names an event: ran %q", marks)
+	}
+}
+
 func TestForbiddenCountersAreNotZeros(t *testing.T) {
 	mpi := rig.MPICH()
 	shell := rig.NewShell(t, append(mpi.Environment, "UCX_TLS=self")...)

@@ -117,7 +117,7 @@ func TestASiteExtendsTheAllowList(t *testing.T) {
 	eachOpenMPI(t, func(t *testing.T, mpi rig.MPI, shell rig.Shell, app string) {
 		// Every control variable includes those that Open MPI 4 leaves pointing into unloaded components.
 		config := shell.Write("site.toml",
-			"[mpit]\nperformance = ['osc_rdma_put*']\ncontrol = ['mpi_param_check', '*ucx*']\nenvironment = ['SITE_*']\n")
+			"[mpit]\nperformance = ['osc_rdma_put*']\ncontrol = ['mpi_param_check', '*ucx*']\nenvironment = ['SITE_NAME']\n")
 		report := profile(shell.With("COMMPROF_CONFIG="+config, "SITE_NAME=ours", "OMPI_MCA_pml=", "UCX_LOG_LEVEL=error"),
 			mpi.Launch(2, app, "tidy")...)
 		if settings := rig.OnlyWorld(t, report).Settings; settings.Control["mpi_param_check"] == "" ||

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -16,17 +17,37 @@ import (
 // OwnFilter withholds values with the user's own key, which is made when it is first needed. Where it cannot be kept, as in a home
 // that is read-only or does not answer, the hashes hold for this process only. The settings may be nil.
 func OwnFilter(settings *config.Config) withhold.Filter {
+	return withhold.New(func() []byte { return unlessStuck(func() []byte { return ownKey(keyPath()) }) }, settings)
+}
+
+// Shown returns a command line as it may be printed or kept.
+func Shown(line []string) []string {
+	filter := OwnFilter(nil)
+	shown := unlessStuck(func() []string {
+		return filter.Words(line, func(name string) bool {
+			if _, err := os.Lstat(name); err == nil {
+				return true
+			}
+			_, err := exec.LookPath(name)
+			return err == nil
+		})
+	})
+	if shown == nil {
+		shown = filter.Words(line, func(string) bool { return false })
+	}
+	return shown
+}
+
+// unlessStuck gives the zero value if a file system does not answer.
+func unlessStuck[T any](work func() T) (result T) {
 	const patience = 3 * time.Second
-	return withhold.New(func() []byte {
-		found := make(chan []byte, 1)
-		go func() { found <- ownKey(keyPath()) }()
-		select {
-		case key := <-found:
-			return key
-		case <-time.After(patience):
-			return nil
-		}
-	}, settings)
+	done := make(chan T, 1)
+	go func() { done <- work() }()
+	select {
+	case result = <-done:
+	case <-time.After(patience):
+	}
+	return result
 }
 
 func keyPath() string {
