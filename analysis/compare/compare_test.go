@@ -13,6 +13,7 @@ import (
 
 	"commprof/analysis/compare"
 	"commprof/profile"
+	"commprof/profile/withhold"
 )
 
 // shape is a run whose ranks compute, exchange messages, and then wait for each other in a reduction.

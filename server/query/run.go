@@ -147,8 +147,8 @@ func (r *Run) filtered(ctx context.Context, figures []byte) ([]byte, error) {
 	}
 	defer leave()
 	stored, err := contain.Decode(ctx, figures, profile.Decode)
-	if errors.Is(err, profile.ErrNewer) {
-		return figures, nil // a later release has filtered it
+	if errors.Is(err, profile.ErrNewer) || errors.Is(err, profile.ErrNotProfile) {
+		return figures, nil // it is no earlier release's, and the caller will say what it is
 	} else if err != nil {
 		return nil, fmt.Errorf("the profile of job %s: %w", r.job, err)
 	}

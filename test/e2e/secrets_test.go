@@ -48,7 +48,9 @@ func (c cluster) checkBlobs(where, lines string) (count int) {
 	return count
 }
 
-func (c cluster) checkTable(table string) int { return c.checkBlobs(table, c.sql("SELECT HEX(data) FROM "+table)) }
+func (c cluster) checkTable(table string) int {
+	return c.checkBlobs(table, c.sql("SELECT HEX(data) FROM "+table))
+}
 
 func TestSecrets(t *testing.T) {
 	c := startCluster(t)
@@ -57,11 +59,14 @@ func TestSecrets(t *testing.T) {
 		so := c.run("commprof", "report", running.id)
 		return so.Status == 0 && strings.Contains(so.Stdout, " in.dat ")
 	})
-	c.eventually("a snapshot is stored", func() bool { return c.checkTable(snapshotTable) > 0 })
+	c.eventually("a snapshot is stored", func() bool {
+		return c.checkBlobs("a snapshot",
+			c.sql("SELECT HEX(data) FROM commprof_snapshot UNION SELECT HEX(data) FROM commprof_live.commprof_snapshot")) > 0
+	})
 
 	// The parts are held up at each stage, to be looked at.
 	startServer := c.without("server")
-	startDatabase := c.strike("freeze", "mariadb")
+	startDatabase := c.strike("freeze", "db")
 	c.must("scancel", running.id)
 	c.eventually("the spool has the job's world", func() bool {
 		return c.checkBlobs("the spool", c.onNode("node1", `for f in /run/commprof-spool/*.part; do od -An -vtx1 $f | tr -d ' \n'; echo; done`)) > 0

@@ -1,6 +1,7 @@
 package probe_test
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -244,7 +245,7 @@ func TestDefaultEventsRunOnlyTheSitesPAPI(t *testing.T) {
 	}
 	ring := mpi.Build(shell, "ring", rig.App("ring.c"), "-Wl,--disable-new-dtags,-rpath,"+shell.Folder+"/job")
 	shell = shell.With("LD_LIBRARY_PATH=" + shell.Folder + "/job")
-	run := func(shell rig.Shell, options string) (world summary.World, marks string) {
+	run := func(shell rig.Shell, options string) (world rig.World, marks string) {
 		report := profileWith(shell, options,
 			"strace", "-o", "trace", "-e", "trace=perf_event_open", "-e", "inject=perf_event_open:poke_enter=@arg1=01000000", ring)
 		return rig.OnlyWorld(t, report), strings.Join(strings.Fields(shell.Must("sh", "-c", "ls marks; rm -f marks/*")), " ")
