@@ -58,22 +58,25 @@ func releaseOf(version string) string { return regexp.MustCompile(`\d+\.\d+`).Fi
 // Node is a compute node, as the controller knows it.
 type Node struct {
 	Name, Host string
+	Address    string // a name or a number
 	Release    string // of its slurmd; empty if that has never answered
 	Up         bool   // it answers, and is not powered down
 }
 
 // Nodes lists each node once.
 func (c Client) Nodes(ctx context.Context) ([]Node, error) {
-	output, err := c.run(ctx, "sinfo", "--all", "--noheader", "--Node", "--format=%N|%n|%v|%t")
+	output, err := c.run(ctx, "sinfo", "--all", "--noheader", "--Node", "--format=%N|%n|%v|%t|%o")
 	return parseNodes(output), err
 }
 
 func parseNodes(output string) (nodes []Node) {
 	away, seen := regexp.MustCompile(`^(down|futr|unk)|[*~#%]$`), map[string]bool{}
 	for line := range strings.Lines(output) {
-		if fields := strings.Split(strings.TrimSpace(line), "|"); len(fields) == 4 && !seen[fields[0]] {
+		if fields := strings.Split(strings.TrimSpace(line), "|"); len(fields) == 5 && !seen[fields[0]] {
 			seen[fields[0]] = true
-			nodes = append(nodes, Node{Name: fields[0], Host: fields[1], Release: releaseOf(fields[2]), Up: !away.MatchString(fields[3])})
+			nodes = append(nodes, Node{
+				Name: fields[0], Host: fields[1], Address: fields[4], Release: releaseOf(fields[2]), Up: !away.MatchString(fields[3]),
+			})
 		}
 	}
 	return nodes

@@ -8,8 +8,9 @@ import (
 )
 
 func TestNodesThatCannotReportAreNotUp(t *testing.T) {
-	got := parseNodes("a|a.x|22.05.8|idle\na|a.x|22.05.8|idle\nb|b|24.11.5|drain\nc|c|N/A|down*\nd|d|24.11.5|idle~\ne|e|24.11.5|mix*\n")
-	if fmt.Sprint(got) != "[{a a.x 22.05 true} {b b 24.11 true} {c c  false} {d d 24.11 false} {e e 24.11 false}]" {
+	got := parseNodes("a|a.x|22.05.8|idle|::1\na|a.x|22.05.8|idle|::1\nb|b|24.11.5|drain|b\nc|c|N/A|down*|c\n" +
+		"d|d|24.11.5|idle~|d\ne|e|24.11.5|mix*|e\n")
+	if fmt.Sprint(got) != "[{a a.x ::1 22.05 true} {b b b 24.11 true} {c c c  false} {d d d 24.11 false} {e e e 24.11 false}]" {
 		t.Error(got)
 	}
 }

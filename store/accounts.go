@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
-	"io/fs"
+	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"commprof/etc"
@@ -14,10 +16,16 @@ import (
 type Grants struct {
 	config.Database
 	ServerPassword, CollectorPassword string
-	InSlurmsSchema                    bool // so the server gets rights on our tables only
+	InSlurmsSchema                    bool     // so the server gets rights on our tables only
+	ServerHosts, CollectorHosts       []string // patterns
+	PlainNodes                        bool     // some nodes have no TLS yet, and must not be locked out
+	Present                           []Login  // in the database, if its administrator could be asked
 }
 
-// SQL makes the schema and the accounts. It changes no account that exists, and can be run again.
+// ReaderUser is Grafana's account, which a site makes if it wants one.
+const ReaderUser = "commprof_reader"
+
+// SQL makes the schema and the accounts, and drops those that are open to every host. It changes no password, and can be run again.
 func (g Grants) SQL() string {
 	_, text, _ := strings.Cut(etc.Grants, "\n\n") // the header is for those who edit the file
 	if g.InSlurmsSchema {
@@ -29,22 +37,105 @@ func (g Grants) SQL() string {
 			return strings.Join(each, "\n")
 		})
 	}
-	schema, literal := "`"+g.Name+"`", strings.NewReplacer(`\`, `\\`, `'`, `''`)
+	text = regexp.MustCompile(`(?m)^(CREATE USER|GRANT|REVOKE) [^;]*;\n`).ReplaceAllStringFunc(text, g.forEachHost)
+	schema := "`" + g.Name + "`"
 	return strings.NewReplacer(
 		"EXISTS commprof;", "EXISTS "+schema+";", " ON commprof.", " ON "+schema+".",
-		"'commprof_server'", "'"+g.Server.User+"'", "SERVER_PASSWORD", literal.Replace(g.ServerPassword),
-		"'commprof_collector'", "'"+g.Collector.User+"'", "COLLECTOR_PASSWORD", literal.Replace(g.CollectorPassword),
-	).Replace(text)
+		"'SERVER_PASSWORD'", quoted(g.ServerPassword), "'COLLECTOR_PASSWORD'", quoted(g.CollectorPassword),
+	).Replace(text) + g.closing()
+}
+
+func quoted(text string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
+}
+
+// loginsIn returns the example account that a statement names, and the site's accounts that it stands for.
+// Hosts that are present stay, as they may be another cluster's.
+func (g Grants) loginsIn(statement string) (example string, logins []Login) {
+	match := regexp.MustCompile(`'commprof_(server|collector)(\w*)'@'[^']*'`).FindStringSubmatch(statement)
+	user, hosts, lenient := g.Server.User, g.ServerHosts, false
+	if match[1] == "collector" {
+		user, hosts, lenient = g.Collector.User, g.CollectorHosts, g.PlainNodes
+	}
+	for _, login := range g.Present {
+		if login.User == user && !login.IsOpen() && !slices.Contains(hosts, login.Host) {
+			hosts = append(slices.Clip(hosts), login.Host)
+		}
+	}
+	for _, host := range hosts {
+		login := Login{User: user + match[2], Host: host}
+		login.NeedsTLS = !login.isLocal() && !lenient
+		logins = append(logins, login)
+	}
+	return match[0], logins
+}
+
+func (g Grants) forEachHost(statement string) (all string) {
+	example, logins := g.loginsIn(statement)
+	// A cap holds for each host pattern by itself, so the nodes' networks share theirs out.
+	if limit := regexp.MustCompile(`CONNECTIONS (\d+)`).FindStringSubmatch(statement); limit != nil && strings.Contains(example, "collector") {
+		whole, _ := strconv.Atoi(limit[1])
+		statement = strings.Replace(statement, limit[0], fmt.Sprint("CONNECTIONS ", max(2, whole/max(1, len(logins)))), 1)
+	}
+	for _, login := range logins {
+		each := strings.Replace(statement, example, login.String(), 1)
+		if !login.NeedsTLS {
+			each = strings.Replace(each, "REQUIRE SSL ", "", 1)
+		}
+		all += each
+	}
+	return all
+}
+
+// wanted lists the accounts that the SQL makes.
+func (g Grants) wanted() (all []Login) {
+	for _, statement := range regexp.MustCompile(`(?m)^CREATE USER .*`).FindAllString(etc.Grants, -1) {
+		_, logins := g.loginsIn(statement)
+		all = append(all, logins...)
+	}
+	return all
+}
+
+// closing mends accounts that were there already. It comes last, so that nodes always have one.
+func (g Grants) closing() string {
+	text, users := "\n-- Accounts that were there already need TLS too, and none stays open to every host.\n", []string{ReaderUser}
+	for _, login := range g.wanted() {
+		if login.NeedsTLS {
+			text += "ALTER USER " + login.String() + " REQUIRE SSL;\n"
+		}
+		users = append(users, login.User)
+	}
+	local := Login{User: ReaderUser, Host: "localhost"}
+	for _, login := range g.Present {
+		switch {
+		case login.User != ReaderUser || !login.IsExposed():
+		case !login.IsOpen():
+			text += "ALTER USER " + login.String() + " REQUIRE SSL;\n"
+		case !slices.ContainsFunc(g.Present, local.is): // it keeps its password and its rights
+			text += "RENAME USER " + login.String() + " TO " + local.String() + ";\n"
+		}
+	}
+	for _, user := range slices.Compact(users) {
+		text += "DROP USER IF EXISTS " + Login{User: user, Host: "%"}.String() + ";\n"
+	}
+	return text
+}
+
+// Settled reports whether the accounts that are present are those that the SQL would leave. It does not know their rights.
+func (g Grants) Settled() bool {
+	wanted := g.wanted()
+	return !slices.ContainsFunc(wanted, func(want Login) bool {
+		return !slices.ContainsFunc(g.Present, func(have Login) bool { return want.is(have) && (have.NeedsTLS || !want.NeedsTLS) })
+	}) && !slices.ContainsFunc(g.Present, func(have Login) bool {
+		return have.User == ReaderUser && have.IsExposed() ||
+			have.IsOpen() && slices.ContainsFunc(wanted, func(want Login) bool { return want.User == have.User })
+	})
 }
 
 func tableNames() []string {
 	names := []string{versionTable}
-	created := regexp.MustCompile(`CREATE (?:TABLE IF NOT EXISTS|OR REPLACE VIEW) (\w+)`)
-	for _, file := range migrationFiles() {
-		text, _ := fs.ReadFile(migrations, file)
-		for _, match := range created.FindAllSubmatch(text, -1) {
-			names = append(names, string(match[1]))
-		}
+	for _, match := range inMigrations(`CREATE (?:TABLE IF NOT EXISTS|OR REPLACE VIEW) (\w+)`) {
+		names = append(names, match[1])
 	}
 	return names
 }
@@ -63,19 +154,17 @@ func (s *Store) Grant(ctx context.Context, grants Grants) error {
 	return nil
 }
 
-// HasAccount needs an administrator too.
-func (s *Store) HasAccount(ctx context.Context, user string) (bool, error) {
-	return scalar[bool](ctx, s, "SELECT COUNT(*) > 0 FROM mysql.user WHERE user = ?", user)
-}
-
 // CheckServerRights tries the account on each table, or on where it will be.
 func (s *Store) CheckServerRights(ctx context.Context) error {
 	statements := []string{
 		"INSERT INTO commprof_run (job_id) SELECT 0 FROM DUAL WHERE FALSE",
 		"UPDATE commprof_run SET job_id = 0 WHERE FALSE", "DELETE FROM commprof_run WHERE FALSE",
 	}
+	views := viewDefinitions()
 	for _, table := range tableNames() {
-		statements = append(statements, "SELECT 1 FROM "+table+" WHERE FALSE")
+		if views[table] == "" {
+			statements = append(statements, "SELECT 1 FROM "+table+" WHERE FALSE")
+		}
 	}
 	return s.tryRights(ctx, statements...)
 }

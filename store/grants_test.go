@@ -40,7 +40,10 @@ func newSite(t *testing.T, options ...string) site {
 
 func (s site) grant() {
 	rig.Check(s.t, (&Store{db: s.server.Root}).Grant(s.t.Context(),
-		Grants{Database: s.Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD"}))
+		Grants{
+			Database: s.Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD",
+			ServerHosts: []string{"127.0.0.1"}, CollectorHosts: []string{"127.0.0.1"},
+		}))
 }
 
 func (s site) open(account config.Account) *Store {
@@ -122,17 +125,6 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	if got := strings.Join(s.allowed(node),
 		", "); got != "INSERT heartbeat, DELETE heartbeat, INSERT part, INSERT part_chunk, INSERT snapshot, DELETE snapshot" {
 		t.Errorf("a node can %s", got)
-	}
-
-	reader := s.open(config.Account{User: "commprof_reader"})
-	if reader.db.Ping() == nil {
-		t.Error("the reader's account is open before it has a password")
-	}
-	_, err = s.server.Root.Exec("ALTER USER 'commprof_reader'@'%' IDENTIFIED BY 'SERVER_PASSWORD' ACCOUNT UNLOCK")
-	rig.Check(t, err)
-	reader = s.open(config.Account{User: "commprof_reader", PasswordFile: s.Server.PasswordFile})
-	if got := strings.Join(s.allowed(reader), ", "); got != "SELECT days, SELECT jobs, SELECT losses, SELECT node_troubles" {
-		t.Errorf("the reader can %s", got)
 	}
 }
 

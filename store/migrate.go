@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 
 	"github.com/pressly/goose/v3"
 )
@@ -24,6 +25,15 @@ var ErrOldSchema = fmt.Errorf("%w", ErrWrongSchema)
 func migrationFiles() []string {
 	files, _ := fs.Glob(migrations, "migrations/*.sql")
 	return files
+}
+
+// inMigrations finds every match of an expression, oldest first.
+func inMigrations(expression string) (matches [][]string) {
+	for _, file := range migrationFiles() {
+		text, _ := fs.ReadFile(migrations, file)
+		matches = append(matches, regexp.MustCompile(expression).FindAllStringSubmatch(string(text), -1)...)
+	}
+	return matches
 }
 
 // SchemaVersion is the one that this program needs. Migrations are numbered from 1, without gaps.
@@ -54,7 +64,7 @@ func (s *Store) Migrate(ctx context.Context) (from, to int64, err error) {
 		_, err = migrator.Up(ctx)
 	}
 	if isServerError(err, commandDenied) {
-		err = fmt.Errorf("%w; run `commprof setup`, or this release's grants.sql, and then try again", err)
+		err = fmt.Errorf("%w; run `commprof setup`, and then try again", err)
 	}
 	return int64(found), int64(SchemaVersion()), err
 }

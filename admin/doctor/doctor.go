@@ -70,6 +70,7 @@ func Examine(ctx context.Context, settings *config.Config, unloaded error) *Diag
 		{check.Plugin, v.thisHost, "slurmctld"},
 		{check.Collectors, v.nodes, "slurmctld or the database"},
 		{check.Database, v.database, "the database"},
+		{check.Database, v.exposure, "the database"},
 		{check.Accounting, v.accounting, "slurmctld, slurmdbd or the database"},
 		{check.Server, v.server, "commprof-server"},
 		{check.Mail, v.mail, "the SMTP server"},

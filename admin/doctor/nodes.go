@@ -90,6 +90,10 @@ func judgeNode(node slurm.Node, beat *store.Heartbeat) check.Results {
 		alive = link.Warn("The collector is commprof %s, and this is %s.", report.Version, release.Version()).
 			Do("Upgrade the older of them, the server first, and restart the daemon.")
 	}
+	if !report.Encrypts {
+		alive = append(alive, link.Fail("The collector sends jobs' data in plain text, or is too old to say.").
+			Do("Upgrade it, give it the files that `commprof setup` names, restart it, and run setup again.")...)
+	}
 	return withoutNeedlessOK(slices.Concat(report.Results, report.Front.Against(node.Release), alive, judgeClock(beat.Ahead)))
 }
 

@@ -18,7 +18,8 @@ func TestManyNodesOfAnotherVersionTakeOneLine(t *testing.T) {
 	for i := range 1000 {
 		nodes = append(nodes, slurm.Node{Name: fmt.Sprint("n", i), Host: fmt.Sprint("Host", i), Up: true})
 		beats = append(beats, store.Heartbeat{
-			Host: fmt.Sprint("host", i, ".site.test"), Report: []byte(`{"version": "0.9\u001b[2J", "interval": 1, "later": 1}`),
+			Host:   fmt.Sprint("host", i, ".site.test"),
+			Report: []byte(`{"version": "0.9\u001b[2J", "interval": 1, "encrypts": true, "later": 1}`),
 		})
 	}
 	results := judgeNodes(nodes, beats)

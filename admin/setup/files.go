@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -27,16 +28,46 @@ type password struct {
 func passwordOf(account config.Account) (password, error) {
 	text, err := account.Password()
 	if errors.Is(err, fs.ErrNotExist) {
-		return password{account, rand.Text() + "-x7Q", true}, nil // the ending is for databases that insist on each kind of character
+		return password{account, newPassword(), true}, nil
 	} else if errors.Is(err, fs.ErrPermission) {
 		return password{}, fmt.Errorf("run setup as root: %w", err)
 	}
 	return password{account, text, false}, err
 }
 
-func (s *site) fileChanges(ctx context.Context) (changes []change) {
+// newPassword has each kind of character that a database can insist on, and no four letters in a row for its dictionary to find.
+func newPassword() string {
+	return regexp.MustCompile(`.{1,3}`).ReplaceAllString(rand.Text(), "$0-") + "x7Q"
+}
+
+func (s *site) write(what, path, text string, mode fs.FileMode) {
+	s.changes = append(s.changes, change{"write " + what + " to " + path, func(context.Context) error {
+		return replaceFile(path, text, mode)
+	}})
+}
+
+// fileChanges ends with the configuration, so that it never names a file that is not there.
+func (s *site) fileChanges(ctx context.Context) []change {
+	for _, p := range []password{s.server, s.collector} {
+		if p.isNew {
+			s.write("a new password", p.PasswordFile, p.text+"\n", 0o600)
+		}
+	}
+	secrets := []string{s.server.PasswordFile}
+	if key := s.settings.Server.TLS.KeyFile; key == s.beside("server.key") {
+		secrets = append(secrets, key)
+	}
+	uid, hasAccount := passwd.UID(ctx, s.ServerAccount)
+	for _, file := range secrets {
+		// A file that is someone's but root's was given to them on purpose.
+		if hasAccount && uid != 0 && os.Geteuid() == 0 && file != "" && (!exists(file) || isRootsAlone(file)) {
+			s.changes = append(s.changes, change{"give " + file + " to the account " + s.ServerAccount, func(context.Context) error {
+				return os.Chown(file, int(uid), -1)
+			}})
+		}
+	}
 	if s.text != s.oldText {
-		changes = append(changes, change{"write " + s.Path, func(context.Context) error {
+		s.changes = append(s.changes, change{"write " + s.Path, func(context.Context) error {
 			if s.oldText != "" {
 				if err := userfile.Keep(s.Path, userfile.Bytes([]byte(s.oldText))); err != nil {
 					return err
@@ -45,21 +76,7 @@ func (s *site) fileChanges(ctx context.Context) (changes []change) {
 			return replaceFile(s.Path, s.text, 0o644)
 		}})
 	}
-	for _, p := range []password{s.server, s.collector} {
-		if p.isNew {
-			changes = append(changes, change{"write a new password to " + p.PasswordFile, func(context.Context) error {
-				return replaceFile(p.PasswordFile, p.text+"\n", 0o600)
-			}})
-		}
-	}
-	// A file that is someone's but root's was given to them on purpose.
-	file := s.server.PasswordFile
-	if uid, exists := passwd.UID(ctx, s.ServerAccount); exists && uid != 0 && os.Geteuid() == 0 && (s.server.isNew || isRootsAlone(file)) {
-		changes = append(changes, change{"give " + file + " to the account " + s.ServerAccount, func(context.Context) error {
-			return os.Chown(file, int(uid), -1)
-		}})
-	}
-	return changes
+	return s.changes
 }
 
 func isRootsAlone(path string) bool {

@@ -1,10 +1,11 @@
-// Package setup prepares the server's host: the configuration, the passwords, and the database's accounts and tables.
+// Package setup prepares the server's host: the configuration, passwords and certificates, and the database's accounts and tables.
 package setup
 
 import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"commprof/internal/config"
@@ -18,6 +19,7 @@ type Request struct {
 	ServerAccount              string // that the server runs as
 	Admin                      config.Account
 	AdminSocket                string
+	Allow                      []string // more networks of nodes
 	DryRun, PrintSQL           bool
 }
 
@@ -25,10 +27,13 @@ type Request struct {
 type Outcome struct {
 	DryRun            bool     `json:"dry_run"`
 	Changes           []string `json:"changes"`
-	Settings          []string `json:"settings"` // that the first change writes
+	Settings          []string `json:"settings"` // that are written to the configuration
 	Notes             []string `json:"notes"`
 	SQL               string   `json:"sql,omitempty"`
 	Config            string   `json:"config"`
+	Certificates      []string `json:"certificates"` // that go to every host with it
+	RestartDatabase   bool     `json:"restart_database"`
+	Unfinished        string   `json:"unfinished,omitempty"` // what must be done before setup can go on
 	CollectorPassword string   `json:"collector_password_file"`
 	PlugstackFile     string   `json:"plugstack_file"`
 	PlugstackLine     string   `json:"plugstack_line"`
@@ -50,18 +55,27 @@ func Run(ctx context.Context, request Request) (*Outcome, error) {
 		DryRun: request.DryRun, Changes: []string{}, Settings: append([]string{}, s.chosen...), Notes: s.notes(ctx), Config: request.Path,
 		CollectorPassword: s.settings.Database.Collector.PasswordFile, PlugstackFile: s.controller.Plugstack(),
 	}
+	outcome.Certificates, outcome.RestartDatabase, outcome.Unfinished = []string{}, s.restart, s.blocked
+	for _, file := range slices.Compact([]string{s.settings.Database.TLS.CAFile, s.settings.Server.TLS.CAFile}) {
+		if file != "" {
+			outcome.Certificates = append(outcome.Certificates, file)
+		}
+	}
 	if outcome.PlugstackLine, err = plugstackLine(request.Path); err != nil {
 		return nil, err
 	}
-	changes := s.fileChanges(ctx)
-	if request.PrintSQL {
-		outcome.SQL = s.grants(request.DryRun).SQL()
-	} else {
+	changes := s.changes
+	switch {
+	case s.blocked != "":
+		outcome.Settings, outcome.Notes = []string{}, []string{}
+	case request.PrintSQL:
+		changes, outcome.SQL = s.fileChanges(ctx), s.grants(request.DryRun).SQL()
+	default:
 		more, err := s.databaseChanges(ctx)
 		if err != nil {
 			return nil, err
 		}
-		changes = append(changes, more...)
+		changes = append(s.fileChanges(ctx), more...)
 	}
 	for _, next := range changes {
 		if !request.DryRun {
@@ -93,14 +107,21 @@ func (o *Outcome) String() string {
 	default:
 		text.WriteString("Done:\n")
 	}
-	for i, change := range o.Changes {
+	for _, change := range o.Changes {
 		fmt.Fprintf(&text, "  - %s\n", change)
-		if i == 0 && len(o.Settings) > 0 {
+		if change == "write "+o.Config && len(o.Settings) > 0 {
 			fmt.Fprintf(&text, "      %s\n", strings.Join(o.Settings, "\n      "))
 		}
 	}
 	for _, note := range o.Notes {
 		fmt.Fprintf(&text, "\n%s\n", note)
+	}
+	if o.Unfinished != "" {
+		return text.String()
+	}
+	if o.RestartDatabase {
+		text.WriteString("\nThe database has no TLS until you restart it (systemctl restart mariadb). Do that before the steps below.\n" +
+			"slurmdbd reconnects by itself.\n")
 	}
 	if o.SQL != "" {
 		text.WriteString("\nHave the SQL run on the accounting database, and then run `commprof setup` again. It holds the passwords.\n")
@@ -112,8 +133,8 @@ What is left, unless you have done it:
      and %s to the compute nodes, for root only.
   2. Add this line to %s on all of them:
        %s
-  3. Start commprof-server here, and commprof-collector on the compute nodes.
+  3. Start or restart commprof-server here, and commprof-collector on the compute nodes.
   4. Check it all with: commprof doctor --job
-`, o.Config, o.CollectorPassword, o.PlugstackFile, o.PlugstackLine)
+`, strings.Join(append([]string{o.Config}, o.Certificates...), ", "), o.CollectorPassword, o.PlugstackFile, o.PlugstackLine)
 	return text.String()
 }

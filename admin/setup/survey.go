@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,12 +16,12 @@ import (
 	"time"
 
 	"commprof/etc"
+	"commprof/internal/addresses"
 	"commprof/internal/config"
 	"commprof/internal/passwd"
 	"commprof/slurm"
+	"commprof/store"
 )
-
-const serverPort = "6830"
 
 // site is what the cluster and this host's files say.
 type site struct {
@@ -30,6 +31,21 @@ type site struct {
 	chosen                 []string
 	settings               *config.Config
 	server, collector      password
+	changes                []change // to files
+
+	host                             string // this one
+	nodeAddresses, databaseAddresses []netip.Addr
+	alsoAllowed                      []netip.Prefix
+	unlocated                        []string // nodes that have no address
+
+	isVerified bool   // the database can be reached safely already
+	socket     string // the database's, while it cannot
+	restart    bool   // it needs one, to use its new certificate
+	blocked    string // what the administrator must do before all else
+
+	present    []store.Login
+	noAdmin    error    // why those are not known
+	plainNodes []string // that still connect without TLS
 }
 
 type choice struct {
@@ -50,21 +66,48 @@ func survey(ctx context.Context, request Request) (*site, error) {
 	if err := s.askSlurm(ctx, client); err != nil {
 		return nil, err
 	}
-	var choices []choice
-	if s.settings.Cluster == "" { // a file that names its cluster is the administrator's
-		if choices, err = s.learn(ctx, client); err != nil {
-			return nil, err
-		}
+	if s.alsoAllowed, err = allowed(s.Allow); err != nil {
+		return nil, err
 	}
-	if err := s.choose(choices); err != nil {
+	if s.host, err = os.Hostname(); err != nil {
+		return nil, err
+	}
+	nodes, err := client.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.nodeAddresses, s.unlocated = locate(ctx, nodes)
+	choices, err := s.flags()
+	if err != nil {
+		return nil, err
+	}
+	isNew := s.settings.Cluster == "" // a file that names its cluster is the administrator's
+	if isNew {
+		choices = append(s.learn(len(nodes)), choices...)
+	}
+	if err := s.choose(append(choices, s.narrowPort(ctx, isNew)...)...); err != nil {
 		return nil, err
 	}
 	if s.server, err = passwordOf(s.settings.Database.Server); err != nil {
 		return nil, err
 	}
-	s.collector, err = passwordOf(s.settings.Database.Collector)
-	return s, err
+	if s.collector, err = passwordOf(s.settings.Database.Collector); err != nil {
+		return nil, err
+	}
+	if host := addresses.HostOf(s.settings.Database.Address); host != "" {
+		if s.databaseAddresses = addresses.Of(ctx, host); len(s.databaseAddresses) == 0 {
+			return nil, s.unreachable(errors.New("its host has no address"))
+		}
+	}
+	if err := s.trustDatabase(ctx); err != nil || s.blocked != "" {
+		return s, err
+	}
+	s.surveyAccounts(ctx)
+	return s, s.protectPort()
 }
+
+// beside names a file in the configuration's folder.
+func (s *site) beside(name string) string { return filepath.Join(filepath.Dir(s.Path), name) }
 
 // briefly bounds a question to a service that may hang.
 func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -90,15 +133,7 @@ func (s *site) askSlurm(ctx context.Context, client slurm.Client) (err error) {
 }
 
 // learn gives the cluster's own word for each key that still has its default.
-func (s *site) learn(ctx context.Context, client slurm.Client) ([]choice, error) {
-	nodes, err := client.Nodes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	host, err := os.Hostname()
-	if err != nil {
-		return nil, err
-	}
+func (s *site) learn(nodes int) []choice {
 	defaults, choices := config.Defaults(), []choice{{"cluster", s.controller["ClusterName"]}}
 	add := func(wanted bool, key string, value any) {
 		if wanted {
@@ -106,30 +141,26 @@ func (s *site) learn(ctx context.Context, client slurm.Client) ([]choice, error)
 		}
 	}
 	have := s.settings
-	add(have.Database.Address == defaults.Database.Address && s.Database == "", "database.address", s.databaseAddress(host))
-	add(have.Database.Nodes == defaults.Database.Nodes, "database.nodes", max(1, len(nodes)))
-	add(have.Server.Listen == "", "server.listen", ":"+serverPort)
-	add(have.Server.Listen == "" && have.Server.Address == "", "server.address", net.JoinHostPort(host, serverPort))
+	add(have.Database.Address == defaults.Database.Address && s.Database == "", "database.address", s.databaseAddress())
+	add(have.Database.Nodes == defaults.Database.Nodes, "database.nodes", max(1, nodes))
 	add(have.Mail.Domain == "" && s.MailDomain == "" && s.controller["MailDomain"] != "",
 		"mail.domain", strings.TrimPrefix(s.controller["MailDomain"], "@"))
 
-	folder := filepath.Dir(s.Path)
-	elsewhere := folder != filepath.Dir(config.DefaultPath)
-	add(elsewhere && have.Database.Server == defaults.Database.Server, "database.server_password_file",
-		filepath.Join(folder, "server.password"))
+	elsewhere := filepath.Dir(s.Path) != filepath.Dir(config.DefaultPath)
+	add(elsewhere && have.Database.Server == defaults.Database.Server, "database.server_password_file", s.beside("server.password"))
 	add(elsewhere && have.Database.Collector == defaults.Database.Collector, "database.collector_password_file",
-		filepath.Join(folder, "collector.password"))
+		s.beside("collector.password"))
 	// A service's PATH is not root's.
 	if sacct, err := exec.LookPath("sacct"); err == nil {
 		add(have.Slurm.BinDir == "" && !slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, filepath.Dir(sacct)),
 			"slurm.bin_dir", filepath.Dir(sacct))
 	}
-	return choices, nil
+	return choices
 }
 
 // databaseAddress is slurmdbd's, as other hosts can say it.
-func (s *site) databaseAddress(thisHost string) string {
-	host := thisHost
+func (s *site) databaseAddress() string {
+	host := s.host
 	for _, candidate := range []string{s.accounting["StorageHost"], s.controller["AccountingStorageHost"], s.accounting["DbdHost"]} {
 		if candidate != "" && candidate != "localhost" && !net.ParseIP(candidate).IsLoopback() {
 			host = candidate
@@ -139,8 +170,8 @@ func (s *site) databaseAddress(thisHost string) string {
 	return net.JoinHostPort(host, cmp.Or(strings.TrimLeft(s.accounting["StoragePort"], "0"), "3306"))
 }
 
-// choose puts the choices into the text, with the flags that differ from what it says.
-func (s *site) choose(choices []choice) (err error) {
+// flags gives those that differ from what the file says.
+func (s *site) flags() (choices []choice, _ error) {
 	for _, flag := range []struct{ name, key, given, present string }{
 		{"database", "database.address", s.Database, s.settings.Database.Address},
 		{"smtp", "mail.smtp", s.SMTP, s.settings.Mail.SMTP},
@@ -148,11 +179,16 @@ func (s *site) choose(choices []choice) (err error) {
 	} {
 		if flag.given != "" && flag.given != flag.present {
 			if err := config.Check(flag.key, flag.given); err != nil {
-				return fmt.Errorf("--%s: %w", flag.name, err)
+				return nil, fmt.Errorf("--%s: %w", flag.name, err)
 			}
 			choices = append(choices, choice{flag.key, flag.given})
 		}
 	}
+	return choices, nil
+}
+
+// choose puts the choices into the text.
+func (s *site) choose(choices ...choice) (err error) {
 	for _, c := range choices {
 		if s.text, err = config.Set(s.text, c.key, c.value); err != nil {
 			return err
@@ -170,6 +206,21 @@ func (s *site) notes(ctx context.Context) []string {
 	if s.oldText != "" && s.text != s.oldText {
 		notes = append(notes, "The daemons read their settings when they start, so restart those that run.")
 	}
+	if len(s.unlocated) > 0 {
+		notes = append(notes, fmt.Sprintf("These nodes have no address yet: %s. If theirs will be in another network than the others', "+
+			"run setup again with --allow NETWORK/BITS.", some(s.unlocated)))
+	}
+	if len(s.plainNodes) > 0 {
+		notes = append(notes, fmt.Sprintf("These nodes still connect without TLS, so the database goes on allowing that: %s. "+
+			"When they have the new files and have restarted their collectors, run setup again.", some(s.plainNodes)))
+	}
+	if s.has(s.collector.User, store.Login.IsOpen) {
+		notes = append(notes, "If another cluster shares this database, run setup there now. Until then its nodes keep their data.")
+	}
+	if s.has(store.ReaderUser, store.Login.IsOpen) {
+		notes = append(notes, "From now on, "+store.ReaderUser+" works only on the database's host. "+
+			"If Grafana is elsewhere, see \"Views for Grafana\" in the manual.")
+	}
 	if mail := s.settings.Mail; mail.SMTP == "" {
 		if _, err := exec.LookPath(mail.Sendmail); err != nil {
 			notes = append(notes, "This host has no "+mail.Sendmail+", so no mail can go yet. Run setup again with --smtp HOST:PORT.")
@@ -184,4 +235,12 @@ func (s *site) notes(ctx context.Context) []string {
 			"Make it (useradd --system %[1]s), and run setup again.", s.ServerAccount))
 	}
 	return notes
+}
+
+func some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"commprof/internal/addresses"
 	"commprof/internal/check"
 	"commprof/internal/config"
 	"commprof/internal/release"
@@ -26,12 +27,14 @@ type Node struct {
 	Interval time.Duration `json:"interval"` // the longest until the next
 	Front    Front         `json:"front"`
 	Results  check.Results `json:"results"`
+	Encrypts bool          `json:"encrypts"` // what it sends to the database, or that never leaves its host
 }
 
 // ThisNode only reads files, as thousands of nodes run it again and again.
 func ThisNode(running *config.Config) Node {
 	settings, problems := reread(running)
 	node := Node{Version: release.Version(), Results: problems}
+	node.Encrypts = running.Database.TLS.On() || addresses.IsWithinHost(running.Database.Address)
 	node.Front, problems = FindFront(slurm.LocalPlugstack(), settings.Path)
 	libraries := filepath.Dir(node.Front.Path)
 	if resolved, err := filepath.EvalSymlinks(node.Front.Path); err == nil {

@@ -4,12 +4,16 @@ package trust
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"net"
 	"os"
+	"slices"
 )
 
-// Client accepts only a certificate for the address's host, from an authority in the file or, with none, the system's.
+// Client accepts a certificate for the address's host, from an authority in the file or, with none, the system's.
+// It also accepts a certificate that is itself in the file, whatever its names and dates: only one key fits that.
 func Client(address, caFile string) (*tls.Config, error) {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
@@ -19,14 +23,54 @@ func Client(address, caFile string) (*tls.Config, error) {
 	if caFile == "" {
 		return settings, nil
 	}
-	authorities, err := os.ReadFile(caFile)
+	trusted, err := Read(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("the authority that vouches for %s: %w", host, err)
 	}
-	if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(authorities) {
-		return nil, fmt.Errorf("%s holds no certificate in PEM form", caFile)
-	}
+	settings.InsecureSkipVerify = true // the next line does it instead
+	settings.VerifyConnection = func(state tls.ConnectionState) error { return Verify(state.PeerCertificates, host, trusted) }
 	return settings, nil
+}
+
+// Verify is Client's rule for a peer's chain. With no trusted certificates it goes by the system's.
+func Verify(chain []*x509.Certificate, host string, trusted []*x509.Certificate) error {
+	if len(chain) == 0 {
+		return errors.New("the peer has no certificate")
+	} else if slices.ContainsFunc(trusted, chain[0].Equal) {
+		return nil
+	}
+	if _, err := chain[0].Verify(x509.VerifyOptions{DNSName: host, Roots: poolOf(trusted), Intermediates: poolOf(chain[1:])}); err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
+}
+
+func poolOf(certificates []*x509.Certificate) *x509.CertPool {
+	if len(certificates) == 0 {
+		return nil
+	}
+	pool := x509.NewCertPool()
+	for _, certificate := range certificates {
+		pool.AddCert(certificate)
+	}
+	return pool
+}
+
+// Read returns the certificates in a file, and passes over any key.
+func Read(path string) (certificates []*x509.Certificate, _ error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+			certificates = append(certificates, certificate)
+		}
+	}
+	if len(certificates) == 0 {
+		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
+	}
+	return certificates, nil
 }
 
 // Server reads its files for each connection, so a renewed certificate needs no restart.

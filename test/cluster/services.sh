@@ -9,7 +9,7 @@ has_ended_or() { has_ended "$1" || "${@:2}"; }
 nodes_are_idle() { [[ $(sinfo -h -o '%t %D') == "idle ${#nodes[@]}" ]]; }
 
 # Each commit reaches the kernel but is not synced: it outlives a killed server, though not a power cut.
-mariadb_options=(--no-defaults "--datadir=$state/mariadb" --user=root --innodb-log-file-size=16M
+mariadb_options=(--defaults-file=/etc/my.cnf "--datadir=$state/mariadb" --user=root --innodb-log-file-size=16M
     --innodb-flush-log-at-trx-commit=2 --tmpdir=/run/scratch)
 
 start_service() {
@@ -67,33 +67,38 @@ kill_service() { end_service KILL "$@"; }
 freeze_service() { signal_service STOP "$@"; }
 thaw_service() { signal_service CONT "$@"; }
 
-# The accounts come from the grants that sites use, so every test checks that those suffice.
-create_databases() {
-    local account grants
-    grants=$(<grants.sql)
-    for account in server collector; do
-        (umask 077 && mcookie >"/etc/commprof/$account.password")
-        grants=${grants//${account^^}_PASSWORD/$(<"/etc/commprof/$account.password")}
-    done
-    chown commprof /etc/commprof/server.password
-    sql --batch <<<"$grants; CREATE USER slurm IDENTIFIED BY 'slurm'; GRANT ALL ON slurm_acct_db.* TO slurm;"
+# The database has a certificate as MySQL makes one for itself, with no host's name. So setup needs no restart of it.
+install_database() {
+    rm -rf /etc/mysql /etc/my.cnf /etc/my.cnf.d
+    mkdir /etc/my.cnf.d
+    echo '!includedir /etc/my.cnf.d' >/etc/my.cnf
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=database \
+        -keyout /etc/my.cnf.d/site.key -out /etc/my.cnf.d/site.pem 2>/dev/null
+    printf '%s\n' '[mysqld]' ssl_cert=/etc/my.cnf.d/site.pem ssl_key=/etc/my.cnf.d/site.key >/etc/my.cnf.d/site.cnf
+    mariadb-install-db --no-defaults "${mariadb_options[@]:1}" --skip-test-db --skip-name-resolve >log/db-install.log
+}
+
+create_slurms_database() {
+    sql -e "CREATE USER slurm IDENTIFIED BY 'slurm'; GRANT ALL ON slurm_acct_db.* TO slurm"
     # slurmdbd would make this after a refused connection, which leaves MariaDB 11.8.9's client library unable to read results.
     sql -e 'CREATE DATABASE slurm_acct_db'
-    commprof db migrate
 }
 
 start_everything() {
     local host
     mkdir -p mail/{new,cur,tmp} slurmctld
-    mariadb-install-db "${mariadb_options[@]}" --skip-test-db --skip-name-resolve >log/db-install.log
+    install_database
     for host in head "${nodes[@]}"; do
         start_service munge "$host"
     done
     start_service db head
-    create_databases
-    for service in smtp slurmdbd slurmctld server; do
+    create_slurms_database
+    for service in smtp slurmdbd slurmctld; do
         start_service $service head
     done
+    # As at a site, so every test checks that what setup allows is enough.
+    commprof setup --db-socket /run/mariadb.sock >log/setup.log
+    start_service server head
     for host in "${nodes[@]}"; do
         start_service slurmd "$host"
         start_service collector "$host"

@@ -99,7 +99,10 @@ func (s site) rows(query string) (all []string) {
 }
 
 func (s site) empty() {
-	s.exec("DROP DATABASE IF EXISTS commprof;" + string(read(s.T, rig.Path("etc", "grants.sql"))) + "USE commprof")
+	s.exec("DROP DATABASE IF EXISTS commprof;" + store.Grants{
+		Database: config.Defaults().Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD",
+		ServerHosts: []string{"127.0.0.1"}, CollectorHosts: []string{"127.0.0.1"},
+	}.SQL() + "USE commprof")
 }
 
 // contents gives what each table and view holds, by the query that reads all of its columns.

@@ -137,20 +137,10 @@ func saveAJob(c cluster, id, other string) {
 }
 
 func withoutMunge(c cluster, id string) {
-	authority := rig.NewAuthority(c.t)
-	certificate := authority.Issue("head")
-	secret := c.shell.Write("secret", strings.Repeat("0123", 8))
-	for name, from := range map[string]string{
-		"ca": authority.File, "cert": certificate.File, "key": certificate.KeyFile, "secret": secret,
-	} {
-		c.as("root").must("install", "-o", "commprof", "-m",
-			map[bool]string{true: "644", false: "600"}[name == "ca"], from, "/etc/commprof/"+name)
-	}
-	c.must("cp", "/etc/commprof/commprof.toml", "plain.toml")
+	c.as("root").must("install", "-o", "commprof", "-m", "600", c.shell.Write("secret", strings.Repeat("0123", 8)), "/etc/commprof/secret")
+	c.must("sh", "-c", "grep -v ^tls_ /etc/commprof/commprof.toml >plain.toml")
 	c.t.Cleanup(func() { c.restart("server") })
-	c.editSettings(
-		`/^\[server]/a tls_ca_file = '/etc/commprof/ca'\ntls_cert_file = '/etc/commprof/cert'\n` +
-			`tls_key_file = '/etc/commprof/key'\nrelay_secret_file = '/etc/commprof/secret'`)
+	c.editSettings(`/^\[server]/a relay_secret_file = '/etc/commprof/secret'`)
 	c.restart("server")
 	c.says(c.on("node1", "commprof", "report", id), 0, "Job "+id)
 	c.says(c.on("node1", "commprof", "--config", "plain.toml", "report", id), 1, "HTTPS server")

@@ -219,9 +219,9 @@ func brokenDatabase(c cluster) {
 		mend, hearing("failed database", "older", "commprof setup"))
 	c.while("new", "head", sql("INSERT INTO commprof_schema_version (version_id, is_applied) VALUES (99, 1)"),
 		sql("DELETE FROM commprof_schema_version WHERE version_id = 99"), hearing("failed database", "newer"))
-	c.while("grant", "head", sql("REVOKE DELETE ON commprof_snapshot FROM commprof_collector"),
+	c.while("grant", "head", sql("REVOKE DELETE ON commprof_snapshot FROM commprof_collector@'198.18.0.0/255.255.255.0'"),
 		mend, hearing("failed database", "refuses commprof_collector", "commprof setup"))
-	c.while("server's grant", "head", sql("REVOKE UPDATE ON commprof.* FROM commprof_server"),
+	c.while("server's grant", "head", sql("REVOKE UPDATE ON commprof.* FROM commprof_server@'198.18.0.1'"),
 		mend, hearing("failed database", "refuses commprof_server"))
 	const servers = "/etc/commprof/server.password"
 	c.while("root's password", "head", "chown root "+servers, mend, hearing("failed database", "cannot read "+servers))

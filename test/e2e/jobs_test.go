@@ -218,11 +218,8 @@ func ownerOnly(c cluster) {
 			c.t.Errorf("on %s a stranger got %+v, and for no job %+v", host, stranger, absent)
 		}
 	}
-	request := `import sys, urllib.request as u
-try: u.urlopen(u.Request("http://head:6830/v1/jobs/` + j.id + `/profile", headers={"Authorization": sys.argv[1]}))
-except u.HTTPError as e: print(e.code)`
 	for _, credential := range []string{"", "Munge nonsense", "Munge " + strings.TrimSpace(c.must("munge", "-s", "something else"))} {
-		if status := c.must("/usr/bin/python3", "-c", request, credential); status != "401\n" {
+		if _, status := c.fetchAs("head", "head:6830", "/v1/jobs/"+j.id+"/profile", credential); status != "401" {
 			c.t.Errorf("credential %q got %q", credential, status)
 		}
 	}

@@ -67,6 +67,7 @@ func TestNodesOneVersionBehind(t *testing.T) {
 func olderNode(t *testing.T, r release) {
 	checkout := r.build(t)
 	c := startCluster(t)
+	c.as("root").reopen()
 	previous := filepath.Join(c.folder, "previous")
 	c.shell.Must("cp", "-r", filepath.Join(checkout, "build"), previous)
 	c.shell.Must("cp", filepath.Join(checkout, "test", "cluster", "etc", "commprof", "commprof.toml"), previous)

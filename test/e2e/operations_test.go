@@ -7,9 +7,11 @@ import (
 	"strings"
 )
 
-const fetchScript = `import http.client, socket, sys
+const fetchScript = `import http.client, socket, ssl, sys
 place, path, credential = sys.argv[1:]
 connection = http.client.HTTPConnection("head" if place[0] == "/" else place)
+if place.endswith(":6830"):
+    connection = http.client.HTTPSConnection(place, context=ssl.create_default_context(cafile="/etc/commprof/server.pem"))
 if place[0] == "/":
     connection.sock = socket.socket(socket.AF_UNIX)
     connection.sock.connect(place)

@@ -16,6 +16,7 @@ func TestSetup(t *testing.T) {
 	c.subtests(false, map[string]func(cluster){
 		"from nothing": setupFromNothing, "through a DBA": setupThroughDBA,
 		"in Slurm's schema": setupInSlurmsSchema, "refusals": setupRefusals,
+		"an open site": setupOfAnOpenSite, "a database without a certificate": setupWithoutACertificate,
 	})
 }
 
@@ -23,8 +24,103 @@ func TestSetup(t *testing.T) {
 func (c cluster) strip() {
 	c.shell.Must(ctl(), "stop", "server")
 	c.shell.Must(ctl(), "stop", "collector")
-	c.onNode("head", `rm -rf /etc/commprof; mariadb --no-defaults --socket=/run/mariadb.sock -e "DROP DATABASE IF EXISTS commprof;
-		DROP USER IF EXISTS commprof_server, commprof_collector, commprof_reader"`)
+	c.onNode("head", `rm -rf /etc/commprof; `+asDBA+` -e "DROP DATABASE IF EXISTS commprof"; `+dropAccounts)
+}
+
+const (
+	asDBA        = "mariadb --no-defaults --socket=/run/mariadb.sock"
+	dropAccounts = asDBA + ` -Ne "SELECT CONCAT('DROP USER ', QUOTE(user), '@', QUOTE(host), ';') FROM mysql.user
+		WHERE user LIKE 'commprof%'" | ` + asDBA
+)
+
+// reopen leaves the site as the earlier releases set it up: with accounts for every host, which also own the views, and no TLS.
+func (c cluster) reopen() {
+	c.onNode("head", dropAccounts+`; cd /etc/commprof; rm *.pem server.key
+		sed -i '/^tls_/d; s/^listen = .*/listen = ":6830"/' commprof.toml
+		`+asDBA+` -e "GRANT ALL ON commprof.* TO commprof_server IDENTIFIED BY '$(cat server.password)';
+			GRANT INSERT, DELETE ON commprof.* TO commprof_collector IDENTIFIED BY '$(cat collector.password)';
+			GRANT SELECT ON commprof.commprof_jobs TO commprof_reader IDENTIFIED BY 'view';
+			ALTER DEFINER = commprof_server VIEW commprof.commprof_days AS SELECT 1"`)
+	c.restart("server")
+	c.restart("collector")
+}
+
+func (c cluster) accounts() string {
+	return c.sql("SELECT CONCAT(user, '@', host, ' ', ssl_type, ',') FROM mysql.user WHERE user LIKE 'commprof%' ORDER BY 1")
+}
+
+// logsIn tries the nodes' account from a host.
+func (c cluster) logsIn(host, options string) bool {
+	return c.on(host, "sh", "-c", `mariadb --no-defaults -h head -u commprof_collector -p"$(cat /etc/commprof/collector.password)" `+
+		"--skip-ssl-verify-server-cert -e 'DO 1' "+options).Status == 0
+}
+
+func setupOfAnOpenSite(c cluster) {
+	c.strip()
+	c.setup("")
+	c.checkServes()
+	c.reopen()
+	c.onNode("head", "ip address replace 198.19.0.1/24 dev cluster; cp /etc/commprof/collector.password /run/password")
+	c.onNode("node2", "ip address replace 198.19.0.12/24 dev eth0")
+	const fromOutside = "--ssl -h 198.19.0.1"
+	if !c.logsIn("node2", fromOutside) || !c.logsIn("node1", "--skip-ssl") {
+		c.t.Fatal("the site is not open to begin with")
+	}
+	c.hearsOf("head", "failed collectors [node1 node2]", "plain text")
+	rig.CheckContains(c.t, complaints(c.doctor("head")), "commprof_collector works from every host", "head:3306 in plain text",
+		"other hosts in plain text", "listens on every address")
+
+	// Collectors that still run on the old settings lose nothing, and delay no report.
+	rig.CheckContains(c.t, strings.Join(c.setup("").Notes, " "), "still connect without TLS", "node1, node2")
+	c.restart("server")
+	c.as("user1").submit(srunOpenMPI, fourRanks(flag)...).checkRing()
+	rig.CheckContains(c.t, complaints(c.doctor("head")), "commprof_collector works without TLS")
+	if c.logsIn("node2", fromOutside) || strings.Contains(c.accounts(), "%") {
+		c.t.Errorf("an address outside the cluster logs in to %s", c.accounts())
+	}
+	c.sql("SELECT * FROM commprof_days, commprof_jobs")
+
+	c.restart("collector")
+	c.eventually("the database insists on TLS", func() bool {
+		c.setup("")
+		return !c.logsIn("node1", "--skip-ssl")
+	})
+	c.awaitHealth()
+	c.onNode("head", "cmp /etc/commprof/collector.password /run/password")
+	rig.CheckContains(c.t, c.onNode("head", "ss -Hltn 'sport = :6830'"), "198.18.0.1:6830")
+	rig.CheckContains(c.t, c.accounts(), "commprof_reader@localhost")
+
+	c.setup("--allow 198.19.0.8/29")
+	if again := c.setup(""); len(again.Changes) > 0 || !c.logsIn("node2", fromOutside) {
+		c.t.Errorf("an allowed network did not last: %q", again.Changes)
+	}
+}
+
+func setupWithoutACertificate(c cluster) {
+	c.strip()
+	c.onNode("head", "mv /etc/my.cnf.d/site.cnf /run")
+	c.restart("db")
+	c.t.Cleanup(func() {
+		c.onNode("head", "rm /etc/my.cnf.d/*commprof*; mv /run/site.cnf /etc/my.cnf.d")
+		c.restart("db")
+	})
+	c.eventually("slurmdbd is back", func() bool { return c.run("sacctmgr", "show", "cluster").Status == 0 })
+
+	// From another host, it sends no password.
+	c.says(c.on("node1", "commprof", "--config", "/run/other/commprof.toml", "setup"), 1, "Move /run/other/database.key to its host")
+	if left := c.onNode("node1", "ls /run/other"); left != "database.key\ndatabase.pem\n" {
+		c.t.Errorf("it wrote %q", left)
+	}
+
+	if first, again := c.setup(""), c.setup(""); !first.RestartDatabase || !again.RestartDatabase || len(again.Changes) > 0 {
+		c.t.Errorf("it did %+v, and then %+v", first, again)
+	}
+	c.restart("db")
+	c.checkServes()
+	if again := c.setup(""); again.RestartDatabase || len(again.Changes) > 0 {
+		c.t.Errorf("after the restart it did %+v", again)
+	}
+	c.says(c.on("node1", "commprof", "--config", "/run/other/commprof.toml", "setup"), 1, "nothing vouches for the database")
 }
 
 // traces is all that setup could change.
@@ -62,17 +158,17 @@ func setupFromNothing(c cluster) {
 		c.t.Error("a dry run changed something")
 	}
 	done := c.setup("")
-	if strings.Join(planned.Changes, "\n") != strings.Join(done.Changes, "\n") || len(done.Changes) != 6 {
+	if strings.Join(planned.Changes, "\n") != strings.Join(done.Changes, "\n") || len(done.Changes) != 10 {
 		c.t.Errorf("it planned %q, and did %q", planned.Changes, done.Changes)
 	}
 	rig.CheckContains(c.t, strings.Join(done.Settings, "\n"), `cluster = "test"`, `database.address = "head:3306"`,
-		"database.nodes = 2", `server.address = "head:6830"`)
+		"database.nodes = 2", `server.address = "head:6830"`, `server.listen = "198.18.0.1:6830"`)
 	if want := strings.TrimSpace(c.must("cat", done.PlugstackFile)); done.PlugstackLine != want {
 		c.t.Errorf("the line is %q, want %q", done.PlugstackLine, want)
 	}
 	after := c.traces()
 	rig.CheckContains(c.t, after, "/etc/commprof root 755", "commprof.toml root 644", "server.password commprof 600",
-		"collector.password root 600")
+		"collector.password root 600", "server.key commprof 600", "server.pem root 644", "database.pem root 644")
 	if again := c.setup(""); len(again.Changes) > 0 || c.traces() != after {
 		c.t.Errorf("a second run did %q", again.Changes)
 	}
@@ -104,7 +200,7 @@ func setupInSlurmsSchema(c cluster) {
 	rig.CheckContains(c.t, c.must("cat", configFile), `name = "slurm_acct_db" # ours`)
 	c.checkServes()
 	denied := c.run("sh", "-c",
-		`mariadb --no-defaults -h head -u commprof_server -p"$(cat /etc/commprof/server.password)" `+
+		`mariadb --no-defaults -h head --ssl --skip-ssl-verify-server-cert -u commprof_server -p"$(cat /etc/commprof/server.password)" `+
 			`-e 'SELECT 1 FROM slurm_acct_db.user_table'`)
 	rig.CheckContains(c.t, denied.Stderr, "SELECT command denied")
 }
@@ -119,7 +215,10 @@ func setupRefusals(c cluster) {
 		}
 	}
 	c.strip()
+	refuses(c, "commprof setup", "nothing vouches for the database", "--db-admin")
+	c.onNode("head", "install -D -m 644 /etc/my.cnf.d/site.pem /etc/commprof/database.pem")
 	refuses(c, "commprof setup", "administrator root", "--db-admin", "--print-sql")
+	refuses(c, setupCommand+" --allow 0.0.0.0/0", "--allow")
 	refuses(c, setupCommand+" --database head:3307", "cannot reach the database at head:3307", "bind-address")
 	refuses(c, setupCommand+" --smtp nowhere", `--smtp: "nowhere" must be HOST:PORT`)
 	thaw := c.strike("freeze", "slurmdbd")

@@ -120,10 +120,14 @@ func testOwnSummary(c cluster) {
 
 func testViews(c cluster) {
 	read := func(statement string) (string, bool) {
-		result := c.run("mariadb", "--no-defaults", "-h", "head", "-u", "commprof_reader", "-pview", "-N", "commprof", "-e", statement)
+		result := c.run("mariadb", "--no-defaults", "-h", "head", "--ssl", "--skip-ssl-verify-server-cert",
+			"-u", "commprof_reader", "-pview", "-N", "commprof", "-e", statement)
 		return strings.TrimSpace(result.Stdout), result.Status == 0
 	}
-	c.sql("ALTER USER commprof_reader IDENTIFIED BY 'view' ACCOUNT UNLOCK")
+	c.sql("CREATE USER commprof_reader@'198.18.0.1' IDENTIFIED BY 'view' REQUIRE SSL")
+	for _, view := range []string{"jobs", "losses", "node_troubles", "days"} {
+		c.sql("GRANT SELECT ON commprof_" + view + " TO commprof_reader@'198.18.0.1'")
+	}
 	if got, _ := read("SELECT COUNT(*), SUM(has_mpi), COUNT(bytes_sent) FROM commprof_jobs"); got != "4\t3\t3" {
 		c.t.Errorf("the view of jobs gave %q", got)
 	}

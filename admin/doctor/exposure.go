@@ -1,0 +1,46 @@
+package doctor
+
+import (
+	"context"
+
+	"commprof/internal/addresses"
+	"commprof/internal/check"
+	"commprof/internal/config"
+	"commprof/store"
+)
+
+const closeIt = "Run `commprof setup` on the server's host, and do what it says."
+
+// exposure looks for traffic in plain text, and for what can be reached from outside the cluster.
+func (v *visit) exposure(ctx context.Context) (results check.Results) {
+	database, server := v.settings.Database, v.settings.Server
+	if !database.TLS.On() && !addresses.IsWithinHost(database.Address) {
+		results = append(results, check.Database.Fail("Jobs' data goes to %s in plain text.", database.Address).Do(closeIt)...)
+	}
+	for _, account := range []config.Account{database.Server, database.Collector} {
+		var login store.Login
+		if !canRead(account) || store.With(database, account, func(db *store.Store) (err error) {
+			login, err = db.OwnLogin(ctx)
+			return err
+		}) != nil {
+			continue // another check says why
+		}
+		if login.IsOpen() {
+			results = append(results, check.Database.Fail("The account %s works from every host.", login.User).Do(closeIt)...)
+		} else if login.IsExposed() {
+			results = append(results, check.Database.Fail("The account %s works without TLS.", login.User).Do(closeIt)...)
+		}
+	}
+	if server.Listen != "" && !server.TLS.On() && !addresses.IsWithinHost(server.Listen) {
+		results = append(results, check.Server.Fail("It sends reports to other hosts in plain text.").Do(closeIt)...)
+	}
+	switch {
+	case !addresses.IsEvery(server.Listen):
+	case addresses.HostOf(server.Listen) == "":
+		results = append(results, check.Server.Fail("It listens on every address of its host.").Do(closeIt)...)
+	default:
+		results = append(results, check.Server.Warn("It listens on every address of its host, as server.listen says.").
+			Do("Name one address there, or keep the port within the cluster by a firewall.")...)
+	}
+	return results
+}
