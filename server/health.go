@@ -14,6 +14,9 @@ func (t task) problems(ctx context.Context) []string {
 	} else if err != nil { // its words name hosts and accounts, and the tasks log them
 		return []string{"the database does not answer"}
 	}
+	if t.storeFull.Load() {
+		return []string{"the database is past its share, and the archive cannot take old profiles, so new ones keep only their totals"}
+	}
 	return nil
 }
 

@@ -38,7 +38,7 @@ func (m *merger) save(ctx context.Context, run store.Run, merged *profile.Profil
 		}
 		whole = merged.WithSnapshots(snapshots)
 	}
-	result, err := contain.Run(ctx, func() (store.Result, error) { return m.encode(whole, merged) })
+	result, err := contain.Run(ctx, func() (store.Result, error) { return m.encode(run, whole, merged) })
 	if err != nil {
 		return err
 	}
@@ -108,9 +108,12 @@ func (m *merger) giveUp(ctx context.Context, run store.Run, job profile.Job, par
 }
 
 // encode drops detail until the figures fit. What is left at the last step is kept, whatever its size.
-func (m *merger) encode(whole, base *profile.Profile) (result store.Result, err error) {
+func (m *merger) encode(run store.Run, whole, base *profile.Profile) (result store.Result, err error) {
 	budget := profile.Budget{Bytes: m.settings.Retention.JobLimit}
 	why := profile.Gap{Reason: reason.OverJobLimit, Bytes: uint64(budget.Bytes)}
+	if m.storeFull.Load() && !run.Stored { // what is stored already is never made to pay
+		budget, why = profile.Budget{}, profile.Gap{Reason: reason.StoreFull}
+	}
 	filter := m.filter.For(whole.Job.UID)
 	var kept *profile.Profile
 	if kept, result.Profile, err = filter.Profile(whole).EncodeWithin(budget, why); err == nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"commprof/analysis"
@@ -85,19 +86,20 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 // task is what each of the server's repeated tasks has. They carry jobs from their parts to their mail, and on to the end of
 // their retention, and hand them to each other only through the database.
 type task struct {
-	db       *store.Store
-	slurm    slurm.Client
-	settings *config.Config
-	log      *slog.Logger
-	analyse  func(*profile.Profile, config.Advice) *summary.Report
-	crashes  *crashCounter
-	mailDue  retry.Alarm
-	filter   withhold.Filter // for what nodes of an earlier release send
+	db        *store.Store
+	slurm     slurm.Client
+	settings  *config.Config
+	log       *slog.Logger
+	analyse   func(*profile.Profile, config.Advice) *summary.Report
+	crashes   *crashCounter
+	mailDue   retry.Alarm
+	filter    withhold.Filter // for what nodes of an earlier release send
+	storeFull *atomic.Bool    // neither the database nor the archive has room
 }
 
 func newTask(settings *config.Config, db *store.Store, log *slog.Logger) task {
 	filter := withhold.OfDaemon(settings.Database.Server, settings)
-	return task{db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter}
+	return task{db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter, new(atomic.Bool)}
 }
 
 // named has the task's warnings and errors counted under its name.

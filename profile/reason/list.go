@@ -64,6 +64,7 @@ var (
 	SpoolFilling    = slight("spool_filling")
 	NodeSentTooMuch = slight("node_sent_too_much")
 	ServerFull      = slight("server_full")
+	StoreFull       = slight("store_full")
 	OverJobLimit    = slight("over_job_limit") // Bytes
 )
 

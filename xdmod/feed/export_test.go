@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 
 	"commprof/analysis/centre"
 	"commprof/store"
@@ -33,7 +34,7 @@ func TestExport(t *testing.T) {
 	_, db := database.Start(t)
 	for name, test := range map[string]func(fixture){
 		"keys": keys, "reruns": reruns, "changes": changes, "repairs": repairs,
-		"failure": failure, "names": names, "copies": copies,
+		"failure": failure, "names": names, "copies": copies, "deleted": deleted, "rights": rights,
 	} {
 		t.Run(name, func(t *testing.T) {
 			test(fixture{feed.Export{Source: db, Cluster: name, Resource: "hpc", Folder: filepath.Join(t.TempDir(), "feed")}, t, db})
@@ -232,4 +233,39 @@ func copies(f fixture) {
 	_, err = feed.CopyChanged(from, f.Folder, known)
 	f.must(err)
 	f.check("03: 2 at 0, 3")
+}
+
+func deleted(f fixture) {
+	ctx := f.t.Context()
+	f.add(run(1, "1", 0, 10, 1), run(1, "1", 20, 30, 2), run(2, "2", 0, day, 3), run(3, "3", 0, day, 4))
+	f.export()
+	_, err := f.db.DropSummaries(ctx, f.Cluster, time.Unix(midnight+day, 0)) // so the first day is only in the feed
+	f.must(err)
+	f.must(f.db.Delete(ctx, store.Deletion{Cluster: f.Cluster, Runs: []store.Held{
+		{JobKey: store.JobKey{JobID: 1}, Start: midnight}, {JobKey: store.JobKey{JobID: 2}, Start: midnight},
+	}}))
+	f.export()
+	f.check("02: 1 at 20, 2", "03: 3 at 0, 4")
+	f.equal(f.export(), "")
+	lists, err := feed.ChangedDeleted(f.Folder, nil)
+	f.must(err)
+	f.equal([]any{len(lists), lists[0].Resource, len(lists[0].Runs)}, []any{1, "hpc", 2})
+	lists, err = feed.ChangedDeleted(f.Folder, map[string]string{lists[0].Name: lists[0].Sum})
+	f.must(err)
+	f.equal(len(lists), 0)
+}
+
+func rights(f fixture) {
+	const server, xdmod = 61001, 61002
+	f.must(os.Mkdir(f.Folder, 0o755))
+	if err := os.Chown(f.Folder, server, xdmod); err != nil {
+		f.t.Skip("only root can give the folder away:", err)
+	}
+	f.add(run(1, "1", 0, 10, 1))
+	f.export()
+	for path, mode := range map[string]uint32{f.path("02"): 0o640, filepath.Join(f.Folder, ".rights.exported"): 0o600} {
+		var file unix.Stat_t
+		f.must(unix.Stat(path, &file))
+		f.equal([]uint32{file.Uid, file.Gid, file.Mode & 0o777}, []uint32{server, xdmod, mode})
+	}
 }
