@@ -37,8 +37,7 @@ plugin:
 	@echo "Slurm's headers are missing, so the plugin is left out. For it, install libslurm-dev or slurm-devel, or give SLURM_INCLUDE=DIR." >&2
 else
 plugin: go-version $(FRONT)
-	CGO_ENABLED=1 go build -trimpath -buildmode=c-shared -o build/obj/libcommprof-step.so ./spank
-	install -C -D -m 644 -t $(LIB) build/obj/libcommprof-step.so
+	CGO_ENABLED=0 go build -trimpath -o $(LIB)/commprof-step ./spank
 	install -C -m 755 $(FRONT) $(LIB)/spank_commprof.so
 endif
 

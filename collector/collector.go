@@ -43,7 +43,7 @@ func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger)
 	}
 	own := settings.Collector
 	return &daemon{
-		cluster: settings.Cluster, folderLimit: own.JobLimit, traceLimit: settings.Probe.TraceLimit, live: own.Live,
+		cluster: settings.Cluster, folderLimit: rundir.QuotaFor(settings).Job, traceLimit: settings.Probe.TraceLimit, live: own.Live,
 		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
 		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
 		uploader:  uploader, helper: helper, slurm: slurm.For(settings),

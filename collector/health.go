@@ -37,6 +37,9 @@ func NewMonitor(settings *config.Config, log *slog.Logger) *monitor.Monitor {
 				problems = append(problems, folder+" is missing, read-only or full")
 			}
 		}
+		if len(problems) == 0 && spool.Spare(spoolDir) == 0 {
+			problems = append(problems, spoolDir+" is full, but for the reserve that is left to others")
+		}
 		if spooled, _ := spool.SurveyOf(spoolDir); spooled.Oldest > longestInSpool {
 			problems = append(problems,
 				fmt.Sprintf("the database has not taken a part that has waited for %.0f minutes", spooled.Oldest.Minutes()))

@@ -34,7 +34,8 @@ func TestAJobThatNobodyCollectsIsUnhealthy(t *testing.T) {
 		}
 		expect(0, "run is missing")
 		job := rundir.Job{Root: settings.RunDir, ID: 1, UID: uint32(os.Getuid())}
-		locks, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Start: time.Now()}, GID: uint32(os.Getgid())})
+		locks, err := job.Begin(
+			rundir.Record{Step: profile.Step{ID: "0", Start: time.Now()}, GID: uint32(os.Getgid())}, rundir.Quota{Node: 1 << 30})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -108,7 +108,12 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 		if err := j.spoolReadOnly(ctx, records[len(records)-1], running); err != nil {
 			return false, err
 		}
-		if more, err := j.sources.Collect(ctx, j.roundOf(ctx, records, !running)); err != nil || more && !running {
+		sent := j.allowance.sent
+		more, err := j.sources.Collect(ctx, j.roundOf(ctx, records, !running))
+		if j.allowance.sent > sent {
+			rundir.Reclaim(j.folder.Root) // the files that it came from
+		}
+		if err != nil || more && !running {
 			return false, err
 		}
 	}

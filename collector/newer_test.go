@@ -37,7 +37,7 @@ func TestOnlyThePluginCanMakeAJobWaitForANewerCollector(t *testing.T) {
 		folder := rundir.Job{Root: settings.RunDir, ID: 1, UID: uint32(os.Geteuid())}
 		locks, err := folder.Begin(rundir.Record{
 			Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid()), Layout: stated,
-		})
+		}, rundir.Quota{Node: 1 << 30})
 		rig.Check(t, err)
 		rank := forge.Rank(0, 1, 1)
 		rank.Header.Version++

@@ -85,7 +85,8 @@ func collect(t *testing.T, settings *config.Config) (stop func()) {
 // runStep leaves an ended step with some one-rank programs.
 func runStep(t *testing.T, settings *config.Config, id uint32, programs, sites int) rundir.Job {
 	job := rundir.Job{Root: settings.RunDir, ID: id, UID: uint32(os.Geteuid())}
-	locks, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid())})
+	locks, err := job.Begin(
+		rundir.Record{Step: profile.Step{ID: "0", Node: "n", Start: time.Now()}, GID: uint32(os.Getegid())}, rundir.Quota{Node: 1 << 30})
 	rig.Check(t, err)
 	for range programs {
 		rig.Check(t, forge.Plant(t, job.Ranks(), forge.Rank(0, 1, sites)).Close())

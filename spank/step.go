@@ -1,7 +1,8 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -27,6 +28,7 @@ const maxWords, maxWordLength = 32, 1024
 // step is what the front knows of the step that is about to start.
 type step struct {
 	configPath, libraryDir  string
+	node                    string
 	offFile, options        string
 	hasOption               bool
 	wholeJob, policyJob     bool // the job has the option, or is profiled by policy
@@ -62,21 +64,23 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 		return nil, nil, err
 	}
 	byPolicy := !s.wholeJob && (!s.hasOption || chosen.Off)
-	job := rundir.Job{
-		Root: settings.RunDir, ID: s.jobID, UID: s.uid,
-		Quota: rundir.Quota{Node: settings.Collector.RunDirLimit, Job: settings.Collector.JobLimit},
+	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid}
+	if err := cmp.Or(leaveJob(), rundir.Prepare(job.Root)); err != nil {
+		return nil, nil, err
 	}
-	record := s.record(byPolicy)
+	record, quota := s.record(byPolicy), rundir.QuotaFor(settings)
 	if !chosen.Off {
-		record.Process = os.Getpid()
+		record.Process = os.Getppid()
 	}
-	held, err := job.Begin(record)
-	if errors.Is(err, rundir.ErrNoRoom) {
-		chosen.Off = true // the report says why
-	} else if err != nil {
+	held, err := job.Begin(record, quota)
+	if err != nil {
 		return nil, nil, err
 	}
 	if !chosen.Off {
+		if err := startKeeper(job, quota); err != nil {
+			job.Mark(segment.SuffixNoKeeper)
+			return nil, held[:], fmt.Errorf("cannot start the job's keeper: %w", err)
+		}
 		plan := preload.Plan{Options: chosen, Settings: settings, ByPolicy: byPolicy, OffFile: s.offFile}
 		changes = preload.On(func(name string) string { return s.environment[name] }, probe, job.Ranks(), plan)
 	}
@@ -90,7 +94,7 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 func (s step) leadsJob() bool { return s.stepID == batchStep || s.stepID == interactiveStep }
 
 func (s step) record(byPolicy bool) rundir.Record {
-	node := os.Getenv("SLURMD_NODENAME") // slurmstepd's own, not the user's
+	node := s.node
 	if node == "" {
 		node, _ = os.Hostname()
 	}

@@ -5,6 +5,7 @@ package checkup
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"commprof/collector/spool"
 	"commprof/internal/addresses"
 	"commprof/internal/check"
 	"commprof/internal/config"
@@ -46,10 +48,12 @@ func ThisNode(running *config.Config) Node {
 }
 
 func companions(libraries string) check.Results {
-	for _, path := range []string{filepath.Join(libraries, "libcommprof-step.so"), filepath.Join(libraries, preload.ProbeName)} {
-		if err := preload.CheckProbe(path); err != nil {
-			return check.Plugin.Fail("Jobs run unprofiled: %v.", err).Do("Install commprof again, where every user can read it.")
-		}
+	err := preload.CheckProbe(filepath.Join(libraries, preload.ProbeName))
+	if err == nil {
+		_, err = exec.LookPath(filepath.Join(libraries, release.StepProgram))
+	}
+	if err != nil {
+		return check.Plugin.Fail("Jobs run unprofiled: %v.", err).Do("Install commprof again, where every user can read it.")
 	}
 	return nil
 }
@@ -58,8 +62,8 @@ func runDirectory(settings *config.Config) check.Results {
 	folder := settings.RunDir
 	var status unix.Stat_t
 	if unix.Stat(folder, &status) == nil && (status.Uid != 0 || status.Mode&0o023 != 0o001) {
-		return check.RunDirectory.Fail("%s must be root's, open to users, and writable by no one else.", folder).
-			Do("Run: chown root %s; chmod 755 %[1]s", folder)
+		return check.RunDirectory.Fail("%s must be root's, open for users to pass through, and writable by no one else.", folder).
+			Do("Run: chown root %s; chmod 711 %[1]s", folder)
 	}
 	for _, path := range []string{folder, settings.Collector.SpoolDir} {
 		if !exists(path) {
@@ -74,6 +78,10 @@ func runDirectory(settings *config.Config) check.Results {
 		case disk.Blocks > 0 && disk.Bfree*uint64(disk.Bsize) < 4<<20:
 			return check.RunDirectory.Fail("%s is full.", path).Do("Make room there. Each running rank needs 2.25 MiB in run_dir.")
 		}
+	}
+	if spool.Spare(settings.Collector.SpoolDir) == 0 {
+		return check.RunDirectory.Warn("The disk of %s is nearly full, so the spool takes nothing.", settings.Collector.SpoolDir).
+			Do("Make room there. Until then, profiles wait in run_dir whenever the database is down.")
 	}
 	if strings.HasPrefix(folder, "/tmp/") || strings.HasPrefix(folder, "/dev/shm/") {
 		return check.RunDirectory.Warn("job_container/tmpfs would hide %s from jobs.", folder).Do("Set run_dir to a folder under /run.")

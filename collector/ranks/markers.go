@@ -18,6 +18,8 @@ var (
 	plainMarkers = map[string]reason.Reason{
 		segment.SuffixUnknownABI: reason.UnknownMPI,
 		segment.SuffixNoSpace:    reason.NoRoomForCounters,
+		segment.SuffixOverQuota:  reason.OverQuota,
+		segment.SuffixNoKeeper:   reason.NoKeeper,
 		segment.SuffixExcluded:   reason.Excluded,
 		segment.SuffixStopped:    reason.SwitchedOff,
 		segment.SuffixOwnRun:     reason.OwnRun,

@@ -2,7 +2,6 @@ package rundir
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,33 +13,41 @@ import (
 	"commprof/test/rig"
 )
 
-func TestQuotasHoldWithoutACollector(t *testing.T) {
-	root := newJob(t).Root
-	step := func(id uint32, bytes int) error {
-		job := Job{Root: root, ID: id, UID: uint32(os.Getuid()), Quota: Quota{Node: 5 << 20, Job: 2 << 20}}
-		locks, err := job.Begin(Record{Step: profile.Step{ID: "0", Start: time.Now()}, GID: uint32(os.Getgid())})
-		if err == nil {
-			rig.Check(t, os.WriteFile(filepath.Join(job.Ranks(), fmt.Sprint(time.Now().UnixNano())), make([]byte, bytes), 0o600))
-		} else if !errors.Is(err, ErrNoRoom) {
-			return err
-		} else if records, _ := job.Steps(); !records[len(records)-1].NoRoom {
-			t.Error("the record does not say that there was no room")
+func TestRecordsDoNotPileUp(t *testing.T) {
+	root, quota := newJob(t).Root, Quota{Node: 4 << 20}
+	steps := 0
+	for id := range uint32(10) {
+		job := Job{Root: root, ID: id, UID: uint32(os.Getuid())}
+		for range 100 {
+			locks, err := job.Begin(Record{Step: profile.Step{ID: "0", Start: time.Now()}, GID: uint32(os.Getgid())}, quota)
+			if !errors.Is(err, ErrOverQuota) {
+				rig.Check(t, err)
+				rig.Check(t, errors.Join(unix.Close(locks[0]), unix.Close(locks[1])))
+				steps++
+			}
 		}
-		rig.Check(t, errors.Join(unix.Close(locks[0]), unix.Close(locks[1])))
-		return err
 	}
-	rig.Check(t, step(1, 8<<20))
-	if err := step(1, 0); !errors.Is(err, ErrNoRoom) {
-		t.Errorf("a job past its quota got %v", err)
+	// Four jobs take a sixteenth of the quota between them, and each is told why it got no more.
+	if told, _ := filepath.Glob(root + "/*/ranks/marker.over-quota"); steps > 64 || len(told) != 4 {
+		t.Errorf("%d steps were recorded, with the markers %v", steps, told)
 	}
-	rig.Check(t, step(2, 2<<20)) // the first counts for no more than its share
-	rig.Check(t, step(3, 2<<20))
-	if err := step(4, 0); !errors.Is(err, ErrNoRoom) {
-		t.Errorf("a job on a full node got %v", err)
-	}
-	for id := uint32(5); errors.Is(step(id, 0), ErrNoRoom); id++ {
-		if id > 200 {
-			t.Fatal("records pile up without end")
+}
+
+func TestTheDefaultQuotaFollowsTheNode(t *testing.T) {
+	const mib, gib = 1 << 20, 1 << 30
+	for _, c := range []struct {
+		given              Quota
+		memory, fileSystem int64
+		want               Quota
+	}{
+		{Quota{}, 5000 * mib, gib, Quota{100 * mib, 50 * mib}},
+		{Quota{}, 256 * gib, gib, Quota{256 * mib, 128 * mib}},
+		{Quota{}, 2048 * gib, 0, Quota{4 * gib, 2 * gib}},
+		{Quota{Node: 6 * gib}, 16 * gib, gib, Quota{6 * gib, 3 * gib}},
+		{Quota{Job: mib}, 5000 * mib, gib, Quota{100 * mib, mib}},
+	} {
+		if got := c.given.fitted(c.memory, c.fileSystem); got != c.want {
+			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
 }

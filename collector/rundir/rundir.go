@@ -3,6 +3,7 @@
 //	ROOT/JOB.UID/          root's; each running step holds a shared lock on it
 //	ROOT/JOB.UID/steps/    root's; one record a step, locked while the step runs
 //	ROOT/JOB.UID/ranks/    the user's; the probe's segments
+//	ROOT/.grants/          root's; the account of the memory that segments and traces take
 //
 // Ranks write to a folder of the job, not of the step, because mpirun copies
 // one step's environment to ranks in other steps and on other nodes. Locks mark
@@ -17,11 +18,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"commprof/probe/segment"
 	"commprof/profile"
 )
 
@@ -31,7 +32,6 @@ const removedPrefix = ".removed-"
 type Job struct {
 	Root    string
 	ID, UID uint32
-	Quota   Quota // for Begin
 }
 
 // Record is what the plugin, as root, writes about a step.
@@ -41,7 +41,7 @@ type Record struct {
 	Groups    []uint32 `json:"groups"`
 	Directory string   `json:"directory"`         // where the step started
 	Path      string   `json:"search_path"`       // its PATH
-	NoRoom    bool     `json:"no_room,omitempty"` // so it ran without the probe
+	NoRoom    bool     `json:"no_room,omitempty"` // so it ran without the probe; only in records from before ranks asked for room
 	Layout    int      `json:"layout,omitempty"`  // of the segments that its probe writes
 	Process   int      `json:"process,omitempty"` // its slurmstepd, if the step is given the probe
 	Damaged   bool     `json:"-"`                 // so only its id and start are known
@@ -57,6 +57,14 @@ func (j Job) path(below ...string) string {
 // Ranks returns the folder that the probe writes to.
 func (j Job) Ranks() string { return j.path("ranks") }
 
+// Mark leaves a marker as the probe would, if the job has a folder, so that the report says why a step had no probe.
+func (j Job) Mark(suffix string) {
+	if ranks, err := OpenFolder(j.Ranks(), j.UID); err == nil {
+		_ = unix.Mknodat(int(ranks.Fd()), segment.UnnamedMarker+suffix, unix.S_IFREG|0o600, 0)
+		_ = ranks.Close()
+	}
+}
+
 // Exists reports whether the job has a folder.
 func (j Job) Exists() bool {
 	_, err := os.Lstat(j.path())
@@ -69,50 +77,19 @@ func (j Job) IsReadOnly() bool {
 	return unix.Statfs(j.path(), &info) == nil && info.Flags&unix.ST_RDONLY != 0
 }
 
-// Prepare makes the root folder if need be, and refuses one that a user could change.
-func Prepare(root string) error {
-	if err := makeDirectory(root, 0o755); err != nil {
-		return err
-	}
-	info, err := os.Stat(root)
-	if err != nil {
-		return err
-	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Geteuid() || info.Mode().Perm()&0o022 != 0 {
-		return fmt.Errorf("%s must belong to root and be writable by no one else", root)
-	}
-	return nil
-}
-
-// makeDirectory sets the mode itself, because slurmstepd may run with any umask.
-func makeDirectory(path string, mode fs.FileMode) error {
-	err := os.Mkdir(path, mode)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return os.Chmod(path, mode)
-}
-
-// Begin records a step. It counts as running until both returned descriptors are unlocked or closed.
-func (j Job) Begin(record Record) (locks [2]int, err error) {
+// Begin records a step. It counts as running until both descriptors are unlocked or closed.
+func (j Job) Begin(record Record, quota Quota) (locks [2]int, err error) {
 	if err := Prepare(j.Root); err != nil {
 		return locks, err
 	}
-	forRanks, forRecord := j.room()
-	if !forRecord {
-		return locks, fmt.Errorf("%s holds too many steps; is the collector running?", j.Root)
+	if err := j.admitRecord(quota); err != nil {
+		return locks, err
 	}
-	record.NoRoom = !forRanks
 	if locks[0], err = j.hold(); err != nil {
 		return locks, err
 	}
 	if locks[1], err = j.writeRecord(record); err != nil {
 		_ = unix.Close(locks[0])
-	} else if record.NoRoom {
-		err = ErrNoRoom
 	}
 	return locks, err
 }
@@ -121,11 +98,14 @@ func (j Job) Begin(record Record) (locks [2]int, err error) {
 func (j Job) hold() (int, error) {
 	var err error
 	for range 50 {
-		if err = makeDirectory(j.path(), 0o711); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		// With no chmod, which could undo another step's letPass.
+		if err = os.Mkdir(j.path(), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return -1, err
 		}
 		var fd int
-		if fd, err = openLocked(j.path(), unix.O_DIRECTORY, unix.LOCK_SH); err == nil {
+		if fd, err = awaitLock(j.path(), unix.LOCK_SH, time.Second); errors.Is(err, unix.EWOULDBLOCK) {
+			break
+		} else if err == nil {
 			var held, named unix.Stat_t
 			if unix.Fstat(fd, &held) == nil && unix.Stat(j.path(), &named) == nil && held.Ino == named.Ino {
 				return fd, nil
@@ -133,7 +113,6 @@ func (j Job) hold() (int, error) {
 			_ = unix.Close(fd)
 			err = fmt.Errorf("%s keeps being removed", j.path())
 		}
-		time.Sleep(2 * time.Millisecond)
 	}
 	return -1, err
 }
@@ -147,7 +126,7 @@ func (j Job) writeRecord(record Record) (int, error) {
 		return -1, err
 	}
 	// Two steps may start at once, so each sets the mode before it relies on it.
-	err = errors.Join(os.Chmod(j.path(), 0o711), os.Chmod(j.Ranks(), 0o700), os.Lchown(j.Ranks(), int(j.UID), int(record.GID)))
+	err = errors.Join(letPass(j.path(), j.UID), os.Chmod(j.Ranks(), 0o700), os.Lchown(j.Ranks(), int(j.UID), int(record.GID)))
 	if err != nil {
 		return -1, err
 	}
@@ -168,7 +147,7 @@ func (j Job) writeRecord(record Record) (int, error) {
 }
 
 func openLocked(path string, flags, how int) (int, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|flags, 0)
+	fd, err := unix.Open(path, unix.O_CLOEXEC|flags, 0)
 	if err != nil {
 		return -1, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
@@ -179,6 +158,24 @@ func openLocked(path string, flags, how int) (int, error) {
 	return fd, nil
 }
 
+// awaitLock locks a folder, and gives up on a holder that hangs.
+func awaitLock(folder string, how int, patience time.Duration) (int, error) {
+	const pause = time.Millisecond
+	for ; ; patience -= pause {
+		fd, err := openLocked(folder, unix.O_DIRECTORY, how)
+		if !errors.Is(err, unix.EWOULDBLOCK) || patience <= 0 {
+			return fd, err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func jobNamed(root, name string) (Job, bool) {
+	job := Job{Root: root}
+	_, err := fmt.Sscanf(name, "%d.%d", &job.ID, &job.UID)
+	return job, err == nil && name == job.name()
+}
+
 // List returns the jobs that have a folder.
 func List(root string) ([]Job, error) {
 	entries, err := os.ReadDir(root)
@@ -187,8 +184,7 @@ func List(root string) ([]Job, error) {
 	}
 	var jobs []Job
 	for _, entry := range entries {
-		job := Job{Root: root}
-		if _, err := fmt.Sscanf(entry.Name(), "%d.%d", &job.ID, &job.UID); err == nil && entry.Name() == job.name() {
+		if job, isJob := jobNamed(root, entry.Name()); isJob {
 			jobs = append(jobs, job)
 		}
 	}
@@ -258,5 +254,6 @@ func (j Job) Remove() (removed bool, err error) {
 		return false, err
 	}
 	sweep(aside) // Sweep takes whatever this leaves
+	Reclaim(j.Root)
 	return true, nil
 }

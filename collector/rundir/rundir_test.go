@@ -18,7 +18,7 @@ func newJob(t *testing.T) Job {
 }
 
 func begin(t *testing.T, job Job, id string) (end func()) {
-	locks, err := job.Begin(Record{Step: profile.Step{ID: id, Start: time.Now()}, GID: uint32(os.Getgid())})
+	locks, err := job.Begin(Record{Step: profile.Step{ID: id, Start: time.Now()}, GID: uint32(os.Getgid())}, Quota{Node: 1 << 30})
 	if err != nil {
 		t.Error(err)
 		return func() {}

@@ -25,6 +25,10 @@ func Describe(directory int, name string) (unix.Statx_t, error) {
 // OpenOwned opens an entry of a folder only once it is known to be the owner's, of the given type, and on the same
 // file system. Opening anything else could block, or act on a device.
 func OpenOwned(directory *os.File, name string, owner uint32, fileType uint16) (*os.File, error) {
+	return openOwned(directory, name, owner, fileType, os.O_RDONLY)
+}
+
+func openOwned(directory *os.File, name string, owner uint32, fileType uint16, access int) (*os.File, error) {
 	parent, err := Describe(int(directory.Fd()), "")
 	if err != nil {
 		return nil, err
@@ -41,7 +45,7 @@ func OpenOwned(directory *os.File, name string, owner uint32, fileType uint16) (
 	if err != nil || info.Uid != owner || info.Mode&unix.S_IFMT != fileType || mounted {
 		return nil, ErrForeign
 	}
-	return os.OpenFile(fmt.Sprint("/proc/self/fd/", handle), os.O_RDONLY|unix.O_NONBLOCK, 0)
+	return os.OpenFile(fmt.Sprint("/proc/self/fd/", handle), access|unix.O_NONBLOCK, 0)
 }
 
 // OpenFolder is OpenOwned for a user's folder in one of ours.
@@ -118,7 +122,7 @@ func (s *Shredder) flatten(top *os.File, name string) (moved bool) {
 	return moved
 }
 
-// Sweep deletes the folders that Remove has put away. It reports whether it stopped with more to do.
+// Sweep deletes the folders that Remove has put away, and frees deleted files. It reports whether it stopped with more to do.
 func Sweep(root string) (more bool) {
 	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
@@ -126,6 +130,7 @@ func Sweep(root string) (more bool) {
 			more = sweep(filepath.Join(root, entry.Name())) || more
 		}
 	}
+	Reclaim(root)
 	return more
 }
 

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/internal/atomicfile"
+	"commprof/internal/disk"
 	"commprof/internal/retry"
 	"commprof/store"
 )
@@ -31,6 +32,8 @@ var (
 	ErrDamaged = errors.New("damaged spool file")
 	// ErrFull is returned for a part that would take the spool past its limit.
 	ErrFull = errors.New("the spool is at collector.spool_limit")
+	// ErrDiskFull is returned for one that would take what others need: slurmd drains the node when its own spool is full.
+	ErrDiskFull = fmt.Errorf("%w, besides the reserve for others", unix.ENOSPC)
 )
 
 // Spool is a queue of files, in the order of their names.
@@ -52,6 +55,7 @@ func Open(path string, limit int64) (*Spool, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
+	disk.Restrict(path, 0o700, func(name string) bool { return strings.Contains(name, suffix) })
 	directory, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -89,6 +93,9 @@ func (s *Spool) Use() (used, room int64) {
 
 func (s *Spool) room() int64 { return s.limit - s.limit/10 }
 
+// Spare returns the bytes that a spool in a folder may still take of its disk.
+func Spare(folder string) int64 { return disk.Reserve{OneIn: 10, Most: 1 << 30}.Spare(folder) }
+
 func onDisk(size int64) int64 {
 	const block = 4096
 	return (size/block + 1) * block
@@ -106,6 +113,9 @@ func (s *Spool) Put(header store.Part, data []byte) error {
 	defer s.mutex.Unlock()
 	if s.used+size > s.room() {
 		return ErrFull
+	}
+	if size > Spare(s.directory.Name()) {
+		return ErrDiskFull
 	}
 	s.last = max(s.last+1, time.Now().UnixNano())
 	path := filepath.Join(s.directory.Name(), fmt.Sprintf("%020d%s", s.last, suffix))

@@ -12,6 +12,9 @@ const DefaultPath = "/etc/commprof/commprof.toml"
 // PathVariable names the file for commands. The plugin ignores it.
 const PathVariable = "COMMPROF_CONFIG"
 
+// Auto is the value of a size that follows the node.
+const Auto = 0
+
 // Config holds every setting. etc/commprof.toml explains each.
 type Config struct {
 	Path      string // the file that was read
@@ -155,7 +158,7 @@ func Defaults() *Config {
 		Retention: Retention{JobLimit: 256 << 20, StoreLimit: 20 << 30, TraceDays: 30, TraceStoreLimit: 10 << 30},
 		Policy:    Policy{MailsPerDay: 2, LeastLostCoreHours: 10},
 		Collector: Collector{
-			SpoolDir: "/var/spool/commprof", SpoolLimit: 1 << 30, RunDirLimit: 6 << 30, JobLimit: 3 << 30, Heartbeat: 5 * time.Minute,
+			SpoolDir: "/var/spool/commprof", SpoolLimit: 1 << 30, RunDirLimit: Auto, JobLimit: Auto, Heartbeat: 5 * time.Minute,
 			Live: true, LiveInterval: 20 * time.Second, SnapshotInterval: 10 * time.Minute, HungAfter: 5 * time.Minute,
 		},
 	}

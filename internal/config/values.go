@@ -56,6 +56,16 @@ func duration(target *time.Duration, least time.Duration) setter {
 func size(target *int64, least int64) setter      { return sizeWithin(target, least, math.MaxInt64) }
 func sizeOrZero(target *int64, most int64) setter { return sizeWithin(target, 0, most) }
 
+func sizeOrAuto(target *int64, least int64) setter {
+	return func(value any) error {
+		if given, _ := value.(string); strings.EqualFold(given, "auto") {
+			*target = Auto
+			return nil
+		}
+		return size(target, least)(value)
+	}
+}
+
 // sizeWithin requires a unit, because a bare number could mean anything. No setting is in bits, so case does not matter.
 func sizeWithin(target *int64, least, most int64) setter {
 	return tomlfile.To(target, tomlfile.WithUnit(func(given string) (int64, error) {

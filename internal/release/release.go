@@ -11,6 +11,9 @@ import (
 // PluginName is the file that plugstack.conf names, in LibraryFolder.
 const PluginName = "spank_commprof.so"
 
+// StepProgram is the plugin's Go half, which lies beside it.
+const StepProgram = "commprof-step"
+
 //go:embed VERSION
 var version string
 

@@ -16,6 +16,7 @@ import (
 
 	"commprof/internal/config"
 	"commprof/internal/options"
+	"commprof/internal/release"
 	"commprof/probe/preload"
 	"commprof/probe/segment"
 	"commprof/profile/reason"
@@ -54,6 +55,14 @@ func traceHeader() string {
 	return out.String()
 }
 
+func roomHeader() string {
+	const source = "probe/segment/room.go"
+	var out strings.Builder
+	out.WriteString(banner(source) + "#pragma once\n\n")
+	writeConstants(&out, source)
+	return out.String()
+}
+
 func optionsHeader() string {
 	var out strings.Builder
 	out.WriteString(banner("internal/options, internal/config and probe") + "#pragma once\n\n")
@@ -62,7 +71,7 @@ func optionsHeader() string {
 		"DIRECTORY_VARIABLE": segment.DirectoryVariable, "OFF_FILE_VARIABLE": segment.OffFileVariable,
 		"MOUNTED_VARIABLE": segment.MountedVariable, "SUFFIX_CONTAINER": segment.SuffixContainer,
 		"POLICY_JOB_VARIABLE": preload.PolicyJobVariable, "PROBE_NAME": preload.ProbeName,
-		"DEFAULT_CONFIG": config.DefaultPath, "POLICY_PATTERN": config.PolicyPattern,
+		"STEP_PROGRAM": release.StepProgram, "DEFAULT_CONFIG": config.DefaultPath, "POLICY_PATTERN": config.PolicyPattern,
 	})
 	return out.String()
 }

@@ -37,6 +37,7 @@ func run(action string) error {
 		"etc/apptainer-env.sh":            string(script),
 		"probe/output/layout_generated.h": layoutHeader(),
 		"probe/output/trace_generated.h":  traceHeader(),
+		"probe/output/room_generated.h":   roomHeader(),
 		"spank/front/options_generated.h": optionsHeader(),
 		"profile/calls_generated.go":      traitsSource(calls.All()),
 	} {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "loader/symbols.h"
+#include "room.h"
 
 struct segment_layout *segment;
 uint16_t recording;
@@ -43,14 +44,15 @@ bool segment_create(void) {
     }
     // The mapping keeps the lock after the close, and until the process dies: that is how the
     // collector tells a living rank from a dead one without a pid.
-    void *memory = NULL;
-    if (KERNEL(flock, fd, LOCK_EX | LOCK_NB) == 0 && file_reserve(fd, 0, sizeof *segment)) {
-        memory = kernel_map(sizeof *segment, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd);
-    }
+    int room = KERNEL(flock, fd, LOCK_EX | LOCK_NB) == 0 ? room_take(path, fd, 0, sizeof *segment) : ROOM_FULL;
+    // Pages are mapped as they are used, which few are: Slurm may count mapped ones against the job.
+    void *memory = room == ROOM_GRANTED ? kernel_map(sizeof *segment, PROT_READ | PROT_WRITE, MAP_SHARED, fd) : NULL;
     file_close(fd);
     if (!memory) {
         file_remove(path);
-        segment_mark(SUFFIX_NO_SPACE);
+        segment_mark(room == ROOM_OVER_QUOTA  ? SUFFIX_OVER_QUOTA
+                     : room == ROOM_NO_KEEPER ? SUFFIX_NO_KEEPER
+                                              : SUFFIX_NO_SPACE);
         return false;
     }
     KERNEL(madvise, memory, sizeof *segment, MADV_DONTFORK);

@@ -12,7 +12,11 @@
 #define TRACE_CALL_FAILED 6
 #define TRACE_MATCH_UNKNOWN 7
 #define TRACE_NO_FILE "no-file"
+#define TRACE_NO_FILE_NO_KEEPER "no-keeper"
+#define TRACE_NO_FILE_OVER_QUOTA "over-quota"
+#define TRACE_NO_KEEPER 10
 #define TRACE_NO_ROOM 4
+#define TRACE_OVER_QUOTA 9
 #define TRACE_RUNNING 0
 #define TRACE_THREADS_OVERLAP 5
 #define TRACE_TOO_MANY_REQUESTS 8

@@ -33,6 +33,10 @@ func (d *Decoder) addTrace(rank *profile.Rank, most int64, open func() (*os.File
 		return []profile.Gap{{Reason: reason.TraceOffBySite}}
 	case *d.traceNote == TraceNoFile:
 		return []profile.Gap{{Reason: reason.TraceNoFile}}
+	case *d.traceNote == TraceNoFileOverQuota:
+		return []profile.Gap{{Reason: reason.TraceOverQuota}}
+	case *d.traceNote == TraceNoFileNoKeeper:
+		return []profile.Gap{{Reason: reason.TraceNoKeeper}}
 	}
 	header, data, err := d.readTrace(most, open)
 	if err != nil {
@@ -110,6 +114,8 @@ func (h *TraceHeader) whyStopped() (why profile.Gap, stopped bool) {
 		TraceAtLimit:         {Reason: reason.TraceAtLimit, Bytes: h.Limit},
 		TraceAtShare:         {Reason: reason.TraceAtShare, Bytes: h.Limit},
 		TraceNoRoom:          {Reason: reason.TraceNoRoom},
+		TraceOverQuota:       {Reason: reason.TraceOverQuota},
+		TraceNoKeeper:        {Reason: reason.TraceNoKeeper},
 		TraceThreadsOverlap:  {Reason: reason.TraceThreadsOverlap},
 		TraceCallFailed:      {Reason: reason.TraceCallFailed},
 		TraceMatchUnknown:    {Reason: reason.TraceMatchUnknown},

@@ -14,8 +14,10 @@ const MostTraceBytes = 128 << 20
 
 // NoteTrace is in the segment of each rank that was asked for a trace. Its detail is empty if the file was made.
 const (
-	NoteTrace   = "trace" // detail: OffBySite or TraceNoFile
-	TraceNoFile = "no-file"
+	NoteTrace            = "trace" // detail: OffBySite, or one of the next
+	TraceNoFile          = "no-file"
+	TraceNoFileOverQuota = "over-quota"
+	TraceNoFileNoKeeper  = "no-keeper"
 )
 
 // Values of TraceHeader.State.
@@ -29,6 +31,8 @@ const (
 	TraceCallFailed
 	TraceMatchUnknown
 	TraceTooManyRequests
+	TraceOverQuota
+	TraceNoKeeper
 )
 
 // TraceHeader starts the file.

@@ -1,10 +1,12 @@
 #include "trace_file.h"
 
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "output/modules.h"
+#include "output/room.h"
 #include "output/segment.h"
 
 // Pieces double between these sizes, so that a short program takes little, and no pause is long.
@@ -17,6 +19,17 @@ enum { MOST_LEFT_FREE = 256 << 20 };
 enum { CALL_NAME_BYTES = 64, MODULE_BYTES = 100, NEXT_NAMES_BYTES = 768 };
 
 enum { POPULATE_WRITE = 23 }; // MADV_POPULATE_WRITE, from Linux 5.14
+
+// What the report is told when the first piece is refused, and when a later one is.
+static const struct {
+    const char *note;
+    uint32_t state;
+} refusals[] = {
+    [ROOM_GRANTED] = {"", TRACE_RUNNING},
+    [ROOM_FULL] = {TRACE_NO_FILE, TRACE_NO_ROOM},
+    [ROOM_OVER_QUOTA] = {TRACE_NO_FILE_OVER_QUOTA, TRACE_OVER_QUOTA},
+    [ROOM_NO_KEEPER] = {TRACE_NO_FILE_NO_KEEPER, TRACE_NO_KEEPER},
+};
 
 struct trace_file trace_file;
 
@@ -42,35 +55,46 @@ static ino_t inode_of(int fd) {
     return status.st_ino;
 }
 
-static bool reserve(int fd, int64_t size) {
+// Returns one of the ROOM_ constants, as do add_piece and map_new_file.
+static int reserve(const char *path, int fd, int64_t size) {
     struct statfs system = {0};
     if (KERNEL(fstatfs, fd, &system) != 0) {
-        return false;
+        return ROOM_FULL;
     }
     uint64_t quarter = system.f_blocks / 4 * (uint64_t)system.f_bsize;
     if (system.f_bavail * (uint64_t)system.f_bsize < (quarter < MOST_LEFT_FREE ? quarter : MOST_LEFT_FREE)) {
-        return false;
+        return ROOM_FULL;
     }
-    return file_reserve(fd, allocated, size);
+    return room_take(path, fd, allocated, size);
+}
+
+// Slurm may count mapped pages against the job. The file keeps them, and one that is used again comes back.
+static void unmap_written(void) {
+    enum { LARGEST_PAGE = 64 << 10 };
+    if (allocated >= LARGEST_PIECE) {
+        size_t length = (size_t)allocated - 2 * (size_t)LARGEST_PAGE;
+        KERNEL(madvise, (char *)trace_file.header + LARGEST_PAGE, length, MADV_DONTNEED);
+    }
 }
 
 // No descriptor is kept, because programs close those that they do not know.
-static bool add_piece(void) {
+static int add_piece(void) {
     char path[PATH_MAX];
     int64_t size = allocated + (allocated < LARGEST_PIECE ? allocated : LARGEST_PIECE);
     size = size < mapped ? size : mapped;
     int fd = file_open(segment_path(path, SUFFIX_TRACE), O_RDWR);
     if (fd < 0) {
-        return false;
+        return ROOM_FULL;
     }
-    bool added = inode_of(fd) == inode && reserve(fd, size);
+    int answer = inode_of(fd) == inode ? reserve(path, fd, size) : ROOM_FULL;
     file_close(fd);
-    if (added) {
+    if (answer == ROOM_GRANTED) {
+        unmap_written();
         KERNEL(madvise, (char *)trace_file.header + allocated, (size_t)(size - allocated), POPULATE_WRITE);
         allocated = size;
         find_last_start();
     }
-    return added;
+    return answer;
 }
 
 bool trace_file_grow(int64_t offset) {
@@ -78,11 +102,11 @@ bool trace_file_grow(int64_t offset) {
         trace_stop(reason_at_limit);
         return false;
     }
-    bool added = add_piece();
-    if (!added) {
-        trace_stop(TRACE_NO_ROOM);
+    int answer = add_piece();
+    if (answer != ROOM_GRANTED) {
+        trace_stop(refusals[answer].state);
     }
-    return added;
+    return answer == ROOM_GRANTED;
 }
 
 static bool newly_set(uint64_t *bits, size_t index) {
@@ -104,25 +128,27 @@ void trace_file_name(uint16_t id, word site) {
     find_last_start();
 }
 
-static bool map_new_file(void) {
+static int map_new_file(void) {
     char path[PATH_MAX];
     int fd = file_open(segment_path(path, SUFFIX_TRACE), O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0) {
-        return false;
+        return ROOM_FULL;
     }
     inode = inode_of(fd);
-    void *memory = reserve(fd, FIRST_PIECE) ? kernel_map((size_t)mapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd) : NULL;
+    // The mapping keeps the lock, which keeps the memory from being taken back.
+    int answer = KERNEL(flock, fd, LOCK_EX | LOCK_NB) == 0 ? reserve(path, fd, FIRST_PIECE) : ROOM_FULL;
+    void *memory = answer == ROOM_GRANTED ? kernel_map((size_t)mapped, PROT_READ | PROT_WRITE, MAP_SHARED, fd) : NULL;
     file_close(fd);
     if (!memory) {
         file_remove(path);
-        return false;
+        return answer == ROOM_GRANTED ? ROOM_FULL : answer;
     }
     KERNEL(madvise, memory, (size_t)mapped, MADV_DONTFORK);
     KERNEL(madvise, memory, (size_t)mapped, MADV_DONTDUMP);
     allocated = FIRST_PIECE;
     trace_file.header = memory;
     trace_file.steps = (uint8_t *)(trace_file.header + 1);
-    return true;
+    return ROOM_GRANTED;
 }
 
 void trace_file_create(int world_size) {
@@ -142,7 +168,7 @@ void trace_file_create(int world_size) {
     limit = share < limit ? share : limit;
     mapped = limit > FIRST_PIECE ? (int64_t)limit : FIRST_PIECE;
     room = (int64_t)limit - NEXT_NAMES_BYTES;
-    segment_note(NOTE_TRACE, "", map_new_file() ? "" : TRACE_NO_FILE);
+    segment_note(NOTE_TRACE, "", refusals[map_new_file()].note);
     if (trace_file.header) {
         trace_file.header->format = FORMAT;
         trace_file.header->limit = limit;

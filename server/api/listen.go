@@ -53,8 +53,8 @@ func listenOnSocket(path string) (net.Listener, error) {
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket {
 		_ = os.Remove(path) // a killed server's
 	}
-	if os.Mkdir(filepath.Dir(path), 0o755) == nil {
-		_ = os.Chmod(filepath.Dir(path), 0o755) // whatever the umask
+	if os.Mkdir(filepath.Dir(path), 0o711) == nil {
+		_ = os.Chmod(filepath.Dir(path), 0o711) // whatever the umask
 	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
 	if err != nil {

@@ -1,6 +1,5 @@
 // The SPANK hooks. Slurm loads this file into every sbatch, srun, slurmd and slurmstepd, so it is
-// plain C, and no hook ever fails: a failure could drain the node. Go is called only before
-// slurmstepd forks, as it would hang afterwards.
+// plain C, and no hook ever fails: a failure could drain the node.
 #include <slurm/spank.h>
 #include <stdint.h>
 #include <string.h>

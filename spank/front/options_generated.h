@@ -11,4 +11,5 @@
 #define POLICY_JOB_VARIABLE "SLURM_COMMPROF_POLICY_JOB"
 #define POLICY_PATTERN "(^|[^_[:alnum:]])(partitions|accounts)[\"']?[[:space:]]*=[[:space:]]*[[][[:space:]]*([^][:space:]]|$)"
 #define PROBE_NAME "libcommprof.so"
+#define STEP_PROGRAM "commprof-step"
 #define SUFFIX_CONTAINER ".container"

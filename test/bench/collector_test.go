@@ -88,7 +88,8 @@ func BenchmarkCollector(b *testing.B) {
 	shell.Must("sh", "-c", `ln -s "$(command -v timeout)" slurmstepd`)
 	launch := mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay")
 	step := start(b, shell, append([]string{"./slurmstepd", "--foreground", "1h"}, launch...)...)
-	if _, err := job.Begin(rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}, Process: step}); err != nil {
+	record := rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}, Process: step}
+	if _, err := job.Begin(record, rundir.Quota{Node: 1 << 30}); err != nil {
 		b.Fatal(err)
 	}
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(time.Second) {

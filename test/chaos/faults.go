@@ -33,7 +33,7 @@ type fault struct {
 func (f fault) overlaps(from, to time.Time) bool { return !f.from.After(to) && !f.to.Before(from) }
 
 func targets(scratch string) []target {
-	library, settings := scratch+"/install/lib/commprof/libcommprof-step.so", "/etc/commprof/commprof.toml"
+	library, settings := scratch+"/install/lib/commprof/commprof-step", "/etc/commprof/commprof.toml"
 	all := []target{
 		database(), service("smtp"), service("slurmdbd"), service("server"),
 		{name: "plugin library", blocks: true, ways: []way{

@@ -41,7 +41,7 @@ start_node() {
 
 # The first use gives the folder a small, empty disk of its own, and restarts the collector.
 set_disk() {
-    local condition=$1 disk=/run/disks/$2 node=$3 folder=/run/commprof mode=755
+    local condition=$1 disk=/run/disks/$2 node=$3 folder=/run/commprof mode=711
     [[ $2 != spool ]] || folder=/run/commprof-spool mode=700
     on_host "$node"
     if ! "${on[@]}" test -d "$disk"; then

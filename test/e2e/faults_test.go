@@ -20,7 +20,7 @@ func TestFaults(t *testing.T) {
 		"killed steps leave nothing": killedSteps, "many steps": manySteps, "signals": signals, "requeue": requeue,
 		"node without the plugin": nodeWithoutPlugin, "hostile segments": hostileSegments, "time limit": timeLimit,
 		"plugin for another Slurm": mismatchedPlugin, "slurmd as a daemon": daemonisedSlurmd, "hardly any Slurm": pluginSymbols,
-		"unloading": unloading, "crash while discarding": crashWhileDiscarding, "busy controller": busyController,
+		"crash while discarding": crashWhileDiscarding, "busy controller": busyController,
 		"wrong cluster name": wrongClusterName,
 	})
 	if states := c.must("sinfo", "-h", "-o", "%t"); strings.Contains(states, "dr") || strings.Contains(states, "down") {
@@ -70,8 +70,11 @@ func brokenInstallation(c cluster) {
 	lib := filepath.Join(c.folder, "install", "lib", "commprof")
 	aside := func(path string) [2]string { return [2]string{"mv " + path + " /run/aside", "mv /run/aside " + path} }
 	for logged, fault := range map[string][2]string{
-		"libcommprof-step.so": aside(lib + "/libcommprof-step.so"),
-		"libcommprof.so":      aside(lib + "/libcommprof.so"),
+		"commprof-step: No such file": aside(lib + "/commprof-step"),
+		"commprof-step: Protocol error": {
+			"mv " + lib + "/commprof-step /run/aside; cp /bin/false " + lib + "/commprof-step", "mv /run/aside " + lib + "/commprof-step",
+		},
+		"libcommprof.so": aside(lib + "/libcommprof.so"),
 		"commprof.toml:1: colour": {
 			"sed -i '1i colour = 1' /etc/commprof/commprof.toml", "sed -i 1d /etc/commprof/commprof.toml",
 		},
@@ -245,24 +248,12 @@ func pluginSymbols(c cluster) {
 			c.t.Errorf("%s is not in spank.h", symbol)
 		}
 	}
-	library := c.shell.Must("nm", "-Du", lib+"/libcommprof-step.so")
-	if len(used) == 0 || strings.Contains(library, "slurm") || strings.Contains(library, "spank") {
-		c.t.Errorf("the front uses %v, and the Go library:\n%s", used, library)
+	if len(used) == 0 {
+		c.t.Error("the front uses nothing of Slurm's")
 	}
-	// The first three run where Go is safe, and the last calls no Go.
 	hooks := regexp.MustCompile(`slurm_spank_\w+`).FindAllString(c.shell.Must("nm", "-D", "--defined-only", lib+"/spank_commprof.so"), -1)
 	if got := strings.Join(hooks, " "); got != "slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt slurm_spank_user_init" {
 		c.t.Errorf("the hooks are %s", got)
-	}
-}
-
-// Slurm unloads its plugins, and a Go library that really went away would crash it later.
-func unloading(c cluster) {
-	lib := filepath.Join(c.folder, "install", "lib", "commprof")
-	c.shell.Must("cc", "-o", "reload", rig.App("reload.c"))
-	output := c.shell.Must("./reload", lib, c.shell.Write("site.toml", "run_dir = '"+c.shell.Folder+"/run'"))
-	if strings.ReplaceAll(output, "/preload/${PLATFORM}", "") != strings.Repeat("LD_PRELOAD="+lib+"/libcommprof.so\n", 100) {
-		c.t.Error(output)
 	}
 }
 

@@ -226,8 +226,8 @@ func addressFromTheNode(c cluster) {
 func overTheQuota(c cluster) {
 	c.t.Cleanup(func() { c.restart("collector") }) // or the later tests would have this quota
 	restore := c.without("collector")
-	c.changed("head", `sed -i '/^\[collector\]/a job_limit = "4MiB"' /etc/commprof/commprof.toml`,
-		`sed -i '/^job_limit = "4MiB"/d' /etc/commprof/commprof.toml`)
+	c.changed("head", `sed -i '/^\[collector\]/a job_limit = "5MiB"' /etc/commprof/commprof.toml`,
+		`sed -i '/^job_limit = "5MiB"/d' /etc/commprof/commprof.toml`)
 	j := c.submit(srunOpenMPI+"; "+srunOpenMPI, fourRanks(flag)...)
 	if outcome := j.outcome(); outcome != "COMPLETED|0:0" || j.output() != ringOutput+ringOutput {
 		c.t.Errorf("%s:\n%s", outcome, j.output())

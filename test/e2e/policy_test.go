@@ -74,20 +74,22 @@ func (j job) checkSteps(want string) {
 // checkUntouched runs a script that must see no probe in its batch step or in another, and leave no record on its node.
 func (c cluster) checkUntouched(options ...string) {
 	c.t.Helper()
-	look := showProbe + `; ls -d /run/commprof/$SLURM_JOB_ID.* 2>/dev/null; true`
+	look := showProbe + `; ls -d /run/commprof/$SLURM_JOB_ID.$UID 2>/dev/null; true`
 	j := c.submit(look+"\nsrun /bin/bash -c '"+look+"'; echo done", options...)
 	if j.waitForOutput("done"); j.output() != "[]\n[]\ndone\n" {
 		c.t.Errorf("with %v:\n%s", options, j.output())
 	}
 }
 
+// loadsGo goes by the page faults of the children that a batch step's slurmstepd has waited for. It has no other so far.
 func (c cluster) loadsGo(options ...string) bool {
 	j := c.submit(`echo "stepd $PPID"; echo ready; sleep 60`, options...)
 	j.waitForOutput("ready")
 	defer c.must("scancel", j.id)
-	maps := c.as("root").must("cat", "/proc/"+regexp.MustCompile(`stepd (\d+)`).FindStringSubmatch(j.output())[1]+"/maps")
-	rig.CheckContains(c.t, maps, "spank_commprof.so")
-	return strings.Contains(maps, "libcommprof-step.so")
+	stepd := "/proc/" + regexp.MustCompile(`stepd (\d+)`).FindStringSubmatch(j.output())[1]
+	rig.CheckContains(c.t, c.as("root").must("cat", stepd+"/maps"), "spank_commprof.so")
+	const childrensFaults = 10
+	return strings.Fields(c.as("root").must("cat", stepd+"/stat"))[childrensFaults] != "0"
 }
 
 // named finds a job that srun or salloc made.
@@ -261,7 +263,7 @@ func switchedOffInMidJob(c cluster) {
 	j.waitForOutput("4 ranks add up")
 	c.t.Run("broken", func(t *testing.T) {
 		c := c.in(t)
-		library := filepath.Join(c.folder, "install", "lib", "commprof", "libcommprof-step.so")
+		library := filepath.Join(c.folder, "install", "lib", "commprof", "commprof-step")
 		c.changed("head", "touch "+offFile+"; mv "+library+" /run/aside", "rm "+offFile+"; mv /run/aside "+library)
 		c.configured("broken")
 		c.must("touch", "thrown")

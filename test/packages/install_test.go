@@ -63,7 +63,7 @@ func TestInstall(t *testing.T) {
 
 	moved := filepath.Join(shell.Folder, "moved")
 	shell.Must("mv", stage+prefix, moved)
-	shell.Must("ls", moved+"/lib/commprof/"+release.PluginName, moved+"/lib/commprof/libcommprof-step.so")
+	shell.Must("ls", moved+"/lib/commprof/"+release.PluginName, moved+"/lib/commprof/commprof-step")
 	expect(t, shell.Must("cat", moved+"/share/commprof/plugstack.conf"), "\noptional "+prefix+"/lib/commprof/spank_commprof.so\n")
 	expect(t, shell.Must("cat", moved+"/lib/systemd/system/commprof-server.service"), "\nExecStart="+prefix+"/bin/commprof server\n")
 
