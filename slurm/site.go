@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"commprof/internal/config"
+	"commprof/internal/passwd"
 )
 
 // Settings are the keys that a daemon shows of its configuration. One that is not set is empty.
@@ -102,21 +103,17 @@ type Standing struct {
 }
 
 // Standing asks slurmdbd about a user. One whom it does not know has none.
+// Its search ignores case, and it may have "ann" for "Ann". As in Slurm, a name is theirs only if it has their uid.
 func (c Client) Standing(ctx context.Context, user string) (Standing, error) {
 	output, err := c.run(ctx, "sacctmgr", "--noheader", "--parsable2", "--readonly", "show",
 		"user", "withcoord", "names="+user, "format=User,AdminLevel,Coordinators")
-	return parseStanding(output, user), err
-}
-
-// parseStanding checks the name, because slurmdbd's search ignores case, and "Ann" may not be "ann".
-func parseStanding(output, user string) Standing {
 	for line := range strings.Lines(output) {
-		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "|"); len(fields) == 3 && fields[0] == user {
+		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "|"); len(fields) == 3 && passwd.AreOne(ctx, fields[0], user) {
 			return Standing{
 				Operator:    fields[1] == "Operator" || fields[1] == "Administrator",
 				Coordinates: strings.FieldsFunc(fields[2], func(r rune) bool { return r == ',' }),
-			}
+			}, err
 		}
 	}
-	return Standing{}
+	return Standing{}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"commprof/analysis/centre"
@@ -25,10 +26,16 @@ func (s Sight) condition() (string, []any) {
 	case len(s.Accounts) == 0:
 		return "cluster = ? AND uid = ?", []any{s.Cluster, s.Owner}
 	}
-	// The column's own collation would take "café" for "cafe".
-	accounts := listOf(s.Accounts)
-	return "cluster = ? AND (uid = ? OR CAST(account AS BINARY) IN " + placeholders(accounts) + ")",
-		append([]any{s.Cluster, s.Owner}, accounts...)
+	among, accounts := accountAmong(s.Accounts...)
+	return "cluster = ? AND (uid = ? OR " + among + ")", append([]any{s.Cluster, s.Owner}, accounts...)
+}
+
+// accountAmong ignores case, as Slurm does. The column's own collation would also take "café" for "cafe".
+func accountAmong(accounts ...string) (condition string, arguments []any) {
+	for _, account := range accounts {
+		arguments = append(arguments, strings.ToLower(account))
+	}
+	return "CAST(LOWER(account) AS BINARY) IN " + placeholders(arguments), arguments
 }
 
 // FindRuns lists a job's runs that are in sight, oldest first, and says whether the cluster has others.
@@ -65,7 +72,8 @@ func (s *Store) ListJobs(ctx context.Context, sight Sight, filter centre.JobFilt
 		condition, arguments, order = condition+" AND uid = ?", append(arguments, *filter.UID), "start_time DESC, id DESC"
 	}
 	if filter.Account != "" {
-		condition, arguments = condition+" AND account = ?", append(arguments, filter.Account)
+		among, account := accountAmong(filter.Account)
+		condition, arguments = condition+" AND "+among, append(arguments, account...)
 	}
 	siblings := "SELECT COUNT(*) FROM commprof_run WHERE job_id = run.job_id AND " + visible
 

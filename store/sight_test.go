@@ -58,7 +58,8 @@ func TestFindingAndListingRuns(t *testing.T) {
 		{Sight{Owner: 2}, centre.JobFilter{Limit: 9}, "7:1/1"},
 		{Sight{Owner: 2}, centre.JobFilter{Limit: 9, UID: one}, ""},
 		{Sight{Owner: 2}, centre.JobFilter{Limit: 9, Account: "😀"}, ""},
-		{Sight{Owner: 3, Accounts: []string{"cafe", "bar"}}, centre.JobFilter{Limit: 9}, "5_2:2/2, 5_2:1/2 dropped"},
+		{Sight{All: true}, centre.JobFilter{Limit: 9, Account: "CAFÉ"}, "7:3/3"},
+		{Sight{Owner: 3, Accounts: []string{"Cafe", "bar"}}, centre.JobFilter{Limit: 9}, "5_2:2/2, 5_2:1/2 dropped"},
 	} {
 		c.Cluster = "c"
 		jobs, err := s.ListJobs(ctx, c.Sight, c.filter)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -121,8 +120,7 @@ func (v *visit) server(ctx context.Context) check.Results {
 		about, err = api.FetchAbout(ctx, v.settings)
 	}
 	// Other hosts have no socket, and come by the address.
-	if _, noMUNGE := exec.LookPath("munge"); err == nil && noMUNGE == nil &&
-		v.settings.Server.Address != "" && v.settings.Server.RelaySecretFile == "" {
+	if err == nil && v.settings.Server.Address != "" && v.settings.Server.RelaySecretFile == "" {
 		elsewhere := *v.settings
 		elsewhere.Server.Socket = ""
 		_, err = api.FetchAbout(ctx, &elsewhere)
@@ -132,7 +130,7 @@ func (v *visit) server(ctx context.Context) check.Results {
 		return link.Fail("It runs with settings that have changed since.").Do("Restart commprof-server.")
 	case err != nil:
 		return link.Fail("%v.", err).
-			Do("Start commprof-server. From other hosts, server.address must reach its server.listen, and MUNGE must run.")
+			Do("Start commprof-server. From other hosts, server.address must reach its server.listen, and MUNGE or sackd must run.")
 	case about.Version != release.Version():
 		return link.Warn("It is commprof %s, and this is %s.", about.Version, release.Version()).
 			Do("Upgrade the older of them, and restart the server.")

@@ -79,14 +79,19 @@ func allowed(texts []string) (networks []netip.Prefix, _ error) {
 	return networks, nil
 }
 
+func patternsOf(networks []netip.Prefix) (patterns []string) {
+	for _, network := range networks {
+		if pattern := store.HostPattern(network); !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
 // hostPatterns say from where the server and the collectors may log in. This host may be a collector too, so that it can check that.
 func (s *site) hostPatterns() (server, collector []string) {
 	networks := append(networksOf(s.nodeAddresses, addresses.Own()), s.alsoAllowed...)
-	for _, network := range networks {
-		if pattern := store.HostPattern(network); !slices.Contains(collector, pattern) {
-			collector = append(collector, pattern)
-		}
-	}
+	collector = patternsOf(networks)
 	if s.databaseIsHere() {
 		server = []string{"localhost"}
 	}

@@ -28,7 +28,7 @@ func serverCommand(load loadConfig) *cobra.Command {
 }
 
 func relayCommand(load loadConfig) *cobra.Command {
-	return daemon("relay", "Run a login node's daemon, which vouches for its users where there is no MUNGE", load, api.Relay)
+	return daemon("relay", "Run a daemon that vouches for users on a host with neither MUNGE nor sackd", load, api.Relay)
 }
 
 // daemon runs in the foreground, logs to standard error, and stops cleanly on SIGTERM or SIGINT.

@@ -3,6 +3,7 @@ package config
 import (
 	"path"
 	"slices"
+	"strings"
 )
 
 // Policy says which jobs are profiled without asking, and which of those are mailed.
@@ -26,9 +27,11 @@ const (
 	BindAlways = "always"
 )
 
-// Covers reports whether the policy names the job's partition or its account.
+// Covers reports whether the policy names the job's partition or its account. Slurm ignores the case of accounts only.
 func (p Policy) Covers(partition, account string) bool {
-	return anyMatches(p.Partitions, partition) || anyMatches(p.Accounts, account)
+	return anyMatches(p.Partitions, partition) || slices.ContainsFunc(p.Accounts, func(pattern string) bool {
+		return anyMatches([]string{strings.ToLower(pattern)}, strings.ToLower(account))
+	})
 }
 
 func anyMatches(patterns []string, name string) bool {

@@ -17,7 +17,7 @@ func frontSeesPolicy(content string) bool {
 
 func TestTheFrontSeesEveryWayToWriteAPolicy(t *testing.T) {
 	for _, content := range []string{
-		"[policy]\npartitions = ['main']", "\ufeff[policy]\r\n\tpartitions=[\r\n\"ma*\",\r\n]\r\n", "policy.accounts = ['physics']",
+		"[policy]\npartitions = ['main']", "\ufeff[policy]\r\n\tpartitions=[\r\n\"ma*\",\r\n]\r\n", "policy.accounts = ['Physics']",
 		"[policy]\n'accounts' = [ # who\n'phys*' ]", `"policy"."partitions" = ["*"]`,
 		"policy = { exclude_programs = ['a#b'],accounts = ['*'] }",
 	} {

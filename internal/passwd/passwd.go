@@ -3,6 +3,7 @@
 package passwd
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"slices"
@@ -21,11 +22,36 @@ func output(ctx context.Context, name string, arguments ...string) string {
 
 // Name gives the number itself for an id that has no name.
 func Name(ctx context.Context, uid uint32) string {
-	id := strconv.FormatUint(uint64(uid), 10)
-	if name, _, found := strings.Cut(output(ctx, "getent", "passwd", id), ":"); found {
-		return name
+	return cmp.Or(Names(ctx, []uint32{uid})[uid], strconv.FormatUint(uint64(uid), 10))
+}
+
+// Names gives those that it finds, by one look-up.
+func Names(ctx context.Context, uids []uint32) map[uint32]string {
+	names, arguments := map[uint32]string{}, []string{"passwd"}
+	for _, uid := range uids {
+		arguments = append(arguments, strconv.FormatUint(uint64(uid), 10))
 	}
-	return id
+	if len(uids) == 0 {
+		return names // getent would list everyone
+	}
+	for line := range strings.Lines(output(ctx, "getent", arguments...)) {
+		if entry := strings.Split(line, ":"); len(entry) > 2 {
+			if uid, err := strconv.ParseUint(entry[2], 10, 32); err == nil {
+				names[uint32(uid)] = entry[0]
+			}
+		}
+	}
+	return names
+}
+
+// AreOne reports whether two spellings of a name are one user's, as they are in a directory that ignores case.
+func AreOne(ctx context.Context, a, b string) bool {
+	if a == b || !strings.EqualFold(a, b) {
+		return a == b
+	}
+	first, hasFirst := UID(ctx, a)
+	second, hasSecond := UID(ctx, b)
+	return hasFirst && hasSecond && first == second
 }
 
 // UID takes a name or a number.

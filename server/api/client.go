@@ -131,7 +131,7 @@ func send(ctx context.Context, settings *config.Config, method, what, route stri
 	request.URL.RawQuery = values.Encode()
 	transport, err := newTransport(network, address, settings.Server.TLS)
 	if err == nil && network == "tcp" {
-		err = sign(request)
+		err = sign(request, settings)
 	}
 	if err != nil {
 		return nil, err

@@ -12,10 +12,15 @@ import (
 	"strings"
 	"time"
 
+	"commprof/internal/config"
 	"commprof/server/limit"
 )
 
 const mungeScheme = "Munge "
+
+// errNoProof says that this host has no way to vouch for its users.
+var errNoProof = errors.New("cannot prove to the server who you are: this host has no munge command, " +
+	"no sackd or slurmd together with the TLS that `commprof setup` turns on, and no `commprof relay`")
 
 // identify returns the caller's uid.
 func (s *Server) identify(r *http.Request) (uint32, error) {
@@ -25,15 +30,21 @@ func (s *Server) identify(r *http.Request) (uint32, error) {
 	if credential, ok := strings.CutPrefix(r.Header.Get("Authorization"), relayScheme); ok {
 		return vouchedFor(credential, s.relaySecret)
 	}
-	credential, ok := strings.CutPrefix(r.Header.Get("Authorization"), mungeScheme)
-	if !ok {
-		return 0, errors.New("the request has no MUNGE credential")
+	token, bySlurm := strings.CutPrefix(r.Header.Get("Authorization"), sackScheme)
+	credential, byMunge := strings.CutPrefix(r.Header.Get("Authorization"), mungeScheme)
+	if bySlurm && r.TLS == nil { // unlike MUNGE's, a token can be used again by whoever has seen it
+		return 0, errors.New("a token of Slurm's needs TLS")
+	} else if !bySlurm && !byMunge {
+		return 0, errors.New("the request has no credential from MUNGE or Slurm")
 	}
-	leave, err := s.unmunge.Enter(r.Context(), limit.Everyone)
+	leave, err := s.checks.Enter(r.Context(), limit.Everyone)
 	if err != nil {
 		return 0, err
 	}
 	defer leave()
+	if bySlurm {
+		return checkBySlurm(r.Context(), s.settings.Cluster, token, purpose(r))
+	}
 	output, err := runMunge(r.Context(), credential, "unmunge", "--numeric", "--keys=UID")
 	if err != nil {
 		return 0, err
@@ -53,14 +64,22 @@ func purpose(r *http.Request) string {
 	return strings.TrimSuffix("commprof "+method+r.URL.Path+"?"+r.URL.RawQuery, "?")
 }
 
-func sign(request *http.Request) error {
-	credential, err := runMunge(request.Context(), purpose(request), "munge")
+// sign uses what Slurm uses on this host.
+func sign(request *http.Request, settings *config.Config) error {
+	scheme, credential, err := sackScheme, "", errNoSack
+	if settings.Server.TLS.On() {
+		credential, err = signBySlurm(request.Context(), settings.Cluster, purpose(request))
+	}
+	if errors.Is(err, errNoSack) {
+		scheme = mungeScheme
+		credential, err = runMunge(request.Context(), purpose(request), "munge")
+	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return errors.New("cannot prove to the server who you are: this host has no munge command, and `commprof relay` does not run on it")
+		return errNoProof
 	} else if err != nil {
 		return fmt.Errorf("cannot prove to the server who you are: %w", err)
 	}
-	request.Header.Set("Authorization", mungeScheme+credential)
+	request.Header.Set("Authorization", scheme+credential)
 	return nil
 }
 

@@ -16,7 +16,7 @@ import (
 
 const relayScheme = "Relay "
 
-// Relay stands in for MUNGE on a login node. It listens on the socket that commands try first, learns
+// Relay is for a host that has neither MUNGE nor Slurm's sackd. It listens on the socket that commands try first, learns
 // each caller from the kernel, and vouches for them to the server with a secret that users cannot read.
 func Relay(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	secret, err := settings.RelaySecret()

@@ -1,5 +1,5 @@
 // Package api speaks HTTP between the commands and package query, over a Unix socket or TCP. It learns who calls from
-// the kernel, MUNGE or a relay, and decides nothing about what they may see.
+// the kernel, MUNGE, Slurm or a relay, and decides nothing about what they may see.
 package api
 
 import (
@@ -24,14 +24,14 @@ type Server struct {
 	listeners   []net.Listener
 	relaySecret string
 
-	unmunge, requests *limit.Queue // in all, and by caller
+	checks, requests *limit.Queue // of credentials in all, and by caller
 }
 
 // Listen opens the configured socket and port.
 func Listen(settings *config.Config, queries *query.Service, health http.HandlerFunc, log *slog.Logger) (_ *Server, err error) {
 	s := &Server{
 		settings: settings, queries: queries, health: health, log: log,
-		unmunge: &limit.Queue{Working: 4, Waiting: 256}, requests: &limit.Queue{Working: 4, Waiting: 60},
+		checks: &limit.Queue{Working: 4, Waiting: 256}, requests: &limit.Queue{Working: 4, Waiting: 60},
 	}
 	if settings.Server.RelaySecretFile != "" {
 		if s.relaySecret, err = settings.RelaySecret(); err != nil {

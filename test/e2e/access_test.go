@@ -158,6 +158,43 @@ func withoutMunge(c cluster, id string) {
 	c.eventually("the relay removes its socket", func() bool { return c.onNode("node2", "ls /run/commprof-server") == "" })
 }
 
+// Alice and alice are two people. Bob is one, whom the directory also finds as bob. Accounting has only the small letters.
+func TestNamesThatDifferInCase(t *testing.T) {
+	t.Parallel()
+	c := startNamedCluster(t, "case")
+	c.onNode("head", `for user in alice:61011 Alice:61012 Bob:61013 bob:61013; do
+		name=${user%:*} id=${user#*:}
+		echo "$name:x:$id:$id::/:/bin/sh" >>/etc/passwd; echo "$name:x:$id:" >>/etc/group; install -d -o $id ../$name
+	done`)
+	c.sacctmgr("add", "account", "Physics")
+	c.sacctmgr("add", "user", "Alice,Bob", "account=Physics")
+	c.sacctmgr("add", "coordinator", "account=Physics", "names=Alice,Bob")
+	jobs := map[string]job{}
+	for _, user := range []string{"Alice", "alice", "Bob"} {
+		account := map[bool]string{true: "other", false: "PHYSICS"}[user == "Alice"]
+		jobs[user] = c.as(user).submit("true", flag, "--account="+account)
+	}
+	for user, sees := range map[string][]string{"Alice": {"Alice"}, "alice": {"alice", "Bob"}, "Bob": {"alice", "Bob"}} {
+		j := jobs[user]
+		c.eventually(user+" is mailed", func() bool { return len(j.mails()) > 0 })
+		if to, owner := j.mails()[0].Get("X-RcptTo"), j.report().Job.User; to != user+"@cluster.test" || owner != user {
+			t.Errorf("the job of %s is %s's, and went to %s", user, owner, to)
+		}
+		if got := c.as("root").listed("--user", user); !slices.Equal(got, []string{j.id + " COMPLETED"}) {
+			t.Errorf("--user %s lists %q", user, got)
+		}
+		for owner, other := range jobs {
+			other.report()
+			if seen := c.as(user).on("node1", "commprof", "report", other.id).Status == 0; seen != slices.Contains(sees, owner) {
+				t.Errorf("%s sees the job of %s: %v", user, owner, seen)
+			}
+		}
+	}
+	if users := c.as("root").summaryOn("head", "--by", "user").Groups; len(users) != 3 {
+		t.Errorf("the summary has %+v", users)
+	}
+}
+
 func runsAndRetention(c cluster) {
 	j := c.submit(srunOpenMPI+"; echo run ${SLURM_RESTART_COUNT:-0}; [[ $SLURM_RESTART_COUNT ]] || sleep 600",
 		fourRanks(flag, "--open-mode=append")...)
