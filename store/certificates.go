@@ -43,3 +43,9 @@ func (s *Store) Files(ctx context.Context) (f Files, _ error) {
 	}
 	return f, err
 }
+
+// IsUntrusted reports whether the database has no TLS, or not the certificate that it should.
+func IsUntrusted(err error) bool {
+	_, wrong := errors.AsType[*tls.CertificateVerificationError](err)
+	return wrong || errors.Is(err, mysql.ErrNoTLS)
+}

@@ -17,6 +17,8 @@ as_user() {
     as=(setpriv --reuid "$1" --regid "$(id -g "$1")" --init-groups env "HOME=$state/home/$1" "USER=$1" "LOGNAME=$1")
 }
 
+has_munge() { [[ $state != *-nomunge ]]; }
+
 wait_until() {
     local deadline=$((SECONDS + 50))
     while ((SECONDS < deadline)); do
@@ -54,6 +56,11 @@ make_etc() {
         mkdir -p "$(dirname "/etc/$file")"
         sed "s|@STATE@|$state|g" "templates/$file" >"/etc/$file"
     done
+    if ! has_munge; then
+        (umask 077 && head -c 128 /dev/urandom >/etc/slurm/slurm.key)
+        echo AuthType=auth/slurm >>/etc/slurm/slurmdbd.conf
+        printf '%s\n' AuthType=auth/slurm CredType=cred/slurm >>/etc/slurm/slurm.conf
+    fi
     chmod 600 /etc/slurm/slurmdbd.conf
 }
 

@@ -19,6 +19,7 @@ start_service() {
     on_host "$host"
     case $name in
     munge)
+        has_munge || return 0
         command=(munged --foreground --force --seed-file=/run/munge/seed)
         ready=("${on[@]}" munge -n)
         ;;

@@ -158,6 +158,23 @@ func withoutMunge(c cluster, id string) {
 	c.eventually("the relay removes its socket", func() bool { return c.onNode("node2", "ls /run/commprof-server") == "" })
 }
 
+func TestASiteWithAuthSlurm(t *testing.T) {
+	if found, _ := filepath.Glob("/usr/lib/*/slurm-wlm/auth_slurm.so"); found == nil {
+		t.Skip("auth/slurm came with Slurm 23.11; make test-slurm-next has it")
+	}
+	t.Parallel()
+	c := startNamedCluster(t, "nomunge")
+	j := c.submit("true", flag)
+	j.report()
+	c.says(c.on("node1", "munge", "-n"), 6, "munge")
+	c.says(c.on("node1", "commprof", "report", j.id), 0, "Job "+j.id)
+	c.says(c.as("user2").on("node1", "commprof", "report", j.id), 1, "no profile")
+	c.as("root").awaitHealth()
+	if diagnosis := c.doctor("node1"); !diagnosis.Healthy {
+		t.Error(complaints(diagnosis))
+	}
+}
+
 // Alice and alice are two people. Bob is one, whom the directory also finds as bob. Accounting has only the small letters.
 func TestNamesThatDifferInCase(t *testing.T) {
 	t.Parallel()
