@@ -71,7 +71,8 @@ func (s *scratch) remove() {
 func isScratch(path string) bool {
 	entries, _ := os.ReadDir(path)
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return !(entry.Name() == "ranks" && entry.IsDir() || entry.Name() == "lib" && entry.Type() == os.ModeSymlink)
+		isOurs := entry.Name() == "ranks" && entry.IsDir() || entry.Name() == "lib" && entry.Type() == os.ModeSymlink
+		return !isOurs
 	})
 }
 

@@ -61,17 +61,18 @@ func Check(path string) error {
 }
 
 // resolve follows links, even to a file that is yet to be made. A stream is written where it is: a device, a pipe, an open
-// descriptor such as /dev/stdout, or an empty file, which mktemp makes for the purpose.
+// descriptor such as /dev/stdout, or an empty file of our own, which mktemp makes for the purpose.
 // Paths are never cleaned here, as ".." after a link to a folder is not the folder before it.
 func resolve(path string) (target string, isStream bool, err error) {
-	info, err := os.Stat(path) // the kernel refuses loops, and strangers' links in /tmp
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", false, errors.Unwrap(err)
+	var file unix.Stat_t
+	if err = unix.Stat(path, &file); err == nil { // the kernel refuses loops, and strangers' links in /tmp
+		isStream = file.Mode&unix.S_IFMT != unix.S_IFREG || file.Size == 0 && int(file.Uid) == os.Geteuid()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return "", false, err
 	}
-	isStream = err == nil && (!info.Mode().IsRegular() || info.Size() == 0)
 	for range 40 { // as many as Linux follows
-		next, err := os.Readlink(path)
-		if err != nil {
+		next, _ := os.Readlink(path)
+		if next == "" {
 			break
 		}
 		folder, _ := filepath.Split(path)
@@ -93,7 +94,7 @@ func stream(path string, mode fs.FileMode, content Content) error {
 	info, err := os.Lstat(path)
 	isEmptyFile := err == nil && info.Mode().IsRegular() && info.Size() == 0
 	if isEmptyFile {
-		_ = file.Chmod(info.Mode() & mode) // only its owner can
+		_ = file.Chmod(info.Mode() & mode) // some file systems have no modes
 	}
 	if err = content(file); err != nil && isEmptyFile {
 		_ = file.Truncate(0)

@@ -131,6 +131,15 @@ func TestStreamsAreWrittenWhereTheyAre(t *testing.T) {
 	expect(t, files{"from-mktemp": "new", "pipe": "p---------", "log": "before new after"})
 }
 
+func TestAStrangersEmptyFileGetsNothing(t *testing.T) {
+	enter(t, files{"a.txt": ""})
+	if os.Chown("a.txt", os.Geteuid()+1, -1) != nil {
+		t.Skip("needs root, to give a file away")
+	}
+	write(t, "a.txt", "new")
+	expect(t, files{"a.txt": "new", "a.earlier-1.txt": ""})
+}
+
 func TestAFullDiskChangesNothing(t *testing.T) {
 	before := files{"a.txt": "old", "empty": ""}
 	enter(t, before)
@@ -171,7 +180,8 @@ func TestSetsWrittenAtOnceStayWholeAndApart(t *testing.T) {
 				err := set.Write("p.data", text(fmt.Sprint("draft ", run)))
 				begun.Done()
 				begun.Wait() // all but one have been moved aside by now
-				if err := errors.Join(err, set.Write("p.data", content), set.Write("r.txt", content), set.Write("r.pdf", content)); err != nil {
+				err = errors.Join(err, set.Write("p.data", content), set.Write("r.txt", content), set.Write("r.pdf", content))
+				if err != nil {
 					t.Error(err)
 				}
 			})

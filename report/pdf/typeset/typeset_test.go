@@ -71,7 +71,8 @@ func TestRightToLeftTextIsTurnedAndNumbersAreNot(t *testing.T) {
 func TestDamagedFontsArePassedOver(t *testing.T) {
 	folder := t.TempDir()
 	rig.Check(t, unix.Mkfifo(filepath.Join(folder, "a-pipe.ttf"), 0o600))
-	for name, content := range map[string][]byte{"a-empty.otf": nil, "a-text.ttc": []byte("ttcf, but not"), "a-cut.ttf": goregular.TTF[:9000]} {
+	damaged := map[string][]byte{"a-empty.otf": nil, "a-text.ttc": []byte("ttcf, but not"), "a-cut.ttf": goregular.TTF[:9000]}
+	for name, content := range damaged {
 		rig.Check(t, os.WriteFile(filepath.Join(folder, name), content, 0o600))
 	}
 	kinds := func() (kinds []Kind) {
