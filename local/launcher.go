@@ -1,6 +1,8 @@
 package local
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +27,18 @@ func launcherRank() (rank int, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// slurmRun is the job's id, and after a requeue also its count of restarts. A heterogeneous job goes by its first component.
+func slurmRun() string {
+	id, err := strconv.ParseUint(cmp.Or(os.Getenv("SLURM_JOB_ID_HET_GROUP_0"), os.Getenv("SLURM_JOB_ID")), 10, 32)
+	if err != nil {
+		return ""
+	}
+	if restarts, _ := strconv.Atoi(os.Getenv("SLURM_RESTART_COUNT")); restarts > 0 {
+		return fmt.Sprintf("%d-run%d", id, restarts+1)
+	}
+	return fmt.Sprint(id)
 }
 
 // UnderLauncher reports whether a launcher started this process as one of several.

@@ -3,7 +3,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -49,8 +48,7 @@ func prepareOutput(folder string) (output, error) {
 	case perRank && folder == "":
 		return output{}, errors.New("under a launcher, all ranks need one folder to write to: add -o DIR")
 	case perRank:
-		part := filepath.Join(folder, saved.PartsFolder, fmt.Sprintf("rank-%d-%s.commprof", rank, rand.Text()))
-		o := output{folder: folder, part: part, quiet: rank != 0}
+		o := output{folder: folder, part: saved.NewPartPath(folder, rank, slurmRun()), quiet: rank != 0}
 		return o, o.create()
 	case folder != "":
 		return outputTo(folder), outputTo(folder).create()

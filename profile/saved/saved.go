@@ -2,7 +2,6 @@
 package saved
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -15,9 +14,6 @@ import (
 	"commprof/internal/userfile"
 	"commprof/profile"
 )
-
-// PartsFolder holds one file from each rank that was started through commprof run.
-const PartsFolder = "parts"
 
 // Write replaces a file of commprof's own with a profile, or leaves it as it was.
 func Write(path string, p *profile.Profile) error {
@@ -60,27 +56,6 @@ func Load(path string) (*profile.Profile, error) {
 	default:
 		return loadFile(whole)
 	}
-}
-
-// Parts returns what each rank wrote to a folder, before merging keeps only the lowest rank's settings. It passes over damaged files.
-func Parts(folder string) []*profile.Profile {
-	parts, _ := partsAfter(folder, time.Time{})
-	return parts
-}
-
-// partsAfter returns those that can be read, and the first error.
-func partsAfter(folder string, written time.Time) (parts []*profile.Profile, failure error) {
-	entries, _ := os.ReadDir(filepath.Join(folder, PartsFolder))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || filepath.Ext(entry.Name()) != ".commprof" || !info.ModTime().After(written) {
-			continue
-		}
-		part, err := loadFile(filepath.Join(folder, PartsFolder, entry.Name()))
-		if failure = cmp.Or(failure, err); err == nil {
-			parts = append(parts, part)
-		}
-	}
-	return parts, failure
 }
 
 // loadFile leaves a large file's traces on the disk. The file then stays open until they are garbage.

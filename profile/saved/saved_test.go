@@ -68,6 +68,30 @@ func TestTheLaterOfAFoldersUsesCounts(t *testing.T) {
 	expect("late")
 }
 
+func TestOnlyTheLastJobsPartsCount(t *testing.T) {
+	folder := t.TempDir()
+	for _, next := range []struct {
+		job, node  string
+		start, end int64
+		want       string
+	}{
+		{"", "a", 1, 2, "a"},
+		{"", "b", 3, 4, "a,b"},
+		{"7", "c", 5, 6, "c"},
+		{"7", "d", 7, 9, "c,d"},  // a second step
+		{"", "e", 8, 9, "c,d,e"}, // a rank without Slurm's variables
+		{"7-run2", "f", 10, 12, "f"},
+		{"8", "g", 11, 13, "g"},
+		{"", "h", 14, 15, "h"},
+	} {
+		job := profile.Job{Nodes: next.node, Start: time.Unix(next.start, 0), End: time.Unix(next.end, 0)}
+		write(t, saved.NewPartPath(folder, 0, next.job), next.end, job)
+		if got, err := saved.Load(folder); err != nil || got.Job.Nodes != next.want {
+			t.Errorf("after %+v: %+v, %v", next, got, err)
+		}
+	}
+}
+
 func TestTracesOfAnySizeOutliveTheirFile(t *testing.T) {
 	for _, size := range []int{1, 5 << 20} { // the larger is left on the disk
 		path, content, trace := filepath.Join(t.TempDir(), "p"), strings.Repeat("x", size), &profile.Trace{}

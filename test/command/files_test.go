@@ -30,6 +30,15 @@ func TestRunKeepsWhatWasInItsFolder(t *testing.T) {
 	}
 }
 
+func TestRanksOfAnEarlierJobAreKeptApart(t *testing.T) {
+	got := script(rig.NewShell(t, "PMI_RANK=0", "PMI_SIZE=2", "SLURM_JOB_ID=7"), `"$0" run -o out -- false || :
+		SLURM_RESTART_COUNT=1 "$0" run -o out -- true; "$0" report out --format json | grep '"state"'
+		mkdir -p old/parts; cp out/parts/*-job-7.commprof old/parts; "$0" report old --format json | grep '"state"'`)
+	if last, earlier, _ := strings.Cut(got, "\n"); !strings.Contains(last, "COMPLETED") || !strings.Contains(earlier, "FAILED") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEveryOutputIsPrivateAndDestroysNothing(t *testing.T) {
 	mpi := rig.OpenMPI()
 	shell := rig.NewShell(t, mpi.Environment...)

@@ -17,7 +17,7 @@ type span struct {
 // spansOf orders a line by Unicode's bidirectional algorithm, from left to right. The line itself runs that way, as reports are in English.
 func spansOf(line []rune) (spans []span) {
 	var turned []span // right-to-left text and the numbers in it, which go in the opposite order
-	runs := new(bidi.Paragraph).Segment(line, bidi.LeftToRight)
+	runs := new(bidi.Paragraph).Segment(withClausesApart(line), bidi.LeftToRight)
 	for i := range runs.NumRuns() {
 		run := runs.Run(i)
 		if !run.IsLeftToRight() {
@@ -41,6 +41,18 @@ func spansOf(line []rune) (spans []span) {
 	}
 	slices.Reverse(turned)
 	return append(spans, turned...)
+}
+
+// withClausesApart keeps a right-to-left name from drawing in the report's next figure, as in "NAME: 16 CPUs".
+func withClausesApart(line []rune) []rune {
+	const leftToRightMark = '\u200e'
+	line = slices.Clone(line)
+	for i := 1; i < len(line)-1; i++ {
+		if line[i] == ' ' && strings.ContainsRune(",:;.", line[i-1]) && classOf(line[i+1]) == classes.EN {
+			line[i] = leftToRightMark
+		}
+	}
+	return line
 }
 
 func classOf(r rune) classes.Class {

@@ -58,6 +58,7 @@ func TestRightToLeftTextIsTurnedAndNumbersAreNot(t *testing.T) {
 			a + " 1,024.5% " + b:                 b + " 1,024.5% " + a,
 			a + b + "_12 on 8 ranks":             "12_" + b + a + " on 8 ranks",
 			"/x/" + a + " (" + b + c + ")/y":     "/x/(" + c + b + ") " + a + "/y",
+			a + b + ": 16 CPUs":                  b + a + ": 16 CPUs",
 			a + "<" + b:                          b + ">" + a,
 			"x " + one + two + " " + arabic:      "x " + arabic + " " + one + two,
 		} {
