@@ -38,9 +38,9 @@ func (g Grants) SQL() string {
 		})
 	}
 	text = regexp.MustCompile(`(?m)^(CREATE USER|GRANT|REVOKE) [^;]*;\n`).ReplaceAllStringFunc(text, g.forEachHost)
-	schema := "`" + g.Name + "`"
+	schema, live := "`"+g.Name+"`", "`"+g.Name+liveSuffix+"`"
 	return strings.NewReplacer(
-		"EXISTS commprof;", "EXISTS "+schema+";", " ON commprof.", " ON "+schema+".",
+		"EXISTS commprof;", "EXISTS "+schema+";", " ON commprof.", " ON "+schema+".", " commprof_live", " "+live,
 		"'SERVER_PASSWORD'", quoted(g.ServerPassword), "'COLLECTOR_PASSWORD'", quoted(g.CollectorPassword),
 	).Replace(text) + g.closing()
 }
@@ -143,7 +143,10 @@ func tableNames() []string {
 // Grant runs the SQL, for which the store must be open as an administrator.
 func (s *Store) Grant(ctx context.Context, grants Grants) error {
 	withoutComments := regexp.MustCompile(`(?m)^--.*\n`).ReplaceAllString(grants.SQL(), "")
-	for statement := range strings.SplitSeq(withoutComments, ";\n") {
+	// Between the lines that start with DELIMITER, which only the mysql command knows, statements end in "//".
+	before, rest, _ := strings.Cut(withoutComments, "DELIMITER //\n")
+	procedures, after, _ := strings.Cut(rest, "DELIMITER ;\n")
+	for _, statement := range slices.Concat(strings.Split(before, ";\n"), strings.Split(procedures, "//\n"), strings.Split(after, ";\n")) {
 		if strings.TrimSpace(statement) == "" {
 			continue
 		}
@@ -166,7 +169,14 @@ func (s *Store) CheckServerRights(ctx context.Context) error {
 			statements = append(statements, "SELECT 1 FROM "+table+" WHERE FALSE")
 		}
 	}
-	return s.tryRights(ctx, statements...)
+	if err := s.tryRights(ctx, statements...); err != nil {
+		return err
+	}
+	// No grant helps where the procedure itself refuses, or was made by an administrator who may not stop the log.
+	if err := s.unlogged(ctx, func(*transaction) {}); !isServerError(err, signalled, rightDenied) {
+		return err
+	}
+	return nil
 }
 
 // CheckNodeRights tries all that a collector does, and writes nothing.

@@ -35,7 +35,8 @@ func IsBusy(err error) bool {
 // IsDenied reports whether the database answered, but lacks the account, its password, its rights or its schema.
 func IsDenied(err error) bool {
 	const toSchema, toServer, toHost, toColumn, withoutPassword = 1044, 1045, 1130, 1143, 1698
-	return isServerError(err, toSchema, toServer, noSuchSchema, toHost, commandDenied, toColumn, withoutPassword)
+	return isServerError(err, toSchema, toServer, noSuchSchema, toHost, commandDenied, toColumn, withoutPassword,
+		noSuchRoutine, routineDenied, noSuchDefiner)
 }
 
 // IsBadValue reports whether the database refused a record for its values, so that no retry can store it. A missing

@@ -57,8 +57,8 @@ func isDenied(err error) bool { return err != nil && strings.Contains(err.Error(
 
 // allowed lists what an account can do to each table and view. A statement that fails for another reason counts as allowed.
 func (s site) allowed(db *Store) (allowed []string) {
-	rows, err := s.server.Root.Query(`SELECT table_name, column_name FROM information_schema.columns
-		WHERE table_schema = 'commprof' AND ordinal_position = 1 ORDER BY table_name`)
+	rows, err := s.server.Root.Query(`SELECT CONCAT(table_schema, '.', table_name), column_name FROM information_schema.columns
+		WHERE table_schema LIKE 'commprof%' AND ordinal_position = 1 ORDER BY table_name`)
 	rig.Check(s.t, err)
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
@@ -69,13 +69,14 @@ func (s site) allowed(db *Store) (allowed []string) {
 			"DELETE FROM TABLE WHERE FALSE", "TRUNCATE TABLE", "ALTER table TABLE COMMENT ''",
 		} {
 			if _, err := db.db.Exec(strings.NewReplacer("TABLE", table, "COLUMN", column).Replace(statement)); !isDenied(err) {
-				allowed = append(allowed, strings.Fields(statement)[0]+" "+strings.TrimPrefix(table, "commprof_"))
+				allowed = append(allowed, strings.Fields(statement)[0]+" "+strings.TrimPrefix(table, "commprof.commprof_"))
 			}
 		}
 	}
 	rig.Check(s.t, rows.Err())
 	for _, statement := range []string{
-		"CREATE TABLE commprof_own (a INT)", "CREATE DATABASE own", "SELECT * FROM mysql.user", "SELECT 1 INTO OUTFILE 'own'",
+		"CREATE TABLE commprof.own (a INT)", "CREATE DATABASE own", "SELECT * FROM mysql.user", "SELECT 1 INTO OUTFILE 'own'",
+		"CALL commprof_live.drop_snapshot(0, 0, 0, 0, 0, 0, 0)", "CALL commprof_live.stop_logging()",
 	} {
 		if _, err := db.db.Exec(statement); !isDenied(err) {
 			allowed = append(allowed, statement)
@@ -125,6 +126,15 @@ func TestEachAccountCanDoItsWorkAndNoMore(t *testing.T) {
 	if got := strings.Join(s.allowed(node),
 		", "); got != "INSERT heartbeat, DELETE heartbeat, INSERT part, INSERT part_chunk, INSERT snapshot, DELETE snapshot" {
 		t.Errorf("a node can %s", got)
+	}
+	s.Name = ""
+	unlogged := s.open(config.Account{User: s.Collector.User + liveSuffix, PasswordFile: s.Collector.PasswordFile})
+	if got := strings.Join(s.allowed(unlogged), ", "); got != "CALL commprof_live.stop_logging()" {
+		t.Errorf("a node's account for live data can %s", got)
+	}
+	// A logged change to rows that replicas lack would stop them.
+	if _, err := server.db.Exec("DELETE FROM commprof_live.commprof_snapshot"); !isDenied(err) {
+		t.Errorf("the server's own delete gave %v", err)
 	}
 }
 

@@ -31,7 +31,7 @@ func (s *Store) unlogged(ctx context.Context, work func(*transaction)) error {
 			err = transactOn(ctx, connection, work)
 		}
 	}
-	if IsDenied(err) || isServerError(err, noSuchTable, noSuchRoutine, routineDenied, rightDenied, noSuchDefiner, signalled) {
+	if IsDenied(err) || isServerError(err, noSuchTable, rightDenied, signalled) {
 		return fmt.Errorf("%w: %w", ErrLogged, err)
 	}
 	return err

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 )
 
@@ -50,9 +52,16 @@ func (w *LiveWriter) PutHeartbeat(ctx context.Context, cluster, host string, rep
 	})
 }
 
-// Heartbeats lists the last of each host, and may have an earlier one too.
+// Heartbeats lists the last of each host.
 func (s *Store) Heartbeats(ctx context.Context, cluster string) ([]Heartbeat, error) {
-	return queryBoth(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Ahead, &h.Report} },
+	beats, err := queryBoth(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Ahead, &h.Report} },
 		`SELECT host, (CAST(UNIX_TIMESTAMP() AS SIGNED) - received) * 1000000000, (sent - received) * 1000000000, report
 		 FROM %s WHERE cluster = ?`, "commprof_heartbeat", cluster)
+	return latestOf(beats), err
+}
+
+// latestOf chooses where a host has written to both tables.
+func latestOf(beats []Heartbeat) []Heartbeat {
+	slices.SortStableFunc(beats, func(a, b Heartbeat) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Age, b.Age)) })
+	return slices.CompactFunc(beats, func(a, b Heartbeat) bool { return a.Host == b.Host })
 }
