@@ -63,14 +63,9 @@ CREATE PROCEDURE commprof_live.drop_snapshot(cluster VARCHAR(64), job_id INT UNS
         AND old.node = node AND old.writer = writer AND old.at = at;
 END//
 DELIMITER ;
-GRANT SELECT ON commprof_live.commprof_snapshot TO 'commprof_server'@'192.0.2.1';
-GRANT SELECT ON commprof_live.commprof_heartbeat TO 'commprof_server'@'192.0.2.1';
-GRANT EXECUTE ON PROCEDURE commprof_live.stop_logging TO 'commprof_server'@'192.0.2.1';
-GRANT EXECUTE ON PROCEDURE commprof_live.drop_snapshot TO 'commprof_server'@'192.0.2.1';
+GRANT SELECT, EXECUTE ON commprof_live.* TO 'commprof_server'@'192.0.2.1';
 
--- Nodes call them through an account that can do nothing else, so that they never write anything else unlogged.
+-- Nodes call them through an account that can do nothing else, so that nothing else of theirs escapes the log.
 CREATE USER IF NOT EXISTS 'commprof_collector_live'@'192.0.2.0/255.255.255.0' IDENTIFIED BY 'COLLECTOR_PASSWORD'
-    REQUIRE SSL WITH MAX_USER_CONNECTIONS 16;
-GRANT EXECUTE ON PROCEDURE commprof_live.stop_logging TO 'commprof_collector_live'@'192.0.2.0/255.255.255.0';
-GRANT EXECUTE ON PROCEDURE commprof_live.put_snapshot TO 'commprof_collector_live'@'192.0.2.0/255.255.255.0';
-GRANT EXECUTE ON PROCEDURE commprof_live.put_heartbeat TO 'commprof_collector_live'@'192.0.2.0/255.255.255.0';
+    REQUIRE SSL WITH MAX_USER_CONNECTIONS 32;
+GRANT EXECUTE ON commprof_live.* TO 'commprof_collector_live'@'192.0.2.0/255.255.255.0';

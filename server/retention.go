@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"commprof/analysis/centre"
+	"commprof/store"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 )
 
 // retain deletes what the site no longer wants, and moves what the database has no room for.
-func (t task) retain(ctx context.Context) error { return t.expire(ctx) }
+func (t task) retain(ctx context.Context) error { return errors.Join(t.expire(ctx), t.archive(ctx)) }
 
 // expire deletes traces first, then profiles, and the records behind summaries last.
 func (t task) expire(ctx context.Context) error {
@@ -64,6 +65,25 @@ func (t task) expireParts(ctx context.Context) error {
 	_, mergedErr := t.db.DropParts(ctx, cluster, old)
 	_, setAsideErr := t.db.DropSetAside(ctx, cluster, setAside)
 	return errors.Join(mergedErr, setAsideErr, t.db.DropOldSnapshots(ctx, cluster, old), t.db.DropDeleted(ctx, cluster))
+}
+
+// archive holds the database to its share, where no limit of the site's does. If the archive cannot take what is over, the database
+// does for a while. From then on the store is full.
+func (t task) archive(ctx context.Context) error {
+	cluster, rules := t.settings.Cluster, t.settings.Retention
+	var profiles, traces store.Overflow
+	var profilesErr, tracesErr error
+	if rules.StoreLimit == 0 {
+		profiles, profilesErr = t.db.ArchiveProfiles(ctx, cluster, rules.DatabaseShare)
+	}
+	if rules.TraceStoreLimit == 0 {
+		traces, tracesErr = t.db.ArchiveTraces(ctx, cluster, rules.DatabaseShare/2)
+	}
+	if profiles.Moved+traces.Moved > 0 {
+		t.log.Info("moved old jobs to the archive", "profiles", profiles.Moved, "traces", traces.Moved)
+	}
+	t.storeFull.Store(max(0, profiles.Left)+max(0, traces.Left) > rules.DatabaseShare/4)
+	return cmp.Or(profilesErr, tracesErr, t.db.ArchiveSetAside(ctx, cluster, time.Now().Add(-partMemory)))
 }
 
 // cutOff takes 0 days as for ever.

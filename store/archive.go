@@ -13,19 +13,13 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"commprof/internal/atomicfile"
+	"commprof/internal/disk"
 	"commprof/profile"
 )
 
 // The archive is a folder on the server's host. It takes the blobs that must be kept, and for which the database has no more room.
 // commprof_archived lists them. A blob that is replaced returns to the database, and its file goes when it is moved again or dropped.
-
-const archiveDir = "/var/lib/commprof/archive"
-
-// ErrArchiveFull is returned when a tenth of the archive's disk, or 100 GiB of a large one, would no longer be free.
-var ErrArchiveFull = errors.New("its disk is nearly full")
 
 // ownerText gives an id one form, however it was scanned.
 func ownerText(owner any) string {
@@ -47,9 +41,9 @@ func (table chunkTable) readArchived(ctx context.Context, s *Store, owner any, m
 	if !moved {
 		return nil, err
 	}
-	file, err := os.OpenInRoot(archiveDir, table.fileOf(s, ownerText(owner)))
+	file, err := os.OpenInRoot(s.database.ArchiveDir, table.fileOf(s, ownerText(owner)))
 	if err != nil {
-		return nil, fmt.Errorf("the archive %s: %w", archiveDir, err)
+		return nil, fmt.Errorf("the archive %s: %w", s.database.ArchiveDir, err)
 	}
 	defer func() { _ = file.Close() }()
 	return io.ReadAll(io.LimitReader(file, int64(most)+1))
@@ -57,7 +51,7 @@ func (table chunkTable) readArchived(ctx context.Context, s *Store, owner any, m
 
 // removeFiles comes before the rows go, so that a crash leaves no file that nothing names.
 func (table chunkTable) removeFiles(s *Store, owners []any) error {
-	archive, err := os.OpenRoot(archiveDir)
+	archive, err := os.OpenRoot(s.database.ArchiveDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -66,7 +60,7 @@ func (table chunkTable) removeFiles(s *Store, owners []any) error {
 	defer func() { _ = archive.Close() }()
 	for _, owner := range owners {
 		if err := archive.Remove(table.fileOf(s, ownerText(owner))); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("the archive %s: %w", archiveDir, err)
+			return fmt.Errorf("the archive %s: %w", s.database.ArchiveDir, err)
 		}
 	}
 	return nil
@@ -76,7 +70,7 @@ func (table chunkTable) removeFiles(s *Store, owners []any) error {
 func (s *Store) CheckArchive(ctx context.Context, cluster string) error {
 	used, err := scalar[bool](ctx, s, "SELECT EXISTS (SELECT 1 FROM commprof_archived WHERE cluster = ?)", cluster)
 	if used {
-		if _, err := os.Stat(filepath.Join(archiveDir, s.database.Name)); err != nil {
+		if _, err := os.Stat(filepath.Join(s.database.ArchiveDir, s.database.Name)); err != nil {
 			return fmt.Errorf("older profiles are in an archive on the server's host, so run this there: %w", err)
 		}
 	}
@@ -84,17 +78,12 @@ func (s *Store) CheckArchive(ctx context.Context, cluster string) error {
 }
 
 func (s *Store) writeFile(name string, data []byte) error {
-	const mostSpared = 100 << 30
-	path := filepath.Join(archiveDir, name)
+	path := filepath.Join(s.database.ArchiveDir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	var disk unix.Statfs_t
-	if err := unix.Statfs(filepath.Dir(path), &disk); err != nil {
-		return err
-	}
-	if block := uint64(disk.Bsize); disk.Bavail*block < min(disk.Blocks*block/10, mostSpared)+uint64(len(data)) {
-		return ErrArchiveFull
+	if (disk.Reserve{OneIn: 10, Most: 100 << 30}).Spare(filepath.Dir(path)) < int64(len(data)) {
+		return errors.New("its disk is nearly full")
 	}
 	if err := atomicfile.Write(path, data, 0o600); err != nil {
 		return err
@@ -129,7 +118,7 @@ func (s *Store) move(ctx context.Context, cluster, lock string, owner any, table
 		}
 	})
 	if err != nil {
-		return 0, fmt.Errorf("the archive %s: %w", archiveDir, err)
+		return 0, fmt.Errorf("the archive %s: %w", s.database.ArchiveDir, err)
 	}
 	return bytes, nil
 }

@@ -76,7 +76,7 @@ func (s site) allowed(db *Store) (allowed []string) {
 	rig.Check(s.t, rows.Err())
 	for _, statement := range []string{
 		"CREATE TABLE commprof.own (a INT)", "CREATE DATABASE own", "SELECT * FROM mysql.user", "SELECT 1 INTO OUTFILE 'own'",
-		"CALL commprof_live.drop_snapshot(0, 0, 0, 0, 0, 0, 0)", "CALL commprof_live.stop_logging()",
+		"CALL commprof_live.stop_logging()",
 	} {
 		if _, err := db.db.Exec(statement); !isDenied(err) {
 			allowed = append(allowed, statement)

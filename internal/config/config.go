@@ -58,6 +58,7 @@ type Database struct {
 	Collector, Server Account
 	TLS               TLS
 	Nodes             float64 // that write to it
+	ArchiveDir        string  // on the server's host, for what is past Retention.DatabaseShare
 }
 
 // Account is a login. Its password is in a file of its own, because every user reads the configuration.
@@ -96,10 +97,11 @@ type Collector struct {
 	Heartbeat, HungAfter              time.Duration
 }
 
-// Retention says how long, and how much, the store keeps. No days means for ever.
+// Retention says how long, and how much, the store keeps. No days means for ever, and no store limit none.
 type Retention struct {
 	ProfileDays, SummaryDays float64
 	JobLimit, StoreLimit     int64
+	DatabaseShare            int64
 	TraceDays                float64
 	TraceStoreLimit          int64
 }
@@ -145,7 +147,7 @@ func Defaults() *Config {
 		Path:   DefaultPath,
 		RunDir: "/run/commprof",
 		Database: Database{
-			Address: "localhost:3306", Name: "commprof", Nodes: 1000,
+			Address: "localhost:3306", Name: "commprof", Nodes: 1000, ArchiveDir: "/var/lib/commprof/archive",
 			Collector: Account{"commprof_collector", "/etc/commprof/collector.password"},
 			Server:    Account{"commprof_server", "/etc/commprof/server.password"},
 		},
@@ -155,7 +157,7 @@ func Defaults() *Config {
 		Log:       Log{Format: "text", Level: "info"},
 		Bind:      BindAlways,
 		Probe:     Probe{TraceLimit: 16 << 20, TraceJobLimit: 256 << 20},
-		Retention: Retention{JobLimit: 256 << 20, StoreLimit: 20 << 30, TraceDays: 30, TraceStoreLimit: 10 << 30},
+		Retention: Retention{JobLimit: 256 << 20, DatabaseShare: 20 << 30, TraceDays: 30},
 		Policy:    Policy{MailsPerDay: 2, LeastLostCoreHours: 10},
 		Collector: Collector{
 			SpoolDir: "/var/spool/commprof", SpoolLimit: 1 << 30, RunDirLimit: Auto, JobLimit: Auto, Heartbeat: 5 * time.Minute,

@@ -56,10 +56,13 @@ func duration(target *time.Duration, least time.Duration) setter {
 func size(target *int64, least int64) setter      { return sizeWithin(target, least, math.MaxInt64) }
 func sizeOrZero(target *int64, most int64) setter { return sizeWithin(target, 0, most) }
 
-func sizeOrAuto(target *int64, least int64) setter {
+func sizeOrAuto(target *int64, least int64) setter { return sizeOrWord(target, least, "auto", Auto) }
+func sizeOrNone(target *int64, least int64) setter { return sizeOrWord(target, least, "none", 0) }
+
+func sizeOrWord(target *int64, least int64, word string, meaning int64) setter {
 	return func(value any) error {
-		if given, _ := value.(string); strings.EqualFold(given, "auto") {
-			*target = Auto
+		if given, _ := value.(string); strings.EqualFold(given, word) {
+			*target = meaning
 			return nil
 		}
 		return size(target, least)(value)

@@ -203,7 +203,7 @@ func brokenNodes(c cluster) {
 
 	c.without("collector", "node2")
 	c.hearsOf("head", "failed collectors [node2]", "fallen silent", "Start commprof-collector")
-	c.sql("DELETE FROM commprof_heartbeat WHERE host = 'node2'")
+	c.sql("DELETE FROM commprof_live.commprof_heartbeat WHERE host = 'node2'")
 	c.hearsOf("head", "failed collectors [node2]", "ever been heard")
 	c.while("down", "head", "scontrol update NodeName=node2 State=DOWN Reason=test",
 		"scontrol update NodeName=node2 State=RESUME", cluster.awaitHealth)

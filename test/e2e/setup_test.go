@@ -24,7 +24,8 @@ func TestSetup(t *testing.T) {
 func (c cluster) strip() {
 	c.shell.Must(ctl(), "stop", "server")
 	c.shell.Must(ctl(), "stop", "collector")
-	c.onNode("head", `rm -rf /etc/commprof; `+asDBA+` -e "DROP DATABASE IF EXISTS commprof"; `+dropAccounts)
+	c.onNode("head", `rm -rf /etc/commprof; `+asDBA+` -e "DROP DATABASE IF EXISTS commprof;
+		DROP DATABASE IF EXISTS commprof_live"; `+dropAccounts)
 }
 
 const (
