@@ -106,7 +106,7 @@ func papi(settings config.PAPI) check.Results {
 	case settings.Library != "" && !exists(settings.Library):
 		return check.PAPI.Warn("papi.library is %s, which does not exist.", settings.Library).Do("Correct it, or leave it empty.")
 	case settings.Library == "" && !bytes.Contains(cache, []byte("libpapi.so")):
-		return check.PAPI.Warn("There is no PAPI, so reports lack floating-point operations unless the job loads one.").
+		return check.PAPI.Warn("There is no PAPI, so reports lack floating-point operations unless the user asks for them.").
 			Do("Install PAPI, or name yours in papi.library.")
 	default:
 		return check.PAPI.Pass("PAPI is there, and the kernel lets users count events.")

@@ -78,7 +78,7 @@ func olderNode(t *testing.T, r release) {
 	c.shell.Must(ctl(), "start", "collector", "node1")
 
 	for _, nodes := range []string{"node1", "node1,node2"} {
-		j := c.submit(srunOpenMPI, flag, "--ntasks=2", "--nodelist="+nodes)
+		j := c.submit(srunOpenMPI+" 0 --token="+password, flag, "--ntasks=2", "--nodelist="+nodes)
 		report := j.report()
 		if len(report.Worlds) != 1 || !report.Complete || len(report.Worlds[0].Matrix) != 2 || report.Worlds[0].Matrix[1].Bytes != 20000 {
 			t.Errorf("on %s: %+v", nodes, report)
@@ -89,6 +89,9 @@ func olderNode(t *testing.T, r release) {
 		if said := c.onNode("node1", "commprof report "+j.id); !strings.Contains(said, "ring-openmpi") {
 			t.Errorf("the earlier command says:\n%s", said)
 		}
+	}
+	if c.checkTable("commprof_run_chunk") == 0 {
+		t.Error("no profile is stored")
 	}
 	if r.schema > 1 { // the first release had neither jobs nor top
 		rig.CheckContains(t, c.onNode("node1", "commprof jobs --all"), "user1")
