@@ -19,12 +19,15 @@ type Job struct {
 	State     string          `json:"state,omitempty"`
 	ExitCode  string          `json:"exit_code,omitempty"` // "status:signal"
 	Nodes     string          `json:"nodes,omitempty"`
-	CPUs      int             `json:"cpus,omitempty"`
+	CPUs      int             `json:"cpus,omitempty"` // the most that it held at once
 	Start     time.Time       `json:"start,omitzero"`
 	End       time.Time       `json:"end,omitzero"`
 	Steps     []AccountedStep `json:"steps,omitempty"`
 
 	Components []Component `json:"components,omitempty"` // of a heterogeneous job, whose other fields are its leader's or sums
+
+	Allocations []Allocation  `json:"allocations,omitempty"`  // none without Slurm, or in a profile from before they were kept
+	Suspended   time.Duration `json:"suspended_ns,omitempty"` // between Start and End
 
 	Submission Submission `json:"-"` // never stored, as an owner may pass a profile on
 }

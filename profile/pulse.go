@@ -33,6 +33,7 @@ const (
 	Computing Activity = "computing" // or anything else outside MPI
 	InCall    Activity = "in_call"
 	Polling   Activity = "polling" // it has done little but ask whether something has arrived
+	Stopped   Activity = "stopped" // by a signal or a frozen cgroup
 	Finished  Activity = "finished"
 	Died      Activity = "died" // before MPI_Finalize
 )

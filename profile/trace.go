@@ -17,6 +17,7 @@ type Trace struct {
 	Size   int64    `json:"size"`
 	Events uint64   `json:"events"`
 	End    TraceEnd `json:"end"`
+	Stops  []Stop   `json:"stops,omitempty"` // in order; the bytes' times include them, and the reader takes them out
 
 	Data *io.SectionReader `json:"-"` // for ReadAt alone; nil where the bytes were dropped or not fetched
 }

@@ -68,6 +68,10 @@ type Rank struct {
 	Timeline     RankTimeline  `json:"timeline,omitzero"`
 	Visits       []Visit       `json:"visits,omitempty"`
 	Trace        *Trace        `json:"trace,omitempty"`
+
+	Stopped time.Duration `json:"stopped_ns,omitempty"` // by a signal or a frozen cgroup; in no other time of the rank, its calls or its trace
+	Stops   int           `json:"stops,omitempty"`
+	Watched time.Duration `json:"watched_ns,omitempty"` // of Run and Paused, in which a stop would have been seen
 }
 
 // Usage is what the kernel says of a rank, from MPI_Init's return on.

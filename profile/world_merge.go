@@ -37,6 +37,7 @@ func (g *group) join() *World {
 	world.Events = sortedSum(g.parts, func(w *World) []Event { return w.Events }, (*Event).key, (*Event).add)
 	world.RegionEvents = sortedSum(g.parts, func(w *World) []RegionEvent { return w.RegionEvents }, (*RegionEvent).key, (*RegionEvent).add)
 	slices.SortFunc(world.Ranks, func(a, b Rank) int { return cmp.Compare(a.Rank, b.Rank) })
+	world.evenStops()
 	return world
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"commprof/analysis/centre"
@@ -31,21 +32,50 @@ func (t task) recordOf(ctx context.Context, p *profile.Profile) centre.Record {
 // remake replaces the records of the chosen runs among the next few thousand after an id. It returns the id to go on from, or 0 at the end.
 func (t task) remake(ctx context.Context, filter store.RunFilter, after uint64) (count int, next uint64, err error) {
 	runs, next, err := t.db.StoredRuns(ctx, filter, after)
+	accounting := t.accountingOf(ctx, runs)
 	for count, run := range runs {
-		if err := t.db.RemakeRecord(ctx, run, func(known profile.Job, data []byte) (centre.Record, error) {
+		if err := t.db.RemakeRecord(ctx, run, func(known profile.Job, data []byte) (_ centre.Record, amended []byte, _ error) {
 			stored, err := profile.Decode(bytes.NewReader(data))
 			if errors.Is(err, profile.ErrNewer) {
-				return centre.Record{}, err
+				return centre.Record{}, nil, err
 			} else if err != nil {
 				t.log.Error("cannot read a stored profile; summaries will count it as not judged", "job", known.ID, "error", err)
-				return centre.Bare(known), nil
+				return centre.Bare(known), nil, nil
 			}
-			return t.recordOf(ctx, stored), nil
+			if amendHours(&stored.Job, accounting[known.ID]) {
+				amended, err = stored.EncodeFigures()
+			}
+			return t.recordOf(ctx, stored), amended, err
 		}); err != nil {
 			return count, 0, fmt.Errorf("job %d: %w", run.JobID, err)
 		}
 	}
 	return len(runs), next, err
+}
+
+// accountingOf gives what sacct still knows of some runs. Without it, their records are made of their profiles alone.
+func (t task) accountingOf(ctx context.Context, runs []store.Run) map[uint32][]profile.Job {
+	ids := make([]uint32, len(runs))
+	for i, run := range runs {
+		ids[i] = run.JobID
+	}
+	slices.Sort(ids)
+	accounting, err := t.slurm.Runs(ctx, slices.Compact(ids))
+	if err != nil {
+		t.log.Warn("cannot ask sacct whether earlier jobs were suspended or resized", "error", err)
+	}
+	return accounting
+}
+
+// amendHours gives accounting's rows to a job that was stored without them, if they change its core time.
+func amendHours(job *profile.Job, runs []profile.Job) bool {
+	for _, run := range runs {
+		if len(job.Allocations) == 0 && run.UID == job.UID && run.Start.Equal(job.Start) && run.CoreSeconds() != job.CoreSeconds() {
+			job.CPUs, job.Nodes, job.Allocations, job.Suspended = run.CPUs, run.Nodes, run.Allocations, run.Suspended
+			return true
+		}
+	}
+	return false
 }
 
 // catchingUp returns a round. Together the rounds go once through the runs, for those that were stored without a record.

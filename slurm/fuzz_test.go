@@ -34,7 +34,7 @@ func FuzzAJobsNameCannotForgeAField(f *testing.F) {
 		if strings.Contains(name, delimiter[1:len(delimiter)-1]) {
 			t.Skip("the real delimiter is random, so no name can hold it")
 		}
-		fields := strings.Split("7~7~1001~ann~NAME~phys~main~COMPLETED~0:0~n1~1~8~100~160~~~~~\n", "~")
+		fields := strings.Split("7~7~1001~ann~NAME~phys~main~COMPLETED~0:0~n1~1~8~100~160~~~~~~~\n", "~")
 		fields[columnName] = name
 		jobs, err := parseAccounting(strings.Join(fields, delimiter), delimiter)
 		if err != nil || len(jobs) != 1 || jobs[0].Name != name || jobs[0].UID != 1001 || jobs[0].Account != "phys" {

@@ -67,12 +67,13 @@ func startedWith(component profile.Job, leaders []profile.Job) (found *profile.J
 }
 
 func join(whole profile.Job, components []*profile.Job) profile.Job {
-	whole.DisplayID, whole.CPUs, whole.Steps = strconv.FormatUint(uint64(whole.ID), 10), 0, nil
+	whole.DisplayID, whole.CPUs, whole.Steps, whole.Allocations = strconv.FormatUint(uint64(whole.ID), 10), 0, nil, nil
 	var nodes []string
 	steps := map[string]int{}
 	for _, component := range components {
 		whole.Components = append(whole.Components, profile.Component{ID: component.ID, DisplayID: component.DisplayID})
-		whole.CPUs += component.CPUs
+		whole.CPUs, whole.Suspended = whole.CPUs+component.CPUs, max(whole.Suspended, component.Suspended)
+		whole.Allocations = append(whole.Allocations, component.Allocations...)
 		if !slices.Contains(nodes, component.Nodes) {
 			nodes = append(nodes, component.Nodes)
 		}

@@ -31,6 +31,8 @@ const (
 	columnCPUs
 	columnStart
 	columnEnd
+	columnSuspended
+	columnCoreSeconds
 	columnAllocated
 	columnLargestUse
 	columnTotalUse
@@ -38,7 +40,7 @@ const (
 	columnCount
 
 	format = "JobIDRaw,JobID,UID,User,JobName,Account,Partition,State,ExitCode,NodeList,NNodes," +
-		"AllocCPUS,Start,End,AllocTRES,TRESUsageInMax,TRESUsageInTot,SubmitLine"
+		"AllocCPUS,Start,End,Suspended,CPUTimeRAW,AllocTRES,TRESUsageInMax,TRESUsageInTot,SubmitLine"
 )
 
 // Runs returns every run of each job id, oldest first. Start is zero for one that is still pending.
@@ -52,6 +54,7 @@ func (c Client) Runs(ctx context.Context, ids []uint32) (map[uint32][]profile.Jo
 		return nil, err
 	}
 	joinComponents(runs)
+	spellOwners(ctx, runs)
 	return runs, nil
 }
 
@@ -101,8 +104,16 @@ func appendRun(runs []profile.Job, job profile.Job) []profile.Job {
 	if last < 0 || runs[last].State != "RESIZING" {
 		return append(runs, job)
 	}
-	job.Start = runs[last].Start
-	job.Steps = slices.Concat(runs[last].Steps, job.Steps)
+	before := runs[last]
+	// Slurm may give the new row the job's first start, though its size dates from the end of the row before.
+	if rows := before.Allocations; len(rows) > 0 && len(job.Allocations) > 0 {
+		job.Allocations[0].Start = rows[len(rows)-1].End
+	}
+	if before.CPUs > job.CPUs {
+		job.CPUs, job.Nodes = before.CPUs, before.Nodes
+	}
+	job.Start, job.Suspended = before.Start, before.Suspended+job.Suspended
+	job.Steps, job.Allocations = slices.Concat(before.Steps, job.Steps), slices.Concat(before.Allocations, job.Allocations)
 	runs[last] = job
 	return runs
 }
@@ -168,12 +179,17 @@ func parseJob(id uint32, row []string) (profile.Job, error) {
 	}
 	state, _, _ := strings.Cut(row[columnState], " ") // "CANCELLED by 1001"
 	cpus, _ := strconv.Atoi(row[columnCPUs])
-	return profile.Job{
+	job := profile.Job{
 		ID: id, DisplayID: row[columnID], UID: uint32(uid), User: row[columnUser], Name: row[columnName],
 		Account: row[columnAccount], Partition: row[columnPartition], State: state, ExitCode: row[columnExitCode],
 		Nodes: row[columnNodes], CPUs: cpus, Start: parseTime(row[columnStart]), End: parseTime(row[columnEnd]),
 		Submission: submissionOf(row[columnSubmitLine]),
-	}, nil
+	}
+	if coreSeconds, err := strconv.ParseUint(row[columnCoreSeconds], 10, 64); err == nil && !job.Start.IsZero() {
+		job.Suspended = timeUsed(row[columnSuspended])
+		job.Allocations = []profile.Allocation{{CPUs: cpus, Start: job.Start, End: job.End, CoreSeconds: float64(coreSeconds)}}
+	}
+	return job, nil
 }
 
 // parseTime returns zero for "Unknown" and "None".

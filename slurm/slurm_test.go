@@ -10,9 +10,13 @@ import (
 	"commprof/profile"
 )
 
-// rows leaves the three columns about memory empty, and the submit line.
+// rows leaves empty those of the last columns that a line does not give.
 func rows(lines ...string) string {
-	return strings.ReplaceAll(strings.Join(lines, "~~~~\n")+"~~~~\n", "~", "|X|")
+	var all string
+	for _, line := range lines {
+		all += line + strings.Repeat("~", min(columnCount-strings.Count(line, "~"), columnCount-columnSuspended)) + "\n"
+	}
+	return strings.ReplaceAll(all, "~", "|X|")
 }
 
 func TestParseAccounting(t *testing.T) {
@@ -79,6 +83,26 @@ func TestExpandHosts(t *testing.T) {
 	} {
 		if got := strings.Join(ExpandHosts(list), " "); got != want {
 			t.Errorf("%s: got %q, want %q", list, got, want)
+		}
+	}
+}
+
+// These are rows as Slurm 22.05 gave them: the second has the first's start.
+func TestCoreTimeIsTheSumOfARunsRows(t *testing.T) {
+	jobs, err := parseAccounting(rows(
+		"7~7~1001~user1~a~phys~main~RESIZING~0:0~n[1-2]~2~4~100~114~00:00:08~24~",
+		"7~7~1001~user1~a~phys~main~COMPLETED~0:0~n1~1~2~100~120~00:00:00~40~",
+	), "|X|")
+	if err != nil {
+		t.Fatal(err)
+	}
+	job := appendRun(appendRun(nil, jobs[0]), jobs[1])[0]
+	if job.CoreSeconds() != 64 || job.Elapsed() != 12*time.Second || job.CPUs != 4 || job.Nodes != "n[1-2]" {
+		t.Errorf("%+v", job)
+	}
+	for span, want := range map[[2]int64]float64{{90, 110}: 4, {112, 116}: 3, {115, 130}: 2} {
+		if got := job.MeanCPUs(time.Unix(span[0], 0), time.Unix(span[1], 0)); got != want {
+			t.Errorf("it held %v CPUs in %v", got, span)
 		}
 	}
 }

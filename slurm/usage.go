@@ -8,16 +8,15 @@ import (
 	"time"
 )
 
-// endStates are those in which a run's record is closed. With them, sacct's window selects by the run's end.
-// RESIZING is left out: the job's last row has the same start, so its time would count twice.
-const endStates = "BOOT_FAIL,CANCELLED,COMPLETED,DEADLINE,FAILED,NODE_FAIL,OUT_OF_MEMORY,PREEMPTED,REQUEUED,TIMEOUT"
+// endStates are those in which a row is closed. With them, sacct's window selects by the row's end.
+const endStates = "BOOT_FAIL,CANCELLED,COMPLETED,DEADLINE,FAILED,NODE_FAIL,OUT_OF_MEMORY,PREEMPTED,REQUEUED,RESIZING,TIMEOUT"
 
 // CoreSeconds sums the allocations of every run that ended in a period. It does not use sreport, which lags, and
 // spreads a job over the days that it ran: profiled jobs, which count when they end, could then be more than all.
 func (c Client) CoreSeconds(ctx context.Context, from, before time.Time) (float64, error) {
 	// sacct reads local times, so the window is wider than any daylight saving can shift it, and the ends are checked here.
 	local := func(at time.Time) string { return at.Local().Format("2006-01-02T15:04:05") }
-	output, err := c.sacct(ctx, "AllocCPUS,Start,End", "--allocations", "--parsable2", "--state="+endStates,
+	output, err := c.sacct(ctx, "CPUTimeRAW,Start,End", "--allocations", "--parsable2", "--state="+endStates,
 		"--starttime="+local(from.Add(-time.Hour)), "--endtime="+local(before.Add(time.Hour)))
 	if err != nil {
 		return 0, err
@@ -28,12 +27,12 @@ func (c Client) CoreSeconds(ctx context.Context, from, before time.Time) (float6
 func sumCoreSeconds(output string, from, before time.Time) (sum float64, err error) {
 	for line := range strings.FieldsSeq(output) {
 		fields := strings.Split(line, "|")
-		cpus, err := strconv.ParseUint(fields[0], 10, 32)
+		seconds, err := strconv.ParseUint(fields[0], 10, 64)
 		if err != nil || len(fields) != 3 {
-			return 0, fmt.Errorf("sacct printed %q as a job's CPUs, start and end", line)
+			return 0, fmt.Errorf("sacct printed %q as a job's core time, start and end", line)
 		}
 		if start, end := parseTime(fields[1]), parseTime(fields[2]); start.Unix() > 0 && !end.Before(from) && end.Before(before) {
-			sum += float64(cpus) * max(0, end.Sub(start).Seconds())
+			sum += float64(seconds)
 		}
 	}
 	return sum, nil

@@ -36,7 +36,11 @@ func packDetails(d centre.Details) []byte {
 	// The ledger is a tail, so that a record without one still reads, and an older server passes over it.
 	shares := d.Time.Shares.All()
 	data = packText(packFloat(data, d.Time.CoreSeconds), string(d.Time.WaitSource))
-	return packList(data, shares[:], func(data []byte, share *float64) []byte { return packFloat(data, *share) })
+	data = packList(data, shares[:], func(data []byte, share *float64) []byte { return packFloat(data, *share) })
+	if d.SuspendedSeconds > 0 {
+		data = packFloat(data, d.SuspendedSeconds)
+	}
+	return data
 }
 
 func packList[Item any](data []byte, items []Item, pack func([]byte, Item) []byte) []byte {
@@ -84,6 +88,9 @@ func unpackDetails(data string) (d centre.Details, err error) {
 				d.Time.Shares.Unknown += u.float() // a newer commprof's bucket
 			}
 		}
+	}
+	if u.rest != "" {
+		d.SuspendedSeconds = u.float()
 	}
 	return d, u.err
 }

@@ -15,7 +15,7 @@ type Part struct {
 	JobID   uint32 `json:"job_id"`
 	UID     uint32 `json:"uid"`
 	Node    string `json:"node"`
-	At      int64  `json:"at"` // a moment within the run, in Unix seconds by the node's clock
+	At      int64  `json:"at"` // a moment within the run, in Unix seconds: by the node's clock until it is stored
 }
 
 // JobKey names the runs of one job id and owner.
@@ -44,7 +44,12 @@ const (
 
 // PutPart stores a part, unless one with its id was ever stored. It needs only the INSERT privilege.
 func (s *Store) PutPart(ctx context.Context, part Part, data []byte) error {
-	err := s.transact(ctx, func(t *transaction) {
+	lag, err := s.lag(ctx)
+	if err != nil {
+		return err
+	}
+	part.At += lag
+	err = s.transact(ctx, func(t *transaction) {
 		t.announce(part)
 		partChunks.write(t, part.ID, data)
 	})
@@ -57,9 +62,14 @@ func (s *Store) PutPart(ctx context.Context, part Part, data []byte) error {
 // PutParts stores small parts in two statements. It returns false if PutPart must take them one by one, because
 // one was stored before or is refused.
 func (s *Store) PutParts(ctx context.Context, uploads []Upload) (stored bool, err error) {
+	lag, err := s.lag(ctx)
+	if err != nil {
+		return false, err
+	}
 	var parts []Part
 	var chunks [][]any
 	for _, u := range uploads {
+		u.At += lag
 		parts, chunks = append(parts, u.Part), append(chunks, []any{u.ID, 0, u.Data})
 	}
 	err = s.transact(ctx, func(t *transaction) {

@@ -102,8 +102,9 @@ func (s *Store) StoredRuns(ctx context.Context, filter RunFilter, after uint64) 
 }
 
 // RemakeRecord replaces a stored run's record by what reduce makes of its encoded profile, and of what is known without it.
+// If reduce returns bytes, they replace the profile.
 // The run is locked meanwhile, so that the record of late data is never overwritten by an older one.
-func (s *Store) RemakeRecord(ctx context.Context, run Run, reduce func(profile.Job, []byte) (centre.Record, error)) error {
+func (s *Store) RemakeRecord(ctx context.Context, run Run, reduce func(profile.Job, []byte) (centre.Record, []byte, error)) error {
 	return s.transact(ctx, func(t *transaction) {
 		var job profile.Job
 		var start, end int64
@@ -115,7 +116,11 @@ func (s *Store) RemakeRecord(ctx context.Context, run Run, reduce func(profile.J
 		var data []byte
 		if data, t.err = s.ReadProfile(ctx, run); t.err == nil && len(data) > 0 { // or retention has just dropped it
 			var record centre.Record
-			record, t.err = reduce(job, data)
+			var amended []byte
+			if record, amended, t.err = reduce(job, data); amended != nil {
+				t.exec("UPDATE commprof_run SET profile_bytes = profile_bytes + ? - ? WHERE id = ?", len(amended), len(data), run.ID)
+				runChunks.replace(t, run.ID, amended)
+			}
 			t.putRecord(record)
 		}
 	})

@@ -52,8 +52,8 @@ type Outlier struct {
 	Oddity Oddity
 }
 
-// Seconds is the run's length.
-func (r Record) Seconds() float64 { return float64(r.End - r.Start) }
+// Seconds is the run's length. It includes any suspension if the record came without its Details.
+func (r Record) Seconds() float64 { return float64(r.End-r.Start) - r.Details.SuspendedSeconds }
 
 // HasFinding tells a finding's id in TopFinding from a verdict.
 func (r Record) HasFinding() bool {

@@ -19,6 +19,8 @@ type Details struct {
 	Nodes     []string // on which ranks ran or counters were read
 	Fabric    bool     // any of them has a fabric port, so errors could be seen
 	Troubles  []Trouble
+
+	SuspendedSeconds float64
 }
 
 // Loss is what one finding cost.
@@ -42,7 +44,7 @@ type Trouble struct {
 }
 
 func detailsOf(report *summary.Report, rules Rules) Details {
-	d := Details{Time: report.Time}
+	d := Details{Time: report.Time, SuspendedSeconds: report.Job.SuspendedSeconds}
 	d.Time.Parts = ledger.Parts{} // they are not stored
 	for _, finding := range report.Findings {
 		d.Losses = append(d.Losses, Loss{finding.ID, finding.LostCoreHours * 3600})

@@ -23,8 +23,8 @@ func (r Record) runSeconds() float64 {
 	return r.SpanSeconds / float64(r.Ranks)
 }
 
-// isLike holds the CPUs against each other too, as Ranks sums a job's runs and says nothing of threads. The core time may cover up to
-// a second more than Slurm counted, so each job has a range of them.
+// isLike holds the CPUs against each other too, as Ranks sums a job's runs and says nothing of threads. An earlier version's core time may
+// cover up to a second more than Slurm counted, so each job has a range of them.
 func (r Record) isLike(other Record) bool {
 	fits := func(a, b Record) bool { return a.CoreSeconds*b.Seconds() <= b.CoreSeconds*(a.Seconds()+1) }
 	return r.Application == other.Application && r.Ranks == other.Ranks && fits(r, other) && fits(other, r)

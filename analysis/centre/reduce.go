@@ -21,12 +21,11 @@ type Rules struct {
 
 // Bare is the record of a job of which only accounting's word is known.
 func Bare(job profile.Job) Record {
-	start, end := job.Start.Unix(), job.End.Unix()
 	return Record{
-		Cluster: job.Cluster, JobID: job.ID, DisplayID: label(job.DisplayID), Start: start, End: end, State: label(job.State),
-		UID: job.UID, User: label(job.User), Account: label(job.Account),
+		Cluster: job.Cluster, JobID: job.ID, DisplayID: label(job.DisplayID), Start: job.Start.Unix(), End: job.End.Unix(),
+		State: label(job.State), UID: job.UID, User: label(job.User), Account: label(job.Account),
 		Partition: label(job.Partition), TopFinding: string(summary.Unknown),
-		Sums: Sums{Jobs: 1, CoreSeconds: float64(max(0, job.CPUs)) * float64(max(0, end-start))},
+		Sums: Sums{Jobs: 1, CoreSeconds: job.CoreSeconds()},
 	}
 }
 

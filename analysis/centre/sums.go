@@ -7,7 +7,7 @@ import "commprof/internal/stats"
 type Sums struct {
 	Jobs            uint64  `json:"jobs"`
 	Ranks           uint64  `json:"ranks"`
-	CoreSeconds     float64 `json:"core_seconds"`      // allocated, suspended time included
+	CoreSeconds     float64 `json:"core_seconds"`      // as accounting gives them
 	LostCoreSeconds float64 `json:"lost_core_seconds"` // to findings
 
 	MPIJobs           uint64  `json:"mpi_jobs"`            // in which any rank was measured

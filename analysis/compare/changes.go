@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"commprof/internal/stats"
 	"commprof/profile/withhold"
 )
 
@@ -205,7 +204,7 @@ func (c *changeList) noteUsage(runs Pair[run]) {
 	if a.Uses.OpenMP || b.Uses.OpenMP {
 		c.note(OfThreads, "", a.Usage.Threads.Max, b.Usage.Threads.Max)
 	}
-	queued := Both(runs, func(r run) float64 { return stats.ShareOf(r.Usage.QueuedSeconds.Mean, r.Seconds) })
+	queued := Both(runs, func(r run) float64 { return r.Usage.QueuedShare })
 	if math.Abs(Growth(queued)) > leastQueued && min(a.Seconds, b.Seconds) > leastSeconds {
 		c.note(OfContention, "", queued.A, queued.B)
 	}

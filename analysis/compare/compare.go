@@ -95,7 +95,7 @@ func Of(inputs Pair[Input], tolerance Tolerance) *Comparison {
 	c.Verdict, c.Parts = c.verdict(), c.beyondNoise(parts)
 
 	const leastSeconds, leastShare = 5, 0.2 // a job's launch varies by seconds
-	rest := Both(c.Pair, func(side Side) float64 { return side.Job.End.Sub(side.Job.Start).Seconds() - side.Seconds })
+	rest := Both(c.Pair, func(side Side) float64 { return side.Job.Seconds() - side.Seconds })
 	if min(rest.A, rest.B) > -1 && math.Abs(Growth(rest)) > max(leastSeconds, leastShare*c.A.Seconds) {
 		c.Uncounted = &rest
 	}

@@ -158,7 +158,7 @@ func (c collection) material(job *job) []summary.Finding {
 		if t.fault || t.coreSeconds >= job.LeastLoss/2*job.MeasuredCoreSeconds() {
 			finding := t.worst.Finding
 			finding.ID, finding.Link, finding.Runs = t.id, job.Links[t.id], t.runs
-			finding.LostCoreHours, finding.LostShare = t.coreSeconds/3600, stats.ShareOf(t.coreSeconds, job.CoreSeconds)
+			finding.LostCoreHours, finding.LostShare = job.Hours(t.coreSeconds), stats.ShareOf(t.coreSeconds, job.Held)
 			finding.Nodes = slices.Compact(slices.Sorted(slices.Values(t.nodes)))
 			findings = append(findings, finding)
 		}

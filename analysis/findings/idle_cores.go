@@ -18,9 +18,8 @@ type Idleness struct {
 }
 
 func idleCores(j *job) *diagnosis {
-	cpus := float64(j.report.Job.CPUs)
-	held := cpus * j.SecondsWithMPI
-	if held == 0 || j.IdleSeconds < max(held/4, j.LeastLoss*j.CoreSeconds) {
+	cpus, held := float64(j.report.Job.CPUs), j.HeldWithMPI
+	if cpus == 0 || held == 0 || j.IdleSeconds < max(held/4, j.LeastLoss*j.Held) {
 		return nil
 	}
 	main := &j.report.Worlds[j.report.Main]

@@ -84,5 +84,5 @@ func hung(j *job, hangs []profile.Hang) *diagnosis {
 		stall.Waiting, stall.Ended = append(stall.Waiting, RanksInCall{call, ranks}), stall.Ended-ranks
 	}
 	slices.SortFunc(stall.Waiting, func(a, b RanksInCall) int { return cmp.Or(b.Ranks-a.Ranks, cmp.Compare(a.Call, b.Call)) })
-	return &diagnosis{summary.Finding{World: -1, Runs: len(hangs), Evidence: stall}, min(lost, j.CoreSeconds)}
+	return &diagnosis{summary.Finding{World: -1, Runs: len(hangs), Evidence: stall}, min(lost, j.Held)}
 }

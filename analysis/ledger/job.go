@@ -16,7 +16,11 @@ type Job struct {
 	Time
 	Runs []*Run // one for each of the profile's worlds
 
-	Elapsed        float64
+	// Held is the core time that the shares are of, and that the runs' and the findings' seconds are within. Slurm counts
+	// whole seconds, so it can be more than the CoreSeconds that it bills.
+	Held           float64
+	HeldWithMPI    float64 // within Held
+	Elapsed        float64 // without suspension, as are all times
 	SecondsWithMPI float64 // within Elapsed
 	MostBusyCores  float64 // that ranks kept in use at once
 	ThreadsPerCore float64
@@ -31,21 +35,29 @@ type Sight struct {
 	UnseenProgram bool // anything, which may have used the cores that look idle
 }
 
-// Of makes the account. Under Slurm its core time is the allocation. Without, it is the elapsed time on MostBusyCores.
+// Of makes the account. Under Slurm its core time is what accounting says. Without, it is the elapsed time on MostBusyCores.
 func Of(p *profile.Profile, sight Sight) *Job {
-	j := &Job{ThreadsPerCore: 1, Elapsed: max(0, endOf(p).Sub(p.Job.Start).Seconds()), sight: sight}
+	j := &Job{ThreadsPerCore: 1, Elapsed: max(0, endOf(p).Sub(p.Job.Start)-Suspension(p)).Seconds(), sight: sight}
 	for _, node := range p.Nodes {
 		j.ThreadsPerCore = max(j.ThreadsPerCore, float64(node.ThreadsPerCore))
 	}
 	for _, world := range p.Worlds {
-		j.Runs = append(j.Runs, RunOf(world))
+		run := RunOf(world)
+		run.doubt(p.Job.Suspended)
+		j.Runs = append(j.Runs, run)
 	}
-	j.sweep()
-	cores := j.allocate(p)
-	j.findIdle(cores)
+	j.sweep(p)
+	j.allocate(p)
+	j.findIdle()
 	j.divide()
+	if p.Job.CPUs > 0 && p.AsOf.IsZero() && !p.Job.End.IsZero() {
+		j.CoreSeconds = p.Job.CoreSeconds()
+	}
 	return j
 }
+
+// Hours turns some of the core-seconds that were held into their part of the job's core-hours.
+func (j *Job) Hours(held float64) float64 { return stats.ShareOf(held, j.Held) * j.CoreSeconds / 3600 }
 
 // endOf is for a running job its snapshot, as nothing is known of the time since.
 func endOf(p *profile.Profile) time.Time {
@@ -55,59 +67,60 @@ func endOf(p *profile.Profile) time.Time {
 	return cmp.Or(p.AsOf, p.Job.End)
 }
 
-// sweep goes through the runs' starts and ends. Those are by different nodes' clocks, which is close enough to tell what ran at once.
-func (j *Job) sweep() {
+// sweep goes through the runs' starts and ends, by the controller's clock, to tell what ran at once and on how many CPUs.
+func (j *Job) sweep(p *profile.Profile) {
 	type change struct {
-		at    time.Time
-		runs  int
-		cores float64
+		at      time.Time
+		runs    int
+		cores   float64
+		stopped time.Duration
 	}
 	var changes []change
+	skews := p.Skews()
 	for _, r := range j.Runs {
-		cores := r.Cores * float64(r.world.Size)
-		changes = append(changes, change{r.world.Start, 1, cores}, change{r.world.End, -1, -cores})
+		cores, start := r.Cores*float64(r.world.Size), r.start(skews)
+		changes = append(changes, change{start, 1, cores, r.stopped}, change{start.Add(r.life + r.stopped), -1, -cores, 0})
 	}
 	slices.SortStableFunc(changes, func(a, b change) int { return a.at.Compare(b.at) })
+	var since time.Time
+	var stopped time.Duration
 	running, busy := 0, 0.0
 	j.MostBusyCores = 1
-	for i, c := range changes {
-		if running > 0 {
-			j.SecondsWithMPI += c.at.Sub(changes[i-1].at).Seconds()
+	for _, c := range changes {
+		if running == 0 {
+			since, stopped = c.at, 0
 		}
-		running, busy = running+c.runs, busy+c.cores
+		running, busy, stopped = running+c.runs, busy+c.cores, max(stopped, c.stopped)
 		j.MostBusyCores = max(j.MostBusyCores, busy)
+		if seconds := (c.at.Sub(since) - stopped).Seconds(); running == 0 {
+			j.SecondsWithMPI, j.HeldWithMPI = j.SecondsWithMPI+seconds, j.HeldWithMPI+seconds*p.Job.MeanCPUs(since, c.at)
+		}
 	}
 }
 
-// allocate sets the core time, and fits the runs into it. It returns the job's cores, which under Slurm are the CPUs that it bills.
-func (j *Job) allocate(p *profile.Profile) (cores float64) {
-	accounted := j.Elapsed
+// allocate finds the core time that was held, and gives the ranks their cores.
+func (j *Job) allocate(p *profile.Profile) {
 	j.Elapsed = max(j.Elapsed, j.SecondsWithMPI)
 	for _, r := range j.Runs {
 		j.Elapsed = max(j.Elapsed, r.Seconds+r.Startup/max(1, r.ranks()))
 	}
 	if p.Job.CPUs <= 0 {
-		j.CoreSeconds = max(j.MostBusyCores*j.Elapsed, j.MeasuredCoreSeconds())
-		return j.MostBusyCores
+		j.Held, j.HeldWithMPI = max(j.MostBusyCores*j.Elapsed, j.MeasuredCoreSeconds()), j.MostBusyCores*j.SecondsWithMPI
+		return
 	}
 
 	// A rank on a core holds all its hardware threads, unless there are more ranks than that allows.
 	// While a rank with a GPU waits, so do the CPUs that come with that.
-	cores = float64(p.Job.CPUs)
-	scale := cores / j.MostBusyCores
+	scale := float64(p.Job.CPUs) / j.MostBusyCores
 	if !slices.ContainsFunc(j.Runs, func(r *Run) bool { return r.world.Uses.GPU }) {
 		scale = min(scale, j.ThreadsPerCore)
 	}
 	j.scaleCores(scale)
 	j.MostBusyCores *= scale
-	j.CoreSeconds = max(cores*j.Elapsed, j.MeasuredCoreSeconds())
-
-	// Slurm counts whole seconds, so the runs may need up to one more. Beyond that its word holds, whatever a rank wrote.
-	if most := cores * (accounted + 1); j.CoreSeconds > most && p.AsOf.IsZero() && !p.Job.End.IsZero() {
-		j.scaleCores(stats.ShareOf(most, j.MeasuredCoreSeconds()))
-		j.CoreSeconds = most
+	j.Held = max(p.Job.MeanCPUs(p.Job.Start, endOf(p))*j.Elapsed, j.HeldWithMPI, j.MeasuredCoreSeconds())
+	if p.AsOf.IsZero() {
+		j.Held = max(j.Held, p.Job.CoreSeconds())
 	}
-	return cores
 }
 
 func (j *Job) scaleCores(scale float64) {
@@ -117,29 +130,29 @@ func (j *Job) scaleCores(scale float64) {
 }
 
 // findIdle needs every rank's threads. A GPU job's CPUs come with its GPUs, so they are not idle.
-func (j *Job) findIdle(cores float64) {
+func (j *Job) findIdle() {
 	if j.sight != (Sight{}) || slices.ContainsFunc(j.Runs, func(r *Run) bool {
 		return r.world.Uses.GPU || !r.hasUsage || !r.hasAllRanks()
 	}) {
 		return
 	}
-	idle := cores * j.SecondsWithMPI
+	idle := j.HeldWithMPI
 	for _, r := range j.Runs {
-		idle -= r.Cores * r.ranks() * r.world.End.Sub(r.world.Start).Seconds()
+		idle -= r.Cores * r.ranks() * r.life.Seconds()
 	}
-	j.IdleSeconds = max(0, min(idle, j.CoreSeconds-j.MeasuredCoreSeconds()))
+	j.IdleSeconds = max(0, min(idle, j.Held-j.MeasuredCoreSeconds()))
 }
 
 func (j *Job) divide() {
 	seconds, source, parts := Buckets{Unused: j.IdleSeconds}, Source(""), Parts{}
 	for _, r := range j.Runs {
-		own, share := r.buckets(), 1/max(j.CoreSeconds, 1e-9)
+		own, share := r.buckets(), 1/max(j.Held, 1e-9)
 		seconds.Add(own, 1)
 		r.JobShares.Add(own, share)
 		r.bookParts(&parts, r.Cores*share)
 		source = source.and(r.WaitSource)
 	}
-	j.Time = TimeOf(j.CoreSeconds, seconds)
+	j.Time = TimeOf(j.Held, seconds)
 	j.WaitSource, j.Parts = source, parts
 }
 

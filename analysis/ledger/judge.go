@@ -10,7 +10,7 @@ import (
 // CanBeJudged is the one rule for whether a run's ranks can be held against each other. It is false without all of them: those
 // that are missing may be the very ones that the rest wait for.
 func (r *Run) CanBeJudged() bool {
-	return r.hasAllRanks() && r.Length > 0 && !PausesDiffer(r.world) && !SnapshotsDiffer(r.world)
+	return r.hasAllRanks() && r.Length > 0 && !PausesDiffer(r.world) && !SnapshotsDiffer(r.world) && !r.HasUnplacedStop()
 }
 
 // CanBeJudged reports whether no use of MPI was missed, and runs that can be judged have at least half of all runs' core time.

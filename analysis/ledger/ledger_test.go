@@ -39,8 +39,8 @@ func TestEachCoreSecondIsInOneBucket(t *testing.T) {
 	}{
 		"without Slurm":         {job: jobOf(0, 15), want: ledger.Buckets{Compute: 16, MPIWait: 4, Unknown: 10}},
 		"idle cores":            {job: jobOf(4, 10), want: ledger.Buckets{Compute: 16, MPIWait: 4, Unused: 20}},
-		"Slurm counted too few": {job: jobOf(2, 9), want: ledger.Buckets{Compute: 16, MPIWait: 4}},
-		"ranks claim much more": {job: jobOf(2, 4), want: ledger.Buckets{Compute: 8, MPIWait: 2}},
+		"Slurm counted too few": {job: jobOf(2, 9), want: ledger.Buckets{Compute: 14.4, MPIWait: 3.6}},
+		"ranks claim much more": {job: jobOf(2, 4), want: ledger.Buckets{Compute: 6.4, MPIWait: 1.6}},
 		"beside something unseen": {
 			job: jobOf(4, 10), sight: ledger.Sight{UnseenProgram: true}, want: ledger.Buckets{Compute: 16, MPIWait: 4, Unknown: 20},
 		},

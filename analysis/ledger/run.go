@@ -25,6 +25,12 @@ type Run struct {
 	// wait in it for late ranks.
 	Startup float64
 
+	// Unplaced is how much of a suspension may be left in a rank's times, because no one saw where it fell.
+	Unplaced       float64
+	StartupInDoubt bool // a suspension may have fallen in MPI_Init, so Startup is not booked
+
+	life     time.Duration // from the entry to MPI_Init to the last rank's end, by one clock and without stops
+	stopped  time.Duration // of the rank with most
 	world    *profile.World
 	hasUsage bool
 }
@@ -50,6 +56,7 @@ func RunOf(world *profile.World) *Run {
 		r.Seconds, r.Length = max(r.Seconds, (rank.Run+rank.Paused).Seconds()), max(r.Length, rank.Run.Seconds())
 		r.Paused += rank.Paused.Seconds()
 		starting, ending := timesApart(rank)
+		r.life, r.stopped = max(r.life, time.Duration(starting*1e9)+rank.Run+rank.Paused), max(r.stopped, rank.Stopped)
 		r.Init, r.Finalize, quickestEnd = max(r.Init, starting), max(r.Finalize, ending), min(quickestEnd, ending)
 		if rank.Usage.Span > 0 {
 			r.hasUsage = true
@@ -69,6 +76,18 @@ func RunOf(world *profile.World) *Run {
 		r.WaitSeconds, r.WaitSource = TracedWait(world.Replay), Traced
 	}
 	return r
+}
+
+// start is when the lowest rank entered MPI_Init, by the controller's clock.
+func (r *Run) start(skews map[string]time.Duration) time.Time {
+	if len(r.world.Ranks) == 0 {
+		return r.world.Start
+	}
+	first, start := r.world.Ranks[0], r.world.Start
+	if !first.Begin.IsZero() {
+		start = first.Begin.Add(-time.Duration(r.Init * 1e9))
+	}
+	return start.Add(-skews[first.Node])
 }
 
 func timesApart(rank profile.Rank) (starting, ending float64) {

@@ -130,7 +130,7 @@ func (w *World) judge(members []member, hungAfter time.Duration) {
 		switch {
 		case m.from.silent:
 		case !m.from.end.IsZero() && seconds(m.For) < oldest.Seconds(): // it may have freed the rest since their pulses
-		case m.Activity == profile.Finished || m.Activity == profile.Died:
+		case m.Activity == profile.Finished || m.Activity == profile.Died || m.Activity == profile.Stopped:
 			gone++
 		case long && (m.Activity == profile.InCall || m.Activity == profile.Polling):
 			w.LongWaiters, shortest = w.LongWaiters+1, min(shortest, seconds(m.For))

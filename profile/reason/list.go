@@ -91,6 +91,9 @@ var (
 	OpenMP            = slight("openmp")
 	Paused            = slight("paused")
 	PausesDiffer      = slight("pauses_differ")
+	StopUnplaced      = slight("stop_unplaced")   // Name; Elapsed is the most that may be left in a rank's times
+	StopsDiffer       = slight("stops_differ")    // Name, Elapsed
+	StopInStartup     = slight("stop_in_startup") // Name
 	SnapshotsDiffer   = slight("snapshots_differ")
 	NoTimeline        = slight("no_timeline")
 	KilledCounters    = slight("killed_counters")

@@ -41,7 +41,7 @@ func Sources(world *profile.World) ([]*Source, error) {
 
 // Opener returns a function that streams the events of one of a world's ranks. The world names their sites.
 func Opener(world *profile.World) func(*profile.Rank) (*Source, error) {
-	sites := namedSites(world)
+	sites, longestStops := namedSites(world), world.LongestStops()
 	return func(rank *profile.Rank) (*Source, error) {
 		switch {
 		case rank.Trace == nil || rank.Trace.Data == nil:
@@ -51,7 +51,7 @@ func Opener(world *profile.World) func(*profile.Rank) (*Source, error) {
 		}
 		r := &Source{
 			input: input{data: rank.Trace.Data}, rank: rank.Rank, worldSize: world.Size, promised: rank.Trace.Events,
-			sites: sites, places: map[address]*Place{}, steps: make([]step, 1),
+			sites: sites, places: map[address]*Place{}, steps: make([]step, 1), clock: newStandingClock(rank.Trace.Stops, longestStops),
 		}
 		if r.readPrologue(); r.err != nil {
 			return nil, fmt.Errorf("cannot read the trace of rank %d: %w", rank.Rank, r.err)

@@ -37,7 +37,7 @@ type Source struct {
 
 	open  []bool // by request
 	units uint64 // since MPI_Init's return
-	now   time.Duration
+	clock standingClock
 }
 
 type address struct {
@@ -134,9 +134,7 @@ func (r *Source) advance(units uint64) time.Duration {
 		r.fail("it lasts for over a year")
 		return 0
 	}
-	before := r.now
-	r.now = time.Duration(high<<(64-unitBits) | low>>unitBits)
-	return r.now - before
+	return r.clock.advance(time.Duration(high<<(64-unitBits) | low>>unitBits))
 }
 
 func (r *Source) begin(event *Event, s *step, void bool) {
