@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -55,7 +56,7 @@ func jobOf(name string, dims ...int) *summary.Report {
 // worldOf is a periodic grid of ranks, which have more work the nearer they are to one spot.
 func worldOf(name string, dims ...int) summary.World {
 	world := summary.World{
-		Program: name, Command: name + " --steps 100", Library: "Open MPI v4.1.4", Ranks: 1, InitSeconds: 1.2, FinalizeSeconds: 0.03,
+		Program: name, Command: name + " --steps 100", Library: "Open MPI v4.1.4", Ranks: 1, InitSeconds: 1.2, FinalizeSeconds: new(0.03),
 		Timeline: &summary.Timeline{StepSeconds: runSeconds / 400},
 	}
 	for _, length := range dims {
@@ -185,9 +186,10 @@ func addCounters(world *summary.World, name string) {
 		return summary.Range{Min: mean / 2, Mean: mean, Max: mean * 1.5, MaxRank: 1}
 	}
 	world.Usage = &summary.Usage{
+		Ranks: world.MeasuredRanks, BusyCPUs: 3590 / world.Seconds,
 		CPUSeconds: summary.Range{Min: 3590, Mean: 3590, Max: 3590}, QueuedSeconds: spread(2),
 		BlockedSeconds: spread(8), PeakMemoryBytes: spread(8e8),
-		ReadBytes: new(spread(3e7)), WrittenBytes: new(spread(9e8)), Preemptions: spread(4000),
+		ReadBytes: new(spread(3e7)), WrittenBytes: new(spread(9e8)), Preemptions: new(spread(4000)),
 		Threads: spread(2), AllowedCPUs: summary.Range{Min: 1, Mean: 1, Max: 1},
 	}
 	world.Settings = summary.Settings{
@@ -226,7 +228,7 @@ func withLedger(report *summary.Report) *summary.Report {
 	var all ledger.Buckets
 	for _, world := range report.Worlds {
 		all.Add(world.Divided(), 1)
-		all.MPIStartup += (world.InitSeconds + world.FinalizeSeconds) * float64(world.Ranks)
+		all.MPIStartup += (world.InitSeconds + *cmp.Or(world.FinalizeSeconds, new(0.0))) * float64(world.Ranks)
 	}
 	for i := range report.Worlds {
 		report.Worlds[i].JobShares = ledger.TimeOf(all.Sum(), report.Worlds[i].Divided()).Shares

@@ -25,7 +25,7 @@ func blindSpots(world *profile.World) (gaps []profile.Gap) {
 	}))
 	note(reason.SnapshotsDiffer, ledger.SnapshotsDiffer(world))
 	note(reason.PausesDiffer, ledger.PausesDiffer(world))
-	note(reason.KilledCounters, anyRank(func(rank profile.Rank) bool { return rank.Killed() && rank.Usage.Span > 0 }))
+	note(reason.KilledCounters, anyRank(profile.Rank.Killed))
 	for _, event := range world.Events {
 		note(reason.TooFewSamples, outsideOf(event) == nil)
 		if event.Ranks < len(world.Ranks) {
@@ -51,4 +51,21 @@ func replayGaps(p *profile.Profile) (gaps []profile.Gap) {
 	default:
 		return []profile.Gap{{Reason: reason.TraceMissing}}
 	}
+}
+
+// stopGaps names the longest suspension that may be left in a run's times, and in a start-up's.
+func stopGaps(p *profile.Profile, account *ledger.Job) []profile.Gap {
+	var inRun, inStartup profile.Gap
+	for i, run := range account.Runs {
+		if run.HasUnplacedStop() && run.Unplaced > inRun.Elapsed {
+			inRun = profile.Gap{Reason: reason.StopUnplaced, Name: p.Worlds[i].Program, Elapsed: run.Unplaced}
+			if p.Job.Suspended == 0 {
+				inRun.Reason = reason.StopsDiffer
+			}
+		}
+		if run.StartupInDoubt {
+			inStartup = profile.Gap{Reason: reason.StopInStartup, Name: p.Worlds[i].Program}
+		}
+	}
+	return slices.DeleteFunc([]profile.Gap{inRun, inStartup}, func(gap profile.Gap) bool { return gap == profile.Gap{} })
 }

@@ -31,7 +31,9 @@ func (t *Totals) add(world *World) {
 	t.Lengths.Add(profile.SpreadOf(t.Runs, world.Seconds))
 	t.Runs++
 	t.InitSeconds += world.InitSeconds
-	t.FinalizeSeconds += world.FinalizeSeconds
+	if world.FinalizeSeconds != nil {
+		t.FinalizeSeconds += *world.FinalizeSeconds
+	}
 	t.Sampled = t.Sampled || slices.ContainsFunc(world.Calls, func(call Call) bool { return call.Untimed > 0 })
 }
 

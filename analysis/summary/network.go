@@ -64,7 +64,7 @@ func (r *Report) FasterNetwork() *FasterNetwork {
 		answer.Runs++
 		answer.MeasuredSeconds += replay.MeasuredSeconds
 		answer.SavedSeconds += replay.MeasuredSeconds - replay.IdealSeconds
-		answer.UnmodelledShare += stats.ShareOf(replay.NotModelledSeconds*world.Ledger.Cores, r.Time.CoreSeconds)
+		answer.UnmodelledShare += stats.ShareOf(replay.NotModelledSeconds*world.Ledger.Cores, r.Ledger.Held)
 		span, saved = span+replay.RankSeconds, saved+replay.RankSeconds*(1-replay.Transfer)
 		unmodelled += replay.NotModelledSeconds
 		if replay.Prefix && answer.Cut == nil {

@@ -18,18 +18,19 @@ type Rank struct {
 	MPISeconds  float64 `json:"mpi_seconds"`
 	WaitSeconds float64 `json:"wait_seconds"` // its estimated part of the run's
 	*RankUsage          // absent if it was not read
+	Killed      bool    `json:"killed,omitempty"` // so its times and its usage are lower bounds
 }
 
 // RankUsage is what the kernel says of a rank, from MPI_Init's return on.
 type RankUsage struct {
-	UsageSeconds    float64 `json:"usage_seconds"`   // that these figures cover; a killed rank's end at one of its last MPI calls
+	UsageSeconds    float64 `json:"usage_seconds"`   // that these figures cover; a killed rank's end before it did
 	CPUSeconds      float64 `json:"cpu_seconds"`     // of all threads
 	QueuedSeconds   float64 `json:"queued_seconds"`  // the main thread was ready, and had no CPU
 	BlockedSeconds  float64 `json:"blocked_seconds"` // the main thread slept, as it does for I/O
 	PeakMemoryBytes uint64  `json:"peak_memory_bytes"`
 	ReadBytes       *uint64 `json:"read_bytes"` // through system calls, those of sockets and pipes too
 	WrittenBytes    *uint64 `json:"written_bytes"`
-	Preemptions     uint64  `json:"involuntary_switches"`
+	Preemptions     *uint64 `json:"involuntary_switches"`
 	Threads         int     `json:"threads"`
 	Affinity        string  `json:"affinity"` // the main thread's CPUs, such as "0-3,8"
 }
@@ -42,17 +43,20 @@ type Range struct {
 	MaxRank int     `json:"max_rank"`
 }
 
-// Usage summarises the ranks' RankUsage.
+// Usage summarises the RankUsage of the ranks that have it.
 type Usage struct {
+	Ranks           int    `json:"ranks"`
 	CPUSeconds      Range  `json:"cpu_seconds"`
 	QueuedSeconds   Range  `json:"queued_seconds"`
 	BlockedSeconds  Range  `json:"blocked_seconds"`
 	PeakMemoryBytes Range  `json:"peak_memory_bytes"`
 	ReadBytes       *Range `json:"read_bytes"`
 	WrittenBytes    *Range `json:"written_bytes"`
-	Preemptions     Range  `json:"involuntary_switches"`
+	Preemptions     *Range `json:"involuntary_switches"`
 	Threads         Range  `json:"threads"`
 	AllowedCPUs     Range  `json:"allowed_cpus"`
+
+	BusyCPUs, QueuedShare float64 `json:"-"` // of the mean rank, in the time that its figures cover
 }
 
 // Laggard is a rank that others wait for.
@@ -71,12 +75,18 @@ func ranksOf(ranks []profile.Rank, waits []float64) []Rank {
 	rows := make([]Rank, len(ranks))
 	for i, rank := range ranks {
 		rows[i] = Rank{Rank: rank.Rank, Node: rank.Node, Seconds: rank.Run.Seconds(), MPISeconds: rank.MPI.Seconds(), WaitSeconds: waits[i]}
+		rows[i].Killed = rank.Killed()
 		if used := rank.Usage; used.Span > 0 {
 			rows[i].RankUsage = &RankUsage{
 				UsageSeconds: used.Span.Seconds(), CPUSeconds: used.CPU.Seconds(), QueuedSeconds: min(used.MainQueued, used.Span).Seconds(),
 				BlockedSeconds: max(0, used.Span-used.MainCPU-used.MainQueued).Seconds(), PeakMemoryBytes: used.PeakMemory,
-				Preemptions: used.Preemptions, Threads: used.Threads, Affinity: used.Affinity,
+				Threads: used.Threads, Affinity: used.Affinity,
 			}
+			// Only the probe reads these, in MPI calls. If it had no later reading than its first, they are unknown.
+			if !rank.Finished && used.Read+used.Written+used.Preemptions == 0 {
+				continue
+			}
+			rows[i].Preemptions = &used.Preemptions
 			if !used.LacksIO {
 				rows[i].ReadBytes, rows[i].WrittenBytes = &used.Read, &used.Written
 			}
@@ -103,13 +113,24 @@ func usageOf(ranks []Rank) *Usage {
 		QueuedSeconds:   over(func(u *RankUsage) float64 { return u.QueuedSeconds }),
 		BlockedSeconds:  over(func(u *RankUsage) float64 { return u.BlockedSeconds }),
 		PeakMemoryBytes: over(func(u *RankUsage) float64 { return float64(u.PeakMemoryBytes) }),
-		Preemptions:     over(func(u *RankUsage) float64 { return float64(u.Preemptions) }),
 		Threads:         over(func(u *RankUsage) float64 { return float64(u.Threads) }),
 		AllowedCPUs:     over(func(u *RankUsage) float64 { return float64(len(u.CPUs())) }),
 	}
-	if !slices.ContainsFunc(ranks, func(rank Rank) bool { return rank.RankUsage != nil && rank.ReadBytes == nil }) {
-		usage.ReadBytes = new(over(func(u *RankUsage) float64 { return float64(*u.ReadBytes) }))
-		usage.WrittenBytes = new(over(func(u *RankUsage) float64 { return float64(*u.WrittenBytes) }))
+	ofAll := func(figure func(*RankUsage) *uint64) *Range {
+		if slices.ContainsFunc(ranks, func(rank Rank) bool { return rank.RankUsage != nil && figure(rank.RankUsage) == nil }) {
+			return nil
+		}
+		return new(over(func(u *RankUsage) float64 { return float64(*figure(u)) }))
+	}
+	usage.ReadBytes = ofAll(func(u *RankUsage) *uint64 { return u.ReadBytes })
+	usage.WrittenBytes = ofAll(func(u *RankUsage) *uint64 { return u.WrittenBytes })
+	usage.Preemptions = ofAll(func(u *RankUsage) *uint64 { return u.Preemptions })
+	covered := over(func(u *RankUsage) float64 { return u.UsageSeconds }).Mean
+	usage.BusyCPUs, usage.QueuedShare = usage.CPUSeconds.Mean/covered, stats.ShareOf(usage.QueuedSeconds.Mean, covered)
+	for _, rank := range ranks {
+		if rank.RankUsage != nil {
+			usage.Ranks++
+		}
 	}
 	return usage
 }
@@ -161,5 +182,5 @@ func (w *World) QueuedShare() float64 {
 	if w.Usage == nil {
 		return 0
 	}
-	return stats.ShareOf(w.Usage.QueuedSeconds.Mean, w.Seconds)
+	return w.Usage.QueuedShare
 }

@@ -54,7 +54,12 @@ type Job struct {
 	CPUs      int       `json:"cpus,omitempty"`
 	Start     time.Time `json:"start"`
 	End       time.Time `json:"end"`
+
+	SuspendedSeconds float64 `json:"suspended_seconds,omitempty"` // between those; no other time includes them
 }
+
+// Seconds is the time for which the job ran.
+func (j Job) Seconds() float64 { return max(0, j.End.Sub(j.Start).Seconds()-j.SuspendedSeconds) }
 
 // Of summarises a profile.
 func Of(p *profile.Profile) *Report {
@@ -66,7 +71,7 @@ func Of(p *profile.Profile) *Report {
 		Job: Job{
 			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
 			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
-			Nodes: job.Nodes, CPUs: job.CPUs, Start: job.Start, End: job.End,
+			Nodes: job.Nodes, CPUs: job.CPUs, Start: job.Start, End: job.End, SuspendedSeconds: ledger.Suspension(p).Seconds(),
 		},
 	}
 	if report.Partial, report.Running = p.Partial, !p.AsOf.IsZero(); report.Running {
@@ -80,7 +85,8 @@ func Of(p *profile.Profile) *Report {
 	report.noteGaps(p)
 	account := ledger.Of(p, ledger.Sight{UnseenMPI: report.UnseenMPI, UnseenProgram: report.HasUnseen()})
 	report.Ledger, report.Time, report.Main = account, account.Time, program.Main(p.Worlds)
-	report.CoreHours, report.RunCoreHours = account.CoreSeconds/3600, account.RunCoreSeconds()/3600
+	report.CoreHours, report.RunCoreHours = account.CoreSeconds/3600, account.Hours(account.RunCoreSeconds())
+	report.NotMeasured = append(stopGaps(p, account), report.NotMeasured...)
 	if report.Complete && account.MostlyWithoutMPI() {
 		gap := profile.Gap{Reason: reason.MostOfJob, At: account.SecondsWithMPI, Elapsed: account.Elapsed}
 		report.NotMeasured = slices.Insert(report.NotMeasured, 0, gap)

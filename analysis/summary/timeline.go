@@ -86,6 +86,9 @@ func timelineOf(world *profile.World, nodes map[string][]profile.Node) *Timeline
 func countersOf(world *profile.World, nodes map[string][]profile.Node, step time.Duration, steps int) map[string][]*float64 {
 	begins := map[string]time.Time{}
 	for _, rank := range world.Ranks {
+		if rank.Stopped > 0 { // the nodes' time ran on, and the ranks' did not
+			return map[string][]*float64{}
+		}
 		if begin, seen := begins[rank.Node]; !seen || rank.Begin.Before(begin) {
 			begins[rank.Node] = rank.Begin
 		}

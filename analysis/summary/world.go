@@ -19,9 +19,9 @@ type World struct {
 	KilledRanks   int      `json:"killed_ranks"`
 	Nodes         int      `json:"nodes"`
 
-	InitSeconds     float64 `json:"init_seconds"` // of the slowest rank, as is the next
-	FinalizeSeconds float64 `json:"finalize_seconds"`
-	PausedSeconds   float64 `json:"paused_seconds"` // by MPI_Pcontrol, summed over ranks; not in RankSeconds
+	InitSeconds     float64  `json:"init_seconds"`     // of the slowest rank, as is the next
+	FinalizeSeconds *float64 `json:"finalize_seconds"` // null if no rank got so far
+	PausedSeconds   float64  `json:"paused_seconds"`   // by MPI_Pcontrol, summed over ranks; not in RankSeconds
 	Figures
 	JobShares ledger.Buckets `json:"job_shares"` // its part of the job's Time
 	Ledger    *ledger.Run    `json:"-"`
@@ -51,7 +51,7 @@ func worldOf(w *profile.World, run *ledger.Run, stays map[string][]profile.Node)
 	world := World{
 		Program: w.Program, Command: w.Command, Library: profile.LibraryName(w.Library), Bindings: append([]string{}, w.Bindings...),
 		Ranks: w.Size, MeasuredRanks: len(w.Ranks), Nodes: run.Nodes,
-		InitSeconds: run.Init, FinalizeSeconds: run.Finalize, PausedSeconds: run.Paused, Ledger: run, JobShares: run.JobShares,
+		InitSeconds: run.Init, PausedSeconds: run.Paused, Ledger: run, JobShares: run.JobShares,
 		Figures: figuresOf(w.Ranks, run.Cells, run.RankTime), Regions: regionsOf(w, run),
 		Callers: callersOf(w), Stacks: stacksOf(w.Stacks), CallTree: treeOf(w.Stacks), Timeline: timelineOf(w, stays),
 		Uses: w.Uses, Settings: settingsOf(w.Settings, w.Library),
@@ -60,6 +60,8 @@ func worldOf(w *profile.World, run *ledger.Run, stays map[string][]profile.Node)
 	for _, rank := range w.Ranks {
 		if rank.Killed() {
 			world.KilledRanks++
+		} else if rank.Finished {
+			world.FinalizeSeconds = &run.Finalize
 		}
 	}
 	if world.Pattern = pattern.Recognise(traffic.Of(w)); world.Nodes > 1 && !profile.IsMostlyUnmeasured(w.Size, len(w.Ranks)) {

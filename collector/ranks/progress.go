@@ -17,7 +17,9 @@ func (r *Source) Sample(_ context.Context, now time.Time) time.Time {
 	}
 	period := time.Hour // until a new rank makes it due
 	for _, file := range r.open {
-		if !file.died && file.sample(&r.live, now) {
+		if !file.died && file.IsStopped() {
+			period = min(period, time.Second)
+		} else if !file.died && file.sample(&r.live, now) {
 			file.watched, period = true, min(period, file.inMPI.Step())
 		}
 	}
@@ -25,13 +27,65 @@ func (r *Source) Sample(_ context.Context, now time.Time) time.Time {
 	return r.sampleDue
 }
 
-// survey reads a rank's usage once in each source.Interval at first, and later every few seconds.
+// survey reads a rank's usage once in each source.Interval at first, and later every few seconds. A job's ranks stop and go on
+// together, so any that is out of step with the lookout is read at once.
 func (r *Source) survey(now time.Time) {
-	const longestPause = 5 * time.Second
+	const longestPause, longestBlink = 5 * time.Second, 3 * time.Second
+	lookout := r.chooseLookout()
+	if lookout == nil {
+		return
+	}
+	wasStopped, passed := lookout.IsStopped(), now.Sub(r.looked)
+	lookout.Survey(now)
 	for _, file := range r.open {
-		if !file.died && !now.Before(file.surveyDue) {
+		if file.died {
+			continue
+		}
+		if file.IsWatched() && !wasStopped && passed <= longestBlink {
+			file.surveyed += passed
+		}
+		differs := file.IsStopped() != lookout.IsStopped()
+		if differs && wasStopped != lookout.IsStopped() && file.world() == lookout.world() {
+			file.NoChangeUntil(r.looked)
+		}
+		if file != lookout && (differs || !now.Before(file.surveyDue)) {
 			file.Survey(now)
-			file.surveyDue = now.Add(min(max(now.Sub(time.Unix(0, file.Header.StartWall))/10, source.Interval), longestPause))
+			file.surveyDue = now.Add(min(max(now.Sub(file.began)/10, source.Interval), longestPause))
+		}
+	}
+	if r.looked = now; wasStopped != lookout.IsStopped() {
+		r.sampleDue = now
+	}
+}
+
+func (r *Source) chooseLookout() *rankFile {
+	if r.lookout == nil || r.lookout.died || r.open[r.lookout.name] != r.lookout || !r.lookout.IsWatched() {
+		r.lookout = nil
+		for _, file := range r.open {
+			if !file.died && (r.lookout == nil || file.IsWatched()) {
+				r.lookout = file
+			}
+		}
+	}
+	return r.lookout
+}
+
+// HaveStopped looks at all the living ranks, and reports whether none of them runs.
+func (r *Source) HaveStopped(now time.Time) bool {
+	r.survey(now)
+	for _, file := range r.open {
+		if !file.died && file.Alive() && !file.IsStopped() {
+			return false
+		}
+	}
+	return true
+}
+
+// Continued is for a caller that was stopped along with the ranks until now.
+func (r *Source) Continued(now time.Time) {
+	for _, file := range r.open {
+		if file.IsStopped() {
+			file.NoChangeUntil(now)
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Source struct {
 	open      map[string]*rankFile
 	named     map[string]bool // programs, by their markers
 	sampleDue time.Time
+	lookout   *rankFile // surveyed at every look, so that a stop is seen soon
+	looked    time.Time
 	live      segment.Live // a buffer
 }
 
@@ -44,6 +46,7 @@ type rankFile struct {
 	name           string
 	lastAlive      time.Time
 	surveyDue      time.Time
+	surveyed       time.Duration // of its run, in which a stop would have been seen
 	died           bool
 	watched        bool // it was sampled while it ran
 	inMPI          timeline.Series
@@ -118,6 +121,7 @@ func (r *Source) inspect(name string, final bool) (gap profile.Gap, done bool, e
 	} else if began.After(now) {
 		began = now
 	}
+	began = now.Add(began.Sub(now)) // so that its age is by the monotonic clock from here on
 	r.open[name], r.sampleDue = &rankFile{File: file, name: name, began: began}, time.Time{}
 	return gap, false, nil
 }
@@ -173,14 +177,11 @@ func (r *Source) decode(file *rankFile, decoder *segment.Decoder, node string) (
 			part, err = nil, errors.New("malformed")
 		}
 	}()
-	if err := file.Read(&decoder.Layout); err != nil {
-		return nil, err
-	}
-	if part, err = decoder.Decode(node, file.lastAlive); err != nil {
+	if part, err = file.Decode(decoder, node, file.lastAlive); err != nil {
 		return nil, err
 	}
 	rank := &part.Worlds[0].Ranks[0]
-	rank.Timeline = file.timeline(&r.live, *rank)
+	rank.Timeline, rank.Watched = file.timeline(&r.live, *rank), min(file.surveyed, rank.Run+rank.Paused)
 	return lighten(part, heaviestRank), nil
 }
 

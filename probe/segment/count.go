@@ -18,13 +18,13 @@ type polls struct {
 // Count adds the rank's calls so far to the totals. It reads half the segment, so ranks take turns.
 func (f *File) Count(v *Viewer, now time.Time, totals map[string]profile.CallTotal) bool {
 	const mostPollSites = 64
+	f.Survey(now)
 	progress, ok := f.Progress(&v.live, now)
 	if !ok {
 		return false
 	}
 	f.readNames(v)
-	f.Survey(now)
-	header := &v.live.Header
+	header, now := &v.live.Header, f.clock(now)
 	counted := polls{
 		sites: map[uint64]uint64{}, at: now,
 		inMPI: progress.InMPI, cpu: f.outside.cpuOr(progress.Elapsed), queued: time.Duration(f.outside.usage.MainQueued),
@@ -60,6 +60,12 @@ func (f *File) Count(v *Viewer, now time.Time, totals map[string]profile.CallTot
 	for _, thread := range v.live.Threads[:f.threadsUsed] {
 		if thread.isInCall() && v.calls.at(thread.Call).family != profile.FamilyPoll {
 			add(thread.Call, &Cell{Count: 1, Ticks: header.ticks(max(0, header.age(now)-header.at(thread.Since)))})
+		}
+	}
+	for place, ticks := range f.owed {
+		if total, found := totals[v.calls.at(place.call).name]; found {
+			total.Time = max(0, total.Time-header.duration(ticks))
+			totals[total.Call] = total
 		}
 	}
 	f.polls = counted.after(f.polls)

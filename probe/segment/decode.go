@@ -26,8 +26,10 @@ type decoding struct {
 	gaps        []profile.Gap
 	err         error
 
-	traceNote     *string // NoteTrace's detail; nil without the option
-	threadsMatter bool    // calls that overlapped others took a fair time
+	traceNote     *string        // NoteTrace's detail; nil without the option
+	stops         []profile.Stop // for the trace
+	barelyRead    bool           // the rank was killed, and the probe's last reading is from the very start of its run
+	threadsMatter bool           // calls that overlapped others took a fair time
 }
 
 // Decode converts d.Layout. A rank that never reached MPI_Finalize is taken to have
@@ -54,7 +56,8 @@ func (d *Decoder) Decode(node string, lastAlive time.Time) (*profile.Profile, er
 	d.readStacks()
 	rank := d.readRank(lastAlive)
 	rank.Node, rank.Calls, rank.Peers = node, callTotals(d.world.Cells), d.readPeers(func(uint64) bool { return true })
-	rank.Usage = d.readUsage()
+	d.barelyRead = !rank.Finished && barelyCovers(header.between(header.RunBegin, lastMoved(d.threads()).Since), rank)
+	rank.Usage = d.readUsage(rank)
 	d.world.Uses = d.readUses(rank.Usage)
 	d.world.Bindings = d.readBindings()
 	d.readVariables(rank.Rank)

@@ -126,7 +126,7 @@ func (d *Decoder) inMPI(event *Event) (float64, bool) {
 }
 
 func (d *Decoder) readEvents(rank *profile.Rank) {
-	if d.Counted.Number == 0 || d.lacks(reason.EventsInUse, reason.EventsClosed) {
+	if d.Counted.Number == 0 || d.barelyRead || d.lacks(reason.EventsInUse, reason.EventsClosed) {
 		return
 	}
 	if d.Header.Uses&UsesOneThreadCounters != 0 && otherThreadsWorked(rank.Usage) {

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 	"unsafe"
+
+	"commprof/profile"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,6 +24,9 @@ type File struct {
 	threadsUsed uint32 // at the last Progress
 	motion      motion
 	polls       polls
+	opened      time.Time
+	stops       stops
+	owed        map[callPlace]uint64 // the ticks of stops in finished calls, at the last Progress
 }
 
 // Size is that of every segment.
@@ -28,7 +34,7 @@ const Size = int64(unsafe.Sizeof(Layout{}))
 
 // Open takes over a plain file of the given user, and reads its header.
 func Open(file *os.File, owner uint32) (*File, error) {
-	segment := &File{file: file, owner: owner}
+	segment := &File{file: file, owner: owner, opened: time.Now()}
 	if err := segment.check(); err != nil {
 		_ = file.Close()
 		return nil, err
@@ -68,11 +74,21 @@ func (f *File) Alive() bool {
 	return errors.Is(unix.Flock(int(f.file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
-// Read fills the layout with the whole segment.
-func (f *File) Read(layout *Layout) error {
-	err := cmp.Or(f.checkSize(), readAt(f.file, unsafe.Slice(layout, 1), 0))
-	f.outside.update(layout)
-	return err
+// Decode reads the whole segment, adds what was seen from outside, and decodes that.
+func (f *File) Decode(d *Decoder, node string, lastAlive time.Time) (*profile.Profile, error) {
+	if err := cmp.Or(f.checkSize(), readAt(f.file, unsafe.Slice(&d.Layout, 1), 0)); err != nil {
+		return nil, err
+	}
+	d.takeFromCalls(f.stops.takeOut(&d.Header, d.threads(), &d.Layout))
+	f.outside.update(&d.Layout)
+	part, err := d.Decode(node, f.clock(lastAlive))
+	if err != nil {
+		return nil, err
+	}
+	world := part.Worlds[0]
+	world.End, d.stops = world.End.Add(f.stops.total), f.stops.ofTrace(&d.Header)
+	world.Ranks[0].Stopped, world.Ranks[0].Stops = f.stops.total, len(f.stops.list)
+	return part, nil
 }
 
 // Close releases the file.

@@ -53,8 +53,12 @@ func (f *File) Look(v *Viewer, now time.Time) (Look, bool) {
 	if !ok {
 		return Look{}, false
 	}
+	if f.stops.ongoing {
+		length := f.stops.list[len(f.stops.list)-1].length + max(0, f.steady(now).Sub(f.stops.seen))
+		return Look{Progress: progress, Activity: profile.Stopped, For: length}, true
+	}
 	header, threads := &v.live.Header, v.live.Threads[:f.threadsUsed]
-	look := Look{Progress: progress, Activity: profile.Computing, For: f.motion.stillFor(header, now)}
+	look := Look{Progress: progress, Activity: profile.Computing, For: f.motion.stillFor(header, f.clock(now))}
 	last := lastMoved(threads)
 	poll, wasPoll := f.polls.sites[last.Site]
 	if !wasPoll {
@@ -103,20 +107,27 @@ type Progress struct {
 	Finalized bool
 }
 
-// Progress reads only the header and the threads in use, into a buffer that the caller may reuse.
-func (f *File) Progress(live *Live, now time.Time) (Progress, bool) {
+// readLive reads only the header and the threads in use.
+func (f *File) readLive(live *Live) bool {
 	threads := min(max(f.threadsUsed, 1), MaxThreads)
 	size := unsafe.Offsetof(live.Threads) + uintptr(threads)*unsafe.Sizeof(live.Threads[0])
 	if _, err := f.file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(live)), size), 0); err != nil {
+		return false
+	}
+	if f.threadsUsed = min(live.Header.ThreadsUsed, MaxThreads); f.threadsUsed > threads {
+		return f.readLive(live)
+	}
+	return live.Header.TicksPerSecond != 0
+}
+
+// Progress reads little, into a buffer that the caller may reuse. Its times leave out the rank's stops.
+func (f *File) Progress(live *Live, now time.Time) (Progress, bool) {
+	if !f.readLive(live) {
 		return Progress{}, false
 	}
 	header := &live.Header
-	if f.threadsUsed = min(header.ThreadsUsed, MaxThreads); f.threadsUsed > threads {
-		return f.Progress(live, now)
-	}
-	if header.TicksPerSecond == 0 {
-		return Progress{}, false
-	}
+	f.owed = f.stops.takeOut(header, live.Threads[:f.threadsUsed], nil)
+	now = f.clock(now)
 	end := max(header.at(header.RunBegin), header.age(now))
 	if header.RunEnd != 0 {
 		end = header.at(header.RunEnd)

@@ -17,7 +17,16 @@ func ClassName(class uint64) string {
 	}[class]
 }
 
+// barelyCovers reports whether figures that end so early in a killed rank's run would only pass for zeros.
+func barelyCovers(span time.Duration, rank profile.Rank) bool {
+	const telling = 10 * time.Second
+	return span < min((rank.Run+rank.Paused)/10, telling)
+}
+
 func (d *Decoder) readVariables(rank int) {
+	if d.barelyRead {
+		return
+	}
 	for _, raw := range d.Variables[:min(d.Header.VariablesUsed, MaxVariables)] {
 		if class := ClassName(raw.Class); class != "" && raw.Reads > 0 && isSane(raw.Value) && isSane(raw.ReadSum) {
 			d.world.Variables = append(d.world.Variables, profile.Variable{
@@ -41,10 +50,14 @@ func (d *Decoder) readVariables(rank int) {
 	}
 }
 
-func (d *Decoder) readUsage() profile.Usage {
+func (d *Decoder) readUsage(rank profile.Rank) profile.Usage {
 	first, last := &d.FirstUsage, &d.LastUsage
-	if d.lacks(reason.NoUsage) || first.Ticks == 0 || last.Ticks <= first.Ticks {
+	if d.lacks(reason.NoUsage) || first.Ticks == 0 || last.Ticks <= first.Ticks ||
+		!rank.Finished && barelyCovers(d.Header.between(first.Ticks, last.Ticks), rank) {
 		return profile.Usage{}
+	}
+	if d.barelyRead { // no one else can read these
+		last.Read, last.Written, last.Preemptions = 0, 0, 0
 	}
 	growth := func(from, to uint64) uint64 { return min(max(from, to)-from, longest) }
 	return profile.Usage{

@@ -42,7 +42,7 @@ func (d *Decoder) addTrace(rank *profile.Rank, most int64, open func() (*os.File
 	if err != nil {
 		return []profile.Gap{{Reason: reason.TraceRefused, Detail: profile.DetailOf(err)}}
 	}
-	rank.Trace = &profile.Trace{Format: trace.Format, Events: header.Written >> 32, End: header.end()}
+	rank.Trace = &profile.Trace{Format: trace.Format, Events: header.Written >> 32, End: header.end(), Stops: d.stops}
 	_ = rank.Trace.SetData(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))) // memory cannot fail
 	if why, stopped := header.whyStopped(); stopped {
 		gaps = append(gaps, why)

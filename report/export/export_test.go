@@ -275,7 +275,7 @@ func TestColumnsKeepTheirPlaces(t *testing.T) {
 		"findings":      "id,title,world,runs,lost_core_hours,lost_share,text,action,paste,link",
 		"matrix":        "world,from,to,messages,bytes",
 		"ranks": "world,rank,node,seconds,mpi_seconds,wait_seconds,usage_seconds,cpu_seconds,queued_seconds,blocked_seconds," +
-			"peak_memory_bytes,read_bytes,written_bytes,involuntary_switches,threads,affinity",
+			"peak_memory_bytes,read_bytes,written_bytes,involuntary_switches,threads,affinity,killed",
 		"regions": "world,name,visits,ranks,seconds,rank_seconds,mpi_seconds,wait_seconds,parallel,load_balance,communication," +
 			"load_balance_within_nodes,load_balance_between_nodes,serialisation,transfer,wait_source",
 		"sites":    "world,call,function,file,line,module,count,bytes_sent,seconds,wait_seconds",

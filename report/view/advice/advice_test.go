@@ -18,7 +18,7 @@ import (
 var update = flag.Bool("update", false, "rewrite testdata/examples.txt")
 
 func (e example) report() *summary.Report {
-	run := summary.World{Program: "app", Command: "./app -n 3", Ranks: 8, InitSeconds: 28, FinalizeSeconds: 2}
+	run := summary.World{Program: "app", Command: "./app -n 3", Ranks: 8, InitSeconds: 28, FinalizeSeconds: new(2.0)}
 	run.Seconds, run.Sites = 100, make([]summary.Site, 1)
 	site := &run.Sites[0]
 	site.Call, site.Count, site.Place = "MPI_Recv", 1000, summary.Place{Function: "halo", File: "/src/halo.c", Line: 7}

@@ -34,7 +34,7 @@ func examples() []example {
 	lag := findings.Lag{Rank: 3, Slow: []int{3}, Most: 90, Usual: 60, Excess: 30, Outside: 91, MeanOutside: 65}
 	several := findings.Lag{Rank: 3, Slow: []int{1, 2, 3, 4, 5}, Most: 90, Usual: 60, Outside: 91, MeanOutside: 75, InFinalize: true}
 	starved := findings.Queueing{Share: 0.5, Starved: summary.Rank{
-		Rank: 2, Node: "n1", RankUsage: &summary.RankUsage{Affinity: "0-1", Preemptions: 4000},
+		Rank: 2, Node: "n1", RankUsage: &summary.RankUsage{Affinity: "0-1", Preemptions: new(uint64(4000))},
 	}}
 	crowd := findings.Sharing{Queueing: starved, Ranks: 4, CPUs: 2}
 	threads := findings.Sharing{Queueing: starved, Ranks: 1, CPUs: 2, TooManyThreads: true}

@@ -83,9 +83,10 @@ func variableLine(world *summary.World) string {
 	// The queue of messages that came before their receive tells most.
 	name := names[0]
 	if at := slices.IndexFunc(names, func(name string) bool { return profile.Variable{Name: name}.IsUnexpectedQueue() }); at >= 0 {
-		return fmt.Sprintf("the queue of unexpected messages reached %s", words.Quantity(world.MPIT[names[at]].Max))
+		return fmt.Sprintf("the queue of unexpected messages reached %s", atLeast(world)+words.Quantity(world.MPIT[names[at]].Max))
 	}
-	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), short(name), words.Quantity(world.MPIT[name].Max))
+	return fmt.Sprintf("%s; %s reached %s", words.Counted(len(names), "variable"), short(name),
+		atLeast(world)+words.Quantity(world.MPIT[name].Max))
 }
 
 func variableSection(world *summary.World) document.Section {
@@ -99,6 +100,7 @@ func variableSection(world *summary.World) document.Section {
 	}
 	return tabled("Inside the MPI library (MPI_T)",
 		"Figures that the library keeps itself, for one rank. A count or a timer is its growth "+
-			"over the run, and a level its highest sampled reading. An unexpected message is one that came before its receive.",
+			"over the run, and a level its highest sampled reading. An unexpected message is one that came before its receive."+
+			lowerBounds(world),
 		table, len(names))
 }

@@ -36,16 +36,25 @@ func usageLine(world *summary.World) string {
 	}
 	queued := world.QueuedShare()
 	return document.Joined("; ",
-		document.OnlyIf(world.Seconds > 0, fmt.Sprintf("%.2f CPUs busy a rank", usage.CPUSeconds.Mean/world.Seconds)),
+		fmt.Sprintf("%.2f CPUs busy a rank", usage.BusyCPUs),
 		document.OnlyIf(queued >= 0.02, words.Percent(queued)+" queued for a CPU"),
-		"peak memory "+words.FloatSize(usage.PeakMemoryBytes.Max))
+		"peak memory "+atLeast(world)+words.FloatSize(usage.PeakMemoryBytes.Max))
+}
+
+// atLeast goes before a figure that ends at the last reading of a rank that was killed.
+func atLeast(world *summary.World) string { return document.OnlyIf(world.KilledRanks > 0, "at least ") }
+
+// lowerBounds ends the words about a table of such figures.
+func lowerBounds(world *summary.World) string {
+	return document.OnlyIf(world.KilledRanks > 0, " Ranks were killed, so these are lower bounds.")
 }
 
 func usageSection(world *summary.World) document.Section {
 	section := document.Section{Heading: "What each rank used", About: "From MPI's start-up on."}
 	if world.Usage != nil {
 		section.About = "What the kernel says of the ranks, from MPI's start-up on. " +
-			"A rank that waits in MPI mostly spins, which counts as CPU time."
+			"A rank that waits in MPI mostly spins, which counts as CPU time." + lowerBounds(world) +
+			document.OnlyIf(world.Usage.Ranks < world.MeasuredRanks, " They are known of only "+words.Counted(world.Usage.Ranks, "rank")+".")
 		section.Blocks = []document.Block{usageTable(world.Usage)}
 	}
 	if len(world.PerRank) == 0 {
@@ -79,7 +88,7 @@ func usageTable(usage *summary.Usage) document.Table {
 		{"Peak memory", &usage.PeakMemoryBytes, words.FloatSize},
 		{"Read (files, sockets)", usage.ReadBytes, words.FloatSize},
 		{"Written (files, sockets)", usage.WrittenBytes, words.FloatSize},
-		{"Times pushed off its CPU", &usage.Preemptions, count},
+		{"Times pushed off its CPU", usage.Preemptions, count},
 		{"Threads, MPI's own too", &usage.Threads, count},
 		{"CPUs that it may run on", &usage.AllowedCPUs, count},
 	} {

@@ -77,6 +77,7 @@ func activity(group live.Group) string {
 		profile.InCall:    document.Name(group.Call),
 		profile.Polling:   "polling " + document.Name(group.Call),
 		profile.Computing: "outside MPI",
+		profile.Stopped:   "stopped",
 		profile.Finished:  "done with MPI",
 		profile.Died:      "died",
 	}[group.Activity], "not known")

@@ -141,7 +141,7 @@ func funcs() template.FuncMap {
 }
 
 func whole(number any) uint64 {
-	return reflect.ValueOf(number).Convert(reflect.TypeFor[uint64]()).Uint()
+	return reflect.Indirect(reflect.ValueOf(number)).Convert(reflect.TypeFor[uint64]()).Uint()
 }
 
 func printed(items any) (texts []string) {
