@@ -52,6 +52,7 @@ func (f *feed) advance(ctx context.Context, sources *Sources, now time.Time) tim
 		f.rest(now)
 		return now.Add(time.Hour)
 	}
+	f.step.Helper = f.step.Helper.Using(ctx, sources.copies)
 	if f.first.IsZero() {
 		f.first = now
 	}

@@ -3,19 +3,22 @@ package collector
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"commprof/collector/node"
 	"commprof/collector/processes"
 	"commprof/collector/ranks"
 	"commprof/collector/source"
+	"commprof/collector/symbols"
 	"commprof/profile"
 )
 
 // Sources runs all the sources for one job. The daemon and commprof run both measure through it.
 type Sources struct {
-	all   []source.Source
-	ranks *ranks.Source
+	all    []source.Source
+	ranks  *ranks.Source
+	copies *symbols.Copies
 
 	quickened, due time.Time
 	period         time.Duration
@@ -29,6 +32,7 @@ func StartSources(job source.Job) *Sources {
 		processes.Start(job, mpi.Processes), // it leaves markers for the next to find
 		mpi,
 	}}
+	s.copies = symbols.ListenForOffers(job.Folder, job.CopyFolder, job.CopyLimit)
 	s.quicken(job.Start)
 	return s
 }
@@ -52,6 +56,10 @@ func (s *Sources) quicken(now time.Time) {
 
 // Collect takes each source through a round. One that fails does not hold up the others.
 func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, err error) {
+	round.Steps = slices.Clone(round.Steps)
+	for i, step := range slices.Backward(round.Steps) {
+		round.Steps[i].Helper = step.Helper.Using(ctx, s.copies)
+	}
 	keep := round.Keep
 	round.Keep = func(part source.Part) error {
 		if len(part.Worlds) > 0 {
@@ -95,6 +103,7 @@ func (s *Sources) Snapshot(node string) *profile.Profile {
 
 // Close ends the sources.
 func (s *Sources) Close() {
+	s.copies.Close()
 	for _, each := range s.all {
 		each.Close()
 	}

@@ -114,7 +114,13 @@ func newRecorder(request Request, output output, folder string) *recorder {
 	r.traces = profile.RoomForJob(request.Settings.Probe.TraceJobLimit)
 	r.node, _ = os.Hostname()
 	job, _ := strconv.ParseUint(os.Getenv("SLURM_JOB_ID"), 10, 32)
+	// Under a launcher each rank has a run of its own, which has named its sites before the script goes on.
+	var copyLimit int64
+	if output.part == "" {
+		copyLimit = 64 << 20
+	}
 	r.sources = collector.StartSources(source.Job{
+		CopyFolder: os.TempDir(), CopyLimit: copyLimit,
 		ID: uint32(job), UID: uint32(os.Geteuid()), Folder: folder, Start: r.started, Filter: r.filter, NotForNode: !speaksForNode(),
 	})
 	return r

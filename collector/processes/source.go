@@ -4,6 +4,7 @@ package processes
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"commprof/collector/source"
@@ -27,6 +28,7 @@ type Source struct {
 	start, due time.Time
 	steps      []source.Step // of the round that has made a look due
 	idle       chan struct{} // holds a token unless a look is under way, and with it the fields below
+	roots      roots
 	tree       tree
 	examined   map[state]bool
 	files      map[string]bool // whether each holds MPI
@@ -37,7 +39,7 @@ type Source struct {
 func Start(job source.Job, ranks func() map[int]bool) *Source {
 	w := &Source{
 		folder: job.Folder, ranks: ranks, start: job.Start, due: job.Start.Add(shortestPause),
-		idle: make(chan struct{}, 1), files: map[string]bool{},
+		idle: make(chan struct{}, 1), files: map[string]bool{}, roots: roots{job: job.ID},
 	}
 	w.idle <- struct{}{}
 	return w
@@ -57,14 +59,8 @@ func pauseAt(age time.Duration) time.Duration { return min(max(age/20, shortestP
 
 // Sample begins the look, now that the round has found the newest ranks. It looks on the side, as files may be slow.
 func (w *Source) Sample(ctx context.Context, _ time.Time) time.Time {
-	var roots []int
-	var helper symbols.Helper
-	for _, step := range w.steps {
-		if step.Root != 0 && (step.RootName == "" || isNamed(step.Root, step.RootName)) {
-			roots, helper = append(roots, step.Root), step.Helper
-		}
-	}
-	if w.steps = nil; len(roots) == 0 {
+	steps := slices.DeleteFunc(slices.Clone(w.steps), func(step source.Step) bool { return step.Root == 0 })
+	if w.steps = nil; len(steps) == 0 {
 		return time.Time{}
 	}
 	ranks := w.ranks()
@@ -72,7 +68,7 @@ func (w *Source) Sample(ctx context.Context, _ time.Time) time.Time {
 	go func() {
 		defer func() { w.idle <- struct{}{} }()
 		if w.failures < mostFailures {
-			w.examine(ctx, helper, w.tree.descendants(roots), ranks)
+			w.examine(ctx, steps[len(steps)-1].Helper, w.tree.descendants(w.roots.of(steps)), ranks)
 		}
 	}()
 	return time.Time{}

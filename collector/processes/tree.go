@@ -18,7 +18,7 @@ const mostProcesses = 4096
 // state changes when a process runs another program or loads a library, as the size of its address space then does.
 type state struct {
 	pid           int
-	group         uint32
+	user, group   uint32
 	name          string
 	started, size uint64
 }
@@ -34,13 +34,7 @@ func stateOf(pid int) (state, bool) {
 		return state{}, false
 	}
 	owner, _ := folder.Sys().(*syscall.Stat_t)
-	return state{pid, owner.Gid, stat.Comm, stat.Starttime, uint64(stat.VSize)}, true
-}
-
-// isNamed reports whether a process runs the program of that name. An id from another namespace may be anyone's here.
-func isNamed(pid int, name string) bool {
-	found, _ := stateOf(pid)
-	return found.name == name
+	return state{pid, owner.Uid, owner.Gid, stat.Comm, stat.Starttime, uint64(stat.VSize)}, true
 }
 
 // tree remembers the descendants of some processes, since finding them takes a file for every thread.

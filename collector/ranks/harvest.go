@@ -82,6 +82,7 @@ func (r *Source) harvest(node string, final bool) (*harvest, error) {
 			}
 		}
 	}
+	r.findProcesses()
 	if dead := r.dead(final); len(dead) > 0 {
 		r.read(h, dead, node)
 	}

@@ -47,6 +47,7 @@ type rankFile struct {
 	lastAlive      time.Time
 	surveyDue      time.Time
 	surveyed       time.Duration // of its run, in which a stop would have been seen
+	searches       int           // for its process
 	died           bool
 	watched        bool // it was sampled while it ran
 	inMPI          timeline.Series
@@ -84,11 +85,13 @@ func (r *Source) list() ([]string, error) {
 	}
 	_ = r.folder.Close()
 	r.folder = directory
-	names, err := directory.Readdirnames(maxFiles)
+	sockets := []string{segment.KeeperSocket, segment.OffersSocket} // they go with the folder
+	names, err := directory.Readdirnames(maxFiles + len(sockets))
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return names, err
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(sockets, name) })
+	return names[:min(len(names), maxFiles)], err
 }
 
 // inspect opens a new segment. For any other file it says whether it is finished with, and what it tells.
@@ -200,17 +203,6 @@ func (r *Source) Snapshot(node string) (parts []*profile.Profile) {
 	}
 	r.filter.running(parts)
 	return parts
-}
-
-// Processes returns the ids of the living ranks.
-func (r *Source) Processes() map[int]bool {
-	ids := map[int]bool{}
-	for _, file := range r.open {
-		if !file.died {
-			ids[int(file.Header.ProcessID)] = true
-		}
-	}
-	return ids
 }
 
 // Close releases the open segments.

@@ -36,9 +36,11 @@ type Job struct {
 	Start  time.Time
 	Filter withhold.Filter // for any of the user's own text
 
-	FolderLimit int64 // the bytes of segments that are followed at once; 0 for no limit
-	TraceLimit  int64 // the bytes of one rank's trace; likewise
-	NotForNode  bool  // another commprof run of the job measures what is the whole node's
+	FolderLimit int64  // the bytes of segments that are followed at once; 0 for no limit
+	TraceLimit  int64  // the bytes of one rank's trace; likewise
+	CopyFolder  string // on a disk, for copies of the job's programs
+	CopyLimit   int64  // the bytes of those; 0 for none
+	NotForNode  bool   // another commprof run of the job measures what is the whole node's
 }
 
 // Step is one of the job's steps on this node.
@@ -46,7 +48,7 @@ type Step struct {
 	profile.Step
 	Helper   symbols.Helper // reads files as the step's user
 	Root     int            // the process that the step's own descend from; 0 if there are none to look at
-	RootName string         // what that process must be called, where its id may be from another namespace
+	RootName string         // if set, Root may be from another namespace, and is the process of this name with the step in its title
 }
 
 // Round is one pass over the sources.

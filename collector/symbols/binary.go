@@ -5,15 +5,23 @@ import (
 	"debug/elf"
 	"encoding/hex"
 	"errors"
+	"hash/fnv"
+	"io"
 	"os"
 	"slices"
 	"sort"
 
 	"golang.org/x/sys/unix"
+
+	"commprof/probe/segment"
 )
 
 // binary is an open ELF file.
-type binary struct{ *elf.File }
+type binary struct {
+	*elf.File
+	content *os.File
+	size    int64
+}
 
 // examine applies a function to a file. debug/elf and debug/dwarf may panic on a malformed one, which must cost nothing but itself.
 func examine[Result any](path string, read func(binary) Result) (result Result, err error) {
@@ -23,7 +31,8 @@ func examine[Result any](path string, read func(binary) Result) (result Result, 
 		}
 	}()
 	// Opening a pipe or a device could block or act on it.
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return result, err
 	} else if !info.Mode().IsRegular() {
 		return result, errors.New("not a plain file")
@@ -37,7 +46,7 @@ func examine[Result any](path string, read func(binary) Result) (result Result, 
 	if err != nil {
 		return result, errors.New("not a program or library")
 	}
-	return read(binary{parsed}), nil
+	return read(binary{parsed, file, info.Size()}), nil
 }
 
 func (b binary) buildID() string {
@@ -49,6 +58,16 @@ func (b binary) buildID() string {
 		}
 	}
 	return ""
+}
+
+// fingerprint is what the probe puts in the place of a missing build id: see segment.FingerprintSpan.
+func (b binary) fingerprint() string {
+	const span = segment.FingerprintSpan
+	hash := fnv.New64a()
+	for _, from := range []int64{0, max(span, b.size-span)} {
+		_, _ = io.Copy(hash, io.NewSectionReader(b.content, from, span)) // a file that cannot be read matches nothing
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // functions returns the defined function symbols by address.

@@ -34,13 +34,15 @@ const (
 	nameLimit   = 1024
 	gapLimit    = 256
 	perUser     = 4 // helpers at once
+	firstLent   = 3 // the descriptor of the first file that a helper is lent
 )
 
 // Helper starts a process that calls Serve.
 type Helper struct {
-	argv  []string
-	user  *syscall.Credential
-	turns *sync.Map // a channel for each user
+	argv   []string
+	user   *syscall.Credential
+	turns  *sync.Map // a channel for each user
+	copies *Copies
 }
 
 type question struct {
@@ -48,6 +50,9 @@ type question struct {
 	Command Command        `json:"command,omitzero"`
 	Search  Search         `json:"search,omitzero"`
 	Paths   []string       `json:"paths,omitempty"`
+	Copies  []string       `json:"copies,omitempty"` // the build ids of the files that it is lent
+
+	CopyLimit int64 `json:"copy_limit,omitempty"` // if set, it is lent the socket of offers, and answers with the next one's bytes
 }
 
 type answer struct {
@@ -62,7 +67,8 @@ func NewHelper(argv ...string) Helper { return Helper{argv: argv, turns: &sync.M
 
 // As returns a helper that runs as another user.
 func (h Helper) As(user *syscall.Credential) Helper {
-	return Helper{argv: h.argv, user: user, turns: h.turns}
+	h.user = user
+	return h
 }
 
 // InGroup returns a helper whose main group is another of its user's. A user can take a helper over, so it gets no other.
@@ -75,10 +81,29 @@ func (h Helper) InGroup(group uint32) (member Helper, isMember bool) {
 	return h.As(&user), group == h.user.Gid || slices.Contains(user.Groups, group)
 }
 
-func (h Helper) ask(ctx context.Context, asked question) (answer, error) {
+func (h Helper) ask(ctx context.Context, asked question, lent ...*os.File) (answer, error) {
+	var output bytes.Buffer
+	limit := min((len(asked.Sites)+gapLimit)*4*nameLimit, answerLimit)
+	if err := h.run(ctx, asked, &cappedWriter{&output, int64(limit)}, lent); err != nil {
+		return answer{}, err
+	}
+	var got answer
+	if err := json.Unmarshal(output.Bytes(), &got); err != nil {
+		return answer{}, err
+	}
+	return got.clipped(), nil
+}
+
+// run closes the files that it lends.
+func (h Helper) run(ctx context.Context, asked question, output io.Writer, lent []*os.File) error {
+	defer func() {
+		for _, file := range lent {
+			_ = file.Close()
+		}
+	}()
 	input, err := json.Marshal(asked)
 	if err != nil {
-		return answer{}, err
+		return err
 	}
 	if h.user != nil {
 		entry, _ := h.turns.LoadOrStore(h.user.Uid, make(chan struct{}, perUser))
@@ -87,7 +112,7 @@ func (h Helper) ask(ctx context.Context, asked question) (answer, error) {
 		case turns <- struct{}{}:
 			defer func() { <-turns }()
 		case <-ctx.Done():
-			return answer{}, ctx.Err()
+			return ctx.Err()
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
@@ -95,27 +120,20 @@ func (h Helper) ask(ctx context.Context, asked question) (answer, error) {
 	process := exec.CommandContext(ctx, h.argv[0], h.argv[1:]...)
 	process.Env, process.Dir, process.Stdin = []string{"GOMAXPROCS=1"}, "/", bytes.NewReader(input)
 	process.SysProcAttr = &syscall.SysProcAttr{Credential: h.user, Setsid: true}
-	process.WaitDelay = time.Second
-	output := &cappedBuffer{limit: min((len(asked.Sites)+gapLimit)*4*nameLimit, answerLimit)}
-	process.Stdout = output
-	// Not even SIGKILL ends a process that waits for a hung file system.
-	ended := make(chan error, 1)
-	go func() { ended <- process.Run() }()
-	select {
-	case err = <-ended:
-	case <-ctx.Done():
+	process.Stdout, process.ExtraFiles, process.WaitDelay = output, lent, time.Second
+	if err = process.Start(); err == nil {
+		// Not even SIGKILL ends a process that waits for a hung file system.
+		ended := make(chan error, 1)
+		go func() { ended <- process.Wait() }()
+		select {
+		case err = <-ended:
+		case <-ctx.Done():
+		}
 	}
 	if ctx.Err() != nil {
-		err = fmt.Errorf("it took longer than %v", timeLimit)
+		return fmt.Errorf("it took longer than %v", timeLimit)
 	}
-	if err != nil {
-		return answer{}, err
-	}
-	var got answer
-	if err := json.Unmarshal(output.data, &got); err != nil {
-		return answer{}, err
-	}
-	return got.clipped(), nil
+	return err
 }
 
 // clipped bounds an answer, as each name is repeated for every use of its site.
@@ -134,17 +152,16 @@ func (a answer) clipped() answer {
 	return a
 }
 
-type cappedBuffer struct {
-	data  []byte
-	limit int
+type cappedWriter struct {
+	to   io.Writer
+	left int64
 }
 
-func (b *cappedBuffer) Write(data []byte) (int, error) {
-	if len(b.data)+len(data) > b.limit {
+func (w *cappedWriter) Write(data []byte) (int, error) {
+	if w.left -= int64(len(data)); w.left < 0 {
 		return 0, errors.New("the answer is too long")
 	}
-	b.data = append(b.data, data...)
-	return len(data), nil
+	return w.to.Write(data)
 }
 
 // Serve is the helper's side: it limits its own process, and answers one question.
@@ -157,7 +174,10 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err := json.NewDecoder(in).Decode(&asked); err != nil {
 		return err
 	}
-	got := nameSites(asked.Sites)
+	if asked.CopyLimit > 0 {
+		return copyOffered(out, asked.CopyLimit)
+	}
+	got := nameSites(asked.Sites, asked.Copies...)
 	got.Gaps = append(got.Gaps, asked.Command.obstacles()...)
 	got.Files, got.Exist = asked.Search.run(), lookFor(asked.Paths)
 	return json.NewEncoder(out).Encode(got.clipped())

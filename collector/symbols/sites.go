@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"commprof/profile"
 	"commprof/profile/reason"
@@ -57,7 +58,8 @@ func (h Helper) lookUp(ctx context.Context, sites []profile.Site) (names, []prof
 	if len(sites) == 0 {
 		return nil, nil, nil
 	}
-	got, err := h.ask(ctx, question{Sites: sites})
+	buildIDs, copies := h.copies.holding(ctx, h, sites)
+	got, err := h.ask(ctx, question{Sites: sites, Copies: buildIDs}, copies...)
 	if err != nil || len(got.Names) != len(sites) {
 		return nil, nil, cmp.Or(err, errors.New("the answer does not match the question"))
 	}
@@ -69,7 +71,7 @@ func (h Helper) lookUp(ctx context.Context, sites []profile.Site) (names, []prof
 }
 
 // nameSites is the helper's side, and reads each file once.
-func nameSites(sites []profile.Site) answer {
+func nameSites(sites []profile.Site, copies ...string) answer {
 	got := answer{Names: make([]name, len(sites))}
 	var modules []profile.Site
 	members, addresses := map[profile.Site][]int{}, map[profile.Site][]uint64{}
@@ -82,7 +84,11 @@ func nameSites(sites []profile.Site) answer {
 		addresses[module] = append(addresses[module], site.Offset-1) // within the call, not after it
 	}
 	for _, module := range modules {
-		found, err := nameAddresses(module, addresses[module])
+		path := module.Module
+		if at := slices.Index(copies, module.BuildID); at >= 0 && hasID(descriptorPath(firstLent+at), module.BuildID) {
+			path = descriptorPath(firstLent + at)
+		}
+		found, err := nameAddresses(path, module.BuildID, addresses[module])
 		if err != nil {
 			got.Gaps = append(got.Gaps, profile.Gap{Reason: reason.ModuleUnreadable, Name: module.Module, Detail: profile.DetailOf(err)})
 		}
@@ -93,11 +99,19 @@ func nameSites(sites []profile.Site) answer {
 	return got
 }
 
+// has accepts any file for no id, which is what earlier probes recorded for a file without a build id.
+func (b binary) has(id string) bool { return id == "" || id == b.buildID() || id == b.fingerprint() }
+
+// hasID is false of a copy if its file had been replaced by the time that it was offered.
+func hasID(path, id string) bool {
+	has, _ := examine(path, func(file binary) bool { return file.has(id) })
+	return has
+}
+
 // nameAddresses prefers the module's separate file of debugging information, if the node has one.
-func nameAddresses(module profile.Site, addresses []uint64) ([]name, error) {
-	id := module.BuildID
-	found, err := examine(module.Module, func(file binary) []name {
-		if id != "" && file.buildID() != id {
+func nameAddresses(path, id string, addresses []uint64) ([]name, error) {
+	found, err := examine(path, func(file binary) []name {
+		if !file.has(id) {
 			return nil
 		}
 		if len(id) >= 4 {

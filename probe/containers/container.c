@@ -3,6 +3,7 @@
 #include "apptainer.h"
 #include "leave.h"
 #include "output/segment.h"
+#include "output/world_key.h"
 
 // These can make no mount point, or would leave one behind in the user's image.
 static void leave_other_runtime(const char *runtime, char **arguments) {
@@ -24,6 +25,9 @@ void container_prepare(void) {
     const char *file = (const char *)libc.getauxval(AT_EXECFN);
     const char *other = file ? file_name_of(file) : "";
     bool is_apptainer = list_has("apptainer singularity", program_name());
+    if (is_apptainer || list_has("bwrap nsenter unshare", program_name())) {
+        world_key_hand_down();
+    }
     if (!is_apptainer && !list_has(OTHER_RUNTIMES, other)) {
         return;
     }

@@ -21,6 +21,7 @@
 #define DIRECTORY_VARIABLE "COMMPROF_DIR"
 #define EVENTS_VARIABLE "COMMPROF_EVENTS"
 #define EXCLUDE_VARIABLE "COMMPROF_EXCLUDE"
+#define FINGERPRINT_SPAN 131072
 #define LIMIT_COMMS 8
 #define LIMIT_MODULES 4
 #define LIMIT_NOTES 64
@@ -66,6 +67,7 @@
 #define OFF "off"
 #define OFF_BY_SITE "off-by-site"
 #define OFF_FILE_VARIABLE "COMMPROF_OFF_FILE"
+#define OFFERS_SOCKET "offers.socket"
 #define PAPI_LIBRARY_VARIABLE "COMMPROF_PAPI_LIBRARY"
 #define PAPI_MISPLACED "misplaced"
 #define PAPI_MISSING "missing"
@@ -77,6 +79,7 @@
 #define SUFFIX_CONTAINER ".container"
 #define SUFFIX_EXCLUDED ".excluded"
 #define SUFFIX_NO_SPACE ".no-space"
+#define SUFFIX_OFFERED ".offered"
 #define SUFFIX_OWN_RUN ".own-run"
 #define SUFFIX_RECORDING ".segment"
 #define SUFFIX_STARTING ".starting"
@@ -105,6 +108,7 @@
 #define USES_OPEN_MP 4
 #define USES_WORLD 64
 #define VERSION 1
+#define WORLD_VARIABLE "COMMPROF_WORLD"
 #define OTHER_RUNTIMES "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 #define PROBE_NAME "libcommprof.so"
 

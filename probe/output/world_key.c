@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include "layout_generated.h"
+
 static const char *variable(const char *name) {
     const char *value = environment_value(name);
     return value ? value : "";
@@ -27,6 +29,9 @@ static bool hydra_key(char *key, size_t size) {
     if (!fd[0] || KERNEL(getsockopt, number_in(fd), SOL_SOCKET, SO_PEERCRED, &proxy, &proxy_size) != 0) {
         return false;
     }
+    if (proxy.pid == 0) { // it is outside this PID namespace
+        return text_format(key, size, "%s", variable(WORLD_VARIABLE)) > 0;
+    }
     char path[64];
     char arguments[4096];
     text_format(path, sizeof path, "/proc/%d/cmdline", proxy.pid);
@@ -37,6 +42,13 @@ static bool hydra_key(char *key, size_t size) {
         text_format(key, size, "hydra:%.128s:%.16s:%.4s", port, group ? group : "", variable("PMI_SPAWNED"));
     }
     return port != NULL;
+}
+
+void world_key_hand_down(void) {
+    static char entry[sizeof WORLD_VARIABLE + sizeof((struct segment_header *)0)->key] = WORLD_VARIABLE "=";
+    if (hydra_key(entry + sizeof WORLD_VARIABLE, sizeof entry - sizeof WORLD_VARIABLE)) {
+        environment_put(WORLD_VARIABLE, entry);
+    }
 }
 
 // Open MPI 4's namespace has only 16 random bits, so its transport key is added. Newer Slurms make that key from the

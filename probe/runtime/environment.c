@@ -20,6 +20,24 @@ const char *environment_value(const char *name) {
     return entry ? *entry + strlen(name) + 1 : NULL;
 }
 
+void environment_put(const char *name, char *entry) {
+    char **slot = environment_entry(name);
+    if (slot) {
+        *slot = entry;
+        return;
+    }
+    size_t count = 0;
+    while ((*libc.environment)[count]) {
+        count++;
+    }
+    char **longer = calloc(count + 2, sizeof *longer);
+    if (longer) {
+        memcpy(longer, *libc.environment, count * sizeof *longer);
+        longer[count] = entry;
+        *libc.environment = longer;
+    }
+}
+
 char **program_arguments(void) {
     size_t length = 0;
     char *text = file_read_whole("/proc/self/cmdline", &length);

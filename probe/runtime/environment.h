@@ -9,6 +9,9 @@ const char *environment_value(const char *name);
 // Where the variable's NAME=VALUE is listed, or NULL.
 char **environment_entry(const char *name);
 
+// Sets a variable to a NAME=VALUE that stays. Adding one moves the list, which not every program follows.
+void environment_put(const char *name, char *entry);
+
 // Ends in NULL, with room for one more. Returns NULL if they cannot be read.
 char **program_arguments(void);
 

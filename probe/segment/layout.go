@@ -38,6 +38,7 @@ const (
 	SuffixExcluded   = ".excluded"
 	SuffixStopped    = ".stopped"
 	SuffixContainer  = ".container"
+	SuffixOffered    = ".offered" // follows the build id of a file that a rank has offered
 	SuffixOwnRun     = ".own-run" // left by a `commprof run`, which takes its command's ranks for itself
 
 	// These follow the program's name.
@@ -48,6 +49,13 @@ const (
 	UnnamedMarker     = "marker" // stands in for the name where there is none
 	LongestMarkerName = 200
 )
+
+// OffersSocket is the collector's, beside the segments. A datagram holds a module's build id in hex, and a handle on its file.
+const OffersSocket = "offers.socket"
+
+// FingerprintSpan is how much of each end of a file makes up for a missing build id, as its 64-bit FNV-1a hash. The ends hold the
+// size and place of every section.
+const FingerprintSpan = 128 << 10
 
 // What gives away a program that has MPI linked in: a symbol, or else one of the library's messages.
 const (
@@ -76,6 +84,7 @@ const (
 	BindVariable        = "COMMPROF_BIND"         // if set, follow programs into Apptainer's containers
 	MountedVariable     = "COMMPROF_MOUNTED"      // the user's word that other containers have the probe and its folder
 	AwaitedVariable     = "COMMPROF_AWAITED"      // in a container, the marker to remove
+	WorldVariable       = "COMMPROF_WORLD"        // Hydra's key, for a rank that cannot see its proxy
 	ListVariable        = "COMMPROF_LIST_MPIT"    // if set, print what MPI_T offers and exit
 
 	Off       = "off"
@@ -179,7 +188,7 @@ type Header struct {
 	ModulesUsed    uint32
 	TextUsed       uint32
 	ThreadsOverlap uint64 // 0 if threads take turns in MPI; else 1 + the most ticks that calls which do not overlap add up to
-	ProcessID      uint64 // in its own namespace
+	ProcessID      uint64 // in its own namespace, so of use only to a person
 	PausedSince    uint64 // 0 unless MPI_Pcontrol has paused the recording
 	PausedTicks    uint64 // of pauses that have ended
 	RegionsUsed    uint32

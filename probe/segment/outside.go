@@ -13,7 +13,7 @@ import (
 // runs out of memory may not have made for long.
 type outside struct {
 	stat, schedstat *os.File
-	opened          bool
+	process         int
 	at              time.Time
 	usage           Usage
 	markAt          time.Time // of the reading that mainRested last compared with
@@ -21,11 +21,9 @@ type outside struct {
 	rested          bool
 }
 
-// open trusts the header's process id only if that process is the owner's and runs the same command. It may be of
-// another namespace, or forged. The open files stay with that process, whoever gets its id later.
-func (o *outside) open(header *Header, owner uint32) {
-	o.opened = true
-	process, err := os.OpenRoot(fmt.Sprint("/proc/", header.ProcessID))
+// open takes only a process of the owner's. The open files stay with it, whoever gets its id later.
+func (o *outside) open(id int, owner uint32) {
+	process, err := os.OpenRoot(fmt.Sprint("/proc/", id))
 	if err != nil {
 		return
 	}
@@ -34,9 +32,8 @@ func (o *outside) open(header *Header, owner uint32) {
 	if err != nil {
 		return
 	}
-	name, _ := process.ReadFile("comm")
-	isSameCommand := len(name) > 1 && bytes.HasPrefix(header.Program[:], name[:len(name)-1])
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid == owner && isSameCommand {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid == owner {
+		o.process = id
 		o.stat, _ = process.Open("stat")
 		o.schedstat, _ = process.Open("schedstat")
 	}
@@ -57,14 +54,11 @@ func fieldsOf(file *os.File, buffer []byte) (field func(int) uint64, count int) 
 	}, len(fields)
 }
 
-// Survey reads the running rank's CPU time and memory from outside.
+// Survey reads the running rank's CPU time and memory from outside, once FindProcess has found it.
 func (f *File) Survey(now time.Time) {
 	// Counted from the field after the name in proc_pid_stat(5).
 	const userTicks, systemTicks, threads, residentPages, nanosPerTick = 11, 12, 17, 21, 1e7
 	o := &f.outside
-	if !o.opened {
-		o.open(&f.Header, f.owner)
-	}
 	if o.stat == nil || o.schedstat == nil {
 		return
 	}

@@ -143,6 +143,7 @@ static void end_run_or_renew(void) {
     STORE(segment->header.run_end, clock_ticks());
     STORE(segment->header.ticks_per_second, clock_ticks_per_second());
     sources_stop();
+    modules_offer_again();
     comms_release();
 }
 
