@@ -10,7 +10,7 @@ import (
 	"commprof/xdmod/feed"
 )
 
-// The tables have only the columns that matter here. test/xdmod does the same on a real XDMoD.
+// The tables have only the columns that matter here.
 func TestDeletedRunsLeaveTheRealm(t *testing.T) {
 	db := mysqld.Start(t).Root
 	db.SetMaxOpenConns(1)

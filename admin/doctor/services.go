@@ -33,7 +33,7 @@ func (v *visit) database(ctx context.Context) check.Results {
 			return cmp.Or(db.CheckSchema(ctx), db.CheckServerRights(ctx))
 		}),
 		v.tryAccount(database.Collector, "The nodes' account can write.", func(db *store.Store) error { return db.CheckNodeRights(ctx) }),
-		v.serversPassword())
+		v.serversPassword(), v.binaryLog(ctx))
 	if len(results) > 0 {
 		return results
 	}
