@@ -14,7 +14,6 @@ import (
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/retry"
-	"commprof/slurm"
 )
 
 // idleInterval is how often the run directory is listed when nothing has told of a change.
@@ -32,7 +31,6 @@ type daemon struct {
 	uploader                *Uploader
 	publisher               *publisher
 	helper                  symbols.Helper
-	slurm                   slurm.Client
 }
 
 // newDaemon gives each part the settings that it needs.
@@ -46,7 +44,7 @@ func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger)
 		cluster: settings.Cluster, folderLimit: rundir.QuotaFor(settings).Job, traceLimit: settings.Probe.TraceLimit, live: own.Live,
 		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
 		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
-		uploader:  uploader, helper: helper, slurm: slurm.For(settings),
+		uploader:  uploader, helper: helper,
 	}, nil
 }
 

@@ -29,7 +29,6 @@ type job struct {
 	sources      *Sources
 	feed         feed
 	allowance    allowance
-	lookUps      map[int64]*lookUp // by the batch step's start
 	saidReadOnly bool
 	announced    map[string]bool
 	programs     map[string]bool // whose ranks were seen
@@ -41,7 +40,7 @@ func (d *daemon) newJob(folder rundir.Job) *job {
 	})
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
-		lookUps: map[int64]*lookUp{}, announced: map[string]bool{}, programs: map[string]bool{},
+		announced: map[string]bool{}, programs: map[string]bool{},
 	}
 }
 
@@ -98,10 +97,6 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 		}
 		if !record.Ended {
 			running, j.feed.step = true, j.stepOf(record)
-		}
-		// A short job's last parts wait a moment for its address, and go together.
-		if j.mailAddress(ctx, record) == nil && record.Ended {
-			return false, nil
 		}
 	}
 	if len(records) > 0 {
@@ -169,15 +164,10 @@ func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running b
 
 // spoolStep announces a running step, so that the server can read the mail address in time, or closes an ended one.
 func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.Time) error {
-	asked := j.mailAddress(ctx, record)
-	isNews := asked != nil && asked.address != "" && !asked.sent
-	if !record.Ended && j.announced[record.ID] && !isNews {
+	if !record.Ended && j.announced[record.ID] {
 		return nil
 	}
 	part := &profile.Profile{Steps: []profile.Step{record.Step}}
-	if asked != nil {
-		part.Steps[0].MailUser = asked.address
-	}
 	if record.Ended {
 		part.Steps[0].SeenEnded = listed
 	}
@@ -191,14 +181,8 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 		part.Gaps = append(part.Gaps, profile.Gap{Reason: reason.StepRecordDamaged, Step: record.ID, Node: record.Node})
 	}
 	subject := []any{"step", record.ID, record.Ended}
-	if isNews && !record.Ended {
-		subject = append(subject, "address")
-	}
 	if err := j.put(ctx, source.Part{Profile: part, Step: record.Step, Subject: subject}); err != nil {
 		return err
-	}
-	if isNews {
-		asked.sent = true
 	}
 	if !record.Ended {
 		j.announced[record.ID] = true

@@ -33,8 +33,8 @@ type Step struct {
 	Options   string    `json:"options,omitempty"`
 	WholeJob  bool      `json:"whole_job,omitempty"` // sbatch or salloc had the option, so every step should report
 	ByPolicy  bool      `json:"by_policy,omitempty"` // the site turned profiling on, and the user did not ask
+	Inherited bool      `json:"inherited,omitempty"` // the option came only from the job that submitted this one
 	Command   []string  `json:"command,omitempty"`
-	MailUser  string    `json:"mail_user,omitempty"` // as the batch step's node learned it; the server takes it out
 
 	Filtered        *Filtered `json:"filtered,omitempty"`         // nil while Command may hold a secret
 	ReplacesPreload bool      `json:"replaces_preload,omitempty"` // its command does, as the filter saw
@@ -73,11 +73,9 @@ func latestSteps(steps []Step) []Step {
 	for _, step := range steps {
 		last := len(kept) - 1
 		if last >= 0 && kept[last].ID == step.ID && kept[last].Node == step.Node && kept[last].Start.Equal(step.Start) {
-			address := cmp.Or(kept[last].MailUser, step.MailUser)
 			if step.Ended {
 				kept[last] = step
 			}
-			kept[last].MailUser = address
 		} else {
 			kept = append(kept, step)
 		}

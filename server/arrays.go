@@ -13,7 +13,7 @@ import (
 const (
 	// arraySettling is how long nodes and accounting get to show the last tasks of an array that has left the queue.
 	arraySettling = 8 * time.Second
-	// longestArrayWait bounds how long an ended array waits for tasks that are still being merged.
+	// longestArrayWait bounds how long an ended array waits for its own runs that are still being merged.
 	longestArrayWait = time.Hour
 )
 
@@ -53,6 +53,7 @@ func (a *arrayCloser) round(ctx context.Context) error {
 	}
 	tasks, err := a.slurm.Tasks(ctx, idsOf(due))
 	if err != nil {
+		a.watched = nil // accounting gets its whole deadline once it is back
 		return err
 	}
 	pending, err := a.db.PendingJobs(ctx, a.slurm.Cluster)
@@ -109,28 +110,30 @@ func (a *arrayCloser) close(ctx context.Context, array store.JobKey,
 	if err != nil || len(held) == 0 {
 		return err
 	}
-	// Tasks that had run before a digest was made are late data, which causes no second mail.
+	// Tasks that had run before a digest was made are late data, which causes no second mail unless that was only a notice.
 	for _, carrier := range runs {
-		ranAfter := func(run store.Run) bool { return run.Start >= carrier.MailAfter }
-		if carrier.DigestID == carrier.ID && !slices.ContainsFunc(held, ranAfter) {
+		isNews := func(run store.Run) bool { return run.Start >= carrier.MailAfter || carrier.Unheard && !run.Unheard }
+		if carrier.DigestID == carrier.ID && !slices.ContainsFunc(held, isNews) {
 			return a.db.Digest(ctx, carrier, held)
 		}
 	}
 
 	tasks := tasksOf(array, accounting, held)
 	missing := lacking(tasks, runs)
-	// Accounting lags behind the controller, and may not have every task yet.
-	if waited < a.settings.Server.Deadline &&
-		(len(missing) > 0 || slices.ContainsFunc(tasks, func(task slurm.Task) bool { return task.End.IsZero() })) {
+	// Accounting lags behind the controller, and may not have every task yet. What it has not placed by the deadline, it may never.
+	unsettled := unplaced || len(missing) > 0 || slices.ContainsFunc(tasks, func(task slurm.Task) bool {
+		return task.End.IsZero() || merging[store.JobKey{JobID: task.ID, UID: task.UID}]
+	})
+	if unsettled && min(waited, time.Since(a.watched[array].changed)) < a.settings.Server.Deadline ||
+		waited < longestArrayWait && slices.ContainsFunc(runs, func(run store.Run) bool { return !run.Stored }) {
 		return nil
 	}
-	unfinished := slices.ContainsFunc(runs, func(run store.Run) bool { return !run.Stored }) ||
-		slices.ContainsFunc(tasks, func(task slurm.Task) bool { return merging[store.JobKey{JobID: task.ID, UID: task.UID}] })
-	if waited < longestArrayWait && (unplaced || unfinished) {
-		return nil
+	// The mail is a notice only if no task has figures. If the owner asked for any task's profile, it is one that they asked for.
+	heard := slices.DeleteFunc(slices.Clone(held), func(run store.Run) bool { return run.Unheard })
+	if len(heard) == 0 {
+		heard = held
 	}
-	// If the owner asked for any task's profile, the mail is one that they asked for.
-	carrier := held[max(0, slices.IndexFunc(held, func(run store.Run) bool { return !run.ByPolicy }))]
+	carrier := heard[max(0, slices.IndexFunc(heard, func(run store.Run) bool { return !run.ByPolicy }))]
 	if err := a.db.Digest(ctx, carrier, held); err != nil {
 		return err
 	}
@@ -166,9 +169,9 @@ func tasksOf(array store.JobKey, accounting map[uint32][]slurm.Task, runs []stor
 	})
 }
 
-// lacking returns the tasks that started, and have no stored run.
+// lacking returns the tasks that started, and have no stored run, or one whose nodes are silent.
 func lacking(tasks []slurm.Task, runs []store.Run) []slurm.Task {
-	stored := keysOf(runs, func(run store.Run) bool { return run.Stored })
+	stored := keysOf(runs, func(run store.Run) bool { return run.Stored && !run.Unheard })
 	return slices.DeleteFunc(slices.Clone(tasks), func(task slurm.Task) bool {
 		return task.Start.Unix() <= 0 || stored[runKey{task.ID, task.Start.Unix()}]
 	})

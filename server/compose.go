@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"commprof/analysis/centre"
@@ -16,6 +17,8 @@ type draft struct {
 	content *mail.Letter
 	address string // as the job gave it
 	owner   string
+
+	unanalysed bool // it says only that the report could not be made
 }
 
 // compose returns a state that is not due if there is to be no mail.
@@ -24,7 +27,7 @@ func (s *sender) compose(ctx context.Context, run store.Run) (draft, store.MailS
 	if err != nil {
 		return draft{}, run.Mail, err
 	}
-	occasion := mail.Occasion{Unasked: run.ByPolicy, JobID: run.JobID, Start: run.Start}
+	occasion := mail.Occasion{Unasked: run.ByPolicy, JobID: run.JobID, Start: run.Start, Notice: run.Unheard}
 	if run.ByPolicy {
 		if state, err := s.policy(ctx, run, records); err != nil || !state.IsDue() {
 			return draft{}, state, err
@@ -43,23 +46,40 @@ func (s *sender) compose(ctx context.Context, run store.Run) (draft, store.MailS
 		}
 		occasion.Earlier = centre.EarlierThan(records[0], like)
 	}
-	err = s.crashes.around(ctx, run, func(int) (done bool, err error) {
-		data, err := s.db.ReadProfile(ctx, shown)
-		if err != nil {
-			return false, err
-		}
-		stored, err := contain.Decode(ctx, data, profile.Decode)
-		if err != nil {
-			return false, err
-		}
-		written.owner = stored.Job.User
-		occasion.Array = worthADigest(occasion.Array, len(records), stored.Steps)
-		written.content, err = contain.Run(ctx, func() (*mail.Letter, error) {
-			return mail.Write(s.analyse(stored, s.settings.Advice), occasion)
+	if written.unanalysed = run.Unanalysed || shown.Unanalysed; !written.unanalysed {
+		err = s.crashes.around(ctx, run, func(int) (done bool, err error) {
+			written.content, written.owner, err = s.write(ctx, shown, len(records), occasion)
+			return err == nil, err
 		})
-		return err == nil, err
-	})
+		if written.unanalysed = errors.Is(err, contain.ErrPermanent); written.unanalysed {
+			s.log.Error("cannot make a job's report; its mail will say so", "job", shown.JobID, "error", err)
+		}
+	}
+	if written.unanalysed && len(records) > 0 {
+		job := profile.Job{Cluster: s.settings.Cluster, ID: shown.JobID, DisplayID: shown.DisplayID}
+		if job.Name, _, err = s.db.NameAndState(ctx, shown); err == nil {
+			written.owner = records[0].User
+			written.content, err = mail.WriteFailure(job, occasion)
+		}
+	}
 	return written, run.Mail, err
+}
+
+func (s *sender) write(ctx context.Context, shown store.Run, runs int, occasion mail.Occasion) (_ *mail.Letter, owner string, _ error) {
+	data, err := s.db.ReadProfile(ctx, shown)
+	if err != nil {
+		return nil, "", err
+	}
+	stored, err := contain.Decode(ctx, data, profile.Decode)
+	if err != nil {
+		return nil, "", err
+	}
+	if shown.Unheard && !isUnheard(stored) {
+		return nil, "", errors.New("its data came while the notice was written")
+	}
+	occasion.Array = worthADigest(occasion.Array, runs, stored.Steps)
+	letter, err := contain.Run(ctx, func() (*mail.Letter, error) { return mail.Write(s.analyse(stored, s.settings.Advice), occasion) })
+	return letter, stored.Job.User, err
 }
 
 // worthADigest returns nil for a lone task, which gets an ordinary mail.
@@ -112,6 +132,9 @@ func (s *sender) digest(
 	var unheard []string
 	for _, task := range lacking(tasksOf(key, tasks, covered), runs) {
 		unheard = append(unheard, task.DisplayID)
+	}
+	if heard := keysOf(covered, func(run store.Run) bool { return !run.Unheard }); !carrier.Unheard {
+		records = slices.DeleteFunc(slices.Clone(records), func(r centre.Record) bool { return !heard[runKey{r.JobID, r.Start}] })
 	}
 	array, shown := centre.ArrayOf(records, unheard), carrier
 	for _, run := range covered {

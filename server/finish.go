@@ -48,10 +48,15 @@ func (m *merger) finishRun(ctx context.Context, run store.Run, job profile.Job, 
 		waits[run.ID] = &wait{since: time.Now(), read: map[string]bool{}}
 	}
 	w := waits[run.ID]
-	mayWait := !run.Stored && time.Since(w.since) < m.settings.Server.Deadline
+	mayWait := (!run.Stored || run.Unheard) && time.Since(w.since) < m.settings.Server.Deadline
 	unread := slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return w.read[part.ID] })
-	if mayWait && (!run.MailTo.Valid || len(unread) == 0 && !w.isOver(job)) {
+	if mayWait && (!run.MailTo.Valid && !run.Stored || len(unread) == 0 && !w.isOver(job)) {
 		return nil
+	}
+	if !run.MailTo.Valid && !run.Stored { // the controller has not answered in time
+		if err := m.db.SetMailTo(ctx, run, job.Submission.MailUser); err != nil {
+			return err
+		}
 	}
 	err := m.crashes.around(ctx, run, func(crashes int) (done bool, err error) {
 		heard := inbox.New(m.db, m.log, m.settings.Probe.TraceJobLimit)
@@ -69,9 +74,11 @@ func (m *merger) finishRun(ctx context.Context, run store.Run, job profile.Job, 
 		merged, err := heard.Merge(ctx, run, job, parts)
 		sound, damaged := heard.Sort(parts)
 		if err == nil {
+			dropStandIn(merged)
 			err = m.save(ctx, run, merged, sound, crashes < mostCrashes)
 		}
 		if err == nil {
+			delete(waits, run.ID) // late parts have a deadline of their own
 			err = m.db.SetAside(ctx, damaged)
 		}
 		return err == nil, err

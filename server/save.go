@@ -1,16 +1,13 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"commprof/analysis/centre"
 	"commprof/analysis/replay"
-	"commprof/internal/options"
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/server/contain"
@@ -20,11 +17,6 @@ import (
 // save stores a merged profile with its record, and fills in for silent nodes from their snapshots.
 func (m *merger) save(ctx context.Context, run store.Run, merged *profile.Profile, parts []store.Part, analyse bool) error {
 	job := merged.Job
-	if address := takeAddress(merged); address != "" && run.MailTo.String == "" {
-		if err := m.db.SetMailTo(ctx, run, address); err != nil {
-			return err
-		}
-	}
 	if analyse {
 		if err := m.replay(ctx, merged); err != nil {
 			return err
@@ -42,12 +34,13 @@ func (m *merger) save(ctx context.Context, run store.Run, merged *profile.Profil
 	if err != nil {
 		return err
 	}
-	result.Parts, result.Components, result.ByPolicy, result.Mail = parts, job.Components, isByPolicy(merged.Steps), firstMailState(merged)
+	result.Parts, result.Components, result.ByPolicy, result.Mail = parts, job.Components, isByPolicy(merged.Steps), owedMail(whole)
+	result.Unheard, result.Unanalysed = isUnheard(whole), !analyse
 	if analyse {
 		result.Record = m.recordOf(ctx, whole)
 	} else {
-		m.log.Error("storing a job unanalysed and unmailed, as it keeps ending the server", "job", job.ID)
-		result.Record, result.Mail = centre.Bare(job), store.MailFailed
+		m.log.Error("storing a job unanalysed, as it keeps ending the server", "job", job.ID)
+		result.Record = centre.Bare(job)
 	}
 
 	if err := m.store(ctx, run, result); err != nil {
@@ -99,7 +92,11 @@ func (m *merger) giveUp(ctx context.Context, run store.Run, job profile.Job, par
 		if err != nil {
 			return err
 		}
-		err = m.store(ctx, run, store.Result{Profile: data, Record: centre.Bare(job), Mail: store.MailFailed})
+		result := store.Result{Profile: data, Record: centre.Bare(job), Unanalysed: true, Mail: store.MailUnwanted}
+		if job.Submission.AwaitsMail { // its steps cannot tell
+			result.Mail = wantedMail(job)
+		}
+		err = m.store(ctx, run, result)
 		if err != nil && !errors.Is(err, contain.ErrPermanent) {
 			return err
 		}
@@ -123,34 +120,4 @@ func (m *merger) encode(run store.Run, whole, base *profile.Profile) (result sto
 		_, result.Base, err = filter.Profile(base).EncodeWithin(budget, why)
 	}
 	return result, err
-}
-
-// takeAddress keeps the address that a node learned out of a profile, which its owner may pass on.
-func takeAddress(p *profile.Profile) (address string) {
-	for i := range p.Steps {
-		address, p.Steps[i].MailUser = cmp.Or(address, p.Steps[i].MailUser), ""
-	}
-	return address
-}
-
-// isByPolicy is false if the owner asked for any step's profile.
-func isByPolicy(steps []profile.Step) bool {
-	return slices.ContainsFunc(steps, func(step profile.Step) bool { return step.ByPolicy }) &&
-		!slices.ContainsFunc(steps, func(step profile.Step) bool { return !step.ByPolicy && !optionsOf(step).Off })
-}
-
-func firstMailState(p *profile.Profile) store.MailState {
-	switch {
-	case slices.ContainsFunc(p.Steps, func(step profile.Step) bool { return optionsOf(step).NoMail }):
-		return store.MailUnwanted
-	case profile.ArrayOf(p.Job.DisplayID) != 0:
-		return store.MailHeld
-	default:
-		return store.MailDue
-	}
-}
-
-func optionsOf(step profile.Step) options.Options {
-	chosen, _ := options.Parse(step.Options) // the plugin has checked them
-	return chosen
 }

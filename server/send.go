@@ -69,7 +69,7 @@ func (s *sender) attend(ctx context.Context, listed store.Run) error {
 	}
 	ctx, cancel := lingering(ctx, shutdownGrace)
 	defer cancel()
-	if err != nil {
+	if run.Unanalysed = run.Unanalysed || draft.unanalysed; err != nil {
 		state = s.afterFailure(&run, err)
 	} else if state.IsDue() {
 		state = s.send(ctx, &run, draft)

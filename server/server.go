@@ -74,6 +74,7 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	sender := &sender{task: shared.named("mail"), pool: newPool[mailKey](senders, &workers), mailer: mail.New(settings.Mail)}
 	poll := settings.Server.Poll
 	repeat("merge", poll, nil, merger.round)
+	repeat("silent", settings.Server.Deadline/searchesPerDeadline, nil, (&silentFinder{task: shared.named("silent")}).round)
 	repeat("arrays", poll, nil, (&arrayCloser{task: shared.named("arrays")}).round)
 	repeat("mail", poll, shared.mailDue, sender.round)
 	repeat("records", poll, nil, shared.named("records").catchingUp())

@@ -29,6 +29,7 @@ func TestTasks(t *testing.T) {
 	for name, test := range map[string]func(site){
 		"crashes": repeatedCrashes, "job-limit": jobLimit, "age": retentionByAge, "size": retentionBySize,
 		"array": arrayAheadOfAccounting, "newer-part": newerPart, "newer-profile": newerProfile,
+		"failed-analysis": failedAnalysis, "overtaken-notice": reportOvertakesNotice, "stray-part": arrayWithAStrayPart,
 		"late-trace": lateTrace, "trace-room": tracesBeyondRoom, "trace-retention": traceRetention,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -100,10 +101,9 @@ func (s site) records() (all []centre.Record) {
 }
 
 func repeatedCrashes(s site) {
-	for crashes, want := range map[int]store.MailState{
-		mostCrashes - 1: store.MailDue, mostCrashes: store.MailFailed, mostCrashes + 1: store.MailFailed,
-	} {
+	for crashes, want := range map[int]bool{mostCrashes - 1: false, mostCrashes: true, mostCrashes + 1: true} {
 		job, run := s.job(uint32(crashes), 0)
+		job.Submission.AwaitsMail = true
 		part := s.report(job, 0, 1)
 		for range crashes {
 			// A server that dies leaves its note as it stands in the middle of the work.
@@ -116,7 +116,7 @@ func repeatedCrashes(s site) {
 		}
 		rig.Check(s.T, s.finish(s.Context(), job, []store.Part{part}, waits{}))
 		kept, err := s.db.ReadPart(s.Context(), part)
-		if got := s.now(run); got.Mail != want || got.Begun != 0 || s.pending() != 0 ||
+		if got := s.now(run); got.Mail != store.MailDue || got.Unanalysed != want || got.Begun != 0 || s.pending() != 0 ||
 			err != nil || !got.Stored || (len(kept) > 0) != (crashes > mostCrashes) {
 			s.Errorf("after %d crashes: %+v, with %d bytes of its part kept, %v", crashes, got, len(kept), err)
 		}
@@ -136,10 +136,9 @@ func arrayAheadOfAccounting(s site) {
 		}
 	}
 	array := store.JobKey{JobID: 5}
-	s.settings.Server.Deadline = 0
 	closer := &arrayCloser{task: s.task, watched: map[store.JobKey]*arrayWatch{}}
 	mailsAfter := func(event string, want int) {
-		closer.watched[array] = &arrayWatch{ended: time.Now().Add(-arraySettling)}
+		closer.watched[array] = &arrayWatch{ended: time.Now().Add(-arraySettling), changed: time.Now()}
 		rig.Check(s.T, closer.close(s.Context(), array, nil, nil))
 		if due, err := s.db.DueMail(s.Context(), s.settings.Cluster, 9); len(due) != want || err != nil {
 			s.Errorf("after %s, %d mails are due, %v", event, len(due), err)

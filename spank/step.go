@@ -22,6 +22,9 @@ const (
 	interactiveStep = 0xfffffffa
 )
 
+// inheritedVariable is set by the front, at submission.
+const inheritedVariable = "SLURM_SPANK_COMMPROF_INHERITED"
+
 // How much of a step's command line is kept.
 const maxWords, maxWordLength = 32, 1024
 
@@ -102,6 +105,7 @@ func (s step) record(byPolicy bool) rundir.Record {
 		Step: profile.Step{
 			ID: strconv.FormatUint(uint64(s.stepID), 10), Node: node, Start: time.Now().UTC(), Options: s.options,
 			WholeJob: s.wholeJob || s.policyJob, ByPolicy: byPolicy,
+			Inherited: s.wholeJob && s.environment[inheritedVariable] == "1",
 		},
 		GID: s.gid, Groups: s.groups, Directory: s.environment["PWD"], Path: s.environment["PATH"], Layout: segment.Version,
 	}

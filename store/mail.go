@@ -36,16 +36,17 @@ func (s *Store) DueMail(ctx context.Context, cluster string, limit int) ([]Run, 
 }
 
 func (t *transaction) queueMail(run Run, result Result) {
-	t.exec(`UPDATE commprof_run SET mail_state = ?, unheard = ?, mail_attempts = 0, mail_after = 0, mail_progress = '', mail_problem = '',
-		digest_id = NULL WHERE id = ? AND (mail_state = 'waiting' OR unheard AND NOT ?)`, result.Mail, result.Unheard, run.ID, result.Unheard)
+	t.exec(`UPDATE commprof_run SET mail_state = ?, unheard = ?, unanalysed = ?, mail_attempts = 0, mail_after = 0,
+		mail_progress = '', mail_problem = '', digest_id = NULL WHERE id = ? AND (mail_state = 'waiting' OR unheard AND NOT ?)`,
+		result.Mail, result.Unheard, result.Unanalysed, run.ID, result.Unheard)
 }
 
-// RecordMailAttempt notes how a try ended, with the run's MailProgress and MailProblem. A mail that stays due waits for the pause.
-// It notes nothing of a notice if the report has become due meanwhile.
+// RecordMailAttempt notes how a try ended, with the run's MailProgress, MailProblem and Unanalysed. A mail that stays due
+// waits for the pause. It notes nothing of a notice if the report has become due meanwhile.
 func (s *Store) RecordMailAttempt(ctx context.Context, run Run, state MailState, pause time.Duration) error {
 	return s.exec(ctx, `UPDATE commprof_run SET mail_state = ?, mail_attempts = ?, mail_after = UNIX_TIMESTAMP() + ?,
-		mail_progress = ?, mail_problem = ? WHERE id = ? AND unheard = ?`,
-		state, run.MailAttempts+1, int64(pause.Seconds()), run.MailProgress, shortBytes(run.MailProblem), run.ID, run.Unheard)
+		mail_progress = ?, mail_problem = ?, unanalysed = ? WHERE id = ? AND unheard = ?`,
+		state, run.MailAttempts+1, int64(pause.Seconds()), run.MailProgress, shortBytes(run.MailProblem), run.Unanalysed, run.ID, run.Unheard)
 }
 
 // UnsentMail counts mails, and tells of the one that was tried last.

@@ -24,7 +24,8 @@ type Run struct {
 	Stored       bool  // it has ended, and was given a profile
 	ProfileBytes int64
 	Begun        int  // analyses of it that began and never ended
-	Unheard      bool // see Result
+	Unheard      bool // see Result, for the next too
+	Unanalysed   bool
 
 	ByPolicy     bool
 	MailTo       sql.NullString // not valid until the controller has answered
@@ -38,12 +39,12 @@ type Run struct {
 
 // runColumns are in the order of runFields.
 const runColumns = `id, job_id, display_id, uid, account, start_time, end_time IS NOT NULL, COALESCE(profile_bytes, 0), begun,
-	by_policy, mail_to, mail_state, mail_attempts, mail_after, COALESCE(digest_id, 0), unheard, mail_progress, mail_problem`
+	by_policy, mail_to, mail_state, mail_attempts, mail_after, COALESCE(digest_id, 0), unheard, unanalysed, mail_progress, mail_problem`
 
 func runFields(r *Run) []any {
 	return []any{
 		&r.ID, &r.JobID, &r.DisplayID, &r.Owner, &r.Account, &r.Start, &r.Stored, &r.ProfileBytes, &r.Begun,
-		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID, &r.Unheard, &r.MailProgress, &r.MailProblem,
+		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID, &r.Unheard, &r.Unanalysed, &r.MailProgress, &r.MailProblem,
 	}
 }
 
@@ -145,6 +146,7 @@ type Result struct {
 	Components []profile.Component // accounting may have shown only some when the run was added
 	ByPolicy   bool
 	Unheard    bool      // it has no MPI figures, and nodes have yet to report: its mail is only a notice
+	Unanalysed bool      // its mail says only that no report could be made
 	Mail       MailState // applies to a run's first result, and to the first that is not Unheard. Later parts cause no mail.
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/retry"
 	"commprof/probe/preload"
+	"commprof/profile"
 	"commprof/server/api"
 	"commprof/slurm"
 	"commprof/store"
@@ -31,9 +33,8 @@ func (t TestJob) Follow(ctx context.Context) check.Results {
 	if slices.ContainsFunc(t.Options, regexp.MustCompile(`^(--array|-a)`).MatchString) {
 		return link.Fail("The test job cannot be an array.").Do("Leave that option out.")
 	}
-	// With no mail type, older Slurms do not show a --mail-user.
 	options := append([]string{
-		"--profile-comm", "--job-name=commprof-doctor", "--ntasks=1", "--time=2", "--chdir=/", "--output=/dev/null", "--mail-type=REQUEUE",
+		"--profile-comm", "--job-name=commprof-doctor", "--ntasks=1", "--time=2", "--chdir=/", "--output=/dev/null",
 	}, t.Options...)
 	id, err := slurm.For(t.Settings).Submit(ctx, "srun --mpi=none grep -q /"+preload.ProbeName+" /proc/self/maps", options...)
 	if err != nil && strings.Contains(err.Error(), "profile-comm") {
@@ -98,14 +99,29 @@ func (t TestJob) awaitMail(ctx context.Context, id string) check.Results {
 		return state != "" && state != store.MailWaiting && !state.IsDue()
 	})
 	switch {
-	case state == store.MailSent:
+	case state == store.MailSent && t.wasHeard(ctx, id) && !t.wasNoted(ctx, id):
+		return link.Warn("Job %s was mailed, but its SubmitLine lacks the plugin's note. A job of which no node reports would get no mail.", id).
+			Do("Upgrade commprof on this host, and see that /proc is mounted.")
+	case state == store.MailSent && t.wasHeard(ctx, id):
 		return link.Pass("Job %s was profiled, and the mail system took its mail. It uses no MPI, as that mail will say.", id)
 	case failure != nil:
 		return link.Fail("Job %s ran, but %v.", id, failure).Do("Mend the server.")
-	case state == "" || state == store.MailWaiting:
+	case state == "" || state == store.MailWaiting || !t.wasHeard(ctx, id):
 		return link.Fail("Job %s ran, but its data did not reach the server.", id).
 			Do("Find its node with `sacct -j %s -o NodeList`, and read the log of commprof-collector there. Then read the server's.", id)
 	default:
 		return link.Fail("Job %s has its report, but its mail is %s.", id, state).Do("The server's log has the mail system's answer.")
 	}
+}
+
+// wasHeard tells a report from the notice that no node has reported.
+func (t TestJob) wasHeard(ctx context.Context, id string) bool {
+	stored, _, err := api.Fetch(ctx, t.Settings, id, 0, false)
+	return err == nil && len(stored.Steps) > 0
+}
+
+func (t TestJob) wasNoted(ctx context.Context, id string) bool {
+	number, _ := strconv.ParseUint(id, 10, 32)
+	runs, _ := slurm.For(t.Settings).Runs(ctx, []uint32{uint32(number)})
+	return slices.ContainsFunc(runs[uint32(number)], func(run profile.Job) bool { return run.Submission.AwaitsMail })
 }

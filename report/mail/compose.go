@@ -15,6 +15,8 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
 	"commprof/internal/config"
+	"commprof/profile"
+	"commprof/report/document"
 	"commprof/report/html"
 	"commprof/report/pdf"
 	"commprof/report/text"
@@ -67,7 +69,7 @@ type Occasion struct {
 type Letter struct {
 	subject, id, attachment string
 	text, body, pdf, page   []byte
-	bare                    *Letter // the same without attachments
+	bare                    *Letter // the same without attachments, if it has any
 }
 
 // Write makes the mail of a job, or of an array. Its Message-ID is always the same, so a repeat can be recognised.
@@ -83,20 +85,32 @@ func Write(report *summary.Report, occasion Occasion) (*Letter, error) {
 	if occasion.Unasked {
 		job.ExplainUnasked(d)
 	}
-	id := fmt.Sprintf("commprof.%s.%d.%d", report.Job.Cluster, occasion.JobID, occasion.Start)
 	if occasion.Notice {
-		id += ".notice"
 		job.PromiseReport(d)
 	}
+	id := occasion.id(report.Job.Cluster)
 	letter := &Letter{subject: d.Verdict, id: id, attachment: fmt.Sprint("commprof-", report.Job.ID), text: text.Brief(d)}
 	var failures [4]error
 	letter.body, failures[0] = html.MailBody(d)
 	letter.pdf, failures[1] = pdf.Render(attached)
 	letter.page, failures[2] = html.Page(attached)
 	job.ExplainUnattached(d, report)
-	letter.bare = &Letter{subject: d.Verdict, id: id, text: text.Brief(d)}
-	letter.bare.body, failures[3] = html.MailBody(d)
+	letter.bare, failures[3] = bareLetter(d, id)
 	return letter, errors.Join(failures[:]...)
+}
+
+// WriteFailure makes the mail of a job whose report cannot be made.
+func WriteFailure(failed profile.Job, occasion Occasion) (*Letter, error) {
+	return bareLetter(job.ForFailure(failed), occasion.id(failed.Cluster))
+}
+
+func bareLetter(d *document.Document, id string) (*Letter, error) {
+	body, err := html.MailBody(d)
+	return &Letter{subject: d.Verdict, id: id, text: text.Brief(d), body: body}, err
+}
+
+func (o Occasion) id(cluster string) string {
+	return fmt.Sprintf("commprof.%s.%d.%d", cluster, o.JobID, o.Start) + document.OnlyIf(o.Notice, ".notice")
 }
 
 func (m *Mailer) render(letter *Letter, recipients []string) ([]byte, error) {

@@ -92,7 +92,9 @@ func (m *Mailer) offer(ctx context.Context, letter *Letter, recipients []string)
 	refused := slices.DeleteFunc(slices.Clone(recipients), func(address string) bool {
 		return said[address].fate != Refused && !errors.Is(said[address].why, errPerhapsTooLarge)
 	})
-	maps.Copy(said, m.handOver(ctx, letter.bare, refused))
+	if letter.bare != nil {
+		maps.Copy(said, m.handOver(ctx, letter.bare, refused))
+	}
 	return said
 }
 

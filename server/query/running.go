@@ -106,9 +106,6 @@ func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Prof
 		return nil, err
 	}
 	soFar.AsOf, soFar.Hangs = time.Now(), view.Hangs()
-	for i := range soFar.Steps {
-		soFar.Steps[i].MailUser = ""
-	}
 	return soFar, nil
 }
 

@@ -2,11 +2,13 @@
 // plain C, and no hook ever fails: a failure could drain the node.
 #include <slurm/spank.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "container.h"
 #include "environment.h"
+#include "note.h"
 #include "option.h"
 #include "options_generated.h"
 #include "site.h"
@@ -16,6 +18,7 @@ SPANK_PLUGIN(commprof, 1)
 
 // Slurm puts SLURM_SPANK_ before the name, which also gets it past any --export.
 #define WHOLE_JOB "COMMPROF_WHOLE_JOB"
+#define INHERITED "COMMPROF_INHERITED"
 
 #define EXTERN_STEP 0xfffffffcU
 
@@ -33,10 +36,18 @@ static bool in_policy_job(spank_t spank) {
 
 static void submit_job(spank_t spank, const char *options, const struct site *site) {
     spank_job_control_setenv(spank, WHOLE_JOB, option_is_off(options) ? "0" : "1", 1);
+    spank_job_control_setenv(spank, INHERITED, option_is_inherited() ? "1" : "0", 1);
     // Only a person is told: some workflow tools take any word from sbatch for a failure.
     if (!option_is_off(options) && isatty(STDERR_FILENO) && site_is_off(site)) {
         slurm_spank_log("commprof: your administrators have switched profiling off for now, so there may be no report");
     }
+}
+
+// Whether the owner is to be told even if no node reports. Of a job that inherited the option, that depends on its use
+// of MPI.
+static bool awaits_mail(const char *options, int count, char *arguments[]) {
+    struct site site = site_from(count, arguments);
+    return option_wants_mail(options) && !option_is_inherited() && !site_is_off(&site);
 }
 
 static void start_step(spank_t spank, const char *options, const struct site *site) {
@@ -80,6 +91,11 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char *arguments[]) {
     // This runs for each component of a heterogeneous job, and the batch script gets only what the first had.
     if (spank_context() == S_CTX_ALLOCATOR && option_differs_from_first(options)) {
         slurm_spank_log("commprof: --profile-comm is for the whole job, so give it to the first component");
+    }
+    if (spank_context() == S_CTX_ALLOCATOR || (spank_context() == S_CTX_LOCAL && !getenv("SLURM_JOB_ID"))) {
+        note_submission(options, options && awaits_mail(options, count, arguments));
+    } else if (spank_context() == S_CTX_LOCAL && options && !option_is_inherited()) {
+        unsetenv("SLURM_SPANK_" INHERITED); // this step asks, whatever its job did
     }
     if (spank_context() == S_CTX_ALLOCATOR && options) {
         struct site site = site_from(count, arguments);

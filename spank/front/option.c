@@ -2,6 +2,7 @@
 
 #include <regex.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "options_generated.h"
@@ -12,6 +13,7 @@
 
 static char given[OPTIONS_MAX_LENGTH + 1];
 static bool was_given;
+static bool was_written; // on the command line or in the script
 
 // Slurm prints an absent value into the environment as "(null)", and hands that back.
 static const char *without_null(const char *value) { return !value || strcmp(value, "(null)") == 0 ? "" : value; }
@@ -46,9 +48,25 @@ bool option_is_off(const char *value) {
     return find_item(value, item, is_off);
 }
 
+static bool is_silent(const char *item) { return is_off(item) || strcmp(item, "nomail") == 0; }
+
+bool option_wants_mail(const char *value) {
+    char item[sizeof given];
+    return !find_item(value, item, is_silent);
+}
+
+bool option_is_inherited(void) { return was_given && !was_written && getenv("SLURM_JOB_ID"); }
+
 static int take_option(int id, const char *argument, int remote) {
     (void)id;
     char item[sizeof given];
+    // For the variable, Slurm passes the very string that getenv gives.
+    if (!argument || argument != getenv(OPTION_VARIABLE)) {
+        was_written = true;
+        if (spank_context() == S_CTX_ALLOCATOR && getenv("SLURM_JOB_ID")) {
+            unsetenv(OPTION_VARIABLE); // or the parent job's value would override the child's #SBATCH line
+        }
+    }
     argument = without_null(argument);
     if (!remote && strlen(argument) > OPTIONS_MAX_LENGTH) {
         slurm_error("--profile-comm: the options are longer than %d characters", OPTIONS_MAX_LENGTH);

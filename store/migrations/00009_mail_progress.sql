@@ -10,5 +10,6 @@ CREATE TABLE IF NOT EXISTS commprof_search (
 
 ALTER TABLE commprof_run
     ADD COLUMN unheard       BOOLEAN         NOT NULL DEFAULT FALSE COMMENT 'it has no MPI figures, and nodes have yet to report',
+    ADD COLUMN unanalysed    BOOLEAN         NOT NULL DEFAULT FALSE COMMENT 'its mail says only that no report could be made',
     ADD COLUMN mail_progress VARBINARY(4096) NOT NULL DEFAULT '' COMMENT 'what became of a due mail, for each recipient',
     ADD COLUMN mail_problem  VARBINARY(1024) NOT NULL DEFAULT '' COMMENT 'why the last try left someone without it';

@@ -30,9 +30,9 @@ func TestLive(t *testing.T) {
 		})
 	})
 	c.subtests(false, map[string]func(cluster){
-		"a healthy twin, and a silent node": healthyTwin, "the address outlasts the controller's memory": addressFromTheNode,
-		"over the quota":            overTheQuota,
-		"a node's ranks have ended": deserted, "a program ends while its collector is away": endsUnseen, "no word yet": noWordYet,
+		"a healthy twin, and a silent node": healthyTwin,
+		"over the quota":                    overTheQuota,
+		"a node's ranks have ended":         deserted, "a program ends while its collector is away": endsUnseen, "no word yet": noWordYet,
 	})
 }
 
@@ -202,24 +202,6 @@ func beforeAndAfter(c cluster) {
 	}); view.Name != "sbatch" || view.State != "COMPLETED" {
 		c.t.Errorf("%+v", view)
 	}
-}
-
-// addressFromTheNode reads the parts, since the server would otherwise ask the controller itself.
-func addressFromTheNode(c cluster) {
-	c.without("server")
-	j := c.submit("true", flag, "--mail-type=FAIL", "--mail-user=far@cluster.test")
-	c.eventually("the step's end has the address", func() bool {
-		for text := range strings.FieldsSeq(
-			c.sql("SELECT HEX(data) FROM commprof_part JOIN commprof_part_chunk ON owner = id WHERE job_id = " + j.id)) {
-			var data []byte
-			_, _ = fmt.Sscanf(text, "%X", &data)
-			part, err := profile.Decode(strings.NewReader(string(data)))
-			if err == nil && len(part.Steps) == 1 && part.Steps[0].Ended && part.Steps[0].MailUser == "far@cluster.test" {
-				return true
-			}
-		}
-		return false
-	})
 }
 
 // overTheQuota lets two ranks' segments pile up on each node, while no collector takes them.

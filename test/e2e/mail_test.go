@@ -19,7 +19,7 @@ type message struct {
 	parts   map[string]string
 }
 
-// mails returns the messages whose subject has the job's id as a word.
+// mails returns the messages whose subject has the job's id as a word. A report replaces the notice that came before it.
 func (j job) mails() []message {
 	j.t.Helper()
 	var found []message
@@ -29,7 +29,9 @@ func (j job) mails() []message {
 			if err := m.readParts(m.Get("Content-Type"), "", delivered.Body); err != nil {
 				j.t.Fatal(err)
 			}
-			found = append(found, m)
+			found = append(slices.DeleteFunc(found, func(earlier message) bool {
+				return strings.Contains(earlier.Get("Message-ID"), ".notice@") && !strings.Contains(m.Get("Message-ID"), ".notice@")
+			}), m)
 		}
 	}
 	return found

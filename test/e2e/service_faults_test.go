@@ -50,8 +50,8 @@ func (j job) checkUnharmed() {
 func (j job) checkSurvived() {
 	j.t.Helper()
 	j.checkUnharmed()
-	j.mail()
 	j.eventually("job "+j.id+" has a complete report", func() bool { return j.report().Complete })
+	j.mail()
 	j.checkRing()
 }
 

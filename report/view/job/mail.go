@@ -7,6 +7,7 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 	"commprof/report/document"
 )
 
@@ -39,4 +40,13 @@ func ExplainUnattached(d *document.Document, report *summary.Report) {
 	d.Facts = slices.DeleteFunc(slices.Clone(d.Facts), func(fact document.Fact) bool { return fact.Label == "Attached" })
 	d.Glance = append(d.Glance, document.Fact{Label: "Attached", Value: "nothing, as the mail system refused the attachments. " +
 		"To get them, run: commprof save " + jobID(report.Job)})
+}
+
+// ForFailure words the mail of a job whose report cannot be made.
+func ForFailure(job profile.Job) *document.Document {
+	report := &summary.Report{Job: summary.Job{ID: job.ID, DisplayID: job.DisplayID, Name: job.Name}}
+	return &document.Document{Title: "MPI profile of " + named(report, "job", ""), Front: document.Front{
+		Tone: document.Neutral, Verdict: subjectName(report) + " has no report: commprof could not analyse it",
+		Lead: "The fault is commprof's, and did not affect your job. Your administrators will find the reason in its server's log.",
+	}}
 }
