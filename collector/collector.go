@@ -14,6 +14,7 @@ import (
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/retry"
+	"commprof/profile/withhold"
 )
 
 // idleInterval is how often the run directory is listed when nothing has told of a change.
@@ -31,6 +32,7 @@ type daemon struct {
 	uploader                *Uploader
 	publisher               *publisher
 	helper                  symbols.Helper
+	filter                  withhold.Filter
 }
 
 // newDaemon gives each part the settings that it needs.
@@ -44,7 +46,7 @@ func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger)
 		cluster: settings.Cluster, folderLimit: rundir.QuotaFor(settings).Job, traceLimit: settings.Probe.TraceLimit, live: own.Live,
 		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
 		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
-		uploader:  uploader, helper: helper,
+		uploader:  uploader, helper: helper, filter: withhold.OfDaemon(settings.Database.Collector, settings),
 	}, nil
 }
 

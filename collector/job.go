@@ -37,6 +37,7 @@ type job struct {
 func (d *daemon) newJob(folder rundir.Job) *job {
 	sources := StartSources(source.Job{
 		ID: folder.ID, UID: folder.UID, Folder: folder.Ranks(), Start: time.Now(), FolderLimit: d.folderLimit, TraceLimit: d.traceLimit,
+		Filter: d.filter.For(folder.UID),
 	})
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
@@ -203,7 +204,8 @@ func (j *job) put(ctx context.Context, part source.Part) error {
 			j.programs[world.Program] = true
 		}
 	}
-	left := j.allowance // taken only once the part is safe, as a failure is tried again
+	part.Profile = j.filter.For(j.folder.UID).Profile(part.Profile) // the steps' commands, and whatever a source has missed
+	left := j.allowance                                             // taken only once the part is safe, as a failure is tried again
 	part = left.admit(part)
 	id := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %s", j.cluster, j.folder.ID, j.folder.UID, part.Identity()))
 	size, err := j.uploader.Put(ctx, store.Part{
