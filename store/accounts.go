@@ -141,8 +141,10 @@ func tableNames() []string {
 }
 
 // Grant runs the SQL, for which the store must be open as an administrator.
-func (s *Store) Grant(ctx context.Context, grants Grants) error {
-	withoutComments := regexp.MustCompile(`(?m)^--.*\n`).ReplaceAllString(grants.SQL(), "")
+func (s *Store) Grant(ctx context.Context, grants Grants) error { return s.run(ctx, grants.SQL()) }
+
+func (s *Store) run(ctx context.Context, script string) error {
+	withoutComments := regexp.MustCompile(`(?m)^--.*\n`).ReplaceAllString(script, "")
 	// Between the lines that start with DELIMITER, which only the mysql command knows, statements end in "//".
 	before, rest, _ := strings.Cut(withoutComments, "DELIMITER //\n")
 	procedures, after, _ := strings.Cut(rest, "DELIMITER ;\n")

@@ -2,13 +2,11 @@ package setup
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -16,6 +14,7 @@ import (
 	"commprof/internal/config"
 	"commprof/internal/passwd"
 	"commprof/internal/userfile"
+	"commprof/store"
 )
 
 // password is an account's, from its file or newly made.
@@ -28,16 +27,11 @@ type password struct {
 func passwordOf(account config.Account) (password, error) {
 	text, err := account.Password()
 	if errors.Is(err, fs.ErrNotExist) {
-		return password{account, newPassword(), true}, nil
+		return password{account, store.NewPassword(), true}, nil
 	} else if errors.Is(err, fs.ErrPermission) {
 		return password{}, fmt.Errorf("run setup as root: %w", err)
 	}
 	return password{account, text, false}, err
-}
-
-// newPassword has each kind of character that a database can insist on, and no four letters in a row for its dictionary to find.
-func newPassword() string {
-	return regexp.MustCompile(`.{1,3}`).ReplaceAllString(rand.Text(), "$0-") + "x7Q"
 }
 
 func (s *site) write(what, path, text string, mode fs.FileMode) {
