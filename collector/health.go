@@ -95,7 +95,7 @@ func Serve(ctx context.Context, settings *config.Config, helper symbols.Helper, 
 		return errors.New("the collector must run as root, to read every job's counters")
 	}
 	health := NewMonitor(settings, log)
-	if stop, err := health.Listen(settings.Metrics.CollectorListen); err != nil {
+	if stop, err := health.Listen(settings.Metrics.CollectorListen, settings.Database.Address); err != nil {
 		log.Error("collecting without metrics", "error", err) // any user of the node can take the port
 	} else {
 		defer stop()

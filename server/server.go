@@ -4,7 +4,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -35,7 +34,7 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer db.Close()
-	if err := db.CheckSchema(ctx); errors.Is(err, store.ErrWrongSchema) {
+	if err := awaitDatabase(ctx, db, log); err != nil {
 		return err
 	}
 	queryDB, err := store.Open(settings.Database, settings.Database.Server, queryConnections)
@@ -51,7 +50,7 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	} else if err := site.CheckCluster(settings); err != nil {
 		return err
 	}
-	stopMetrics, err := health.Listen(settings.Metrics.ServerListen)
+	stopMetrics, err := health.Listen(settings.Metrics.ServerListen, metricsPeer(settings))
 	if err != nil {
 		return err
 	}

@@ -117,3 +117,18 @@ func (c Client) Standing(ctx context.Context, user string) (Standing, error) {
 	}
 	return Standing{}, err
 }
+
+// HidesJobsFrom reports whether PrivateData, in the controller's settings or in slurmdbd's, keeps others' jobs from a user.
+func (c Client) HidesJobsFrom(ctx context.Context, user string, controller, accounting Settings) bool {
+	if !strings.Contains(controller["PrivateData"]+accounting["PrivateData"], "jobs") ||
+		user == "root" || strings.HasPrefix(controller["SlurmUser"], user+"(") {
+		return false
+	}
+	standing, err := c.Standing(ctx, user)
+	return err == nil && !standing.Operator
+}
+
+// MakeOperator is the command that mends that. It also lets the user cancel jobs, so it is for an administrator to run.
+func MakeOperator(user string) string {
+	return "sacctmgr add user " + user + " account=root adminlevel=operator"
+}

@@ -2,10 +2,14 @@ package doctor
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"syscall"
 
 	"commprof/internal/addresses"
 	"commprof/internal/check"
 	"commprof/internal/config"
+	"commprof/internal/release"
 	"commprof/store"
 )
 
@@ -42,5 +46,29 @@ func (v *visit) exposure(ctx context.Context) (results check.Results) {
 		results = append(results, check.Server.Warn("It listens on every address of its host, as server.listen says.").
 			Do("Name one address there, or keep the port within the cluster by a firewall.")...)
 	}
-	return results
+	return append(results, installation()...)
+}
+
+// installation looks at who can change what root runs on the nodes. Only root asks, as a user may have a copy of their own.
+func installation() check.Results {
+	libraries, err := release.LibraryFolder()
+	if err != nil || os.Geteuid() != 0 {
+		return nil
+	}
+	paths, _ := filepath.Glob(filepath.Join(libraries, "*"))
+	program, _ := os.Executable()
+	for _, path := range append(paths, program) {
+		for ; len(path) > 1; path = filepath.Dir(path) {
+			var status syscall.Stat_t
+			if syscall.Stat(path, &status) != nil || status.Uid == 0 && status.Mode&syscall.S_ISVTX != 0 {
+				continue
+			} else if status.Mode&0o002 != 0 {
+				return check.Plugin.Fail("Every user can change %s, and so what root runs.", path).Do("Run: chmod o-w %s", path)
+			} else if status.Uid != 0 || status.Gid != 0 && status.Mode&0o020 != 0 {
+				return check.Plugin.Warn("Someone other than root can change %s, and so what root runs.", path).
+					Do("Run: chown root %s; chmod g-w %[1]s", path)
+			}
+		}
+	}
+	return nil
 }

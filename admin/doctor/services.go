@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 
 	"commprof/internal/check"
@@ -16,6 +15,7 @@ import (
 	"commprof/internal/passwd"
 	"commprof/internal/release"
 	"commprof/server/api"
+	"commprof/slurm"
 	"commprof/store"
 )
 
@@ -97,13 +97,10 @@ func (v *visit) accounting(ctx context.Context) check.Results {
 	}
 	accounting, _ := v.slurm.AccountingSettings(ctx)
 	var socket syscall.Stat_t
-	if strings.Contains(controller["PrivateData"]+accounting["PrivateData"], "jobs") &&
-		syscall.Stat(v.settings.Server.Socket, &socket) == nil && socket.Uid != 0 {
-		account := passwd.Name(ctx, socket.Uid)
-		if standing, err := v.slurm.Standing(ctx, account); err == nil && !standing.Operator &&
-			!strings.HasPrefix(controller["SlurmUser"], account+"(") {
+	if syscall.Stat(v.settings.Server.Socket, &socket) == nil {
+		if account := passwd.Name(ctx, socket.Uid); v.slurm.HidesJobsFrom(ctx, account, controller, accounting) {
 			return link.Fail("PrivateData hides users' jobs from the server's account, %s.", account).
-				Do("Run: sacctmgr add user %s account=root adminlevel=operator", account)
+				Do("Run: %s", slurm.MakeOperator(account))
 		}
 	}
 	return link.Pass("sacct answers.")

@@ -10,6 +10,7 @@ import (
 
 	"commprof/internal/config"
 	"commprof/internal/release"
+	"commprof/slurm"
 )
 
 // Request is what the administrator chose. All but Path may be empty.
@@ -77,6 +78,10 @@ func Run(ctx context.Context, request Request) (*Outcome, error) {
 		}
 		changes = append(s.fileChanges(ctx), more...)
 	}
+	if s.blocked == "" && slurm.For(s.settings).HidesJobsFrom(ctx, s.ServerAccount, s.controller, s.accounting) {
+		outcome.Unfinished = "Slurm's PrivateData hides users' jobs from the server's account, so it could report none. Run `" +
+			slurm.MakeOperator(s.ServerAccount) + "`, and then setup again."
+	}
 	for _, next := range changes {
 		if !request.DryRun {
 			if err := next.apply(ctx); err != nil {
@@ -116,12 +121,12 @@ func (o *Outcome) String() string {
 	for _, note := range o.Notes {
 		fmt.Fprintf(&text, "\n%s\n", note)
 	}
+	if o.RestartDatabase {
+		text.WriteString("\nThe database takes up its new certificate when you restart it (systemctl restart mariadb).\n" +
+			"Do that before you start or restart commprof-server. slurmdbd reconnects by itself.\n")
+	}
 	if o.Unfinished != "" {
 		return text.String()
-	}
-	if o.RestartDatabase {
-		text.WriteString("\nThe database has no TLS until you restart it (systemctl restart mariadb). Do that before the steps below.\n" +
-			"slurmdbd reconnects by itself.\n")
 	}
 	if o.SQL != "" {
 		text.WriteString("\nHave the SQL run on the accounting database, and then run `commprof setup` again. It holds the passwords.\n")

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"commprof/internal/addresses"
 	"commprof/internal/cache"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -136,10 +137,13 @@ func (m *Monitor) Routes() map[string]http.Handler {
 	}
 }
 
-// Listen answers at the address, if there is one, until stop is called.
-func (m *Monitor) Listen(address string) (stop func(), err error) {
+// Listen answers at the address, if there is one, until stop is called. With no host, that is the one which faces the peer.
+func (m *Monitor) Listen(address, peer string) (stop func(), err error) {
 	if address == "" {
 		return func() {}, nil
+	}
+	if address, err = addresses.Narrow(context.Background(), address, peer); err != nil {
+		return nil, fmt.Errorf("cannot offer metrics: %w", err)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

@@ -153,6 +153,7 @@ func brokenPlugin(c cluster) {
 		hearing("failed plugin [node1 node2]", "remove /etc/commprof/off"))
 	c.while("not listed on a node", "node2", "mount --bind /dev/null "+plugstack,
 		"umount "+plugstack, hearing("failed plugin [node2]", "does not list"))
+	c.while("anyone's", "head", "chmod o+w "+lib, "chmod o-w "+lib, hearing("failed plugin []", "Every user can change "+lib))
 	c.while("no probe", "head", "mv "+lib+"/libcommprof.so /run", "mv /run/libcommprof.so "+lib,
 		hearing("failed plugin [node1 node2]", "libcommprof.so"))
 	c.while("no front", "head", "mv "+front+" /run", "mv /run/spank_commprof.so "+lib,
@@ -263,6 +264,7 @@ func hiddenJobs(c cluster) {
 	c.restart("slurmdbd")
 	const fix = "sacctmgr add user commprof account=root adminlevel=operator"
 	c.hearsOf("head", "failed accounting", "PrivateData", fix)
+	c.says(c.run("commprof", "setup", "--db-socket", "/run/mariadb.sock"), 1, fix)
 	c.onNode("head", fix+" -i")
 	c.awaitHealth()
 }

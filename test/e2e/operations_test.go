@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"commprof/test/rig"
 )
 
 const fetchScript = `import http.client, socket, ssl, sys
@@ -46,6 +48,7 @@ func operations(c cluster) {
 	for _, place := range []string{server, collector, "head:6830", "/run/commprof-server/api.sock"} {
 		c.waitForAnswer(place, "/healthz", "200", "ok")
 	}
+	rig.CheckContains(c.t, c.onNode("node1", "ss -Hltn 'sport = :9831'"), "198.18.0.11:9831")
 	metrics := c.waitForAnswer(server, "/metrics", "200", `commprof_runs{mail="sent"} 4`) +
 		c.waitForAnswer(collector, "/metrics", "200", "commprof_spool_files 0")
 	if strings.Contains(metrics, "user1") || strings.Contains(metrics, "physics") ||

@@ -56,15 +56,24 @@ func (c cluster) logsIn(host, options string) bool {
 		"--skip-ssl-verify-server-cert -e 'DO 1' "+options).Status == 0
 }
 
+// logsInFromOutside lends node2 an address in another network, and takes it back before MPI finds it.
+func (c cluster) logsInFromOutside() bool {
+	change := func(verb string) {
+		c.onNode("head", "ip address "+verb+" 198.19.0.1/24 dev cluster")
+		c.onNode("node2", "ip address "+verb+" 198.19.0.12/24 dev eth0")
+	}
+	change("add")
+	defer change("delete")
+	return c.logsIn("node2", "--ssl -h 198.19.0.1")
+}
+
 func setupOfAnOpenSite(c cluster) {
 	c.strip()
 	c.setup("")
 	c.checkServes()
 	c.reopen()
-	c.onNode("head", "ip address replace 198.19.0.1/24 dev cluster; cp /etc/commprof/collector.password /run/password")
-	c.onNode("node2", "ip address replace 198.19.0.12/24 dev eth0")
-	const fromOutside = "--ssl -h 198.19.0.1"
-	if !c.logsIn("node2", fromOutside) || !c.logsIn("node1", "--skip-ssl") {
+	c.onNode("head", "cp /etc/commprof/collector.password /run/password")
+	if !c.logsInFromOutside() || !c.logsIn("node1", "--skip-ssl") {
 		c.t.Fatal("the site is not open to begin with")
 	}
 	c.hearsOf("head", "failed collectors [node1 node2]", "plain text")
@@ -76,7 +85,7 @@ func setupOfAnOpenSite(c cluster) {
 	c.restart("server")
 	c.as("user1").submit(srunOpenMPI, fourRanks(flag)...).checkRing()
 	rig.CheckContains(c.t, complaints(c.doctor("head")), "commprof_collector works without TLS")
-	if c.logsIn("node2", fromOutside) || strings.Contains(c.accounts(), "%") {
+	if c.logsInFromOutside() || strings.Contains(c.accounts(), "%") {
 		c.t.Errorf("an address outside the cluster logs in to %s", c.accounts())
 	}
 	c.sql("SELECT * FROM commprof_days, commprof_jobs")
@@ -92,7 +101,7 @@ func setupOfAnOpenSite(c cluster) {
 	rig.CheckContains(c.t, c.accounts(), "commprof_reader@localhost")
 
 	c.setup("--allow 198.19.0.8/29")
-	if again := c.setup(""); len(again.Changes) > 0 || !c.logsIn("node2", fromOutside) {
+	if again := c.setup(""); len(again.Changes) > 0 || !c.logsInFromOutside() {
 		c.t.Errorf("an allowed network did not last: %q", again.Changes)
 	}
 }

@@ -98,7 +98,7 @@ func TestKeysThatTheManualNamesExist(t *testing.T) {
 			keys = append(keys, sections[len(sections)-1]+"."+strings.Trim(line, "# ="))
 		}
 	}
-	files := []string{"server.password", "collector.password", "slurm.conf"}
+	files := []string{"server.password", "collector.password", "slurm.conf", "server.pem", "server.key", "database.pem", "database.key"}
 	for _, path := range pages() {
 		for _, key := range matches("`((?:"+strings.Join(sections, "|")+`)\.[a-z_]+)[ `+"`]", read(t, path)) {
 			if !slices.Contains(keys, key) && !slices.Contains(files, key) {
@@ -188,7 +188,7 @@ func TestEachMetricIsListed(t *testing.T) {
 	rig.Check(t, <-ended)
 
 	node, address := collector.NewMonitor(settings, log), "127.0.0.1:"+rig.FreePort(t)
-	stopNode, err := node.Listen(address)
+	stopNode, err := node.Listen(address, "")
 	rig.Check(t, err)
 	defer stopNode()
 	node.Log.Warn("something")

@@ -142,18 +142,12 @@ func exim(s site) {
 }
 
 func relay(s site) {
-	s.on(head, `cd /home; umask 077; openssl rand -hex 32 >relay.secret
-		openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes \
-			-subj /CN=head -addext subjectAltName=DNS:head -keyout key.pem -out ca.pem
-		chown commprof relay.secret key.pem; chmod 644 ca.pem`)
+	s.on(head, "cd /home; umask 077; openssl rand -hex 32 >relay.secret; install -o commprof -m 600 relay.secret /etc")
 	s.withSettings(
-		`/^\[server]/a tls_ca_file = "/home/ca.pem"\ntls_cert_file = "/home/ca.pem"\n`+
-			`tls_key_file = "/home/key.pem"\nrelay_secret_file = "/etc/relay.secret"`, func() {
+		`/^\[server]/a relay_secret_file = "/etc/relay.secret"`, func() {
 			s.on(login, "apt-get install -y ./commprof-server_*.deb; cp -p /etc/commprof/commprof.toml /root; systemctl stop munge")
-			for _, host := range []string{head, login} {
-				s.on(host, "install -o commprof -m 600 /home/relay.secret /etc")
-			}
-			s.on(head, "systemctl restart commprof-server; scp /etc/commprof/commprof.toml login1:/etc/commprof")
+			s.on(login, "install -o commprof -m 600 /home/relay.secret /etc")
+			s.on(head, "scp /etc/commprof/commprof.toml login1:/etc/commprof")
 			s.on(login, "systemctl start commprof-relay")
 			expect(s.T, s.await(login, asUser("commprof report "+firstJob)), "MPI_Send")
 			s.on(login, "apt-get purge -y commprof-server; mv /root/commprof.toml /etc/commprof; systemctl start munge")
