@@ -140,6 +140,23 @@ func TestACheckFailsWhereMailWouldAndSendsNone(t *testing.T) {
 	}
 }
 
+func TestARefusedLoginHoldsTheMail(t *testing.T) {
+	authority, letter := rig.NewAuthority(t), letterOf(t, "a")
+	issued, password := authority.Issue("127.0.0.1"), filepath.Join(t.TempDir(), "password")
+	rig.Check(t, os.WriteFile(password, []byte("secret"), 0o600))
+	for mode, prefix := range map[string]string{"starttls": "--tls", "tls": "--smtps"} {
+		server := startFussy(t, prefix+"cert", issued.File, prefix+"key", issued.KeyFile)
+		settings := server.settings()
+		settings.TLS, settings.CAFile, settings.Account = mode, authority.File, config.Account{User: "u", PasswordFile: password}
+		for want, r := range map[mail.Fate]rules{mail.Held: {"AUTH": "535"}, mail.Sent: nil} {
+			server.follow(r)
+			if progress, err := mail.New(settings).Deliver(t.Context(), letter, mail.Addresses{Owner: "a"}, nil); !progress.Has(want) {
+				t.Errorf("%s: %v, %v", mode, progress, err)
+			}
+		}
+	}
+}
+
 func TestARefusedGreetingHoldsTheMail(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0") // aiosmtpd always greets
 	rig.Check(t, err)

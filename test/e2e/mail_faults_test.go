@@ -12,6 +12,7 @@ func TestWhoIsMailed(t *testing.T) {
 	t.Parallel()
 	startNamedCluster(t, "mailed").subtests(false, map[string]func(cluster){
 		"forged address": forgedAddress, "child jobs": childJobs, "no node reports": noNodeReports, "refused relay": refusedRelay,
+		"plain text to another host": plainTextToAnotherHost,
 	})
 }
 
@@ -86,10 +87,20 @@ func refusedRelay(c cluster) {
 	c.eventually("one recipient has the mail", func() bool {
 		return c.sql("SELECT mail_progress LIKE '%sent%' FROM commprof_run WHERE job_id = "+j.id) == "1"
 	})
-	c.hearsOf("head", "failed mail", "other domains", "holds 1 mail", "a@lab.test: RCPT TO: 554", "gave up on 1 mail")
+	c.hearsOf("head", "failed mail", "other domains")
+	c.hearsOf("head", "warning mail", "holds 1 mail", "a@lab.test: RCPT TO: 554")
+	c.hearsOf("head", "warning mail", "gave up on 1 mail", "no such user")
 	c.onNode("head", "pid=$(cat "+c.folder+"/fussy.pid); kill $pid; while kill -0 $pid 2>/dev/null; do sleep 0.1; done")
 	restore()
 	if to := j.mail().Get("X-RcptTo"); to != "a@lab.test" {
 		c.t.Errorf("the held mail went to %q", to)
 	}
+}
+
+func plainTextToAnotherHost(c cluster) {
+	c.changed("node1", `setsid /usr/bin/python3 -B -m aiosmtpd --nosetuid --listen node1:25 </dev/null >/dev/null 2>&1 &
+		echo $! >/run/smtp.pid`, "kill $(cat /run/smtp.pid)")
+	change, undo := edited(configFile, `sed -i 's/^smtp = .*/smtp = "node1:25"/'`)
+	c.changed("head", change, undo)
+	c.hearsOf("head", "failed mail", "does not offer STARTTLS")
 }

@@ -7,6 +7,8 @@ A rule's key is a command, such as "MAIL", or "RCPT ADDRESS". Its value is the r
 import json
 import pathlib
 
+from aiosmtpd.smtp import AuthResult
+
 
 class Fussy:
     def __init__(self, folder):
@@ -29,7 +31,13 @@ class Fussy:
         if reply := self.rule(server, "EHLO"):
             return [reply]
         session.host_name = hostname
+        if server.transport.get_extra_info("sslcontext") and not any("AUTH" in line for line in responses):
+            server._auth_require_tls = False  # aiosmtpd counts only STARTTLS as encryption
+            responses.insert(1, "250-AUTH PLAIN")
         return responses
+
+    async def auth_PLAIN(self, server, arguments):
+        return AuthResult(success=not self.rule(server, "AUTH"), handled=False)
 
     async def handle_HELO(self, server, session, envelope, hostname):
         if reply := self.rule(server, "HELO") or "." not in hostname and "504 5.5.2 need a fully qualified host name":
