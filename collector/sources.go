@@ -92,6 +92,12 @@ func (s *Sources) Sample(ctx context.Context) time.Duration {
 	return time.Until(next)
 }
 
+// HaveStopped reports whether all ranks stand still. It is for a caller that is about to be stopped with them.
+func (s *Sources) HaveStopped() bool { return s.ranks.HaveStopped(time.Now()) }
+
+// Continued tells them that it was so until now.
+func (s *Sources) Continued() { s.ranks.Continued(time.Now()) }
+
 // Snapshot returns what has been measured and not yet collected.
 func (s *Sources) Snapshot(node string) *profile.Profile {
 	var pieces []*profile.Profile

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -125,10 +124,8 @@ func (e Ending) Exit() {
 	if e.Signal == 0 {
 		os.Exit(e.Status)
 	}
-	// Go cannot give a signal back its default action, and our core dump would overwrite the command's.
-	var defaultAction [4]uint64
-	const maskSize = 8
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(e.Signal), uintptr(unsafe.Pointer(&defaultAction)), 0, maskSize, 0, 0)
+	setAction(e.Signal, &signalAction{})
+	// Our core dump would overwrite the command's.
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 	_ = unix.Kill(os.Getpid(), e.Signal)
 	time.Sleep(time.Second) // another thread may be the one to take it

@@ -106,6 +106,7 @@ type recorder struct {
 	parts                    []*profile.Profile
 	kept                     map[string]bool // the parts' identities
 	traces                   profile.TraceRoom
+	suspended                time.Duration
 	err                      error
 }
 
@@ -130,6 +131,8 @@ func newRecorder(request Request, output output, folder string) *recorder {
 func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, time.Time) {
 	step := source.Step{Step: profile.Step{Node: r.node, Start: r.started}, Helper: r.Helper, Root: os.Getpid()}
 	round := source.Round{Steps: []source.Step{step}, Resumed: func() bool { return false }, Keep: r.keep}
+	suspension, release := catchSuspension()
+	defer release()
 	for {
 		if r.sources.Due(time.Now()) {
 			if r.err == nil {
@@ -137,16 +140,31 @@ func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, tim
 			}
 			r.keepProvisional()
 		}
+		pause := max(0, r.sources.Sample(ctx))
+		due := time.Now().Add(pause)
 		select {
+		case <-suspension:
+			r.suspended += suspendOnce(r.sources.HaveStopped)
+			r.sources.Continued()
 		case ending := <-child:
-			ended := time.Now()
+			ended := r.started.Add(time.Since(r.started)) // whatever has set the clock since
+			r.noteOversleep(due)
 			round.Final = true
 			for more := true; more; {
 				more, r.err = r.sources.Collect(ctx, round)
 			}
 			return ending, ended
-		case <-time.After(r.sources.Sample(ctx)):
+		case <-time.After(pause):
+			r.noteOversleep(due)
 		}
+	}
+}
+
+// noteOversleep is all that can be known of a suspension that came without warning.
+func (r *recorder) noteOversleep(due time.Time) {
+	const longestDelay = 2 * time.Second
+	if late := time.Since(due); late > longestDelay {
+		r.suspended += late
 	}
 }
 
@@ -182,6 +200,7 @@ func (r *recorder) describe(ending Ending, ended time.Time) *profile.Profile {
 		Job: profile.Job{
 			UID: uint32(os.Geteuid()), User: os.Getenv("USER"), Name: filepath.Base(r.Command[0]), Nodes: r.node,
 			State: "COMPLETED", ExitCode: fmt.Sprintf("%d:%d", ending.Status, int(ending.Signal)), Start: r.started, End: ended,
+			Suspended: r.suspended.Round(time.Millisecond),
 		},
 		Steps: []profile.Step{
 			r.filter.Step(profile.Step{ID: "run", Node: r.node, Start: r.started, Ended: true, Options: r.Options, Command: r.Command}),

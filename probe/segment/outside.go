@@ -14,7 +14,8 @@ import (
 type outside struct {
 	stat, schedstat *os.File
 	process         int
-	at              time.Time
+	at              time.Time // by the clock that stands still with the rank
+	freezer         string
 	usage           Usage
 	markAt          time.Time // of the reading that mainRested last compared with
 	markCPU         uint64
@@ -36,6 +37,8 @@ func (o *outside) open(id int, owner uint32) {
 		o.process = id
 		o.stat, _ = process.Open("stat")
 		o.schedstat, _ = process.Open("schedstat")
+		cgroups, _ := process.ReadFile("cgroup")
+		o.freezer = freezerOf(cgroups, "/sys/fs/cgroup")
 	}
 }
 
@@ -44,17 +47,20 @@ func (o *outside) close() {
 }
 
 // fieldsOf parses by hand, as opening and scanning each file anew would take several times the collector's budget.
-func fieldsOf(file *os.File, buffer []byte) (field func(int) uint64, count int) {
+func fieldsOf(file *os.File, buffer []byte) statFields {
 	length, _ := syscall.Pread(int(file.Fd()), buffer, 0)
 	content := buffer[:max(length, 0)]
-	fields := bytes.Fields(content[bytes.LastIndexByte(content, ')')+1:])
-	return func(index int) uint64 {
-		number, _ := strconv.ParseUint(string(fields[index]), 10, 64)
-		return number
-	}, len(fields)
+	return bytes.Fields(content[bytes.LastIndexByte(content, ')')+1:])
 }
 
-// Survey reads the running rank's CPU time and memory from outside, once FindProcess has found it.
+type statFields [][]byte
+
+func (s statFields) number(index int) uint64 {
+	number, _ := strconv.ParseUint(string(s[index]), 10, 64)
+	return number
+}
+
+// Survey reads the running rank's state, CPU time and memory from outside, once FindProcess has found it.
 func (f *File) Survey(now time.Time) {
 	// Counted from the field after the name in proc_pid_stat(5).
 	const userTicks, systemTicks, threads, residentPages, nanosPerTick = 11, 12, 17, 21, 1e7
@@ -63,14 +69,18 @@ func (f *File) Survey(now time.Time) {
 		return
 	}
 	var buffers [2][512]byte
-	stat, statFields := fieldsOf(o.stat, buffers[0][:])
-	schedule, scheduleFields := fieldsOf(o.schedstat, buffers[1][:])
-	if statFields > residentPages && scheduleFields > 1 {
-		o.at = now
-		o.usage = Usage{
-			CPU: max((stat(userTicks)+stat(systemTicks))*nanosPerTick, schedule(0)), MainCPU: schedule(0), MainQueued: schedule(1),
-			PeakMemory: max(o.usage.PeakMemory, stat(residentPages)*uint64(os.Getpagesize())), Threads: max(o.usage.Threads, stat(threads)),
-		}
+	status, scheduling := fieldsOf(o.stat, buffers[0][:]), fieldsOf(o.schedstat, buffers[1][:])
+	if len(status) <= residentPages || len(scheduling) < 2 {
+		return
+	}
+	state, stat, schedule := status[0][0], status.number, scheduling.number
+	mayBeFrozen := state != 'R' && o.freezer != ""
+	f.noteState(now, state == 'T' || mayBeFrozen && isFrozen(o.freezer), time.Duration(schedule(0)+schedule(1)))
+	o.at = f.clock(now)
+	o.usage = Usage{
+		CPU: max((stat(userTicks)+stat(systemTicks))*nanosPerTick, schedule(0)), SystemCPU: stat(systemTicks) * nanosPerTick,
+		MainCPU: schedule(0), MainQueued: schedule(1),
+		PeakMemory: max(o.usage.PeakMemory, stat(residentPages)*uint64(os.Getpagesize())), Threads: max(o.usage.Threads, stat(threads)),
 	}
 }
 
@@ -100,5 +110,6 @@ func (o *outside) update(layout *Layout) {
 	}
 	last.Ticks = header.StartTicks + header.ticks(since)
 	last.CPU, last.MainCPU, last.MainQueued = max(last.CPU, o.usage.CPU), max(last.MainCPU, o.usage.MainCPU), o.usage.MainQueued
+	last.SystemCPU = max(last.SystemCPU, o.usage.SystemCPU)
 	last.PeakMemory, last.Threads = max(last.PeakMemory, o.usage.PeakMemory), max(last.Threads, o.usage.Threads)
 }
