@@ -137,6 +137,9 @@ func (s *sender) digest(
 		records = slices.DeleteFunc(slices.Clone(records), func(r centre.Record) bool { return !heard[runKey{r.JobID, r.Start}] })
 	}
 	array, shown := centre.ArrayOf(records, unheard), carrier
+	if carrier.Unheard { // every task is silent, so none stands out for that
+		array.Outliers = slices.DeleteFunc(array.Outliers, func(task centre.Outlier) bool { return task.Oddity == centre.Incomplete })
+	}
 	for _, run := range covered {
 		address = cmp.Or(address, run.MailTo.String)
 		if run.JobID == array.Shown.JobID && run.Start == array.Shown.Start {

@@ -59,14 +59,13 @@ func noNodeReports(c cluster) {
 		rig.CheckContains(c.t, notice.Get("Message-ID"), ".notice@")
 		rig.CheckContains(c.t, strings.Join(strings.Fields(notice.parts["text/plain"]), " "), "None of its nodes", "the report follows")
 	}
-	c.t.Log(j.mail().parts["text/plain"], array.digest().parts["text/plain"])
 	if runs := c.sql("SELECT COUNT(*) FROM commprof_run WHERE name = 'true' OR job_id IN (" + strings.Join(unowed, ",") + ")"); runs != "0" {
 		c.t.Errorf("%s jobs that are owed nothing were stored", runs)
 	}
 
 	restore()
 	c.eventually("the late data is merged", func() bool { return c.sql("SELECT SUM(unheard) FROM commprof_run") == "0" })
-	j.checkRing()
+	rig.CheckExact(c.t, j.report(), rig.RingTraffic(4))
 	rig.CheckContains(c.t, j.mail().parts["text/plain"], "100 kB in 40")
 	rig.CheckContains(c.t, array.digest().parts["text/plain"], "Tasks 2,", "in MPI")
 	all := slices.DeleteFunc(c.rig().Mails(), func(mail rig.Mail) bool { return !strings.HasPrefix(mail.Subject, "Job "+j.id+" ") })
