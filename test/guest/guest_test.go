@@ -51,6 +51,7 @@ type guest struct {
 	shell  rig.Shell // on the host
 	folder string    // which the guest sees as /host
 	user   string
+	since  int // the journal's length when the test began
 }
 
 // enter boots the guest if no test has yet. If the test fails, it shows what the journal gained meanwhile.
@@ -63,19 +64,20 @@ func enter(t *testing.T) guest {
 	g := guest{t: t, shell: rig.NewShell(t), user: "user1"}
 	g.shell.Timeout = patience
 	g.folder = strings.TrimSpace(g.shell.Must(ctl(), "folder"))
-	before := len(g.journal())
+	g.since = len(g.news())
 	t.Cleanup(func() {
 		g.run("scancel", "--me")
 		if t.Failed() {
-			t.Log("the journal:\n" + g.journal()[before:])
+			t.Log("the journal:\n" + g.news())
 		}
 	})
 	return g
 }
 
-func (g guest) journal() string {
+// news returns what the journal has gained during the test.
+func (g guest) news() string {
 	content, _ := os.ReadFile(filepath.Join(g.folder, "journal"))
-	return string(content)
+	return string(content[g.since:])
 }
 
 func (g guest) as(user string) guest {

@@ -1,9 +1,11 @@
 package guest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"commprof/profile"
 	"commprof/test/rig"
 )
 
@@ -41,4 +43,30 @@ func TestOutOfMemory(t *testing.T) {
 	if state := j.must("sinfo", "--noheader", "--format=%t"); strings.Contains(state, "dr") {
 		t.Errorf("the node is %s", state)
 	}
+}
+
+// Soft RoCE has no counters folder, and counts packets but no bytes.
+func TestSoftRoCE(t *testing.T) {
+	const pingPong = "ibv_rc_pingpong --ib-dev=rxe0 --gid-idx=1 --iters=100"
+	j := enter(t).submit(pingPong+" & until "+pingPong+" localhost; do sleep 1; done; wait", flag)
+	report := j.report()
+	if len(report.Nodes) != 1 {
+		t.Fatalf("nodes: %+v", report.Nodes)
+	}
+	node := report.Nodes[0]
+	if !slices.ContainsFunc(node.Devices, func(device profile.Device) bool {
+		return device.Name == "rxe0/1" && device.Kind == "roce" && device.Counters["sent_packets"] >= 200
+	}) || node.Fabric != nil {
+		t.Errorf("want 200 packets on rxe0/1, and no bytes: %+v", node)
+	}
+	rig.CheckExplains(t, report, "rxe0/1")
+}
+
+// The collector has to copy the program within the bounds of its unit.
+func TestProgramSentToPrivateTmp(t *testing.T) {
+	g := enter(t)
+	g.build("ring.c")
+	report := g.submit("sbcast ring /tmp/sent; srun /tmp/sent; rm /tmp/sent", flag, "--ntasks=2").report()
+	rig.CheckSitesIn(t, rig.OnlyWorld(t, report), "ring.c")
+	g.checkUnitsWereQuiet()
 }
