@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"commprof/collector/checkup"
+	"commprof/collector/processes"
 	"commprof/collector/rundir"
 	"commprof/collector/source"
 	"commprof/collector/symbols"
@@ -23,9 +24,12 @@ const idleInterval = 10 * time.Second
 // shutdownGrace is how long a hung database or disk can hold up the end. Nothing is lost by leaving at any point.
 const shutdownGrace = 3 * time.Second
 
+// copyLimit bounds the copies of one job's programs, which lie nameless on the spool's disk while it runs.
+const copyLimit = 1 << 30
+
 // daemon is what a node's jobs share.
 type daemon struct {
-	cluster                 string
+	cluster, spoolFolder    string
 	folderLimit, traceLimit int64
 	eachJob                 allowance
 	live                    bool
@@ -46,7 +50,7 @@ func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger)
 		cluster: settings.Cluster, folderLimit: rundir.QuotaFor(settings).Job, traceLimit: settings.Probe.TraceLimit, live: own.Live,
 		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
 		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
-		uploader:  uploader, helper: helper, filter: withhold.OfDaemon(settings.Database.Collector, settings),
+		uploader:  uploader, helper: helper, spoolFolder: own.SpoolDir, filter: withhold.OfDaemon(settings.Database.Collector, settings),
 	}, nil
 }
 
@@ -55,6 +59,9 @@ func Run(ctx context.Context, settings *config.Config, helper symbols.Helper, lo
 	root := settings.RunDir
 	if err := rundir.Prepare(root); err != nil {
 		return err
+	}
+	if err := processes.SeeAll(); err != nil {
+		log.Warn("/proc may hide ranks, whose usage then ends at their last MPI call", "error", err)
 	}
 	d, err := newDaemon(settings, helper, log)
 	if err != nil {

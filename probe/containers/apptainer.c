@@ -7,9 +7,8 @@
 #include "output/segment.h"
 #include "output/trace_generated.h"
 
-// Where things appear in the container. The script names them too.
+// Where things appear in the container, beside INNER_DIRECTORY. The script names them too.
 #define INNER_LIBRARIES "/.commprof/lib"
-#define INNER_DIRECTORY "/.commprof/ranks"
 #define INNER_SCRIPT "/.singularity.d/env/zz-commprof.sh"
 #define SCRIPT "apptainer-env.sh"
 

@@ -33,14 +33,15 @@ static bool send_handle(int collector, int handle, char *id) {
 }
 
 // The handle only points at the file. Whoever reads through it needs the right to.
-static bool send_if_own(int collector, const char *path, char *id) {
+static bool send_if_needed(int collector, const char *path, char *id) {
     int handle = file_open(path, O_PATH);
     if (handle < 0) {
         return false;
     }
     struct stat status = {0};
     bool is_own = KERNEL(fstat, handle, &status) == 0 && status.st_uid == (uid_t)KERNEL(geteuid);
-    bool is_done = !is_own || send_handle(collector, handle, id);
+    bool is_needed = is_own || same(segment_directory, INNER_DIRECTORY);
+    bool is_done = !is_needed || send_handle(collector, handle, id);
     file_close(handle);
     return is_done;
 }
@@ -61,7 +62,7 @@ void offer_module(const struct segment_module *module) {
     int marker = file_open(path, O_WRONLY | O_CREAT | O_EXCL);
     if (marker >= 0) {
         file_close(marker);
-        if (!send_if_own(collector, module->path, id)) {
+        if (!send_if_needed(collector, module->path, id)) {
             file_remove(path);
         }
     }

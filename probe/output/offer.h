@@ -1,5 +1,5 @@
-// Hands the collector the user's own files that hold call sites. By the time that it names those, a file may be gone or
-// replaced, and it may never have been in sight: a job's private /tmp is not the node's.
+// Hands the collector those files with call sites that are the user's own, or a container's. By the time that it names
+// the sites, such a file may be gone or replaced, and it may never have been in sight, as in a job's private /tmp.
 #pragma once
 
 #include "layout_generated.h"

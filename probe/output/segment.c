@@ -2,6 +2,7 @@
 
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 
 #include "loader/symbols.h"
 #include "room.h"
@@ -10,7 +11,7 @@ struct segment_layout *segment;
 uint16_t recording;
 bool tracing;
 
-// The file's path without its suffix. The time keeps it unique across PID namespaces.
+// The file's path without its suffix.
 static char stem[PATH_MAX - 32];
 
 char segment_directory[PATH_MAX - 256];
@@ -37,7 +38,9 @@ bool segment_create(void) {
         return false;
     }
     char path[PATH_MAX];
-    text_format(stem, sizeof stem, "%s/%016llx-%ld", segment_directory, (long long)clock_wall(), KERNEL(getpid));
+    uint32_t own = (uint32_t)KERNEL(getpid); // which ranks in different PID namespaces share
+    KERNEL(getrandom, &own, sizeof own, GRND_NONBLOCK);
+    text_format(stem, sizeof stem, "%s/%016llx-%u", segment_directory, (long long)clock_wall(), own);
     int fd = file_open(segment_path(path, SUFFIX_STARTING), O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0) {
         return false;

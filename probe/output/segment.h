@@ -16,6 +16,7 @@ extern HIDDEN bool tracing;
 // Notes where it will go, before the program can change its environment. Returns false if that is nowhere.
 bool segment_find_directory(void);
 extern HIDDEN char segment_directory[PATH_MAX - 256];
+#define INNER_DIRECTORY "/.commprof/ranks" // in a container that the probe has bound it into
 
 // Makes the file and maps it. On failure it leaves a marker for the report if it can.
 bool segment_create(void);

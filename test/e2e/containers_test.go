@@ -134,7 +134,7 @@ func boundByCommprofRun(c cluster) {
 	c.submit("commprof run -o own -- " + inImage("", "/bin/ring-mpich")).outcome()
 	report := c.shell.Report(c.home("own"))
 	rig.CheckExact(c.t, report, rig.RingTraffic(1))
-	rig.CheckExplains(c.t, report, "The names of call sites", "/bin/ring-mpich")
+	rig.CheckSitesIn(c.t, rig.OnlyWorld(c.t, report), "ring.c")
 }
 
 func boundUnderMpirun(c cluster) {
@@ -207,6 +207,7 @@ func imageFile(c cluster) {
 		"&& apptainer -q exec --unsquash --env UCX_TLS=self ring.sif ring-mpich", flag)
 	j.checkPrints("1 ranks add up to 0\n")
 	rig.CheckExact(c.t, j.report(), rig.RingTraffic(1))
+	j.checkSitesIn("ring.c")
 }
 
 func instance(c cluster) {

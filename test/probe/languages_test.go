@@ -171,11 +171,11 @@ func TestSitesWithoutSymbolsAreNotGuessed(t *testing.T) {
 		t.Errorf("a stripped program's site is %+v", site)
 	}
 
-	// The program is replaced while it runs, as by a rebuild.
+	// The program is replaced while it runs, as by a rebuild, and there is nowhere to copy it to.
 	mpi.Build(shell, "ring", rig.App("ring.c"))
 	mpi.Build(shell, "rebuilt", "-O2", rig.App("ring.c"))
 	script := `./ring hang >started & while [ ! -s started ]; do sleep 0.05; done; mv rebuilt ring; kill -KILL $!`
-	report := profile(shell, "sh", "-c", script)
+	report := profile(shell.With("TMPDIR=/nowhere"), "sh", "-c", script)
 	rig.CheckExplains(t, report, "rebuilt or replaced")
 	if site := sitesOf(report, "MPI_Send")[0]; site.Line != 0 {
 		t.Errorf("a line came from the wrong build: %+v", site)
