@@ -2,7 +2,12 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
+
+	"commprof/test/rig"
 )
 
 func TestOnlySlurmsCgroupsAreLeft(t *testing.T) {
@@ -18,8 +23,56 @@ func TestOnlySlurmsCgroupsAreLeft(t *testing.T) {
 		{v1, "2:memory:/system.slice/slurmd.service\n", "[]"},
 		{"", "", "[]"},
 	} {
-		if got := fmt.Sprint(refugesFrom(c[1], c[0])); got != c[2] {
+		var refuges [][]string
+		for _, group := range parseCgroups(c[1], c[0]) {
+			if group.refuges() != nil {
+				refuges = append(refuges, group.refuges())
+			}
+		}
+		if got := fmt.Sprint(refuges); got != c[2] {
 			t.Errorf("from %q: got %s, want %s", c[1], got, c[2])
 		}
 	}
+}
+
+func TestOnlyTheJobsOwnLimitsAreRaised(t *testing.T) {
+	const mounts = "cgroup2 /v2 cgroup2 rw 0 0\ncgroup /memory cgroup rw,memory 0 0\ncgroup /freezer cgroup rw,freezer 0 0\n"
+	for list, want := range map[string]string{
+		"0::/scope/job_7/step_0/user\n":                                       "[/v2/scope/job_7 /v2/scope/job_7/step_0 /v2/scope/job_7/step_0/user]",
+		"0::/scope/job_77/step_0/user\n":                                      "[]",
+		"3:freezer:/slurm/job_7/step_0\n2:memory:/slurm/job_7/step_0\n0::/\n": "[/memory/slurm/job_7 /memory/slurm/job_7/step_0]",
+	} {
+		if got := fmt.Sprint(limiting(parseCgroups(list, mounts), "job_7")); got != want {
+			t.Errorf("in %q: got %s, want %s", list, got, want)
+		}
+	}
+}
+
+func TestLimitsFollowSlurmsAndTheLivingRanks(t *testing.T) {
+	job, room := t.TempDir(), newHeadroom(3)
+	path := filepath.Join(job, "memory.max")
+	expect := func(what string, mebibytes int64) {
+		t.Helper()
+		if got, _ := readLimit(path); got != mebibytes<<20 {
+			t.Errorf("%s, the limit is %d MiB and not %d", what, got>>20, mebibytes)
+		}
+	}
+	start := func() *exec.Cmd {
+		rank := exec.CommandContext(t.Context(), "sleep", "600")
+		rig.Check(t, rank.Start())
+		room.add(rank.Process.Pid, []string{job})
+		return rank
+	}
+	rig.Check(t, os.WriteFile(path, fmt.Appendln(nil, 100<<20), 0o600))
+	first, _ := start(), start()
+	expect("with two ranks", 104)
+	_, _ = first.Process.Kill(), first.Wait()
+	start()
+	expect("with one in another's place", 104)
+	rig.Check(t, os.WriteFile(path, fmt.Appendln(nil, 50<<20), 0o600))
+	room.restore()
+	room.restore()
+	expect("after Slurm has written it", 54)
+	_, _, _ = start(), start(), start()
+	expect("with more ranks than the quota has room for", 56)
 }

@@ -11,13 +11,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
+	"commprof/probe/segment"
 )
 
-const keepWord, keepFormat = "keep", "job=%d uid=%d node_quota=%d job_quota=%d"
+const keepWord, keepFormat = "keep", "job=%d uid=%d node_quota=%d job_quota=%d cgroup=%s"
 
 // startKeeper starts this program again as the job's keeper, unless it has one. Being an orphan in a session of its own, and
 // outside the job's cgroups, it is not stopped or killed with the step.
-func startKeeper(job rundir.Job, quota rundir.Quota) error {
+func startKeeper(job rundir.Job, quota rundir.Quota, cgroupName string) error {
 	listener, err := job.NeedKeeper()
 	if listener == nil {
 		return err
@@ -33,7 +34,7 @@ func startKeeper(job rundir.Job, quota rundir.Quota) error {
 			unix.CloseOnExec(fd)
 		}
 	}
-	keeper := exec.Command(os.Args[0], keepWord, job.Root, fmt.Sprintf(keepFormat, job.ID, job.UID, quota.Node, quota.Job))
+	keeper := exec.Command(os.Args[0], keepWord, job.Root, fmt.Sprintf(keepFormat, job.ID, job.UID, quota.Node, quota.Job, cgroupName))
 	keeper.Dir, keeper.ExtraFiles, keeper.SysProcAttr = "/", []*os.File{listener}, &syscall.SysProcAttr{Setsid: true}
 	return keeper.Start()
 }
@@ -44,9 +45,14 @@ func keep(arguments []string) error {
 		return errors.New("it takes no arguments")
 	}
 	job, quota := rundir.Job{Root: arguments[1]}, rundir.Quota{}
-	if _, err := fmt.Sscanf(arguments[2], keepFormat, &job.ID, &job.UID, &quota.Node, &quota.Job); err != nil {
+	var cgroupName string
+	if _, err := fmt.Sscanf(arguments[2], keepFormat, &job.ID, &job.UID, &quota.Node, &quota.Job, &cgroupName); err != nil {
 		return err
 	}
-	job.Keep(os.NewFile(firstExtraFile, "listener"), quota)
+	room := newHeadroom(int(quota.Job / segment.Size))
+	go room.watch()
+	job.Keep(os.NewFile(firstExtraFile, "listener"), quota, func(rank int) {
+		room.add(rank, limiting(cgroupsOf(strconv.Itoa(rank)), cgroupName))
+	})
 	return nil
 }

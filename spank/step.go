@@ -68,7 +68,8 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 	}
 	byPolicy := !s.wholeJob && (!s.hasOption || chosen.Off)
 	job := rundir.Job{Root: settings.RunDir, ID: s.jobID, UID: s.uid}
-	if err := cmp.Or(leaveJob(), rundir.Prepare(job.Root)); err != nil {
+	cgroupName, err := leaveJob(job.ID)
+	if err := cmp.Or(err, rundir.Prepare(job.Root)); err != nil {
 		return nil, nil, err
 	}
 	record, quota := s.record(byPolicy), rundir.QuotaFor(settings)
@@ -80,7 +81,7 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 		return nil, nil, err
 	}
 	if !chosen.Off {
-		if err := startKeeper(job, quota); err != nil {
+		if err := startKeeper(job, quota, cgroupName); err != nil {
 			job.Mark(segment.SuffixNoKeeper)
 			return nil, held[:], fmt.Errorf("cannot start the job's keeper: %w", err)
 		}

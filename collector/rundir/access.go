@@ -13,12 +13,12 @@ import (
 	"commprof/internal/disk"
 )
 
-// RootMode lets users pass through the root folder to their own jobs, and list nothing.
-const RootMode = 0o711
+// rootMode lets users pass through the root folder to their own jobs, and list nothing.
+const rootMode = 0o711
 
 // Prepare makes the root folder if need be, and refuses one that a user could change.
 func Prepare(root string) error {
-	if err := makeDirectory(root, RootMode); err != nil {
+	if err := makeDirectory(root, rootMode); err != nil {
 		return err
 	}
 	info, err := os.Stat(root)
@@ -28,7 +28,7 @@ func Prepare(root string) error {
 	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Geteuid() || info.Mode().Perm()&0o022 != 0 {
 		return fmt.Errorf("%s must belong to root and be writable by no one else", root)
 	}
-	disk.Restrict(root, RootMode, func(name string) bool {
+	disk.Restrict(root, rootMode, func(name string) bool {
 		_, isJob := jobNamed(root, name)
 		return isJob
 	})

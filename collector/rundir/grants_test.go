@@ -115,7 +115,7 @@ func TestAJobHasOneKeeperWhileItHasSteps(t *testing.T) {
 			t.Fatalf("a first step got %v, %v", listener, err)
 		}
 		var keeper sync.WaitGroup
-		keeper.Go(func() { job.Keep(listener, Quota{}) })
+		keeper.Go(func() { job.Keep(listener, Quota{}, nil) })
 		endFirst()
 		if again, err := job.NeedKeeper(); err != nil || again != nil {
 			t.Errorf("a second step got %v, %v", again, err)

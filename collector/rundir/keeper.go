@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -85,8 +86,9 @@ func (j Job) linkSocket(folder *os.File) error {
 	return unix.Renameat(ours, spare, int(ranks.Fd()), segment.KeeperSocket)
 }
 
-// Keep answers the job's ranks until none of its steps is running.
-func (j Job) Keep(listener *os.File, quota Quota) {
+// Keep answers the job's ranks until none of its steps is running. It tells of each process that gets a segment, before
+// that process is answered.
+func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 	const atOnce = 8 // a rank may be stopped between its call and its request
 	var granting sync.Mutex
 	var workers sync.WaitGroup
@@ -98,7 +100,7 @@ func (j Job) Keep(listener *os.File, quota Quota) {
 				if errors.Is(err, unix.EINVAL) { // it was shut down
 					return
 				} else if err == nil {
-					j.answer(rank, quota, &granting)
+					j.answer(rank, quota, &granting, admitted)
 				} else {
 					time.Sleep(10 * time.Millisecond)
 				}
@@ -115,7 +117,7 @@ func (j Job) Keep(listener *os.File, quota Quota) {
 	_ = listener.Close()
 }
 
-func (j Job) answer(rank int, quota Quota, granting *sync.Mutex) {
+func (j Job) answer(rank int, quota Quota, granting *sync.Mutex, admitted func(process int)) {
 	defer func() { _ = unix.Close(rank) }()
 	_ = unix.SetsockoptTimeval(rank, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &unix.Timeval{Sec: segment.KeeperPatience})
 	var request [unix.NAME_MAX + 32]byte
@@ -135,6 +137,9 @@ func (j Job) answer(rank int, quota Quota, granting *sync.Mutex) {
 	switch {
 	case err == nil:
 		answer = segment.RoomGranted
+		if peer, err := unix.GetsockoptUcred(rank, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil && filepath.Ext(name) != segment.SuffixTrace {
+			admitted(int(peer.Pid))
+		}
 	case errors.Is(err, ErrOverQuota):
 		answer = segment.RoomOverQuota
 	case errors.Is(err, unix.EWOULDBLOCK):

@@ -1,6 +1,7 @@
 package rundir
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/profile"
+	"commprof/test/rig"
 )
 
 func newJob(t *testing.T) Job {
@@ -87,5 +89,14 @@ func TestARootThatUsersCanWriteIsRefused(t *testing.T) {
 	}
 	if Prepare(root) == nil {
 		t.Error("it was accepted")
+	}
+}
+
+func TestAnOlderRootCanNoLongerBeListed(t *testing.T) {
+	job := newJob(t)
+	rig.Check(t, errors.Join(os.MkdirAll(job.path(), 0o711), os.Chmod(job.Root, 0o755), Prepare(job.Root)))
+	info, err := os.Stat(job.Root)
+	if rig.Check(t, err); info.Mode().Perm() != 0o711 {
+		t.Errorf("its mode is %o", info.Mode().Perm())
 	}
 }

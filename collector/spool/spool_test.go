@@ -9,6 +9,7 @@ import (
 
 	"commprof/collector/spool"
 	"commprof/store"
+	"commprof/test/rig"
 )
 
 func TestPartsOutlastARestartInOrder(t *testing.T) {
@@ -85,5 +86,17 @@ func TestTheQueueAndWhatIsSetAsideAreBounded(t *testing.T) {
 	if kept, _ := os.ReadDir(folder); len(kept) != limit/10/4096 ||
 		deleted != len(entries)-len(kept) || s.Put(store.Part{ID: "p"}, []byte("x")) != nil {
 		t.Errorf("%d kept, %d deleted", len(kept), deleted)
+	}
+}
+
+func TestAnOpenFolderIsClosedToUsers(t *testing.T) {
+	folder := t.TempDir()
+	rig.Check(t, os.Chmod(folder, 0o755))
+	parts, err := spool.Open(folder, 1<<20)
+	rig.Check(t, err)
+	defer parts.Close()
+	info, err := os.Stat(folder)
+	if rig.Check(t, err); info.Mode().Perm() != 0o700 {
+		t.Errorf("its mode is %o", info.Mode().Perm())
 	}
 }
