@@ -11,6 +11,7 @@ import (
 func TestDiskFaults(t *testing.T) {
 	faultSuite(t, "disks", map[string]func(cluster){
 		"full spool":         func(c cluster) { badSpool(c, "full", "no space left on device") },
+		"nearly full spool":  nearlyFullSpool,
 		"read-only spool":    func(c cluster) { badSpool(c, "read-only", "read-only file system") },
 		"full run directory": fullRunDirectory, "corrupt spool file": corruptSpoolFile,
 		"read-only database":                        readOnlyDatabase,
@@ -35,6 +36,27 @@ func badSpool(c cluster, condition, complaint string) {
 	j := c.submit(srunOpenMPI, fourRanks(flag)...)
 	j.checkUnharmed()
 	c.eventually("the collector says why", func() bool { return strings.Contains(c.log("collector-node2")[before:], complaint) })
+	mend()
+	j.checkSurvived()
+}
+
+// The last of a disk is for slurmd, so the job's counters wait in run_dir until the database is back.
+func nearlyFullSpool(c cluster) {
+	c.spoil("full", "spool")
+	c.onNode("node2", "truncate --size=-4M /run/disks/spool/filler")
+	j, release := c.submitHeld()
+	before := len(c.log("collector-node2"))
+	c.sql("SET GLOBAL read_only = 1")
+	mend := func() { c.sql("SET GLOBAL read_only = 0") }
+	c.t.Cleanup(mend)
+	release()
+	j.checkUnharmed()
+	c.eventually("the collector says why", func() bool {
+		return strings.Contains(c.log("collector-node2")[before:], "reserve for others, and the database")
+	})
+	if spooled := c.onNode("node2", "ls /run/commprof-spool"); spooled != "" {
+		c.t.Errorf("the spool took %s", spooled)
+	}
 	mend()
 	j.checkSurvived()
 }

@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 
@@ -188,16 +187,12 @@ func usersPreload(c cluster) {
 
 func goStaysOut(c cluster) {
 	for _, option := range []string{"--comment=plain", flag + "=off", flag} {
-		j := c.submit(`echo "stepd $PPID"; env | grep -E '^(LD_PRELOAD|COMMPROF_)'; echo ready; sleep 60`,
-			"-w", "node2", "--time=2", option)
+		j := c.submit(`env | grep -E '^(LD_PRELOAD|COMMPROF_)'; echo ready`, "-w", "node2", option)
 		j.waitForOutput("ready")
-		maps := c.as("root").must("cat", "/proc/"+regexp.MustCompile(`stepd (\d+)`).FindStringSubmatch(j.output())[1]+"/maps")
-		profiled := option == flag
-		if !strings.Contains(maps, "spank_commprof.so") || strings.Contains(maps, "libcommprof-step.so") != profiled ||
-			strings.Contains(j.output(), "LD_PRELOAD") != profiled || strings.Contains(j.output(), "COMMPROF_") != profiled {
-			c.t.Errorf("with %s, Go loaded: %v; output:\n%s", option, strings.Contains(maps, "libcommprof-step.so"), j.output())
+		profiled, ranGo := option == flag, c.loadsGo("-w", "node2", option)
+		if ranGo != profiled || strings.Contains(j.output(), "LD_PRELOAD") != profiled || strings.Contains(j.output(), "COMMPROF_") != profiled {
+			c.t.Errorf("with %s, Go ran: %v; output:\n%s", option, ranGo, j.output())
 		}
-		c.must("scancel", j.id)
 	}
 	// Go's start-up would fail under this limit, and so must not happen in sbatch or srun.
 	limited := c.must("prlimit", "--as=536870912", "sbatch", "--parsable", flag, "--wrap=ulimit -v; srun sh -c 'ulimit -v'")
