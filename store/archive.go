@@ -32,7 +32,8 @@ func ownerText(owner any) string {
 // fileOf is within the archive. A node chooses a part's id, so that is escaped.
 func (table chunkTable) fileOf(s *Store, owner string) string {
 	kind := strings.TrimSuffix(strings.TrimPrefix(string(table), "commprof_"), "_chunk")
-	return filepath.Join(s.database.Name, kind, fmt.Sprintf("%02x", uint8(crc32.ChecksumIEEE([]byte(owner)))), url.QueryEscape(owner)+".commprof")
+	shelf := fmt.Sprintf("%02x", uint8(crc32.ChecksumIEEE([]byte(owner))))
+	return filepath.Join(s.database.Name, kind, shelf, url.QueryEscape(owner)+".commprof")
 }
 
 // readArchived returns nothing for a blob that is not in the archive.
@@ -131,7 +132,8 @@ type Overflow struct {
 
 // ArchiveProfiles moves the cluster's oldest profiles, until the database holds no more than a share of bytes.
 func (s *Store) ArchiveProfiles(ctx context.Context, cluster string, share int64) (Overflow, error) {
-	return s.archiveRuns(ctx, cluster, share, "SELECT COALESCE(SUM(profile_bytes), 0) FROM commprof_run WHERE ", "id", runChunks, baseChunks)
+	return s.archiveRuns(ctx, cluster, share,
+		"SELECT COALESCE(SUM(profile_bytes), 0) FROM commprof_run WHERE ", "id", runChunks, baseChunks)
 }
 
 // ArchiveTraces does the same for traces.
@@ -164,7 +166,8 @@ func (s *Store) archiveRuns(ctx context.Context, cluster string, share int64, su
 // ArchiveSetAside moves the parts that came before a time and were set aside.
 func (s *Store) ArchiveSetAside(ctx context.Context, cluster string, before time.Time) error {
 	parts, err := query(ctx, s, func(id *string) []any { return []any{id} }, `SELECT id FROM commprof_part
-		WHERE run_id = 0 AND cluster = ? AND received < ? AND EXISTS (SELECT 1 FROM commprof_part_chunk WHERE owner = id)`, cluster, before.Unix())
+		WHERE run_id = 0 AND cluster = ? AND received < ? AND EXISTS (SELECT 1 FROM commprof_part_chunk WHERE owner = id)`,
+		cluster, before.Unix())
 	for _, part := range parts {
 		if _, err := s.move(ctx, cluster, "SELECT 0 FROM commprof_part WHERE id = ?", part, partChunks); err != nil {
 			return err

@@ -70,7 +70,7 @@ func jobOf(uid, id uint32, displayID string, start int64) profile.Job {
 	return profile.Job{Cluster: "c", ID: id, DisplayID: displayID, UID: uid, Start: time.Unix(start, 0), End: time.Unix(start+10, 0)}
 }
 
-// fillWith gives a user an array (first), a requeued job (+10), a heterogeneous one (+20), one that runs (+30), and an unmatched part (+40).
+// fillWith gives a user an array (first), a requeued job (+10), a heterogeneous one (+20), one that runs (+30), and a lone part (+40).
 func (s site) fillWith(db *Store, uid, first uint32) {
 	t, ctx := s.t, s.t.Context()
 	s.finish(db, jobOf(uid, first, fmt.Sprint(first, "_2"), 100))

@@ -90,8 +90,8 @@ func (s site) runJob(id uint32) (bytesLoggedPerDay int64) {
 
 func TestLiveDataStaysOutOfTheBinaryLog(t *testing.T) {
 	t.Parallel()
-	s, ctx := newSite(t, "--log-bin=changes", "--server-id=1", "--binlog-format=ROW", "--binlog-row-image=FULL", "--sync-binlog=0"), t.Context()
-	server, node := s.open(s.Server), &LiveWriter{Database: s.Database}
+	s := newSite(t, "--log-bin=changes", "--server-id=1", "--binlog-format=ROW", "--binlog-row-image=FULL", "--sync-binlog=0")
+	ctx, server, node := t.Context(), s.open(s.Server), &LiveWriter{Database: s.Database}
 	_, _, err := server.Migrate(ctx)
 	rig.Check(t, errors.Join(err, node.Check(ctx)))
 	if logged := s.runJob(1); logged != 0 {

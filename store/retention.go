@@ -123,7 +123,8 @@ func (s *Store) DropParts(ctx context.Context, cluster string, before time.Time)
 
 // DropSetAside deletes the parts that came before a time, and were set aside.
 func (s *Store) DropSetAside(ctx context.Context, cluster string, before time.Time) (count int, err error) {
-	return s.purge(ctx, s.dropParts, "SELECT id FROM commprof_part WHERE run_id = 0 AND cluster = ? AND received < ?", cluster, before.Unix())
+	return s.purge(ctx, s.dropParts, "SELECT id FROM commprof_part WHERE run_id = 0 AND cluster = ? AND received < ?",
+		cluster, before.Unix())
 }
 
 func idField(id *any) []any { return []any{id} }

@@ -15,7 +15,8 @@ func forget(deleted feed.Deleted, query func(statement string, arguments ...stri
 		where := func(resource, job, start string) string {
 			return " WHERE " + resource + " = ? AND " + store.RunMarkInSQL(job, start) + " IN (?" + strings.Repeat(", ?", len(runs)-1) + ")"
 		}
-		jobs := schema + ".job JOIN modw.job_tasks AS task USING (job_id) JOIN modw.resourcefact AS resource ON resource.id = task.resource_id"
+		jobs := schema + ".job JOIN modw.job_tasks AS task USING (job_id) " +
+			"JOIN modw.resourcefact AS resource ON resource.id = task.resource_id"
 		isJob, isLine := where("resource.code", "task.local_job_id_raw", "task.start_time_ts"), where("resource", "job_id_raw", "start_ts")
 		for _, statement := range []string{
 			// The days come first, so that their sums are made again even if this ingest fails.

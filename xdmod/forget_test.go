@@ -27,8 +27,8 @@ func TestDeletedRunsLeaveTheRealm(t *testing.T) {
 		CREATE TABLE end_day (end_day_id INT PRIMARY KEY, last_modified TIMESTAMP NULL);
 		CREATE TABLE loaded_file (name TEXT, sha256 TEXT); USE test`)
 	rig.Check(t, err)
-	list := feed.Deleted{Resource: "hpc", Runs: []string{fmt.Sprintf("%x", store.RunMark(7, 100)), fmt.Sprintf("%x", store.RunMark(8, 200))}}
-	forget(list, func(statement string, arguments ...string) [][]string {
+	runs := []string{fmt.Sprintf("%x", store.RunMark(7, 100)), fmt.Sprintf("%x", store.RunMark(8, 200))}
+	forget(feed.Deleted{Resource: "hpc", Runs: runs}, func(statement string, arguments ...string) [][]string {
 		var values []any
 		for _, argument := range arguments {
 			values = append(values, argument)
@@ -42,7 +42,8 @@ func TestDeletedRunsLeaveTheRealm(t *testing.T) {
 		{"staging", "resource, start_ts"}: "hpc200,other100", {"incoming", "resource, start_ts"}: "hpc200,other100",
 	} {
 		var got string
-		rig.Check(t, db.QueryRow(fmt.Sprintf("SELECT GROUP_CONCAT(%s ORDER BY %[1]s) FROM %s.%s", columns[1], schema, columns[0])).Scan(&got))
+		statement := fmt.Sprintf("SELECT GROUP_CONCAT(%s ORDER BY %[1]s) FROM %s.%s", columns[1], schema, columns[0])
+		rig.Check(t, db.QueryRow(statement).Scan(&got))
 		same(t, columns[0], got, want)
 	}
 }

@@ -63,7 +63,8 @@ func TestDelete(t *testing.T) {
 		{"", "gone-ann", true, "The id 70001 has 1 run under other names", 3},
 		{"", "70003", true, "Job 40 of gone-cy", 2},
 	} {
-		result, err := admin.Delete(ctx, settings, admin.Choice{Jobs: strings.Fields(step.jobs), User: step.user, Confirmed: step.confirmed})
+		choice := admin.Choice{Jobs: strings.Fields(step.jobs), User: step.user, Confirmed: step.confirmed}
+		result, err := admin.Delete(ctx, settings, choice)
 		if said := fmt.Sprint(result, err); !strings.Contains(said, step.said) || inFeed() != step.left {
 			t.Errorf("%+v left %d jobs in the feed, and said:\n%s", step, inFeed(), said)
 		}

@@ -26,7 +26,7 @@ func TestLive(t *testing.T) {
 	t.Run("together", func(t *testing.T) {
 		c.in(t).subtests(true, map[string]func(cluster){
 			"a deadlock": deadlock, "one rank works": oneRankWorks, "before and after": beforeAndAfter, "in a terminal": inATerminal,
-			"an array": arrayID,
+			"an array": arrayID, "deleted jobs": deletedJobs,
 		})
 	})
 	c.subtests(false, map[string]func(cluster){
