@@ -163,7 +163,12 @@ func (s *Store) Delete(ctx context.Context, d Deletion) error {
 		}
 	}
 	for _, run := range d.Runs {
-		if err := s.transact(ctx, func(t *transaction) { s.deleteRun(t, d.Cluster, run) }); err != nil {
+		remove := func(t *transaction) { s.deleteRun(t, d.Cluster, run) }
+		err := s.transact(ctx, remove)
+		for tries := 0; tries < 5 && isServerError(err, deadlock, rowChanged); tries++ { // the server stores jobs meanwhile
+			err = s.transact(ctx, remove)
+		}
+		if err != nil {
 			return fmt.Errorf("job %s: %w", run.DisplayID, err)
 		}
 	}

@@ -10,10 +10,12 @@ import (
 
 // Error numbers of the server.
 const (
+	rowChanged    = 1020
 	noSuchSchema  = 1049
 	duplicateKey  = 1062
 	commandDenied = 1142
 	noSuchTable   = 1146
+	deadlock      = 1213
 	rightDenied   = 1227
 	noSuchRoutine = 1305
 	routineDenied = 1370
@@ -28,7 +30,7 @@ func isServerError(err error, numbers ...uint16) bool {
 
 // IsBusy reports whether the database turned a caller away only because others were there first.
 func IsBusy(err error) bool {
-	const tooManyConnections, tooManyOfUser, limitReached, deadlock = 1040, 1203, 1226, 1213
+	const tooManyConnections, tooManyOfUser, limitReached = 1040, 1203, 1226
 	return isServerError(err, tooManyConnections, tooManyOfUser, limitReached, deadlock)
 }
 
