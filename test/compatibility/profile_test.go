@@ -19,6 +19,9 @@ import (
 // judgements are the parts of a report that a later analysis may improve, and the command, which is now filtered. All else was measured.
 var judgements = regexp.MustCompile(`^\.(findings|health|too_short|not_measured)|\.(wait_\w+|waited_for|pattern|placement|command)\b`)
 
+// plainWord is the only kind of argument in the fixtures that is withheld.
+var plainWord = regexp.MustCompile(` [a-z]+`)
+
 // machinePaths would tell where a fixture was made.
 var machinePaths = regexp.MustCompile(`[^\w./](/tmp|/home|/root|/work)/[\w./-]*`)
 
@@ -67,10 +70,11 @@ func TestProfilesOpenWhole(t *testing.T) {
 		opened := openWhole(t, "the profile", read(t, file))
 		old := read(t, f.path(fmt.Sprintf("answers/report-%d.json.gz", opened.Job.ID)))
 		checkKept(t, "its report", old, []byte(shell.Must(rig.Commprof(), "report", file, "--format", "json")), judgements)
-		command := opened.Worlds[0].Command
-		program, arguments, _ := strings.Cut(command, " ")
-		if shown := shell.Report(file).Worlds[0].Command; !strings.HasPrefix(shown, program+" <withheld-") || strings.Contains(shown, arguments) {
-			t.Errorf("%q is shown as %q", command, shown)
+		for i, world := range shell.Report(file).Worlds {
+			want := plainWord.ReplaceAllString(opened.Worlds[i].Command, " #")
+			if shown := regexp.MustCompile(`<withheld-\w+>`).ReplaceAllString(world.Command, "#"); shown != want {
+				t.Errorf("%q is shown as %q", opened.Worlds[i].Command, world.Command)
+			}
 		}
 		for format, want := range map[string]string{"text": "losses.c:", "html": "losses.c:", "pdf": "%%EOF"} {
 			if !strings.Contains(shell.Must(rig.Commprof(), "report", file, "--full", "--format", format), want) {
