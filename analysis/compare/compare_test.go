@@ -360,3 +360,11 @@ func TestWithheldValuesDifferOnlyWhereThatIsKnown(t *testing.T) {
 		}
 	}
 }
+
+func TestASuspensionThatNoOneSawIsNoSlowdown(t *testing.T) {
+	paused := input(works(40, 40, 40, 40))
+	paused.Profile.Job.Suspended = 30 * time.Second
+	if c := compared(input(usual()), paused); c.Verdict != compare.Same {
+		t.Error(brief(c))
+	}
+}

@@ -40,11 +40,13 @@ type Noise struct {
 	Floor     float64 `json:"-"` // seconds that stand in for the tolerance, as the run is short
 	Queued    float64 `json:"-"` // added, as ranks waited for a CPU
 	Drift     float64 `json:"-"` // added, as like calls ran at another speed
+	Unplaced  float64 `json:"-"` // added, as a suspension may be left in a run's times
 }
 
 func noiseOf(jobs Pair[job], matches []match, tolerance Tolerance) Noise {
 	noise := Noise{Seconds: tolerance.Share * jobs.A.Seconds, Tolerance: tolerance}
-	if tolerance.Exact {
+	noise.Unplaced = max(jobs.A.runs.sum(run.unplaced), jobs.B.runs.sum(run.unplaced))
+	if noise.Seconds += noise.Unplaced; tolerance.Exact {
 		return noise
 	}
 	if noise.Seconds <= leastNoise {
@@ -81,6 +83,13 @@ func (m match) drift() (seconds float64) {
 		seconds += s.growth() * float64(len(m.groups.B))
 	}
 	return seconds
+}
+
+func (r run) unplaced() float64 {
+	if !r.Ledger.HasUnplacedStop() {
+		return 0
+	}
+	return r.Ledger.Unplaced
 }
 
 // queued is the longest that a rank was ready, and had no CPU.

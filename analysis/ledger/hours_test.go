@@ -63,3 +63,11 @@ func TestARankThatStopsLateDidNotWait(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobCancelledWhileSuspendedShowsNoSuspension(t *testing.T) {
+	p := jobOf(2, 2)
+	p.Job.State, p.Worlds[0].Ranks[0].Usage.MainCPU = "CANCELLED", 2*second
+	if ledger.Of(p, ledger.Sight{}).CanBeJudged() {
+		t.Error("ranks that outlived their job by 8 s, asleep and unwatched, were judged")
+	}
+}

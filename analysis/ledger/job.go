@@ -42,9 +42,7 @@ func Of(p *profile.Profile, sight Sight) *Job {
 		j.ThreadsPerCore = max(j.ThreadsPerCore, float64(node.ThreadsPerCore))
 	}
 	for _, world := range p.Worlds {
-		run := RunOf(world)
-		run.doubt(p.Job.Suspended)
-		j.Runs = append(j.Runs, run)
+		j.Runs = append(j.Runs, RunIn(p.Job, world))
 	}
 	j.sweep(p)
 	j.allocate(p)

@@ -27,6 +27,7 @@ type Run struct {
 
 	// Unplaced is how much of a suspension may be left in a rank's times, because no one saw where it fell.
 	Unplaced       float64
+	StopsDiffer    bool // that comes of some ranks being stopped in a job that was not
 	StartupInDoubt bool // a suspension may have fallen in MPI_Init, so Startup is not booked
 
 	life     time.Duration // from the entry to MPI_Init to the last rank's end, by one clock and without stops

@@ -6,15 +6,29 @@ import (
 	"commprof/profile"
 )
 
-// Suspension goes by accounting. Without that, ranks may have been seen to stop.
+// Suspension goes by accounting. Without that, or while it may lag, ranks may have been seen to stop.
 func Suspension(p *profile.Profile) time.Duration {
 	longest := p.Job.Suspended
+	if p.Job.CPUs > 0 && p.AsOf.IsZero() {
+		return longest
+	}
 	for _, world := range p.Worlds {
-		for i := 0; p.Job.CPUs <= 0 && i < len(world.Ranks); i++ {
-			longest = max(longest, world.Ranks[i].Stopped)
+		for _, rank := range world.Ranks {
+			longest = max(longest, rank.Stopped)
 		}
 	}
 	return longest
+}
+
+// RunIn is RunOf, with what the job's suspension may have left in the run's times.
+func RunIn(job profile.Job, world *profile.World) *Run {
+	r, suspended := RunOf(world), job.Suspended
+	// A job that is cancelled while suspended ends in accounting when it was suspended, and its ranks live on until then.
+	if job.State == "CANCELLED" {
+		suspended += max(0, r.life-job.Elapsed()-job.Suspended-profile.StopStagger)
+	}
+	r.doubt(suspended)
+	return r
 }
 
 // doubt finds what the job's suspension may have left in the run's times. It can hide only where no one was watching, and the
@@ -31,6 +45,7 @@ func (r *Run) doubt(suspended time.Duration) {
 		}
 		r.Unplaced, stops = max(r.Unplaced, hidden.Seconds(), overrun.Seconds()), max(stops, rank.Stops)
 	}
+	r.StopsDiffer = suspended == 0 && r.HasUnplacedStop()
 	// No one can watch a rank until MPI has started.
 	if unseen -= profile.StopStagger * time.Duration(stops); unseen >= rounding && r.Init > max(1, unseen.Seconds()/2) {
 		r.StartupInDoubt, r.Startup = true, 0

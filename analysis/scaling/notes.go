@@ -17,9 +17,10 @@ type NoteKind int
 const (
 	NoProgram  NoteKind = iota + 1 // in the source Name
 	GivenTwice                     // a run in the source Name
-	Killed                         // a run of Ranks in the source Name, as in the next two
+	Killed                         // a run of Ranks in the source Name, as in the next three
 	StillRunning
 	RanksMissing
+	Suspended
 	MixedPrograms // Names are modelled as one
 	OtherPrograms // Names are left out
 	Crowded       // ranks waited for a core in Count runs, the smallest of Ranks

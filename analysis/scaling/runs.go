@@ -49,13 +49,15 @@ func (e *Experiment) AddProfile(source string, p *profile.Profile, size float64)
 		e.note(Note{Kind: NoProgram, Name: source})
 	}
 	for _, world := range p.Worlds {
-		account, ranks := ledger.RunOf(world), float64(max(1, len(world.Ranks)))
+		account, ranks := ledger.RunIn(p.Job, world), float64(max(1, len(world.Ranks)))
 		r := run{source: source, problem: cmp.Or(size, sizeOf(world, p)), sites: map[site]amounts{}}
 		r.seconds, r.outside = account.Length, (account.RankSeconds-account.MPISeconds)/ranks
 		r.World = &profile.World{Program: world.Program, Command: world.Command, Size: world.Size, Start: world.Start}
 		r.Ranks = []profile.Rank{{Run: time.Duration(account.Seconds * float64(time.Second))}}
 		if len(world.Ranks) < world.Size {
 			r.flaw = RanksMissing
+		} else if account.HasUnplacedStop() {
+			r.flaw = Suspended
 		}
 		for _, rank := range world.Ranks {
 			r.queued += stats.ShareOf(rank.Usage.MainQueued.Seconds(), rank.Usage.Span.Seconds()) / ranks

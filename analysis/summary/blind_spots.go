@@ -59,7 +59,7 @@ func stopGaps(p *profile.Profile, account *ledger.Job) []profile.Gap {
 	for i, run := range account.Runs {
 		if run.HasUnplacedStop() && run.Unplaced > inRun.Elapsed {
 			inRun = profile.Gap{Reason: reason.StopUnplaced, Name: p.Worlds[i].Program, Elapsed: run.Unplaced}
-			if p.Job.Suspended == 0 {
+			if run.StopsDiffer {
 				inRun.Reason = reason.StopsDiffer
 			}
 		}

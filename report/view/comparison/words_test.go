@@ -106,7 +106,7 @@ func anyComparison(lots *rand.Rand) *compare.Comparison {
 	c := &compare.Comparison{
 		Verdict: []compare.Verdict{compare.Slower, compare.Faster, compare.Same, compare.Unknown}[lots.IntN(4)],
 		Pair:    compare.Pair[compare.Side]{A: side(), B: side()},
-		Noise:   compare.Noise{Tolerance: compare.Tolerance{Exact: coin()}, Floor: few(), Queued: few(), Drift: few()},
+		Noise:   compare.Noise{Tolerance: compare.Tolerance{Exact: coin()}, Floor: few(), Queued: few(), Drift: few(), Unplaced: few()},
 	}
 	work := compare.Work{Outside: pair(), InProportion: coin(), Region: name(), Asleep: coin()}
 	if coin() {

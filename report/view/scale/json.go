@@ -52,6 +52,7 @@ func noteText(n scaling.Note) string {
 		scaling.GivenTwice:    "A run in " + n.Name + " is given twice, and counts once.",
 		scaling.Killed:        leftOut + "it did not reach MPI_Finalize.",
 		scaling.StillRunning:  leftOut + "it is still running.",
+		scaling.Suspended:     leftOut + "its times may include a suspension.",
 		scaling.RanksMissing:  leftOut + "some of its ranks were not measured.",
 		scaling.MixedPrograms: "The runs are of different programs (" + programs + "), and are modelled as one. Choose one with --program.",
 		scaling.OtherPrograms: "Runs of " + programs + " are left out. Choose another program with --program.",
