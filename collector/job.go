@@ -29,6 +29,7 @@ type job struct {
 	sources      *Sources
 	feed         feed
 	allowance    allowance
+	began        time.Time
 	saidReadOnly bool
 	announced    map[string]bool
 	programs     map[string]bool // whose ranks were seen
@@ -42,7 +43,7 @@ func (d *daemon) newJob(folder rundir.Job) *job {
 	})
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
-		announced: map[string]bool{}, programs: map[string]bool{},
+		began: time.Now(), announced: map[string]bool{}, programs: map[string]bool{},
 	}
 }
 
@@ -211,11 +212,21 @@ func (j *job) put(ctx context.Context, part source.Part) error {
 	id := sha256.Sum256(fmt.Appendf(nil, "%q %d %d %s", j.cluster, j.folder.ID, j.folder.UID, part.Identity()))
 	size, err := j.uploader.Put(ctx, store.Part{
 		ID: hex.EncodeToString(id[:16]), Cluster: j.cluster, JobID: j.folder.ID,
-		UID: j.folder.UID, Node: part.Step.Node, At: part.Time().Unix(),
+		UID: j.folder.UID, Node: part.Step.Node, At: j.dateOf(part).Unix(),
 	}, part.Profile)
 	if err == nil {
 		left.sent += int64(size)
 		j.allowance = left
 	}
 	return err
+}
+
+// dateOf gives a moment in the part's run, by the clock as it is set now. If that was set during the job, the part's own time may
+// be by the old setting, so the job's start stands in.
+func (j *job) dateOf(part source.Part) time.Time {
+	now := time.Now().Round(0)
+	if began := now.Add(-time.Since(j.began)); began.Sub(j.began.Round(0)).Abs() > 2*time.Second {
+		return began
+	}
+	return part.Time()
 }
