@@ -86,9 +86,9 @@ func refusedRelay(c cluster) {
 	c.eventually("one recipient has the mail", func() bool {
 		return c.sql("SELECT mail_progress LIKE '%sent%' FROM commprof_run WHERE job_id = "+j.id) == "1"
 	})
-	c.hearsOf("head", "failed mail", "other domains")
-	c.hearsOf("head", "warning mail", "holds 1 mail", "a@lab.test: RCPT TO: 554")
-	c.hearsOf("head", "warning mail", "gave up on 1 mail", "no such user")
+	c.as("root").hearsOf("head", "failed mail", "other domains")
+	c.as("root").hearsOf("head", "warning mail", "holds 1 mail", "a@lab.test: RCPT TO: 554")
+	c.as("root").hearsOf("head", "warning mail", "gave up on 1 mail", "no such user")
 	c.onNode("head", "pid=$(cat "+c.folder+"/fussy.pid); kill $pid; while kill -0 $pid 2>/dev/null; do sleep 0.1; done")
 	restore()
 	if to := j.mail().Get("X-RcptTo"); to != "a@lab.test" {
@@ -101,5 +101,5 @@ func plainTextToAnotherHost(c cluster) {
 		echo $! >/run/smtp.pid`, "kill $(cat /run/smtp.pid)")
 	change, undo := edited(configFile, `sed -i 's/^smtp = .*/smtp = "node1:25"/'`)
 	c.changed("head", change, undo)
-	c.hearsOf("head", "failed mail", "does not offer STARTTLS")
+	c.as("root").hearsOf("head", "failed mail", "does not offer STARTTLS")
 }
