@@ -18,8 +18,13 @@ static char *pool;
 static size_t pool_left;
 static bool heap_lock;
 
+// Large tables are mostly untouched, and a huge page would make the first touch cost 2 MiB.
 static void *fresh_pages(size_t size) {
-    return kernel_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    void *pages = kernel_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (pages) {
+        KERNEL(madvise, pages, size, MADV_NOHUGEPAGE);
+    }
+    return pages;
 }
 
 static int bits_for(size_t size) { return 64 - __builtin_clzll((size - 1) | 1 << (SMALLEST_BITS - 1)); }

@@ -8,6 +8,7 @@ var (
 	UnknownMPI        = unseenCalls("unknown_mpi")
 	NoRoomForCounters = unseenCalls("no_room_for_counters")
 	OverQuota         = unseenCalls("over_quota")
+	NoKeeper          = unseenCalls("no_keeper")
 	CountersRefused   = unseenCalls("counters_refused") // Detail
 	ProbeBypassed     = unseenCalls("probe_bypassed")   // Name
 	ProbeNotLoaded    = unseenCalls("probe_not_loaded") // Name
@@ -164,6 +165,8 @@ var (
 	TraceRefused         = beside("trace_refused").About(Trace)  // Detail
 	TraceAtLimit         = beside("trace_at_limit").About(Trace) // Bytes
 	TraceAtShare         = beside("trace_at_share").About(Trace) // Bytes
+	TraceOverQuota       = beside("trace_over_quota").About(Trace)
+	TraceNoKeeper        = beside("trace_no_keeper").About(Trace)
 	TraceNoRoom          = beside("trace_no_room").About(Trace)
 	TraceThreadsOverlap  = beside("trace_threads_overlap").About(Trace)
 	TraceCallFailed      = beside("trace_call_failed").About(Trace)

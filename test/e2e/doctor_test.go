@@ -178,7 +178,7 @@ func brokenNodes(c cluster) {
 		return "echo " + value + " >/run/level; mount --bind /run/level " + paranoid
 	}
 	c.while("open run directory", "node1", "chmod 777 /run/commprof",
-		"chmod 755 /run/commprof", hearing("failed run-directory [node1]", "chmod 755"))
+		"chmod 711 /run/commprof", hearing("failed run-directory [node1]", "chmod 711"))
 	for options, words := range map[string]string{"ro": "is read-only", "size=1m": "is full"} {
 		c.while(words, "node2", "mount -t tmpfs -o mode=755,"+options+" tmpfs /run/commprof", "umount -l /run/commprof", func(c cluster) {
 			c.hearsOf("head", "failed run-directory [node2]", words)

@@ -69,12 +69,15 @@ func (c cluster) changed(node, change, undo string) {
 func brokenInstallation(c cluster) {
 	lib := filepath.Join(c.folder, "install", "lib", "commprof")
 	aside := func(path string) [2]string { return [2]string{"mv " + path + " /run/aside", "mv /run/aside " + path} }
+	replaced := func(script string) [2]string {
+		away := aside(lib + "/commprof-step")
+		return [2]string{away[0] + `; printf '#!/bin/sh\n` + script + `\n' | install /dev/stdin ` + lib + "/commprof-step", away[1]}
+	}
 	for logged, fault := range map[string][2]string{
-		"commprof-step: No such file": aside(lib + "/commprof-step"),
-		"commprof-step: Protocol error": {
-			"mv " + lib + "/commprof-step /run/aside; cp /bin/false " + lib + "/commprof-step", "mv /run/aside " + lib + "/commprof-step",
-		},
-		"libcommprof.so": aside(lib + "/libcommprof.so"),
+		"commprof-step: No such file":         aside(lib + "/commprof-step"),
+		"commprof-step: Protocol error":       replaced("exit 2"),
+		"commprof-step: Connection timed out": replaced("exec /bin/sleep 600"),
+		"libcommprof.so":                      aside(lib + "/libcommprof.so"),
 		"commprof.toml:1: colour": {
 			"sed -i '1i colour = 1' /etc/commprof/commprof.toml", "sed -i 1d /etc/commprof/commprof.toml",
 		},

@@ -30,8 +30,9 @@ func TestProfilingTakesNoneOfAJobsMemory(t *testing.T) {
 	g := enter(t)
 	g.build("busy_then.c")
 	g.install("show", g.shell.Write("show", "#!/bin/bash\n"+showMemory+"\n"))
-	g.asRoot("systemctl stop commprof-collector")
-	t.Cleanup(func() { g.asRoot("systemctl start commprof-collector") })
+	const hugePages = " >/sys/kernel/mm/transparent_hugepage/enabled" // which come and go by 2 MiB from run to run
+	g.asRoot("systemctl stop commprof-collector; echo never" + hugePages)
+	t.Cleanup(func() { g.asRoot("systemctl start commprof-collector; echo always" + hugePages) })
 	// The first program's files stay, and Slurm writes the job's limit anew for the step that starts beside the second.
 	const script = `srun ./busy_then 20000 true
 srun ./busy_then 20000 'touch asked; until [ -e answered ]; do sleep 0.2; done; rm asked answered; ./show' &
