@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +52,9 @@ func TestChaos(t *testing.T) {
 			t.Errorf("%s: %s", row, detail)
 		}
 	}
+	if len(result[runsSuspended]) == 0 && slices.ContainsFunc(jobs, func(j job) bool { return j.suspended }) {
+		t.Error("no report shows a suspension")
+	}
 	if !atRest {
 		t.Error("data is still waiting on a node or in the database")
 	}
@@ -64,10 +68,11 @@ func prepare(t *testing.T) rig.Cluster {
 	for _, mpi := range []rig.MPI{rig.OpenMPI(), rig.MPICH()} {
 		c.Must("install", mpi.Build(c.Shell, "ring", rig.App("ring.c")), filepath.Join(c.Scratch, "home", "user1", "ring-"+mpi.Name))
 	}
+	// A real node's run directory is far larger. This one must hold the counters of all jobs that run in a collector's longest outages.
+	c.OnNode("head", `sed -i '/^\[collector\]/a run_dir_limit = "900MiB"' /etc/commprof/commprof.toml`)
 	for _, node := range []string{"node1", "node2"} {
 		c.Must(rig.Ctl(), "disk", "sound", "spool", node)
 		c.Must(rig.Ctl(), "disk", "sound", "run_dir", node)
-		// It must hold the counters of all the jobs that run during a collector's longest outages.
 		c.OnNode(node, "mount -o remount,size=1g /run/disks/run_dir")
 	}
 	return c
@@ -171,7 +176,9 @@ func tendQueue(c rig.Cluster) int {
 
 func isAtRest(c rig.Cluster) bool {
 	const waiting = "find /run/commprof -mindepth 1; find /run/commprof-spool -name '*.part'"
-	return c.OnNode("node1", waiting)+c.OnNode("node2", waiting) == "" && c.SQL(`SELECT
+	// The server finds a run of which no node has reported only some minutes after its end.
+	stored, _ := strconv.Atoi(c.SQL("SELECT COUNT(*) FROM commprof_run"))
+	return stored >= strings.Count(read(c, "log/jobs.log"), "\n") && c.OnNode("node1", waiting)+c.OnNode("node2", waiting) == "" && c.SQL(`SELECT
 		(SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) +
 		(SELECT COUNT(*) FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed'))`) == "0"
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ func badNodes(c rig.Cluster) (bad []string) {
 
 // endedRuns reads the controller's own log of completions, which no fault reaches.
 func endedRuns(c rig.Cluster) map[string][]run {
-	reports, runs := storedReports(c), map[string][]run{}
+	reports, billed, runs := storedReports(c), billedCoreSeconds(c), map[string][]run{}
 	for line := range strings.Lines(read(c, "log/jobs.log")) {
 		fields := map[string]string{}
 		for field := range strings.FieldsSeq(line) {
@@ -63,10 +64,21 @@ func endedRuns(c rig.Cluster) map[string][]run {
 		const layout = "2006-01-02T15:04:05"
 		r.start, _ = time.ParseInLocation(layout, fields["StartTime"], time.Local)
 		r.end, _ = time.ParseInLocation(layout, fields["EndTime"], time.Local)
-		r.report = reports[fmt.Sprint(r.id, " ", r.start.Unix())]
+		key := fmt.Sprint(r.id, " ", r.start.Unix())
+		r.report, r.billed = reports[key], billed[key]
 		runs[fields["Name"]] = append(runs[fields["Name"]], r)
 	}
 	return runs
+}
+
+// billedCoreSeconds goes by each run's job id and start.
+func billedCoreSeconds(c rig.Cluster) map[string]float64 {
+	billed := map[string]float64{}
+	for line := range strings.Lines(c.OnNode("head", "SLURM_TIME_FORMAT=%s sacct -aDXPn -S now-1days -o JobIDRaw,Start,CPUTimeRAW")) {
+		fields := strings.Split(strings.TrimSpace(line), "|")
+		billed[fields[0]+" "+fields[1]], _ = strconv.ParseFloat(fields[2], 64)
+	}
+	return billed
 }
 
 // storedReports gives each by its job's id and start. It reads the database, as `commprof report` shows only a job's last run.

@@ -31,6 +31,7 @@ type run struct {
 	state, code string
 	start, end  time.Time
 	output      string
+	billed      float64         // core-seconds, by sacct
 	report      *summary.Report // nil if no profile is stored
 }
 
@@ -49,7 +50,10 @@ const (
 	mailsRepeated = "Mails repeated inside the crash window"
 	runsBlocked   = "Runs that could not be profiled, with the reason given"
 	runsExact     = "Runs with an exact profile"
+	runsSuspended = "Runs that were suspended"
+	runsRequeued  = "Runs that were requeued"
 	mailsOwed     = "Mails owed"
+	noticesSent   = "Notices that no node had reported"
 )
 
 func mustBeZero() []string {
@@ -69,8 +73,8 @@ func (t tally) isClean() bool {
 
 func (t tally) String() string {
 	var table strings.Builder
-	for _, row := range append(mustBeZero(), mailsRepeated, runsBlocked, runsExact, mailsOwed) {
-		fmt.Fprintf(&table, "%-56s%4d\n", row, len(t[row]))
+	for _, row := range append(mustBeZero(), mailsRepeated, runsBlocked, runsExact, runsSuspended, runsRequeued, mailsOwed, noticesSent) {
+		fmt.Fprintf(&table, "%-56s%5d\n", row, len(t[row]))
 	}
 	return table.String()
 }
@@ -84,29 +88,42 @@ func count(jobs []job, seen evidence) tally {
 		if harm := harmTo(j, runs); harm != "" {
 			t.add(jobsHarmed, "%s: %s", j.name, harm)
 		}
-		owed := 0
+		withFigures := 0
 		for _, r := range runs {
-			flaw := flawOf(j, r.report)
-			switch {
-			case flaw == "":
-				t.add(runsExact, "%s", j.name)
-			case seen.excuses(j, r):
-				t.add(runsBlocked, "%s (job %s)", j.name, r.id)
-				if r.report == nil {
-					continue
-				}
-			default:
-				t.add(profilesLost, "%s (job %s, %s to %s): %s",
-					j.name, r.id, r.start.Format(time.TimeOnly), r.end.Format(time.TimeOnly), flaw)
+			t.countRun(j, r, seen)
+			if r.report != nil && len(r.report.Worlds) > 0 {
+				withFigures++
 			}
-			owed++
 		}
-		if j.array {
-			owed = min(owed, 1)
+		if owed := len(runs); j.array {
+			t.countMails(j, min(owed, 1), min(withFigures, 1), seen)
+		} else {
+			t.countMails(j, owed, withFigures, seen)
 		}
-		t.countMails(j, owed, seen)
 	}
 	return t
+}
+
+func (t tally) countRun(j job, r run, seen evidence) {
+	lost := func(flaw string) {
+		t.add(profilesLost, "%s (job %s, %s to %s): %s", j.name, r.id, r.start.Format(time.TimeOnly), r.end.Format(time.TimeOnly), flaw)
+	}
+	switch flaw := flawOf(j, r.report); {
+	case r.report != nil && r.report.Time.CoreSeconds != r.billed:
+		lost(fmt.Sprintf("it has %v core-seconds, and sacct %v", r.report.Time.CoreSeconds, r.billed))
+	case flaw == "":
+		t.add(runsExact, "%s", j.name)
+	case seen.excuses(j, r):
+		t.add(runsBlocked, "%s (job %s)", j.name, r.id)
+	default:
+		lost(flaw)
+	}
+	if r.report != nil && r.report.Job.SuspendedSeconds > 0 {
+		t.add(runsSuspended, "%s", j.name)
+	}
+	if r.state == "REQUEUED" {
+		t.add(runsRequeued, "%s", j.name)
+	}
 }
 
 func harmTo(j job, runs []run) string {
@@ -208,25 +225,30 @@ func (t tally) countStrayMails(jobs []job, seen evidence) {
 	}
 }
 
-func (t tally) countMails(j job, owed int, seen evidence) {
-	latest := map[string]time.Time{}
+// countMails wants a mail for each run, and for one with figures that must be its report. A notice may come before a report.
+func (t tally) countMails(j job, owed, withFigures int, seen evidence) {
+	latest, notices := map[string]time.Time{}, 0
 	for _, mail := range seen.mails[j.address()] {
 		earlier, repeated := latest[mail.messageID]
 		latest[mail.messageID] = mail.arrived
+		if !repeated && strings.Contains(mail.messageID, ".notice@") {
+			notices++
+			t.add(noticesSent, "%s", j.name)
+		}
 		switch {
 		case repeated && seen.inCrashWindow(earlier):
 			t.add(mailsRepeated, "%s", j.name)
 		case repeated:
 			t.add(mailsDoubled, "%s: %s came at %s, and again with no crash to explain it",
 				j.name, mail.messageID, earlier.Format(time.TimeOnly))
-		case len(latest) > owed:
+		case len(latest)-notices > owed || notices > owed:
 			t.add(mailsDoubled, "%s: %s is one more than the %d owed", j.name, mail.messageID, owed)
 		}
 	}
 	for i := range owed {
 		t.add(mailsOwed, "%s", j.name)
-		if i >= len(latest) {
-			t.add(mailsMissing, "%s has %d of %d", j.name, len(latest), owed)
+		if i >= len(latest) || i < withFigures && i >= len(latest)-notices {
+			t.add(mailsMissing, "%s has %d of %d, of which %d are notices", j.name, len(latest), owed, notices)
 		}
 	}
 }

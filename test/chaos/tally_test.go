@@ -41,6 +41,7 @@ func TestTallyFindsPlantedHarm(t *testing.T) {
 		return func(e *evidence, _ *run) { e.mails[j.address()] = append(e.mails[j.address()], delivery{id, at(99)}) }
 	}
 	noMail := func(e *evidence, _ *run) { clear(e.mails) }
+	notice := func(e *evidence, _ *run) { e.mails[j.address()][0].messageID = "a.notice@x" }
 	noProfile := func(_ *evidence, r *run) { r.report = nil }
 	wrongBytes := func(_ *evidence, r *run) { r.report.Worlds[0].Matrix[0].Bytes++ }
 	loggedOn := func(nodes ...string) plant {
@@ -80,7 +81,8 @@ func TestTallyFindsPlantedHarm(t *testing.T) {
 		"wrong bytes":       {[]plant{wrongBytes}, profilesLost},
 		"wrong count":       {[]plant{func(_ *evidence, r *run) { r.report.Worlds[0].Calls[0].Count++ }}, profilesLost},
 		"incomplete":        {[]plant{incomplete}, profilesLost},
-		"blocked":           {[]plant{noProfile, noMail, logged, during("configuration", "broken", 5, 12)}, runsBlocked},
+		"blocked":           {[]plant{noProfile, notice, logged, during("configuration", "broken", 5, 12)}, runsBlocked},
+		"wrong core-hours":  {[]plant{func(_ *evidence, r *run) { r.billed = 40 }}, profilesLost},
 		"blocked, not told": {[]plant{noProfile, during("configuration", "broken", 5, 12)}, profilesLost},
 		"told, not blocked": {[]plant{noProfile, logged, during("configuration", "broken", 1, 5)}, profilesLost},
 		"blocked and wrong": {[]plant{wrongBytes, incomplete, logged, during("configuration", "broken", 5, 12)}, profilesLost},
@@ -100,16 +102,19 @@ func TestTallyFindsPlantedHarm(t *testing.T) {
 		"drained for a while":           {[]plant{controllerSays("drain_nodes: node node2 state set to DRAIN")}, nodesDrained},
 		"a mail to the owner too":       {[]plant{toOwner}, mailsDoubled},
 
-		"no mail":          {[]plant{noMail}, mailsMissing},
-		"another mail":     {[]plant{again("b"), during("server", "killed", 30, 35)}, mailsDoubled},
-		"same mail":        {[]plant{again("a")}, mailsDoubled},
-		"server killed":    {[]plant{again("a"), during("server", "killed", 30, 35)}, mailsRepeated},
-		"killed later":     {[]plant{again("a"), during("server", "killed", 40, 45)}, mailsDoubled},
-		"server stopped":   {[]plant{again("a"), during("server", "stopped", 30, 35)}, mailsDoubled},
-		"database away":    {[]plant{again("a"), during("db", "killed", 29, 50)}, mailsDoubled},
-		"both away":        {[]plant{again("a"), during("db", "hung", 29, 50), during("server", "stopped", 40, 45)}, mailsRepeated},
-		"mail system dies": {[]plant{again("a"), during("smtp", "killed", 30, 35)}, mailsRepeated},
-		"it dies later":    {[]plant{again("a"), during("smtp", "killed", 40, 45)}, mailsDoubled},
+		"no mail":                   {[]plant{noMail}, mailsMissing},
+		"only a notice":             {[]plant{notice}, mailsMissing},
+		"a notice, then the report": {[]plant{notice, again("a")}, ""},
+		"two notices":               {[]plant{notice, again("a"), again("b.notice@x")}, mailsDoubled},
+		"another mail":              {[]plant{again("b"), during("server", "killed", 30, 35)}, mailsDoubled},
+		"same mail":                 {[]plant{again("a")}, mailsDoubled},
+		"server killed":             {[]plant{again("a"), during("server", "killed", 30, 35)}, mailsRepeated},
+		"killed later":              {[]plant{again("a"), during("server", "killed", 40, 45)}, mailsDoubled},
+		"server stopped":            {[]plant{again("a"), during("server", "stopped", 30, 35)}, mailsDoubled},
+		"database away":             {[]plant{again("a"), during("db", "killed", 29, 50)}, mailsDoubled},
+		"both away":                 {[]plant{again("a"), during("db", "hung", 29, 50), during("server", "stopped", 40, 45)}, mailsRepeated},
+		"mail system dies":          {[]plant{again("a"), during("smtp", "killed", 30, 35)}, mailsRepeated},
+		"it dies later":             {[]plant{again("a"), during("smtp", "killed", 40, 45)}, mailsDoubled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runs := []run{
