@@ -65,26 +65,44 @@ func (j Job) Grant(quota Quota, name string, bytes int64) error {
 	if err != nil {
 		return err
 	}
-	lock, err := awaitLock(j.Root, unix.LOCK_EX, 3*time.Second)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = unix.Close(lock) }()
-
 	const unit = 16 << 10 // so that tiny files cannot make the account long
 	wanted := grant{j.name(), strconv.FormatUint(info.Ino, 10), (bytes + unit - 1) / unit * unit}
-	isTrace := filepath.Ext(name) == segment.SuffixTrace
-	had, err := quota.admit(j.Root, wanted, isTrace)
+	entry, err := quota.book(j.Root, file, wanted, filepath.Ext(name) == segment.SuffixTrace)
 	if err != nil {
-		reclaim(j.Root) // whatever was deleted since the collector last looked
-		if had, err = quota.admit(j.Root, wanted, isTrace); err != nil {
-			return err
-		}
-	}
-	if err := enter(j.Root, file, had, wanted); err != nil {
 		return err
 	}
-	return allocate(file, bytes)
+	// This takes most of the time, so it is done for many ranks at once. A file that was reclaimed meanwhile keeps none of it.
+	err = allocate(file, int64(info.Size), bytes)
+	if _, gone := os.Lstat(entry); gone != nil {
+		return errors.Join(gone, file.Truncate(int64(info.Size)))
+	}
+	return err
+}
+
+// book returns the path of the file's entry in the account.
+func (q Quota) book(root string, file *os.File, wanted grant, isTrace bool) (entry string, err error) {
+	lock, err := awaitLock(root, unix.LOCK_EX, 3*time.Second)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = unix.Close(lock) }()
+	had, err := q.admit(root, wanted, isTrace)
+	if err != nil {
+		reclaim(root) // whatever was deleted since the collector last looked
+		had, err = q.admit(root, wanted, isTrace)
+	}
+	switch entry = wanted.path(root); {
+	case err != nil:
+		return "", err
+	case had.bytes >= wanted.bytes:
+		return had.path(root), nil
+	case had.bytes > 0:
+		return entry, os.Rename(had.path(root), entry)
+	}
+	if err := makeDirectory(filepath.Dir(entry), 0o700); err != nil {
+		return "", err
+	}
+	return entry, unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", file.Fd()), unix.AT_FDCWD, entry, unix.AT_SYMLINK_FOLLOW)
 }
 
 // admit returns the file's grant so far. Traces stop earlier than counters, and so leave room for the next program's.
@@ -114,27 +132,10 @@ func (q Quota) admit(root string, wanted grant, isTrace bool) (had grant, err er
 	return had, nil
 }
 
-func enter(root string, file *os.File, had, wanted grant) error {
-	switch {
-	case had.bytes >= wanted.bytes:
-		return nil
-	case had.bytes > 0:
-		return os.Rename(had.path(root), wanted.path(root))
-	}
-	if err := makeDirectory(filepath.Join(root, grantsFolder), 0o700); err != nil {
-		return err
-	}
-	return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", file.Fd()), unix.AT_FDCWD, wanted.path(root), unix.AT_SYMLINK_FOLLOW)
-}
-
 // allocate leaves a file system that cannot reserve to the probe, which writes zeros. Those are not memory that stays.
-func allocate(file *os.File, bytes int64) error {
-	info, err := file.Stat()
-	if err != nil || info.Size() >= bytes {
-		return err
-	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Fallocate(int(file.Fd()), 0, info.Size(), bytes-info.Size())
+func allocate(file *os.File, from, to int64) (err error) {
+	for again := from < to; again; again = errors.Is(err, unix.EINTR) {
+		err = unix.Fallocate(int(file.Fd()), 0, from, to-from)
 	}
 	if errors.Is(err, unix.EOPNOTSUPP) {
 		return nil
@@ -169,8 +170,8 @@ func reclaim(root string) {
 		}
 		// A living rank holds its files' locks, and would crash if they were emptied. Anyone else just loses the memory.
 		if fd, err := openLocked(path, unix.O_WRONLY|unix.O_NONBLOCK, unix.LOCK_EX); err == nil {
-			if unix.Ftruncate(fd, 0) == nil {
-				_ = os.Remove(path)
+			if os.Remove(path) == nil { // first, as Grant relies on
+				_ = unix.Ftruncate(fd, 0)
 			}
 			_ = unix.Close(fd)
 		}

@@ -90,7 +90,6 @@ func (j Job) linkSocket(folder *os.File) error {
 // that process is answered.
 func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 	const atOnce = 8 // a rank may be stopped between its call and its request
-	var granting sync.Mutex
 	var workers sync.WaitGroup
 	socket := int(listener.Fd())
 	for range atOnce {
@@ -100,7 +99,7 @@ func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 				if errors.Is(err, unix.EINVAL) { // it was shut down
 					return
 				} else if err == nil {
-					j.answer(rank, quota, &granting, admitted)
+					j.answer(rank, quota, admitted)
 				} else {
 					time.Sleep(10 * time.Millisecond)
 				}
@@ -117,7 +116,7 @@ func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 	_ = listener.Close()
 }
 
-func (j Job) answer(rank int, quota Quota, granting *sync.Mutex, admitted func(process int)) {
+func (j Job) answer(rank int, quota Quota, admitted func(process int)) {
 	defer func() { _ = unix.Close(rank) }()
 	_ = unix.SetsockoptTimeval(rank, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &unix.Timeval{Sec: segment.KeeperPatience})
 	var request [unix.NAME_MAX + 32]byte
@@ -130,9 +129,7 @@ func (j Job) answer(rank int, quota Quota, granting *sync.Mutex, admitted func(p
 	if _, err := fmt.Sscanf(string(request[:max(length, 0)]), "%d %s", &bytes, &name); err != nil {
 		return
 	}
-	granting.Lock()
 	err = j.Grant(quota, name, bytes)
-	granting.Unlock()
 	answer := byte(segment.RoomFull)
 	switch {
 	case err == nil:
