@@ -59,7 +59,11 @@ func (v *visit) tryAccount(account config.Account, good string, work func(*store
 		return link.Fail("The tables are newer than this commprof.").Do("Upgrade commprof on this host.")
 	case store.IsDenied(err):
 		return link.Fail("It refuses %s: %v.", account.User, err).
-			Do("Run `commprof setup` on the server's host, and see that %s is the same here as there.", account.PasswordFile)
+			Do("Run `commprof setup` on the server's host, and see that %s is the same here as there. "+
+				"If this address is in none of the nodes' networks, add --allow with it.", account.PasswordFile)
+	case store.IsUntrusted(err):
+		return link.Fail("%s cannot be trusted: %v.", v.settings.Database.Address, err).
+			Do("Run `commprof setup` on the server's host, restart the database if it says so, and copy the certificates from there.")
 	default:
 		return link.Fail("%s does not answer %s: %v.", v.settings.Database.Address, account.User, err).
 			Do("Start it, let it listen at that address (bind-address, and any firewall), or correct database.address.")

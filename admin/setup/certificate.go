@@ -44,7 +44,9 @@ func (s *site) trustDatabase(ctx context.Context) error {
 	default:
 		if files, isHere := s.databaseFiles(ctx); isHere {
 			s.socket = files.Socket
-			err = s.pinFrom(files, pinned)
+			if err = s.pinFrom(files, pinned); err == nil && !unseen && !s.restart && s.blocked == "" {
+				err = showsItsOwn(files, offered)
+			}
 		} else if !unseen || pinned == nil {
 			err = s.pinElsewhere(offered, unseen)
 		} else {
@@ -85,6 +87,15 @@ func (s *site) pinFrom(files store.Files, pinned []*x509.Certificate) error {
 		pin = authorities
 	}
 	s.write("what the database is known by", s.beside("database.pem"), trust.PEM(slices.Concat(pinned, pin)...), 0o644)
+	return nil
+}
+
+// showsItsOwn keeps the accounts from needing TLS that could not work.
+func showsItsOwn(files store.Files, offered []*x509.Certificate) error {
+	if own, _ := trust.Read(files.Certificate); len(offered) == 0 || !slices.ContainsFunc(own, offered[0].Equal) {
+		return fmt.Errorf("the database does not use its certificate %s. See that its options have ssl on and the right ssl_key, "+
+			"restart it, and run setup again", files.Certificate)
+	}
 	return nil
 }
 

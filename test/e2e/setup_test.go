@@ -125,12 +125,15 @@ func setupWithoutACertificate(c cluster) {
 	if first, again := c.setup(""), c.setup(""); !first.RestartDatabase || !again.RestartDatabase || len(again.Changes) > 0 {
 		c.t.Errorf("it did %+v, and then %+v", first, again)
 	}
+	rig.CheckContains(c.t, complaints(c.doctor("head")), "cannot be trusted", "restart the database")
 	c.restart("db")
 	c.checkServes()
 	if again := c.setup(""); again.RestartDatabase || len(again.Changes) > 0 {
 		c.t.Errorf("after the restart it did %+v", again)
 	}
 	c.says(c.on("node1", "commprof", "--config", "/run/other/commprof.toml", "setup"), 1, "nothing vouches for the database")
+	c.onNode("head", "rm /etc/commprof/database.pem; cp /etc/my.cnf.d/site.pem /etc/my.cnf.d/commprof.pem")
+	c.says(c.run("sh", "-c", setupCommand), 1, "does not use its certificate")
 }
 
 // traces is all that setup could change.
