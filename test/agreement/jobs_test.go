@@ -64,6 +64,9 @@ func jobs(t *testing.T) []job {
 	})
 	second := relay(t, false, threads(2))
 	second.Program, second.Start, second.End = "second", second.Start.Add(120*time.Second), second.End.Add(120*time.Second)
+	for i := range second.Ranks {
+		second.Ranks[i].Begin = second.Start
+	}
 	paused := relay(t, true, func(world *profile.World, rank *profile.Rank) {
 		rank.Paused, world.End = 25*time.Second, world.Start.Add(125*time.Second)
 	})

@@ -108,8 +108,11 @@ func checkKept(t *testing.T, what string, old, now []byte, free *regexp.Regexp) 
 	t.Helper()
 	var lost []string
 	got := leaves(t, now)
+	// Earlier versions gave 0 for these where a rank was killed before they were read.
+	ofKilled := regexp.MustCompile(`\.(finalize_seconds|involuntary_switches|read_bytes|written_bytes)\b`)
 	for path, want := range leaves(t, old) {
-		if !isSame(want, got[path]) && (free == nil || !free.MatchString(path)) {
+		nowUnknown := want == json.Number("0") && got[path] == nil && ofKilled.MatchString(path)
+		if !nowUnknown && !isSame(want, got[path]) && (free == nil || !free.MatchString(path)) {
 			lost = append(lost, fmt.Sprintf("%s was %v, and is %v", path, want, got[path]))
 		}
 	}
