@@ -54,8 +54,14 @@ func keyPath() string {
 	if folder := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(folder) {
 		return filepath.Join(folder, "commprof", "key")
 	}
+	// Under sudo the home may be another user's, who could not use folders that root made there.
+	if home, err := os.Stat(os.Getenv("HOME")); err != nil || !isOwn(home) {
+		return ""
+	}
 	return filepath.Join(os.Getenv("HOME"), ".local", "state", "commprof", "key")
 }
+
+func isOwn(info fs.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }
 
 // ownKey takes no key that someone else could know.
 func ownKey(path string) []byte {
@@ -66,7 +72,7 @@ func ownKey(path string) []byte {
 		makeKey(path)
 	}
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o077 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o077 != 0 || !isOwn(info) {
 		return nil
 	}
 	key, _ := os.ReadFile(path)

@@ -60,7 +60,7 @@ func (s site) report(job profile.Job, rank, size int) store.Part {
 	node := fmt.Sprint("n", rank)
 	content := profile.Profile{
 		Steps: []profile.Step{{ID: "0", Node: node, Start: job.Start, Ended: true}},
-		Worlds: []*profile.World{{Key: "k", Program: "app", Size: size, Start: job.Start, End: job.End, Ranks: []profile.Rank{{
+		Worlds: []*profile.World{{Key: "k", Program: "app", Command: "app -phunter2", Size: size, Start: job.Start, End: job.End, Ranks: []profile.Rank{{
 			Rank: rank, Node: node, Finished: true, Run: time.Minute, Calls: []profile.CallTotal{{Call: "MPI_Send", Count: 7}},
 			Timeline: profile.RankTimeline{Step: 2 * profile.FinestStep, InMPI: noise},
 		}}}},
@@ -174,6 +174,8 @@ func jobLimit(s site) {
 		ranks[size-1].Calls[0].Count != 7 || stored.Gaps[0].Code != reason.OverJobLimit.Code {
 		s.Errorf("%d bytes: %+v", len(data), stored.Gaps)
 	}
+	// The parts were not filtered, like those of a node that is one version behind.
+	rig.CheckContains(s.T, stored.Worlds[0].Command, "app -p<withheld-")
 }
 
 // history stores and mails a job for each age in days.

@@ -125,7 +125,8 @@ func TestAnEarlierReleasesProfile(t *testing.T) {
 	if after, _ := json.Marshal(old); !bytes.Equal(before, after) || regexp.MustCompile(`hunter2|987654`).Match(text) {
 		t.Errorf("%s became %s", after, text)
 	}
-	if step := filtered.Steps[0]; withhold.Script(filtered.Worlds[0].Command) != "run.py" || !step.ReplacesPreload || step.Command[1] != "podman" {
+	step := filtered.Steps[0]
+	if withhold.Script(filtered.Worlds[0].Command) != "run.py" || !step.ReplacesPreload || step.Command[1] != "podman" {
 		t.Errorf("the analysis needs more than %s", text)
 	}
 	if keyed("other").Profile(filtered) != filtered {

@@ -69,7 +69,8 @@ func TestSecrets(t *testing.T) {
 	startDatabase := c.strike("freeze", "db")
 	c.must("scancel", running.id)
 	c.eventually("the spool has the job's world", func() bool {
-		return c.checkBlobs("the spool", c.onNode("node1", `for f in /run/commprof-spool/*.part; do od -An -vtx1 $f | tr -d ' \n'; echo; done`)) > 0
+		const dump = `for f in /run/commprof-spool/*.part; do od -An -vtx1 $f | tr -d ' \n'; echo; done`
+		return c.checkBlobs("the spool", c.onNode("node1", dump)) > 0
 	})
 	startDatabase()
 	c.eventually("the database has it", func() bool { return c.checkTable("commprof_part_chunk") > 1 })
