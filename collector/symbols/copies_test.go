@@ -34,8 +34,7 @@ type offering struct {
 
 func startOffering(t *testing.T, room int64) offering {
 	shell := rig.NewShell(t)
-	shell.Must("mkdir", "ranks")
-	copies := ListenForOffers(filepath.Join(shell.Folder, "ranks"), t.TempDir(), room)
+	copies := ListenForOffers(filepath.Join(shell.Folder, "ranks"), t.TempDir(), room) // which the plugin has yet to make
 	t.Cleanup(copies.Close)
 	return offering{shell, NewHelper(os.Args[0], serveWord).Using(t.Context(), copies)}
 }

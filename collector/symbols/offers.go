@@ -36,6 +36,7 @@ func listen(jobFolder string) (*offers, error) {
 	o := &offers{file: os.NewFile(uintptr(fd), segment.OffersSocket)}
 	path := filepath.Join(descriptorPath(int(above.Fd())), segment.OffersSocket) // short enough for a socket
 	_ = os.Remove(path)
+	_ = os.Mkdir(jobFolder, 0o700) // the collector may be ahead of the plugin, which then gives it to the user
 	o.raw, err = o.file.SyscallConn()
 	// The job's folder keeps other users out.
 	err = errors.Join(err, unix.Bind(fd, &unix.SockaddrUnix{Name: path}), os.Chmod(path, 0o666),
