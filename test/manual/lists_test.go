@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	admin "commprof/admin/database"
 	"commprof/admin/doctor"
 	"commprof/admin/setup"
 	"commprof/analysis/centre"
@@ -141,7 +142,7 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 		"tune":    {section(t, "tune.md", "JSON"), "", []any{trials.JSON{}}},
 		"doctor":  {"", page(t, "troubleshooting.md"), []any{doctor.Diagnosis{}}},
 		"others": {section(t, "json.md", "Other commands"), "",
-			[]any{api.MailChoice{}, mpit.Listing{}, setup.Outcome{}, feed.Result{}, xdmod.Site{}, xdmod.Ingested{}}},
+			[]any{api.MailChoice{}, mpit.Listing{}, setup.Outcome{}, admin.Deletion{}, feed.Result{}, xdmod.Site{}, xdmod.Ingested{}}},
 	} {
 		keys := map[string]bool{}
 		for _, result := range list.results {
