@@ -60,11 +60,12 @@ func (s site) report(job profile.Job, rank, size int) store.Part {
 	node := fmt.Sprint("n", rank)
 	content := profile.Profile{
 		Steps: []profile.Step{{ID: "0", Node: node, Start: job.Start, Ended: true}},
-		Worlds: []*profile.World{{Key: "k", Program: "app", Command: "app -phunter2", Size: size, Start: job.Start, End: job.End, Ranks: []profile.Rank{{
+		Worlds: []*profile.World{{Key: "k", Program: "app", Size: size, Start: job.Start, End: job.End, Ranks: []profile.Rank{{
 			Rank: rank, Node: node, Finished: true, Run: time.Minute, Calls: []profile.CallTotal{{Call: "MPI_Send", Count: 7}},
 			Timeline: profile.RankTimeline{Step: 2 * profile.FinestStep, InMPI: noise},
 		}}}},
 	}
+	content.Worlds[0].Command = "app -phunter2"
 	data, err := content.Encode()
 	part := store.Part{ID: fmt.Sprint(job.Cluster, job.ID, node), Cluster: job.Cluster, JobID: job.ID, Node: node, At: job.Start.Unix()}
 	rig.Check(s.T, errors.Join(err, s.db.PutPart(s.Context(), part, data)))
