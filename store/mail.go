@@ -46,7 +46,8 @@ func (t *transaction) queueMail(run Run, result Result) {
 func (s *Store) RecordMailAttempt(ctx context.Context, run Run, state MailState, pause time.Duration) error {
 	return s.exec(ctx, `UPDATE commprof_run SET mail_state = ?, mail_attempts = ?, mail_after = UNIX_TIMESTAMP() + ?,
 		mail_progress = ?, mail_problem = ?, unanalysed = ? WHERE id = ? AND unheard = ?`,
-		state, run.MailAttempts+1, int64(pause.Seconds()), run.MailProgress, shortBytes(run.MailProblem), run.Unanalysed, run.ID, run.Unheard)
+		state, run.MailAttempts+1, int64(pause.Seconds()), run.MailProgress, shortBytes(run.MailProblem), run.Unanalysed,
+		run.ID, run.Unheard)
 }
 
 // UnsentMail counts mails, and tells of the one that was tried last.

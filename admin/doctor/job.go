@@ -33,8 +33,9 @@ func (t TestJob) Follow(ctx context.Context) check.Results {
 	if slices.ContainsFunc(t.Options, regexp.MustCompile(`^(--array|-a)`).MatchString) {
 		return link.Fail("The test job cannot be an array.").Do("Leave that option out.")
 	}
+	// Without the plugin's note, only a mail type makes Slurm show a --mail-user.
 	options := append([]string{
-		"--profile-comm", "--job-name=commprof-doctor", "--ntasks=1", "--time=2", "--chdir=/", "--output=/dev/null",
+		"--profile-comm", "--job-name=commprof-doctor", "--ntasks=1", "--time=2", "--chdir=/", "--output=/dev/null", "--mail-type=REQUEUE",
 	}, t.Options...)
 	id, err := slurm.For(t.Settings).Submit(ctx, "srun --mpi=none grep -q /"+preload.ProbeName+" /proc/self/maps", options...)
 	if err != nil && strings.Contains(err.Error(), "profile-comm") {
@@ -100,8 +101,9 @@ func (t TestJob) awaitMail(ctx context.Context, id string) check.Results {
 	})
 	switch {
 	case state == store.MailSent && t.wasHeard(ctx, id) && !t.wasNoted(ctx, id):
-		return link.Warn("Job %s was mailed, but its SubmitLine lacks the plugin's note. A job of which no node reports would get no mail.", id).
-			Do("Upgrade commprof on this host, and see that /proc is mounted.")
+		return link.Warn("Job %s was mailed, but its SubmitLine lacks the plugin's note. "+
+			"A job of which no node reports would get no mail.", id).
+			Do("Upgrade commprof on this host, to a release that knows your Slurm.")
 	case state == store.MailSent && t.wasHeard(ctx, id):
 		return link.Pass("Job %s was profiled, and the mail system took its mail. It uses no MPI, as that mail will say.", id)
 	case failure != nil:

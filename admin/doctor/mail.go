@@ -56,7 +56,8 @@ func (v *visit) unsentMail(ctx context.Context) (results check.Results) {
 		return err
 	})
 	if held.Count > 0 {
-		results = link.Warn("The server holds %s. For job %s, the last try gave: %s.", words.Counted(held.Count, "mail"), held.Job, held.Problem).
+		results = link.Warn("The server holds %s. For job %s, the last try gave: %s.",
+			words.Counted(held.Count, "mail"), held.Job, held.Problem).
 			Do("Mend that. Each is tried again within 10 minutes, or within an hour after its first day.")
 	}
 	if failed.Count > 0 {

@@ -124,7 +124,7 @@ func TestACheckFailsWhereMailWouldAndSendsNone(t *testing.T) {
 	const outside = "RCPT root@elsewhere.invalid"
 	server := startFussy(t)
 	for want, all := range map[string][]rules{
-		"":              {nil, {"RCPT": "550 5.1.1 no such user"}, {outside: "450 4.1.2 Domain not found"}, {"RCPT": "451 4.7.1 greylisted"}},
+		"":              {nil, {"RCPT": "550 5.1.1 unknown"}, {outside: "450 4.1.2 no domain"}, {"RCPT": "451 4.7.1 greylisted"}},
 		"HELO":          {{"EHLO": "550 no", "HELO": "550 no"}},
 		"MAIL FROM":     {{"MAIL": "553 5.7.1 no"}},
 		"root@site":     {{"RCPT": "550 relay not permitted"}, {"RCPT": "504 5.5.2 no"}},
@@ -180,7 +180,8 @@ func TestSendmailIsJudgedByItsStatus(t *testing.T) {
 		"exit 75": mail.Held, "exit 68": mail.Held, "exit 69": mail.Held, "exit 77": mail.Held, "exit 78": mail.Held, "exit 1": mail.Held,
 		"! grep -q application/pdf || exit 69": mail.Sent,
 	} {
-		mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test", Sendmail: rig.NewShell(t).Write("sendmail", "#!/bin/sh\n"+script)})
+		program := rig.NewShell(t).Write("sendmail", "#!/bin/sh\n"+script)
+		mailer := mail.New(config.Mail{From: "commprof", Domain: "site.test", Sendmail: program})
 		if progress, err := mailer.Deliver(t.Context(), letter, mail.Addresses{Owner: "a"}, nil); progress["a@site.test"] != want {
 			t.Errorf("%s: %v, %v", script, progress, err)
 		}

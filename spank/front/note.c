@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <slurm/slurm_version.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,10 @@
 #include <unistd.h>
 
 #define MARK " # commprof:"
+
+// `opt`, slurm_option_get and slurm_xstrfmtcat are private to Slurm, and were checked in the source of each release
+// from 22.05 to this one. A later release gets no note, as a change to them could crash sbatch.
+#define LAST_CHECKED SLURM_VERSION_NUM(26, 5, 255)
 
 // Slurm refuses a line of over 1 MiB, and the note must never be the cause.
 enum { LONGEST_LINE = 1000000, LONGEST_ADDRESS = 1024 };
@@ -81,7 +86,7 @@ static void append_note(const char *line, bool awaits_mail) {
 }
 
 void note_submission(bool has_option, bool awaits_mail) {
-    char *line = command_line();
+    char *line = SLURM_VERSION_NUMBER <= LAST_CHECKED ? command_line() : NULL;
     if (line && (has_option || strstr(line, MARK))) {
         append_note(line, awaits_mail);
     }

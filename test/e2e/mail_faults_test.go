@@ -59,7 +59,8 @@ func noNodeReports(c cluster) {
 		rig.CheckContains(c.t, notice.Get("Message-ID"), ".notice@")
 		rig.CheckContains(c.t, strings.Join(strings.Fields(notice.parts["text/plain"]), " "), "None of its nodes", "the report follows")
 	}
-	if runs := c.sql("SELECT COUNT(*) FROM commprof_run WHERE name = 'true' OR job_id IN (" + strings.Join(unowed, ",") + ")"); runs != "0" {
+	ids := strings.Join(unowed, ",")
+	if runs := c.sql("SELECT COUNT(*) FROM commprof_run WHERE name = 'true' OR job_id IN (" + ids + ")"); runs != "0" {
 		c.t.Errorf("%s jobs that are owed nothing were stored", runs)
 	}
 
