@@ -73,7 +73,8 @@ func (g Grants) loginsIn(statement string) (example string, logins []Login) {
 func (g Grants) forEachHost(statement string) (all string) {
 	example, logins := g.loginsIn(statement)
 	// A cap holds for each host pattern by itself, so the nodes' networks share theirs out.
-	if limit := regexp.MustCompile(`CONNECTIONS (\d+)`).FindStringSubmatch(statement); limit != nil && strings.Contains(example, "collector") {
+	limit := regexp.MustCompile(`CONNECTIONS (\d+)`).FindStringSubmatch(statement)
+	if limit != nil && strings.Contains(example, "collector") {
 		whole, _ := strconv.Atoi(limit[1])
 		statement = strings.Replace(statement, limit[0], fmt.Sprint("CONNECTIONS ", max(2, whole/max(1, len(logins)))), 1)
 	}

@@ -33,7 +33,8 @@ func TestOpenAccountsAreReplaced(t *testing.T) {
 		"--ssl-cert="+pem, "--ssl-key="+pem)
 	admin, password := &Store{db: server.Root}, NewPassword()
 	if os.Getenv("COMMPROF_TEST_MYSQL") != "" {
-		rig.Check(t, admin.exec(ctx, "INSTALL COMPONENT 'file://component_validate_password'; SET GLOBAL validate_password.policy = STRONG"))
+		rig.Check(t, admin.exec(ctx,
+			"INSTALL COMPONENT 'file://component_validate_password'; SET GLOBAL validate_password.policy = STRONG"))
 	} else if err := admin.exec(ctx, "INSTALL SONAME 'simple_password_check'"); err != nil {
 		t.Log("passwords have no policy here: ", err)
 	}

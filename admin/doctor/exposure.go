@@ -60,11 +60,11 @@ func installation() check.Results {
 	for _, path := range append(paths, program) {
 		for ; len(path) > 1; path = filepath.Dir(path) {
 			var status syscall.Stat_t
-			if syscall.Stat(path, &status) != nil || status.Uid == 0 && status.Mode&syscall.S_ISVTX != 0 {
-				continue
-			} else if status.Mode&0o002 != 0 {
+			switch {
+			case syscall.Stat(path, &status) != nil || status.Uid == 0 && status.Mode&syscall.S_ISVTX != 0:
+			case status.Mode&0o002 != 0:
 				return check.Plugin.Fail("Every user can change %s, and so what root runs.", path).Do("Run: chmod o-w %s", path)
-			} else if status.Uid != 0 || status.Gid != 0 && status.Mode&0o020 != 0 {
+			case status.Uid != 0 || status.Gid != 0 && status.Mode&0o020 != 0:
 				return check.Plugin.Warn("Someone other than root can change %s, and so what root runs.", path).
 					Do("Run: chown root %s; chmod g-w %[1]s", path)
 			}

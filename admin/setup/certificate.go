@@ -42,17 +42,7 @@ func (s *site) trustDatabase(ctx context.Context) error {
 		s.isVerified = true
 		return s.choose(choice{"database.tls", true})
 	default:
-		if files, isHere := s.databaseFiles(ctx); isHere {
-			s.socket = files.Socket
-			if err = s.pinFrom(files, pinned); err == nil && !unseen && !s.restart && s.blocked == "" {
-				err = showsItsOwn(files, offered)
-			}
-		} else if !unseen || pinned == nil {
-			err = s.pinElsewhere(offered, unseen)
-		} else {
-			err = nil
-		}
-		if err != nil || s.blocked != "" {
+		if err := s.pin(ctx, offered, pinned, unseen); err != nil || s.blocked != "" {
 			return err
 		}
 	}
@@ -60,6 +50,21 @@ func (s *site) trustDatabase(ctx context.Context) error {
 		return nil
 	}
 	return s.choose(choice{"database.tls_ca_file", pinFile})
+}
+
+// pin is for a database that is not yet known by what it offers.
+func (s *site) pin(ctx context.Context, offered, pinned []*x509.Certificate, unseen bool) error {
+	files, isHere := s.databaseFiles(ctx)
+	if !isHere && unseen && pinned != nil {
+		return nil // the first login will tell
+	} else if !isHere {
+		return s.pinElsewhere(offered, unseen)
+	}
+	s.socket = files.Socket
+	if err := s.pinFrom(files, pinned); err != nil || unseen || files.Certificate == "" {
+		return err
+	}
+	return showsItsOwn(files, offered)
 }
 
 func (s *site) databaseFiles(ctx context.Context) (files store.Files, isHere bool) {

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Of returns the addresses of a name or a number, or none.
@@ -70,8 +71,8 @@ func IsWithinHost(address string) bool {
 // Narrow gives a listener with no host, such as ":9831", the address from which this host reaches a peer's HOST:PORT.
 // So one line of a shared configuration binds one address on each host.
 func Narrow(ctx context.Context, listen, peer string) (string, error) {
-	host, port, err := net.SplitHostPort(listen)
-	if err != nil || host != "" {
+	port, hasNoHost := strings.CutPrefix(listen, ":")
+	if !hasNoHost {
 		return listen, nil
 	}
 	own := Towards(Of(ctx, cmp.Or(HostOf(peer), "localhost"))...)
