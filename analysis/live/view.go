@@ -29,7 +29,7 @@ type View struct {
 	Phase      Phase    `json:"phase"`
 	State      string   `json:"state"`            // Slurm's
 	Reason     string   `json:"reason,omitempty"` // why it is pending
-	Seconds    float64  `json:"seconds"`          // since its start, less suspension
+	Seconds    float64  `json:"seconds"`          // since its start
 	AgeSeconds float64  `json:"age_seconds"`      // of the oldest data, but for silent nodes'
 	Hung       bool     `json:"hung"`             // some world probably is
 	Silent     []Silent `json:"silent_nodes"`
@@ -107,7 +107,7 @@ func sharesOf(pulses []profile.Snapshot, departed []Departed, settings Settings)
 func Of(job profile.Job, hosts []string, pulses []profile.Snapshot, departed []Departed, settings Settings, now time.Time) *View {
 	const mostWorlds = 200
 	view := Blank(job, NoMPI)
-	view.Seconds = max(0, (now.Sub(job.Start) - job.Suspended).Seconds())
+	view.Seconds = max(0, now.Sub(job.Start).Seconds())
 	shares, heard := sharesOf(pulses, departed, settings)
 	for i, s := range shares {
 		if !s.silent {
