@@ -69,7 +69,7 @@ type Rank struct {
 	Visits       []Visit       `json:"visits,omitempty"`
 	Trace        *Trace        `json:"trace,omitempty"`
 
-	Stopped time.Duration `json:"stopped_ns,omitempty"` // by a signal or a frozen cgroup; in no other time of the rank, its calls or its trace
+	Stopped time.Duration `json:"stopped_ns,omitempty"` // by a signal or a frozen cgroup; in none of its other times
 	Stops   int           `json:"stops,omitempty"`
 	Watched time.Duration `json:"watched_ns,omitempty"` // of Run and Paused, in which a stop would have been seen
 }

@@ -22,7 +22,8 @@ func TestANodesWrongClockChangesNothing(t *testing.T) {
 		}
 		p.Worlds, p.Job.Steps = append(p.Worlds, next), []profile.AccountedStep{{ID: "0", Start: start}}
 		p.Steps = []profile.Step{{ID: "0", Node: "a", Start: start}, {ID: "0", Node: "b", Start: start.Add(skew)}}
-		if job := ledger.Of(p, ledger.Sight{}); job.CoreSeconds != 40 || job.SecondsWithMPI != 20 || math.Abs(job.Shares.Compute-0.8) > 1e-9 {
+		job := ledger.Of(p, ledger.Sight{})
+		if job.CoreSeconds != 40 || job.SecondsWithMPI != 20 || math.Abs(job.Shares.Compute-0.8) > 1e-9 {
 			t.Errorf("with a clock %v ahead: %+v", skew, job)
 		}
 	}

@@ -24,7 +24,8 @@ func newScript(t *testing.T) script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := script{t, &Layout{Header: Header{Size: 1, StartWall: 100e9, TicksPerSecond: tick, ThreadsUsed: 1, RegionsUsed: 1}}, &File{file: file}}
+	header := Header{Size: 1, StartWall: 100e9, TicksPerSecond: tick, ThreadsUsed: 1, RegionsUsed: 1}
+	s := script{t, &Layout{Header: header}, &File{file: file}}
 	copy(s.CallNames[:], "MPI_Recv")
 	t.Cleanup(func() { _ = s.file.Close() })
 	return s

@@ -68,7 +68,8 @@ func eventSection(world *summary.World) document.Section {
 			document.Measured(event.Outside, format).Estimated(), scaled(event.Min), scaled(event.Max), share)
 	}
 	section := tabled("Processor counters (PAPI)", "Totals are over all ranks, and include the spinning of ranks that wait in MPI. "+
-		"Least and most are of one rank. The part outside MPI is estimated from a sample of calls."+lowerBounds(world), table, len(world.PAPI),
+		"Least and most are of one rank. The part outside MPI is estimated from a sample of calls."+lowerBounds(world),
+		table, len(world.PAPI),
 		document.OnlyIf(isMultiplexed(world),
 			"Some events were multiplexed: they took turns on a counter, were counted for the share of time shown, and are scaled up."))
 	if rates := rateTable(world.Rates, isMultiplexed(world)); len(rates.Rows) > 0 {

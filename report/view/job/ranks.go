@@ -54,7 +54,7 @@ func usageSection(world *summary.World) document.Section {
 	if world.Usage != nil {
 		section.About = "What the kernel says of the ranks, from MPI's start-up on. " +
 			"A rank that waits in MPI mostly spins, which counts as CPU time." + lowerBounds(world) +
-			document.OnlyIf(world.Usage.Ranks < world.MeasuredRanks, " They are known of only "+words.Counted(world.Usage.Ranks, "rank")+".")
+			document.OnlyIf(world.Usage.Ranks < world.MeasuredRanks, " They cover only "+words.Counted(world.Usage.Ranks, "rank")+".")
 		section.Blocks = []document.Block{usageTable(world.Usage)}
 	}
 	if len(world.PerRank) == 0 {
