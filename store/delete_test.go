@@ -149,7 +149,8 @@ func TestADeletionLeavesEveryTableAsIfTheJobsHadNeverRun(t *testing.T) {
 	}
 	s.send(db, jobOf(2, 999, "", 100), "unmatched")
 	s.send(db, jobOf(3, 321, "", 100), "of a component")
-	rig.Check(t, db.DropDeleted(ctx, "c"))
+	pulse := Snapshot{SnapshotKey{"c", 330, 3, PulseSnapshot, "n", 1}, 100, time.Now(), []byte("last")}
+	rig.Check(t, errors.Join((&LiveWriter{Database: s.Database}).PutSnapshots(ctx, []Snapshot{pulse}), db.DropDeleted(ctx, "c")))
 	isAsBefore("after late data")
 
 	later := time.Now().Unix() + 60

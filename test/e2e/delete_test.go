@@ -35,7 +35,11 @@ func deletedJobs(c cluster) {
 	c.submit("srun true", fourRanks(flag)...).report() // its nodes' parts come after the others
 	c.eventually("the late parts are gone", func() bool { return count("commprof_part") == "0" })
 	c.onNode("head", "commprof db rebuild")
-	if left := count("commprof_run", "commprof_record", "commprof_live.commprof_snapshot"); left != "0" {
-		c.t.Errorf("%s rows are left", left)
+	// A node's last, empty pulse may follow its last part. Retention takes that.
+	const fullSnapshots = "(SELECT job_id FROM commprof_live.commprof_snapshot WHERE kind = 2) AS snapshots"
+	for _, table := range []string{"commprof_run", "commprof_record", fullSnapshots} {
+		if left := count(table); left != "0" {
+			c.t.Errorf("%s rows are left in %s", left, table)
+		}
 	}
 }
