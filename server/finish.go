@@ -50,10 +50,10 @@ func (m *merger) finishRun(ctx context.Context, run store.Run, job profile.Job, 
 	w := waits[run.ID]
 	mayWait := (!run.Stored || run.Unheard) && time.Since(w.since) < m.settings.Server.Deadline
 	unread := slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return w.read[part.ID] })
-	if mayWait && (!run.MailTo.Valid && !run.Stored || len(unread) == 0 && !w.isOver(job)) {
+	if mayWait && (lacksAddress(run) || len(unread) == 0 && !w.isOver(job)) {
 		return nil
 	}
-	if !run.MailTo.Valid && !run.Stored { // the controller has not answered in time
+	if lacksAddress(run) { // the controller has not answered in time
 		if err := m.db.SetMailTo(ctx, run, job.Submission.MailUser); err != nil {
 			return err
 		}
@@ -96,9 +96,11 @@ func (w *wait) isOver(job profile.Job) bool {
 	return len(heard.Steps) > 0 && len(heard.Unreported()) == 0
 }
 
+func lacksAddress(run store.Run) bool { return !run.MailTo.Valid && !run.Stored }
+
 // learnAddress asks from first sight on, because the controller soon forgets.
 func (m *merger) learnAddress(ctx context.Context, run *store.Run, job profile.Job) error {
-	if run.MailTo.Valid || run.Stored {
+	if !lacksAddress(*run) {
 		return nil
 	}
 	address, err := m.slurm.MailUser(ctx, job)
