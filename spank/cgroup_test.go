@@ -38,9 +38,9 @@ func TestOnlySlurmsCgroupsAreLeft(t *testing.T) {
 func TestOnlyTheJobsOwnLimitsAreRaised(t *testing.T) {
 	const mounts = "cgroup2 /v2 cgroup2 rw 0 0\ncgroup /memory cgroup rw,memory 0 0\ncgroup /freezer cgroup rw,freezer 0 0\n"
 	for list, want := range map[string]string{
-		"0::/scope/job_7/step_0/user\n":                                       "[/v2/scope/job_7 /v2/scope/job_7/step_0 /v2/scope/job_7/step_0/user]",
-		"0::/scope/job_77/step_0/user\n":                                      "[]",
-		"3:freezer:/slurm/job_7/step_0\n2:memory:/slurm/job_7/step_0\n0::/\n": "[/memory/slurm/job_7 /memory/slurm/job_7/step_0]",
+		"0::/s/job_7/step_0/user\n":                     "[/v2/s/job_7 /v2/s/job_7/step_0 /v2/s/job_7/step_0/user]",
+		"0::/s/job_77/step_0/user\n":                    "[]",
+		"3:freezer:/job_7/a\n2:memory:/job_7/a\n0::/\n": "[/memory/job_7 /memory/job_7/a]",
 	} {
 		if got := fmt.Sprint(limiting(parseCgroups(list, mounts), "job_7")); got != want {
 			t.Errorf("in %q: got %s, want %s", list, got, want)

@@ -14,6 +14,7 @@ import (
 	"commprof/collector/ranks"
 	"commprof/collector/rundir"
 	"commprof/collector/source"
+	"commprof/collector/symbols"
 	"commprof/probe/segment"
 	model "commprof/profile"
 	"commprof/profile/reason"
@@ -58,7 +59,8 @@ func (s *step) collect(t *testing.T) (bytes int64, counted int, reasons []string
 	}
 	from := ranks.Start(source.Job{UID: s.UID, Folder: s.Ranks()})
 	defer from.Close()
-	round := source.Round{Steps: []source.Step{{}}, Final: true, Resumed: func() bool { return false }, Keep: func(part source.Part) error {
+	steps := []source.Step{{Helper: symbols.NewHelper("false")}} // sites need no names here
+	round := source.Round{Steps: steps, Final: true, Resumed: func() bool { return false }, Keep: func(part source.Part) error {
 		for _, world := range part.Worlds {
 			counted += len(world.Ranks)
 		}
