@@ -62,6 +62,11 @@ func (s step) begin() (changes []preload.Change, locks []int, err error) {
 	if err != nil || chosen.Off && !s.wholeJob && !s.policyJob {
 		return nil, nil, err
 	}
+	return s.join(settings, chosen)
+}
+
+// join is begin for a step that is to be recorded.
+func (s step) join(settings *config.Config, chosen options.Options) (changes []preload.Change, locks []int, err error) {
 	probe := filepath.Join(s.libraryDir, preload.ProbeName)
 	if err := preload.CheckProbe(probe); err != nil {
 		return nil, nil, err

@@ -95,12 +95,12 @@ func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 	for range atOnce {
 		workers.Go(func() {
 			for {
-				rank, _, err := unix.Accept4(socket, unix.SOCK_CLOEXEC)
-				if errors.Is(err, unix.EINVAL) { // it was shut down
-					return
-				} else if err == nil {
+				switch rank, _, err := unix.Accept4(socket, unix.SOCK_CLOEXEC); {
+				case err == nil:
 					j.answer(rank, quota, admitted)
-				} else {
+				case errors.Is(err, unix.EINVAL): // it was shut down
+					return
+				default:
 					time.Sleep(10 * time.Millisecond)
 				}
 			}
@@ -134,7 +134,8 @@ func (j Job) answer(rank int, quota Quota, admitted func(process int)) {
 	switch {
 	case err == nil:
 		answer = segment.RoomGranted
-		if peer, err := unix.GetsockoptUcred(rank, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil && filepath.Ext(name) != segment.SuffixTrace {
+		peer, err := unix.GetsockoptUcred(rank, unix.SOL_SOCKET, unix.SO_PEERCRED)
+		if err == nil && filepath.Ext(name) != segment.SuffixTrace {
 			admitted(int(peer.Pid))
 		}
 	case errors.Is(err, ErrOverQuota):
