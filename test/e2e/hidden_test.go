@@ -93,7 +93,11 @@ func isWatched(world rig.World) bool {
 
 // Every rank is process 1, and none can see the proxy that knows which of the two worlds it is in.
 func namespaceForEachRank(c cluster) {
-	const launch = "mpirun.mpich -launcher fork -n 2 unshare --map-current-user --pid --fork --kill-child --mount-proc ./ring-mpich hang &\n"
+	if result := c.run("unshare", "--user", "true"); result.Status != 0 {
+		c.t.Skip("this machine refuses user namespaces:", result.Stderr)
+	}
+	const apart = "unshare --map-current-user --pid --fork --kill-child --mount-proc"
+	const launch = "mpirun.mpich -launcher fork -n 2 " + apart + " ./ring-mpich hang &\n"
 	j := c.submit("export UCX_TLS=sysv,self\n"+launch+launch+"wait", flag, "--ntasks=4", "--nodes=1")
 	j.awaitLive("two whole worlds are watched", func(report rig.Report) bool {
 		return len(report.Worlds) == 2 && isWatched(report.Worlds[0]) && isWatched(report.Worlds[1])

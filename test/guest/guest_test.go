@@ -113,10 +113,10 @@ func (g guest) install(name, from string) {
 }
 
 // build compiles a program of test/apps with Open MPI, and installs it under its name without ".c".
-func (g guest) build(source string, flags ...string) {
+func (g guest) build(source string) {
 	g.t.Helper()
 	name := strings.TrimSuffix(source, ".c")
-	g.install(name, rig.OpenMPI().Build(g.shell, name, append([]string{rig.App(source)}, flags...)...))
+	g.install(name, rig.OpenMPI().Build(g.shell, name, rig.App(source)))
 }
 
 func (g guest) eventually(what string, holds func() bool) {

@@ -48,7 +48,9 @@ func TestOutOfMemory(t *testing.T) {
 // Soft RoCE has no counters folder, and counts packets but no bytes.
 func TestSoftRoCE(t *testing.T) {
 	const pingPong = "ibv_rc_pingpong --ib-dev=rxe0 --gid-idx=1 --iters=100"
-	j := enter(t).submit(pingPong+" & until "+pingPong+" localhost; do sleep 1; done; wait", flag)
+	g := enter(t)
+	g.build("ring.c")
+	j := g.submit(pingPong+" & until "+pingPong+" localhost; do sleep 1; done; wait; srun ./ring", flag)
 	report := j.report()
 	if len(report.Nodes) != 1 {
 		t.Fatalf("nodes: %+v", report.Nodes)

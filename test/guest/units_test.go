@@ -11,7 +11,8 @@ import (
 // checkUnitsWereQuiet fails if a daemon has complained since the test began, as one does of anything that its unit forbids.
 func (g guest) checkUnitsWereQuiet() {
 	g.t.Helper()
-	complaint := regexp.MustCompile(`(?m)^.*(commprof\[.*(denied|not permitted|read-only file)|commprof-\S+: (Failed|Main process exited)).*$`)
+	const refused, died = `commprof\[.*(denied|not permitted|read-only file)`, `commprof-\S+: (Failed|Main process exited)`
+	complaint := regexp.MustCompile(`(?m)^.*(` + refused + `|` + died + `).*$`)
 	if found := complaint.FindAllString(g.news(), -1); found != nil {
 		g.t.Errorf("the daemons were hindered:\n%s", strings.Join(found, "\n"))
 	}
