@@ -197,10 +197,10 @@ void papi_serve_if_asked(void) {
 // PAPI, as its libpfm may. Before glibc 2.34, dlopen is in libdl.
 static void start_over_without_environment(const char *names) {
     enum { ROOM = PATH_MAX + 64 };
-    char(*entries)[ROOM] = calloc(4, ROOM);
     struct loaded_file probe;
     const char *library = environment_value(PAPI_LIBRARY_VARIABLE);
-    if (!entries || !file_holding((word)papi_ask, &probe)) {
+    char(*entries)[ROOM] = file_holding((word)papi_ask, &probe) ? calloc(4, ROOM) : NULL;
+    if (!entries) {
         return;
     }
     text_format(entries[0], ROOM, QUESTION_VARIABLE "=%s", names);
@@ -213,6 +213,7 @@ static void start_over_without_environment(const char *names) {
     }
     const char *arguments[] = {"sh", "-c", ":", NULL};
     KERNEL(execve, "/bin/sh", arguments, environment);
+    free(entries);
 }
 
 // A copy's loader would search the job's LD_LIBRARY_PATH and the program's own run path, for PAPI and for all that it

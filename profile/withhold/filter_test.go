@@ -106,7 +106,8 @@ func TestHashesDependOnTheValueTheSiteAndTheUser(t *testing.T) {
 			t.Errorf("another %s gives %s, %+v", what, other.Command, other.Filtered)
 		}
 	}
-	if site("").For(1000).World(launched("app|a"), nil).Command == site("").For(1000).World(launched("app|a"), nil).Command {
+	node1, node2 = site(""), site("")
+	if node1.World(launched("app|a"), nil).Command == node2.World(launched("app|a"), nil).Command {
 		t.Error("with no password, anyone can work the key out")
 	}
 }

@@ -53,10 +53,11 @@ func TestRunKeepsNoPasswordAndStillTellsRunsApart(t *testing.T) {
 	if mode := shell.Must("stat", "-c", "%a", "state/commprof/key"); mode != "600\n" {
 		t.Errorf("the key's mode is %s", mode)
 	}
+	told := regexp.MustCompile(`"what": ?"(arguments|UCX_PASS)"|"(withheld\w+)": ?true`)
 	for folder, want := range map[string]string{"same": "", "other": "arguments UCX_PASS", "keyless": "withheld_not_compared"} {
 		answer := shell.Must(commprof("compare", "a", folder, "--format", "json")...)
 		var got []string
-		for _, match := range regexp.MustCompile(`"what": ?"(arguments|UCX_PASS)"|"(withheld\w+)": ?true`).FindAllStringSubmatch(answer, -1) {
+		for _, match := range told.FindAllStringSubmatch(answer, -1) {
 			if name := match[1] + match[2]; !strings.Contains(strings.Join(got, " "), name) {
 				got = append(got, name)
 			}
