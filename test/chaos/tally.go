@@ -130,8 +130,11 @@ func harmTo(j job, runs []run) string {
 	if len(runs) != len(j.ends) {
 		return fmt.Sprintf("%d runs ended, not %d", len(runs), len(j.ends))
 	}
-	// What srun says when a step has to wait, and what Slurm says as it kills a job.
+	// What srun says when a step has to wait, and what Slurm says as it resumes or kills a job.
 	bySlurm := `srun: .*[sS]tep creat.*`
+	if j.suspended {
+		bySlurm += `|srun: got SIGCONT`
+	}
 	if j.stopped {
 		bySlurm += `|slurmstepd\S*: error: \*\*\* .* CANCELLED AT .*` +
 			`|srun: (Job step aborted|forcing job termination|got SIGCONT|error: .*: (Terminated|Killed)).*`
