@@ -46,7 +46,7 @@ func TestOnlyThePluginCanMakeAJobWaitForANewerCollector(t *testing.T) {
 		job := openDaemon(t, settings).newJob(folder)
 		done, err := job.advance(t.Context())
 		job.sources.Close()
-		left, _ := filepath.Glob(filepath.Join(folder.Ranks(), "*"))
+		left, _ := filepath.Glob(filepath.Join(folder.Ranks(), "*"+segment.SuffixRecording))
 		waits := !done && len(left) == 1 && err != nil && strings.Contains(err.Error(), "restart the collector")
 		cleared := done && len(left) == 0 && err == nil
 		if newer := stated > segment.Version; waits != newer || cleared == newer {
