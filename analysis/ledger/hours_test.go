@@ -72,3 +72,10 @@ func TestAJobCancelledWhileSuspendedShowsNoSuspension(t *testing.T) {
 		t.Error("ranks that outlived their job by 8 s, asleep and unwatched, were judged")
 	}
 }
+
+func TestJobsUnderASecondKeepTheirShares(t *testing.T) {
+	var sum ledger.Time
+	if sum.Add(ledger.Of(jobOf(2, 0), ledger.Sight{}).Time); sum.CoreSeconds != 0 || sum.Shares.Compute != 0.8 {
+		t.Errorf("%+v", sum)
+	}
+}

@@ -86,10 +86,13 @@ func (t Time) MostlyAsleep() bool { return t.Parts.Asleep > (t.Shares.Compute+t.
 // AsleepShareOfCompute is how much of their time outside MPI the ranks slept.
 func (t Time) AsleepShareOfCompute() float64 { return stats.ShareOf(t.Parts.Asleep, t.Shares.Compute) }
 
-// Add weighs each job by its core time.
+// Add weighs each job by its core time. While Slurm has counted none, the latest stands for them all.
 func (t *Time) Add(other Time) {
 	t.CoreSeconds += other.CoreSeconds
 	t.WaitSource = t.WaitSource.and(other.WaitSource)
+	if t.CoreSeconds == 0 && other.Shares.Sum() > 0 {
+		t.Shares = other.Shares
+	}
 	other.Shares.Add(t.Shares, -1)
 	t.Shares.Add(other.Shares, stats.ShareOf(other.CoreSeconds, t.CoreSeconds))
 }
