@@ -161,6 +161,8 @@ func TestDatabases(t *testing.T) {
 
 func (s site) migrate(f fixture) {
 	s.empty()
+	// The views of a site that setup has yet to close belong to this account.
+	s.exec("CREATE USER commprof_server@'%' IDENTIFIED BY 'unused'; GRANT SELECT ON commprof.* TO commprof_server@'%'")
 	s.exec(string(read(s.T, f.path("database.sql.gz"))))
 	before := s.contents()
 	if f.schema < store.SchemaVersion() {
