@@ -98,6 +98,7 @@ func arrayWithSilentNode(c cluster) {
 	rig.CheckContains(c.t, j.digest().parts["text/plain"], "[incomplete]", "No profile came from task "+j.id+"_")
 	restore()
 	for _, task := range []string{"_1", "_2"} {
+		c.eventually("the late data is merged", func() bool { return job{c, j.id + task}.report().Complete })
 		rig.CheckExact(c.t, job{c, j.id + task}.report(), rig.RingTraffic(1))
 	}
 	j.digest()
