@@ -27,12 +27,13 @@ void environment_put(const char *name, char *entry) {
         return;
     }
     size_t count = 0;
-    while ((*libc.environment)[count]) {
+    char **old = *libc.environment;
+    while (old && old[count]) {
         count++;
     }
-    char **longer = calloc(count + 2, sizeof *longer);
+    char **longer = old ? calloc(count + 2, sizeof *longer) : NULL;
     if (longer) {
-        memcpy(longer, *libc.environment, count * sizeof *longer);
+        memcpy(longer, old, count * sizeof *longer);
         longer[count] = entry;
         *libc.environment = longer;
     }
