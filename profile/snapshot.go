@@ -22,18 +22,23 @@ type Partial struct {
 
 // WithSnapshots adds the ranks that a profile lacks, from snapshots that come newest first. It changes neither.
 func (p *Profile) WithSnapshots(snapshots []Snapshot) *Profile {
+	// The probe refines its clock's rate as it runs, so a rank's Begin differs by microseconds from one reading to the next.
+	const grain = time.Millisecond
 	type process struct {
-		node  string
-		rank  int
-		begin int64
+		node, key string
+		rank      int
+		begin     int64 // in grains
 	}
 	known := map[process]bool{}
 	// A node sends its share of a world as a whole, so one known rank speaks for the rest.
 	note := func(world *World) (isNew bool) {
 		isNew = true
 		for _, rank := range world.Ranks {
-			id := process{rank.Node, rank.Rank, rank.Begin.UnixNano()}
-			isNew, known[id] = isNew && !known[id], true
+			at := func(begin time.Time) process {
+				return process{rank.Node, world.Key, rank.Rank, begin.UnixNano() / int64(grain)}
+			}
+			isNew = isNew && !known[at(rank.Begin.Add(-grain))] && !known[at(rank.Begin)] && !known[at(rank.Begin.Add(grain))]
+			known[at(rank.Begin)] = true
 		}
 		return isNew
 	}

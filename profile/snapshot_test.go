@@ -26,6 +26,7 @@ func TestSnapshotsAddOnlyWhatIsMissing(t *testing.T) {
 		{Node: "n2", Taken: time.Unix(202, 0), Content: share("n2", 1, 200, 2, false)}, // an earlier collector's
 		{Node: "n2", Taken: time.Unix(102, 0), Content: share("n2", 1, 100, 2, false)},
 	}
+	snapshots[1].Content.Worlds[0].Ranks[0].Begin = time.Unix(200, -3000) // by an earlier rate of the probe's clock
 	got := stored.WithSnapshots(snapshots)
 	if len(got.Worlds) != 2 || got.Worlds[0].Cells[0].Count != 20 || got.Worlds[1].Cells[0].Count != 14 {
 		t.Fatalf("%+v", got.Worlds)
