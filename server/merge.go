@@ -114,9 +114,9 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 		return err
 	}
 	const noRun = -1
-	runs, patient, byRun := accounting[job.JobID], job.Idle < m.settings.Server.Deadline, map[int][]store.Part{}
+	runs, lateness, byRun := accounting[job.JobID], inbox.Lateness(job.Idle, m.settings.Server.Deadline), map[int][]store.Part{}
 	for _, part := range parts {
-		at := inbox.RunOf(part, runs, patient)
+		at := inbox.RunOf(part, runs, lateness)
 		byRun[at] = append(byRun[at], part)
 	}
 	var failures []error
@@ -127,7 +127,7 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 	for at, run := range runs {
 		if len(byRun[at]) > 0 {
 			otherComponents := slices.DeleteFunc(run.IDs(), func(id uint32) bool { return id == job.JobID })
-			others, err := inbox.Pending(ctx, m.db, run, otherComponents, accounting, patient)
+			others, err := inbox.Pending(ctx, m.db, run, otherComponents, accounting, lateness)
 			if err == nil {
 				err = m.finish(ctx, run, append(byRun[at], others...), waits)
 			}

@@ -9,17 +9,27 @@ import (
 	"commprof/store"
 )
 
-// clockSlack is how far a node's clock may be from the controller's. MUNGE stops working at the same distance.
-const clockSlack = 5 * time.Minute
+// ClockSlack is how far a node's clock may be from the controller's. MUNGE stops working at the same distance.
+const ClockSlack = 5 * time.Minute
+
+// Lateness is how long after the end of a run that may be repeated a part can be dated, and still be taken for that run's.
+// It could be the next run's, which accounting shows late after an outage of slurmdbd. So it grows with the time that the job has been idle.
+func Lateness(idle, deadline time.Duration) time.Duration {
+	const rounding, longestLag = 2 * time.Second, 15 * time.Minute
+	switch {
+	case idle < deadline:
+		return 0
+	case idle < longestLag:
+		return rounding
+	}
+	return ClockSlack
+}
 
 // RunOf returns the index of the run that a part belongs to, or -1 if accounting does not show it yet.
 // A job id is not enough: requeues share it, and after ids wrap, so do strangers.
-//
-// A part from the very end of a run that may be repeated could be the next run's, as
-// accounting lags. While patient is set, such a part waits for that run to appear.
-func RunOf(part store.Part, runs []profile.Job, patient bool) int {
+func RunOf(part store.Part, runs []profile.Job, lateness time.Duration) int {
 	at := time.Unix(part.At, 0)
-	best, latest, nearest := -1, -1, clockSlack
+	best, latest, nearest := -1, -1, ClockSlack
 	for i, run := range runs {
 		if run.UID != part.UID || run.Start.IsZero() {
 			continue
@@ -33,7 +43,7 @@ func RunOf(part store.Part, runs []profile.Job, patient bool) int {
 			best, nearest = i, distance
 		}
 	}
-	if patient && best >= 0 && best == latest && mayRunAgain(runs[best:]) && !at.Before(runs[best].End) {
+	if best >= 0 && best == latest && mayRunAgain(runs[best:]) && !runs[best].End.IsZero() && at.Sub(runs[best].End) >= lateness {
 		return -1
 	}
 	return best
@@ -41,7 +51,7 @@ func RunOf(part store.Part, runs []profile.Job, patient bool) int {
 
 // Pending lists the unmerged parts of a run that came under some of its ids. A heterogeneous job has one for each component.
 func Pending(ctx context.Context, db *store.Store, run profile.Job, ids []uint32,
-	accounting map[uint32][]profile.Job, patient bool) (parts []store.Part, _ error) {
+	accounting map[uint32][]profile.Job, lateness time.Duration) (parts []store.Part, _ error) {
 	for _, id := range ids {
 		pending, err := db.PendingParts(ctx, run.Cluster, store.JobKey{JobID: id, UID: run.UID})
 		if err != nil {
@@ -49,7 +59,7 @@ func Pending(ctx context.Context, db *store.Store, run profile.Job, ids []uint32
 		}
 		runs := accounting[id]
 		for _, part := range pending {
-			if at := RunOf(part, runs, patient); at >= 0 && runs[at].ID == run.ID && runs[at].Start.Equal(run.Start) {
+			if at := RunOf(part, runs, lateness); at >= 0 && runs[at].ID == run.ID && runs[at].Start.Equal(run.Start) {
 				parts = append(parts, part)
 			}
 		}

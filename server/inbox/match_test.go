@@ -34,15 +34,19 @@ func TestRunOf(t *testing.T) {
 		"second run is not shown yet":    {[]profile.Job{run(1, 4900, 4990), run(1, 0, 0)}, -1},
 		"first run, second is pending":   {[]profile.Job{run(1, 4900, 5001), run(1, 0, 0)}, 0},
 	} {
-		if got := RunOf(store.Part{UID: 1, At: 5000}, c.runs, true); got != c.want {
+		if got := RunOf(store.Part{UID: 1, At: 5000}, c.runs, 0); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
 
 	requeued := []profile.Job{{UID: 1, State: "REQUEUED", Start: time.Unix(4900, 0), End: time.Unix(5000, 0)}}
-	for patient, want := range map[bool]int{true: -1, false: 0} {
-		if got := RunOf(store.Part{UID: 1, At: 5000}, requeued, patient); got != want {
-			t.Errorf("at the end of a requeued run, patient %v: got %d, want %d", patient, got, want)
+	for _, c := range []struct {
+		at   int64
+		idle time.Duration
+		want int
+	}{{5000, time.Minute, -1}, {5000, 3 * time.Minute, 0}, {5005, 3 * time.Minute, -1}, {5005, time.Hour, 0}} {
+		if got := RunOf(store.Part{UID: 1, At: c.at}, requeued, Lateness(c.idle, 2*time.Minute)); got != c.want {
+			t.Errorf("a part of %d, from the end of a requeued run or later, after %v: got %d, want %d", c.at, c.idle, got, c.want)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Prof
 	if err != nil {
 		return nil, err
 	}
-	parts, err := inbox.Pending(ctx, j.db, job, job.IDs(), runs, false)
+	parts, err := inbox.Pending(ctx, j.db, job, job.IDs(), runs, inbox.ClockSlack)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func (j *runningJobs) look(ctx context.Context, run store.Run) (_ *live.View, er
 
 // departed finds the ranks that have ended, in the parts that may settle a doubt. What a large job leaves unread, a later call takes.
 func (j *runningJobs) departed(ctx context.Context, job profile.Job, runs accounting, doubts []live.Doubt) (all []live.Departed, _ error) {
-	parts, err := inbox.Pending(ctx, j.db, job, job.IDs(), runs, false)
+	parts, err := inbox.Pending(ctx, j.db, job, job.IDs(), runs, inbox.ClockSlack)
 	if err != nil {
 		return nil, err
 	}
