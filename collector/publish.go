@@ -35,7 +35,8 @@ const gathering = 500 * time.Millisecond
 
 func newPublisher(cluster string, database connector, pulseInterval, snapshotInterval time.Duration) *publisher {
 	return &publisher{
-		cluster: cluster, database: database, writer: database.liveWriter(), pulseInterval: pulseInterval, snapshotInterval: snapshotInterval,
+		cluster: cluster, database: database, writer: database.liveWriter(),
+		pulseInterval: pulseInterval, snapshotInterval: snapshotInterval,
 		started: time.Now(), phase: rand.N(pulseInterval), posted: retry.NewAlarm(), waiting: map[store.SnapshotKey]store.Snapshot{},
 	}
 }

@@ -70,17 +70,7 @@ func TestWhatTheDatabaseHasNoRoomForIsKept(t *testing.T) {
 		t.Errorf("%d records were rebuilt: %v", count, err)
 	}
 
-	first := s.stored(runs[0]).Job
-	late := s.report(first, 0, 1)
-	late.ID += " again"
-	data, err := (&profile.Profile{Gaps: []profile.Gap{{Reason: reason.PartDamaged}}}).Encode()
-	rig.Check(t, errors.Join(err, db.PutPart(ctx, late, data), s.finish(ctx, first, []store.Part{late}, waits{})))
-	for range 2 { // in the database, and in the archive again
-		if stored := s.stored(runs[0]); len(stored.Worlds) != 1 || !slices.Contains(stored.Gaps, profile.Gap{Reason: reason.PartDamaged}) {
-			t.Errorf("with late data: %+v", stored)
-		}
-		s.retain(rules, runs)
-	}
+	s.checkLateDataJoinsTheArchive(rules, runs)
 
 	unusable := s.report(profile.Job{Cluster: settings.Cluster, ID: 6}, 0, 1)
 	root, err := sql.Open("mysql", "root@unix("+settings.Database.Address+")/test")
@@ -96,5 +86,20 @@ func TestWhatTheDatabaseHasNoRoomForIsKept(t *testing.T) {
 	rules.ProfileDays = 2.5
 	if got := s.retain(rules, runs); got != "rrPP" || files() != 4 {
 		t.Errorf("past their days: %s, with %d files", got, files())
+	}
+}
+
+func (s site) checkLateDataJoinsTheArchive(rules config.Retention, runs []store.Run) {
+	t, ctx := s.T, s.Context()
+	first := s.stored(runs[0]).Job
+	late := s.report(first, 0, 1)
+	late.ID += " again"
+	data, err := (&profile.Profile{Gaps: []profile.Gap{{Reason: reason.PartDamaged}}}).Encode()
+	rig.Check(t, errors.Join(err, s.db.PutPart(ctx, late, data), s.finish(ctx, first, []store.Part{late}, waits{})))
+	for range 2 { // in the database, and in the archive again
+		if stored := s.stored(runs[0]); len(stored.Worlds) != 1 || !slices.Contains(stored.Gaps, profile.Gap{Reason: reason.PartDamaged}) {
+			t.Errorf("with late data: %+v", stored)
+		}
+		s.retain(rules, runs)
 	}
 }

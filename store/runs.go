@@ -44,7 +44,8 @@ const runColumns = `id, job_id, display_id, uid, account, start_time, end_time I
 func runFields(r *Run) []any {
 	return []any{
 		&r.ID, &r.JobID, &r.DisplayID, &r.Owner, &r.Account, &r.Start, &r.Stored, &r.ProfileBytes, &r.Begun,
-		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID, &r.Unheard, &r.Unanalysed, &r.MailProgress, &r.MailProblem,
+		&r.ByPolicy, &r.MailTo, &r.Mail, &r.MailAttempts, &r.MailAfter, &r.DigestID,
+		&r.Unheard, &r.Unanalysed, &r.MailProgress, &r.MailProblem,
 	}
 }
 

@@ -24,7 +24,8 @@ const asNumbered = `{"callpaths": [{"id": 7, "name": "main->a; b"}], "metrics": 
  {"id": 2, "parameter_value_pairs": [{"parameter_id": 2, "parameter_value": 100}, {"parameter_id": 1, "parameter_value": 8}]},
  {"id": 1, "parameter_value_pairs": [{"parameter_id": 1, "parameter_value": 4}, {"parameter_id": 2, "parameter_value": 100}]}],
 "measurements": [{"callpath_id": 7, "coordinate_id": 1, "metric_id": 1, "value": 1.5},
- {"callpath_id": 7, "coordinate_id": 1, "metric_id": 1, "value": 1.75}, {"callpath_id": 7, "coordinate_id": 2, "metric_id": 1, "value": 2}]}`
+ {"callpath_id": 7, "coordinate_id": 1, "metric_id": 1, "value": 1.75},
+ {"callpath_id": 7, "coordinate_id": 2, "metric_id": 1, "value": 2}]}`
 
 const asNested = `{
 "parameters": ["p", "n"],

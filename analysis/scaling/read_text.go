@@ -66,7 +66,8 @@ func (f *textFile) readLine(line []byte) (err error) {
 // endRegion refuses one with lines missing, as nothing says which points lack theirs.
 func (f *textFile) endRegion() error {
 	if f.data != 0 && f.data != len(f.points) {
-		return fmt.Errorf("the region %.60q needs a DATA line for each of the %d points, and ends after %d", f.callpath, len(f.points), f.data)
+		return fmt.Errorf("the region %.60q needs a DATA line for each of the %d points, and ends after %d",
+			f.callpath, len(f.points), f.data)
 	}
 	f.data = 0
 	return nil
@@ -96,7 +97,8 @@ func (f *textFile) readPoints(list string) error {
 			continue
 		}
 		if len(point) != len(f.names) {
-			return fmt.Errorf("the point %v needs one number for each of the parameters %s, within one pair of brackets", point, Quoted(f.names))
+			return fmt.Errorf("the point %v needs one number for each of the parameters %s, within one pair of brackets",
+				point, Quoted(f.names))
 		}
 		f.points, point = append(f.points, point), nil
 	}

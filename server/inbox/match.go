@@ -13,7 +13,8 @@ import (
 const ClockSlack = 5 * time.Minute
 
 // Lateness is how long after the end of a run that may be repeated a part can be dated, and still be taken for that run's.
-// It could be the next run's, which accounting shows late after an outage of slurmdbd. So it grows with the time that the job has been idle.
+// It could be the next run's, which accounting shows late after an outage of slurmdbd. So it grows with the time that the job has been
+// idle.
 func Lateness(idle, deadline time.Duration) time.Duration {
 	const rounding, longestLag = 2 * time.Second, 15 * time.Minute
 	switch {

@@ -178,7 +178,8 @@ func isAtRest(c rig.Cluster) bool {
 	const waiting = "find /run/commprof -mindepth 1; find /run/commprof-spool -name '*.part'"
 	// The server finds a run of which no node has reported only some minutes after its end.
 	stored, _ := strconv.Atoi(c.SQL("SELECT COUNT(*) FROM commprof_run"))
-	return stored >= strings.Count(read(c, "log/jobs.log"), "\n") && c.OnNode("node1", waiting)+c.OnNode("node2", waiting) == "" && c.SQL(`SELECT
+	isStored := stored >= strings.Count(read(c, "log/jobs.log"), "\n")
+	return isStored && c.OnNode("node1", waiting)+c.OnNode("node2", waiting) == "" && c.SQL(`SELECT
 		(SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) +
 		(SELECT COUNT(*) FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed'))`) == "0"
 }

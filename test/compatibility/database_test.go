@@ -100,7 +100,8 @@ func (s site) rows(query string) (all []string) {
 
 func (s site) empty() {
 	s.exec("DROP DATABASE IF EXISTS commprof")
-	rig.Check(s.T, store.With(config.Database{Address: s.shell.Folder + "/socket"}, config.Account{User: "root"}, func(db *store.Store) error {
+	socket := config.Database{Address: s.shell.Folder + "/socket"}
+	rig.Check(s.T, store.With(socket, config.Account{User: "root"}, func(db *store.Store) error {
 		return db.Grant(s.Context(), store.Grants{
 			Database: config.Defaults().Database, ServerPassword: "SERVER_PASSWORD", CollectorPassword: "COLLECTOR_PASSWORD",
 			ServerHosts: []string{"127.0.0.1"}, CollectorHosts: []string{"127.0.0.1"},

@@ -190,7 +190,8 @@ func goStaysOut(c cluster) {
 		j := c.submit(`env | grep -E '^(LD_PRELOAD|COMMPROF_)'; echo ready`, "-w", "node2", option)
 		j.waitForOutput("ready")
 		profiled, ranGo := option == flag, c.loadsGo("-w", "node2", option)
-		if ranGo != profiled || strings.Contains(j.output(), "LD_PRELOAD") != profiled || strings.Contains(j.output(), "COMMPROF_") != profiled {
+		if ranGo != profiled || strings.Contains(j.output(), "LD_PRELOAD") != profiled ||
+			strings.Contains(j.output(), "COMMPROF_") != profiled {
 			c.t.Errorf("with %s, Go ran: %v; output:\n%s", option, ranGo, j.output())
 		}
 	}

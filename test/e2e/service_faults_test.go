@@ -61,9 +61,9 @@ func (c cluster) log(name string) string {
 }
 
 // submitHeld starts a job that waits, before the ring, until the returned function is called.
-func (c cluster) submitHeld(options ...string) (j job, release func()) {
+func (c cluster) submitHeld() (j job, release func()) {
 	j = c.submit("touch held-$SLURM_JOB_ID; while [ -e held-$SLURM_JOB_ID ]; do sleep 0.1; done; "+srunOpenMPI,
-		fourRanks(append(options, flag)...)...)
+		fourRanks(flag)...)
 	c.eventually("job "+j.id+" begins", func() bool { return c.run("test", "-e", "held-"+j.id).Status == 0 })
 	return j, func() { c.must("rm", "held-"+j.id) }
 }

@@ -232,7 +232,8 @@ func TestDefaultEventsRunOnlyTheSitesPAPI(t *testing.T) {
 		__attribute__((constructor)) static void mark(void) { creat(MARK, 0600); }
 		int pfm_get_os_event_encoding(void) { return 0; }`
 	const papi = `int PAPI_library_init(int version) { return version; }
-		int PAPI_num_components(void) { return 0; } int PAPI_disable_component(void) { return 0; } int PAPI_event_name_to_code(void) { return 0; }
+		int PAPI_num_components(void) { return 0; } int PAPI_disable_component(void) { return 0; }
+		int PAPI_event_name_to_code(void) { return 0; }
 		int PAPI_event_code_to_name(void) { return 0; } int PAPI_get_event_info(void) { return 0; }`
 	shell.Must("mkdir", "job", "site", "marks")
 	for _, owner := range []string{"job", "site"} {

@@ -32,7 +32,8 @@ type step struct {
 func startStep(t *testing.T) *step {
 	s := &step{shell: rig.NewShell(t, rig.MPICH().Environment...)}
 	s.Job = rundir.Job{Root: s.shell.Folder + "/run", ID: 1, UID: uint32(os.Getuid())}
-	locks, err := s.Begin(rundir.Record{Step: model.Step{ID: "0", Start: time.Now()}, GID: uint32(os.Getgid())}, rundir.Quota{Node: 1 << 30})
+	record := rundir.Record{Step: model.Step{ID: "0", Start: time.Now()}, GID: uint32(os.Getgid())}
+	locks, err := s.Begin(record, rundir.Quota{Node: 1 << 30})
 	rig.Check(t, err)
 	t.Cleanup(func() {
 		rig.Check(t, errors.Join(unix.Close(locks[0]), unix.Close(locks[1])))

@@ -45,7 +45,8 @@ func nodeSection(nodes []summary.Node) document.Section {
 		"Resent is the share of TCP segments sent again, by any program on the node."
 	chosen := fmt.Sprintf("These are the %d of %s with the most errors or traffic.", len(shown), words.Counted(len(nodes), "node"))
 	return tabled("Nodes' networks", about, table, 0, document.OnlyIf(n.Shared, "* Another job ran there too, and is in the counts."),
-		document.OnlyIf(n.Inexact, "~ marks a counter that wrapped, was reset or became full."), document.OnlyIf(len(shown) < len(nodes), chosen))
+		document.OnlyIf(n.Inexact, "~ marks a counter that wrapped, was reset or became full."),
+		document.OnlyIf(len(shown) < len(nodes), chosen))
 }
 
 func amount(count uint64) document.Value {
