@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"commprof/etc"
@@ -22,12 +21,13 @@ type Grants struct {
 	Present                           []Login  // in the database, if its administrator could be asked
 }
 
-// ReaderUser is Grafana's account, which a site makes if it wants one.
+// ReaderUser is Grafana's account, which a site makes if it wants one. The SQL leaves it alone, as any change could stop Grafana.
 const ReaderUser = "commprof_reader"
 
 // SQL makes the schema and the accounts, and drops those that are open to every host. It changes no password, and can be run again.
 func (g Grants) SQL() string {
 	_, text, _ := strings.Cut(etc.Grants, "\n\n") // the header is for those who edit the file
+	g.CollectorHosts = g.NodeHosts()              // once, as many take a while to join
 	if g.InSlurmsSchema {
 		text = regexp.MustCompile(`(?m)^GRANT .* ON commprof\.\* .*$`).ReplaceAllStringFunc(text, func(grant string) string {
 			var each []string
@@ -49,21 +49,38 @@ func quoted(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
 }
 
-// loginsIn returns the example account that a statement names, and the site's accounts that it stands for.
-// Hosts that are present stay, as they may be another cluster's.
-func (g Grants) loginsIn(statement string) (example string, logins []Login) {
-	match := regexp.MustCompile(`'commprof_(server|collector)(\w*)'@'[^']*'`).FindStringSubmatch(statement)
-	user, hosts, lenient := g.Server.User, g.ServerHosts, false
-	if match[1] == "collector" {
-		user, hosts, lenient = g.Collector.User, g.CollectorHosts, g.PlainNodes
-	}
+// withPresent adds the hosts that an account has already. They stay, as they may be another cluster's.
+func (g Grants) withPresent(user string, hosts []string) []string {
 	for _, login := range g.Present {
 		if login.User == user && !login.IsOpen() && !slices.Contains(hosts, login.Host) {
 			hosts = append(slices.Clip(hosts), login.Host)
 		}
 	}
+	return hosts
+}
+
+// NodeHosts are the patterns from which the nodes' accounts will work.
+func (g Grants) NodeHosts() []string { return fewer(g.withPresent(g.Collector.User, g.CollectorHosts)) }
+
+// Check refuses networks that cannot share the nodes' connections.
+func (g Grants) Check() error {
+	if hosts := g.NodeHosts(); len(hosts) > nodeConnections {
+		return fmt.Errorf("the nodes are in %d networks that are far apart, and more than %d could take the connections that slurmdbd needs. "+
+			"Name wider ones that hold them with --allow: %s", len(hosts), nodeConnections, strings.Join(hosts, " "))
+	}
+	return nil
+}
+
+// loginsIn returns the example account that a statement names, and the site's accounts that it stands for.
+func (g Grants) loginsIn(statement string) (example string, logins []Login) {
+	match := regexp.MustCompile(`'commprof_(server|collector)(\w*)'@'[^']*'`).FindStringSubmatch(statement)
+	user, hosts, lenient, share := g.Server.User, g.withPresent(g.Server.User, g.ServerHosts), false, 0
+	if match[1] == "collector" {
+		user, hosts, lenient = g.Collector.User, g.NodeHosts(), g.PlainNodes
+		share = max(1, nodeConnections/max(1, len(hosts)))
+	}
 	for _, host := range hosts {
-		login := Login{User: user + match[2], Host: host}
+		login := Login{User: user + match[2], Host: host, Connections: share}
 		login.NeedsTLS = !login.isLocal() && !lenient
 		logins = append(logins, login)
 	}
@@ -72,16 +89,13 @@ func (g Grants) loginsIn(statement string) (example string, logins []Login) {
 
 func (g Grants) forEachHost(statement string) (all string) {
 	example, logins := g.loginsIn(statement)
-	// A cap holds for each host pattern by itself, so the nodes' networks share theirs out.
-	limit := regexp.MustCompile(`CONNECTIONS (\d+)`).FindStringSubmatch(statement)
-	if limit != nil && strings.Contains(example, "collector") {
-		whole, _ := strconv.Atoi(limit[1])
-		statement = strings.Replace(statement, limit[0], fmt.Sprint("CONNECTIONS ", max(2, whole/max(1, len(logins)))), 1)
-	}
 	for _, login := range logins {
 		each := strings.Replace(statement, example, login.String(), 1)
 		if !login.NeedsTLS {
 			each = strings.Replace(each, "REQUIRE SSL ", "", 1)
+		}
+		if login.Connections > 0 {
+			each = regexp.MustCompile(`CONNECTIONS \d+`).ReplaceAllString(each, fmt.Sprint("CONNECTIONS ", login.Connections))
 		}
 		all += each
 	}
@@ -99,37 +113,37 @@ func (g Grants) wanted() (all []Login) {
 
 // closing mends accounts that were there already. It comes last, so that nodes always have one.
 func (g Grants) closing() string {
-	text, users := "\n-- Accounts that were there already need TLS too, and none stays open to every host.\n", []string{ReaderUser}
-	for _, login := range g.wanted() {
+	text, wanted := "\n-- Accounts that were there already get TLS and their caps too, and none stays open to every host.\n", g.wanted()
+	var dropped []Login
+	for _, login := range wanted {
 		if login.NeedsTLS {
 			text += "ALTER USER " + login.String() + " REQUIRE SSL;\n"
 		}
-		users = append(users, login.User)
-	}
-	local := Login{User: ReaderUser, Host: "localhost"}
-	for _, login := range g.Present {
-		switch {
-		case login.User != ReaderUser || !login.IsExposed():
-		case !login.IsOpen():
-			text += "ALTER USER " + login.String() + " REQUIRE SSL;\n"
-		case !slices.ContainsFunc(g.Present, local.is): // it keeps its password and its rights
-			text += "RENAME USER " + login.String() + " TO " + local.String() + ";\n"
+		if login.Connections > 0 {
+			text += fmt.Sprintf("ALTER USER %s WITH MAX_USER_CONNECTIONS %d;\n", login, login.Connections)
 		}
+		dropped = append(dropped, Login{User: login.User, Host: "%"})
 	}
-	for _, user := range slices.Compact(users) {
-		text += "DROP USER IF EXISTS " + Login{User: user, Host: "%"}.String() + ";\n"
+	for _, login := range slices.Concat(slices.Compact(dropped), slices.DeleteFunc(g.replaced(wanted), Login.IsOpen)) {
+		text += "DROP USER IF EXISTS " + login.String() + ";\n"
 	}
 	return text
+}
+
+// replaced lists our accounts that are open to every host, or whose network is now part of a wider one.
+func (g Grants) replaced(wanted []Login) []Login {
+	return slices.DeleteFunc(slices.Clone(g.Present), func(have Login) bool {
+		return slices.ContainsFunc(wanted, have.is) || !slices.ContainsFunc(wanted, func(want Login) bool { return want.User == have.User })
+	})
 }
 
 // Settled reports whether the accounts that are present are those that the SQL would leave. It does not know their rights.
 func (g Grants) Settled() bool {
 	wanted := g.wanted()
-	return !slices.ContainsFunc(wanted, func(want Login) bool {
-		return !slices.ContainsFunc(g.Present, func(have Login) bool { return want.is(have) && (have.NeedsTLS || !want.NeedsTLS) })
-	}) && !slices.ContainsFunc(g.Present, func(have Login) bool {
-		return have.User == ReaderUser && have.IsExposed() ||
-			have.IsOpen() && slices.ContainsFunc(wanted, func(want Login) bool { return want.User == have.User })
+	return len(g.replaced(wanted)) == 0 && !slices.ContainsFunc(wanted, func(want Login) bool {
+		return !slices.ContainsFunc(g.Present, func(have Login) bool {
+			return want.is(have) && (have.NeedsTLS || !want.NeedsTLS) && (want.Connections == 0 || have.Connections == want.Connections)
+		})
 	})
 }
 
@@ -142,7 +156,12 @@ func tableNames() []string {
 }
 
 // Grant runs the SQL, for which the store must be open as an administrator.
-func (s *Store) Grant(ctx context.Context, grants Grants) error { return s.run(ctx, grants.SQL()) }
+func (s *Store) Grant(ctx context.Context, grants Grants) error {
+	if err := grants.Check(); err != nil {
+		return err
+	}
+	return s.run(ctx, grants.SQL())
+}
 
 func (s *Store) run(ctx context.Context, script string) error {
 	withoutComments := regexp.MustCompile(`(?m)^--.*\n`).ReplaceAllString(script, "")

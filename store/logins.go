@@ -11,8 +11,9 @@ import (
 
 // Login is an account at one pattern of hosts.
 type Login struct {
-	User, Host string
-	NeedsTLS   bool
+	User, Host  string
+	NeedsTLS    bool
+	Connections int // its cap, or 0 for none or for one that is not known
 }
 
 func (l Login) String() string      { return quoted(l.User) + "@" + quoted(l.Host) }
@@ -45,8 +46,8 @@ func HostPattern(network netip.Prefix) string {
 
 // Logins lists every account, for which the store must be open as an administrator.
 func (s *Store) Logins(ctx context.Context) ([]Login, error) {
-	return query(ctx, s, func(l *Login) []any { return []any{&l.User, &l.Host, &l.NeedsTLS} },
-		"SELECT user, host, ssl_type <> '' FROM mysql.user ORDER BY 1, 2")
+	return query(ctx, s, func(l *Login) []any { return []any{&l.User, &l.Host, &l.NeedsTLS, &l.Connections} },
+		"SELECT user, host, ssl_type <> '', max_user_connections FROM mysql.user ORDER BY 1, 2")
 }
 
 // OwnLogin is the account that the database took this connection for.
@@ -58,7 +59,8 @@ func (s *Store) OwnLogin(ctx context.Context) (Login, error) {
 	definition, err := scalar[string](ctx, s, "SHOW CREATE USER CURRENT_USER()")
 	user, host, _ := strings.Cut(name, "@")
 	words := strings.Fields(definition)
-	return Login{user, host, slices.Contains(words, "REQUIRE") && !strings.Contains(definition, " REQUIRE NONE")}, err
+	needsTLS := slices.Contains(words, "REQUIRE") && !strings.Contains(definition, " REQUIRE NONE")
+	return Login{User: user, Host: host, NeedsTLS: needsTLS}, err
 }
 
 // RecentReports gives the heartbeats of the last hour, of all clusters, since they share the nodes' account.

@@ -93,7 +93,29 @@ func TestOpenAccountsAreReplaced(t *testing.T) {
 	if own, err := login(grants.Collector, grants.TLS); err != nil || own.IsExposed() || !IsDenied(plain) {
 		t.Errorf("%v, %v, and without TLS %v", own, err, plain)
 	}
-	rig.CheckContains(t, fmt.Sprint(grants.Present), "'commprof_collector'@'192.0.2.0/255.255.255.0'", "'commprof_reader'@'localhost'")
+	rig.CheckContains(t, fmt.Sprint(grants.Present), "'commprof_collector'@'192.0.2.0/255.255.255.0'")
+
+	// Grafana goes on as it did, from anywhere and without TLS. So it does if the SQL was printed with no look at the accounts.
+	grants.Present = nil
+	rig.Check(t, admin.Grant(ctx, grants))
+	if own, err := login(config.Account{User: ReaderUser, PasswordFile: grants.Server.PasswordFile}, config.TLS{}); !own.IsOpen() {
+		t.Errorf("Grafana's account: %v, %v", own, err)
+	}
+
+	// The caps of networks that were there are lowered, as others come.
+	for _, count := range []int{3, 80} {
+		grants.CollectorHosts = nil
+		for i := range count {
+			grants.CollectorHosts = append(grants.CollectorHosts, fmt.Sprintf("10.%d.0.0/255.255.255.0", 3*i))
+		}
+		grant()
+		sum, err := scalar[int](ctx, admin, "SELECT SUM(max_user_connections) FROM mysql.user WHERE user LIKE 'commprof_collector%'")
+		if sum > 2*nodeConnections || sum < nodeConnections || err != nil {
+			t.Errorf("%d networks may have %d connections: %v", count, sum, err)
+		}
+	}
+	rig.Check(t, admin.exec(ctx, "ALTER USER commprof_collector@'192.0.2.0/255.255.255.0' WITH MAX_USER_CONNECTIONS 32"))
+	grant()
 
 	// The file can be run by hand too.
 	filled := strings.NewReplacer("SERVER_PASSWORD", password, "COLLECTOR_PASSWORD", password, "commprof_collector", "by_hand")

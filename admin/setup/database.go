@@ -69,7 +69,7 @@ func (s *site) databaseChanges(ctx context.Context) (changes []change, err error
 		}
 		text := fmt.Sprintf("create the schema %s at %s, and grant their rights to %s from %s, and to %s from %s",
 			target.Name, target.Address, s.server.User, strings.Join(grants.ServerHosts, " "),
-			s.collector.User, strings.Join(grants.CollectorHosts, " "))
+			s.collector.User, strings.Join(grants.NodeHosts(), " "))
 		changes = append(changes, change{text, s.grant})
 	} else if err := s.checkSchema(ctx); !errors.Is(err, store.ErrOldSchema) {
 		return nil, err
