@@ -14,10 +14,21 @@ func (t task) problems(ctx context.Context) []string {
 	} else if err != nil { // its words name hosts and accounts, and the tasks log them
 		return []string{"the database does not answer"}
 	}
+	if t.lacksKey() { // anyone may read this, and the error names a job
+		return []string{"nodes' data is sealed to a private key that it cannot read from database.private_key_file, so their jobs wait"}
+	}
 	if t.storeFull.Load() {
 		return []string{"the database is past its share, and the archive cannot take old profiles, so new ones keep only their totals"}
 	}
 	return nil
+}
+
+// lacksKey looks at the key that nodes should use, and at those that waiting jobs did use.
+func (t task) lacksKey() bool {
+	for range t.unopened.Range {
+		return true
+	}
+	return t.settings.Database.Keys().Check(t.settings.Database.PublicKey) != nil
 }
 
 func (t task) gauges(ctx context.Context) ([]monitor.Gauge, error) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"commprof/internal/seal"
 	"commprof/profile"
 	"commprof/server/inbox"
 	"commprof/store"
@@ -92,6 +93,11 @@ func (m *merger) selectDue(pending []store.PendingJob) []store.PendingJob {
 		}
 		watched[job.JobKey] = w
 	}
+	for job := range m.unopened.Range {
+		if key, _ := job.(store.JobKey); watched[key] == nil {
+			m.unopened.Delete(job)
+		}
+	}
 	m.watched = watched
 	return due
 }
@@ -134,5 +140,10 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 			failures = append(failures, err)
 		}
 	}
-	return errors.Join(failures...)
+	if err = errors.Join(failures...); errors.Is(err, seal.ErrNoKey) {
+		m.unopened.Store(job.JobKey, true)
+	} else {
+		m.unopened.Delete(job.JobKey)
+	}
+	return err
 }

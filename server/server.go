@@ -95,11 +95,14 @@ type task struct {
 	mailDue   retry.Alarm
 	filter    withhold.Filter // for what nodes of an earlier release send
 	storeFull *atomic.Bool    // neither the database nor the archive has room
+	unopened  *sync.Map       // by store.JobKey: the jobs that wait for a private key
 }
 
 func newTask(settings *config.Config, db *store.Store, log *slog.Logger) task {
 	filter := withhold.OfDaemon(settings.Database.Server, settings)
-	return task{db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter, new(atomic.Bool)}
+	return task{
+		db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter, new(atomic.Bool), new(sync.Map),
+	}
 }
 
 // named has the task's warnings and errors counted under its name.

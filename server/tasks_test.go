@@ -30,7 +30,8 @@ func TestTasks(t *testing.T) {
 		"crashes": repeatedCrashes, "job-limit": jobLimit, "age": retentionByAge, "size": retentionBySize,
 		"array": arrayAheadOfAccounting, "newer-part": newerPart, "newer-profile": newerProfile,
 		"failed-analysis": failedAnalysis, "overtaken-notice": reportOvertakesNotice, "stray-part": arrayWithAStrayPart,
-		"late-trace": lateTrace, "trace-room": tracesBeyondRoom, "trace-retention": traceRetention,
+		"missing-key": missingKey,
+		"late-trace":  lateTrace, "trace-room": tracesBeyondRoom, "trace-retention": traceRetention,
 	} {
 		t.Run(name, func(t *testing.T) {
 			own, log := *settings, slog.New(slog.DiscardHandler)

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"commprof/internal/seal"
 	"commprof/profile"
 )
 
@@ -44,6 +46,10 @@ const (
 
 // PutPart stores a part, unless one with its id was ever stored. It needs only the INSERT privilege.
 func (s *Store) PutPart(ctx context.Context, part Part, data []byte) error {
+	data, err := seal.To(s.database.PublicKey, subjectOf(part.Cluster, part.JobID, part.UID), data)
+	if err != nil {
+		return err
+	}
 	lag, err := s.lag(ctx)
 	if err != nil {
 		return err
@@ -69,6 +75,9 @@ func (s *Store) PutParts(ctx context.Context, uploads []Upload) (stored bool, er
 	var parts []Part
 	var chunks [][]any
 	for _, u := range uploads {
+		if u.Data, err = seal.To(s.database.PublicKey, subjectOf(u.Cluster, u.JobID, u.UID), u.Data); err != nil {
+			return false, err
+		}
 		u.At += lag
 		parts, chunks = append(parts, u.Part), append(chunks, []any{u.ID, 0, u.Data})
 	}
@@ -80,6 +89,11 @@ func (s *Store) PutParts(ctx context.Context, uploads []Upload) (stored bool, er
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// subjectOf is what a seal is made for: all that decides who may see the data.
+func subjectOf(cluster string, job, uid uint32) string {
+	return fmt.Sprintf("%d %d %s", job, uid, cluster)
 }
 
 func partFields(p *Part) []any { return []any{&p.ID, &p.Cluster, &p.JobID, &p.UID, &p.Node, &p.At} }
@@ -106,9 +120,13 @@ func (s *Store) PendingParts(ctx context.Context, cluster string, job JobKey) ([
 		 WHERE run_id IS NULL AND cluster = ? AND job_id = ? AND uid = ? ORDER BY at, id`, cluster, job.JobID, job.UID)
 }
 
-// ReadPart returns an unmerged part's encoded profile.
+// ReadPart returns an unmerged part's encoded profile. The error may be seal.ErrNoKey or seal.ErrDamaged.
 func (s *Store) ReadPart(ctx context.Context, part Part) ([]byte, error) {
-	return partChunks.read(ctx, s, part.ID, profile.MostPartBytes+profile.MostPartTraceBytes)
+	data, err := partChunks.read(ctx, s, part.ID, profile.MostPartBytes+profile.MostPartTraceBytes+seal.Overhead)
+	if err != nil {
+		return nil, err
+	}
+	return s.database.Keys().Open(subjectOf(part.Cluster, part.JobID, part.UID), data)
 }
 
 // SetAside stops parts from being offered for merging, but keeps their data.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"commprof/internal/seal"
 	"commprof/profile"
 )
 
@@ -39,9 +40,16 @@ type Snapshot struct {
 
 // PutSnapshots overwrites a node's snapshots.
 func (w *LiveWriter) PutSnapshots(ctx context.Context, snapshots []Snapshot) error {
+	sealed := make([][]byte, len(snapshots))
+	for i, s := range snapshots {
+		var err error
+		if sealed[i], err = seal.To(w.Database.PublicKey, subjectOf(s.Cluster, s.JobID, s.UID), s.Data); err != nil {
+			return err
+		}
+	}
 	return w.put(ctx, "snapshot", func() (rows []liveRow) {
-		for _, snapshot := range snapshots {
-			chunks := slices.Collect(slices.Chunk(snapshot.Data, chunkSize))
+		for i, snapshot := range snapshots {
+			chunks := slices.Collect(slices.Chunk(sealed[i], chunkSize))
 			for sequence, chunk := range chunks {
 				rows = append(rows, liveRow{"(?, ?, ?, ?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP() - ?, ?)", []any{
 					snapshot.Cluster, snapshot.JobID, snapshot.UID, snapshot.Kind, snapshot.Node, snapshot.Writer, sequence,
@@ -68,9 +76,10 @@ func ofRun(run profile.Job) (string, []any) {
 }
 
 // Snapshots returns a run's snapshots of one kind, the newest first. It leaves out any that cannot be read, as no
-// retry would mend them.
+// retry would mend them. One whose key is missing is an error.
 func (s *Store) Snapshots(ctx context.Context, run profile.Job, kind SnapshotKind) ([]profile.Snapshot, error) {
 	type chunk struct {
+		job        uint32
 		node       string
 		sequence   int
 		chunks     int
@@ -78,10 +87,12 @@ func (s *Store) Snapshots(ctx context.Context, run profile.Job, kind SnapshotKin
 		data       []byte
 	}
 	condition, arguments := ofRun(run)
-	rows, err := queryBoth(ctx, s, func(c *chunk) []any { return []any{&c.node, &c.sequence, &c.chunks, &c.taken, &c.now, &c.data} },
-		"SELECT node, sequence, chunks, taken, UNIX_TIMESTAMP(), data FROM %s WHERE "+condition+
+	rows, err := queryBoth(ctx, s,
+		func(c *chunk) []any { return []any{&c.job, &c.node, &c.sequence, &c.chunks, &c.taken, &c.now, &c.data} },
+		"SELECT job_id, node, sequence, chunks, taken, UNIX_TIMESTAMP(), data FROM %s WHERE "+condition+
 			" AND kind = ? ORDER BY job_id, node, writer, sequence", "commprof_snapshot", append(arguments, kind)...)
 	var snapshots []profile.Snapshot
+	keys := s.database.Keys()
 	for i, first := range rows {
 		if first.sequence != 0 || i+first.chunks > len(rows) {
 			continue
@@ -89,6 +100,12 @@ func (s *Store) Snapshots(ctx context.Context, run profile.Job, kind SnapshotKin
 		var data []byte
 		for _, row := range rows[i : i+first.chunks] {
 			data = append(data, row.data...)
+		}
+		data, unopened := keys.Open(subjectOf(run.Cluster, first.job, run.UID), data)
+		if errors.Is(unopened, seal.ErrNoKey) {
+			return nil, fmt.Errorf("the snapshot of %s waits: %w", first.node, unopened)
+		} else if unopened != nil {
+			continue
 		}
 		if content, err := profile.DecodePart(bytes.NewReader(data)); err == nil {
 			snapshots = append(snapshots, profile.Snapshot{

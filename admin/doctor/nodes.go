@@ -34,7 +34,7 @@ func (v *visit) nodes(ctx context.Context) check.Results {
 	}) != nil {
 		return check.Collectors.Skip("The nodes cannot be checked without the database.")
 	}
-	return judgeNodes(all, beats)
+	return judgeNodes(all, beats, v.settings.Database.PublicKey)
 }
 
 func (v *visit) isNode() bool {
@@ -49,7 +49,7 @@ func short(host string) string {
 }
 
 // judgeNodes gives each distinct result once, with its nodes.
-func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results check.Results) {
+func judgeNodes(all []slurm.Node, beats []store.Heartbeat, publicKey string) (results check.Results) {
 	latest := map[string]*store.Heartbeat{}
 	for i, beat := range beats {
 		if other := latest[short(beat.Host)]; other == nil || beat.Age < other.Age {
@@ -62,7 +62,7 @@ func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results check.Result
 		if beat == nil {
 			beat = latest[short(node.Name)]
 		}
-		for _, r := range judgeNode(node, beat) {
+		for _, r := range judgeNode(node, beat, publicKey) {
 			key := [3]string{string(r.Check), r.Text, r.Fix}
 			if _, seen := places[key]; !seen {
 				places[key], results = len(results), append(results, r)
@@ -73,7 +73,7 @@ func judgeNodes(all []slurm.Node, beats []store.Heartbeat) (results check.Result
 	return results
 }
 
-func judgeNode(node slurm.Node, beat *store.Heartbeat) check.Results {
+func judgeNode(node slurm.Node, beat *store.Heartbeat, publicKey string) check.Results {
 	const link = check.Collectors
 	const fix = "Start commprof-collector there. If it runs, `commprof doctor` on that node, or its log, says what stops it."
 	var report checkup.Node
@@ -93,6 +93,9 @@ func judgeNode(node slurm.Node, beat *store.Heartbeat) check.Results {
 	if !report.Encrypts {
 		alive = append(alive, link.Fail("The collector sends jobs' data in plain text, or is too old to say.").
 			Do("Upgrade it, give it the files that `commprof setup` names, restart it, and run setup again.")...)
+	} else if report.SealsTo != publicKey {
+		alive = append(alive, link.Fail("The collector does not seal jobs' data to this host's database.public_key.").
+			Do("Copy the configuration from the server's host, and restart the collector.")...)
 	}
 	return withoutNeedlessOK(slices.Concat(report.Results, report.Front.Against(node.Release), alive, judgeClock(beat.Ahead)))
 }

@@ -47,7 +47,7 @@ func (s *site) fileChanges(ctx context.Context) []change {
 			s.write("a new password", p.PasswordFile, p.text+"\n", 0o600)
 		}
 	}
-	secrets := []string{s.server.PasswordFile}
+	secrets := []string{s.server.PasswordFile, s.settings.Database.PrivateKeyFile}
 	if key := s.settings.Server.TLS.KeyFile; key == s.beside("server.key") {
 		secrets = append(secrets, key)
 	}

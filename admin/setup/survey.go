@@ -103,6 +103,9 @@ func survey(ctx context.Context, request Request) (*site, error) {
 		return s, err
 	}
 	s.surveyAccounts(ctx)
+	if err := cmp.Or(s.grants(true).Check(), s.provideKey()); err != nil {
+		return nil, err
+	}
 	return s, s.protectPort()
 }
 
@@ -206,6 +209,9 @@ func (s *site) notes(ctx context.Context) []string {
 	if s.oldText != "" && s.text != s.oldText {
 		notes = append(notes, "The daemons read their settings when they start, so restart those that run.")
 	}
+	if s.oldText != "" && !strings.Contains(s.oldText, s.settings.Database.PublicKey) {
+		notes = append(notes, "Releases that have no database.public_key refuse this configuration, so upgrade a host before it gets it.")
+	}
 	if len(s.unlocated) > 0 {
 		notes = append(notes, fmt.Sprintf("These nodes have no address yet: %s. If theirs will be in another network than the others', "+
 			"run setup again with --allow NETWORK/BITS.", some(s.unlocated)))
@@ -217,9 +223,9 @@ func (s *site) notes(ctx context.Context) []string {
 	if s.has(s.collector.User, store.Login.IsOpen) {
 		notes = append(notes, "If another cluster shares this database, run setup there now. Until then its nodes keep their data.")
 	}
-	if s.has(store.ReaderUser, store.Login.IsOpen) {
-		notes = append(notes, "From now on, "+store.ReaderUser+" works only on the database's host. "+
-			"If Grafana is elsewhere, see \"Views for Grafana\" in the manual.")
+	if s.has(store.ReaderUser, store.Login.IsExposed) {
+		notes = append(notes, "Setup leaves "+store.ReaderUser+" as it is. Unless it is locked, it works from every host or without TLS. "+
+			"To close it, see \"Views for Grafana\" in the manual.")
 	}
 	if mail := s.settings.Mail; mail.SMTP == "" {
 		if _, err := exec.LookPath(mail.Sendmail); err != nil {

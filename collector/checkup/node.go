@@ -30,12 +30,13 @@ type Node struct {
 	Front    Front         `json:"front"`
 	Results  check.Results `json:"results"`
 	Encrypts bool          `json:"encrypts"` // what it sends to the database, or that never leaves its host
+	SealsTo  string        `json:"seals_to"` // the public key
 }
 
 // ThisNode only reads files, as thousands of nodes run it again and again.
 func ThisNode(running *config.Config) Node {
 	settings, problems := reread(running)
-	node := Node{Version: release.Version(), Results: problems}
+	node := Node{Version: release.Version(), Results: problems, SealsTo: running.Database.PublicKey}
 	node.Encrypts = running.Database.TLS.On() || addresses.IsWithinHost(running.Database.Address)
 	node.Front, problems = FindFront(slurm.LocalPlugstack(), settings.Path)
 	libraries := filepath.Dir(node.Front.Path)

@@ -40,6 +40,10 @@ func identifier(value string) error {
 	return unless(matches(`^\w[\w.-]{0,63}$`, value), "must be 1 to 64 letters, digits, dots, dashes or underscores")
 }
 
+func publicKey(value string) error {
+	return unless(matches(`^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$`, value), "must be the 44 characters that `commprof setup` wrote")
+}
+
 func domain(value string) error {
 	return unless(matches(`^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$`, value), `must be a domain, such as "example.org"`)
 }

@@ -59,6 +59,8 @@ type Database struct {
 	TLS               TLS
 	Nodes             float64 // that write to it
 	ArchiveDir        string  // on the server's host, for what is past Retention.DatabaseShare
+	PublicKey         string  // that nodes seal their data to
+	PrivateKeyFile    string
 }
 
 // Account is a login. Its password is in a file of its own, because every user reads the configuration.
@@ -148,8 +150,9 @@ func Defaults() *Config {
 		RunDir: "/run/commprof",
 		Database: Database{
 			Address: "localhost:3306", Name: "commprof", Nodes: 1000, ArchiveDir: "/var/lib/commprof/archive",
-			Collector: Account{"commprof_collector", "/etc/commprof/collector.password"},
-			Server:    Account{"commprof_server", "/etc/commprof/server.password"},
+			PrivateKeyFile: "/etc/commprof/private.key",
+			Collector:      Account{"commprof_collector", "/etc/commprof/collector.password"},
+			Server:         Account{"commprof_server", "/etc/commprof/server.password"},
 		},
 		Server:    Server{Socket: "/run/commprof-server/api.sock", Poll: 2 * time.Second, Deadline: 2 * time.Minute},
 		Mail:      Mail{From: "commprof", Sendmail: "/usr/sbin/sendmail", TLS: "auto"},

@@ -41,6 +41,8 @@ func (c *Config) settings() map[string]setter {
 		"database.collector_password_file": text(&c.Database.Collector.PasswordFile, orEmpty(absolutePath)),
 		"database.server_user":             text(&c.Database.Server.User, identifier),
 		"database.server_password_file":    text(&c.Database.Server.PasswordFile, orEmpty(absolutePath)),
+		"database.public_key":              text(&c.Database.PublicKey, orEmpty(publicKey)),
+		"database.private_key_file":        text(&c.Database.PrivateKeyFile, absolutePath),
 		"database.tls":                     boolean(&c.Database.TLS.Wanted),
 		"database.tls_ca_file":             text(&c.Database.TLS.CAFile, orEmpty(absolutePath)),
 		"server.socket":                    text(&c.Server.Socket, absolutePath),

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"commprof/internal/seal"
 )
 
 // Password reads the account's password, and refuses a file that other users can read.
@@ -12,12 +14,22 @@ func (a Account) Password() (string, error) {
 	if a.PasswordFile == "" {
 		return "", nil
 	}
-	data, err := os.ReadFile(a.PasswordFile)
+	return readSecret("the password of "+a.User, a.PasswordFile)
+}
+
+// Keys reads the private keys afresh, so a file that is put back needs no restart.
+func (d Database) Keys() seal.Keys {
+	text, err := readSecret("database.private_key_file", d.PrivateKeyFile)
+	return seal.Parse(d.PrivateKeyFile, text, err)
+}
+
+func readSecret(what, path string) (string, error) {
+	data, err := os.ReadFile(path)
 	if err != nil {
-		return "", fmt.Errorf("the password of %s: %w", a.User, err)
+		return "", fmt.Errorf("%s: %w", what, err)
 	}
-	if info, err := os.Stat(a.PasswordFile); err == nil && info.Mode().Perm()&0o006 != 0 {
-		return "", fmt.Errorf("%s is open to every user: run chmod o-rw on it", a.PasswordFile)
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o006 != 0 {
+		return "", fmt.Errorf("%s is open to every user: run chmod o-rw on it", path)
 	}
 	return strings.TrimRight(string(data), "\r\n"), nil
 }

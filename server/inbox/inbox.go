@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"commprof/internal/seal"
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/server/contain"
@@ -55,11 +56,14 @@ func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 		if in.decoded[part.ID] != nil {
 			continue
 		}
+		var content *profile.Profile
 		data, err := in.db.ReadPart(ctx, part)
-		if err != nil {
-			return err
+		switch {
+		case err == nil:
+			content, err = contain.Decode(ctx, data, profile.DecodePart)
+		case !errors.Is(err, seal.ErrDamaged):
+			return fmt.Errorf("the part of %s waits: %w", part.Node, err)
 		}
-		content, err := contain.Decode(ctx, data, profile.DecodePart)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

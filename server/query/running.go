@@ -12,6 +12,7 @@ import (
 	"commprof/analysis/live"
 	"commprof/internal/cache"
 	"commprof/internal/config"
+	"commprof/internal/seal"
 	"commprof/profile"
 	"commprof/server/contain"
 	"commprof/server/inbox"
@@ -158,7 +159,9 @@ func (j *runningJobs) departed(ctx context.Context, job profile.Job, runs accoun
 				return nil, errLater
 			}
 			data, err := j.db.ReadPart(ctx, part)
-			if err != nil {
+			if errors.Is(err, seal.ErrDamaged) {
+				return nil, nil
+			} else if err != nil {
 				return nil, err
 			}
 			content, err := contain.Decode(ctx, data, profile.DecodePart)

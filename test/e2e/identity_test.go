@@ -189,9 +189,12 @@ func anotherCluster(c cluster) {
 		INSERT INTO slurm_acct_db.other_step_table SELECT step.* FROM slurm_acct_db.test_step_table AS step
 			JOIN slurm_acct_db.other_job_table USING (job_db_inx);
 		UPDATE slurm_acct_db.other_job_table SET job_name = 'elsewhere';
-		INSERT INTO commprof_part_chunk SELECT MD5(id), sequence, data FROM commprof_part
-			JOIN commprof_part_chunk ON owner = id WHERE job_id = ` + j.id + `;
 		INSERT INTO commprof_part SELECT MD5(id), 'other', job_id, uid, node, at, received, NULL FROM commprof_part WHERE job_id = ` + j.id)
+	// A seal holds for one cluster, so the copies have none.
+	for id := range strings.FieldsSeq(c.sql("SELECT id FROM commprof_part WHERE cluster = 'test' AND job_id = " + j.id)) {
+		data := strings.TrimSpace(c.unsealed(partRows + " WHERE id = '" + id + "'"))
+		c.sql("INSERT INTO commprof_part_chunk VALUES (MD5('" + id + "'), 0, x'" + data + "')")
+	}
 	restore()
 	j.mail()
 	j.checkRing()

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"commprof/internal/seal"
 	"commprof/profile"
 	"commprof/test/rig"
 )
@@ -52,6 +54,24 @@ func (c cluster) checkTable(table string) int {
 	return c.checkBlobs(table, c.sql("SELECT HEX(data) FROM "+table))
 }
 
+// unsealed takes a query for the job, the owner and the data of nodes' rows, and gives each one's profile in hexadecimal.
+func (c cluster) unsealed(query string) (lines string) {
+	c.t.Helper()
+	keys := seal.Parse("private.key", c.onNode("head", "cat /etc/commprof/private.key"), nil)
+	for row := range slices.Chunk(strings.Fields(c.sql(query)), 3) {
+		sealed, err := hex.DecodeString(row[2])
+		rig.Check(c.t, err)
+		data, err := keys.Open(row[0]+" "+row[1]+" test", sealed)
+		if rig.Check(c.t, err); bytes.Equal(data, sealed) {
+			c.t.Errorf("data of job %s is not sealed", row[0])
+		}
+		lines += hex.EncodeToString(data) + "\n"
+	}
+	return lines
+}
+
+const partRows = "SELECT job_id, uid, HEX(data) FROM commprof_part JOIN commprof_part_chunk ON owner = id"
+
 func TestSecrets(t *testing.T) {
 	c := startCluster(t)
 	running := c.submit(withPassword("hang"), flag, "--nodes=2", "--ntasks-per-node=1")
@@ -60,8 +80,7 @@ func TestSecrets(t *testing.T) {
 		return so.Status == 0 && strings.Contains(so.Stdout, " in.dat ")
 	})
 	c.eventually("a snapshot is stored", func() bool {
-		return c.checkBlobs("a snapshot",
-			c.sql("SELECT HEX(data) FROM commprof_snapshot UNION SELECT HEX(data) FROM commprof_live.commprof_snapshot")) > 0
+		return c.checkBlobs("a snapshot", c.unsealed("SELECT job_id, uid, HEX(data) FROM commprof_live.commprof_snapshot")) > 0
 	})
 
 	// The parts are held up at each stage, to be looked at.
@@ -73,8 +92,16 @@ func TestSecrets(t *testing.T) {
 		return c.checkBlobs("the spool", c.onNode("node1", dump)) > 0
 	})
 	startDatabase()
-	c.eventually("the database has it", func() bool { return c.checkTable("commprof_part_chunk") > 1 })
+	c.eventually("the database has it", func() bool { return c.checkBlobs("a part", c.unsealed(partRows)) > 1 })
+
+	// Without its key the server lets them wait, and needs no restart once that is back.
+	c.onNode("head", "mv /etc/commprof/private.key /run")
 	startServer()
+	c.eventually("the log names the key", func() bool {
+		return c.shell.Must("sh", "-c", `cat "$0"/log/server*.log | grep 'waits: a private key is missing' || true`, c.folder) != ""
+	})
+	rig.CheckContains(t, complaints(c.as("root").doctor("head")), "Jobs wait", "/etc/commprof/private.key", "sealed to a private key")
+	c.onNode("head", "mv /run/private.key /etc/commprof")
 
 	on := func(user, node string) job {
 		return c.as(user).submit(withPassword("0"), flag, "--ntasks=2", "--nodelist="+node)
