@@ -45,14 +45,22 @@ func (t task) expire(ctx context.Context) error {
 	}
 	summaries := 0
 	if rules.SummaryDays > 0 {
-		// A profile is never lost with its summary before its own time.
-		days := max(rules.SummaryDays, rules.ProfileDays)
-		summaries, err = t.db.DropSummaries(ctx, cluster, centre.DayOf(cutOff(days)))
+		summaries, err = t.db.DropSummaries(ctx, cluster, t.forgottenBefore())
 	}
 	if traces+profiles+summaries > 0 {
 		t.log.Info("dropped old jobs", "traces", traces, "profiles", profiles, "summaries", summaries, "over_store_limit", excess > 0)
 	}
 	return err
+}
+
+// forgottenBefore is the time before which a run must have ended for nothing to be kept of it.
+func (t task) forgottenBefore() time.Time {
+	rules := t.settings.Retention
+	if rules.SummaryDays == 0 {
+		return cutOff(0)
+	}
+	// A profile is never lost with its summary before its own time.
+	return centre.DayOf(cutOff(max(rules.SummaryDays, rules.ProfileDays)))
 }
 
 func (t task) expireParts(ctx context.Context) error {

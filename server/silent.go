@@ -3,12 +3,12 @@ package server
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"commprof/analysis/centre"
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/store"
@@ -19,13 +19,22 @@ const (
 	longestSearch = time.Hour
 	// searchesPerDeadline says how often accounting is searched.
 	searchesPerDeadline = 4
+	// longestSettling bounds how long a look waits after an outage.
+	longestSettling = 10 * time.Minute
 )
 
 // silentFinder learns from accounting of the jobs that asked for a profile, and of which no node has said a word.
 // It gives each a part that says so, which the merger treats as any other.
 type silentFinder struct {
 	task
+	switches
 	answering time.Time // since when accounting and the database have answered
+}
+
+// lags are how long after its end a job is looked for. One look would not do: a record can wait in the controller's queue
+// while sacct answers, the controller's clock can be behind, and a job that is cancelled while suspended ends at its suspension.
+func lags() []time.Duration {
+	return []time.Duration{0, 2 * time.Minute, 10 * time.Minute, time.Hour, centre.Day, 7 * centre.Day}
 }
 
 func (f *silentFinder) round(ctx context.Context) error {
@@ -39,24 +48,39 @@ func (f *silentFinder) round(ctx context.Context) error {
 	return err
 }
 
-// search reads each job once, a while after its end. After an outage it moves on only when Slurm has had as long to catch up.
 func (f *silentFinder) search(ctx context.Context) error {
-	lag := f.settings.Server.Deadline / 2
-	from, err := f.db.SearchedBefore(ctx, f.slurm.Cluster)
-	if err != nil {
+	if err := f.readSwitches(ctx); err != nil {
 		return err
-	} else if from.Unix() == 0 { // no mail is owed for what came before the server
-		return f.db.SetSearchedBefore(ctx, f.slurm.Cluster, time.Now())
 	}
-	if oldest := time.Now().Add(-orphanAge); from.Before(oldest) {
-		from = oldest
-	}
-	for last := time.Now().Add(-lag).Truncate(time.Second); from.Before(last); {
-		before := from.Add(min(last.Sub(from), longestSearch))
-		if err := f.standInFor(ctx, from, before); err != nil || time.Since(f.answering) < lag {
+	for look, lag := range lags() {
+		if err := f.advance(ctx, look, max(lag, f.settings.Server.Deadline/2)); err != nil {
 			return err
 		}
-		if err := f.db.SetSearchedBefore(ctx, f.slurm.Cluster, before); err != nil {
+	}
+	return nil
+}
+
+// advance has one look read the jobs that have ended since its last reading, up to its lag.
+func (f *silentFinder) advance(ctx context.Context, look int, lag time.Duration) error {
+	from, err := f.db.SearchedBefore(ctx, f.slurm.Cluster, look)
+	switch {
+	case err != nil:
+		return err
+	case from.Unix() == 0: // no mail is owed for what came before the server
+		return f.db.SetSearchedBefore(ctx, f.slurm.Cluster, look, time.Now())
+	case time.Since(f.answering) < min(lag, longestSettling): // after an outage, Slurm and the collectors must catch up first
+		return nil
+	}
+	if oldest := time.Now().Add(-orphanAge - lag); from.Before(oldest) {
+		from = oldest
+	}
+	shortest := min(lag/4, longestSearch) // the later the look, the rarer its calls
+	for last := time.Now().Add(-lag).Truncate(time.Second); last.Sub(from) > shortest; {
+		before := from.Add(min(last.Sub(from), longestSearch))
+		if err := f.standInFor(ctx, from, before); err != nil {
+			return err
+		}
+		if err := f.db.SetSearchedBefore(ctx, f.slurm.Cluster, look, before); err != nil {
 			return err
 		}
 		from = before
@@ -65,9 +89,6 @@ func (f *silentFinder) search(ctx context.Context) error {
 }
 
 func (f *silentFinder) standInFor(ctx context.Context, from, before time.Time) error {
-	if _, err := os.Stat(filepath.Join(filepath.Dir(f.settings.Path), "off")); err == nil {
-		return nil // the site has switched profiling off
-	}
 	ended, err := f.slurm.AwaitingMail(ctx, from, before)
 	if err != nil {
 		return err
@@ -85,14 +106,22 @@ func (f *silentFinder) standInFor(ctx context.Context, from, before time.Time) e
 	if err != nil {
 		return err
 	}
+	var owed []profile.Job
 	for _, ofID := range runs {
 		for _, job := range ofID {
 			// Without a step, no node had anything to report.
-			if job.Submission.AwaitsMail && !job.Start.IsZero() && len(job.Steps) > 0 && !job.End.Before(from) {
-				if err := f.standIn(ctx, job); err != nil {
-					return err
-				}
+			if job.Submission.AwaitsMail && !job.Start.IsZero() && len(job.Steps) > 0 &&
+				!job.End.Before(from) && !job.End.Before(f.forgottenBefore()) {
+				owed = append(owed, job)
 			}
+		}
+	}
+	if owed, err = f.withoutSwitchedOff(ctx, owed); err != nil {
+		return err
+	}
+	for _, job := range owed {
+		if err := f.standIn(ctx, job); err != nil && !errors.Is(err, store.ErrDeleted) {
+			return err
 		}
 	}
 	return nil
@@ -100,6 +129,9 @@ func (f *silentFinder) standInFor(ctx context.Context, from, before time.Time) e
 
 func (f *silentFinder) standIn(ctx context.Context, job profile.Job) error {
 	if known, err := f.db.HasRun(ctx, job.Cluster, job.ID, job.Start); known || err != nil {
+		return err
+	}
+	if err := f.db.CheckNotDeleted(ctx, job); err != nil {
 		return err
 	}
 	data, err := (&profile.Profile{Gaps: []profile.Gap{{Reason: reason.NoNodeReported}}}).Encode()

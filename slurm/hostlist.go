@@ -54,3 +54,9 @@ func expandRanges(piece string) []string {
 	}
 	return numbers
 }
+
+// ShortHost is the form in which a host's own name and Slurm's for it can be compared.
+func ShortHost(host string) string {
+	name, _, _ := strings.Cut(strings.ToLower(host), ".")
+	return name
+}

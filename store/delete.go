@@ -121,6 +121,11 @@ func (t *transaction) refuseDeleted(job profile.Job) {
 	}
 }
 
+// CheckNotDeleted returns ErrDeleted for a run that RunOf would refuse.
+func (s *Store) CheckNotDeleted(ctx context.Context, job profile.Job) error {
+	return s.transact(ctx, func(t *transaction) { t.refuseDeleted(job) })
+}
+
 // lockRun fails the transaction if the run has been deleted since it was read.
 func (t *transaction) lockRun(run Run) {
 	if !t.scan([]any{new(int)}, "SELECT 1 FROM commprof_run WHERE id = ? FOR UPDATE", run.ID) && t.err == nil {

@@ -19,7 +19,7 @@ import (
 // namesNoJob are the only tables that may be the same with and without a user's jobs. A new table belongs here, or in fillWith.
 var namesNoJob = []string{
 	"commprof.commprof_schema_version", "commprof.commprof_heartbeat", "commprof_live.commprof_heartbeat", "commprof.commprof_usage_day",
-	"commprof.commprof_search", "commprof.commprof_feed", "commprof.commprof_deleted",
+	"commprof.commprof_search", "commprof.commprof_feed", "commprof.commprof_deleted", "commprof.commprof_switched_off",
 }
 
 // contents gives the rows of every table, and the archive's files.

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 )
@@ -54,9 +55,15 @@ func (w *LiveWriter) PutHeartbeat(ctx context.Context, cluster, host string, rep
 
 // Heartbeats lists the last of each host.
 func (s *Store) Heartbeats(ctx context.Context, cluster string) ([]Heartbeat, error) {
+	return s.HeartbeatsWithin(ctx, cluster, math.MaxInt64)
+}
+
+// HeartbeatsWithin leaves out those that came well over a time ago.
+func (s *Store) HeartbeatsWithin(ctx context.Context, cluster string, age time.Duration) ([]Heartbeat, error) {
+	const slack = 10 // seconds, for one that was being written at the last reading
 	beats, err := queryBoth(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Ahead, &h.Report} },
 		`SELECT host, (CAST(UNIX_TIMESTAMP() AS SIGNED) - received) * 1000000000, (sent - received) * 1000000000, report
-		 FROM %s WHERE cluster = ?`, "commprof_heartbeat", cluster)
+		 FROM %s WHERE cluster = ? AND received + ? >= UNIX_TIMESTAMP()`, "commprof_heartbeat", cluster, int64(age.Seconds())+slack)
 	return latestOf(beats), err
 }
 

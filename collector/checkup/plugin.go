@@ -21,16 +21,18 @@ import (
 type Front struct {
 	Path    string `json:"path"`
 	Release string `json:"release"` // of the Slurm that it was built for; empty if it is unreadable
+	OffFile string `json:"-"`
+	Off     Off    `json:"off,omitzero"` // only a heartbeat fills it in
 }
 
 // FindFront returns the front that plugstack.conf names, and what is wrong with its line. Where that file
 // cannot be found, it takes the one that was installed with this command.
 func FindFront(plugstack, configPath string) (front Front, problems check.Results) {
 	libraries, _ := release.LibraryFolder()
-	front.Path = filepath.Join(libraries, release.PluginName)
+	front.Path, front.OffFile = filepath.Join(libraries, release.PluginName), OffFile("", configPath)
 	line, problems := findLine(plugstack, front.Path)
 	if problems == nil {
-		if problems = lineProblems(line, configPath); filepath.IsAbs(line.Path) {
+		if front.OffFile, problems = readLine(line, configPath); filepath.IsAbs(line.Path) {
 			front.Path = line.Path
 		}
 	}
@@ -58,7 +60,7 @@ func findLine(plugstack, installed string) (line slurm.Plugin, _ check.Results) 
 	return plugins[at], nil
 }
 
-func lineProblems(line slurm.Plugin, configPath string) (problems check.Results) {
+func readLine(line slurm.Plugin, configPath string) (off string, problems check.Results) {
 	if line.Required {
 		problems = append(problems,
 			check.Plugin.Warn("The plugin is listed as required, so the next upgrade of Slurm would stop every job.").
@@ -68,7 +70,7 @@ func lineProblems(line slurm.Plugin, configPath string) (problems check.Results)
 		problems = append(problems, check.Plugin.Warn("%s has no folder, so Slurm looks for it only in its PluginDir.", line.Path).
 			Do("Give its whole path in %s.", line.File)...)
 	}
-	var named, off string
+	var named string
 	for _, argument := range line.Arguments {
 		if key, value, _ := strings.Cut(argument, "="); key == "config" {
 			named = value
@@ -81,10 +83,10 @@ func lineProblems(line slurm.Plugin, configPath string) (problems check.Results)
 		problems = append(problems, check.Plugin.Warn("The plugin reads %s, and not %s.", named, configPath).
 			Do("Put config=%s on its line in %s.", configPath, line.File)...)
 	}
-	if off = cmp.Or(off, filepath.Join(filepath.Dir(named), "off")); exists(off) {
-		problems = append(problems, check.Plugin.Fail("Profiling is switched off.").Do("To switch it on, remove %s.", off)...)
+	if off = OffFile(off, named); exists(off) {
+		problems = append(problems, check.Plugin.Fail(SwitchedOff).Do("To switch it on, remove %s.", off)...)
 	}
-	return problems
+	return off, problems
 }
 
 func exists(path string) bool {

@@ -2,10 +2,12 @@
 
 -- +goose Up
 
--- How far the server has searched accounting for jobs that no node reported.
+-- How far each of the server's looks through accounting, for jobs that no node reported, has come.
 CREATE TABLE IF NOT EXISTS commprof_search (
-    cluster      VARCHAR(64) NOT NULL PRIMARY KEY,
-    ended_before BIGINT      NOT NULL
+    cluster      VARCHAR(64) NOT NULL,
+    look         TINYINT     NOT NULL,
+    ended_before BIGINT      NOT NULL,
+    PRIMARY KEY (cluster, look)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_general_ci;
 
 ALTER TABLE commprof_run

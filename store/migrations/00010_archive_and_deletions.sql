@@ -25,3 +25,13 @@ CREATE TABLE IF NOT EXISTS commprof_feed (
     folder  VARBINARY(2048) NOT NULL,
     PRIMARY KEY (cluster, folder)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_general_ci;
+
+-- When each host had profiling switched off, so that its jobs of that time are not taken for silent ones.
+CREATE TABLE IF NOT EXISTS commprof_switched_off (
+    cluster VARCHAR(64)  NOT NULL,
+    host    VARCHAR(255) NOT NULL COMMENT 'empty for the server''s, which stands for all',
+    began   BIGINT       NOT NULL,
+    ended   BIGINT       NOT NULL COMMENT '0 while it lasts',
+    PRIMARY KEY (cluster, host, began),
+    KEY ended (cluster, ended)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_general_ci;

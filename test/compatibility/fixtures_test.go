@@ -136,7 +136,7 @@ func isSame(a, b any) bool {
 func TestEveryFormatHasAFixture(t *testing.T) {
 	const remedy = "; commit, then run `make build && test/compatibility/record`"
 	all := fixtures(t)
-	neverReleased := []int{2, 3, 4, 5, 6, 7} // they came out together with 8
+	neverReleased := []int{2, 3, 4, 5, 6, 7, 9} // they came out together with the next that has one
 	for schema := 1; schema <= store.SchemaVersion(); schema++ {
 		if !slices.Contains(neverReleased, schema) && !slices.ContainsFunc(all, func(f fixture) bool { return f.schema == schema }) {
 			t.Errorf("schema %d has no fixture"+remedy, schema)
