@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"commprof/collector/rundir"
 	"commprof/test/rig"
 )
 
@@ -50,7 +51,13 @@ func TestOnlyTheJobsOwnLimitsAreRaised(t *testing.T) {
 }
 
 func TestLimitsFollowSlurmsAndTheLivingRanks(t *testing.T) {
-	job, room := t.TempDir(), newHeadroom(3)
+	job, room := t.TempDir(), newHeadroom(func(bytes int64) error {
+		if bytes > 3*privateBytes {
+			return rundir.ErrOverQuota
+		}
+		return nil
+	})
+	refused := 0
 	path := filepath.Join(job, "memory.max")
 	expect := func(what string, mebibytes int64) {
 		t.Helper()
@@ -61,19 +68,28 @@ func TestLimitsFollowSlurmsAndTheLivingRanks(t *testing.T) {
 	start := func() *exec.Cmd {
 		rank := exec.CommandContext(t.Context(), "sleep", "600")
 		rig.Check(t, rank.Start())
-		room.add(rank.Process.Pid, []string{job})
+		if room.add(rank.Process.Pid, []string{job}) != nil {
+			refused++
+		}
 		return rank
 	}
 	rig.Check(t, os.WriteFile(path, fmt.Appendln(nil, 100<<20), 0o600))
 	first, _ := start(), start()
 	expect("with two ranks", 104)
-	_, _ = first.Process.Kill(), first.Wait()
-	start()
-	expect("with one in another's place", 104)
+	for range 5 {
+		_, _ = first.Process.Kill(), first.Wait()
+		first = start()
+	}
+	expect("with one after another in the first's place", 104)
 	rig.Check(t, os.WriteFile(path, fmt.Appendln(nil, 50<<20), 0o600))
 	room.restore()
 	room.restore()
 	expect("after Slurm has written it", 54)
 	_, _, _ = start(), start(), start()
 	expect("with more ranks than the quota has room for", 56)
+	if refused != 2 {
+		t.Errorf("%d ranks were refused", refused)
+	}
+	room.giveBack()
+	expect("after the last profiled step", 50)
 }

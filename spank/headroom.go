@@ -24,47 +24,83 @@ var limitFiles = []string{"memory.max", "memory.high", "memory.limit_in_bytes"}
 
 // headroom keeps the memory limits of a job and its steps above Slurm's, by privateBytes for each profiled rank.
 type headroom struct {
-	mostRanks int
-	changes   int // inotify
-	mutex     sync.Mutex
-	limits    map[string]*limit // by path
+	reserve func(bytes int64) error // counts the whole of it against the quotas
+	changes int                     // inotify
+	mutex   sync.Mutex
+	ranks   crowd
+	limits  map[string]*limit // by path; nil once they are given back
 }
 
 type limit struct {
 	slurms, written int64
-	ranks           []int // their process ids
-	most            int   // that have run at once; to lower a limit could kill
+	ranks           crowd
 }
 
-func newHeadroom(mostRanks int) *headroom {
-	h := &headroom{mostRanks: mostRanks, limits: map[string]*limit{}}
+type crowd struct {
+	processes []int
+	most      int // that have run at once; to lower a limit could kill
+}
+
+func (c crowd) with(rank int) crowd {
+	others := slices.DeleteFunc(slices.Clone(c.processes), func(other int) bool { return other == rank || unix.Kill(other, 0) != nil })
+	return crowd{append(others, rank), max(c.most, len(others)+1)}
+}
+
+func newHeadroom(reserve func(bytes int64) error) *headroom {
+	h := &headroom{reserve: reserve, limits: map[string]*limit{}}
 	h.changes, _ = unix.InotifyInit1(unix.IN_CLOEXEC) // without it, the next rank restores the limits
 	return h
 }
 
-// add makes room for a rank in each of its cgroups, of which the first is the job's.
-func (h *headroom) add(rank int, cgroups []string) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	for i, cgroup := range cgroups {
+// add makes room for a rank in each of its cgroups, of which the first is the job's. After an error, the rank must not be profiled.
+func (h *headroom) add(rank int, cgroups []string) error {
+	var paths []string
+	for _, cgroup := range cgroups {
 		for _, name := range limitFiles {
-			path := filepath.Join(cgroup, name)
-			if _, isSet := readLimit(path); !isSet {
-				continue
+			if _, isSet := readLimit(filepath.Join(cgroup, name)); isSet {
+				paths = append(paths, filepath.Join(cgroup, name))
 			}
-			if h.limits[path] == nil {
-				h.forgetEnded()
-				h.limits[path] = &limit{}
-				if i == 0 {
-					_, _ = unix.InotifyAddWatch(h.changes, path, unix.IN_MODIFY)
-				}
-			}
-			l := h.limits[path]
-			l.ranks = append(slices.DeleteFunc(l.ranks, func(other int) bool { return other == rank || unix.Kill(other, 0) != nil }), rank)
-			l.most = min(max(l.most, len(l.ranks)), h.mostRanks)
-			l.raise(path)
 		}
 	}
+	if len(paths) == 0 {
+		return nil
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.limits == nil {
+		return errors.New("the job has no profiled step")
+	}
+	ranks := h.ranks.with(rank)
+	if ranks.most > h.ranks.most {
+		if err := h.reserve(int64(ranks.most) * privateBytes); err != nil {
+			return err
+		}
+	}
+	h.ranks = ranks
+	for _, path := range paths {
+		if h.limits[path] == nil {
+			h.forgetEnded()
+			h.limits[path] = &limit{}
+			if filepath.Dir(path) == cgroups[0] {
+				_, _ = unix.InotifyAddWatch(h.changes, path, unix.IN_MODIFY)
+			}
+		}
+		l := h.limits[path]
+		l.ranks = l.ranks.with(rank)
+		l.raise(path)
+	}
+	return nil
+}
+
+// giveBack returns to Slurm's limits once no profiled step is left, as the quotas then stop counting the difference.
+func (h *headroom) giveBack() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for path, l := range h.limits {
+		l.ranks = crowd{}
+		l.raise(path)
+	}
+	h.limits = nil
 }
 
 func (h *headroom) forgetEnded() {
@@ -94,7 +130,7 @@ func (l *limit) raise(path string) {
 	if now != l.written {
 		l.slurms, l.written = now, now
 	}
-	wanted := l.slurms + int64(l.most)*privateBytes
+	wanted := l.slurms + int64(l.ranks.most)*privateBytes
 	if isSet && wanted != now && writeControl(path, fmt.Sprint(wanted)) == nil {
 		l.written = wanted
 	}

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/collector/rundir"
-	"commprof/probe/segment"
 )
 
 const keepWord, keepFormat = "keep", "job=%d uid=%d node_quota=%d job_quota=%d cgroup=%s"
@@ -49,10 +48,11 @@ func keep(arguments []string) error {
 	if _, err := fmt.Sscanf(arguments[2], keepFormat, &job.ID, &job.UID, &quota.Node, &quota.Job, &cgroupName); err != nil {
 		return err
 	}
-	room := newHeadroom(int(quota.Job / segment.Size))
+	keeper := &rundir.Keeper{Job: job, Quota: quota}
+	room := newHeadroom(keeper.Reserve)
+	keeper.Admit = func(rank int) error { return room.add(rank, limiting(cgroupsOf(strconv.Itoa(rank)), cgroupName)) }
+	keeper.Dismiss = room.giveBack
 	go room.watch()
-	job.Keep(os.NewFile(firstExtraFile, "listener"), quota, func(rank int) {
-		room.add(rank, limiting(cgroupsOf(strconv.Itoa(rank)), cgroupName))
-	})
+	keeper.Keep(os.NewFile(firstExtraFile, "listener"))
 	return nil
 }

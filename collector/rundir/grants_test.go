@@ -23,6 +23,11 @@ func create(t *testing.T, job Job, name string) *os.File {
 	return file
 }
 
+func ask(job Job, quota Quota, name string, bytes int64) error {
+	_, err := (&Keeper{Job: job, Quota: quota}).give(name, bytes)
+	return err
+}
+
 func sizeOf(t *testing.T, file *os.File) int64 {
 	info, err := file.Stat()
 	rig.Check(t, err)
@@ -39,7 +44,7 @@ func TestRanksThatAskAtOnceKeepToBothQuotas(t *testing.T) {
 		for rank := range 10 {
 			job, file := job, create(t, job, fmt.Sprint(rank))
 			ranks.Go(func() {
-				if err := job.Grant(quota, fmt.Sprint(rank), mib); err != nil && !errors.Is(err, ErrOverQuota) {
+				if err := ask(job, quota, fmt.Sprint(rank), mib); err != nil && !errors.Is(err, ErrOverQuota) {
 					t.Error(err)
 				}
 				info, _ := Describe(int(file.Fd()), "")
@@ -58,11 +63,11 @@ func TestATraceLeavesRoomForCounters(t *testing.T) {
 	job, quota := newJob(t), Quota{Node: 64 * mib, Job: 4 * mib}
 	defer begin(t, job, "0")()
 	trace := create(t, job, "a.trace")
-	for size := int64(mib / 4); job.Grant(quota, "a.trace", size) == nil; {
+	for size := int64(mib / 4); ask(job, quota, "a.trace", size) == nil; {
 		size += mib / 4
 	}
 	create(t, job, "b.starting")
-	if err := job.Grant(quota, "b.starting", mib); err != nil || sizeOf(t, trace) != 3*mib {
+	if err := ask(job, quota, "b.starting", mib); err != nil || sizeOf(t, trace) != 3*mib {
 		t.Errorf("%v, after a trace of %d bytes", err, sizeOf(t, trace))
 	}
 }
@@ -71,18 +76,18 @@ func TestMemoryCountsUntilItIsFree(t *testing.T) {
 	job, quota := newJob(t), Quota{Node: 64 * mib, Job: mib}
 	end := begin(t, job, "0")
 	first, second := create(t, job, "first"), create(t, job, "second")
-	rig.Check(t, errors.Join(unix.Flock(int(first.Fd()), unix.LOCK_EX), job.Grant(quota, "first", mib), os.Remove(first.Name())))
-	if err := job.Grant(quota, "second", mib); !errors.Is(err, ErrOverQuota) || sizeOf(t, first) != mib {
+	rig.Check(t, errors.Join(unix.Flock(int(first.Fd()), unix.LOCK_EX), ask(job, quota, "first", mib), os.Remove(first.Name())))
+	if err := ask(job, quota, "second", mib); !errors.Is(err, ErrOverQuota) || sizeOf(t, first) != mib {
 		t.Fatalf("a living rank's deleted file has %d bytes, and another got %v", sizeOf(t, first), err)
 	}
 	rig.Check(t, unix.Flock(int(first.Fd()), unix.LOCK_UN))
-	if err := job.Grant(quota, "second", mib); err != nil || sizeOf(t, first) != 0 {
+	if err := ask(job, quota, "second", mib); err != nil || sizeOf(t, first) != 0 {
 		t.Fatalf("a deleted file that is only open has %d bytes, and another got %v", sizeOf(t, first), err)
 	}
 
 	rig.Check(t, os.Rename(second.Name(), filepath.Join(job.Root, "..", "moved")))
 	create(t, job, "third")
-	if err := job.Grant(quota, "third", mib); !errors.Is(err, ErrOverQuota) {
+	if err := ask(job, quota, "third", mib); !errors.Is(err, ErrOverQuota) {
 		t.Errorf("after a file was moved away, another got %v", err)
 	}
 	end()
@@ -100,7 +105,7 @@ func TestOnlyTheJobsOwnFilesAreGrown(t *testing.T) {
 	other := create(t, job, "../other")
 	rig.Check(t, errors.Join(os.Symlink(other.Name(), job.Ranks()+"/link"), unix.Mkfifo(job.Ranks()+"/pipe", 0o600)))
 	for _, name := range []string{"../other", other.Name(), "link", "pipe", "..", "", "missing"} {
-		if err := job.Grant(Quota{Node: 64 * mib, Job: 64 * mib}, name, mib); err == nil || sizeOf(t, other) != 0 {
+		if err := ask(job, Quota{Node: 64 * mib, Job: 64 * mib}, name, mib); err == nil || sizeOf(t, other) != 0 {
 			t.Errorf("%q was grown", name)
 		}
 	}
@@ -115,7 +120,7 @@ func TestAJobHasOneKeeperWhileItHasSteps(t *testing.T) {
 			t.Fatalf("a first step got %v, %v", listener, err)
 		}
 		var keeper sync.WaitGroup
-		keeper.Go(func() { job.Keep(listener, Quota{}, nil) })
+		keeper.Go(func() { (&Keeper{Job: job}).Keep(listener) })
 		endFirst()
 		if again, err := job.NeedKeeper(); err != nil || again != nil {
 			t.Errorf("a second step got %v, %v", again, err)

@@ -86,9 +86,22 @@ func (j Job) linkSocket(folder *os.File) error {
 	return unix.Renameat(ours, spare, int(ranks.Fd()), segment.KeeperSocket)
 }
 
-// Keep answers the job's ranks until none of its steps is running. It tells of each process that gets a segment, before
-// that process is answered.
-func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
+// Keeper gives out one job's share of the node's memory.
+type Keeper struct {
+	Job   Job
+	Quota Quota
+	// Admit, if set, is called once for each segment, before its process is answered. An error refuses it.
+	Admit func(process int) error
+	// Dismiss, if set, is called as the job's last step ends, and so before another keeper admits a rank.
+	Dismiss func()
+
+	mutex      sync.Mutex // so that a job has one contender for the node's lock
+	token      *os.File   // stands in the account for what Reserve has counted
+	restsUntil time.Time
+}
+
+// Keep answers the job's ranks until none of its steps is running.
+func (k *Keeper) Keep(listener *os.File) {
 	const atOnce = 8 // a rank may be stopped between its call and its request
 	var workers sync.WaitGroup
 	socket := int(listener.Fd())
@@ -97,7 +110,7 @@ func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 			for {
 				switch rank, _, err := unix.Accept4(socket, unix.SOCK_CLOEXEC); {
 				case err == nil:
-					j.answer(rank, quota, admitted)
+					k.answer(rank)
 				case errors.Is(err, unix.EINVAL): // it was shut down
 					return
 				default:
@@ -107,16 +120,28 @@ func (j Job) Keep(listener *os.File, quota Quota, admitted func(process int)) {
 		})
 	}
 	// With the folder's lock, no step can start and take this keeper for a living one.
-	folder, err := unix.Open(j.path(), unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	folder, err := unix.Open(k.Job.path(), unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	for err == nil && errors.Is(unix.Flock(folder, unix.LOCK_EX), unix.EINTR) {
 		continue
 	}
 	_, _ = unix.Shutdown(socket, unix.SHUT_RDWR), unix.Close(folder)
-	workers.Wait()
-	_ = listener.Close()
+	if k.Dismiss != nil {
+		k.Dismiss()
+	}
+	// A user can send along a descriptor whose closing never ends. Only the end of this process frees the thread that drops it.
+	ended := make(chan struct{})
+	go func() {
+		workers.Wait()
+		_ = listener.Close()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(time.Second):
+	}
 }
 
-func (j Job) answer(rank int, quota Quota, admitted func(process int)) {
+func (k *Keeper) answer(rank int) {
 	defer func() { _ = unix.Close(rank) }()
 	_ = unix.SetsockoptTimeval(rank, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &unix.Timeval{Sec: segment.KeeperPatience})
 	var request [unix.NAME_MAX + 32]byte
@@ -129,15 +154,17 @@ func (j Job) answer(rank int, quota Quota, admitted func(process int)) {
 	if _, err := fmt.Sscanf(string(request[:max(length, 0)]), "%d %s", &bytes, &name); err != nil {
 		return
 	}
-	err = j.Grant(quota, name, bytes)
+	isFirst, err := k.give(name, bytes)
+	if err == nil && isFirst && bytes == segment.Size && filepath.Ext(name) != segment.SuffixTrace && k.Admit != nil {
+		var peer *unix.Ucred
+		if peer, err = unix.GetsockoptUcred(rank, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+			err = k.Admit(int(peer.Pid))
+		}
+	}
 	answer := byte(segment.RoomFull)
 	switch {
 	case err == nil:
 		answer = segment.RoomGranted
-		peer, err := unix.GetsockoptUcred(rank, unix.SOL_SOCKET, unix.SO_PEERCRED)
-		if err == nil && filepath.Ext(name) != segment.SuffixTrace {
-			admitted(int(peer.Pid))
-		}
 	case errors.Is(err, ErrOverQuota):
 		answer = segment.RoomOverQuota
 	case errors.Is(err, unix.EWOULDBLOCK):

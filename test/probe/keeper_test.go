@@ -80,7 +80,7 @@ func (s *step) collect(t *testing.T) (bytes int64, counted int, reasons []string
 
 func TestProgramsOfOneStepKeepToTheQuotaWithNoCollector(t *testing.T) {
 	s, quota := startStep(t), rundir.Quota{Node: 1 << 30, Job: 4 * segment.Size}
-	s.keeper.Go(func() { s.Keep(s.listener, quota, func(int) {}) })
+	s.keeper.Go(func() { (&rundir.Keeper{Job: s.Job, Quota: quota}).Keep(s.listener) })
 	s.run(2, "600000")
 	s.run(2, "1")
 	s.run(1, "1")
