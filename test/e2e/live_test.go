@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"commprof/analysis/live"
+	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/test/rig"
 )
@@ -32,6 +33,7 @@ func TestLive(t *testing.T) {
 	c.subtests(false, map[string]func(cluster){
 		"a healthy twin, and a silent node": healthyTwin,
 		"over the quota":                    overTheQuota,
+		"over the quota within a step":      overTheQuotaWithinAStep,
 		"a node's ranks have ended":         deserted, "a program ends while its collector is away": endsUnseen, "no word yet": noWordYet,
 	})
 }
@@ -204,12 +206,40 @@ func beforeAndAfter(c cluster) {
 	}
 }
 
+// withoutCollector stops the collectors, and sets a job's quota in the run directory.
+func (c cluster) withoutCollector(jobLimit string) (restore func()) {
+	c.t.Cleanup(func() { c.restart("collector") }) // or the later tests would have this quota
+	restore = c.without("collector")
+	line := `job_limit = "` + jobLimit + `"`
+	c.changed("head", `sed -i '/^\[collector\]/a `+line+`' /etc/commprof/commprof.toml`,
+		`sed -i '/^`+line+`/d' /etc/commprof/commprof.toml`)
+	return restore
+}
+
+// overTheQuotaWithinAStep runs programs whose segments alone would take 90 MiB, with no step between them.
+func overTheQuotaWithinAStep(c cluster) {
+	const programs, limit = 40, 8 << 20
+	restore := c.withoutCollector("8MiB")
+	j := c.submit(fmt.Sprintf(`for _ in $(seq %d); do ./ring-mpich; done | grep -c 'ranks add up'
+du --summarize --block-size=1 $%s`, programs, segment.DirectoryVariable), flag+"=trace")
+	outcome := j.outcome()
+	var ran, bytes int64
+	_, _ = fmt.Sscan(j.output(), &ran, &bytes)
+	if outcome != "COMPLETED|0:0" || ran != programs || bytes < segment.Size || bytes > limit {
+		c.t.Errorf("%s:\n%s", outcome, j.output())
+	}
+	c.t.Logf("the job holds %d bytes", bytes)
+	restore()
+	report := j.report()
+	if len(report.Worlds) != int(limit/segment.Size) || report.Complete {
+		c.t.Errorf("%d worlds, complete is %v", len(report.Worlds), report.Complete)
+	}
+	rig.CheckExplains(c.t, report, "collector.job_limit")
+}
+
 // overTheQuota lets two ranks' segments pile up on each node, while no collector takes them.
 func overTheQuota(c cluster) {
-	c.t.Cleanup(func() { c.restart("collector") }) // or the later tests would have this quota
-	restore := c.without("collector")
-	c.changed("head", `sed -i '/^\[collector\]/a job_limit = "5MiB"' /etc/commprof/commprof.toml`,
-		`sed -i '/^job_limit = "5MiB"/d' /etc/commprof/commprof.toml`)
+	restore := c.withoutCollector("5MiB")
 	j := c.submit(srunOpenMPI+"; "+srunOpenMPI, fourRanks(flag)...)
 	if outcome := j.outcome(); outcome != "COMPLETED|0:0" || j.output() != ringOutput+ringOutput {
 		c.t.Errorf("%s:\n%s", outcome, j.output())
