@@ -24,18 +24,19 @@ const idleInterval = 10 * time.Second
 // shutdownGrace is how long a hung database or disk can hold up the end. Nothing is lost by leaving at any point.
 const shutdownGrace = 3 * time.Second
 
-// copyLimit bounds the copies of one job's programs, which lie nameless on the spool's disk while it runs.
-const copyLimit = 1 << 30
+// copyLimit bounds the copies of all jobs' programs, which lie nameless on the spool's disk. One job may have half.
+const copyLimit = 256 << 20
 
 // daemon is what a node's jobs share.
 type daemon struct {
-	cluster, spoolFolder    string
+	cluster                 string
 	folderLimit, traceLimit int64
 	eachJob                 allowance
 	live                    bool
 	uploader                *Uploader
 	publisher               *publisher
 	helper                  symbols.Helper
+	shelf                   *symbols.Shelf
 	filter                  withhold.Filter
 }
 
@@ -50,7 +51,8 @@ func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger)
 		cluster: settings.Cluster, folderLimit: rundir.QuotaFor(settings).Job, traceLimit: settings.Probe.TraceLimit, live: own.Live,
 		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
 		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
-		uploader:  uploader, helper: helper, spoolFolder: own.SpoolDir, filter: withhold.OfDaemon(settings.Database.Collector, settings),
+		uploader:  uploader, helper: helper, filter: withhold.OfDaemon(settings.Database.Collector, settings),
+		shelf: symbols.NewShelf(own.SpoolDir, copyLimit, copyLimit/2, uploader.spool.Unneeded),
 	}, nil
 }
 

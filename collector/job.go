@@ -38,8 +38,7 @@ type job struct {
 func (d *daemon) newJob(folder rundir.Job) *job {
 	sources := StartSources(source.Job{
 		ID: folder.ID, UID: folder.UID, Folder: folder.Ranks(), Start: time.Now(), FolderLimit: d.folderLimit, TraceLimit: d.traceLimit,
-		CopyFolder: d.spoolFolder, CopyLimit: copyLimit,
-		Filter: d.filter.For(folder.UID),
+		Shelf: d.shelf, Filter: d.filter.For(folder.UID),
 	})
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,

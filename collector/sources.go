@@ -32,7 +32,7 @@ func StartSources(job source.Job) *Sources {
 		processes.Start(job, mpi.Processes), // it leaves markers for the next to find
 		mpi,
 	}}
-	s.copies = symbols.ListenForOffers(job.Folder, job.CopyFolder, job.CopyLimit)
+	s.copies = symbols.ListenForOffers(job.Folder, job.Shelf)
 	s.quicken(job.Start)
 	return s
 }

@@ -17,6 +17,7 @@ import (
 
 	"commprof/collector"
 	"commprof/collector/source"
+	"commprof/collector/spool"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/options"
@@ -116,13 +117,14 @@ func newRecorder(request Request, output output, folder string) *recorder {
 	r.node, _ = os.Hostname()
 	job, _ := strconv.ParseUint(os.Getenv("SLURM_JOB_ID"), 10, 32)
 	// Under a launcher each rank has a run of its own, which has named its sites before the script goes on.
-	var copyLimit int64
+	var shelf *symbols.Shelf
 	if output.part == "" {
-		copyLimit = 64 << 20
+		const most = 64 << 20
+		shelf = symbols.NewShelf(os.TempDir(), most, most, func() int64 { return spool.Spare(os.TempDir()) })
 	}
 	r.sources = collector.StartSources(source.Job{
-		CopyFolder: os.TempDir(), CopyLimit: copyLimit,
 		ID: uint32(job), UID: uint32(os.Geteuid()), Folder: folder, Start: r.started, Filter: r.filter, NotForNode: !speaksForNode(),
+		Shelf: shelf,
 	})
 	return r
 }

@@ -36,11 +36,10 @@ type Job struct {
 	Start  time.Time
 	Filter withhold.Filter // for any of the user's own text
 
-	FolderLimit int64  // the bytes of segments that are followed at once; 0 for no limit
-	TraceLimit  int64  // the bytes of one rank's trace; likewise
-	CopyFolder  string // on a disk, for copies of the job's programs
-	CopyLimit   int64  // the bytes of those; 0 for none
-	NotForNode  bool   // another commprof run of the job measures what is the whole node's
+	FolderLimit int64          // the bytes of segments that are followed at once; 0 for no limit
+	TraceLimit  int64          // the bytes of one rank's trace; likewise
+	Shelf       *symbols.Shelf // for copies of the job's programs; nil for none
+	NotForNode  bool           // another commprof run of the job measures what is the whole node's
 }
 
 // Step is one of the job's steps on this node.

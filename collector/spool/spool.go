@@ -96,6 +96,12 @@ func (s *Spool) room() int64 { return s.limit - s.limit/10 }
 // Spare returns the bytes that a spool in a folder may still take of its disk.
 func Spare(folder string) int64 { return disk.Reserve{OneIn: 10, Most: 1 << 30}.Spare(folder) }
 
+// Unneeded returns the bytes of the disk that would still be spare if the queue were full.
+func (s *Spool) Unneeded() int64 {
+	used, room := s.Use()
+	return Spare(s.directory.Name()) - max(room-used, 0)
+}
+
 func onDisk(size int64) int64 {
 	const block = 4096
 	return (size/block + 1) * block

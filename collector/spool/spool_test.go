@@ -100,3 +100,13 @@ func TestAnOpenFolderIsClosedToUsers(t *testing.T) {
 		t.Errorf("its mode is %o", info.Mode().Perm())
 	}
 }
+
+func TestNothingThatTheQueueMayNeedIsUnneeded(t *testing.T) {
+	folder := t.TempDir()
+	larger, err := spool.Open(folder, 4*spool.Spare(folder)+1<<30)
+	rig.Check(t, err)
+	defer larger.Close()
+	if bytes := larger.Unneeded(); bytes > 0 {
+		t.Errorf("a spool that is larger than its disk leaves %d bytes", bytes)
+	}
+}

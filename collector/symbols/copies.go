@@ -2,16 +2,13 @@ package symbols
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"commprof/internal/retry"
 	"commprof/profile"
 )
 
@@ -27,104 +24,118 @@ const (
 // It copies a file at once, as holding it open would keep the job's epilog from unmounting its disk, and NFS from deleting it.
 type Copies struct {
 	offers *offers
-	folder string
+	shelf  *Shelf
 	start  sync.Once
 
-	mutex    sync.Mutex // held while a copy is made
-	room     int64
-	failures int
-	seen     map[string]bool // build ids
+	mutex    sync.Mutex // never held while the socket is read: see offers
+	due      time.Time  // when the offer that is being taken should be done with; zero between offers
 	kept     []fileCopy
+	isClosed bool
 }
 
 type fileCopy struct {
 	buildID string
 	file    *os.File // has no name, so it goes with this process
+	bytes   int64    // that it has taken of the shelf
 }
 
-// ListenForOffers takes offers in a job's folder, and writes up to so many bytes of copies in another.
-// It returns nil if it cannot, and sites are then named from the files that are still there.
-func ListenForOffers(jobFolder, folder string, room int64) *Copies {
-	if room <= 0 {
+// ListenForOffers takes offers in a job's folder.
+// It returns nil if it cannot, or has no shelf, and sites are then named from the files that are still there.
+func ListenForOffers(jobFolder string, shelf *Shelf) *Copies {
+	if shelf == nil {
 		return nil
 	}
 	offers, err := listen(jobFolder)
 	if err != nil {
 		return nil
 	}
-	return &Copies{offers: offers, folder: folder, room: room, seen: map[string]bool{}}
+	return &Copies{offers: offers, shelf: shelf}
 }
 
 // Using returns a helper that falls back on the copies. The first such helper also makes them, from now until Close.
 func (h Helper) Using(ctx context.Context, copies *Copies) Helper {
 	if h.copies = copies; copies != nil {
-		copies.start.Do(func() { go copies.follow(ctx, h) })
+		copies.start.Do(func() { go copies.follow(context.WithoutCancel(ctx), h) })
 	}
 	return h
 }
 
+// follow alone reads the socket, so an offer that blocks it holds up only the job's later offers.
 func (c *Copies) follow(ctx context.Context, helper Helper) {
-	for c.offers.await() {
-		c.mutex.Lock()
-		c.takeNext(ctx, helper)
-		c.mutex.Unlock()
+	seen, failures := map[string]bool{}, 0
+	for {
+		id, isOpen := c.offers.await()
+		switch {
+		case !isOpen:
+			return
+		case seen[id] || len(seen) >= mostOffers || failures >= mostCopyFailures:
+			c.expect(time.Now().Add(time.Second))
+			c.offers.discard()
+		default:
+			seen[id] = true
+			c.expect(time.Now().Add(timeLimit))
+			if err := c.copyNext(ctx, helper, id); err != nil {
+				failures++
+			}
+		}
+		c.expect(time.Time{})
 		time.Sleep(time.Millisecond) // a flood must not keep a core busy
 	}
 }
 
-// takeNext reports whether an offer was waiting.
-func (c *Copies) takeNext(ctx context.Context, helper Helper) bool {
-	id, isWaiting := c.offers.peek()
-	switch {
-	case !isWaiting:
-	case c.seen[id] || len(c.seen) >= mostOffers || c.failures >= mostCopyFailures:
-		c.offers.discard()
-	default:
-		c.seen[id] = true
-		if err := c.copyNext(ctx, helper, id); err != nil {
-			c.failures++
-		}
-	}
-	return isWaiting
+func (c *Copies) expect(due time.Time) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.due = due
 }
 
 func (c *Copies) copyNext(ctx context.Context, helper Helper, id string) error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(c.folder, &disk); err != nil {
-		return err
+	limit := c.shelf.forJob
+	c.mutex.Lock()
+	for _, kept := range c.kept {
+		limit -= kept.bytes
 	}
-	limit := min(c.room, int64(disk.Bavail)*disk.Bsize/10) // profiles need this disk too
-	file, err := os.OpenFile(c.folder, unix.O_TMPFILE|os.O_WRONLY, 0)
+	c.mutex.Unlock()
+	socket, err := c.offers.lend()
 	if err != nil {
 		return err
 	}
-	socket, err := c.offers.lend()
-	if err == nil {
-		err = helper.run(ctx, question{CopyLimit: max(limit, 1)}, &cappedWriter{file, limit}, []*os.File{socket})
+	arriving := &arrival{shelf: c.shelf, limit: limit}
+	err = helper.run(ctx, question{CopyLimit: max(limit, 1)}, arriving, []*os.File{socket})
+	made, err := arriving.end(err)
+	if made.file == nil {
+		return err
 	}
-	size, _ := file.Seek(0, io.SeekCurrent)
-	c.room -= size
-	// The helper opens it anew, as the user.
-	if err = errors.Join(err, file.Chmod(0o444)); err != nil || size == 0 {
-		return errors.Join(err, file.Close())
-	}
-	if c.kept = append(c.kept, fileCopy{id, file}); len(c.kept) > mostCopies {
-		_ = c.kept[0].file.Close()
+	made.buildID = id
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.kept = append(c.kept, made); len(c.kept) > mostCopies || c.isClosed {
+		c.shelf.drop(c.kept[0])
 		c.kept = c.kept[1:]
 	}
 	return nil
 }
 
-// holding opens the copies that hold any of the sites, for reading only. It first takes the offers that are waiting.
-func (c *Copies) holding(ctx context.Context, helper Helper, sites []profile.Site) (buildIDs []string, files []*os.File) {
+// isWorthAwaiting reports whether offers are left to take, and the one in hand is not overdue.
+func (c *Copies) isWorthAwaiting() bool {
+	isWaiting := c.offers.isWaiting() // first, as an offer is due before it leaves the socket
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return isWaiting && c.due.IsZero() || time.Now().Before(c.due)
+}
+
+// holding opens the copies that hold any of the sites, for reading only. It first lets the waiting offers be taken.
+func (c *Copies) holding(ctx context.Context, sites []profile.Site) (buildIDs []string, files []*os.File) {
 	if c == nil {
 		return nil, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	for c.isWorthAwaiting() && retry.Sleep(ctx, 5*time.Millisecond) {
+		continue
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for left := mostOffers; left > 0 && c.takeNext(ctx, helper); {
-		left--
-	}
 	for _, kept := range c.kept {
 		if slices.ContainsFunc(sites, func(site profile.Site) bool { return site.BuildID == kept.buildID }) {
 			if file, err := os.Open(descriptorPath(int(kept.file.Fd()))); err == nil {
@@ -140,15 +151,13 @@ func (c *Copies) Close() {
 	if c == nil {
 		return
 	}
-	go func() {
-		c.offers.close()
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		for _, kept := range c.kept {
-			_ = kept.file.Close()
-		}
-		c.kept = nil
-	}()
+	go c.offers.close()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, kept := range c.kept {
+		c.shelf.drop(kept)
+	}
+	c.kept, c.isClosed = nil, true
 }
 
 func descriptorPath(fd int) string { return fmt.Sprint("/proc/self/fd/", fd) }

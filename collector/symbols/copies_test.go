@@ -32,9 +32,15 @@ type offering struct {
 	helper Helper
 }
 
-func startOffering(t *testing.T, room int64) offering {
+func shelfOf(t *testing.T, most, forJob, spare int64) *Shelf {
+	return NewShelf(t.TempDir(), most, forJob, func() int64 { return spare })
+}
+
+func roomyShelf(t *testing.T) *Shelf { return shelfOf(t, 1<<20, 1<<20, 1<<20) }
+
+func startOffering(t *testing.T, shelf *Shelf) offering {
 	shell := rig.NewShell(t)
-	copies := ListenForOffers(filepath.Join(shell.Folder, "ranks"), t.TempDir(), room) // which the plugin has yet to make
+	copies := ListenForOffers(filepath.Join(shell.Folder, "ranks"), shelf) // which the plugin has yet to make
 	t.Cleanup(copies.Close)
 	return offering{shell, NewHelper(os.Args[0], serveWord).Using(t.Context(), copies)}
 }
@@ -61,6 +67,10 @@ func (o offering) offer(id, path string) {
 		defer func() { _ = unix.Close(handle) }()
 		rights = unix.UnixRights(handle)
 	}
+	o.send(id, rights)
+}
+
+func (o offering) send(id string, rights []byte) {
 	folder, err := os.Open(filepath.Join(o.Folder, "ranks"))
 	rig.Check(o.T, err)
 	sender, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
@@ -77,7 +87,7 @@ func (o offering) functionAt(site profile.Site) string {
 }
 
 func TestEachBuildIsNamedFromItsOwnCopy(t *testing.T) {
-	o := startOffering(t, 1<<20)
+	o := startOffering(t, roomyShelf(t))
 	sites := map[string]profile.Site{}
 	for _, function := range []string{"first", "second"} {
 		sites[function] = o.build(function)
@@ -92,7 +102,7 @@ func TestEachBuildIsNamedFromItsOwnCopy(t *testing.T) {
 }
 
 func TestBadOffersGiveNoNamesAndStopNoOthers(t *testing.T) {
-	o := startOffering(t, 1<<20)
+	o := startOffering(t, roomyShelf(t))
 	o.Must("mkfifo", "pipe")
 	for i, path := range []string{"", filepath.Join(o.Folder, "pipe"), o.Folder, "/dev/zero", o.Write("text", "no program")} {
 		o.offer(fmt.Sprint(i), path)
@@ -108,14 +118,80 @@ func TestBadOffersGiveNoNamesAndStopNoOthers(t *testing.T) {
 	}
 }
 
-func TestCopiesStayWithinTheirRoom(t *testing.T) {
-	o := startOffering(t, 1000)
-	site := o.build("large")
+// isCopied offers a new library, and deletes it.
+func (o offering) isCopied(function string) bool {
+	site := o.build(function)
 	o.offer(site.BuildID, site.Module)
-	if got := o.functionAt(site); got != "large" {
-		t.Errorf("the file itself gave %q", got)
+	if got := o.functionAt(site); got != function {
+		o.T.Errorf("the file itself gave %q", got)
 	}
-	if o.Must("rm", "lib.so"); o.functionAt(site) != "" {
-		t.Error("it was copied")
+	o.Must("rm", "lib.so")
+	return o.functionAt(site) != ""
+}
+
+func TestCopiesStayWithinTheirRoom(t *testing.T) {
+	for bound, shelf := range map[string]*Shelf{
+		"the node's": shelfOf(t, 1000, 1<<20, 1<<20), "the job's": shelfOf(t, 1<<20, 1000, 1<<20),
+		"the disk's": shelfOf(t, 1<<20, 1<<20, 1000),
+	} {
+		if startOffering(t, shelf).isCopied("large") {
+			t.Errorf("it was copied past %s room", bound)
+		}
+	}
+}
+
+func TestJobsShareTheNodesRoom(t *testing.T) {
+	shelf := shelfOf(t, 1<<20, 1<<20, 1<<30)
+	first, second := startOffering(t, shelf), startOffering(t, shelf)
+	if !first.isCopied("first") || !shelf.take(shelf.most-first.helper.copies.kept[0].bytes*3/2) {
+		t.Fatal("the first job has no copy, or more than one")
+	}
+	for i := range mostCopyFailures {
+		if second.isCopied(fmt.Sprint("early", i)) {
+			t.Error("the second job has a copy too")
+		}
+	}
+	if first.helper.copies.Close(); !second.isCopied("late") {
+		t.Error("the first job's room was not freed")
+	}
+}
+
+func TestCopiesUnderWayCountAgainstTheDisk(t *testing.T) {
+	shelf := shelfOf(t, 1000, 1000, 100)
+	for _, c := range []struct {
+		size, written int
+		want          bool
+	}{{60, 10, true}, {60, 10, false}, {-60, 10, false}, {30, 31, false}} {
+		_, err := fmt.Fprintf(&arrival{shelf: shelf, limit: 1000}, "%0*d%*s", sizeDigits, c.size, c.written, "")
+		if (err == nil) != c.want {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestASharedFileIsCopiedSparinglyIfItCanBeFound(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "program"))
+	rig.Check(t, err)
+	inPlace := largestSharedCopy(descriptorPath(int(file.Fd())))
+	rig.Check(t, os.Remove(file.Name()))
+	if gone := largestSharedCopy(descriptorPath(int(file.Fd()))); inPlace != 1<<20 || gone != 32<<20 {
+		t.Errorf("up to %d bytes in its place, and %d once gone", inPlace, gone)
+	}
+	rig.Check(t, file.Close())
+}
+
+// It hangs if naming waits for the handle.
+func TestAHandleThatWillNotCloseHoldsUpNoNames(t *testing.T) {
+	shell, shelf := rig.NewShell(t), roomyShelf(t)
+	o, copies := offering{Shell: shell}, ListenForOffers(filepath.Join(shell.Folder, "ranks"), shelf)
+	site, slow := o.build("sound"), rig.SlowToClose(t)
+	o.offer(site.BuildID, site.Module)
+	o.send(site.BuildID, unix.UnixRights(slow))
+	rig.Check(t, unix.Close(slow))
+	o.Must("rm", "lib.so")
+	o.helper = NewHelper(os.Args[0], serveWord).Using(t.Context(), copies)
+	got := o.functionAt(site)
+	if copies.Close(); got != "sound" || shelf.used != 0 {
+		t.Errorf("named %q, and %d bytes of copies stay", got, shelf.used)
 	}
 }

@@ -52,7 +52,7 @@ type question struct {
 	Paths   []string       `json:"paths,omitempty"`
 	Copies  []string       `json:"copies,omitempty"` // the build ids of the files that it is lent
 
-	CopyLimit int64 `json:"copy_limit,omitempty"` // if set, it is lent the socket of offers, and answers with the next one's bytes
+	CopyLimit int64 `json:"copy_limit,omitempty"` // if set, it is lent the socket of offers, and answers with the next one's size and bytes
 }
 
 type answer struct {

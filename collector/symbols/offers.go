@@ -2,10 +2,12 @@ package symbols
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,8 +15,8 @@ import (
 	"commprof/probe/segment"
 )
 
-// offers is the socket to which ranks send a file's build id, with a handle on the file. Only a helper takes a handle out of it:
-// the user can send one whose closing never ends.
+// offers is the socket to which ranks send a file's build id, with a handle on the file. The user can send a handle whose closing never
+// ends, so any call but isWaiting may block for good, and a job's collection waits for none.
 type offers struct {
 	file *os.File
 	raw  syscall.RawConn
@@ -54,17 +56,22 @@ func receive(socket uintptr, flags int) (buildID string, isWaiting bool) {
 	return string(text[:max(length, 0)]), err == nil
 }
 
-// await returns true once an offer is waiting, or false once the socket is closed.
-func (o *offers) await() bool {
-	return o.raw.Read(func(socket uintptr) bool {
-		_, isWaiting := receive(socket, unix.MSG_PEEK)
+// await returns once an offer is waiting, or the socket is closed. It leaves the offer there.
+func (o *offers) await() (buildID string, isOpen bool) {
+	err := o.raw.Read(func(socket uintptr) (isWaiting bool) {
+		buildID, isWaiting = receive(socket, unix.MSG_PEEK)
 		return isWaiting
-	}) == nil
+	})
+	return buildID, err == nil
 }
 
-func (o *offers) peek() (buildID string, isWaiting bool) {
-	_ = o.raw.Control(func(socket uintptr) { buildID, isWaiting = receive(socket, unix.MSG_PEEK) })
-	return buildID, isWaiting
+func (o *offers) isWaiting() bool {
+	asked := []unix.PollFd{{Events: unix.POLLIN}}
+	_ = o.raw.Control(func(socket uintptr) {
+		asked[0].Fd = int32(socket)
+		_, _ = unix.Poll(asked, 0)
+	})
+	return asked[0].Revents&unix.POLLIN != 0
 }
 
 // discard has the kernel drop the handle.
@@ -98,20 +105,31 @@ func copyOffered(out io.Writer, limit int64) error {
 	if err != nil || len(handles) == 0 {
 		return err
 	}
-	failure, _ := examine(descriptorPath(handles[0]), func(file binary) (err error) {
+	path := descriptorPath(handles[0])
+	failure, _ := examine(path, func(file binary) error {
 		if !file.isLocal() {
-			limit = min(limit, largestSharedCopy)
+			limit = min(limit, largestSharedCopy(path))
 		}
-		if file.size <= limit {
-			_, err = io.Copy(out, io.NewSectionReader(file.content, 0, file.size))
+		if file.size > limit {
+			return nil
 		}
+		size := strings.NewReader(fmt.Sprintf("%0*d", sizeDigits, file.size))
+		_, err := io.Copy(out, io.MultiReader(size, io.NewSectionReader(file.content, 0, file.size)))
 		return err
 	})
 	return failure
 }
 
-// largestSharedCopy spares a shared file system, from which each of a job's nodes would read the file at once.
-const largestSharedCopy = 32 << 20
+// largestSharedCopy spares a shared file system, from which each of a job's nodes would read the file at once. A file that
+// can be found at its own path, as most can, will probably stay there. One in a container's image cannot be found.
+func largestSharedCopy(handle string) int64 {
+	path, _ := os.Readlink(handle)
+	offered, _ := os.Stat(handle)
+	if found, err := os.Stat(path); err == nil && os.SameFile(offered, found) {
+		return 1 << 20
+	}
+	return 32 << 20
+}
 
 func (b binary) isLocal() bool {
 	const zfs = 0x2fc12fc1

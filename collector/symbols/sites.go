@@ -58,7 +58,7 @@ func (h Helper) lookUp(ctx context.Context, sites []profile.Site) (names, []prof
 	if len(sites) == 0 {
 		return nil, nil, nil
 	}
-	buildIDs, copies := h.copies.holding(ctx, h, sites)
+	buildIDs, copies := h.copies.holding(ctx, sites)
 	got, err := h.ask(ctx, question{Sites: sites, Copies: buildIDs}, copies...)
 	if err != nil || len(got.Names) != len(sites) {
 		return nil, nil, cmp.Or(err, errors.New("the answer does not match the question"))
