@@ -10,6 +10,7 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/internal/check"
+	"commprof/internal/config"
 	"commprof/internal/words"
 	"commprof/report/mail"
 	"commprof/store"
@@ -19,13 +20,16 @@ func (v *visit) mail(ctx context.Context) check.Results {
 	if !canRead(v.settings.Database.Server) {
 		return check.Mail.Skip("It is sent from the server's host.")
 	}
-	return withoutNeedlessOK(slices.Concat(v.mailSystem(ctx), v.unsentMail(ctx)))
+	return withoutNeedlessOK(slices.Concat(MailSystem(ctx, v.settings.Mail), v.unsentMail(ctx)))
 }
 
-func (v *visit) mailSystem(ctx context.Context) check.Results {
+// MailSystem asks whether mail would be taken, and sends none. Setup asks too, as an upgrade can raise what is demanded of a relay.
+func MailSystem(ctx context.Context, settings config.Mail) check.Results {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	const link = check.Mail
 	const orPlainText = ` or, on a network that you trust, set mail.smtp_tls = "none". Then restart the server.`
-	mailer := mail.New(v.settings.Mail)
+	mailer := mail.New(settings)
 	way, err := mailer.Check(ctx)
 	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
 	case untrusted:

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"commprof/collector/checkup"
@@ -40,27 +39,22 @@ func (v *visit) nodes(ctx context.Context) check.Results {
 func (v *visit) isNode() bool {
 	all, _ := v.allNodes()
 	host, _ := os.Hostname()
-	return slices.ContainsFunc(all, func(node slurm.Node) bool { return short(node.Host) == short(host) })
-}
-
-func short(host string) string {
-	name, _, _ := strings.Cut(strings.ToLower(host), ".")
-	return name
+	return slices.ContainsFunc(all, func(node slurm.Node) bool { return slurm.ShortHost(node.Host) == slurm.ShortHost(host) })
 }
 
 // judgeNodes gives each distinct result once, with its nodes.
 func judgeNodes(all []slurm.Node, beats []store.Heartbeat, publicKey string) (results check.Results) {
 	latest := map[string]*store.Heartbeat{}
 	for i, beat := range beats {
-		if other := latest[short(beat.Host)]; other == nil || beat.Age < other.Age {
-			latest[short(beat.Host)] = &beats[i]
+		if other := latest[slurm.ShortHost(beat.Host)]; other == nil || beat.Age < other.Age {
+			latest[slurm.ShortHost(beat.Host)] = &beats[i]
 		}
 	}
 	places := map[[3]string]int{}
 	for _, node := range all {
-		beat := latest[short(node.Host)]
+		beat := latest[slurm.ShortHost(node.Host)]
 		if beat == nil {
-			beat = latest[short(node.Name)]
+			beat = latest[slurm.ShortHost(node.Name)]
 		}
 		for _, r := range judgeNode(node, beat, publicKey) {
 			key := [3]string{string(r.Check), r.Text, r.Fix}

@@ -78,7 +78,7 @@ func (v *visit) serversPassword() check.Results {
 	var file, socket syscall.Stat_t
 	switch err := syscall.Stat(path, &file); {
 	case path == "" || os.Geteuid() != 0:
-	case err != nil && short(named) == short(host):
+	case err != nil && slurm.ShortHost(named) == slurm.ShortHost(host):
 		return check.Database.Fail("This is the server's host, and it lacks %s.", path).
 			Do("Restore it. If it is lost, drop the account, and run `commprof setup`.")
 	case err == nil && syscall.Stat(v.settings.Server.Socket, &socket) == nil &&

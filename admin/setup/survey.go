@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"commprof/admin/doctor"
 	"commprof/etc"
 	"commprof/internal/addresses"
 	"commprof/internal/config"
@@ -227,10 +228,8 @@ func (s *site) notes(ctx context.Context) []string {
 		notes = append(notes, "Setup leaves "+store.ReaderUser+" as it is. Unless it is locked, it works from every host or without TLS. "+
 			"To close it, see \"Views for Grafana\" in the manual.")
 	}
-	if mail := s.settings.Mail; mail.SMTP == "" {
-		if _, err := exec.LookPath(mail.Sendmail); err != nil {
-			notes = append(notes, "This host has no "+mail.Sendmail+", so no mail can go yet. Run setup again with --smtp HOST:PORT.")
-		}
+	if mail := doctor.MailSystem(ctx, s.settings.Mail); mail.AnyFailed() {
+		notes = append(notes, "Mail will be held until you mend this: "+mail[0].Text+"\n"+mail[0].Fix)
 	}
 	if s.settings.Mail.Domain == "" {
 		notes = append(notes, "Slurm has no MailDomain, so reports go to USER at this host's name. "+
