@@ -12,7 +12,7 @@ func TestWhoIsMailed(t *testing.T) {
 	t.Parallel()
 	startNamedCluster(t, "mailed").subtests(false, map[string]func(cluster){
 		"forged address": forgedAddress, "child jobs": childJobs, "no node reports": noNodeReports, "refused relay": refusedRelay,
-		"plain text to another host": plainTextToAnotherHost,
+		"plain text to another host": plainTextToAnotherHost, "off on a node": offOnANode,
 	})
 }
 
@@ -75,6 +75,23 @@ func noNodeReports(c cluster) {
 	}
 }
 
+// Only node2 has the file: the login node leaves its note, and the server has none beside its configuration.
+func offOnANode(c cluster) {
+	c.changed("node2", "cp -a /etc/commprof /run/own; touch /run/own/off; mount --bind /run/own /etc/commprof",
+		"umount /etc/commprof; rm -r /run/own")
+	c.without("collector", "node1")
+	off := c.submit("echo done", flag, "-w", "node2")
+	off.waitForOutput("done")
+	c.submit("sleep 2", flag, "-w", "node1").mail() // so the search has passed both
+	if kept := c.sql("SELECT COUNT(*) FROM commprof_part WHERE job_id = " + off.id); kept != "0" {
+		c.t.Errorf("a job that met the off file has %s parts", kept)
+	}
+	c.onNode("node2", "rm /run/own/off")
+	c.eventually("the server knows that the file is gone", func() bool {
+		return c.sql("SELECT COUNT(*) FROM commprof_switched_off WHERE host = 'node2' AND ended BETWEEN 1 AND UNIX_TIMESTAMP() - 1") == "1"
+	})
+}
+
 func refusedRelay(c cluster) {
 	restore := c.without("smtp")
 	c.shell.Must("cp", rig.Path("report", "mail", "testdata", "fussy.py"), c.folder)
@@ -103,4 +120,6 @@ func plainTextToAnotherHost(c cluster) {
 	change, undo := edited(configFile, `sed -i 's/^smtp = .*/smtp = "node1:25"/'`)
 	c.changed("head", change, undo)
 	c.as("root").hearsOf("head", "failed mail", "does not offer STARTTLS")
+	rig.CheckContains(c.t, c.onNode("head", "commprof setup --dry-run --db-socket /run/mariadb.sock"),
+		"does not offer STARTTLS", `smtp_tls = "none"`)
 }
