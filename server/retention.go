@@ -72,6 +72,9 @@ func (t task) expireParts(ctx context.Context) error {
 	}
 	_, mergedErr := t.db.DropParts(ctx, cluster, old)
 	_, setAsideErr := t.db.DropSetAside(ctx, cluster, setAside)
+	if t.lacksKey() {
+		old = time.Unix(0, 0) // a snapshot may be all that a waiting job has of a node
+	}
 	return errors.Join(mergedErr, setAsideErr, t.db.DropOldSnapshots(ctx, cluster, old), t.db.DropDeleted(ctx, cluster))
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"commprof/internal/seal"
 	"commprof/profile"
@@ -33,6 +34,14 @@ func missingKey(s site) {
 		if err := advance(); !errors.Is(err, seal.ErrNoKey) || !strings.Contains(err.Error(), database.PrivateKeyFile) {
 			s.Fatal(err)
 		}
+	}
+	old := store.Snapshot{Taken: time.Now().Add(-2 * partMemory), At: job.Start.Unix(), Data: data}
+	old.SnapshotKey = store.SnapshotKey{Cluster: job.Cluster, JobID: job.ID, Kind: store.FullSnapshot}
+	writer := &store.LiveWriter{Database: database}
+	writer.Database.Collector = database.Server
+	rig.Check(s.T, errors.Join(writer.PutSnapshots(ctx, []store.Snapshot{old}), s.expireParts(ctx)))
+	if _, err := s.db.Snapshots(ctx, job, store.FullSnapshot); !errors.Is(err, seal.ErrNoKey) {
+		s.Errorf("retention took a snapshot that waits: %v", err)
 	}
 	backlog, err := s.db.Backlog(ctx, job.Cluster)
 	if backlog.PendingParts != 3 || s.now(run).Stored || len(s.problems(ctx)) != 1 {

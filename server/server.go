@@ -101,7 +101,8 @@ type task struct {
 func newTask(settings *config.Config, db *store.Store, log *slog.Logger) task {
 	filter := withhold.OfDaemon(settings.Database.Server, settings)
 	return task{
-		db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter, new(atomic.Bool), new(sync.Map),
+		db, slurm.For(settings), settings, log, analysis.Of, &crashCounter{db: db}, retry.NewAlarm(), filter,
+		new(atomic.Bool), new(sync.Map),
 	}
 }
 

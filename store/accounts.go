@@ -65,7 +65,7 @@ func (g Grants) NodeHosts() []string { return fewer(g.withPresent(g.Collector.Us
 // Check refuses networks that cannot share the nodes' connections.
 func (g Grants) Check() error {
 	if hosts := g.NodeHosts(); len(hosts) > nodeConnections {
-		return fmt.Errorf("the nodes are in %d networks that are far apart, and more than %d could take the connections that slurmdbd needs. "+
+		return fmt.Errorf("the nodes are in %d distant networks, and more than %d could take the connections that slurmdbd needs. "+
 			"Name wider ones that hold them with --allow: %s", len(hosts), nodeConnections, strings.Join(hosts, " "))
 	}
 	return nil

@@ -102,24 +102,37 @@ func TestOpenAccountsAreReplaced(t *testing.T) {
 		t.Errorf("Grafana's account: %v, %v", own, err)
 	}
 
-	// The caps of networks that were there are lowered, as others come.
-	for _, count := range []int{3, 80} {
+	// The file can be run by hand too.
+	filled := strings.NewReplacer("SERVER_PASSWORD", password, "COLLECTOR_PASSWORD", password, "commprof_collector", "by_hand")
+	rig.Check(t, admin.run(ctx, filled.Replace(etc.Grants)))
+}
+
+func TestTheNodesConnectionsStayBounded(t *testing.T) {
+	t.Parallel()
+	ctx, admin := t.Context(), &Store{db: mysqld.Start(t).Root}
+	grants := Grants{Database: config.Defaults().Database, ServerPassword: "s", CollectorPassword: "c", ServerHosts: []string{"localhost"}}
+	look := func() {
+		var err error
+		grants.Present, err = admin.Logins(ctx)
+		rig.Check(t, err)
+	}
+	for _, count := range []int{1, 3, 80} {
 		grants.CollectorHosts = nil
 		for i := range count {
 			grants.CollectorHosts = append(grants.CollectorHosts, fmt.Sprintf("10.%d.0.0/255.255.255.0", 3*i))
 		}
-		grant()
+		look()
+		rig.Check(t, admin.Grant(ctx, grants))
 		sum, err := scalar[int](ctx, admin, "SELECT SUM(max_user_connections) FROM mysql.user WHERE user LIKE 'commprof_collector%'")
-		if sum > 2*nodeConnections || sum < nodeConnections || err != nil {
-			t.Errorf("%d networks may have %d connections: %v", count, sum, err)
+		if look(); sum > 2*nodeConnections || sum < nodeConnections || !grants.Settled() {
+			t.Errorf("%d networks may have %d connections: %v, %v", count, sum, grants.Present, err)
 		}
 	}
-	rig.Check(t, admin.exec(ctx, "ALTER USER commprof_collector@'192.0.2.0/255.255.255.0' WITH MAX_USER_CONNECTIONS 32"))
-	grant()
-
-	// The file can be run by hand too.
-	filled := strings.NewReplacer("SERVER_PASSWORD", password, "COLLECTOR_PASSWORD", password, "commprof_collector", "by_hand")
-	rig.Check(t, admin.run(ctx, filled.Replace(etc.Grants)))
+	raised := Login{User: grants.Collector.User, Host: grants.NodeHosts()[0]}
+	rig.Check(t, admin.exec(ctx, "ALTER USER "+raised.String()+" WITH MAX_USER_CONNECTIONS 32"))
+	if look(); grants.Settled() {
+		t.Error("setup would leave a cap that is too high")
+	}
 }
 
 // No MariaDB 10.3 is at hand, so this lists what its grammar lacks of later releases' and MySQL's.

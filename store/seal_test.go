@@ -30,7 +30,7 @@ func TestOnlyTheServerReadsWhatNodesSend(t *testing.T) {
 	part := func(id string) Part { return Part{ID: id, Cluster: "c", JobID: 1, UID: 7} }
 	data, err := (&profile.Profile{Job: job}).Encode()
 	rig.Check(t, err)
-	data = append(data[:len(data):len(data)], "\x50\x2a\x4d\x18\x06\x00\x00\x00SECRET"...) // a frame that Zstandard skips
+	data = append(data, "\x50\x2a\x4d\x18\x06\x00\x00\x00SECRET"...) // a frame that Zstandard skips
 	shown := func() int {
 		count, err := scalar[int](ctx, &Store{db: s.server.Root}, "SELECT COUNT(*) FROM mysql.general_log WHERE "+
 			"INSTR(argument, CONCAT('SEC', 'RET')) OR INSTR(argument, HEX(CONCAT('SEC', 'RET')))")

@@ -21,9 +21,10 @@ func (v *visit) exposure(ctx context.Context) (results check.Results) {
 	if !database.TLS.On() && !addresses.IsWithinHost(database.Address) {
 		results = append(results, check.Database.Fail("Jobs' data goes to %s in plain text.", database.Address).Do(closeIt)...)
 	}
+	isServers := database.Server.PasswordFile != "" && canRead(database.Server)
 	if database.PublicKey == "" {
 		results = append(results, check.Database.Fail("Jobs' data is not sealed, so one node can read what another sends.").Do(closeIt)...)
-	} else if err := database.Keys().Check(database.PublicKey); err != nil && database.Server.PasswordFile != "" && canRead(database.Server) {
+	} else if err := database.Keys().Check(database.PublicKey); err != nil && isServers {
 		results = append(results, check.Server.Fail("Jobs wait, as %v.", err).Do("Restore it, for the server's account alone.")...)
 	}
 	for _, account := range []config.Account{database.Server, database.Collector} {
