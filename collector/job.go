@@ -137,6 +137,9 @@ func (j *job) roundOf(ctx context.Context, records []rundir.Record, final bool) 
 	}
 	for _, record := range records {
 		round.Steps = append(round.Steps, j.stepOf(record))
+		if !record.Ended && round.RunningSince.IsZero() {
+			round.RunningSince = record.Start
+		}
 	}
 	return round
 }

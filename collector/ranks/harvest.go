@@ -37,7 +37,7 @@ func (h *harvest) addGap(gap profile.Gap, at time.Time) {
 
 // Collect hands over each world whose ranks here have all died, with its sites named, and then deletes its files.
 func (r *Source) Collect(ctx context.Context, round source.Round) (more bool, err error) {
-	r.filter.helper = round.Latest().Helper
+	r.filter.helper, r.runningSince = round.Latest().Helper, round.RunningSince
 	h, err := r.harvest(round.Latest().Node, round.Final)
 	if err != nil {
 		return false, err

@@ -1,12 +1,15 @@
 package ranks
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
+	"commprof/collector/source"
 	"commprof/probe/segment"
 	"commprof/profile"
 	"commprof/profile/reason"
@@ -79,5 +82,27 @@ func TestAContainerIsAwaitedUntilTheEnd(t *testing.T) {
 		if _, late := containerGap(marker, true); early != wantDone || !late {
 			t.Errorf("%s: done %v at first, and %v at the end", marker, early, late)
 		}
+	}
+}
+
+func TestARankThatNeverStartedBelongsToItsOwnRun(t *testing.T) {
+	folder, ranks := watchFolder(t)
+	now := time.Now()
+	for name, written := range map[string]time.Time{"killed": now.Add(-50 * time.Minute), "starting": now} {
+		path := filepath.Join(folder, name+segment.SuffixStarting)
+		rig.Check(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, written, written)))
+	}
+	first, second := now.Add(-time.Hour), now.Add(-time.Minute)
+	var told []time.Time
+	_, err := ranks.Collect(t.Context(), source.Round{
+		Steps: []source.Step{{Step: profile.Step{Start: first}}, {Step: profile.Step{Start: second}}}, RunningSince: second,
+		Keep: func(part source.Part) error {
+			told = append(told, part.Time())
+			return nil
+		},
+	})
+	rig.Check(t, err)
+	if left, _ := filepath.Glob(folder + "/*"); len(told) != 1 || !told[0].Equal(first) || len(left) != 1 {
+		t.Errorf("it told of the runs of %v, and left %v", told, left)
 	}
 }

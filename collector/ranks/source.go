@@ -26,19 +26,20 @@ const maxFiles = rundir.MaxFiles
 
 // Source follows the segments in one folder, from the start of each rank to after its death.
 type Source struct {
-	directory string
-	owner     uint32
-	folder    *os.File // as of the last harvest
-	most      int      // segments at once
-	mostTrace int64    // bytes of one rank
-	filter    filter
-	viewer    *segment.Viewer
-	open      map[string]*rankFile
-	named     map[string]bool // programs, by their markers
-	sampleDue time.Time
-	lookout   *rankFile // surveyed at every look, so that a stop is seen soon
-	looked    time.Time
-	live      segment.Live // a buffer
+	directory    string
+	owner        uint32
+	folder       *os.File // as of the last harvest
+	most         int      // segments at once
+	mostTrace    int64    // bytes of one rank
+	filter       filter
+	viewer       *segment.Viewer
+	open         map[string]*rankFile
+	named        map[string]bool // programs, by their markers
+	sampleDue    time.Time
+	lookout      *rankFile // surveyed at every look, so that a stop is seen soon
+	looked       time.Time
+	runningSince time.Time    // of the latest round
+	live         segment.Live // a buffer
 }
 
 type rankFile struct {
@@ -97,7 +98,8 @@ func (r *Source) list() ([]string, error) {
 // inspect opens a new segment. For any other file it says whether it is finished with, and what it tells.
 func (r *Source) inspect(name string, final bool) (gap profile.Gap, done bool, err error) {
 	if filepath.Ext(name) != segment.SuffixRecording {
-		gap, done = r.marker(name, final)
+		// A requeued job may be running again by now, and must not inherit what its last run left.
+		gap, done = r.marker(name, final || r.lastWritten(name).Before(r.runningSince))
 		return gap, done, nil
 	}
 	if r.open[name] != nil {

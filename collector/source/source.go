@@ -54,6 +54,8 @@ type Step struct {
 type Round struct {
 	Steps []Step // the oldest first, and never none
 	Final bool   // no step was running when the round began, though the job may start another
+	// RunningSince is the start of the oldest step that runs, if that is known. What was written before it is from steps that have ended.
+	RunningSince time.Time
 	// Resumed reports whether one has started since, so that what a final round found may still be running.
 	Resumed func() bool
 	// Keep returns nil once the part is safe.

@@ -31,7 +31,7 @@ type run struct {
 	state, code string
 	start, end  time.Time
 	output      string
-	billed      float64         // core-seconds, by sacct
+	billed      float64         // core-seconds, by sacct; 0 if a slurmdbd that was killed has lost the start
 	report      *summary.Report // nil if no profile is stored
 }
 
@@ -109,7 +109,7 @@ func (t tally) countRun(j job, r run, seen evidence) {
 		t.add(profilesLost, "%s (job %s, %s to %s): %s", j.name, r.id, r.start.Format(time.TimeOnly), r.end.Format(time.TimeOnly), flaw)
 	}
 	switch flaw := flawOf(j, r.report); {
-	case r.report != nil && r.report.Time.CoreSeconds != r.billed:
+	case r.report != nil && r.billed > 0 && r.report.Time.CoreSeconds != r.billed:
 		lost(fmt.Sprintf("it has %v core-seconds, and sacct %v", r.report.Time.CoreSeconds, r.billed))
 	case flaw == "":
 		t.add(runsExact, "%s", j.name)
