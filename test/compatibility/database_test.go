@@ -23,6 +23,7 @@ import (
 	"commprof/analysis/replay"
 	"commprof/collector"
 	"commprof/internal/config"
+	"commprof/internal/seal"
 	"commprof/profile"
 	"commprof/store"
 	"commprof/test/mysqld"
@@ -152,7 +153,7 @@ func TestDatabases(t *testing.T) {
 		if difference := cmp.Diff(fresh, s.structure()); difference != "" {
 			t.Errorf("it differs from a new database, as if a released migration had been edited:\n%s", difference)
 		}
-		s.openEveryBlob()
+		s.openEveryBlob(f)
 		t.Run("answers", func(t *testing.T) { s.in(t).answers(f) })
 		t.Run("its nodes can still write", func(t *testing.T) { s.in(t).writeAsItsNodes(f) })
 		t.Run("its spool is sent", func(t *testing.T) { s.in(t).sendSpool(f) })
@@ -181,10 +182,20 @@ func (s site) migrate(f fixture) {
 }
 
 // openEveryBlob takes each for a whole profile: a fixture has none of over one chunk.
-func (s site) openEveryBlob() {
-	for _, table := range []string{"run_chunk", "base_chunk", "part_chunk", "snapshot"} {
+func (s site) openEveryBlob(f fixture) {
+	for _, table := range []string{"run_chunk", "base_chunk"} {
 		for _, data := range s.rows("SELECT data FROM commprof_" + table) {
 			openWhole(s.T, table, []byte(data))
+		}
+	}
+	text, err := os.ReadFile(f.path("private.key")) // which a build before seals lacks, and does not need
+	keys := seal.Parse("private.key", string(text), err)
+	for _, table := range []string{"part JOIN commprof_part_chunk ON owner = id", "snapshot"} {
+		for _, row := range s.rows("SELECT CONCAT_WS(' ', job_id, uid, cluster), data FROM commprof_" + table) {
+			subject, sealed, _ := strings.Cut(row, "\t")
+			data, err := keys.Open(subject, []byte(sealed))
+			rig.Check(s.T, err)
+			openWhole(s.T, table, data)
 		}
 	}
 	// Traces go after the 19 bytes of the profile's first line.
