@@ -73,7 +73,8 @@ func (s *search) account() {
 		rest := fmt.Sprintf("%d;%d;", job.Start.Unix(), job.End.Unix())
 		fmt.Fprintf(&short, "%d;%ssbatch # commprof:mail;\n", job.ID, rest)
 		for _, id := range []string{job.DisplayID, job.DisplayID + ".batch"} {
-			fmt.Fprintf(&whole, "%s;%[1]s;0;root;j;a;p;COMPLETED;0:0;%s;1;1;%s00:00:00;60;;;;sbatch # commprof:mail;\n", id, job.Nodes, rest)
+			fmt.Fprintf(&whole, "%s;%[1]s;0;root;j;a;p;COMPLETED;0:0;%s;1;1;%s00:00:00;60;;;;sbatch # commprof:mail;\n",
+				id, job.Nodes, rest)
 		}
 	}
 	s.shell.Write("sacct.short", short.String())
