@@ -49,7 +49,7 @@ func centreOfJobs(t *testing.T) (*Service, centre.Period) {
 		{ID: 2, UID: bob, Account: "cafe"},
 		{ID: 3, UID: bob, Account: "below-cafe"},
 		{ID: 4, UID: bob, Account: "café"},
-		{ID: 5, UID: bob, Account: "CAFE"},
+		{ID: 5, UID: bob, Account: "CAFE"}, // the same account, to Slurm
 		{ID: 6, UID: coordinator, Account: "bar"},
 		{ID: 7, UID: unanswered, Account: "bar"},
 		{ID: 8, UID: ann, Account: "cafe", Cluster: "another"},
@@ -138,7 +138,7 @@ func TestEveryQueryShowsEachCallerTheSameJobs(t *testing.T) {
 	}
 	all := []int{1, 2, 3, 4, 5, 6, 7}
 	for uid, want := range map[uint32][]int{
-		ann: {1}, bob: {2, 3, 4, 5}, coordinator: {1, 2, 3, 6}, stranger: nil, unanswered: {7}, operator: all, staff: all, 0: all,
+		ann: {1}, bob: {2, 3, 4, 5}, coordinator: {1, 2, 3, 5, 6}, stranger: nil, unanswered: {7}, operator: all, staff: all, 0: all,
 	} {
 		for name, query := range queries {
 			if got := query(service.As(uid)); !slices.Equal(got, want) {

@@ -34,7 +34,9 @@ static char *command_line(void) {
         return NULL;
     }
     for (size_t i = 0; i < size - 1; i++) {
-        line[i] = line[i] ? line[i] : ' ';
+        if (!line[i]) {
+            line[i] = ' ';
+        }
     }
     return line;
 }
@@ -77,7 +79,9 @@ static void append_note(const char *line, bool awaits_mail) {
     const char *given = get_option(options, "mail-user");
     snprintf(address, sizeof address, "%s", given ? given : "");
     for (char *at = address; *at; at++) {
-        *at = *at == '#' || *at < ' ' || *at > '~' ? '!' : *at; // no address has these, and they could end the note
+        if (*at == '#' || *at < ' ' || *at > '~') { // no address has these, and they could end the note
+            *at = '!';
+        }
     }
     // Slurm frees the new line, so its own allocator makes it. The old one stays, as other options may share it.
     char *noted = NULL;
