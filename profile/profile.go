@@ -35,6 +35,7 @@ type Step struct {
 	ByPolicy  bool      `json:"by_policy,omitempty"` // the site turned profiling on, and the user did not ask
 	Inherited bool      `json:"inherited,omitempty"` // the option came only from the job that submitted this one
 	Command   []string  `json:"command,omitempty"`
+	JobName   string    `json:"job_name,omitempty"` // only if it is not ASCII; see RestoreName
 
 	Filtered        *Filtered `json:"filtered,omitempty"`         // nil while Command may hold a secret
 	ReplacesPreload bool      `json:"replaces_preload,omitempty"` // its command does, as the filter saw

@@ -35,7 +35,7 @@ func (m *merger) save(ctx context.Context, run store.Run, merged *profile.Profil
 		return err
 	}
 	result.Parts, result.Components, result.ByPolicy, result.Mail = parts, job.Components, isByPolicy(merged.Steps), owedMail(whole)
-	result.Unheard, result.Unanalysed = isUnheard(whole), !analyse
+	result.Name, result.Unheard, result.Unanalysed = job.Name, isUnheard(whole), !analyse
 	if analyse {
 		result.Record = m.recordOf(ctx, whole)
 	} else {

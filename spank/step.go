@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"commprof/collector/rundir"
 	"commprof/internal/config"
@@ -114,6 +115,9 @@ func (s step) record(byPolicy bool) rundir.Record {
 			Inherited: s.wholeJob && s.environment[inheritedVariable] == "1",
 		},
 		GID: s.gid, Groups: s.groups, Directory: s.environment["PWD"], Path: s.environment["PATH"], Layout: segment.Version,
+	}
+	if name := s.environment["SLURM_JOB_NAME"]; utf8.RuneCountInString(name) < len(name) && len(name) <= maxWordLength {
+		record.JobName = name
 	}
 	switch s.stepID {
 	case batchStep:

@@ -145,6 +145,7 @@ type Result struct {
 	Record     centre.Record
 	Parts      []Part
 	Components []profile.Component // accounting may have shown only some when the run was added
+	Name       string              // likewise its name, unless this is empty
 	ByPolicy   bool
 	Unheard    bool      // it has no MPI figures, and nodes have yet to report: its mail is only a notice
 	Unanalysed bool      // its mail says only that no report could be made
@@ -156,8 +157,9 @@ func (s *Store) SaveResult(ctx context.Context, run Run, result Result) error {
 	return s.transact(ctx, func(t *transaction) {
 		t.lockRun(run)
 		t.exec(`UPDATE commprof_run SET end_time = ?, profile_bytes = ?, by_policy = ?, begun = 0,
-			account = IF(account = '', ?, account) WHERE id = ?`,
-			result.Record.End, len(result.Profile)+len(result.Base), result.ByPolicy, result.Record.Account, run.ID)
+			account = IF(account = '', ?, account), name = IF(?, ?, name) WHERE id = ?`,
+			result.Record.End, len(result.Profile)+len(result.Base), result.ByPolicy, result.Record.Account,
+			result.Name != "", shortBytes(result.Name), run.ID)
 		t.queueMail(run, result)
 		runChunks.replace(t, run.ID, result.Profile)
 		baseChunks.replace(t, run.ID, result.Base)

@@ -215,7 +215,7 @@ func (p *plan) addJob(ctx context.Context, id string, isChosen func(store.Held) 
 	}
 	if len(held) == 0 { // its nodes may be yet to report, or retention has left it only in the feed
 		held = p.accounted(ctx, id)
-		p.notes = append(p.notes, "The database holds nothing of job "+id+". Deleting it keeps it out from now on, and out of the feed.")
+		p.notes = append(p.notes, "Job "+id+" was found only in accounting. Once deleted, it stays out of the database and the feed.")
 	}
 	if held = slices.DeleteFunc(held, func(run store.Held) bool { return !isChosen(run) }); len(held) == 0 {
 		return fmt.Errorf("cluster %s has no such job as %s, so nothing was deleted", p.Cluster, id)

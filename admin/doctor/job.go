@@ -124,6 +124,9 @@ func (t TestJob) wasHeard(ctx context.Context, id string) bool {
 
 func (t TestJob) wasNoted(ctx context.Context, id string) bool {
 	number, _ := strconv.ParseUint(id, 10, 32)
-	runs, _ := slurm.For(t.Settings).Runs(ctx, []uint32{uint32(number)})
-	return slices.ContainsFunc(runs[uint32(number)], func(run profile.Job) bool { return run.Submission.AwaitsMail })
+	t.Patience = min(t.Patience, 20*time.Second) // a short job's record gets its SubmitLine some seconds after its end
+	return t.until(ctx, func() bool {
+		runs, _ := slurm.For(t.Settings).Runs(ctx, []uint32{uint32(number)})
+		return slices.ContainsFunc(runs[uint32(number)], func(run profile.Job) bool { return run.Submission.AwaitsMail })
+	})
 }

@@ -57,6 +57,8 @@ func CoreTime(hours float64) string {
 		return Roughly(hours) + " core-hours"
 	case hours >= 2.0/60:
 		return Roughly(hours*60) + " core-minutes"
+	case Roughly(hours*3600) == "1":
+		return "1 core-second"
 	default:
 		return Roughly(hours*3600) + " core-seconds"
 	}

@@ -20,6 +20,9 @@ type Filter struct {
 // A mark has no space or colon, at which commands and lists of modules are split.
 const markStart = "<withheld"
 
+// HasMark reports whether a value was withheld from a text.
+func HasMark(text string) bool { return strings.Contains(text, markStart) }
+
 func (f Filter) mark(value string) string {
 	return strings.TrimSuffix(markStart+"-"+f.hash("value", value, 4), "-") + ">"
 }

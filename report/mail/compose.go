@@ -86,7 +86,7 @@ func Write(report *summary.Report, occasion Occasion) (*Letter, error) {
 		job.ExplainUnasked(d)
 	}
 	if occasion.Notice {
-		job.PromiseReport(d)
+		job.PromiseReport(d, report, occasion.Array)
 	}
 	id := occasion.id(report.Job.Cluster)
 	letter := &Letter{subject: d.Verdict, id: id, attachment: fmt.Sprint("commprof-", report.Job.ID), text: text.Brief(d)}

@@ -141,6 +141,7 @@ func (in *Inbox) Merge(ctx context.Context, run store.Run, job profile.Job, part
 	}
 	return contain.Run(ctx, func() (*profile.Profile, error) {
 		merged := profile.Merge(all...)
+		merged.RestoreName()
 		merged.MarkUnflagged(slurm.ExpandHosts)
 		return merged, nil
 	})

@@ -285,4 +285,5 @@ func brokenTestJob(c cluster) {
 		fails(c, want, "--wait=20s")
 		restore()
 	}
+	c.eventually("the held mail goes", func() bool { return !strings.Contains(complaints(c.doctor("head")), "The server holds") })
 }

@@ -255,12 +255,12 @@ func addresses(c cluster) {
 }
 
 func hostileName(c cluster) {
-	const name = "a|b,'c\" <b>é😀</b>\nBcc: x@y.test"
+	const name = "a|b,'c\" <b>é😀模拟</b>\nBcc: x@y.test"
 	j := c.submit(srunOpenMPI, fourRanks(flag, "--job-name="+name)...)
-	// Slurm's own database changes the quotes.
-	rig.CheckContains(c.t, j.report().Job.Name, "a|b,", "<b>é", "Bcc: x@y.test")
+	// Slurm's own database changes the quotes, and is in Latin-1 here.
+	rig.CheckContains(c.t, j.report().Job.Name, "a|b,", "<b>é😀模拟", "Bcc: x@y.test")
 	mail := j.mail()
-	rig.CheckContains(c.t, mail.subject, "a|b,", "<b>é")
+	rig.CheckContains(c.t, mail.subject, "a|b,", "<b>é😀模拟")
 	if mail.Get("Bcc") != "" || mail.Get("X-RcptTo") != "user1@cluster.test" ||
 		strings.Contains(mail.parts["text/html"]+mail.parts[".html"], "<b>é") {
 		c.t.Errorf("the name was taken for more than text: %v", mail.Header)

@@ -57,6 +57,7 @@ func noNodeReports(c cluster) {
 	c.must("srun", "-J", "alone", "-w", "node2", flag, "true")
 	for _, notice := range []message{j.mail(), array.digest(), c.named("alone").mail()} {
 		rig.CheckContains(c.t, notice.Get("Message-ID"), ".notice@")
+		rig.CheckContains(c.t, notice.subject, "has no report yet")
 		rig.CheckContains(c.t, strings.Join(strings.Fields(notice.parts["text/plain"]), " "), "None of its nodes", "the report follows")
 	}
 	ids := strings.Join(unowed, ",")

@@ -17,7 +17,7 @@ const namedOutliers, listedOutliers = 5, 20
 // ForArray words the one mail of a job array. The report is that of the array's Shown task.
 func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 	task := short(array.Shown.DisplayID)
-	name := fmt.Sprintf("%d (%s)", array.ID, short(shown.Job.Name))
+	name := arrayName(array, shown)
 	d := &document.Document{Title: "MPI profile of array " + name, Footer: "Any task's report: commprof report " + task}
 	judgeArray(&d.Front, array, shown)
 	d.Verdict = "Array " + name + " " + d.Verdict
@@ -58,6 +58,10 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 		d.Brief.Gaps = briefGaps(shown)
 	}
 	return d
+}
+
+func arrayName(array *centre.Array, shown *summary.Report) string {
+	return fmt.Sprintf("%d (%s)", array.ID, short(shown.Job.Name))
 }
 
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {

@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile/withhold"
 	"commprof/report/document"
 )
 
@@ -55,7 +56,11 @@ func outcome(job summary.Job) string {
 }
 
 func commandFact(world *summary.World) document.Fact {
-	return document.Fact{Label: "Command", Value: cmp.Or(document.Name(world.Command), "unknown")}
+	command := document.Name(world.Command)
+	if withhold.HasMark(world.Command) { // marks are longer than most values
+		command = document.Plain(world.Command, 2*document.CommandLength) + " (values that could be passwords are withheld)"
+	}
+	return document.Fact{Label: "Command", Value: cmp.Or(command, "unknown")}
 }
 
 func rankLine(world *summary.World) string {

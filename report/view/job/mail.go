@@ -30,8 +30,12 @@ func ExplainUnasked(d *document.Document) {
 		"about a large loss. To stop such mails for good, run: commprof mail off"})
 }
 
-// PromiseReport turns the mail of a job whose nodes have not reported into a notice.
-func PromiseReport(d *document.Document) {
+// PromiseReport turns the mail of a job whose nodes have not reported into a notice. The array may be nil.
+func PromiseReport(d *document.Document, report *summary.Report, array *centre.Array) {
+	if d.Verdict = subjectName(report); array != nil {
+		d.Verdict = "Array " + arrayName(array, report)
+	}
+	d.Verdict += " has no report yet"
 	d.Lead = "Nodes have not reported, so its use of MPI is not known. If their data still arrives, the report follows in another mail."
 }
 
