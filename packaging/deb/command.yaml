@@ -1,6 +1,6 @@
   - {dst: /etc/commprof, type: dir}
   - {src: usr/bin/commprof, dst: /usr/bin/commprof}
-  - {src: "usr/lib/commprof/{lib*.so,link-front,mpi-starter,mpi-calibrator,apptainer-env.sh}", dst: /usr/lib/commprof/}
+  - {src: "usr/lib/commprof/{lib*.so,commprof-step,link-front,mpi-starter,mpi-calibrator,apptainer-env.sh}", dst: /usr/lib/commprof/}
   - {src: usr/lib/commprof/preload, dst: /usr/lib/commprof/preload, type: tree}
   - {src: usr/include/*, dst: /usr/include/}
   - {src: usr/share/commprof, dst: /usr/share/commprof}

@@ -24,10 +24,10 @@ func TestLintian(t *testing.T) {
 	lintian := append([]string{"lintian"}, inDist(t, "*_"+release.Version()+"_*.deb")...)
 	shell.Must(append(lintian, "--fail-on", "error,warning")...)
 	excused := regexp.MustCompile(
-		`^E: commprof: statically-linked-binary \[usr/bin/commprof]\n` +
+		`^(E: commprof: statically-linked-binary \[usr/(bin/commprof|lib/commprof/commprof-step)]\n){2}` +
 			`(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
 	if said := shell.Run(append(lintian, "--no-override")...).Stdout; !excused.MatchString(said) {
-		t.Errorf("only the static command, the probe and the empty libraries have an excuse:\n%s", said)
+		t.Errorf("only the static programs, the probe and the empty libraries have an excuse:\n%s", said)
 	}
 }
 
