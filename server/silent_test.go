@@ -36,6 +36,7 @@ func TestSilentJobs(t *testing.T) {
 	for name, test := range map[string]func(*search){
 		"late-record": lateRecord, "before-first-start": beforeFirstStart, "deleted": deletedSilentJob, "forgotten": forgottenSilentJob,
 		"switched-off": switchedOff, "off-by-checks": switchedOffByChecks, "older-address": olderNodesAddress,
+		"row-without-parts": rowWithoutParts,
 	} {
 		t.Run(name, func(t *testing.T) {
 			own, shell := *settings, rig.NewShell(t)
@@ -121,6 +122,13 @@ func lateRecord(s *search) {
 	s.restart()
 	s.stillFinds(1, 2, 3, 4, 5)
 	s.finds(twoHours, 1, 2, 3, 4, 5)
+}
+
+// While accounting lacks a requeued job's first run, its parts pass for the second's, which then has a row and nothing else.
+func rowWithoutParts(s *search) {
+	_, err := s.db.RunOf(s.Context(), s.ended(5*time.Minute, "n1"))
+	rig.Check(s.T, err)
+	s.finds(twoHours, 1)
 }
 
 func beforeFirstStart(s *search) {

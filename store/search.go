@@ -18,9 +18,10 @@ func (s *Store) SetSearchedBefore(ctx context.Context, cluster string, look int,
 	return s.exec(ctx, "REPLACE INTO commprof_search (cluster, look, ended_before) VALUES (?, ?, ?)", cluster, look, end.Unix())
 }
 
-// HasRun reports whether the server has met a run, stored or not.
+// HasRun reports whether a run has been stored. A row alone may be left from parts that turned out to be another run's.
 func (s *Store) HasRun(ctx context.Context, cluster string, jobID uint32, start time.Time) (bool, error) {
-	return scalar[bool](ctx, s, "SELECT COUNT(*) > 0 FROM commprof_run WHERE cluster = ? AND job_id = ? AND start_time = ?",
+	return scalar[bool](ctx, s,
+		"SELECT COUNT(end_time) > 0 FROM commprof_run WHERE cluster = ? AND job_id = ? AND start_time = ?",
 		cluster, jobID, start.Unix())
 }
 

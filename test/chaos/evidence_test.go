@@ -74,9 +74,10 @@ func endedRuns(c rig.Cluster) map[string][]run {
 // billedCoreSeconds goes by each run's job id and start.
 func billedCoreSeconds(c rig.Cluster) map[string]float64 {
 	billed := map[string]float64{}
-	for line := range strings.Lines(c.OnNode("head", "SLURM_TIME_FORMAT=%s sacct -aDXPn -S now-1days -o JobIDRaw,Start,CPUTimeRAW")) {
-		fields := strings.Split(strings.TrimSpace(line), "|")
-		billed[fields[0]+" "+fields[1]], _ = strconv.ParseFloat(fields[2], 64)
+	for line := range strings.Lines(c.OnNode("head", "SLURM_TIME_FORMAT=%s sacct -aDXPn -S now-1days -o JobIDRaw,Start,CPUTimeRAW,End")) {
+		if fields := strings.Split(strings.TrimSpace(line), "|"); fields[3] != "Unknown" {
+			billed[fields[0]+" "+fields[1]], _ = strconv.ParseFloat(fields[2], 64)
+		}
 	}
 	return billed
 }

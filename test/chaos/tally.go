@@ -31,7 +31,7 @@ type run struct {
 	state, code string
 	start, end  time.Time
 	output      string
-	billed      float64         // core-seconds, by sacct; 0 if a slurmdbd that was killed has lost the start
+	billed      float64         // core-seconds, by sacct; 0 if a slurmdbd that was killed has lost the start or the end
 	report      *summary.Report // nil if no profile is stored
 }
 
