@@ -99,16 +99,17 @@ func (t TestJob) awaitMail(ctx context.Context, id string) check.Results {
 		}
 		return state != "" && state != store.MailWaiting && !state.IsDue()
 	})
+	heard := state != "" && state != store.MailWaiting && t.wasHeard(ctx, id)
 	switch {
-	case state == store.MailSent && t.wasHeard(ctx, id) && !t.wasNoted(ctx, id):
+	case state == store.MailSent && heard && !t.wasNoted(ctx, id):
 		return link.Warn("Job %s was mailed, but its SubmitLine lacks the plugin's note. "+
 			"A job of which no node reports would get no mail.", id).
 			Do("Upgrade commprof on this host, to a release that knows your Slurm.")
-	case state == store.MailSent && t.wasHeard(ctx, id):
+	case state == store.MailSent && heard:
 		return link.Pass("Job %s was profiled, and the mail system took its mail. It uses no MPI, as that mail will say.", id)
 	case failure != nil:
 		return link.Fail("Job %s ran, but %v.", id, failure).Do("Mend the server.")
-	case state == "" || state == store.MailWaiting || !t.wasHeard(ctx, id):
+	case !heard:
 		return link.Fail("Job %s ran, but its data did not reach the server.", id).
 			Do("Find its node with `sacct -j %s -o NodeList`, and read the log of commprof-collector there. Then read the server's.", id)
 	default:

@@ -15,7 +15,7 @@ var stringOrSemicolon = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|;`)
 
 // readRecord takes a line of JSON Lines, or one of TaLPas, which has semicolons for commas and "parameters" for "params".
 func (e *Experiment) readRecord(line []byte) error {
-	if !json.Valid(line) {
+	if bytes.ContainsRune(line, ';') {
 		line = stringOrSemicolon.ReplaceAllFunc(line, func(match []byte) []byte {
 			if match[0] == ';' {
 				return []byte(",")

@@ -2,7 +2,6 @@ package node
 
 import (
 	"math/bits"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -38,7 +37,7 @@ func hasOtherJob(roots Roots, ownJob uint32) bool {
 
 // threadsPerCore counts the bits in the first CPU's mask of siblings. It is 0 if the kernel does not say.
 func threadsPerCore(roots Roots) int {
-	mask, _ := os.ReadFile(filepath.Join(roots.Sys, "devices/system/cpu/cpu0/topology/thread_siblings"))
+	mask := []byte(attribute(roots.Sys, "devices/system/cpu/cpu0/topology/thread_siblings"))
 	threads := 0
 	for _, digit := range mask {
 		threads += bits.OnesCount(uint(max(0, strings.IndexByte("0123456789abcdef", digit))))

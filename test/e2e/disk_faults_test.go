@@ -40,20 +40,24 @@ func badSpool(c cluster, condition, complaint string) {
 	j.checkSurvived()
 }
 
+// runUnderReadOnlyDatabase lets a job end while the database refuses writes, and waits for node2's collector to give the reason.
+func (c cluster) runUnderReadOnlyDatabase(reason string) (_ job, mend func()) {
+	j, release := c.submitHeld()
+	before := len(c.log("collector-node2"))
+	c.sql("SET GLOBAL read_only = 1")
+	mend = func() { c.sql("SET GLOBAL read_only = 0") }
+	c.t.Cleanup(mend)
+	release()
+	j.checkUnharmed()
+	c.eventually("the collector says why", func() bool { return strings.Contains(c.log("collector-node2")[before:], reason) })
+	return j, mend
+}
+
 // The last of a disk is for slurmd, so the job's counters wait in run_dir until the database is back.
 func nearlyFullSpool(c cluster) {
 	c.spoil("full", "spool")
 	c.onNode("node2", "truncate --size=-4M /run/disks/spool/filler")
-	j, release := c.submitHeld()
-	before := len(c.log("collector-node2"))
-	c.sql("SET GLOBAL read_only = 1")
-	mend := func() { c.sql("SET GLOBAL read_only = 0") }
-	c.t.Cleanup(mend)
-	release()
-	j.checkUnharmed()
-	c.eventually("the collector says why", func() bool {
-		return strings.Contains(c.log("collector-node2")[before:], "reserve for others, and the database")
-	})
+	j, mend := c.runUnderReadOnlyDatabase("reserve for others, and the database")
 	if spooled := c.onNode("node2", "ls /run/commprof-spool"); spooled != "" {
 		c.t.Errorf("the spool took %s", spooled)
 	}
@@ -63,14 +67,7 @@ func nearlyFullSpool(c cluster) {
 
 // A refusal that will pass must not be taken for a damaged record.
 func readOnlyDatabase(c cluster) {
-	j, release := c.submitHeld()
-	before := len(c.log("collector-node2"))
-	c.sql("SET GLOBAL read_only = 1")
-	mend := func() { c.sql("SET GLOBAL read_only = 0") }
-	c.t.Cleanup(mend)
-	release()
-	j.checkUnharmed()
-	c.eventually("the collector says why", func() bool { return strings.Contains(c.log("collector-node2")[before:], "--read-only") })
+	j, mend := c.runUnderReadOnlyDatabase("--read-only")
 	mend()
 	j.checkSurvived()
 }
