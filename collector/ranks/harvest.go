@@ -64,14 +64,18 @@ func (r *Source) harvest(node string, final bool) (*harvest, error) {
 		return nil, err
 	}
 	h.more = len(names) == maxFiles
+	awaited := 0
 	for _, name := range names {
+		if isAwaited(name) {
+			awaited++
+		}
 		if filepath.Ext(name) == segment.SuffixTrace {
 			if r.isOrphan(name) {
 				h.names = append(h.names, name)
 			}
 			continue
 		}
-		gap, done, err := r.inspect(name, final)
+		gap, done, err := r.inspect(name, final || isAwaited(name) && awaited > mostAwaited)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,9 @@ import (
 // mostNamedPrograms bounds the gaps that a job can make with empty files.
 const mostNamedPrograms = 32
 
+// mostAwaited is more containers than a node starts at once. The markers of any more would crowd out the segments.
+const mostAwaited = maxFiles / 4
+
 // The reasons that markers stand for: by suffix, by the suffix of those that are named after a program, and by a container's name.
 var (
 	plainMarkers = map[string]reason.Reason{
@@ -68,7 +71,7 @@ func containerGap(name string, final bool) (gap profile.Gap, done bool) {
 	if why, found := apptainerMarkers[name]; found {
 		return profile.Gap{Reason: why}, true
 	}
-	if strings.HasPrefix(name, segment.ContainerAwaited) {
+	if isAwaited(name) {
 		return profile.Gap{Reason: reason.ApptainerSilent}, final
 	}
 	if !slices.Contains(append(strings.Fields(reason.OtherRuntimes), "slurm", "pyxis"), name) {
@@ -76,6 +79,8 @@ func containerGap(name string, final bool) (gap profile.Gap, done bool) {
 	}
 	return profile.Gap{Reason: reason.OtherRuntime, Name: name}, true
 }
+
+func isAwaited(name string) bool { return strings.HasPrefix(name, segment.ContainerAwaited) }
 
 func unreadable(err error) profile.Gap {
 	return profile.Gap{Reason: reason.CountersRefused, Detail: profile.DetailOf(err)}

@@ -85,6 +85,22 @@ func TestAContainerIsAwaitedUntilTheEnd(t *testing.T) {
 	}
 }
 
+func TestContainersThatNeverArriveDoNotPileUp(t *testing.T) {
+	folder, ranks := watchFolder(t)
+	for i := range mostAwaited + 9 {
+		rig.Check(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(segment.ContainerAwaited, i, segment.SuffixContainer)), nil, 0o600))
+	}
+	var told []profile.Gap
+	_, err := ranks.Collect(t.Context(), source.Round{Steps: []source.Step{{}}, Keep: func(part source.Part) error {
+		told = append(told, part.Gaps...)
+		return nil
+	}})
+	rig.Check(t, err)
+	if left, _ := filepath.Glob(folder + "/*"); len(told) != 1 || told[0].Reason != reason.ApptainerSilent || len(left) != mostAwaited {
+		t.Errorf("it told of %v, and left %d", told, len(left))
+	}
+}
+
 func TestARankThatNeverStartedBelongsToItsOwnRun(t *testing.T) {
 	folder, ranks := watchFolder(t)
 	now := time.Now()

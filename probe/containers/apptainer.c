@@ -137,15 +137,15 @@ static char **environment_for_runtime(const char *prefix, const char *awaited) {
 }
 
 // Much that keeps the probe out cannot be seen from here, so a marker stands until the probe arrives. Different
-// commands get different ones, from a small stock.
+// commands get different ones, or one's arrival would hide another's failure.
 static void await_arrival(char **arguments, char *marker, size_t size) {
-    unsigned hash = 0;
+    unsigned long hash = 0;
     for (; *arguments; arguments++) {
         for (const char *at = *arguments; *at; at++) {
-            hash = hash * 31 + (unsigned char)*at;
+            hash = hash * 1000003 + (unsigned char)*at;
         }
     }
-    text_format(marker, size, CONTAINER_AWAITED "%u", hash % 251);
+    text_format(marker, size, CONTAINER_AWAITED "%lu", hash);
     segment_mark_as(marker, SUFFIX_CONTAINER);
 }
 
