@@ -81,6 +81,7 @@ func (o offering) send(id string, rights []byte) {
 }
 
 func (o offering) functionAt(site profile.Site) string {
+	o.helper.named = newNamed() // so that it is read anew
 	found, _, err := o.helper.lookUp(o.T.Context(), []profile.Site{site})
 	rig.Check(o.T, err)
 	return found[site].Function

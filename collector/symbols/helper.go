@@ -43,6 +43,7 @@ type Helper struct {
 	user   *syscall.Credential
 	turns  *sync.Map // a channel for each user
 	copies *Copies
+	named  *named
 }
 
 type question struct {
@@ -63,7 +64,9 @@ type answer struct {
 }
 
 // NewHelper returns a helper that runs argv as the current user.
-func NewHelper(argv ...string) Helper { return Helper{argv: argv, turns: &sync.Map{}} }
+func NewHelper(argv ...string) Helper {
+	return Helper{argv: argv, turns: &sync.Map{}, named: newNamed()}
+}
 
 // As returns a helper that runs as another user.
 func (h Helper) As(user *syscall.Credential) Helper {
@@ -96,25 +99,16 @@ func (h Helper) ask(ctx context.Context, asked question, lent ...*os.File) (answ
 
 // run closes the files that it lends.
 func (h Helper) run(ctx context.Context, asked question, output io.Writer, lent []*os.File) error {
-	defer func() {
-		for _, file := range lent {
-			_ = file.Close()
-		}
-	}()
+	defer closeAll(lent)
 	input, err := json.Marshal(asked)
 	if err != nil {
 		return err
 	}
-	if h.user != nil {
-		entry, _ := h.turns.LoadOrStore(h.user.Uid, make(chan struct{}, perUser))
-		turns, _ := entry.(chan struct{})
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	_, release, err := h.inTurn(ctx)
+	if err != nil {
+		return err
 	}
+	defer release()
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	process := exec.CommandContext(ctx, h.argv[0], h.argv[1:]...)
@@ -134,6 +128,28 @@ func (h Helper) run(ctx context.Context, asked question, output io.Writer, lent 
 		return fmt.Errorf("it took longer than %v", timeLimit)
 	}
 	return err
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+// inTurn waits until the user may have another helper, and returns one that need not wait again.
+func (h Helper) inTurn(ctx context.Context) (_ Helper, release func(), _ error) {
+	if h.user == nil || h.turns == nil {
+		return h, func() {}, nil
+	}
+	entry, _ := h.turns.LoadOrStore(h.user.Uid, make(chan struct{}, perUser))
+	turns, _ := entry.(chan struct{})
+	select {
+	case turns <- struct{}{}:
+		h.turns = nil
+		return h, func() { <-turns }, nil
+	case <-ctx.Done():
+		return h, nil, ctx.Err()
+	}
 }
 
 // clipped bounds an answer, as each name is repeated for every use of its site.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -94,6 +95,38 @@ func TestTheCacheAsksOnce(t *testing.T) {
 	}
 	if lines, _ := os.ReadFile(asked); len(lines) != 1 {
 		t.Errorf("it asked %d times", len(lines))
+	}
+}
+
+func TestAUsersJobsShareNames(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root can run a helper as another user")
+	}
+	// Each helper's answer differs, so jobs with the same name have had it from one helper.
+	const named = `echo '{"names":[{"function":"'$$'"}]}'`
+	const unread = `echo '{"names":[{"function":"'$$'"}],"gaps":[{"reason":"module_unreadable","name":"/app"}]}'`
+	for _, test := range []struct {
+		script, buildID string
+		users           uint32
+		most, least     int
+	}{{named, "ab", 1, perUser, 1}, {named, "ab", 12, 12, 12}, {named, "", 1, 12, 12}, {unread, "ab", 1, 12, 12}} {
+		helper, sites := NewHelper("/bin/sh", "-c", test.script), make([]*profile.Site, 12)
+		var jobs sync.WaitGroup
+		for i := range sites {
+			world := &profile.World{Cells: []profile.Cell{{CellKey: profile.CellKey{Site: profile.Site{Module: "/app", BuildID: test.buildID}}}}}
+			sites[i] = world.Sites()[0]
+			jobs.Go(func() {
+				helper.As(&syscall.Credential{Uid: 1000 + uint32(i)%test.users}).Name(t.Context(), []*profile.World{world})
+			})
+		}
+		jobs.Wait()
+		answers := map[string]bool{}
+		for _, site := range sites {
+			answers[site.Function] = true
+		}
+		if answers[""] || len(answers) > test.most || len(answers) < test.least {
+			t.Errorf("%+v: the answers were %v", test, answers)
+		}
 	}
 }
 

@@ -47,26 +47,36 @@ func (h Helper) Name(ctx context.Context, worlds []*profile.World) []profile.Gap
 		sites = append(sites, world.Sites()...)
 	}
 	found, gaps, err := h.lookUp(ctx, distinct(sites))
-	if err != nil {
+	if found.fill(sites); err != nil {
 		return []profile.Gap{{Reason: reason.SymbolsFailed, Detail: err.Error()}}
 	}
-	found.fill(sites)
 	return gaps
 }
 
 func (h Helper) lookUp(ctx context.Context, sites []profile.Site) (names, []profile.Gap, error) {
-	if len(sites) == 0 {
-		return nil, nil, nil
+	found := names{}
+	if sites = h.named.recall(h.user, sites, found); len(sites) == 0 {
+		return found, nil, nil
 	}
 	buildIDs, copies := h.copies.holding(ctx, sites)
+	defer closeAll(copies)
+	h, release, err := h.inTurn(ctx)
+	if err != nil {
+		return found, nil, err
+	}
+	defer release()
+	// After an outage many jobs wait here, and the first may have named the sites of the rest.
+	if sites = h.named.recall(h.user, sites, found); len(sites) == 0 {
+		return found, nil, nil
+	}
 	got, err := h.ask(ctx, question{Sites: sites, Copies: buildIDs}, copies...)
 	if err != nil || len(got.Names) != len(sites) {
-		return nil, nil, cmp.Or(err, errors.New("the answer does not match the question"))
+		return found, nil, cmp.Or(err, errors.New("the answer does not match the question"))
 	}
-	found := names{}
 	for i, site := range sites {
 		found[site] = got.Names[i]
 	}
+	h.named.remember(h.user, sites, got)
 	return found, got.Gaps, nil
 }
 
