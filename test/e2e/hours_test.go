@@ -104,7 +104,7 @@ func suspendedOutOfSight(c cluster) {
 
 // Its ranks fill it at both sizes.
 func resizedJob(c cluster) {
-	j := c.submit(srunSteady+`even 10; scontrol update job $SLURM_JOB_ID NumNodes=1; . ./slurm_job_${SLURM_JOB_ID}_resize.sh
+	j := c.submit(srunSteady+`even 10; scontrol update job $SLURM_JOB_ID NodeList=node1; . ./slurm_job_${SLURM_JOB_ID}_resize.sh
 		srun -N1 -n2 --mpi=pmi2 ./steady even 30`, fourRanks(flag)...)
 	report := j.checkHours(2)
 	if len(report.Worlds) != 2 || !report.Complete || report.Job.CPUs != 4 || slices.Contains(findingsOf(report), "idle-cores") {

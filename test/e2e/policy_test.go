@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -81,15 +82,17 @@ func (c cluster) checkUntouched(options ...string) {
 	}
 }
 
-// loadsGo goes by the page faults of the children that a batch step's slurmstepd has waited for. It has no other so far.
+// loadsGo goes by the page faults of the children that a batch step's slurmstepd has waited for. Slurm's own have few.
 func (c cluster) loadsGo(options ...string) bool {
 	j := c.submit(`echo "stepd $PPID"; echo ready; sleep 60`, options...)
 	j.waitForOutput("ready")
 	defer c.must("scancel", j.id)
 	stepd := "/proc/" + regexp.MustCompile(`stepd (\d+)`).FindStringSubmatch(j.output())[1]
 	rig.CheckContains(c.t, c.as("root").must("cat", stepd+"/maps"), "spank_commprof.so")
-	const childrensFaults = 10
-	return strings.Fields(c.as("root").must("cat", stepd+"/stat"))[childrensFaults] != "0"
+	const childrensFaults, leastOfGo = 10, 200
+	faults, err := strconv.Atoi(strings.Fields(c.as("root").must("cat", stepd+"/stat"))[childrensFaults])
+	rig.Check(c.t, err)
+	return faults >= leastOfGo
 }
 
 // named finds a job that srun or salloc made.
