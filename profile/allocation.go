@@ -1,6 +1,9 @@
 package profile
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Allocation is one row of accounting. A job has one for each of its components, and another each time that it is resized.
 type Allocation struct {
@@ -8,6 +11,16 @@ type Allocation struct {
 	Start       time.Time `json:"start"`
 	End         time.Time `json:"end,omitzero"`
 	CoreSeconds float64   `json:"core_seconds"` // sacct's CPUTimeRAW
+}
+
+// EndAt ends a job that accounting shows as running, and with it the rows that are open.
+func (j *Job) EndAt(end time.Time) {
+	j.End, j.Allocations = end, slices.Clone(j.Allocations)
+	for i, a := range j.Allocations {
+		if a.End.IsZero() {
+			j.Allocations[i].End, j.Allocations[i].CoreSeconds = end, float64(a.CPUs)*max(0, end.Sub(a.Start)-j.Suspended).Seconds()
+		}
+	}
 }
 
 // Elapsed is the time for which the job ran, as sacct gives it.

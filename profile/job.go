@@ -28,9 +28,13 @@ type Job struct {
 
 	Allocations []Allocation  `json:"allocations,omitempty"`  // none without Slurm, or in a profile from before they were kept
 	Suspended   time.Duration `json:"suspended_ns,omitempty"` // between Start and End
+	Estimated   bool          `json:"estimated,omitempty"`    // Slurm has lost its end, so its times are from what its nodes saw
 
 	Submission Submission `json:"-"` // never stored, as an owner may pass a profile on
 }
+
+// UnknownState is that of a job whose end Slurm has lost.
+const UnknownState = "UNKNOWN"
 
 // Submission is what the plugin noted in a job's record when it was submitted.
 type Submission struct {

@@ -17,7 +17,7 @@ import (
 const (
 	// longestPause bounds how rarely Slurm is asked about a job that has been quiet for long.
 	longestPause = time.Minute
-	// orphanAge is how long a part waits for accounting to show its job.
+	// orphanAge is how long a part waits for its job to be shown.
 	orphanAge = 7 * 24 * time.Hour
 	mergers   = 3
 )
@@ -27,6 +27,8 @@ type merger struct {
 	task
 	pool    *pool[store.JobKey]
 	watched map[store.JobKey]*watch
+	audited time.Time
+	mending sync.Mutex // without accounting, the pool cannot tell that two ids are one job's
 	saving  sync.Mutex // two such transactions can deadlock over the gaps between rows
 }
 
@@ -35,7 +37,21 @@ type watch struct {
 	parts     int
 	lastAsked time.Time
 	warned    bool
-	waits     waits // the pool's; a heterogeneous job's are with the first of its ids that is pending
+	settles   time.Time                 // from when what accounting lacks of it is lost; zero if that is not known
+	waits     waits                     // the pool's; a heterogeneous job's are with the first of its ids that is pending
+	heard     map[string][]profile.Step // likewise; by part
+}
+
+// records are the runs of some jobs, by job id.
+type records = map[uint32][]profile.Job
+
+// pendingJob is one look at a job.
+type pendingJob struct {
+	store.PendingJob
+	lateness time.Duration
+	settled  bool // neither accounting nor its nodes are expected to tell more
+	waits    waits
+	heard    map[string][]profile.Step
 }
 
 func (m *merger) round(ctx context.Context) error {
@@ -45,6 +61,9 @@ func (m *merger) round(ctx context.Context) error {
 		return err
 	}
 	due := m.selectDue(pending)
+	if err := m.audit(ctx, pending); err != nil && ctx.Err() == nil {
+		m.log.Warn("cannot check whether accounting has lost any job", "error", err)
+	}
 	ids := make([]uint32, len(due))
 	for i, job := range due {
 		ids[i] = job.JobID
@@ -55,20 +74,24 @@ func (m *merger) round(ctx context.Context) error {
 		return err
 	}
 	for _, job := range due {
-		if w := m.watched[job.JobKey]; len(runs[job.JobID]) == 0 && job.Idle > m.settings.Server.Deadline && !w.warned {
+		w, deadline := m.watched[job.JobKey], m.settings.Server.Deadline
+		if len(runs[job.JobID]) == 0 && job.Idle > deadline && !w.warned {
 			w.warned = true
 			m.log.Warn("sacct does not show a job that nodes have reported; may this account see every user's jobs?", "job", job.JobID)
 		}
 		key := m.firstPending(job.JobKey, runs[job.JobID])
-		waits := m.watched[key].waits
+		look := pendingJob{
+			PendingJob: job, lateness: inbox.Lateness(job.Idle, deadline), waits: m.watched[key].waits, heard: m.watched[key].heard,
+			settled: job.Idle >= deadline && !w.settles.IsZero() && w.lastAsked.After(w.settles),
+		}
 		started := m.pool.start(ctx, key, func() error {
-			if err := m.advance(ctx, job, runs, waits); err != nil {
+			if err := m.advance(ctx, look, runs); err != nil {
 				return fmt.Errorf("job %d: %w", job.JobID, err)
 			}
 			return nil
 		})
 		if !started {
-			m.watched[job.JobKey].lastAsked = time.Time{}
+			w.lastAsked = time.Time{}
 		}
 	}
 	// One job's failure is no reason for the others to back off: its own pauses grow.
@@ -85,9 +108,13 @@ func (m *merger) selectDue(pending []store.PendingJob) []store.PendingJob {
 	for _, job := range pending {
 		w := m.watched[job.JobKey]
 		if w == nil {
-			w = &watch{waits: waits{}}
+			w = &watch{waits: waits{}, heard: map[string][]profile.Step{}}
 		}
-		if w.parts != job.Parts || time.Since(w.lastAsked) >= min(job.Idle/4, longestPause) {
+		if w.parts != job.Parts {
+			w.settles = time.Time{}
+		}
+		hasJustSettled := w.lastAsked.Before(w.settles) && time.Now().After(w.settles)
+		if w.parts != job.Parts || hasJustSettled || time.Since(w.lastAsked) >= min(job.Idle/4, longestPause) {
 			w.parts, w.lastAsked = job.Parts, time.Now()
 			due = append(due, job)
 		}
@@ -114,17 +141,28 @@ func (m *merger) firstPending(job store.JobKey, runs []profile.Job) store.JobKey
 	return job
 }
 
-func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting map[uint32][]profile.Job, waits waits) error {
+func (m *merger) advance(ctx context.Context, job pendingJob, accounting records) (err error) {
+	defer func() {
+		if errors.Is(err, seal.ErrNoKey) {
+			m.unopened.Store(job.JobKey, true)
+		} else {
+			m.unopened.Delete(job.JobKey)
+		}
+	}()
+	if job.settled {
+		m.mending.Lock()
+		defer m.mending.Unlock()
+	}
 	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job.JobKey)
+	if err == nil {
+		accounting, err = m.mend(ctx, job, parts, accounting)
+	}
 	if err != nil {
 		return err
 	}
 	const noRun = -1
-	runs, lateness, byRun := accounting[job.JobID], inbox.Lateness(job.Idle, m.settings.Server.Deadline), map[int][]store.Part{}
-	for _, part := range parts {
-		at := inbox.RunOf(part, runs, lateness)
-		byRun[at] = append(byRun[at], part)
-	}
+	runs := accounting[job.JobID]
+	byRun := inbox.ByRun(parts, runs, job.lateness)
 	var failures []error
 	if orphans := byRun[noRun]; job.Idle > orphanAge && len(orphans) > 0 {
 		m.log.Warn("setting aside parts whose job accounting does not show", "job", job.JobID, "parts", len(orphans))
@@ -133,17 +171,12 @@ func (m *merger) advance(ctx context.Context, job store.PendingJob, accounting m
 	for at, run := range runs {
 		if len(byRun[at]) > 0 {
 			otherComponents := slices.DeleteFunc(run.IDs(), func(id uint32) bool { return id == job.JobID })
-			others, err := inbox.Pending(ctx, m.db, run, otherComponents, accounting, lateness)
+			others, err := inbox.Pending(ctx, m.db, run, otherComponents, accounting, job.lateness)
 			if err == nil {
-				err = m.finish(ctx, run, append(byRun[at], others...), waits)
+				err = m.finish(ctx, run, append(byRun[at], others...), job.waits)
 			}
 			failures = append(failures, err)
 		}
 	}
-	if err = errors.Join(failures...); errors.Is(err, seal.ErrNoKey) {
-		m.unopened.Store(job.JobKey, true)
-	} else {
-		m.unopened.Delete(job.JobKey)
-	}
-	return err
+	return errors.Join(failures...)
 }

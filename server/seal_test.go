@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"commprof/internal/seal"
-	"commprof/profile"
 	"commprof/store"
 	"commprof/test/rig"
 )
@@ -28,7 +27,7 @@ func missingKey(s site) {
 	s.db, s.settings.Server.Deadline = db, 0
 	s.report(job, 1, 2)
 	advance := func() error {
-		return s.advance(ctx, store.PendingJob{JobKey: store.JobKey{JobID: 1}}, map[uint32][]profile.Job{1: {job}}, waits{})
+		return s.advance(ctx, pendingJob{PendingJob: store.PendingJob{JobKey: store.JobKey{JobID: 1}}, waits: waits{}}, records{1: {job}})
 	}
 	for range mostCrashes + 2 {
 		if err := advance(); !errors.Is(err, seal.ErrNoKey) || !strings.Contains(err.Error(), database.PrivateKeyFile) {

@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,13 +27,19 @@ func (c Client) QueuedArrays(ctx context.Context, ids []uint32) (map[uint32]bool
 		if err != nil {
 			return nil, err
 		}
-		for field := range strings.FieldsSeq(output) {
-			if id, err := strconv.ParseUint(field, 10, 32); err == nil {
-				queued[uint32(id)] = true
-			}
-		}
+		maps.Copy(queued, idsIn(output))
 	}
 	return queued, nil
+}
+
+func idsIn(output string) map[uint32]bool {
+	ids := map[uint32]bool{}
+	for field := range strings.FieldsSeq(output) {
+		if id, err := strconv.ParseUint(field, 10, 32); err == nil {
+			ids[uint32(id)] = true
+		}
+	}
+	return ids
 }
 
 // Tasks returns what accounting has of every array that had one of the ids, by id.

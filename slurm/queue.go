@@ -20,8 +20,10 @@ type Queued struct {
 }
 
 // IsRunning reports whether the job's processes are still meant to exist.
-func (q Queued) IsRunning() bool {
-	return slices.Contains([]string{"RUNNING", "SUSPENDED", "STOPPED", "CONFIGURING", "RESIZING", "SIGNALING"}, q.State)
+func (q Queued) IsRunning() bool { return slices.Contains(runningStates(), q.State) }
+
+func runningStates() []string {
+	return []string{"RUNNING", "SUSPENDED", "STOPPED", "CONFIGURING", "RESIZING", "SIGNALING"}
 }
 
 // Queued asks about one job by its raw or displayed id, and does not wait long.

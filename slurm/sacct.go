@@ -46,11 +46,16 @@ const (
 // Runs returns every run of each job id, oldest first. Start is zero for one that is still pending.
 // Each id of a heterogeneous job gives the whole job.
 func (c Client) Runs(ctx context.Context, ids []uint32) (map[uint32][]profile.Job, error) {
+	return c.wholeJobs(ctx, ids, c.readRuns)
+}
+
+func (c Client) wholeJobs(ctx context.Context, ids []uint32,
+	read func(context.Context, []uint32, map[uint32][]profile.Job) error) (map[uint32][]profile.Job, error) {
 	runs := map[uint32][]profile.Job{}
-	if err := c.readRuns(ctx, ids, runs); err != nil {
+	if err := read(ctx, ids, runs); err != nil {
 		return nil, err
 	}
-	if err := c.readRuns(ctx, missingLeaders(runs, ids), runs); err != nil {
+	if err := read(ctx, missingLeaders(runs, ids), runs); err != nil {
 		return nil, err
 	}
 	joinComponents(runs)
@@ -165,10 +170,8 @@ func endFromScript(job *profile.Job, row []string) {
 		return
 	}
 	job.State, _, _ = strings.Cut(row[columnState], " ")
-	job.End, job.ExitCode = end, row[columnExitCode]
-	for i := range job.Allocations {
-		job.Allocations[i].End, job.Allocations[i].CoreSeconds = end, float64(job.CPUs)*job.Elapsed().Seconds()
-	}
+	job.ExitCode = row[columnExitCode]
+	job.EndAt(end)
 }
 
 // startFromSteps mends the record of a run that began and was requeued while slurmdbd was down: Slurm leaves it with no start.

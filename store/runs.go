@@ -98,6 +98,12 @@ func (s *Store) RunOf(ctx context.Context, job profile.Job) (Run, error) {
 	return s.firstRun(ctx, isRun, job.Cluster, job.ID, job.Start.Unix())
 }
 
+// LatestRuns returns the last few runs of a job that still have their profiles.
+func (s *Store) LatestRuns(ctx context.Context, cluster string, job JobKey) ([]Run, error) {
+	return s.runs(ctx, "cluster = ? AND job_id = ? AND uid = ? AND profile_bytes > 0 ORDER BY start_time DESC LIMIT 8",
+		cluster, job.JobID, job.UID)
+}
+
 // shortBytes fits a user's text into a binary column. It is never NULL.
 func shortBytes(text string) []byte { return append([]byte{}, text[:min(len(text), 1024)]...) }
 

@@ -22,7 +22,7 @@ PACKAGES = $(shell go list ./...)
 UNITS = $(filter-out commprof/test/%,$(PACKAGES)) commprof/test/agreement commprof/test/compatibility commprof/test/manual
 MAIN_JOB := ^TestJobs$$/^the_mail$$
 # These of test/e2e mostly wait for daemons, and measure no time. The longest come first.
-PATIENT := Faults Doctor JobIdentity Setup WhoIsMailed Hours Secrets NodesOneVersionBehind Recipes PolicyMail Summary Export
+PATIENT := Faults LostAccounting Doctor JobIdentity Setup WhoIsMailed Hours Secrets NodesOneVersionBehind Recipes PolicyMail Summary Export
 E2E = $(GO_TEST) $(AS_ROOT) -parallel 4 ./test/e2e
 
 test: go-version

@@ -44,6 +44,9 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 			ofCalls = append(ofCalls, gap)
 		}
 	}
+	if p.Job.Estimated {
+		blind = slices.Insert(blind, 0, profile.Gap{Reason: reason.EndEstimated})
+	}
 	grave := slices.Concat(memoryGaps(p.Job), snapshotGaps(p), ofRanks, ofCalls, silentSteps(p), containers(p))
 	if len(p.Worlds) > 0 {
 		return slices.Concat(grave, unprofiledSteps(p), blind, replayGaps(p), beside)
@@ -56,7 +59,7 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 
 func whyNoMPI(job profile.Job) reason.Reason {
 	switch job.State {
-	case "", "COMPLETED":
+	case "", "COMPLETED", profile.UnknownState:
 		return reason.NoMPI
 	case "FAILED":
 		return reason.FailedWithoutMPI

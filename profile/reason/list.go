@@ -86,6 +86,7 @@ var (
 
 // What lies outside the probe's sight, or cannot be told from what it saw.
 var (
+	EndEstimated      = slight("end_estimated")
 	MostOfJob         = slight("most_of_job") // MPI programs ran for At of the job's Elapsed seconds
 	NCCL              = slight("nccl")
 	GPU               = slight("gpu")

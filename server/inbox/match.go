@@ -12,11 +12,14 @@ import (
 // ClockSlack is how far a node's clock may be from the controller's. MUNGE stops working at the same distance.
 const ClockSlack = 5 * time.Minute
 
+// rounding allows for the whole seconds in which parts and runs are dated.
+const rounding = 2 * time.Second
+
 // Lateness is how long after the end of a run that may be repeated a part can be dated, and still be taken for that run's.
 // It could be the next run's, which accounting shows late after an outage of slurmdbd. So it grows with the time that the job has been
 // idle.
 func Lateness(idle, deadline time.Duration) time.Duration {
-	const rounding, longestLag = 2 * time.Second, 15 * time.Minute
+	const longestLag = 15 * time.Minute
 	switch {
 	case idle < deadline:
 		return 0
@@ -48,6 +51,28 @@ func RunOf(part store.Part, runs []profile.Job, lateness time.Duration) int {
 		return -1
 	}
 	return best
+}
+
+// ByRun sorts parts by what RunOf says.
+func ByRun(parts []store.Part, runs []profile.Job, lateness time.Duration) map[int][]store.Part {
+	byRun := map[int][]store.Part{}
+	for _, part := range parts {
+		at := RunOf(part, runs, lateness)
+		byRun[at] = append(byRun[at], part)
+	}
+	return byRun
+}
+
+// AllWithin reports whether parts, oldest first, match a run that has ended without any allowance for clocks.
+func AllWithin(parts []store.Part, run profile.Job) bool {
+	return parts[0].At >= run.Start.Add(-rounding).Unix() && parts[len(parts)-1].At <= run.End.Add(rounding).Unix()
+}
+
+// IsAnothers reports whether a part's job id was another user's at its time. A record that lacks its owner says root.
+func IsAnothers(part store.Part, runs []profile.Job) bool {
+	return slices.ContainsFunc(runs, func(run profile.Job) bool {
+		return run.UID != 0 && run.UID != part.UID && RunOf(store.Part{UID: run.UID, At: part.At}, []profile.Job{run}, ClockSlack) == 0
+	})
 }
 
 // Pending lists the unmerged parts of a run that came under some of its ids. A heterogeneous job has one for each component.

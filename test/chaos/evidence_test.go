@@ -64,8 +64,11 @@ func endedRuns(c rig.Cluster) map[string][]run {
 		const layout = "2006-01-02T15:04:05"
 		r.start, _ = time.ParseInLocation(layout, fields["StartTime"], time.Local)
 		r.end, _ = time.ParseInLocation(layout, fields["EndTime"], time.Local)
-		key := fmt.Sprint(r.id, " ", r.start.Unix())
-		r.report, r.billed = reports[key], billed[key]
+		r.billed, r.isAccounted = billed[fmt.Sprint(r.id, " ", r.start.Unix())]
+		// A run that Slurm has lost starts with its first step.
+		for at := r.start; r.report == nil && !at.After(r.end); at = at.Add(time.Second) {
+			r.report = reports[fmt.Sprint(r.id, " ", at.Unix())]
+		}
 		runs[fields["Name"]] = append(runs[fields["Name"]], r)
 	}
 	return runs

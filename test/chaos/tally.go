@@ -31,7 +31,8 @@ type run struct {
 	state, code string
 	start, end  time.Time
 	output      string
-	billed      float64         // core-seconds, by sacct; 0 if a slurmdbd that was killed has lost the start or the end
+	billed      float64         // core-seconds, by sacct
+	isAccounted bool            // sacct has its start and its end
 	report      *summary.Report // nil if no profile is stored
 }
 
@@ -42,18 +43,19 @@ type delivery struct {
 
 // The rows of the table.
 const (
-	jobsHarmed    = "Jobs harmed"
-	nodesDrained  = "Nodes drained"
-	profilesLost  = "Profiles lost or inexact"
-	mailsMissing  = "Mails missing"
-	mailsDoubled  = "Mails doubled"
-	mailsRepeated = "Mails repeated inside the crash window"
-	runsBlocked   = "Runs that could not be profiled, with the reason given"
-	runsExact     = "Runs with an exact profile"
-	runsSuspended = "Runs that were suspended"
-	runsRequeued  = "Runs that were requeued"
-	mailsOwed     = "Mails owed"
-	noticesSent   = "Notices that no node had reported"
+	jobsHarmed      = "Jobs harmed"
+	nodesDrained    = "Nodes drained"
+	profilesLost    = "Profiles lost or inexact"
+	mailsMissing    = "Mails missing"
+	mailsDoubled    = "Mails doubled"
+	mailsRepeated   = "Mails repeated inside the crash window"
+	runsBlocked     = "Runs that could not be profiled, with the reason given"
+	runsExact       = "Runs with an exact profile"
+	runsSuspended   = "Runs that were suspended"
+	runsRequeued    = "Runs that were requeued"
+	runsUnaccounted = "Runs whose start or end accounting lost"
+	mailsOwed       = "Mails owed"
+	noticesSent     = "Notices that no node had reported"
 )
 
 func mustBeZero() []string {
@@ -73,7 +75,8 @@ func (t tally) isClean() bool {
 
 func (t tally) String() string {
 	var table strings.Builder
-	for _, row := range append(mustBeZero(), mailsRepeated, runsBlocked, runsExact, runsSuspended, runsRequeued, mailsOwed, noticesSent) {
+	for _, row := range append(mustBeZero(), mailsRepeated, runsBlocked, runsExact, runsSuspended, runsRequeued,
+		runsUnaccounted, mailsOwed, noticesSent) {
 		fmt.Fprintf(&table, "%-56s%5d\n", row, len(t[row]))
 	}
 	return table.String()
@@ -120,6 +123,9 @@ func (t tally) countRun(j job, r run, seen evidence) {
 	}
 	if r.report != nil && r.report.Job.SuspendedSeconds > 0 {
 		t.add(runsSuspended, "%s", j.name)
+	}
+	if !r.isAccounted {
+		t.add(runsUnaccounted, "%s", j.name)
 	}
 	if r.state == "REQUEUED" {
 		t.add(runsRequeued, "%s", j.name)

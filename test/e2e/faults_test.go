@@ -173,15 +173,20 @@ func requeue(c cluster) {
 		fourRanks(flag)...)
 	j.waitForOutput("2 ranks add up")
 	c.must("scontrol", "requeue", j.id)
-	// Slurm delays the next run because nodes refuse a credential from the second in which they revoked the last.
-	c.eventually("the job is queued", func() bool { return c.must("squeue", "-h", "-j", j.id, "-o", "%t") == "PD\n" })
-	time.Sleep(3 * time.Second)
-	c.eventually("the job runs again", func() bool {
-		c.as("root").run("scontrol", "update", "JobId="+j.id, "StartTime=now")
-		return strings.Contains(j.output(), "4 ranks add up")
-	})
+	j.hastenRequeued()
 	j.waitForMailState("sent,sent")
 	j.checkRing()
+}
+
+// hastenRequeued cuts Slurm's delay, which is there because nodes refuse a credential from the second in which they revoked the last.
+func (j job) hastenRequeued() {
+	isQueued := func() bool { return j.must("squeue", "-h", "-j", j.id, "-o", "%t") == "PD\n" }
+	j.eventually("the job is queued", func() bool { return strings.Contains(j.output(), "REQUEUE") && isQueued() })
+	time.Sleep(3 * time.Second)
+	j.eventually("the job runs again", func() bool {
+		j.as("root").run("scontrol", "update", "JobId="+j.id, "StartTime=now")
+		return !isQueued()
+	})
 }
 
 func timeLimit(c cluster) {

@@ -8,6 +8,7 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 	"commprof/report/document"
 	"commprof/report/view/advice"
 )
@@ -140,6 +141,7 @@ func oddity(outlier centre.Outlier, medianSeconds float64) string {
 func ending(state string) string {
 	known := map[string]string{
 		"FAILED": "failed", "TIMEOUT": "reached its time limit", "OUT_OF_MEMORY": "ran out of memory", "NODE_FAIL": "lost a node",
+		profile.UnknownState: "ended in a way that Slurm did not record",
 	}
 	return cmp.Or(known[state], "was "+State(state))
 }

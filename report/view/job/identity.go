@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
 	"commprof/profile/withhold"
 	"commprof/report/document"
 )
@@ -21,7 +22,8 @@ func jobFacts(job summary.Job) document.Facts {
 	if job.ID != 0 {
 		partition := document.OnlyIf(job.Partition != "", "in partition "+short(job.Partition))
 		cluster := document.OnlyIf(job.Cluster != "", "of "+short(job.Cluster))
-		nodes = document.Joined(": ", nodes, document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, cluster))
+		held := document.Joined(" ", words.Counted(job.CPUs, "CPU"), partition, cluster)
+		nodes = document.Joined(": ", nodes, document.OnlyIf(job.CPUs > 0, held))
 		elapsed = wholeSeconds
 	}
 	link := " after "
@@ -44,6 +46,8 @@ func outcome(job summary.Job) string {
 	switch {
 	case job.State == "TIMEOUT":
 		return "reached its time limit"
+	case job.State == profile.UnknownState:
+		return "ended"
 	case job.State != "FAILED":
 		return State(job.State)
 	case job.ID != 0 && signal == "53": // Slurm's code for a launch that failed

@@ -126,7 +126,7 @@ func leadingSite(report *summary.Report) string {
 func named(report *summary.Report, job, nameless string) string {
 	switch {
 	case report.Job.ID != 0:
-		return fmt.Sprintf("%s %s (%s)", job, jobID(report.Job), short(report.Job.Name))
+		return job + " " + jobID(report.Job) + document.OnlyIf(report.Job.Name != "", " ("+short(report.Job.Name)+")")
 	case len(report.Worlds) > 0:
 		return cmp.Or(short(report.Worlds[report.Main].Program), nameless)
 	default:

@@ -1,0 +1,105 @@
+package e2e_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"commprof/test/rig"
+)
+
+const requeueOnce = `; sleep 3; [ -n "$SLURM_RESTART_COUNT" ] || { scontrol requeue $SLURM_JOB_ID; exec sleep 60; }`
+
+// Each job runs while the server is away, and then loses some of its rows, as when slurmdbd's database dies under a batch of them.
+func TestLostAccounting(t *testing.T) {
+	c := startCluster(t)
+	startServer := c.without("server")
+	addressed := func(script string, options ...string) job {
+		return c.submit(script, append([]string{flag, "-J", "lost", "--mail-type=FAIL", "--mail-user=me@lab.test"}, options...)...)
+	}
+	ring := func(script string) job { return addressed(srunOpenMPI+script, fourRanks()...) }
+	whole, end, first, second := ring("; exit 3"), ring("; sleep 2"), ring(requeueOnce), ring(requeueOnce)
+	array, het := addressed("./ring-mpich", "--array=1-3"), addressed("srun --het-group=1 ./ring-openmpi", "-n1", ":", "-n3")
+	first.hastenRequeued()
+	second.hastenRequeued()
+	c.eventually("all have ended", func() bool {
+		return c.must("squeue", "-h") == "" && !strings.Contains(c.must("sacct", "-nXD", "-o", "End"), "Unknown")
+	})
+	billed := whole.must("sacct", "-nPX", "-j", whole.id, "-o", "CPUTimeRAW")
+	whole.forget("")
+	const completed = "3"
+	first.forget("AND state <> " + completed)
+	second.forget("AND state = " + completed)
+	c.sql("UPDATE " + jobRows + " SET time_end = 0, state = 1 WHERE id_job = " + end.id)
+	c.sql("DELETE step FROM slurm_acct_db.test_step_table AS step JOIN " + jobRows + " USING (job_db_inx) WHERE id_job = " + end.id)
+	c.sql(fmt.Sprintf("DELETE FROM %s WHERE id_array_job = %s AND id_array_task > 1 OR het_job_id = %s", jobRows, array.id, het.id))
+	startServer()
+
+	c.subtests(false, map[string]func(cluster){
+		"the whole job": func(c cluster) {
+			j := job{c, whole.id}
+			j.checkMailed("(lost)", "failed with exit status 3", "4 CPUs in partition main")
+			if j.checkRing(); fmt.Sprintln(j.report().Time.CoreSeconds) != billed {
+				c.t.Errorf("%v core-seconds, and sacct had %s", j.report().Time.CoreSeconds, billed)
+			}
+		},
+		"its end":        func(c cluster) { job{c, end.id}.checkMailed("completed after", "100 kB in 40") },
+		"its first run":  func(c cluster) { job{c, first.id}.checkBothRuns() },
+		"its second run": func(c cluster) { job{c, second.id}.checkBothRuns() },
+		"some tasks":     func(c cluster) { job{c, array.id}.checkTasksStored("3") },
+		"components":     func(c cluster) { job{c, het.id}.checkMailed("4 CPUs", "3 on 1 node") },
+	})
+	t.Run("the controller has forgotten it too", func(t *testing.T) { forgottenByAll(c.in(t)) })
+}
+
+const jobRows = "slurm_acct_db.test_job_table"
+
+// forget deletes one of a job's rows from accounting.
+func (j job) forget(which string) {
+	j.t.Helper()
+	if deleted := j.sql("DELETE FROM " + jobRows + " WHERE id_job = " + j.id + " " + which + "; SELECT ROW_COUNT()"); deleted != "1" {
+		j.t.Fatalf("job %s had %s such rows", j.id, deleted)
+	}
+}
+
+func (j job) checkMailed(phrases ...string) {
+	j.t.Helper()
+	mail := j.mail()
+	rig.CheckContains(j.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], append(phrases, "me@lab.test")...)
+}
+
+func (j job) checkBothRuns() {
+	j.t.Helper()
+	j.waitForMailState("sent,sent")
+	var texts string
+	for _, mail := range j.mails() {
+		rig.CheckContains(j.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "me@lab.test", "(lost)", "100 kB in 40")
+		texts += mail.parts["text/plain"]
+	}
+	rig.CheckContains(j.t, texts, "requeued after", "completed after")
+	j.checkRing()
+}
+
+func (j job) checkTasksStored(count string) {
+	j.t.Helper()
+	j.eventually("all tasks are stored", func() bool { return j.sql("SELECT COUNT(end_time) FROM commprof_run WHERE array_id = "+j.id) == count })
+	j.digest()
+}
+
+// One of its nodes reports only after the mail, and must find the run that the other's parts have made.
+func forgottenByAll(c cluster) {
+	c.onNode("head", "printf '\\nMinJobAge=2\\n' >>/etc/slurm/slurm.conf; scontrol reconfigure")
+	startServer, startCollector := c.without("server"), c.without("collector", "node2")
+	j := c.submit(srunOpenMPI+"; sleep 2", fourRanks(flag)...)
+	j.outcome()
+	c.eventually("the controller has forgotten it", func() bool { return c.run("scontrol", "show", "job", j.id).Status != 0 })
+	j.forget("")
+	startServer()
+	mail := j.mail()
+	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "ended after", "ranks 2-3")
+	startCollector()
+	c.eventually("the late data is merged", func() bool { return j.report().Complete })
+	j.checkRing()
+	rig.CheckExplains(c.t, j.report(), "Slurm has lost")
+	j.mail()
+}
