@@ -81,20 +81,24 @@ func (s *Store) ListJobs(ctx context.Context, sight Sight, filter centre.JobFilt
 	var job centre.ListedJob
 	var start int64
 	var end *int64
+	var details string
 	err := s.stream(ctx, []any{
 		&job.JobID, &job.RawID, &job.Run, &job.Runs, &job.Name, &job.UID, &job.User, &job.Account, &job.State, &start, &end,
-		&job.CoreHours, &job.Ranks, &job.Application, &job.Verdict, &job.LostShare, &job.Mail, &job.Dropped,
+		&job.CoreHours, &job.Ranks, &job.Application, &job.Verdict, &job.LostShare, &job.Mail, &job.Dropped, &details,
 	}, func() error {
 		if job.Start, job.End = time.Unix(start, 0).UTC(), nil; end != nil {
 			job.End = new(time.Unix(*end, 0).UTC())
 		}
+		unpacked, _ := unpackDetails(details) // a job that runs has none
+		job.Suspended = unpacked.SuspendedSeconds
 		jobs = append(jobs, job)
 		return nil
 	}, `SELECT run.display_id, run.job_id, (`+siblings+` AND start_time <= run.start_time), (`+siblings+`),
 			run.name, run.uid, COALESCE(user_name, ''), run.account,
 			COALESCE(state, IF(run.end_time IS NULL, 'RUNNING', '')), run.start_time, run.end_time,
 			core_seconds / 3600, ranks, COALESCE(application, ''), COALESCE(top_finding, ''),
-			lost_core_seconds / NULLIF(judged_core_seconds, 0), mail_state, run.end_time IS NOT NULL AND profile_bytes IS NULL
+			lost_core_seconds / NULLIF(judged_core_seconds, 0), mail_state, run.end_time IS NOT NULL AND profile_bytes IS NULL,
+			COALESCE(details, '')
 		FROM (SELECT * FROM commprof_run WHERE `+condition+` ORDER BY `+order+` LIMIT ?) AS run
 		LEFT JOIN commprof_record USING (cluster, job_id, start_time) ORDER BY run.start_time DESC, run.id DESC`,
 		slices.Concat(visibleArguments, visibleArguments, arguments, []any{filter.Limit})...)

@@ -36,6 +36,7 @@ type ListedJob struct {
 	State       string     `json:"state"`
 	Start       time.Time  `json:"start"`
 	End         *time.Time `json:"end"`
+	Suspended   float64    `json:"suspended_seconds,omitempty"` // between those
 	CoreHours   *float64   `json:"core_hours"`
 	Ranks       *uint64    `json:"ranks"` // summed over its MPI programs
 	Application string     `json:"application"`

@@ -85,11 +85,7 @@ func (c cluster) must(words ...string) string {
 
 func (c cluster) eventually(what string, holds func() bool) {
 	c.t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	rig.Eventually(c.t, 90*time.Second, what, holds)
 }
 
 // job is a submitted job.

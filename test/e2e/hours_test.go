@@ -1,7 +1,9 @@
 package e2e_test
 
 import (
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,6 +77,8 @@ func suspendedJob(c cluster) {
 		c.t.Errorf("the timeline has %v s of %v", drawn, world.Seconds)
 	}
 	rig.CheckContains(c.t, j.mail().parts["text/plain"], "suspended")
+	listed := regexp.MustCompile(`(?m)^ *` + j.id + ` .*`).FindString(c.must("commprof", "jobs"))
+	rig.CheckContains(c.t, listed, fmt.Sprintf(" 0:%02.0f ", report.Job.Seconds()))
 }
 
 // Under mpirun, the ranks of one node may stop later than those of the other.

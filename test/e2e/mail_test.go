@@ -8,6 +8,7 @@ import (
 	"mime/multipart"
 	"net/mail"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,7 +25,7 @@ func (j job) mails() []message {
 	j.t.Helper()
 	var found []message
 	for _, delivered := range j.rig().Mails() {
-		if slices.Contains(strings.Fields(delivered.Subject), j.id) {
+		if regexp.MustCompile(`(?i)\b(job|array) ` + regexp.QuoteMeta(j.id) + `( |$)`).MatchString(delivered.Subject) {
 			m := message{Header: delivered.Header, subject: delivered.Subject, parts: map[string]string{}}
 			if err := m.readParts(m.Get("Content-Type"), "", delivered.Body); err != nil {
 				j.t.Fatal(err)

@@ -121,11 +121,7 @@ func (g guest) build(source string) {
 
 func (g guest) eventually(what string, holds func() bool) {
 	g.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(time.Second) {
-		if time.Now().After(deadline) {
-			g.t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	rig.Eventually(g.t, patience, what, holds)
 }
 
 // job is a submitted job.

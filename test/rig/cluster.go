@@ -49,6 +49,16 @@ func StartCluster(t testing.TB, name string) Cluster {
 	return c
 }
 
+// Eventually ends the test unless something comes true in time. It looks more rarely the longer it may wait.
+func Eventually(t testing.TB, patience time.Duration, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(patience / 500) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
 // OnNode runs a shell command as root on head, node1 or node2.
 func (c Cluster) OnNode(node, script string) string {
 	c.T.Helper()

@@ -31,9 +31,10 @@ func Jobs(jobs []centre.ListedJob, filter centre.JobFilter, now time.Time) strin
 	for _, listed := range jobs {
 		id := listed.JobID + document.OnlyIf(listed.Runs > 1, fmt.Sprint(" run ", listed.Run)) + document.OnlyIf(listed.Dropped, "*")
 		ranks := *cmp.Or(listed.Ranks, new(uint64))
+		ran := cmp.Or(listed.End, &now).Sub(listed.Start) - time.Duration(listed.Suspended*float64(time.Second))
 		table.Add(document.Each([]string{
 			id, page.Cut(document.Name(listed.User), 10), page.Cut(document.Name(listed.Name), 14), page.Cut(job.State(listed.State), 13),
-			listedStart(listed.Start, now), clock(cmp.Or(listed.End, &now).Sub(listed.Start)),
+			listedStart(listed.Start, now), clock(ran),
 			document.OnlyIf(ranks > 0, words.Grouped(ranks)),
 			document.OnlyIf(orZero(listed.LostShare) != 0, percent(listed.LostShare).Estimated().Text), listedVerdict(listed),
 		}, func(cell string) document.Value { return document.NameValue(cmp.Or(cell, "-")) })...)
