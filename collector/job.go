@@ -31,8 +31,8 @@ type job struct {
 	allowance    allowance
 	began        time.Time
 	saidReadOnly bool
-	announced    map[string]bool
-	programs     map[string]bool // whose ranks were seen
+	announced    map[string]time.Time // when each running step was last seen
+	programs     map[string]bool      // whose ranks were seen
 }
 
 func (d *daemon) newJob(folder rundir.Job) *job {
@@ -42,7 +42,7 @@ func (d *daemon) newJob(folder rundir.Job) *job {
 	})
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
-		began: time.Now(), announced: map[string]bool{}, programs: map[string]bool{},
+		began: time.Now(), announced: map[string]time.Time{}, programs: map[string]bool{},
 	}
 }
 
@@ -169,12 +169,14 @@ func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running b
 
 // spoolStep announces a running step, so that the server can read the mail address in time, or closes an ended one.
 func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.Time) error {
-	if !record.Ended && j.announced[record.ID] {
+	seen, isAnnounced := j.announced[record.ID]
+	if !record.Ended && isAnnounced {
+		j.announced[record.ID] = listed
 		return nil
 	}
 	part := &profile.Profile{Steps: []profile.Step{record.Step}}
 	if record.Ended {
-		part.Steps[0].SeenEnded = listed
+		part.Steps[0].SeenRunning, part.Steps[0].SeenEnded = seen, listed
 	}
 	if record.Ended && !slices.ContainsFunc(record.Command, func(word string) bool { return j.programs[filepath.Base(word)] }) {
 		command := symbols.Command{Words: record.Command, Directory: record.Directory, Path: record.Path}
@@ -190,7 +192,7 @@ func (j *job) spoolStep(ctx context.Context, record rundir.Record, listed time.T
 		return err
 	}
 	if !record.Ended {
-		j.announced[record.ID] = true
+		j.announced[record.ID] = listed
 		j.sources.quicken(time.Now())
 		return nil
 	}

@@ -78,3 +78,10 @@ func ArrayOf(displayID string) uint32 {
 	}
 	return 0
 }
+
+// IsArrayTask reports whether a text has the form "123_4".
+func IsArrayTask(text string) bool {
+	_, task, _ := strings.Cut(text, "_")
+	_, err := strconv.ParseUint(task, 10, 32)
+	return err == nil && ArrayOf(text) != 0 && len(text) <= len("4294967295_4294967295")
+}

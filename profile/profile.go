@@ -35,7 +35,11 @@ type Step struct {
 	ByPolicy  bool      `json:"by_policy,omitempty"` // the site turned profiling on, and the user did not ask
 	Inherited bool      `json:"inherited,omitempty"` // the option came only from the job that submitted this one
 	Command   []string  `json:"command,omitempty"`
-	JobName   string    `json:"job_name,omitempty"` // only if it is not ASCII; see RestoreName
+	JobName   string    `json:"job_name,omitempty"` // from the step that leads the job, or if it is not ASCII; see RestoreName
+
+	// These are for when Slurm has lost the job.
+	ArrayTask   string    `json:"array_task,omitempty"`  // "123_4", from the batch step
+	SeenRunning time.Time `json:"seen_running,omitzero"` // last, by the collector
 
 	Filtered        *Filtered `json:"filtered,omitempty"`         // nil while Command may hold a secret
 	ReplacesPreload bool      `json:"replaces_preload,omitempty"` // its command does, as the filter saw

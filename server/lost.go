@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -24,7 +25,7 @@ func (m *merger) audit(ctx context.Context, pending []store.PendingJob) error {
 	if time.Since(m.audited) < pause || !slices.ContainsFunc(pending, func(job store.PendingJob) bool { return job.Idle >= pause }) {
 		return nil
 	}
-	m.audited = time.Now()
+	defer func() { m.audited = time.Now() }()
 	running, err := m.slurm.Running(ctx)
 	if err != nil {
 		return err
@@ -43,7 +44,7 @@ func (m *merger) audit(ctx context.Context, pending []store.PendingJob) error {
 	if backlog, err := m.slurm.Backlog(ctx); err != nil || backlog > 0 {
 		return err
 	}
-	if hidden, err := m.jobsAreHidden(ctx); err != nil || hidden {
+	if err := m.checkSight(ctx); err != nil {
 		return err
 	}
 	for _, w := range over {
@@ -52,75 +53,118 @@ func (m *merger) audit(ctx context.Context, pending []store.PendingJob) error {
 	return nil
 }
 
-// jobsAreHidden is a fault that an administrator can mend, after which accounting shows all that has waited.
-func (m *merger) jobsAreHidden(ctx context.Context) (bool, error) {
+// checkSight fails for a fault that an administrator can mend, after which accounting shows all that has waited.
+func (m *merger) checkSight(ctx context.Context) error {
 	controller, err := m.slurm.Settings(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
 	accounting, err := m.slurm.AccountingSettings(ctx)
-	return m.slurm.HidesJobsFrom(ctx, passwd.Name(ctx, uint32(os.Getuid())), controller, accounting), err
+	if err != nil {
+		return err
+	}
+	hidden, err := m.slurm.HidesJobsFrom(ctx, passwd.Name(ctx, uint32(os.Getuid())), controller, accounting)
+	if hidden {
+		return errors.New("PrivateData hides users' jobs from this account")
+	}
+	return err
 }
 
-// mend adds to accounting's records what they lack of a job's runs.
-func (m *merger) mend(ctx context.Context, job pendingJob, parts []store.Part, accounting records) (records, error) {
-	accounting, lateness := maps.Clone(accounting), job.lateness
-	isLost := job.settled && slices.ContainsFunc(parts, func(part store.Part) bool {
-		at := inbox.RunOf(part, accounting[job.JobID], lateness)
-		return at < 0 || accounting[job.JobID][at].End.IsZero()
-	})
-	if isLost {
-		shown, err := m.slurm.Remembered(ctx, job.JobID)
-		if err != nil || slices.ContainsFunc(shown[job.JobID], func(run profile.Job) bool { return !run.Start.IsZero() && run.End.IsZero() }) {
-			return accounting, err
-		}
-		stored, err := m.storedRuns(ctx, job.JobKey)
-		if err != nil {
-			return nil, err
-		}
-		accounting[job.JobID] = withRuns(accounting[job.JobID], stored...)
-		for id, runs := range shown {
-			accounting[id] = withRuns(accounting[id], runs...)
+// advanceLost is advance for a job that accounting will say no more of, and whose parts do not fit what it has said.
+func (m *merger) advanceLost(ctx context.Context, job pendingJob, accounting records) error {
+	m.mending.Lock()
+	defer m.mending.Unlock()
+	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job.JobKey)
+	if err != nil || len(parts) == 0 {
+		return err
+	}
+	if accounting, err = m.withRemembered(ctx, job.JobKey, accounting); accounting == nil {
+		return err
+	}
+	if accounting[job.JobID], err = m.withEstimates(ctx, job, parts, accounting[job.JobID]); err != nil {
+		return err
+	}
+	m.log.Info("a job's parts do not fit accounting's records; going by the controller and the nodes too", "job", job.JobID)
+	return m.finishRuns(ctx, job, parts, accounting)
+}
+
+// hasExtraScript reports whether parts that seem to be of one run are of two, of which accounting lacks one so far.
+func (m *merger) hasExtraScript(ctx context.Context, job pendingJob, parts []store.Part, runs []profile.Job) (bool, error) {
+	for at, matched := range inbox.ByRun(parts, runs, job.lateness) {
+		if at >= 0 && !runs[at].End.IsZero() && !inbox.AllWithin(matched, runs[at]) {
+			if stints, err := m.stintsOf(ctx, job, matched); err != nil || len(stints) > 1 {
+				return true, err
+			}
 		}
 	}
+	return false, nil
+}
 
-	runs := accounting[job.JobID]
-	for at, matched := range inbox.ByRun(parts, runs, lateness) {
-		if hasEnd := at >= 0 && !runs[at].End.IsZero(); hasEnd && inbox.AllWithin(matched, runs[at]) || !hasEnd && !isLost {
-			continue
-		}
-		heard, err := m.hear(ctx, matched, job.heard)
-		if err != nil {
-			return nil, err
-		}
-		accounting[job.JobID] = withRuns(accounting[job.JobID], m.estimate(ctx, inbox.ByScript(heard), runs, at)...)
+// withRemembered adds to accounting's records those of the controller and of the store. It returns none if the job runs again.
+func (m *merger) withRemembered(ctx context.Context, job store.JobKey, accounting records) (records, error) {
+	shown, err := m.slurm.Remembered(ctx, job.JobID)
+	if err != nil || slices.ContainsFunc(shown[job.JobID], func(run profile.Job) bool { return !run.Start.IsZero() && run.End.IsZero() }) {
+		return nil, err
+	}
+	stored, err := m.storedRuns(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	accounting = maps.Clone(accounting)
+	accounting[job.JobID] = withRuns(accounting[job.JobID], stored...)
+	for id, runs := range shown {
+		accounting[id] = withRuns(accounting[id], runs...)
 	}
 	return accounting, nil
 }
 
-// estimate describes the runs that some parts are of, except what is known of the one that they were matched with, if any.
-func (m *merger) estimate(ctx context.Context, scripts [][]inbox.Heard, runs []profile.Job, matched int) (estimated []profile.Job) {
-	var own []inbox.Heard
-	if matched >= 0 {
-		distance := func(script []inbox.Heard) time.Duration {
-			return runs[matched].Start.Sub(time.Unix(script[0].At, 0)).Abs()
+// withEstimates adds the runs and the ends that only the parts tell of. A part that joins a run is given that run's date.
+func (m *merger) withEstimates(ctx context.Context, job pendingJob, parts []store.Part, known []profile.Job) ([]profile.Job, error) {
+	runs, byRun := known, inbox.ByRun(parts, known, job.lateness)
+	for _, at := range slices.Backward(slices.Sorted(maps.Keys(byRun))) {
+		stints, err := m.stintsOf(ctx, job, byRun[at])
+		if err != nil {
+			return nil, err
 		}
-		own = slices.MinFunc(scripts, func(a, b []inbox.Heard) int { return cmp.Compare(distance(a), distance(b)) })
-	}
-	for _, script := range slices.Backward(scripts) {
-		others, first := slices.Concat(runs, estimated), script[0].Part
-		if own != nil && first == own[0].Part {
-			if run := runs[matched]; run.End.IsZero() {
-				inbox.EstimateEnd(&run, script, others)
-				estimated = append(estimated, run)
+		own := -1
+		if at >= 0 {
+			own = nearest(stints, known[at].Start)
+		}
+		for i, stint := range slices.Backward(stints) {
+			switch joined := stint.Joins(runs); {
+			case i == own:
+				runs = withRuns(runs, stint.Ending(known[at], runs)) // which keeps an end that is known
+			case joined >= 0:
+				redate(parts, stint, runs[joined].Start)
+			case time.Since(stint.Start()) < orphanAge && !inbox.IsAnothers(stint[0].Part, runs):
+				run := stint.Estimate(runs)
+				run.User = cmp.Or(run.User, passwd.Name(ctx, run.UID))
+				runs = withRuns(runs, run)
 			}
-		} else if time.Since(time.Unix(first.At, 0)) < orphanAge && !inbox.IsAnothers(first, runs) {
-			run := inbox.Estimate(script, others)
-			run.User = cmp.Or(run.User, passwd.Name(ctx, run.UID))
-			estimated = append(estimated, run)
 		}
 	}
-	return estimated
+	return runs, nil
+}
+
+func nearest(stints []inbox.Stint, start time.Time) (best int) {
+	for i, stint := range stints {
+		if stint.Start().Sub(start).Abs() < stints[best].Start().Sub(start).Abs() {
+			best = i
+		}
+	}
+	return best
+}
+
+func redate(parts []store.Part, stint inbox.Stint, to time.Time) {
+	ids := map[string]bool{}
+	for _, heard := range stint {
+		ids[heard.ID] = true
+	}
+	for i := range parts {
+		if ids[parts[i].ID] {
+			parts[i].At = to.Unix()
+		}
+	}
 }
 
 // withRuns adds runs to a job's, or ends one of them with its twin's end.
@@ -137,7 +181,9 @@ func withRuns(runs []profile.Job, more ...profile.Job) []profile.Job {
 			runs = append(runs, run)
 		} else if open := &runs[twin]; open.End.IsZero() && !run.End.IsZero() {
 			open.State, open.ExitCode, open.Suspended, open.Estimated = run.State, run.ExitCode, run.Suspended, run.Estimated
-			open.EndAt(run.End)
+			if open.EndAt(run.End); run.Estimated {
+				open.Steps = run.Steps
+			}
 		}
 	}
 	never := time.Now().AddDate(1, 0, 0)
@@ -165,17 +211,18 @@ func (m *merger) storedRuns(ctx context.Context, job store.JobKey) (jobs []profi
 	return jobs, nil
 }
 
-// hear reads each part once, however often its job is looked at.
-func (m *merger) hear(ctx context.Context, parts []store.Part, known map[string][]profile.Step) (heard []inbox.Heard, err error) {
-	for _, part := range parts {
-		steps, isKnown := known[part.ID]
-		if !isKnown {
-			if steps, err = inbox.New(m.db, m.log, 0).Steps(ctx, []store.Part{part}); err != nil {
+// stintsOf reads each part once, however often its job is looked at.
+func (m *merger) stintsOf(ctx context.Context, job pendingJob, parts []store.Part) ([]inbox.Stint, error) {
+	all := make([]inbox.Heard, len(parts))
+	for i, part := range parts {
+		if _, isKnown := job.heard[part.ID]; !isKnown {
+			heard, err := inbox.New(m.db, m.log, 0).Hear(ctx, part)
+			if err != nil {
 				return nil, err
 			}
-			known[part.ID] = steps
+			job.heard[part.ID] = heard
 		}
-		heard = append(heard, inbox.Heard{Part: part, Steps: steps})
+		all[i] = job.heard[part.ID]
 	}
-	return heard, nil
+	return inbox.ByScript(all), nil
 }

@@ -36,10 +36,9 @@ type merger struct {
 type watch struct {
 	parts     int
 	lastAsked time.Time
-	warned    bool
-	settles   time.Time                 // from when what accounting lacks of it is lost; zero if that is not known
-	waits     waits                     // the pool's; a heterogeneous job's are with the first of its ids that is pending
-	heard     map[string][]profile.Step // likewise; by part
+	settles   time.Time              // from when what accounting lacks of it is lost; zero if that is not known
+	waits     waits                  // the pool's; a heterogeneous job's are with the first of its ids that is pending
+	heard     map[string]inbox.Heard // likewise; by part
 }
 
 // records are the runs of some jobs, by job id.
@@ -51,7 +50,7 @@ type pendingJob struct {
 	lateness time.Duration
 	settled  bool // neither accounting nor its nodes are expected to tell more
 	waits    waits
-	heard    map[string][]profile.Step
+	heard    map[string]inbox.Heard
 }
 
 func (m *merger) round(ctx context.Context) error {
@@ -75,10 +74,6 @@ func (m *merger) round(ctx context.Context) error {
 	}
 	for _, job := range due {
 		w, deadline := m.watched[job.JobKey], m.settings.Server.Deadline
-		if len(runs[job.JobID]) == 0 && job.Idle > deadline && !w.warned {
-			w.warned = true
-			m.log.Warn("sacct does not show a job that nodes have reported; may this account see every user's jobs?", "job", job.JobID)
-		}
 		key := m.firstPending(job.JobKey, runs[job.JobID])
 		look := pendingJob{
 			PendingJob: job, lateness: inbox.Lateness(job.Idle, deadline), waits: m.watched[key].waits, heard: m.watched[key].heard,
@@ -108,7 +103,7 @@ func (m *merger) selectDue(pending []store.PendingJob) []store.PendingJob {
 	for _, job := range pending {
 		w := m.watched[job.JobKey]
 		if w == nil {
-			w = &watch{waits: waits{}, heard: map[string][]profile.Step{}}
+			w = &watch{waits: waits{}, heard: map[string]inbox.Heard{}}
 		}
 		if w.parts != job.Parts {
 			w.settles = time.Time{}
@@ -149,17 +144,20 @@ func (m *merger) advance(ctx context.Context, job pendingJob, accounting records
 			m.unopened.Delete(job.JobKey)
 		}
 	}()
-	if job.settled {
-		m.mending.Lock()
-		defer m.mending.Unlock()
-	}
 	parts, err := m.db.PendingParts(ctx, m.slurm.Cluster, job.JobKey)
-	if err == nil {
-		accounting, err = m.mend(ctx, job, parts, accounting)
-	}
 	if err != nil {
 		return err
 	}
+	if job.settled && !inbox.AllFit(parts, accounting[job.JobID], job.lateness) {
+		return m.advanceLost(ctx, job, accounting)
+	}
+	if mustWait, err := m.hasExtraScript(ctx, job, parts, accounting[job.JobID]); mustWait {
+		return err
+	}
+	return m.finishRuns(ctx, job, parts, accounting)
+}
+
+func (m *merger) finishRuns(ctx context.Context, job pendingJob, parts []store.Part, accounting records) error {
 	const noRun = -1
 	runs := accounting[job.JobID]
 	byRun := inbox.ByRun(parts, runs, job.lateness)

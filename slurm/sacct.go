@@ -150,28 +150,12 @@ func parseAccounting(output, delimiter string) ([]profile.Job, error) {
 			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{
 				ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart]), OutOfMemory: ranOutOfMemory(row),
 			})
-			if step == "batch" {
-				endFromScript(&jobs[last], row)
-			}
 		}
 	}
 	for i := range jobs {
 		startFromSteps(&jobs[i])
 	}
 	return jobs, nil
-}
-
-// endFromScript mends the record of a runaway job: slurmdbd was killed as it ended, so accounting has it running for ever.
-// It takes the batch step's row. A job's end follows its script's at once, unless it is lost.
-func endFromScript(job *profile.Job, row []string) {
-	const overdue = 2 * time.Minute
-	end := parseTime(row[columnEnd])
-	if !job.End.IsZero() || job.Start.IsZero() || end.Before(job.Start) || time.Since(end) < overdue {
-		return
-	}
-	job.State, _, _ = strings.Cut(row[columnState], " ")
-	job.ExitCode = row[columnExitCode]
-	job.EndAt(end)
 }
 
 // startFromSteps mends the record of a run that began and was requeued while slurmdbd was down: Slurm leaves it with no start.

@@ -119,13 +119,13 @@ func (c Client) Standing(ctx context.Context, user string) (Standing, error) {
 }
 
 // HidesJobsFrom reports whether PrivateData, in the controller's settings or in slurmdbd's, keeps others' jobs from a user.
-func (c Client) HidesJobsFrom(ctx context.Context, user string, controller, accounting Settings) bool {
+func (c Client) HidesJobsFrom(ctx context.Context, user string, controller, accounting Settings) (bool, error) {
 	if !strings.Contains(controller["PrivateData"]+accounting["PrivateData"], "jobs") ||
 		user == "root" || strings.HasPrefix(controller["SlurmUser"], user+"(") {
-		return false
+		return false, nil
 	}
 	standing, err := c.Standing(ctx, user)
-	return err == nil && !standing.Operator
+	return err == nil && !standing.Operator, err
 }
 
 // MakeOperator is the command that mends that. It also lets the user cancel jobs, so it is for an administrator to run.

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -18,20 +17,6 @@ func rows(lines ...string) string {
 		all += line + strings.Repeat("~", min(columnCount-strings.Count(line, "~"), columnCount-columnSuspended)) + "\n"
 	}
 	return strings.ReplaceAll(all, "~", "|X|")
-}
-
-func TestARunawayJobEndsWithItsScript(t *testing.T) {
-	for scriptEnd, want := range map[string]string{
-		"160": "FAILED 3:0 480", "Unknown": "RUNNING 0:0 99999", fmt.Sprint(time.Now().Unix()): "RUNNING 0:0 99999",
-	} {
-		jobs, err := parseAccounting(rows(
-			"7~7~1001~user1~a~phys~main~RUNNING~0:0~n1~1~8~100~Unknown~00:00:00~99999~",
-			"7.batch~7.batch~~~batch~phys~~FAILED~3:0~n1~1~8~100~"+scriptEnd+"~",
-		), "|X|")
-		if err != nil || fmt.Sprint(jobs[0].State, " ", jobs[0].ExitCode, " ", jobs[0].Allocations[0].CoreSeconds) != want {
-			t.Errorf("with its script's end at %s: %+v, %v", scriptEnd, jobs, err)
-		}
-	}
 }
 
 func TestParseAccounting(t *testing.T) {

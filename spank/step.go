@@ -116,12 +116,15 @@ func (s step) record(byPolicy bool) rundir.Record {
 		},
 		GID: s.gid, Groups: s.groups, Directory: s.environment["PWD"], Path: s.environment["PATH"], Layout: segment.Version,
 	}
-	if name := s.environment["SLURM_JOB_NAME"]; utf8.RuneCountInString(name) < len(name) && len(name) <= maxWordLength {
+	if name := s.environment["SLURM_JOB_NAME"]; (s.leadsJob() || utf8.RuneCountInString(name) < len(name)) && len(name) <= maxWordLength {
 		record.JobName = name
 	}
 	switch s.stepID {
 	case batchStep:
 		record.ID = "batch"
+		if task := s.environment["SLURM_ARRAY_JOB_ID"] + "_" + s.environment["SLURM_ARRAY_TASK_ID"]; profile.IsArrayTask(task) {
+			record.ArrayTask = task
+		}
 	case interactiveStep:
 		record.ID = "interactive"
 	default:

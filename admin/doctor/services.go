@@ -102,7 +102,8 @@ func (v *visit) accounting(ctx context.Context) check.Results {
 	accounting, _ := v.slurm.AccountingSettings(ctx)
 	var socket syscall.Stat_t
 	if syscall.Stat(v.settings.Server.Socket, &socket) == nil {
-		if account := passwd.Name(ctx, socket.Uid); v.slurm.HidesJobsFrom(ctx, account, controller, accounting) {
+		account := passwd.Name(ctx, socket.Uid)
+		if hidden, _ := v.slurm.HidesJobsFrom(ctx, account, controller, accounting); hidden {
 			return link.Fail("PrivateData hides users' jobs from the server's account, %s.", account).
 				Do("Run: %s", slurm.MakeOperator(account))
 		}

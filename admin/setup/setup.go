@@ -78,7 +78,7 @@ func Run(ctx context.Context, request Request) (*Outcome, error) {
 		}
 		changes = append(s.fileChanges(ctx), more...)
 	}
-	if s.blocked == "" && slurm.For(s.settings).HidesJobsFrom(ctx, s.ServerAccount, s.controller, s.accounting) {
+	if hidden, _ := slurm.For(s.settings).HidesJobsFrom(ctx, s.ServerAccount, s.controller, s.accounting); hidden && s.blocked == "" {
 		outcome.Unfinished = "Slurm's PrivateData hides users' jobs from the server's account, so it could report none. Run `" +
 			slurm.MakeOperator(s.ServerAccount) + "`, and then setup again."
 	}

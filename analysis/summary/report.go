@@ -56,6 +56,7 @@ type Job struct {
 	End       time.Time `json:"end"`
 
 	SuspendedSeconds float64 `json:"suspended_seconds,omitempty"` // between those; no other time includes them
+	Estimated        bool    `json:"estimated,omitempty"`         // Slurm has lost its end, so it may have run for longer
 }
 
 // Seconds is the time for which the job ran.
@@ -72,6 +73,7 @@ func Of(p *profile.Profile) *Report {
 			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
 			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
 			Nodes: job.Nodes, CPUs: job.CPUs, Start: job.Start, End: job.End, SuspendedSeconds: ledger.Suspension(p).Seconds(),
+			Estimated: job.Estimated,
 		},
 	}
 	if report.Partial, report.Running = p.Partial, !p.AsOf.IsZero(); report.Running {

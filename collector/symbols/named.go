@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"syscall"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -28,7 +29,8 @@ func keyOf(user *syscall.Credential, site profile.Site) siteKey {
 	if user != nil {
 		uid = int64(user.Uid)
 	}
-	return sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q", uid, site.Offset, site.BuildID, site.Module))
+	hour := time.Now().Unix() / 3600 // debugging information may be installed meanwhile
+	return sha256.Sum256(fmt.Appendf(nil, "%d %d %d %q %q", hour, uid, site.Offset, site.BuildID, site.Module))
 }
 
 // recall adds the names that it has to found, and returns the other sites.

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"time"
@@ -10,38 +11,91 @@ import (
 	"commprof/store"
 )
 
-// Heard is a part with what it says of the job's steps.
+const scriptStep = "batch"
+
+// Heard is what a part tells of its run.
 type Heard struct {
 	store.Part
-	Steps []profile.Step
+	script *profile.Step // if it tells of the batch script
+	lasted time.Duration // from its date on, at least; a node's own clock is good only for lengths
 }
 
+// Hear reads a part.
+func (in *Inbox) Hear(ctx context.Context, part store.Part) (Heard, error) {
+	heard := Heard{Part: part}
+	if err := in.read(ctx, []store.Part{part}); err != nil {
+		return heard, err
+	}
+	for _, step := range in.decoded[part.ID].Steps {
+		if heard.lasted = max(heard.lasted, step.SeenRunning.Sub(step.Start)); step.ID == scriptStep {
+			heard.script = &step
+		}
+	}
+	for _, world := range in.decoded[part.ID].Worlds {
+		heard.lasted = max(heard.lasted, world.End.Sub(world.Start))
+	}
+	return heard, nil
+}
+
+// Stint is parts that are all of one run, oldest first.
+type Stint []Heard
+
 // ByScript divides parts, oldest first, wherever the batch script began again. Each run of a job has one script.
-func ByScript(parts []Heard) (runs [][]Heard) {
+func ByScript(parts []Heard) (stints []Stint) {
 	var began time.Time
 	from := 0
 	for i, part := range parts {
-		for _, step := range part.Steps {
-			if step.ID != "batch" || step.Start.Equal(began) {
-				continue
-			}
-			// Parts of about the same time may be listed before the script's own.
-			cut := slices.IndexFunc(parts[:i+1], func(other Heard) bool { return other.At >= part.At-int64(rounding.Seconds()) })
-			if !began.IsZero() && cut > from {
-				runs, from = append(runs, parts[from:cut]), cut
-			}
-			began = step.Start
+		if part.script == nil || part.script.Start.Equal(began) {
+			continue
 		}
+		// Parts of about the same time may be listed before the script's own.
+		cut := slices.IndexFunc(parts[:i+1], func(other Heard) bool { return other.At >= part.At-int64(rounding.Seconds()) })
+		if !began.IsZero() && cut > from {
+			stints, from = append(stints, parts[from:cut]), cut
+		}
+		began = part.script.Start
 	}
-	return append(runs, parts[from:])
+	return append(stints, parts[from:])
 }
 
-// Estimate describes a run by its parts alone. Its name and its account are those of any other of the job's runs.
-func Estimate(parts []Heard, others []profile.Job) profile.Job {
-	first := parts[0]
+// Start is when its first step began.
+func (s Stint) Start() time.Time { return time.Unix(s[0].At, 0) }
+
+func (s Stint) script() *profile.Step {
+	if at := slices.IndexFunc(s, func(part Heard) bool { return part.script != nil }); at >= 0 {
+		return s[at].script
+	}
+	return nil
+}
+
+// Joins returns the run that it belongs to although its dates say otherwise, or -1. Only a second script proves another run:
+// a step may begin as Slurm ends its job, and an estimated run is only as long as the nodes that had reported could tell.
+func (s Stint) Joins(runs []profile.Job) int {
+	for at, run := range slices.Backward(runs) {
+		if run.Estimated && run.UID == s[0].UID && (!hasScript(run) || s.script() == nil && !s.Start().Before(run.Start)) {
+			return at
+		}
+	}
+	if s.script() != nil {
+		return -1
+	}
+	return RunOf(s[0].Part, runs, ClockSlack)
+}
+
+func hasScript(run profile.Job) bool {
+	return slices.ContainsFunc(run.Steps, func(step profile.AccountedStep) bool { return step.ID == scriptStep })
+}
+
+// Estimate describes its run by the parts alone, and by what any other run of the job has in common with it.
+func (s Stint) Estimate(others []profile.Job) profile.Job {
+	first := s[0]
 	job := profile.Job{
-		Cluster: first.Cluster, ID: first.JobID, DisplayID: strconv.FormatUint(uint64(first.JobID), 10), UID: first.UID,
-		Start: time.Unix(first.At, 0),
+		Cluster: first.Cluster, ID: first.JobID, DisplayID: strconv.FormatUint(uint64(first.JobID), 10), UID: first.UID, Start: s.Start(),
+	}
+	if script := s.script(); script != nil {
+		if job.Name = script.JobName; profile.IsArrayTask(script.ArrayTask) {
+			job.DisplayID = script.ArrayTask
+		}
 	}
 	for _, other := range others {
 		if other.UID == job.UID && len(other.Components) == 0 {
@@ -49,24 +103,19 @@ func Estimate(parts []Heard, others []profile.Job) profile.Job {
 			job.Partition, job.Submission = other.Partition, cmp.Or(other.Submission, job.Submission)
 		}
 	}
-	EstimateEnd(&job, parts, others)
-	return job
+	return s.Ending(job, others)
 }
 
-// EstimateEnd ends a run when the last of its steps was seen to have ended, or else when the job began again.
-func EstimateEnd(job *profile.Job, parts []Heard, others []profile.Job) {
+// Ending ends its run when that was last seen running.
+func (s Stint) Ending(job profile.Job, others []profile.Job) profile.Job {
 	end := job.Start
-	for _, part := range parts {
-		at := time.Unix(part.At, 0)
-		for _, step := range part.Steps {
-			if step.Ended { // the node's own clock is good only for lengths
-				at = at.Add(max(0, step.SeenEnded.Sub(step.Start)).Round(time.Second))
-				break
-			}
+	for _, part := range s {
+		if seen := time.Unix(part.At, 0).Add(part.lasted.Round(time.Second)); seen.After(end) {
+			end = seen
 		}
-		if at.After(end) {
-			end = at
-		}
+	}
+	if script := s.script(); script != nil && !hasScript(job) {
+		job.Steps = append(slices.Clone(job.Steps), profile.AccountedStep{ID: scriptStep, Nodes: script.Node, NodeCount: 1})
 	}
 	job.State, job.Estimated = profile.UnknownState, true
 	for _, other := range others {
@@ -77,4 +126,5 @@ func EstimateEnd(job *profile.Job, parts []Heard, others []profile.Job) {
 		}
 	}
 	job.EndAt(end)
+	return job
 }

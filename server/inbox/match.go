@@ -68,6 +68,16 @@ func AllWithin(parts []store.Part, run profile.Job) bool {
 	return parts[0].At >= run.Start.Add(-rounding).Unix() && parts[len(parts)-1].At <= run.End.Add(rounding).Unix()
 }
 
+// AllFit reports whether every part is within a run that has ended.
+func AllFit(parts []store.Part, runs []profile.Job, lateness time.Duration) bool {
+	for at, matched := range ByRun(parts, runs, lateness) {
+		if at < 0 || runs[at].End.IsZero() || !AllWithin(matched, runs[at]) {
+			return false
+		}
+	}
+	return true
+}
+
 // IsAnothers reports whether a part's job id was another user's at its time. A record that lacks its owner says root.
 func IsAnothers(part store.Part, runs []profile.Job) bool {
 	return slices.ContainsFunc(runs, func(run profile.Job) bool {

@@ -19,11 +19,13 @@ func TestLostAccounting(t *testing.T) {
 	}
 	ring := func(script string) job { return addressed(srunOpenMPI+script, fourRanks()...) }
 	whole, end, first, second := ring("; exit 3"), ring("; sleep 2"), ring(requeueOnce), ring(requeueOnce)
+	// A program may begin after Slurm has ended its job, as one that saves its state does.
+	parting := addressed("trap 'sleep 3; ./ring-mpich; exit' TERM; sleep 2; scontrol requeuehold $SLURM_JOB_ID; sleep 60 & wait")
 	array, het := addressed("./ring-mpich", "--array=1-3"), addressed("srun --het-group=1 ./ring-openmpi", "-n1", ":", "-n3")
 	first.hastenRequeued()
 	second.hastenRequeued()
 	c.eventually("all have ended", func() bool {
-		return c.must("squeue", "-h") == "" && !strings.Contains(c.must("sacct", "-nXD", "-o", "End"), "Unknown")
+		return c.must("squeue", "-h", "-o", "%i %t") == parting.id+" PD\n" && !strings.Contains(c.must("sacct", "-nXD", "-o", "State"), "RUNNING")
 	})
 	billed := whole.must("sacct", "-nPX", "-j", whole.id, "-o", "CPUTimeRAW")
 	whole.forget("")
@@ -31,7 +33,6 @@ func TestLostAccounting(t *testing.T) {
 	first.forget("AND state <> " + completed)
 	second.forget("AND state = " + completed)
 	c.sql("UPDATE " + jobRows + " SET time_end = 0, state = 1 WHERE id_job = " + end.id)
-	c.sql("DELETE step FROM slurm_acct_db.test_step_table AS step JOIN " + jobRows + " USING (job_db_inx) WHERE id_job = " + end.id)
 	c.sql(fmt.Sprintf("DELETE FROM %s WHERE id_array_job = %s AND id_array_task > 1 OR het_job_id = %s", jobRows, array.id, het.id))
 	startServer()
 
@@ -41,6 +42,16 @@ func TestLostAccounting(t *testing.T) {
 			j.checkMailed("(lost)", "failed with exit status 3", "4 CPUs in partition main")
 			if j.checkRing(); fmt.Sprintln(j.report().Time.CoreSeconds) != billed {
 				c.t.Errorf("%v core-seconds, and sacct had %s", j.report().Time.CoreSeconds, billed)
+			}
+		},
+		"nothing": func(c cluster) {
+			j := job{c, parting.id}
+			defer c.must("scancel", j.id)
+			c.eventually("its program is merged", func() bool {
+				return c.sql("SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL AND job_id = "+j.id) == "0"
+			})
+			if j.checkMailed("requeued after"); len(j.report().Worlds) != 1 {
+				c.t.Errorf("%+v", j.report())
 			}
 		},
 		"its end":        func(c cluster) { job{c, end.id}.checkMailed("completed after", "100 kB in 40") },
@@ -86,17 +97,20 @@ func (j job) checkTasksStored(count string) {
 	j.digest()
 }
 
-// One of its nodes reports only after the mail, and must find the run that the other's parts have made.
+// The node with the job's script reports only after the mail, and must find the run that the other's parts have made.
 func forgottenByAll(c cluster) {
 	c.onNode("head", "printf '\\nMinJobAge=2\\n' >>/etc/slurm/slurm.conf; scontrol reconfigure")
-	startServer, startCollector := c.without("server"), c.without("collector", "node2")
-	j := c.submit(srunOpenMPI+"; sleep 2", fourRanks(flag)...)
+	startServer, startCollector := c.without("server"), c.without("collector", "node1")
+	j, array := c.submit("sleep 3; "+srunOpenMPI, fourRanks(flag)...), c.submit("./ring-mpich", flag, "--array=1-3", "-wnode2", "-Jsweep")
 	j.outcome()
-	c.eventually("the controller has forgotten it", func() bool { return c.run("scontrol", "show", "job", j.id).Status != 0 })
+	c.eventually("the controller has forgotten them", func() bool { return c.must("squeue", "-h", "-tall") == "" })
 	j.forget("")
+	c.sql("DELETE FROM " + jobRows + " WHERE id_array_job = " + array.id)
 	startServer()
 	mail := j.mail()
-	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "ended after", "ranks 2-3")
+	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "ended after", "or more", "ranks 0-1")
+	array.checkTasksStored("3")
+	rig.CheckContains(c.t, array.digest().subject, "(sweep)")
 	startCollector()
 	c.eventually("the late data is merged", func() bool { return j.report().Complete })
 	j.checkRing()

@@ -30,7 +30,7 @@ func jobFacts(job summary.Job) document.Facts {
 	if job.State == "RUNNING" {
 		link = " for "
 	}
-	end := outcome(job) + link + elapsed(job.Seconds()) +
+	end := outcome(job) + link + elapsed(job.Seconds()) + document.OnlyIf(job.Estimated, " or more (Slurm has lost its end)") +
 		document.OnlyIf(job.SuspendedSeconds > 0, ", not counting "+elapsed(job.SuspendedSeconds)+" suspended")
 	return document.Facts{
 		{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), end)},
