@@ -113,8 +113,9 @@ func TestAUsersJobsShareNames(t *testing.T) {
 		helper, sites := NewHelper("/bin/sh", "-c", test.script), make([]*profile.Site, 12)
 		var jobs sync.WaitGroup
 		for i := range sites {
-			world := &profile.World{Cells: []profile.Cell{{CellKey: profile.CellKey{Site: profile.Site{Module: "/app", BuildID: test.buildID}}}}}
+			world := &profile.World{Cells: make([]profile.Cell, 1)}
 			sites[i] = world.Sites()[0]
+			sites[i].Module, sites[i].BuildID = "/app", test.buildID
 			jobs.Go(func() {
 				helper.As(&syscall.Credential{Uid: 1000 + uint32(i)%test.users}).Name(t.Context(), []*profile.World{world})
 			})

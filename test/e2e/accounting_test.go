@@ -25,7 +25,8 @@ func TestLostAccounting(t *testing.T) {
 	first.hastenRequeued()
 	second.hastenRequeued()
 	c.eventually("all have ended", func() bool {
-		return c.must("squeue", "-h", "-o", "%i %t") == parting.id+" PD\n" && !strings.Contains(c.must("sacct", "-nXD", "-o", "State"), "RUNNING")
+		return c.must("squeue", "-h", "-o", "%i %t") == parting.id+" PD\n" &&
+			!strings.Contains(c.must("sacct", "-nXD", "-o", "State"), "RUNNING")
 	})
 	billed := whole.must("sacct", "-nPX", "-j", whole.id, "-o", "CPUTimeRAW")
 	whole.forget("")
@@ -93,7 +94,9 @@ func (j job) checkBothRuns() {
 
 func (j job) checkTasksStored(count string) {
 	j.t.Helper()
-	j.eventually("all tasks are stored", func() bool { return j.sql("SELECT COUNT(end_time) FROM commprof_run WHERE array_id = "+j.id) == count })
+	j.eventually("all tasks are stored", func() bool {
+		return j.sql("SELECT COUNT(end_time) FROM commprof_run WHERE array_id = "+j.id) == count
+	})
 	j.digest()
 }
 
