@@ -84,9 +84,14 @@ func (u *Uploader) Run(ctx context.Context) {
 		err := u.drain(ctx)
 		wait := waits.after(err)
 		if err == nil {
+			var again <-chan time.Time
+			if !u.spool.Tidy() { // they would pass for parts that cannot be sent
+				again = time.After(idleInterval)
+			}
 			select {
 			case <-ctx.Done():
 			case <-u.spool.Added():
+			case <-again:
 			}
 		} else if ctx.Err() == nil && (!store.IsBusy(err) || wait >= longestJitter/3) {
 			u.log.Warn("cannot write to the database; the spool keeps the data", "error", err)

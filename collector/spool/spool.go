@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,8 +44,8 @@ type Spool struct {
 	mutex       sync.Mutex
 	last        int64
 	limit, used int64
-	waiting     map[Entry]int64 // their sizes
-	stuck       map[Entry]bool  // dealt with, on a disk that would not let them go
+	waiting     map[Entry]int64        // their sizes
+	stuck       map[Entry]func() error // dealt with, on a disk that would not let them go; and how they are to go
 }
 
 // Entry is the path of one spooled part.
@@ -64,7 +65,7 @@ func Open(path string, limit int64) (*Spool, error) {
 		_ = directory.Close()
 		return nil, fmt.Errorf("another collector is using %s", path)
 	}
-	s := &Spool{directory: directory, added: retry.NewAlarm(), limit: limit, stuck: map[Entry]bool{}}
+	s := &Spool{directory: directory, added: retry.NewAlarm(), limit: limit, stuck: map[Entry]func() error{}}
 	unfinished, _ := s.files(func(name string) bool {
 		return name[0] == '.' && strings.Contains(name, suffix) || strings.HasPrefix(name, ".writing-") // the latter up to 1968fd3
 	})
@@ -152,7 +153,7 @@ func (s *Spool) List() ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return s.stuck[entry] })
+	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return s.stuck[entry] != nil })
 	known := s.waiting
 	s.used, s.waiting = 0, make(map[Entry]int64, len(entries))
 	for _, entry := range entries {
@@ -194,22 +195,38 @@ func (e Entry) Read() (header store.Part, data []byte, err error) {
 }
 
 // Remove deletes a part that the database has.
-func (s *Spool) Remove(entry Entry) { s.dequeue(entry, os.Remove(string(entry))) }
+func (s *Spool) Remove(entry Entry) {
+	s.dequeue(entry, func() error { return os.Remove(string(entry)) })
+}
 
 // dequeue goes on without a disk that has become read-only. The next collector sends the part again, to no harm.
-func (s *Spool) dequeue(entry Entry, err error) {
+func (s *Spool) dequeue(entry Entry, dispose func() error) {
+	isGone := disposed(dispose)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.used -= s.waiting[entry]
 	delete(s.waiting, entry)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.stuck[entry] = true
+	if !isGone {
+		s.stuck[entry] = dispose
 	}
+}
+
+func disposed(dispose func() error) bool {
+	err := dispose()
+	return err == nil || errors.Is(err, fs.ErrNotExist)
+}
+
+// Tidy tries again to be rid of the files that the disk would not let go, and reports whether none is left.
+func (s *Spool) Tidy() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	maps.DeleteFunc(s.stuck, func(_ Entry, dispose func() error) bool { return disposed(dispose) })
+	return len(s.stuck) == 0
 }
 
 // SetAside takes a file out of the queue but keeps it. It returns the oldest such files, which it deleted to make room.
 func (s *Spool) SetAside(entry Entry) (deleted []Entry) {
-	s.dequeue(entry, os.Rename(string(entry), string(entry)+asideSuffix))
+	s.dequeue(entry, func() error { return os.Rename(string(entry), string(entry)+asideSuffix) })
 	aside, _ := s.files(func(name string) bool { return strings.HasSuffix(name, asideSuffix) })
 	room := s.limit - s.room()
 	for _, old := range slices.Backward(aside) {

@@ -43,7 +43,8 @@ func TestChaos(t *testing.T) {
 	healed := time.Now()
 
 	// The last look comes when the server has nothing left to send, so a doubled mail cannot be still on its way.
-	atRest := waitUntil(func() bool { return isAtRest(c) })
+	var waiting string
+	waitUntil(func() bool { waiting = whatWaits(c); return waiting == "" })
 	result := count(jobs, gather(c, faults))
 	fmt.Printf("%d faults in %.0f s; at rest %.0f s after the last\n\n%s\n",
 		len(faults), healed.Sub(began).Seconds(), time.Since(healed).Seconds(), result)
@@ -55,8 +56,8 @@ func TestChaos(t *testing.T) {
 	if len(result[runsSuspended]) == 0 && slices.ContainsFunc(jobs, func(j job) bool { return j.suspended }) {
 		t.Error("no report shows a suspension")
 	}
-	if !atRest {
-		t.Error("data is still waiting on a node or in the database")
+	if waiting != "" {
+		t.Error("still waiting:\n" + waiting)
 	}
 	if t.Failed() {
 		keepLogs(c, faults)
@@ -174,14 +175,16 @@ func tendQueue(c rig.Cluster) int {
 	done`), "\n")
 }
 
-func isAtRest(c rig.Cluster) bool {
-	const waiting = "find /run/commprof -mindepth 1; find /run/commprof-spool -name '*.part'"
+func whatWaits(c rig.Cluster) string {
+	const files = "find /run/commprof -mindepth 1; find /run/commprof-spool -name '*.part'"
+	waiting := c.OnNode("node1", files) + c.OnNode("node2", files) + c.SQL(`SELECT DISTINCT 'parts of', job_id FROM commprof_part
+		WHERE run_id IS NULL UNION SELECT 'the mail of', job_id FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed')`)
 	// The server finds a run of which no node has reported only some minutes after its end.
 	stored, _ := strconv.Atoi(c.SQL("SELECT COUNT(*) FROM commprof_run"))
-	isStored := stored >= strings.Count(read(c, "log/jobs.log"), "\n")
-	return isStored && c.OnNode("node1", waiting)+c.OnNode("node2", waiting) == "" && c.SQL(`SELECT
-		(SELECT COUNT(*) FROM commprof_part WHERE run_id IS NULL) +
-		(SELECT COUNT(*) FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed'))`) == "0"
+	if ended := strings.Count(read(c, "log/jobs.log"), "\n"); stored < ended {
+		waiting += fmt.Sprintln(ended-stored, "runs")
+	}
+	return waiting
 }
 
 func keepLogs(c rig.Cluster, faults []fault) {

@@ -15,6 +15,7 @@ func TestDiskFaults(t *testing.T) {
 		"read-only spool":    func(c cluster) { badSpool(c, "read-only", "read-only file system") },
 		"full run directory": fullRunDirectory, "corrupt spool file": corruptSpoolFile,
 		"read-only database":                        readOnlyDatabase,
+		"spool turns read-only":                     readOnlyAfterSpooling,
 		"probe removed under a job":                 probeRemoved,
 		"run directory turns read-only after a job": readOnlyAfterAJob,
 		"run directory fills":                       func(c cluster) { spoiltUnderAStep(c, "full", "no room for their counters") },
@@ -70,6 +71,18 @@ func readOnlyDatabase(c cluster) {
 	j, mend := c.runUnderReadOnlyDatabase("--read-only")
 	mend()
 	j.checkSurvived()
+}
+
+// Its parts are sent and cannot be deleted. No later job comes to stir the collector.
+func readOnlyAfterSpooling(c cluster) {
+	c.spoil("sound", "spool")
+	j, mendDatabase := c.runUnderReadOnlyDatabase("--read-only")
+	c.eventually("all is spooled", func() bool { return c.onNode("node2", "ls -A /run/commprof") == "" })
+	mend := c.spoil("read-only", "spool")
+	mendDatabase()
+	j.checkSurvived()
+	mend()
+	c.eventually("the spool is empty", func() bool { return c.onNode("node2", "find /run/commprof-spool -name '*.part'") == "" })
 }
 
 func fullRunDirectory(c cluster) {
