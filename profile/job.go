@@ -31,6 +31,13 @@ type Job struct {
 	Estimated   bool          `json:"estimated,omitempty"`    // Slurm has lost its end, so its times are from what its nodes saw
 
 	Submission Submission `json:"-"` // never stored, as an owner may pass a profile on
+	ScriptEnd  ScriptEnd  `json:"-"` // only while accounting lacks the job's own
+}
+
+// ScriptEnd is how a job's batch step ended.
+type ScriptEnd struct {
+	At              time.Time
+	State, ExitCode string
 }
 
 // UnknownState is that of a job whose end Slurm has lost.

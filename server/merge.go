@@ -36,9 +36,9 @@ type merger struct {
 type watch struct {
 	parts     int
 	lastAsked time.Time
-	settles   time.Time              // from when what accounting lacks of it is lost; zero if that is not known
-	waits     waits                  // the pool's; a heterogeneous job's are with the first of its ids that is pending
-	heard     map[string]inbox.Heard // likewise; by part
+	settles   time.Time // from when what accounting lacks of it is lost; zero if that is not known
+	waits     waits     // the pool's; a heterogeneous job's are with the first of its ids that is pending
+	read      readings  // likewise
 }
 
 // records are the runs of some jobs, by job id.
@@ -50,7 +50,7 @@ type pendingJob struct {
 	lateness time.Duration
 	settled  bool // neither accounting nor its nodes are expected to tell more
 	waits    waits
-	heard    map[string]inbox.Heard
+	read     readings
 }
 
 func (m *merger) round(ctx context.Context) error {
@@ -76,7 +76,7 @@ func (m *merger) round(ctx context.Context) error {
 		w, deadline := m.watched[job.JobKey], m.settings.Server.Deadline
 		key := m.firstPending(job.JobKey, runs[job.JobID])
 		look := pendingJob{
-			PendingJob: job, lateness: inbox.Lateness(job.Idle, deadline), waits: m.watched[key].waits, heard: m.watched[key].heard,
+			PendingJob: job, lateness: inbox.Lateness(job.Idle, deadline), waits: m.watched[key].waits, read: m.watched[key].read,
 			settled: job.Idle >= deadline && !w.settles.IsZero() && w.lastAsked.After(w.settles),
 		}
 		started := m.pool.start(ctx, key, func() error {
@@ -103,7 +103,7 @@ func (m *merger) selectDue(pending []store.PendingJob) []store.PendingJob {
 	for _, job := range pending {
 		w := m.watched[job.JobKey]
 		if w == nil {
-			w = &watch{waits: waits{}, heard: map[string]inbox.Heard{}}
+			w = &watch{waits: waits{}, read: newReadings()}
 		}
 		if w.parts != job.Parts {
 			w.settles = time.Time{}
@@ -148,25 +148,20 @@ func (m *merger) advance(ctx context.Context, job pendingJob, accounting records
 	if err != nil {
 		return err
 	}
-	if job.settled && !inbox.AllFit(parts, accounting[job.JobID], job.lateness) {
-		return m.advanceLost(ctx, job, accounting)
+	byRun := inbox.ByRun(parts, accounting[job.JobID], job.lateness)
+	if inbox.HasMisfit(byRun, accounting[job.JobID], job.settled) {
+		return m.advanceMisfit(ctx, job, accounting)
 	}
-	if mustWait, err := m.hasExtraScript(ctx, job, parts, accounting[job.JobID]); mustWait {
-		return err
-	}
-	return m.finishRuns(ctx, job, parts, accounting)
+	return m.finishRuns(ctx, job, byRun, accounting)
 }
 
-func (m *merger) finishRuns(ctx context.Context, job pendingJob, parts []store.Part, accounting records) error {
-	const noRun = -1
-	runs := accounting[job.JobID]
-	byRun := inbox.ByRun(parts, runs, job.lateness)
+func (m *merger) finishRuns(ctx context.Context, job pendingJob, byRun map[int][]store.Part, accounting records) error {
 	var failures []error
-	if orphans := byRun[noRun]; job.Idle > orphanAge && len(orphans) > 0 {
+	if orphans := byRun[inbox.NoRun]; job.Idle > orphanAge && len(orphans) > 0 {
 		m.log.Warn("setting aside parts whose job accounting does not show", "job", job.JobID, "parts", len(orphans))
 		failures = append(failures, m.db.SetAside(ctx, orphans))
 	}
-	for at, run := range runs {
+	for at, run := range accounting[job.JobID] {
 		if len(byRun[at]) > 0 {
 			otherComponents := slices.DeleteFunc(run.IDs(), func(id uint32) bool { return id == job.JobID })
 			others, err := inbox.Pending(ctx, m.db, run, otherComponents, accounting, job.lateness)

@@ -150,12 +150,24 @@ func parseAccounting(output, delimiter string) ([]profile.Job, error) {
 			jobs[last].Steps = append(jobs[last].Steps, profile.AccountedStep{
 				ID: step, Nodes: row[columnNodes], NodeCount: nodes, Start: parseTime(row[columnStart]), OutOfMemory: ranOutOfMemory(row),
 			})
+			if job := &jobs[last]; step == "batch" && job.End.IsZero() && !parseTime(row[columnEnd]).Before(job.Start) {
+				job.ScriptEnd = scriptEndOf(row)
+			}
 		}
 	}
 	for i := range jobs {
 		startFromSteps(&jobs[i])
 	}
 	return jobs, nil
+}
+
+// scriptEndOf reads a batch step's row. That says "cancelled" for a time limit and for preemption too.
+func scriptEndOf(row []string) profile.ScriptEnd {
+	end := profile.ScriptEnd{At: parseTime(row[columnEnd]), State: row[columnState], ExitCode: row[columnExitCode]}
+	if strings.HasPrefix(end.State, "CANCELLED") {
+		end.State = profile.UnknownState
+	}
+	return end
 }
 
 // startFromSteps mends the record of a run that began and was requeued while slurmdbd was down: Slurm leaves it with no start.

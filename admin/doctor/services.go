@@ -108,6 +108,9 @@ func (v *visit) accounting(ctx context.Context) check.Results {
 				Do("Run: %s", slurm.MakeOperator(account))
 		}
 	}
+	if _, err := v.slurm.Backlog(ctx); err != nil {
+		return link.Warn("sdiag fails: %v.", err).Do("Mend that. Without it, a job that accounting loses gets no report.")
+	}
 	return link.Pass("sacct answers.")
 }
 

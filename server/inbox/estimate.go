@@ -11,7 +11,13 @@ import (
 	"commprof/store"
 )
 
-const scriptStep = "batch"
+// ScriptAmong returns the step of the batch script, or nil.
+func ScriptAmong(steps []profile.Step) *profile.Step {
+	if at := slices.IndexFunc(steps, func(step profile.Step) bool { return step.ID == "batch" }); at >= 0 {
+		return new(steps[at])
+	}
+	return nil
+}
 
 // Heard is what a part tells of its run.
 type Heard struct {
@@ -26,10 +32,9 @@ func (in *Inbox) Hear(ctx context.Context, part store.Part) (Heard, error) {
 	if err := in.read(ctx, []store.Part{part}); err != nil {
 		return heard, err
 	}
+	heard.script = ScriptAmong(in.decoded[part.ID].Steps)
 	for _, step := range in.decoded[part.ID].Steps {
-		if heard.lasted = max(heard.lasted, step.SeenRunning.Sub(step.Start)); step.ID == scriptStep {
-			heard.script = &step
-		}
+		heard.lasted = max(heard.lasted, step.SeenRunning.Sub(step.Start))
 	}
 	for _, world := range in.decoded[part.ID].Worlds {
 		heard.lasted = max(heard.lasted, world.End.Sub(world.Start))
@@ -58,8 +63,7 @@ func ByScript(parts []Heard) (stints []Stint) {
 	return append(stints, parts[from:])
 }
 
-// Start is when its first step began.
-func (s Stint) Start() time.Time { return time.Unix(s[0].At, 0) }
+func (s Stint) start() time.Time { return time.Unix(s[0].At, 0) }
 
 func (s Stint) script() *profile.Step {
 	if at := slices.IndexFunc(s, func(part Heard) bool { return part.script != nil }); at >= 0 {
@@ -68,29 +72,11 @@ func (s Stint) script() *profile.Step {
 	return nil
 }
 
-// Joins returns the run that it belongs to although its dates say otherwise, or -1. Only a second script proves another run:
-// a step may begin as Slurm ends its job, and an estimated run is only as long as the nodes that had reported could tell.
-func (s Stint) Joins(runs []profile.Job) int {
-	for at, run := range slices.Backward(runs) {
-		if run.Estimated && run.UID == s[0].UID && (!hasScript(run) || s.script() == nil && !s.Start().Before(run.Start)) {
-			return at
-		}
-	}
-	if s.script() != nil {
-		return -1
-	}
-	return RunOf(s[0].Part, runs, ClockSlack)
-}
-
-func hasScript(run profile.Job) bool {
-	return slices.ContainsFunc(run.Steps, func(step profile.AccountedStep) bool { return step.ID == scriptStep })
-}
-
-// Estimate describes its run by the parts alone, and by what any other run of the job has in common with it.
-func (s Stint) Estimate(others []profile.Job) profile.Job {
+// estimate describes its run by the parts alone, and by what any other run of the job has in common with it.
+func (s Stint) estimate(others []profile.Job) profile.Job {
 	first := s[0]
 	job := profile.Job{
-		Cluster: first.Cluster, ID: first.JobID, DisplayID: strconv.FormatUint(uint64(first.JobID), 10), UID: first.UID, Start: s.Start(),
+		Cluster: first.Cluster, ID: first.JobID, DisplayID: strconv.FormatUint(uint64(first.JobID), 10), UID: first.UID, Start: s.start(),
 	}
 	if script := s.script(); script != nil {
 		if job.Name = script.JobName; profile.IsArrayTask(script.ArrayTask) {
@@ -103,19 +89,21 @@ func (s Stint) Estimate(others []profile.Job) profile.Job {
 			job.Partition, job.Submission = other.Partition, cmp.Or(other.Submission, job.Submission)
 		}
 	}
-	return s.Ending(job, others)
+	return s.ending(job, others)
 }
 
-// Ending ends its run when that was last seen running.
-func (s Stint) Ending(job profile.Job, others []profile.Job) profile.Job {
+// ending ends its run with the script, if accounting has that, and else when it was last seen running.
+func (s Stint) ending(job profile.Job, others []profile.Job) profile.Job {
+	if script := job.ScriptEnd; !script.At.IsZero() {
+		job.State, job.ExitCode = script.State, script.ExitCode
+		job.EndAt(script.At)
+		return job
+	}
 	end := job.Start
 	for _, part := range s {
 		if seen := time.Unix(part.At, 0).Add(part.lasted.Round(time.Second)); seen.After(end) {
 			end = seen
 		}
-	}
-	if script := s.script(); script != nil && !hasScript(job) {
-		job.Steps = append(slices.Clone(job.Steps), profile.AccountedStep{ID: scriptStep, Nodes: script.Node, NodeCount: 1})
 	}
 	job.State, job.Estimated = profile.UnknownState, true
 	for _, other := range others {

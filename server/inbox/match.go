@@ -53,7 +53,10 @@ func RunOf(part store.Part, runs []profile.Job, lateness time.Duration) int {
 	return best
 }
 
-// ByRun sorts parts by what RunOf says.
+// NoRun is where ByRun puts the parts that match none.
+const NoRun = -1
+
+// ByRun sorts parts, oldest first, by what RunOf says.
 func ByRun(parts []store.Part, runs []profile.Job, lateness time.Duration) map[int][]store.Part {
 	byRun := map[int][]store.Part{}
 	for _, part := range parts {
@@ -63,26 +66,18 @@ func ByRun(parts []store.Part, runs []profile.Job, lateness time.Duration) map[i
 	return byRun
 }
 
-// AllWithin reports whether parts, oldest first, match a run that has ended without any allowance for clocks.
-func AllWithin(parts []store.Part, run profile.Job) bool {
-	return parts[0].At >= run.Start.Add(-rounding).Unix() && parts[len(parts)-1].At <= run.End.Add(rounding).Unix()
-}
-
-// AllFit reports whether every part is within a run that has ended.
-func AllFit(parts []store.Part, runs []profile.Job, lateness time.Duration) bool {
-	for at, matched := range ByRun(parts, runs, lateness) {
-		if at < 0 || runs[at].End.IsZero() || !AllWithin(matched, runs[at]) {
-			return false
+// HasMisfit reports whether a part lies outside the run that it is matched with. With isFinal, so does one without a run that has ended.
+func HasMisfit(byRun map[int][]store.Part, runs []profile.Job, isFinal bool) bool {
+	for at, parts := range byRun {
+		if at == NoRun || runs[at].End.IsZero() {
+			if isFinal {
+				return true
+			}
+		} else if parts[0].At < runs[at].Start.Add(-rounding).Unix() || parts[len(parts)-1].At > runs[at].End.Add(rounding).Unix() {
+			return true
 		}
 	}
-	return true
-}
-
-// IsAnothers reports whether a part's job id was another user's at its time. A record that lacks its owner says root.
-func IsAnothers(part store.Part, runs []profile.Job) bool {
-	return slices.ContainsFunc(runs, func(run profile.Job) bool {
-		return run.UID != 0 && run.UID != part.UID && RunOf(store.Part{UID: run.UID, At: part.At}, []profile.Job{run}, ClockSlack) == 0
-	})
+	return false
 }
 
 // Pending lists the unmerged parts of a run that came under some of its ids. A heterogeneous job has one for each component.

@@ -111,7 +111,7 @@ func forgottenByAll(c cluster) {
 	c.sql("DELETE FROM " + jobRows + " WHERE id_array_job = " + array.id)
 	startServer()
 	mail := j.mail()
-	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "ended after", "or more", "ranks 0-1")
+	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "Slurm has lost its end", "ranks 0-1")
 	array.checkTasksStored("3")
 	rig.CheckContains(c.t, array.digest().subject, "(sweep)")
 	startCollector()

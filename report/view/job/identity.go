@@ -30,8 +30,11 @@ func jobFacts(job summary.Job) document.Facts {
 	if job.State == "RUNNING" {
 		link = " for "
 	}
-	end := outcome(job) + link + elapsed(job.Seconds()) + document.OnlyIf(job.Estimated, " or more (Slurm has lost its end)") +
+	end := outcome(job) + link + elapsed(job.Seconds()) +
 		document.OnlyIf(job.SuspendedSeconds > 0, ", not counting "+elapsed(job.SuspendedSeconds)+" suspended")
+	if job.Estimated {
+		end = outcome(job) + document.OnlyIf(job.Seconds() >= 1, " after at least "+elapsed(job.Seconds())) + " (Slurm has lost its end)"
+	}
 	return document.Facts{
 		{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), end)},
 		{Label: "Nodes", Value: cmp.Or(nodes, "unknown")},
