@@ -49,7 +49,8 @@ func (m *merger) advanceMisfit(ctx context.Context, job pendingJob, accounting r
 		if err != nil {
 			return err
 		}
-		placing.IsFinal = !slices.ContainsFunc(shown[job.JobID], func(run profile.Job) bool { return !run.Start.IsZero() && run.End.IsZero() })
+		isRunning := func(run profile.Job) bool { return !run.Start.IsZero() && run.End.IsZero() }
+		placing.IsFinal = !slices.ContainsFunc(shown[job.JobID], isRunning)
 		accounting[job.JobID] = placing.Runs
 		for id, runs := range shown {
 			accounting[id] = inbox.WithRuns(accounting[id], runs...)

@@ -17,7 +17,8 @@ type Placing struct {
 	Oldest  time.Time           // no run is made of parts from before this
 }
 
-// Place takes the stints that RunOf has matched with one run, or with none. It returns the start of each one's run, or zero if it must wait.
+// Place takes the stints that RunOf has matched with one run, or with none.
+// It returns the start of each one's run, or zero if it must wait.
 func (p *Placing) Place(stints []Stint) []time.Time {
 	starts, order := make([]time.Time, len(stints)), make([]int, len(stints))
 	for i := range order {

@@ -178,7 +178,8 @@ func tendQueue(c rig.Cluster) int {
 func whatWaits(c rig.Cluster) string {
 	const files = "find /run/commprof -mindepth 1; find /run/commprof-spool -name '*.part'"
 	waiting := c.OnNode("node1", files) + c.OnNode("node2", files) + c.SQL(`SELECT DISTINCT 'parts of', job_id FROM commprof_part
-		WHERE run_id IS NULL UNION SELECT 'the mail of', job_id FROM commprof_run WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed')`)
+		WHERE run_id IS NULL UNION SELECT 'the mail of', job_id FROM commprof_run
+		WHERE mail_state IN ('waiting', 'held', 'due', 'unconfirmed')`)
 	// The server finds a run of which no node has reported only some minutes after its end.
 	stored, _ := strconv.Atoi(c.SQL("SELECT COUNT(*) FROM commprof_run"))
 	if ended := strings.Count(read(c, "log/jobs.log"), "\n"); stored < ended {
