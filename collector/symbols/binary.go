@@ -60,6 +60,8 @@ func (b binary) buildID() string {
 	return ""
 }
 
+const fingerprintDigits = 16
+
 // fingerprint is what the probe puts in the place of a missing build id: see segment.FingerprintSpan.
 func (b binary) fingerprint() string {
 	const span = segment.FingerprintSpan

@@ -104,12 +104,13 @@ func TestAUsersJobsShareNames(t *testing.T) {
 	}
 	// Each helper's answer differs, so jobs with the same name have had it from one helper.
 	const named = `echo '{"names":[{"function":"'$$'"}]}'`
+	const id, fingerprint = "00112233445566778899aabbccddeeff00112233", "0011223344556677"
 	const unread = `echo '{"names":[{"function":"'$$'"}],"gaps":[{"reason":"module_unreadable","name":"/app"}]}'`
 	for _, test := range []struct {
 		script, buildID string
 		users           uint32
 		most, least     int
-	}{{named, "ab", 1, perUser, 1}, {named, "ab", 12, 12, 12}, {named, "", 1, 12, 12}, {unread, "ab", 1, 12, 12}} {
+	}{{named, id, 1, perUser, 1}, {named, id, 12, 12, 12}, {named, "", 1, 12, 12}, {named, fingerprint, 1, 12, 12}, {unread, id, 1, 12, 12}} {
 		helper, sites := NewHelper("/bin/sh", "-c", test.script), make([]*profile.Site, 12)
 		var jobs sync.WaitGroup
 		for i := range sites {

@@ -48,14 +48,15 @@ func (n *named) recall(user *syscall.Credential, sites []profile.Site, found nam
 	return unknown
 }
 
-// remember leaves out a file that could not be read, which each job must be told of, and one that has no build id to tell it by.
+// remember leaves out a file that could not be read, which each job must be told of. It also leaves out one that has at most a
+// fingerprint to tell it by, since a rebuild that only moves lines can keep that.
 func (n *named) remember(user *syscall.Credential, sites []profile.Site, got answer) {
 	if n == nil || len(got.Gaps) >= gapLimit {
 		return
 	}
 	for i, site := range sites {
 		isUnread := func(gap profile.Gap) bool { return gap.Name == site.Module }
-		if site.BuildID != "" && len(site.Module) < nameLimit && !slices.ContainsFunc(got.Gaps, isUnread) {
+		if len(site.BuildID) > fingerprintDigits && len(site.Module) < nameLimit && !slices.ContainsFunc(got.Gaps, isUnread) {
 			n.names.Add(keyOf(user, site), got.Names[i])
 		}
 	}
