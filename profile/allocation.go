@@ -13,14 +13,15 @@ type Allocation struct {
 	CoreSeconds float64   `json:"core_seconds"` // sacct's CPUTimeRAW
 }
 
-// EndAt ends a job that accounting shows as running, and with it the rows that are open.
+// EndAt ends a job that accounting shows as running, or moves such an end, and with it that of the rows that were open.
 func (j *Job) EndAt(end time.Time) {
-	j.End, j.Allocations = end, slices.Clone(j.Allocations)
+	j.Allocations = slices.Clone(j.Allocations)
 	for i, a := range j.Allocations {
-		if a.End.IsZero() {
+		if a.End.Equal(j.End) {
 			j.Allocations[i].End, j.Allocations[i].CoreSeconds = end, float64(a.CPUs)*max(0, end.Sub(a.Start)-j.Suspended).Seconds()
 		}
 	}
+	j.End = end
 }
 
 // Elapsed is the time for which the job ran, as sacct gives it.

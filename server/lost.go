@@ -40,7 +40,11 @@ func (m *merger) advanceMisfit(ctx context.Context, job pendingJob, accounting r
 	if err != nil || len(parts) == 0 {
 		return err
 	}
-	accounting, placing := maps.Clone(accounting), &inbox.Placing{Runs: accounting[job.JobID], Oldest: time.Now().Add(-orphanAge)}
+	accounting = maps.Clone(accounting)
+	placing := &inbox.Placing{
+		Runs: accounting[job.JobID], Oldest: time.Now().Add(-orphanAge), Lateness: job.lateness,
+		Hear: func(part store.Part) (inbox.Heard, error) { return m.hear(ctx, job, part) },
+	}
 	if err := m.addStored(ctx, job, placing); err != nil {
 		return err
 	}
@@ -58,7 +62,7 @@ func (m *merger) advanceMisfit(ctx context.Context, job pendingJob, accounting r
 		placing.Runs = accounting[job.JobID]
 		m.log.Info("a job's parts do not fit accounting's records; going by the controller and the nodes too", "job", job.JobID)
 	}
-	byRun, err := m.place(ctx, job, parts, placing)
+	byRun, err := placing.ByRun(parts)
 	if err != nil {
 		return err
 	}
@@ -69,38 +73,6 @@ func (m *merger) advanceMisfit(ctx context.Context, job pendingJob, accounting r
 	}
 	accounting[job.JobID] = placing.Runs
 	return m.finishRuns(ctx, job, byRun, accounting)
-}
-
-// place is like inbox.ByRun for the runs that it leaves in placing.
-func (m *merger) place(ctx context.Context, job pendingJob, parts []store.Part, placing *inbox.Placing) (map[int][]store.Part, error) {
-	known, byStart := placing.Runs, map[int64][]store.Part{}
-	matched := inbox.ByRun(parts, known, job.lateness)
-	for _, at := range slices.Backward(slices.Sorted(maps.Keys(matched))) { // so that runs have their scripts before the rest ask
-		if !placing.IsFinal && (at == inbox.NoRun || known[at].End.IsZero()) {
-			var start time.Time
-			if at != inbox.NoRun {
-				start = known[at].Start
-			}
-			byStart[start.Unix()] = append(byStart[start.Unix()], matched[at]...)
-			continue
-		}
-		stints, err := m.stintsOf(ctx, job, matched[at])
-		if err != nil {
-			return nil, err
-		}
-		for i, start := range placing.Place(stints) {
-			for _, heard := range stints[i] {
-				byStart[start.Unix()] = append(byStart[start.Unix()], heard.Part)
-			}
-		}
-	}
-	byRun := map[int][]store.Part{}
-	for start, parts := range byStart {
-		byRun[slices.IndexFunc(placing.Runs, func(run profile.Job) bool {
-			return run.UID == job.UID && !run.Start.IsZero() && run.Start.Unix() == start
-		})] = parts
-	}
-	return byRun, nil
 }
 
 // addStored is how late parts find a run that accounting does not have, and how a stored run is known to have had its script.
@@ -131,17 +103,13 @@ func (m *merger) addStored(ctx context.Context, job pendingJob, placing *inbox.P
 	return nil
 }
 
-func (m *merger) stintsOf(ctx context.Context, job pendingJob, parts []store.Part) ([]inbox.Stint, error) {
-	all := make([]inbox.Heard, len(parts))
-	for i, part := range parts {
-		if _, isRead := job.read.parts[part.ID]; !isRead {
-			heard, err := inbox.New(m.db, m.log, 0).Hear(ctx, part)
-			if err != nil {
-				return nil, err
-			}
-			job.read.parts[part.ID] = heard
+func (m *merger) hear(ctx context.Context, job pendingJob, part store.Part) (inbox.Heard, error) {
+	if _, isRead := job.read.parts[part.ID]; !isRead {
+		heard, err := inbox.New(m.db, m.log, 0).Hear(ctx, part)
+		if err != nil {
+			return heard, err
 		}
-		all[i] = job.read.parts[part.ID]
+		job.read.parts[part.ID] = heard
 	}
-	return inbox.ByScript(all), nil
+	return job.read.parts[part.ID], nil
 }

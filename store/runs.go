@@ -98,10 +98,12 @@ func (s *Store) RunOf(ctx context.Context, job profile.Job) (Run, error) {
 	return s.firstRun(ctx, isRun, job.Cluster, job.ID, job.Start.Unix())
 }
 
-// LatestRuns returns the last few runs of a job that still have their profiles.
+// LatestRuns returns the last few runs that still have their profiles, of a job or of the heterogeneous one that it is part of.
 func (s *Store) LatestRuns(ctx context.Context, cluster string, job JobKey) ([]Run, error) {
-	return s.runs(ctx, "cluster = ? AND job_id = ? AND uid = ? AND profile_bytes > 0 ORDER BY start_time DESC LIMIT 8",
-		cluster, job.JobID, job.UID)
+	return query(ctx, s, runFields, "SELECT "+runColumns+` FROM (
+			SELECT id FROM commprof_run WHERE cluster = ? AND job_id = ? UNION SELECT run_id FROM commprof_component WHERE job_id = ?
+		) AS named JOIN commprof_run USING (id) WHERE cluster = ? AND uid = ? AND profile_bytes > 0 ORDER BY start_time DESC LIMIT 8`,
+		cluster, job.JobID, job.JobID, cluster, job.UID)
 }
 
 // shortBytes fits a user's text into a binary column. It is never NULL.

@@ -42,11 +42,11 @@ func (in *Inbox) Hear(ctx context.Context, part store.Part) (Heard, error) {
 	return heard, nil
 }
 
-// Stint is parts that are all of one run, oldest first.
-type Stint []Heard
+// stint is parts that are all of one run, oldest first.
+type stint []Heard
 
-// ByScript divides parts, oldest first, wherever the batch script began again. Each run of a job has one script.
-func ByScript(parts []Heard) (stints []Stint) {
+// byScript divides parts, oldest first, wherever the batch script began again. Each run of a job has one script.
+func byScript(parts []Heard) (stints []stint) {
 	var began time.Time
 	from := 0
 	for i, part := range parts {
@@ -63,9 +63,9 @@ func ByScript(parts []Heard) (stints []Stint) {
 	return append(stints, parts[from:])
 }
 
-func (s Stint) start() time.Time { return time.Unix(s[0].At, 0) }
+func (s stint) start() time.Time { return time.Unix(s[0].At, 0) }
 
-func (s Stint) script() *profile.Step {
+func (s stint) script() *profile.Step {
 	if at := slices.IndexFunc(s, func(part Heard) bool { return part.script != nil }); at >= 0 {
 		return s[at].script
 	}
@@ -73,7 +73,7 @@ func (s Stint) script() *profile.Step {
 }
 
 // estimate describes its run by the parts alone, and by what any other run of the job has in common with it.
-func (s Stint) estimate(others []profile.Job) profile.Job {
+func (s stint) estimate(others []profile.Job) profile.Job {
 	first := s[0]
 	job := profile.Job{
 		Cluster: first.Cluster, ID: first.JobID, DisplayID: strconv.FormatUint(uint64(first.JobID), 10), UID: first.UID, Start: s.start(),
@@ -84,7 +84,7 @@ func (s Stint) estimate(others []profile.Job) profile.Job {
 		}
 	}
 	for _, other := range others {
-		if other.UID == job.UID && len(other.Components) == 0 {
+		if isSameJob(other, job.UID, job.Start) && len(other.Components) == 0 {
 			job.DisplayID, job.User, job.Name, job.Account = other.DisplayID, other.User, other.Name, other.Account
 			job.Partition, job.Submission = other.Partition, cmp.Or(other.Submission, job.Submission)
 		}
@@ -93,7 +93,7 @@ func (s Stint) estimate(others []profile.Job) profile.Job {
 }
 
 // ending ends its run with the script, if accounting has that, and else when it was last seen running.
-func (s Stint) ending(job profile.Job, others []profile.Job) profile.Job {
+func (s stint) ending(job profile.Job, others []profile.Job) profile.Job {
 	if script := job.ScriptEnd; !script.At.IsZero() {
 		job.State, job.ExitCode = script.State, script.ExitCode
 		job.EndAt(script.At)

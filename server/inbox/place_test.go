@@ -2,6 +2,8 @@ package inbox
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,59 +11,135 @@ import (
 	"commprof/store"
 )
 
-func TestPlacing(t *testing.T) {
-	run := func(start, end int64, state string) profile.Job {
-		job := profile.Job{UID: 1, Start: time.Unix(start, 0), State: state}
-		if end > 0 {
-			job.End = time.Unix(end, 0)
+func recorded(start, end int64, state string) profile.Job {
+	job := profile.Job{UID: 1, Start: time.Unix(start, 0), State: state}
+	if end > 0 {
+		job.End = time.Unix(end, 0)
+	}
+	return job
+}
+
+func program(at, seconds int64) Heard {
+	return Heard{Part: store.Part{ID: fmt.Sprint(at), UID: 1, At: at}, lasted: time.Duration(seconds) * time.Second}
+}
+
+func script(at, seconds int64) Heard {
+	heard := program(at, seconds)
+	heard.script = &profile.Step{Start: time.Unix(at, 0)}
+	return heard
+}
+
+// placed gives the start, length and state of each run that gets parts, with their dates.
+func placed(t *testing.T, placing *Placing, all ...Heard) string {
+	t.Helper()
+	var parts []store.Part
+	for _, heard := range all {
+		parts = append(parts, heard.Part)
+	}
+	placing.Oldest, placing.Lateness = time.Unix(500, 0), rounding
+	placing.Hear = func(part store.Part) (Heard, error) {
+		return all[slices.IndexFunc(all, func(heard Heard) bool { return heard.ID == part.ID })], nil
+	}
+	byRun, err := placing.ByRun(parts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []string
+	for at := NoRun; at < len(placing.Runs); at++ {
+		line := "waits:"
+		if at != NoRun {
+			run := placing.Runs[at]
+			line = fmt.Sprintf("%d+%v %s:", run.Start.Unix(), run.Elapsed().Seconds(), run.State)
 		}
-		return job
+		for _, part := range byRun[at] {
+			line += " " + part.ID
+		}
+		if len(byRun[at]) > 0 {
+			lines = append(lines, line)
+		}
 	}
-	step := func(at int64) Heard { return Heard{Part: store.Part{UID: 1, At: at}, lasted: 3 * time.Second} }
-	script := func(at int64) Heard {
-		heard := step(at)
-		heard.script = &profile.Step{Start: time.Unix(at, 0)}
-		return heard
-	}
-	first, third := run(1000, 1003, "REQUEUED"), run(1120, 1123, "COMPLETED")
-	estimated, runaway := run(2000, 2003, "UNKNOWN"), run(1000, 0, "")
+	return strings.Join(lines, "; ")
+}
+
+func TestPlacing(t *testing.T) {
+	first, third := recorded(1000, 1003, "REQUEUED"), recorded(1120, 1123, "COMPLETED")
+	estimated, runaway := recorded(2000, 2003, "UNKNOWN"), recorded(1000, 0, "")
 	estimated.Estimated, runaway.ScriptEnd = true, profile.ScriptEnd{At: time.Unix(1009, 0), State: "FAILED"}
 	type jobs = []profile.Job
+	type parts = []Heard
 	for name, test := range map[string]struct {
 		runs            jobs
 		stored, isFinal bool // whether the first run has its script
-		parts           []Heard
-		want            string // the start, length and state of each stint's run
+		parts           parts
+		want            string
 	}{
-		"a clock is ahead":            {jobs{first}, false, true, []Heard{script(1008)}, "1000+3s REQUEUED;"},
-		"a step begins after the end": {jobs{first}, true, true, []Heard{step(1008)}, "1000+3s REQUEUED;"},
-		"the next run may be late":    {jobs{first}, true, false, []Heard{script(1050)}, "waits;"},
-		"the next run is lost":        {jobs{first}, true, true, []Heard{script(1050), step(1054)}, "1050+7s UNKNOWN;"},
-		"a middle run is lost":        {jobs{first, third}, true, false, []Heard{script(1050)}, "1050+3s REQUEUED;"},
-		"the first run is lost": {
-			jobs{third}, false, false, []Heard{script(1050), script(1121)}, "1050+3s REQUEUED;1120+3s COMPLETED;",
+		"a clock is ahead": {jobs{first}, false, true, parts{script(1008, 3)}, "1000+3 REQUEUED: 1008"},
+		"a clock is behind": {
+			jobs{first, third}, true, false, parts{script(1050, 3), program(1051, 1)}, "1120+3 COMPLETED: 1050 1051",
 		},
-		"the script's node is late":  {jobs{estimated}, false, true, []Heard{script(1000)}, "2000+3s UNKNOWN;"},
-		"only the job's end is lost": {jobs{runaway}, false, true, []Heard{script(1000)}, "1000+9s FAILED;"},
-		"the script's end is too":    {jobs{run(1000, 0, "")}, false, true, []Heard{script(1001)}, "1000+4s UNKNOWN;"},
-		"the id is another user's":   {jobs{{UID: 2, Start: first.Start}}, false, true, []Heard{script(1000)}, "waits;"},
-		"its parts are ancient":      {nil, false, true, []Heard{script(100)}, "waits;"},
+		"a step begins after the end": {jobs{first}, true, true, parts{program(1008, 3)}, "1000+3 REQUEUED: 1008"},
+		"long after the end": {
+			jobs{recorded(1000, 1003, "CANCELLED")}, true, true, parts{program(2000, 3)}, "1000+3 CANCELLED: 2000",
+		},
+		"or in a next run":         {jobs{recorded(1000, 1003, "NODE_FAIL")}, true, true, parts{program(2000, 3)}, "waits: 2000"},
+		"the next run may be late": {jobs{first}, true, false, parts{script(1050, 3)}, "waits: 1050"},
+		"the next run is lost":     {jobs{first}, true, true, parts{script(1050, 3), program(1054, 3)}, "1050+7 UNKNOWN: 1050 1054"},
+		"a middle run is lost": {
+			jobs{first, third}, true, false, parts{script(1050, 3), script(1121, 2)}, "1050+3 REQUEUED: 1050; 1120+3 COMPLETED: 1121",
+		},
+		"a long middle run is lost": {
+			jobs{first, recorded(5500, 8000, "COMPLETED")}, true, false, parts{script(1130, 0), program(2000, 3000), script(5500, 2500)},
+			"1130+3870 REQUEUED: 1130 2000; 5500+2500 COMPLETED: 5500",
+		},
+		"the first run is lost": {
+			jobs{third}, false, false, parts{script(1050, 3), script(1121, 3)}, "1050+3 REQUEUED: 1050; 1120+3 COMPLETED: 1121",
+		},
+		"its last program is near the second": {
+			jobs{recorded(4730, 8000, "COMPLETED")}, false, false, parts{script(1000, 3600), program(4500, 90), script(4730, 3270)},
+			"1000+3600 REQUEUED: 1000 4500; 4730+3270 COMPLETED: 4730",
+		},
+		"both runs are lost": {
+			nil, false, true, parts{script(1000, 3), script(1300, 3)}, "1000+3 REQUEUED: 1000; 1300+3 UNKNOWN: 1300",
+		},
+		"it has no script":           {nil, false, true, parts{program(1000, 3), program(2000, 3)}, "1000+1003 UNKNOWN: 1000 2000"},
+		"the script's node is late":  {jobs{estimated}, false, true, parts{script(1000, 3)}, "2000+3 UNKNOWN: 1000"},
+		"only the job's end is lost": {jobs{runaway}, false, true, parts{script(1000, 3)}, "1000+9 FAILED: 1000"},
+		"the script's end is too":    {jobs{recorded(1000, 0, "")}, false, true, parts{script(1001, 3)}, "1000+4 UNKNOWN: 1001"},
+		"the id is another user's":   {jobs{{UID: 2, Start: first.Start}}, false, true, parts{script(1000, 3)}, "waits: 1000"},
+		"its parts are ancient":      {nil, false, true, parts{script(100, 3)}, "waits: 100"},
 	} {
-		placing, got := Placing{Runs: test.runs, Scripts: map[int64]time.Time{}, IsFinal: test.isFinal, Oldest: time.Unix(500, 0)}, ""
+		placing := &Placing{Runs: test.runs, Scripts: map[int64]time.Time{}, IsFinal: test.isFinal}
 		if test.stored {
 			placing.Scripts[1000] = time.Unix(1000, 0)
 		}
-		for _, start := range placing.Place(ByScript(test.parts)) {
-			found := "waits;"
-			for _, run := range placing.Runs {
-				if run.Start.Equal(start) {
-					found = fmt.Sprintf("%d+%v %s;", start.Unix(), run.Elapsed(), run.State)
-				}
-			}
-			got += found
+		if got := placed(t, placing, test.parts...); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
-		if got != test.want {
-			t.Errorf("%s: got %s, want %s", name, got, test.want)
+	}
+}
+
+func TestALateNodeLengthensAnEstimate(t *testing.T) {
+	open := recorded(1000, 0, "RUNNING")
+	open.Allocations = []profile.Allocation{{CPUs: 4, Start: open.Start}}
+	placing := &Placing{Runs: []profile.Job{open}, Scripts: map[int64]time.Time{}, IsFinal: true}
+	for _, test := range []struct {
+		part        Heard
+		coreSeconds float64
+	}{{script(1000, 10), 40}, {program(1005, 95), 400}, {program(1006, 1), 400}} {
+		if placed(t, placing, test.part); placing.Runs[0].CoreSeconds() != test.coreSeconds {
+			t.Errorf("after the part from %d: %+v", test.part.At, placing.Runs)
+		}
+	}
+}
+
+func TestALostRunTakesNothingFromAnOlderJobWithItsID(t *testing.T) {
+	earlier := recorded(1000, 1003, "REQUEUED")
+	earlier.Account, earlier.Submission.MailUser = "physics", "me@lab.test"
+	for start, want := range map[int64]string{2000: "physics me@lab.test", 30_000_000: " "} {
+		placing := &Placing{Runs: []profile.Job{earlier}, Scripts: map[int64]time.Time{}, IsFinal: true}
+		placed(t, placing, script(start, 3))
+		if lost := placing.Runs[1]; lost.Account+" "+lost.Submission.MailUser != want {
+			t.Errorf("a run from %d: %+v", start, lost)
 		}
 	}
 }

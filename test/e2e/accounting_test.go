@@ -61,6 +61,7 @@ func TestLostAccounting(t *testing.T) {
 		"some tasks":     func(c cluster) { job{c, array.id}.checkTasksStored("3") },
 		"components":     func(c cluster) { job{c, het.id}.checkMailed("4 CPUs", "3 on 1 node") },
 	})
+	t.Run("a component reports after the controller has forgotten it", func(t *testing.T) { lateComponent(c.in(t)) })
 	t.Run("the controller has forgotten it too", func(t *testing.T) { forgottenByAll(c.in(t)) })
 }
 
@@ -100,18 +101,46 @@ func (j job) checkTasksStored(count string) {
 	j.digest()
 }
 
+func (c cluster) forgetJobsSoon() {
+	c.onNode("head", "grep -qx MinJobAge=2 /etc/slurm/slurm.conf || printf '\\nMinJobAge=2\\n' >>/etc/slurm/slurm.conf; scontrol reconfigure")
+}
+
+func (c cluster) waitUntilForgotten() {
+	c.t.Helper()
+	c.eventually("the controller has forgotten all jobs", func() bool { return c.must("squeue", "-h", "-tall") == "" })
+}
+
+// The run is stored under its first component's id, and the late parts come under the second's.
+func lateComponent(c cluster) {
+	startServer, startCollector := c.without("server"), c.without("collector", "node2")
+	j := c.submit("./ring-mpich; srun --het-group=1 ./ring-openmpi", flag, "-n1", "-wnode1", ":", "-n2", "-wnode2")
+	c.eventually("it has ended", func() bool { return c.must("squeue", "-h") == "" })
+	j.outcome()
+	c.sql("DELETE FROM " + jobRows + " WHERE het_job_id = " + j.id)
+	startServer()
+	j.mail()
+	c.forgetJobsSoon()
+	c.waitUntilForgotten()
+	startCollector()
+	c.eventually("the late data is merged", func() bool { return len(j.report().Worlds) == 2 })
+	if runs := c.sql("SELECT COUNT(*) FROM commprof_run WHERE job_id >= " + j.id); runs != "1" {
+		c.t.Errorf("%s runs", runs)
+	}
+	j.mail()
+}
+
 // The node with the job's script reports only after the mail, and must find the run that the other's parts have made.
 func forgottenByAll(c cluster) {
-	c.onNode("head", "printf '\\nMinJobAge=2\\n' >>/etc/slurm/slurm.conf; scontrol reconfigure")
+	c.forgetJobsSoon()
 	startServer, startCollector := c.without("server"), c.without("collector", "node1")
 	j, array := c.submit("sleep 3; "+srunOpenMPI, fourRanks(flag)...), c.submit("./ring-mpich", flag, "--array=1-3", "-wnode2", "-Jsweep")
 	j.outcome()
-	c.eventually("the controller has forgotten them", func() bool { return c.must("squeue", "-h", "-tall") == "" })
+	c.waitUntilForgotten()
 	j.forget("")
 	c.sql("DELETE FROM " + jobRows + " WHERE id_array_job = " + array.id)
 	startServer()
 	mail := j.mail()
-	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "Slurm has lost its end", "ranks 0-1")
+	rig.CheckContains(c.t, mail.Get("X-RcptTo")+" "+mail.parts["text/plain"], "user1@cluster.test", "no record of its end", "ranks 0-1")
 	array.checkTasksStored("3")
 	rig.CheckContains(c.t, array.digest().subject, "(sweep)")
 	startCollector()
