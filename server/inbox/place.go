@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -47,19 +46,19 @@ func (p *Placing) divide(parts []store.Part) (map[int][]store.Part, error) {
 			doubtful[at] = append(doubtful[at], heard)
 		}
 	}
-	for _, at := range slices.Backward(slices.Sorted(maps.Keys(doubtful))) { // so that runs have their scripts before the rest ask
-		stints := byScript(doubtful[at])
-		// A run's own script is the nearest to its start. Of lost runs the latest is made first, as it ends the one before.
-		slices.Reverse(stints)
-		slices.SortStableFunc(stints, func(a, b stint) int { return cmp.Compare(p.distance(a), p.distance(b)) })
-		for _, s := range stints {
-			start := p.place(s)
-			if script := s.script(); script != nil && !start.IsZero() {
-				p.Scripts[start.Unix()] = script.Start
-			}
-			for _, heard := range s {
-				starts[heard.ID] = start
-			}
+	var stints []stint
+	for _, heard := range doubtful {
+		stints = append(stints, byScript(heard)...)
+	}
+	// A run's own script is the nearest to its start. Of lost runs the latest is made first, as it ends the one before.
+	slices.SortFunc(stints, func(a, b stint) int { return cmp.Or(cmp.Compare(p.distance(a), p.distance(b)), b.start().Compare(a.start())) })
+	for _, s := range stints {
+		start := p.place(s)
+		if script := s.script(); script != nil && !start.IsZero() {
+			p.Scripts[start.Unix()] = script.Start
+		}
+		for _, heard := range s {
+			starts[heard.ID] = start
 		}
 	}
 	byRun := map[int][]store.Part{}

@@ -87,6 +87,10 @@ func TestPlacing(t *testing.T) {
 		"a middle run is lost": {
 			jobs{first, third}, true, false, parts{script(1050, 3), script(1121, 2)}, "1050+3 REQUEUED: 1050; 1120+3 COMPLETED: 1121",
 		},
+		"no run is stored yet": {
+			jobs{first, recorded(1290, 1293, "COMPLETED")}, false, false, parts{script(1001, 2), script(1160, 3), script(1291, 2)},
+			"1000+3 REQUEUED: 1001; 1160+3 REQUEUED: 1160; 1290+3 COMPLETED: 1291",
+		},
 		"a long middle run is lost": {
 			jobs{first, recorded(5500, 8000, "COMPLETED")}, true, false, parts{script(1130, 0), program(2000, 3000), script(5500, 2500)},
 			"1130+3870 REQUEUED: 1130 2000; 5500+2500 COMPLETED: 5500",

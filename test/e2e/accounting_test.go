@@ -102,7 +102,7 @@ func (j job) checkTasksStored(count string) {
 }
 
 func (c cluster) forgetJobsSoon() {
-	c.onNode("head", "grep -qx MinJobAge=2 /etc/slurm/slurm.conf || printf '\\nMinJobAge=2\\n' >>/etc/slurm/slurm.conf; scontrol reconfigure")
+	c.onNode("head", "cd /etc/slurm; grep -qx MinJobAge=2 slurm.conf || printf '\\nMinJobAge=2\\n' >>slurm.conf; scontrol reconfigure")
 }
 
 func (c cluster) waitUntilForgotten() {

@@ -33,7 +33,8 @@ func jobFacts(job summary.Job) document.Facts {
 	end := outcome(job) + link + elapsed(job.Seconds()) +
 		document.OnlyIf(job.SuspendedSeconds > 0, ", not counting "+elapsed(job.SuspendedSeconds)+" suspended")
 	if job.Estimated {
-		end = outcome(job) + document.OnlyIf(job.Seconds() >= 1, " after at least "+elapsed(job.Seconds())) + " (Slurm has no record of its end)"
+		end = outcome(job) + document.OnlyIf(job.Seconds() >= 1, " after at least "+elapsed(job.Seconds())) +
+			" (Slurm has no record of its end)"
 	}
 	return document.Facts{
 		{Label: "Job", Value: document.Joined(", ", owner, job.Start.Format("2006-01-02 15:04 -0700"), end)},
