@@ -51,7 +51,9 @@ func (p *Placing) divide(parts []store.Part) (map[int][]store.Part, error) {
 		stints = append(stints, byScript(heard)...)
 	}
 	// A run's own script is the nearest to its start. Of lost runs the latest is made first, as it ends the one before.
-	slices.SortFunc(stints, func(a, b stint) int { return cmp.Or(cmp.Compare(p.distance(a), p.distance(b)), b.start().Compare(a.start())) })
+	slices.SortFunc(stints, func(a, b stint) int {
+		return cmp.Or(cmp.Compare(p.distance(a), p.distance(b)), b.start().Compare(a.start()))
+	})
 	for _, s := range stints {
 		start := p.place(s)
 		if script := s.script(); script != nil && !start.IsZero() {
