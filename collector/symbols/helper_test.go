@@ -111,7 +111,8 @@ func TestAUsersJobsShareNames(t *testing.T) {
 		users           uint32
 		most, least     int
 	}{
-		{named, id, 1, perUser, 1}, {named, id, 12, 12, 12}, {named, "", 1, 12, 12}, {named, fingerprint, 1, 12, 12}, {unread, id, 1, 12, 12},
+		{named, id, 1, perUser, 1}, {named, id, 12, 12, 12},
+		{named, "", 1, 12, 12}, {named, fingerprint, 1, 12, 12}, {unread, id, 1, 12, 12},
 	} {
 		helper, sites := NewHelper("/bin/sh", "-c", test.script), make([]*profile.Site, 12)
 		var jobs sync.WaitGroup
