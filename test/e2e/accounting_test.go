@@ -116,11 +116,13 @@ func lateComponent(c cluster) {
 	j := c.submit("./ring-mpich; srun --het-group=1 ./ring-openmpi", flag, "-n1", "-wnode1", ":", "-n2", "-wnode2")
 	c.eventually("it has ended", func() bool { return c.must("squeue", "-h") == "" })
 	j.outcome()
-	c.sql("DELETE FROM " + jobRows + " WHERE het_job_id = " + j.id)
+	forgetComponents := "DELETE FROM " + jobRows + " WHERE het_job_id = " + j.id
+	c.sql(forgetComponents)
 	startServer()
 	j.mail()
 	c.forgetJobsSoon()
 	c.waitUntilForgotten()
+	c.sql(forgetComponents) // the controller may have sent so short a job's records again
 	startCollector()
 	c.eventually("the late data is merged", func() bool { return len(j.report().Worlds) == 2 })
 	if runs := c.sql("SELECT COUNT(*) FROM commprof_run WHERE job_id >= " + j.id); runs != "1" {
