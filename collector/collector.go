@@ -112,7 +112,7 @@ func Run(ctx context.Context, settings *config.Config, helper symbols.Helper, lo
 
 func (d *daemon) follow(ctx context.Context, folder rundir.Job, followed *sync.Map, log *slog.Logger) {
 	for taken := false; !taken; _, taken = followed.LoadOrStore(folder, true) {
-		d.newJob(folder).run(ctx, log)
+		d.newJob(folder, log).run(ctx)
 		followed.Delete(folder)
 		// The job's next step may have made the folder anew while this one still counted as followed.
 		if ctx.Err() != nil || !folder.Exists() {

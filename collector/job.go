@@ -25,17 +25,18 @@ import (
 // job carries one job's steps and measurements from the run directory to the spool.
 type job struct {
 	*daemon
-	folder       rundir.Job
-	sources      *Sources
-	feed         feed
-	allowance    allowance
-	began        time.Time
-	saidReadOnly bool
-	announced    map[string]time.Time // when each running step was last seen
-	programs     map[string]bool      // whose ranks were seen
+	log       *slog.Logger
+	folder    rundir.Job
+	sources   *Sources
+	feed      feed
+	allowance allowance
+	began     time.Time
+	readOnly  *readOnlyWatch
+	announced map[string]time.Time // when each running step was last seen
+	programs  map[string]bool      // whose ranks were seen
 }
 
-func (d *daemon) newJob(folder rundir.Job) *job {
+func (d *daemon) newJob(folder rundir.Job, log *slog.Logger) *job {
 	sources := StartSources(source.Job{
 		ID: folder.ID, UID: folder.UID, Folder: folder.Ranks(), Start: time.Now(), FolderLimit: d.folderLimit, TraceLimit: d.traceLimit,
 		Shelf: d.shelf, Filter: d.filter.For(folder.UID),
@@ -43,18 +44,22 @@ func (d *daemon) newJob(folder rundir.Job) *job {
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
 		began: time.Now(), announced: map[string]time.Time{}, programs: map[string]bool{},
+		log: log, readOnly: &readOnlyWatch{folder: folder, log: log},
 	}
 }
 
 // run returns when the job's folder is gone, or the context has ended.
-func (j *job) run(ctx context.Context, log *slog.Logger) {
+func (j *job) run(ctx context.Context) {
 	defer j.sources.Close()
 	defer func() {
 		if fault := recover(); fault != nil {
-			log.Error("a fault in the collector; will start over on the job", "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
+			j.log.Error("a fault in the collector; will start over on the job", "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
 			retry.Sleep(ctx, longestJitter)
 		}
 	}()
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	go j.readOnly.run(watching)
 	waits := newPauses()
 	for {
 		if j.sources.Due(time.Now()) {
@@ -66,7 +71,7 @@ func (j *job) run(ctx context.Context, log *slog.Logger) {
 				return
 			}
 			if wait := waits.after(err); err != nil {
-				log.Error("cannot collect the job; will try again", "error", err)
+				j.log.Error("cannot collect the job; will try again", "error", err)
 				j.sources.due = time.Now().Add(wait)
 			}
 		}
@@ -102,11 +107,12 @@ func (j *job) advance(ctx context.Context) (done bool, err error) {
 		}
 	}
 	if len(records) > 0 {
-		if err := j.spoolReadOnly(ctx, records[len(records)-1], running); err != nil {
+		round := j.roundOf(ctx, records, !running)
+		if err := j.readOnly.say(round.Keep); err != nil {
 			return false, err
 		}
 		sent := j.allowance.sent
-		more, err := j.sources.Collect(ctx, j.roundOf(ctx, records, !running))
+		more, err := j.sources.Collect(ctx, round)
 		if j.allowance.sent > sent {
 			rundir.Reclaim(j.folder.Root) // the files that it came from
 		}
@@ -151,20 +157,6 @@ func (j *job) stepOf(record rundir.Record) source.Step {
 		step.Root, step.RootName = record.Process, "slurmstepd"
 	}
 	return step
-}
-
-// spoolReadOnly speaks for ranks that could not even leave a marker. A job that has ended may have done so before the fault.
-func (j *job) spoolReadOnly(ctx context.Context, record rundir.Record, running bool) error {
-	if j.saidReadOnly || !j.folder.IsReadOnly() {
-		return nil
-	}
-	gap := profile.Gap{Reason: reason.ReadOnlyAfterEnd, Node: record.Node}
-	if running {
-		gap.Reason = reason.ReadOnly
-	}
-	err := j.put(ctx, source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: record.Step, Subject: []any{"read-only"}})
-	j.saidReadOnly = err == nil
-	return err
 }
 
 // spoolStep announces a running step, so that the server can read the mail address in time, or closes an ended one.

@@ -2,6 +2,7 @@ package collector
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,7 @@ func TestOnlyThePluginCanMakeAJobWaitForANewerCollector(t *testing.T) {
 		rank.Header.Version++
 		rig.Check(t, errors.Join(forge.Plant(t, folder.Ranks(), rank).Close(), unix.Close(locks[0]), unix.Close(locks[1])))
 
-		job := openDaemon(t, settings).newJob(folder)
+		job := openDaemon(t, settings).newJob(folder, slog.New(slog.DiscardHandler))
 		done, err := job.advance(t.Context())
 		job.sources.Close()
 		left, _ := filepath.Glob(filepath.Join(folder.Ranks(), "*"+segment.SuffixRecording))

@@ -14,6 +14,8 @@ import (
 	"commprof/profile"
 )
 
+const longestPeriod = 2 * time.Second
+
 // Sources runs all the sources for one job. The daemon and commprof run both measure through it.
 type Sources struct {
 	all    []source.Source
@@ -38,13 +40,13 @@ func StartSources(job source.Job) *Sources {
 }
 
 // Due reports whether it is time for a round, and if so plans the next. Rounds come sooner when a program may be about to start,
-// whose first moments would otherwise be blurred, and then every hundredth of the time since, from source.Interval up to two seconds.
+// whose first moments would otherwise be blurred, and then every hundredth of the time since, from source.Interval up to longestPeriod.
 func (s *Sources) Due(now time.Time) bool {
 	if now.Before(s.due) {
 		return false
 	}
 	age := now.Sub(s.quickened)
-	s.period = min(max(profile.FinestStep, min(age/20, source.Interval), age/100), 2*time.Second)
+	s.period = min(max(profile.FinestStep, min(age/20, source.Interval), age/100), longestPeriod)
 	s.due = now.Add(s.period)
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"testing"
 	"time"
@@ -79,7 +80,7 @@ func (s site) newSource(t *testing.T) {
 	for node := range 2 {
 		settings := newNode(t, s.settings)
 		d := openDaemon(t, settings)
-		job := d.newJob(runStep(t, settings, id, 1, 1))
+		job := d.newJob(runStep(t, settings, id, 1, 1), slog.New(slog.DiscardHandler))
 		defer job.sources.Close()
 		job.sources.all = append(job.sources.all, &fanSource{})
 		job.allowance.sent = int64(node) * (job.allowance.limit + 1) // so the second node may send only totals
@@ -112,7 +113,7 @@ func (s site) newSource(t *testing.T) {
 func TestAStepThatStartsDuringAFinalRoundKeepsItsRanks(t *testing.T) {
 	settings := newNode(t, config.Defaults())
 	folder := runStep(t, settings, 1, 1, 1)
-	job := openDaemon(t, settings).newJob(folder)
+	job := openDaemon(t, settings).newJob(folder, slog.New(slog.DiscardHandler))
 	defer job.sources.Close()
 	records, err := folder.Steps()
 	rig.Check(t, err)

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ func TestDiskFaults(t *testing.T) {
 		"run directory turns read-only after a job": readOnlyAfterAJob,
 		"run directory fills":                       func(c cluster) { spoiltUnderAStep(c, "full", "no room for their counters") },
 		"run directory turns read-only":             func(c cluster) { spoiltUnderAStep(c, "read-only", "read-only") },
+		"run directory read-only in an outage":      readOnlyDuringOutage,
 	})
 }
 
@@ -41,13 +43,18 @@ func badSpool(c cluster, condition, complaint string) {
 	j.checkSurvived()
 }
 
+func (c cluster) makeDatabaseReadOnly() (mend func()) {
+	c.sql("SET GLOBAL read_only = 1")
+	mend = func() { c.sql("SET GLOBAL read_only = 0") }
+	c.t.Cleanup(mend)
+	return mend
+}
+
 // runUnderReadOnlyDatabase lets a job end while the database refuses writes, and waits for node2's collector to give the reason.
 func (c cluster) runUnderReadOnlyDatabase(reason string) (_ job, mend func()) {
 	j, release := c.submitHeld()
 	before := len(c.log("collector-node2"))
-	c.sql("SET GLOBAL read_only = 1")
-	mend = func() { c.sql("SET GLOBAL read_only = 0") }
-	c.t.Cleanup(mend)
+	mend = c.makeDatabaseReadOnly()
 	release()
 	j.checkUnharmed()
 	c.eventually("the collector says why", func() bool { return strings.Contains(c.log("collector-node2")[before:], reason) })
@@ -97,19 +104,38 @@ func fullRunDirectory(c cluster) {
 	c.eventually("the node is clean", func() bool { return c.onNode("node2", "ls -A /run/commprof") == "" })
 }
 
-// The disk fails after the step has begun, but before its ranks start MPI.
-func spoiltUnderAStep(c cluster, condition, explanation string) {
+// spoilUnderAStep runs a job whose disk fails after the step has begun, but before its ranks start MPI.
+func (c cluster) spoilUnderAStep(condition string) (_ job, mend func()) {
 	c.spoil("sound", "run_dir")
 	j := c.submit(
 		`srun sh -c 'touch began-$SLURM_JOB_ID-$SLURM_PROCID; until [ -e spoilt-$SLURM_JOB_ID ]; do sleep 0.1; done; exec ./ring-openmpi'`,
 		fourRanks(flag)...)
 	c.eventually("the step begins", func() bool { return c.run("test", "-e", "began-"+j.id+"-3").Status == 0 })
-	mend := c.spoil(condition, "run_dir")
+	mend = c.spoil(condition, "run_dir")
 	c.must("touch", "spoilt-"+j.id)
 	j.checkUnharmed()
+	return j, mend
+}
+
+func spoiltUnderAStep(c cluster, condition, explanation string) {
+	j, mend := c.spoilUnderAStep(condition)
 	mend()
 	rig.CheckContains(c.t, j.mail().parts["text/plain"], "incomplete", "ranks 2-3")
 	rig.CheckExplains(c.t, j.report(), explanation)
+}
+
+// The fault is over before the spool or the database takes anything.
+func readOnlyDuringOutage(c cluster) {
+	mendSpool, mendDatabase := c.spoil("full", "spool"), c.makeDatabaseReadOnly()
+	before := len(c.log("collector-node2"))
+	j, mend := c.spoilUnderAStep("read-only")
+	c.eventually("the collector sees the fault", func() bool {
+		return strings.Contains(c.log("collector-node2")[before:], "run directory has become read-only")
+	})
+	mend()
+	mendSpool()
+	mendDatabase()
+	c.eventually("the report says why", func() bool { return strings.Contains(fmt.Sprint(j.report().NotMeasured), "had become read-only") })
 }
 
 // The collector comes to a job that had ended before the fault, and so lacks nothing.
