@@ -67,7 +67,8 @@ func BenchmarkCollector(b *testing.B) {
 	b.Cleanup(func() { _ = os.RemoveAll(memory) })
 	mpi, shell := rig.OpenMPI(), rig.NewShell(b, rig.OpenMPI().Environment...)
 	config := shell.Write("commprof.toml",
-		fmt.Sprintf("cluster = 'bench'\nrun_dir = '%s/run'\ncollector.spool_dir = '%s/spool'\ndatabase.address = '%s/none.sock'",
+		fmt.Sprintf("cluster = 'bench'\nrun_dir = '%s/run'\ncollector.spool_dir = '%s/spool'\ndatabase.address = '%s/none.sock'"+
+			"\ncollector.run_dir_limit = '1GiB'", // "auto" goes by this machine's memory, which may be that of far fewer cores
 			memory, shell.Folder, shell.Folder))
 	collector := start(b, shell, rig.Commprof(), "--config", config, "collector")
 	rows := []string{"collector\t% of a core\tresident, MiB\tpeak so far, MiB"}
