@@ -66,8 +66,7 @@ func (s *Store) OwnLogin(ctx context.Context) (Login, error) {
 // RecentReports gives the heartbeats of the last hour, of all clusters, since they share the nodes' account.
 func (s *Store) RecentReports(ctx context.Context) ([]Heartbeat, error) {
 	beats, err := queryBoth(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Report} },
-		`SELECT host, (CAST(UNIX_TIMESTAMP() AS SIGNED) - received) * 1000000000, report
-		 FROM %s WHERE received > UNIX_TIMESTAMP() - 3600`, "commprof_heartbeat")
+		"SELECT host, "+heartbeatAge+" * 1000000000, report FROM %s WHERE received > UNIX_TIMESTAMP() - 3600", "commprof_heartbeat")
 	return latestOf(beats), err
 }
 

@@ -46,6 +46,9 @@ type Heartbeat struct {
 	Report []byte
 }
 
+// heartbeatAge is in seconds. One that came before the clock was set back seems to be from the future, and must not pass for the latest.
+const heartbeatAge = "ABS(CAST(UNIX_TIMESTAMP() AS SIGNED) - received)"
+
 // PutHeartbeat replaces the host's last.
 func (w *LiveWriter) PutHeartbeat(ctx context.Context, cluster, host string, report []byte) error {
 	return w.put(ctx, "heartbeat", func() []liveRow {
@@ -62,8 +65,8 @@ func (s *Store) Heartbeats(ctx context.Context, cluster string) ([]Heartbeat, er
 func (s *Store) HeartbeatsWithin(ctx context.Context, cluster string, age time.Duration) ([]Heartbeat, error) {
 	const slack = 10 // seconds, for one that was being written at the last reading
 	beats, err := queryBoth(ctx, s, func(h *Heartbeat) []any { return []any{&h.Host, &h.Age, &h.Ahead, &h.Report} },
-		`SELECT host, (CAST(UNIX_TIMESTAMP() AS SIGNED) - received) * 1000000000, (sent - received) * 1000000000, report
-		 FROM %s WHERE cluster = ? AND received + ? >= UNIX_TIMESTAMP()`, "commprof_heartbeat", cluster, int64(age.Seconds())+slack)
+		`SELECT host, `+heartbeatAge+` * 1000000000, (sent - received) * 1000000000, report
+		 FROM %s WHERE cluster = ? AND `+heartbeatAge+` <= ?`, "commprof_heartbeat", cluster, int64(age.Seconds())+slack)
 	return latestOf(beats), err
 }
 

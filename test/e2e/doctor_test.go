@@ -194,6 +194,8 @@ func brokenNodes(c cluster) {
 		c.onNode("head", "mkdir -p /etc/apptainer; echo 'user bind control = no' >/etc/apptainer/apptainer.conf")
 		c.hearsOf("head", "warning containers [node1 node2]", "user bind control = yes")
 	})
+	// A node that wrote while setup renewed the procedures has a second heartbeat, which stays. It must not hide the later ones.
+	c.sql("REPLACE INTO commprof.commprof_heartbeat SELECT * FROM commprof_live.commprof_heartbeat WHERE host = 'node1'")
 	// The machine has one clock, but the database can pretend to the accounts that are not its administrator.
 	for seconds, status := range map[int]string{60: "warning", 600: "failed"} {
 		c.sql(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = UNIX_TIMESTAMP() - %d'", seconds))
@@ -204,7 +206,9 @@ func brokenNodes(c cluster) {
 
 	c.without("collector", "node2")
 	c.hearsOf("head", "failed collectors [node2]", "fallen silent", "Start commprof-collector")
-	c.sql("DELETE FROM commprof_live.commprof_heartbeat WHERE host = 'node2'")
+	for _, schema := range []string{"commprof", "commprof_live"} {
+		c.sql("DELETE FROM " + schema + ".commprof_heartbeat WHERE host = 'node2'")
+	}
 	c.hearsOf("head", "failed collectors [node2]", "ever been heard")
 	c.while("down", "head", "scontrol update NodeName=node2 State=DOWN Reason=test",
 		"scontrol update NodeName=node2 State=RESUME", cluster.awaitHealth)
