@@ -45,7 +45,7 @@ func (in *Inbox) Hear(ctx context.Context, part store.Part) (Heard, error) {
 // stint is parts that are all of one run, oldest first.
 type stint []Heard
 
-// byScript divides parts, oldest first, wherever the batch script began again. Each run of a job has one script.
+// byScript divides parts, oldest first, wherever a batch script began. Each run of a job has one, and what came before it is another run's.
 func byScript(parts []Heard) (stints []stint) {
 	var began time.Time
 	from := 0
@@ -55,7 +55,7 @@ func byScript(parts []Heard) (stints []stint) {
 		}
 		// Parts of about the same time may be listed before the script's own.
 		cut := slices.IndexFunc(parts[:i+1], func(other Heard) bool { return other.At >= part.At-int64(rounding.Seconds()) })
-		if !began.IsZero() && cut > from {
+		if cut > from {
 			stints, from = append(stints, parts[from:cut]), cut
 		}
 		began = part.script.Start

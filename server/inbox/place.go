@@ -91,7 +91,7 @@ func (p *Placing) distance(s stint) time.Duration {
 func (p *Placing) place(s stint) (start time.Time) {
 	if at := p.runOf(s); at >= 0 {
 		run := p.Runs[at]
-		if ended := s.ending(run, p.Runs); p.IsFinal && run.End.IsZero() || run.Estimated && ended.End.After(run.End) {
+		if ended := s.ending(run, p.Runs); p.IsFinal && run.End.IsZero() || run.Estimated && !ended.End.Before(run.End) {
 			p.Runs = slices.Clone(p.Runs) // other jobs' workers share accounting's records
 			p.Runs[at] = ended
 		}
@@ -104,10 +104,13 @@ func (p *Placing) place(s stint) (start time.Time) {
 	// Without a script, it may be a program that has outlived its run, or one of the next run whose script's node is late.
 	for at, run := range slices.Backward(p.Runs) {
 		if s.script() == nil && !run.Start.IsZero() && run.Start.Before(s.start()) && isSameJob(run, first.UID, s.start()) {
-			if mayRunAgain(p.Runs[at:]) {
+			if !mayRunAgain(p.Runs[at:]) {
+				return run.Start
+			}
+			if _, hadScript := p.Scripts[run.Start.Unix()]; hadScript {
 				return time.Time{}
 			}
-			return run.Start
+			break // where only an srun has the option, no script will come
 		}
 	}
 	p.Runs = WithRuns(p.Runs, s.estimate(p.Runs))

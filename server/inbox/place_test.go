@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -102,6 +103,15 @@ func TestPlacing(t *testing.T) {
 			jobs{recorded(4730, 8000, "COMPLETED")}, false, false, parts{script(1000, 3600), program(4500, 90), script(4730, 3270)},
 			"1000+3600 REQUEUED: 1000 4500; 4730+3270 COMPLETED: 4730",
 		},
+		"a lost middle run's last program is near the third": {
+			jobs{first, recorded(1420, 5000, "COMPLETED")}, true, false,
+			parts{script(1130, 160), program(1240, 40), script(1420, 3580), program(1425, 3500)},
+			"1130+160 REQUEUED: 1130 1240; 1420+3580 COMPLETED: 1420 1425",
+		},
+		"only srun had the option": {jobs{first}, false, true, parts{program(2500, 3000)}, "2500+3000 UNKNOWN: 2500"},
+		"and a middle run is lost": {
+			jobs{first, recorded(9000, 9900, "COMPLETED")}, false, false, parts{program(3000, 50)}, "3000+50 REQUEUED: 3000",
+		},
 		"both runs are lost": {
 			nil, false, true, parts{script(1000, 3), script(1300, 3)}, "1000+3 REQUEUED: 1000; 1300+3 UNKNOWN: 1300",
 		},
@@ -118,6 +128,38 @@ func TestPlacing(t *testing.T) {
 		}
 		if got := placed(t, placing, test.parts...); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+// timeline is a job that Slurm requeues after its usual two minutes or more, and of which accounting loses any runs.
+func timeline(random *rand.Rand) (runs []profile.Job, parts []Heard, want []string) {
+	start := int64(1000)
+	for left := 2 + random.IntN(2); left > 0; left-- {
+		length, state := 10+random.Int64N([]int64{300, 4000}[random.IntN(2)]), "REQUEUED"
+		if left == 1 {
+			state = "COMPLETED"
+		}
+		if random.IntN(2) == 0 {
+			runs = append(runs, recorded(start, start+length, state))
+		} else if left == 1 {
+			state = profile.UnknownState
+		}
+		began := start + 1 + random.Int64N(length-1)
+		parts = append(parts, script(start, length), program(began, start+length-began))
+		want = append(want, fmt.Sprintf("%d+%d %s: %[1]d %[4]d", start, length, state, began))
+		start += length + 120 + random.Int64N(400)
+	}
+	return runs, parts, want
+}
+
+func TestEachRunGetsItsOwnPartsWhicheverRunsAreLost(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		runs, parts, want := timeline(random)
+		got := placed(t, &Placing{Runs: runs, Scripts: map[int64]time.Time{}, IsFinal: true}, parts...)
+		if got != strings.Join(want, "; ") {
+			t.Fatalf("with %d of its runs recorded: got %q, want %q", len(runs), got, want)
 		}
 	}
 }

@@ -26,11 +26,10 @@ func TestLostAccounting(t *testing.T) {
 	second.hastenRequeued()
 	c.eventually("all have ended", func() bool {
 		return c.must("squeue", "-h", "-o", "%i %t") == parting.id+" PD\n" &&
-			!strings.Contains(c.must("sacct", "-nXD", "-o", "State"), "RUNNING")
+			!strings.Contains(c.allJobs("State", "-D"), "RUNNING")
 	})
 	billed := whole.must("sacct", "-nPX", "-j", whole.id, "-o", "CPUTimeRAW")
 	whole.forget("")
-	const completed = "3"
 	first.forget("AND state <> " + completed)
 	second.forget("AND state = " + completed)
 	c.sql("UPDATE " + jobRows + " SET time_end = 0, state = 1 WHERE id_job = " + end.id)
@@ -63,9 +62,13 @@ func TestLostAccounting(t *testing.T) {
 	})
 	t.Run("a component reports after the controller has forgotten it", func(t *testing.T) { lateComponent(c.in(t)) })
 	t.Run("the controller has forgotten it too", func(t *testing.T) { forgottenByAll(c.in(t)) })
+	t.Run("only an srun of the lost run had the option", func(t *testing.T) { lostWithoutScript(c.in(t)) })
 }
 
-const jobRows = "slurm_acct_db.test_job_table"
+const (
+	jobRows   = "slurm_acct_db.test_job_table"
+	completed = "3" // a state in those rows
+)
 
 // forget deletes one of a job's rows from accounting.
 func (j job) forget(which string) {
@@ -150,4 +153,16 @@ func forgottenByAll(c cluster) {
 	j.checkRing()
 	rig.CheckExplains(c.t, j.report(), "Slurm has lost")
 	j.mail()
+}
+
+func lostWithoutScript(c cluster) {
+	c.forgetJobsSoon()
+	startServer := c.without("server")
+	j := c.submit("true"+requeueOnce+"; srun --mpi=pmix "+flag+" ./ring-openmpi", fourRanks()...)
+	j.hastenRequeued()
+	c.waitUntilForgotten()
+	j.forget("AND state = " + completed)
+	c.sql("UPDATE " + jobRows + " SET time_start = time_start - 1000, time_end = time_end - 1000 WHERE id_job = " + j.id)
+	startServer()
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "no record of its end", "100 kB in 40")
 }

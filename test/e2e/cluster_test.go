@@ -88,6 +88,12 @@ func (c cluster) eventually(what string, holds func() bool) {
 	rig.Eventually(c.t, 90*time.Second, what, holds)
 }
 
+// allJobs lists the user's jobs in accounting. Left to itself, sacct would drop those that ended before midnight.
+func (c cluster) allJobs(fields string, options ...string) string {
+	c.t.Helper()
+	return c.must(append([]string{"env", "SLURM_TIME_FORMAT=%s", "sacct", "-nPX", "-S", "now-2hours", "-o", fields}, options...)...)
+}
+
 // job is a submitted job.
 type job struct {
 	cluster
