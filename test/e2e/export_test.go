@@ -14,9 +14,9 @@ import (
 func TestExport(t *testing.T) {
 	c := startCluster(t)
 	c.submit("srun -n2 ./ring-openmpi", flag, "-n2", "--array=1-2")
-	c.eventually("both tasks have ended", func() bool { return c.must("sacct", "-nPXo", "State") == "COMPLETED\nCOMPLETED\n" })
+	c.eventually("both tasks have ended", func() bool { return c.allJobs("State") == "COMPLETED\nCOMPLETED\n" })
 	want := map[string]float64{}
-	for key := range strings.FieldsSeq(c.must("env", "SLURM_TIME_FORMAT=%s", "sacct", "-nPXo", "JobIDRaw,Start")) {
+	for key := range strings.FieldsSeq(c.allJobs("JobIDRaw,Start")) {
 		id, _, _ := strings.Cut(key, "|")
 		want["test|"+key] = job{c, id}.report().Worlds[0].MPISeconds
 	}

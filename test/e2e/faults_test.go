@@ -286,12 +286,14 @@ func crashWhileDiscarding(c cluster) {
 
 func busyController(c cluster) {
 	wrapper := filepath.Join(c.folder, "install", "bin", "scontrol")
-	c.changed("head", `printf '#!/bin/sh\nmkdir /run/scratch/failed-once 2>/dev/null && exit 1\nexec /usr/bin/scontrol "$@"\n' >`+
+	const failOncePerJob = `[ "$1 $2" = "show job" ] && mkdir /run/scratch/failed-$3 2>/dev/null && exit 1`
+	c.changed("head", `printf '#!/bin/sh\n`+failOncePerJob+`\nexec /usr/bin/scontrol "$@"\n' >`+
 		wrapper+"; chmod 755 "+wrapper, "rm "+wrapper)
-	if to := c.submit("true", flag, "--mail-type=FAIL", "--mail-user=me@lab.test").mail().Get("X-RcptTo"); to != "me@lab.test" {
+	j := c.submit("true", flag, "--mail-type=FAIL", "--mail-user=me@lab.test")
+	if to := j.mail().Get("X-RcptTo"); to != "me@lab.test" {
 		c.t.Errorf("the mail went to %q", to)
 	}
-	c.onNode("head", "rmdir /run/scratch/failed-once")
+	c.onNode("head", "rmdir /run/scratch/failed-"+j.id)
 }
 
 func wrongClusterName(c cluster) {

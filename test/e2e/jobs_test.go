@@ -116,7 +116,7 @@ func srunAndSalloc(c cluster) {
 		c.must("sh", "-c", command)
 		j := job{cluster: c}
 		c.eventually("accounting has the job", func() bool {
-			j.id = strings.TrimSpace(c.must("sacct", "-nPX", "--name", name, "-o", "JobID"))
+			j.id = strings.TrimSpace(c.allJobs("JobID", "--name", name))
 			return j.id != ""
 		})
 		j.checkRing()

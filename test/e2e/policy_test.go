@@ -99,7 +99,7 @@ func (c cluster) loadsGo(options ...string) bool {
 func (c cluster) named(name string) job {
 	j := job{cluster: c}
 	c.eventually("accounting has "+name, func() bool {
-		j.id = strings.TrimSpace(c.must("sacct", "-nPX", "--name", name, "-o", "JobID"))
+		j.id = strings.TrimSpace(c.allJobs("JobID", "--name", name))
 		return j.id != ""
 	})
 	return j

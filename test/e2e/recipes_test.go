@@ -43,7 +43,7 @@ func TestRecipes(t *testing.T) {
 		}
 	}
 	c.eventually("each job has its mail, but for the one with nomail", func() bool { return len(c.rig().Mails()) == 7 })
-	if states := c.must("sacct", "-nPX", "-o", "State"); strings.Count(states, "COMPLETED") != strings.Count(states, "\n")-1 {
+	if states := c.allJobs("State"); strings.Count(states, "COMPLETED") != strings.Count(states, "\n")-1 {
 		t.Errorf("only the cancelled job should fail to complete:\n%s", states)
 	}
 }

@@ -106,15 +106,21 @@ func setupOfAnOpenSite(c cluster) {
 	}
 }
 
+// restartDatabase waits for slurmdbd too, which setup asks.
+func (c cluster) restartDatabase() {
+	c.t.Helper()
+	c.restart("db")
+	c.eventually("slurmdbd is back", func() bool { return c.run("sacctmgr", "show", "cluster").Status == 0 })
+}
+
 func setupWithoutACertificate(c cluster) {
 	c.strip()
 	c.onNode("head", "mv /etc/my.cnf.d/site.cnf /run")
-	c.restart("db")
 	c.t.Cleanup(func() {
 		c.onNode("head", "rm /etc/my.cnf.d/*commprof*; mv /run/site.cnf /etc/my.cnf.d")
-		c.restart("db")
+		c.restartDatabase()
 	})
-	c.eventually("slurmdbd is back", func() bool { return c.run("sacctmgr", "show", "cluster").Status == 0 })
+	c.restartDatabase()
 
 	// From another host, it sends no password.
 	c.says(c.on("node1", "commprof", "--config", "/run/other/commprof.toml", "setup"), 1, "Move /run/other/database.key to its host")
@@ -126,7 +132,7 @@ func setupWithoutACertificate(c cluster) {
 		c.t.Errorf("it did %+v, and then %+v", first, again)
 	}
 	rig.CheckContains(c.t, complaints(c.doctor("head")), "cannot be trusted", "restart the database")
-	c.restart("db")
+	c.restartDatabase()
 	c.checkServes()
 	if again := c.setup(""); again.RestartDatabase || len(again.Changes) > 0 {
 		c.t.Errorf("after the restart it did %+v", again)
