@@ -44,7 +44,7 @@ func (d *daemon) newJob(folder rundir.Job, log *slog.Logger) *job {
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
 		began: time.Now(), announced: map[string]time.Time{}, programs: map[string]bool{},
-		log: log, readOnly: &readOnlyWatch{folder: folder, log: log},
+		log: log, readOnly: newReadOnlyWatch(folder, log),
 	}
 }
 
@@ -59,6 +59,7 @@ func (j *job) run(ctx context.Context) {
 	}()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
+	defer j.readOnly.note()
 	go j.readOnly.run(watching)
 	waits := newPauses()
 	for {

@@ -13,19 +13,28 @@ import (
 	"commprof/profile/reason"
 )
 
-// readOnlyWatch speaks for ranks that could not even leave a marker. It keeps what it saw, since the fault may be over
-// before the spool or the database takes word of it.
+// readOnlyWatch speaks for ranks that could not even leave a marker. The fault may be over, and the collector restarted,
+// before the spool or the database takes word of it, so it is noted in the job's folder as soon as that takes writes again.
 type readOnlyWatch struct {
 	folder rundir.Job
 	log    *slog.Logger
-	seen   atomic.Pointer[source.Part]
+	seen   atomic.Pointer[rundir.ReadOnlyFault]
+	isSafe atomic.Bool // it is noted or said
 	isSaid bool
+}
+
+func newReadOnlyWatch(folder rundir.Job, log *slog.Logger) *readOnlyWatch {
+	w, noted := &readOnlyWatch{folder: folder, log: log}, folder.NotedFault()
+	w.seen.Store(noted)
+	w.isSafe.Store(noted != nil)
+	return w
 }
 
 // run goes on looking while the job's rounds wait for the spool or the database.
 func (w *readOnlyWatch) run(ctx context.Context) {
 	for retry.Sleep(ctx, longestPeriod) {
 		w.look()
+		w.note()
 	}
 }
 
@@ -37,23 +46,32 @@ func (w *readOnlyWatch) look() {
 	if len(records) == 0 {
 		return
 	}
-	latest := records[len(records)-1]
-	gap := profile.Gap{Reason: reason.ReadOnlyAfterEnd, Node: latest.Node} // the job may have ended before the fault
-	if slices.ContainsFunc(records, func(record rundir.Record) bool { return !record.Ended }) {
-		gap.Reason = reason.ReadOnly
-	}
-	part := source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: latest.Step, Subject: []any{"read-only"}}
-	if w.seen.CompareAndSwap(nil, &part) {
+	isRunning := slices.ContainsFunc(records, func(record rundir.Record) bool { return !record.Ended })
+	if w.seen.CompareAndSwap(nil, &rundir.ReadOnlyFault{Latest: records[len(records)-1].Step, WasRunning: isRunning}) {
 		w.log.Warn("the run directory has become read-only, so ranks that start go uncounted")
 	}
 }
 
+func (w *readOnlyWatch) note() {
+	if fault := w.seen.Load(); fault != nil && !w.isSafe.Load() && w.folder.NoteFault(*fault) == nil {
+		w.isSafe.Store(true)
+	}
+}
+
 // say hands over the fault, if there has been one, until that succeeds.
-func (w *readOnlyWatch) say(keep func(source.Part) error) (err error) {
+func (w *readOnlyWatch) say(keep func(source.Part) error) error {
 	w.look()
-	if part := w.seen.Load(); part != nil && !w.isSaid {
-		err = keep(*part)
-		w.isSaid = err == nil
+	fault := w.seen.Load()
+	if fault == nil || w.isSaid {
+		return nil
+	}
+	gap := profile.Gap{Reason: reason.ReadOnlyAfterEnd, Node: fault.Latest.Node}
+	if fault.WasRunning {
+		gap.Reason = reason.ReadOnly
+	}
+	err := keep(source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: fault.Latest, Subject: []any{"read-only"}})
+	if w.isSaid = err == nil; w.isSaid {
+		w.isSafe.Store(true)
 	}
 	return err
 }

@@ -3,6 +3,7 @@
 //	ROOT/JOB.UID/          root's; each running step holds a shared lock on it
 //	ROOT/JOB.UID/steps/    root's; one record a step, locked while the step runs
 //	ROOT/JOB.UID/ranks/    the user's; the probe's segments
+//	ROOT/JOB.UID/read-only root's; says that the folder was read-only for a time
 //	ROOT/.grants/          root's; the account of the memory that segments and traces take
 //
 // Ranks write to a folder of the job, not of the step, because mpirun copies
@@ -69,12 +70,6 @@ func (j Job) Mark(suffix string) {
 func (j Job) Exists() bool {
 	_, err := os.Lstat(j.path())
 	return err == nil
-}
-
-// IsReadOnly reports whether the folder's file system has stopped taking writes.
-func (j Job) IsReadOnly() bool {
-	var info unix.Statfs_t
-	return unix.Statfs(j.path(), &info) == nil && info.Flags&unix.ST_RDONLY != 0
 }
 
 // Begin records a step. It counts as running until both descriptors are unlocked or closed.

@@ -124,7 +124,7 @@ func spoiltUnderAStep(c cluster, condition, explanation string) {
 	rig.CheckExplains(c.t, j.report(), explanation)
 }
 
-// The fault is over before the spool or the database takes anything.
+// The fault is over, and the collector restarted, before the spool or the database takes anything.
 func readOnlyDuringOutage(c cluster) {
 	mendSpool, mendDatabase := c.spoil("full", "spool"), c.makeDatabaseReadOnly()
 	before := len(c.log("collector-node2"))
@@ -133,6 +133,7 @@ func readOnlyDuringOutage(c cluster) {
 		return strings.Contains(c.log("collector-node2")[before:], "run directory has become read-only")
 	})
 	mend()
+	c.restart("collector")
 	mendSpool()
 	mendDatabase()
 	c.eventually("the report says why", func() bool { return strings.Contains(fmt.Sprint(j.report().NotMeasured), "had become read-only") })
