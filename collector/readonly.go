@@ -19,14 +19,12 @@ type readOnlyWatch struct {
 	folder rundir.Job
 	log    *slog.Logger
 	seen   atomic.Pointer[rundir.ReadOnlyFault]
-	isSafe atomic.Bool // it is noted or said
-	isSaid bool
+	isSaid atomic.Bool
 }
 
 func newReadOnlyWatch(folder rundir.Job, log *slog.Logger) *readOnlyWatch {
-	w, noted := &readOnlyWatch{folder: folder, log: log}, folder.NotedFault()
-	w.seen.Store(noted)
-	w.isSafe.Store(noted != nil)
+	w := &readOnlyWatch{folder: folder, log: log}
+	w.seen.Store(folder.NotedFault())
 	return w
 }
 
@@ -53,8 +51,8 @@ func (w *readOnlyWatch) look() {
 }
 
 func (w *readOnlyWatch) note() {
-	if fault := w.seen.Load(); fault != nil && !w.isSafe.Load() && w.folder.NoteFault(*fault) == nil {
-		w.isSafe.Store(true)
+	if fault := w.seen.Load(); fault != nil && !w.isSaid.Load() && w.folder.NotedFault() == nil {
+		_ = w.folder.NoteFault(*fault) // the next look tries again
 	}
 }
 
@@ -62,7 +60,7 @@ func (w *readOnlyWatch) note() {
 func (w *readOnlyWatch) say(keep func(source.Part) error) error {
 	w.look()
 	fault := w.seen.Load()
-	if fault == nil || w.isSaid {
+	if fault == nil || w.isSaid.Load() {
 		return nil
 	}
 	gap := profile.Gap{Reason: reason.ReadOnlyAfterEnd, Node: fault.Latest.Node}
@@ -70,8 +68,6 @@ func (w *readOnlyWatch) say(keep func(source.Part) error) error {
 		gap.Reason = reason.ReadOnly
 	}
 	err := keep(source.Part{Profile: &profile.Profile{Gaps: []profile.Gap{gap}}, Step: fault.Latest, Subject: []any{"read-only"}})
-	if w.isSaid = err == nil; w.isSaid {
-		w.isSafe.Store(true)
-	}
+	w.isSaid.Store(err == nil)
 	return err
 }

@@ -114,11 +114,7 @@ func srunAndSalloc(c cluster) {
 		"by-salloc": "salloc -J by-salloc -N2 -n4 " + flag + " " + srunMPICH,
 	} {
 		c.must("sh", "-c", command)
-		j := job{cluster: c}
-		c.eventually("accounting has the job", func() bool {
-			j.id = strings.TrimSpace(c.allJobs("JobID", "--name", name))
-			return j.id != ""
-		})
+		j := c.named(name)
 		j.checkRing()
 		j.mail()
 	}
