@@ -31,7 +31,7 @@ type Kind struct {
 }
 
 // knownSections lists the sections that this release can read.
-func knownSections() []Section { return []Section{worlds{}, nodes{}} }
+func knownSections() []Section { return []Section{worlds{}, nodes{}, Samples{}} }
 
 // Add gives the profile a section of a kind that it lacks. Format 1 has keys of their own for its first two.
 func (p *Profile) Add(section Section) {

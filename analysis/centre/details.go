@@ -45,7 +45,7 @@ type Trouble struct {
 
 func detailsOf(report *summary.Report, rules Rules) Details {
 	d := Details{Time: report.Time, SuspendedSeconds: report.Job.SuspendedSeconds}
-	d.Time.Parts = ledger.Parts{} // they are not stored
+	d.Time.Parts, d.Time.Timeline = ledger.Parts{}, nil // they are not stored
 	for _, finding := range report.Findings {
 		d.Losses = append(d.Losses, Loss{finding.ID, finding.LostCoreHours * 3600})
 	}

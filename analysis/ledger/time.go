@@ -5,17 +5,21 @@ import "commprof/internal/stats"
 // Buckets divide a job's core time: each second is in exactly one. A new bucket is a field here and the last entry of All, and
 // takes its seconds out of another in Run.buckets or Job.divide.
 type Buckets struct {
-	Compute     float64 `json:"compute"`      // a rank's time outside MPI, whatever it did in it
+	Compute     float64 `json:"compute"`      // on a CPU at the program's own work; without samples, all of a rank's time outside MPI
 	MPIWait     float64 `json:"mpi_wait"`     // in a call, for a rank that is late
 	MPITransfer float64 `json:"mpi_transfer"` // the rest of the time in calls
 	MPIStartup  float64 `json:"mpi_startup"`  // starting and ending MPI
-	Unused      float64 `json:"unused"`       // cores with no rank while MPI programs ran, or whose rank had ended early
-	Unknown     float64 `json:"unknown"`      // outside MPI programs, while profiling was paused, and of ranks that were not seen
+	ThreadWait  float64 `json:"thread_wait"`  // a thread spun or slept until another had done
+	IO          float64 `json:"io"`           // in calls on files, MPI's too
+	Asleep      float64 `json:"asleep"`       // waiting for anything else
+	Queued      float64 `json:"queued"`       // a thread was ready, and got no CPU
+	Unused      float64 `json:"unused"`       // cores that nothing wanted, or whose rank had ended early
+	Unknown     float64 `json:"unknown"`      // what was not seen
 }
 
 // All lists the buckets in the order in which they are stored.
-func (b *Buckets) All() [6]*float64 {
-	return [...]*float64{&b.Unknown, &b.Compute, &b.MPIWait, &b.MPITransfer, &b.MPIStartup, &b.Unused}
+func (b *Buckets) All() [10]*float64 {
+	return [...]*float64{&b.Unknown, &b.Compute, &b.MPIWait, &b.MPITransfer, &b.MPIStartup, &b.Unused, &b.ThreadWait, &b.IO, &b.Asleep, &b.Queued}
 }
 
 // Add adds a multiple of other buckets.
@@ -60,7 +64,16 @@ type Time struct {
 	Shares      Buckets `json:"shares"` // they sum to 1, unless there is no time at all
 	WaitSource  Source  `json:"wait_source,omitempty"`
 
-	Parts Parts `json:"-"` // of one job only
+	Sampled  bool      `json:"sampled"`            // every process was followed, so time outside MPI is divided too; of a sum, in any job
+	Timeline *Timeline `json:"timeline,omitempty"` // of one sampled job only
+	Parts    Parts     `json:"-"`                  // of one job only
+}
+
+// Timeline is a job's account in equal steps from its start. The last step may be shorter.
+type Timeline struct {
+	StepSeconds float64   `json:"step_seconds"`
+	Seconds     float64   `json:"seconds"`
+	Cores       []Buckets `json:"cores"` // how many were in each bucket, on average
 }
 
 // Parts are shares of the core time that are known to lie within a bucket.
@@ -89,7 +102,7 @@ func (t Time) AsleepShareOfCompute() float64 { return stats.ShareOf(t.Parts.Asle
 // Add weighs each job by its core time. While Slurm has counted none, the latest stands for them all.
 func (t *Time) Add(other Time) {
 	t.CoreSeconds += other.CoreSeconds
-	t.WaitSource = t.WaitSource.and(other.WaitSource)
+	t.WaitSource, t.Sampled, t.Timeline = t.WaitSource.and(other.WaitSource), t.Sampled || other.Sampled, nil
 	if t.CoreSeconds == 0 && other.Shares.Sum() > 0 {
 		t.Shares = other.Shares
 	}

@@ -27,10 +27,11 @@ const (
 	Trace          Subject = "trace"
 	Container      Subject = "container"
 	LateSteps      Subject = "late_steps"
-	Stacks         Subject = "stacks" // and timelines
-	Peers          Subject = "peers"  // and regions, and the above
-	Sites          Subject = "sites"  // and sizes, and the above
-	Unread         Subject = "unread" // a later release's sections
+	Stacks         Subject = "stacks"  // and timelines
+	Peers          Subject = "peers"   // and regions, and the above
+	Sites          Subject = "sites"   // and sizes, and the above
+	Unread         Subject = "unread"  // a later release's sections
+	Samples        Subject = "samples" // the finer detail of them
 	AllEvents      Subject = "all_events"
 	HardwareEvents Subject = "hardware_events"
 	Fabric         Subject = "fabric"
