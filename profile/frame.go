@@ -27,6 +27,8 @@ const (
 	ModuleLibrary     ModuleKind = "library" // any other known one, such as libm, FFTW or HDF5
 )
 
+func (m Module) isUnknown() bool { return m.Kind == "" && m.Path != "" }
+
 // Frame is one call in a sampled stack.
 type Frame struct {
 	Function string `json:"function,omitempty"`
@@ -38,15 +40,21 @@ type Frame struct {
 	Module   Module `json:"module,omitzero"`
 }
 
-// Whole returns the frame's function, without the place in it.
-func (f Frame) Whole() Frame { return Frame{Function: f.Function, Offset: f.Offset, Module: f.Module} }
+// Whole returns the frame's function, without the place in it. A script's keeps its file, as it has no module to tell it from others.
+func (f Frame) Whole() Frame {
+	whole := Frame{Function: f.Function, Offset: f.Offset, Module: f.Module}
+	if f.Module.Kind == ModuleScript {
+		whole.File = f.File
+	}
+	return whole
+}
 
 // MayBeOwn is false of a known library, and of what was inlined from the system's headers.
 func (f Frame) MayBeOwn() bool {
 	kind := f.Module.Kind
-	isUnknown := kind == "" && f.Module.Path != ""
 	isHeader := strings.HasPrefix(f.File, "/usr/include/") || strings.Contains(f.File, "/include/c++/") || strings.Contains(f.File, "/lib/gcc/")
-	return (isUnknown || kind == ModuleProgram || kind == ModuleScript) && f.Module.Library == "" && !isHeader && f.Function != "_start"
+	isCandidate := f.Module.isUnknown() || kind == ModuleProgram || kind == ModuleScript
+	return isCandidate && f.Module.Library == "" && !isHeader && f.Function != "_start"
 }
 
 // OwnFrame finds the innermost frame in the user's own code, or returns -1. Code with line numbers is taken to be the user's. An

@@ -31,7 +31,8 @@ func (t *Tally) sortedStacks() []fullStack {
 
 func compareFrames(a, b Frame) int {
 	return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Offset, b.Offset), a.Line-b.Line, cmp.Compare(a.File, b.File),
-		cmp.Compare(a.Module.Path, b.Module.Path), compareFlags(a.Inlined, b.Inlined), compareFlags(a.Parallel, b.Parallel))
+		cmp.Compare(a.Module.Path, b.Module.Path), cmp.Compare(a.Module.Kind, b.Module.Kind), cmp.Compare(a.Module.Library, b.Module.Library),
+		compareFlags(a.Inlined, b.Inlined), compareFlags(a.Parallel, b.Parallel))
 }
 
 func compareFlags(a, b bool) int {
@@ -48,38 +49,45 @@ func compareFlags(a, b bool) int {
 // are left: first they lose the frames that no hot spot needs, then all but the innermost function, and last that too.
 func foldStacks(stacks []fullStack, most int) []fullStack {
 	var kept []fullStack
-	for _, fold := range []func([]Frame) []Frame{hotSpotFrames, innermostFunction, func([]Frame) []Frame { return nil }} {
+	for _, fold := range []func(fullStack) fullStack{withRolesOnly, withInnermostFunction, withNoFrames} {
 		if len(stacks) <= most {
 			break
 		}
 		kept, stacks, most = append(kept, stacks[:most/2]...), stacks[most/2:], most-most/2
 		var light Tally
 		for _, stack := range stacks {
-			frames := fold(stack.frames)
-			stack.Cut, stack.Inferred = CutFolded, min(stack.Inferred, max(0, len(frames)-1))
-			if len(frames) == 0 {
-				stack.Worker, stack.InKernel = false, false
-			}
-			light.AddStack(stack.StackKind, frames, stack.seconds)
+			stack = fold(stack)
+			stack.Cut = CutFolded
+			light.AddStack(stack.StackKind, stack.frames, stack.seconds)
 		}
 		stacks = light.sortedStacks()
 	}
 	return append(kept, stacks...)
 }
 
-// hotSpotFrames keeps the innermost frame, and the user's that asked for it with the call that it made.
-func hotSpotFrames(frames []Frame) []Frame {
-	if own := OwnFrame(frames); own > 1 {
-		return []Frame{frames[0], frames[own-1], frames[own]}
-	} else if own == 1 {
-		return frames[:2]
+// withRolesOnly keeps the innermost frame and those that have a role, which they then still have.
+func withRolesOnly(stack fullStack) fullStack {
+	r, all, firstInferred := RolesOf(stack.frames), stack.frames, len(stack.frames)-stack.Inferred
+	needed := []int{0, r.Entry, r.Library, r.Call, r.Asker, r.Own, r.Body, r.Runtime, r.Pragma}
+	stack.frames, stack.Inferred = nil, 0
+	for i, frame := range all {
+		if slices.Contains(needed, i) {
+			stack.frames = append(stack.frames, frame)
+			if i >= firstInferred {
+				stack.Inferred++
+			}
+		}
 	}
-	return frames[:min(len(frames), 1)]
+	return stack
 }
 
-func innermostFunction(frames []Frame) []Frame {
-	if len(frames) == 0 {
-		return nil
+func withInnermostFunction(stack fullStack) fullStack {
+	if stack.Inferred = 0; len(stack.frames) > 0 {
+		stack.frames = []Frame{stack.frames[0].Whole()}
 	}
-	return []Frame{frames[0].Whole()}
+	return stack
+}
+
+func withNoFrames(stack fullStack) fullStack {
+	return fullStack{StackKind: StackKind{Program: stack.Program, State: stack.State}, seconds: stack.seconds}
 }

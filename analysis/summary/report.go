@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/program"
+	"commprof/analysis/samples"
 	"commprof/profile"
 	"commprof/profile/reason"
 	"commprof/profile/withhold"
@@ -37,6 +38,8 @@ type Report struct {
 	TraceWanted  bool              `json:"trace_wanted,omitempty"` // a step had the option
 	Findings     []Finding         `json:"findings"`               // largest loss first
 	NotMeasured  []profile.Gap     `json:"-"`                      // the view words them
+
+	samples.Breakdown // on which lines the time went
 }
 
 // Job identifies the run. Without Slurm it has no ID.
@@ -68,7 +71,7 @@ func Of(p *profile.Profile) *Report {
 	job := p.Job
 	report := &Report{
 		Schema: Schema, Complete: true, Worlds: []World{}, Findings: []Finding{},
-		Nodes: nodesOf(p.Nodes), Health: Unknown,
+		Nodes: nodesOf(p.Nodes), Health: Unknown, Breakdown: samples.Of(p),
 		Job: Job{
 			ID: job.ID, DisplayID: job.DisplayID, Cluster: job.Cluster, Name: job.Name, User: job.User,
 			Account: job.Account, Partition: job.Partition, State: job.State, ExitCode: job.ExitCode,
