@@ -24,6 +24,8 @@ type Job struct {
 	End       time.Time       `json:"end,omitzero"`
 	Steps     []AccountedStep `json:"steps,omitempty"`
 
+	NodeMemory uint64 `json:"node_memory,omitempty"` // bytes that it held on a node, on average; 0 if Slurm does not count memory
+
 	Components []Component `json:"components,omitempty"` // of a heterogeneous job, whose other fields are its leader's or sums
 
 	Allocations []Allocation  `json:"allocations,omitempty"`  // none without Slurm, or in a profile from before they were kept

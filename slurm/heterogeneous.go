@@ -73,6 +73,7 @@ func join(whole profile.Job, components []*profile.Job) profile.Job {
 	for _, component := range components {
 		whole.Components = append(whole.Components, profile.Component{ID: component.ID, DisplayID: component.DisplayID})
 		whole.CPUs, whole.Suspended = whole.CPUs+component.CPUs, max(whole.Suspended, component.Suspended)
+		whole.NodeMemory = max(whole.NodeMemory, component.NodeMemory)
 		whole.Allocations = append(whole.Allocations, component.Allocations...)
 		if !slices.Contains(nodes, component.Nodes) {
 			nodes = append(nodes, component.Nodes)

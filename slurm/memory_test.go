@@ -22,3 +22,13 @@ func TestRanOutOfMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobsMemoryIsThatOfANode(t *testing.T) {
+	for allocated, want := range map[string]uint64{"cpu=4,mem=3G,node=2": 3 << 29, "cpu=4,node=2": 0, "": 0} {
+		row := make([]string, columnCount)
+		row[columnUID], row[columnNodeCount], row[columnAllocated] = "1000", "2", allocated
+		if job, err := parseJob(1, row); err != nil || job.NodeMemory != want {
+			t.Errorf("%q gave %d, %v", allocated, job.NodeMemory, err)
+		}
+	}
+}

@@ -202,6 +202,9 @@ func parseJob(id uint32, row []string) (profile.Job, error) {
 		Nodes: row[columnNodes], CPUs: cpus, Start: parseTime(row[columnStart]), End: parseTime(row[columnEnd]),
 		Submission: submissionOf(row[columnSubmitLine]),
 	}
+	if nodes, _ := strconv.ParseUint(row[columnNodeCount], 10, 64); nodes > 0 {
+		job.NodeMemory = uint64(memoryOf(row[columnAllocated])) / nodes
+	}
 	if coreSeconds, err := strconv.ParseUint(row[columnCoreSeconds], 10, 64); err == nil && !job.Start.IsZero() {
 		job.Suspended = timeUsed(row[columnSuspended])
 		job.Allocations = []profile.Allocation{{CPUs: cpus, Start: job.Start, End: job.End, CoreSeconds: float64(coreSeconds)}}

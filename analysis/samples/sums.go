@@ -58,3 +58,7 @@ func listOf[From, To any](items []From, most int, convert func(From) To) []To {
 	}
 	return list
 }
+
+func itself[Item any](item Item) Item { return item }
+
+func anyStack(stack) bool { return true }

@@ -31,7 +31,7 @@ const (
 const leastBranch = 0.002
 
 func treeOf(stacks []stack) []Node {
-	least := leastBranch * secondsOf(stacks, func(stack) bool { return true })
+	least := leastBranch * secondsOf(stacks, anyStack)
 	var roots []Node
 	for _, program := range groupBy(stacks, func(s stack) (string, bool) { return s.Program, true }) {
 		if program.seconds < least {

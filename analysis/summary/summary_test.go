@@ -39,7 +39,9 @@ func TestFixedKeysExistEvenWithNothingToSay(t *testing.T) {
 		`"schema":1`, `"complete":true`, `"program":"app"`, `"library":`,
 		`"ranks":1`, `"seconds":0`, `"calls":[]`, `"matrix":[]`, `"sites":[]`,
 		`"efficiency":{"parallel":0,"load_balance":1,"communication":0,`, `"mpit":{}`, `"papi":{}`, `"findings":[]`, `"not_measured":[]`,
-		`"time":{"core_seconds":0,"shares":{"compute":0,"mpi_wait":0,"mpi_transfer":0,"mpi_startup":0,"unused":0,"unknown":0}}`,
+		`"time":{"core_seconds":0,"shares":{"compute":0,"mpi_wait":0,"mpi_transfer":0,"mpi_startup":0,` +
+			`"thread_wait":0,"io":0,"asleep":0,"queued":0,"unused":0,"unknown":0}`,
+		`"hotspots":[]`, `"programs":[]`, `"files":[]`,
 	} {
 		if !strings.Contains(string(data), key) {
 			t.Errorf("%s is missing from %s", key, data)
