@@ -138,7 +138,8 @@ func TestPageInABrowser(t *testing.T) {
 	for name, check := range map[string]func(browser){
 		"first screen": checkFirstScreen, "dark": checkDark, "phone": checkPhone, "sorting": checkSorting,
 		"matrix by mouse": checkMatrixByMouse, "matrix by keyboard": checkMatrixByKeyboard, "other heat maps": checkOtherHeatmaps,
-		"policy": checkPolicy, "hostile names": checkHostileNames, "no script": checkWithoutScript,
+		"ledger over time": checkLedgerOverTime,
+		"policy":           checkPolicy, "hostile names": checkHostileNames, "no script": checkWithoutScript,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.t = t

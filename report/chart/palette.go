@@ -34,6 +34,14 @@ const (
 	Waiting Paint = "waiting"
 	InMPI   Paint = "in-mpi"
 	Amount  Paint = "amount"
+
+	Startup    Paint = "startup"
+	ThreadWait Paint = "thread-wait"
+	FileIO     Paint = "file-io"
+	Asleep     Paint = "asleep"
+	Queued     Paint = "queued"
+	Unused     Paint = "unused"
+	Unseen     Paint = "unseen"
 )
 
 // Swatch is a paint's colour on a light and on a dark page.
@@ -43,12 +51,15 @@ type Swatch struct {
 }
 
 // Palette lists every paint. Blue against orange, and steps of lightness, survive colour blindness and grey printing.
+// Any two of the ledger's ten parts may come to lie side by side, so each has a lightness of its own.
 func Palette() []Swatch {
 	return []Swatch{
 		{Paper, 0xffffff, 0x14181e}, {Panel, 0xf5f6f8, 0x1d232b}, {Ink, 0x1b2430, 0xe6e9ee}, {Muted, 0x566170, 0xa2acba},
 		{Rule, 0xd5dae1, 0x343d49}, {Blank, 0xeceef2, 0x232932}, {Accent, 0x1d5fa8, 0x82b8f5},
-		{Good, 0x12756b, 0x54c7b8}, {Bad, 0xb3400a, 0xff9a5c},
-		{Outside, 0x3577bd, 0x4f93dc}, {Waiting, 0xc94f08, 0xe8691c}, {InMPI, 0xf3b562, 0xf5c882}, {Amount, 0x7b62b3, 0xa58fdc},
+		{Good, 0x12756b, 0x54c7b8}, {Bad, 0xb3400a, 0xff9a5c}, {Amount, 0x7b62b3, 0xa58fdc},
+		{Outside, 0x2e77c0, 0x4090da}, {Waiting, 0xe76319, 0xf47c32}, {InMPI, 0xfdc265, 0xfbd27c}, {Startup, 0x5b399c, 0x6e53ba},
+		{ThreadWait, 0x76103f, 0xed97be}, {FileIO, 0x2e6e2e, 0x468544}, {Asleep, 0x1cafcd, 0x68d0f6}, {Queued, 0x15191e, 0xeef1f4},
+		{Unused, 0xafb7c1, 0x4b535d}, {Unseen, 0xe2e6eb, 0x2c333d},
 		{"bytes1", 0xd3c8ec, 0x514487}, {"bytes2", 0xb5a3dd, 0x6959a9}, {"bytes3", 0x967ecb, 0x8471c8},
 		{"bytes4", 0x7659b4, 0xa390e0}, {"bytes5", 0x563891, 0xc2b1f0}, {"bytes6", 0x341a63, 0xe9e0ff},
 		{"time1", 0xfde9c4, 0x4d3018}, {"time2", 0xfbcb86, 0x7a4316}, {"time3", 0xf5a14c, 0xad5a14},
@@ -86,7 +97,8 @@ func Shade(ofTime bool, level int) Paint {
 func PaintOf(role document.Role) Paint {
 	return [...]Paint{
 		document.Outside: Outside, document.Waiting: Waiting, document.InMPI: InMPI, document.Amount: Amount,
-		document.Unused: Muted, document.Unseen: Rule,
+		document.Startup: Startup, document.ThreadWait: ThreadWait, document.FileIO: FileIO, document.Asleep: Asleep,
+		document.Queued: Queued, document.Unused: Unused, document.Unseen: Unseen,
 	}[role]
 }
 

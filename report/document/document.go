@@ -27,7 +27,7 @@ type Front struct {
 	Tone     Tone
 	Lead     string
 	Cautions []string
-	Split    *Split    // nil without MPI
+	Split    *Split    // nil if none of the time was seen
 	Network  string    // whether a faster one would help; stands under the split
 	Findings []Finding // at most three
 }
@@ -51,9 +51,10 @@ const (
 
 // Split divides the core time of a job, or of several.
 type Split struct {
-	Parts []Part
-	Note  string
-	Key   string // explains the mark of an estimate, if there are any
+	Parts    []Part
+	Note     string
+	Key      string   // explains the mark of an estimate, if there are any
+	OverTime *Stacked // of one sampled job
 }
 
 // Part is a named slice of a Split.
@@ -76,10 +77,15 @@ type Role int
 
 // The roles.
 const (
-	Outside Role = iota
+	Outside Role = iota // and computing
 	Waiting
 	InMPI
-	Amount // anything else
+	Amount // anything but a part of the ledger
+	Startup
+	ThreadWait
+	FileIO
+	Asleep
+	Queued
 	Unused
 	Unseen
 )

@@ -36,10 +36,11 @@
       this.readOut = readOut;
       this.data = JSON.parse(frame.querySelector("script").textContent);
       this.grid = this.data.grids[0];
-      this.view = {x: 0, y: 0, columns: this.grid.columns.length, rows: this.grid.rows.length};
-      this.cursor = null;
-      this.mark = svg("rect", {class: "cursor", width: 1, height: 1});
       this.plot = frame.querySelector(".plot");
+      const {width, height} = this.plot.viewBox.baseVal; // the last column may be narrower than the rest
+      this.view = {x: 0, y: 0, columns: width, rows: this.grid.rows.length};
+      this.cursor = null;
+      this.mark = svg("rect", {class: "cursor", width: 1, height: height / this.view.rows});
       this.plot.setAttribute("tabindex", 0);
       this.plot.setAttribute("role", "application");
       this.plot.addEventListener("pointerdown", (event) => this.point(event));
@@ -54,7 +55,7 @@
 
     cellAt(event) {
       const box = this.plot.getBoundingClientRect();
-      const along = (offset, length, cells) => clamp(Math.floor(offset / length * cells), 0, cells - 1);
+      const along = (offset, length, cells) => clamp(Math.floor(offset / length * cells), 0, Math.ceil(cells) - 1);
       return {
         x: this.view.x + along(event.clientX - box.left, box.width, this.view.columns),
         y: this.view.y + along(event.clientY - box.top, box.height, this.view.rows),
@@ -195,7 +196,7 @@
 
   for (const figure of document.querySelectorAll("figure")) {
     const readOut = html("p", {"class": "read-out idle", "aria-live": "polite"},
-      "For a square's figures, point at it, or reach it with Tab and the arrow keys.");
+      figure.dataset.hint || "For a square's figures, point at it, or reach it with Tab and the arrow keys.");
     const Kind = figure.classList.contains("matrix") ? Matrix : Heatmap;
     (figure.querySelector(".aside") || figure).append(readOut);
     figure.querySelectorAll(".frame").forEach((frame) => new Kind(frame, readOut));

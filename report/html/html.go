@@ -85,6 +85,7 @@ func render(data any, files ...string) ([]byte, error) {
 		"bar": chart.Bar, "splitBar": chart.SplitBar, "heatmap": chart.Heatmap, "series": chart.Series,
 		"graph": chart.Graph, "tilePaint": chart.TilePaint, "places": places, "bandOpacity": func() float64 { return chart.BandOpacity },
 		"calendar": chart.Calendar, "columns": chart.Columns, "statePaint": chart.StatePaint,
+		"stacked": chart.Stacked, "strips": chart.Strips, "spans": chart.Spans,
 		"aspect": chart.Aspect, "timelineHeight": chart.TimelineHeight,
 		"shade": chart.Shade, "paintOf": chart.PaintOf, "tonePaint": chart.TonePaint,
 		"colour":  func(paint chart.Paint) string { return paint.Light().String() },

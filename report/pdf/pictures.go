@@ -72,7 +72,21 @@ func (l *layout) split(split *document.Split) []band {
 			l.text(x+12, top+43, part.Meaning, flushLeft)
 		}
 	}}
-	return append([]band{picture}, l.lines(split.Note+" "+split.Key, small(), 0)...)
+	bands := append([]band{picture}, l.lines(split.Note+" "+split.Key, small(), 0)...)
+	if split.OverTime != nil {
+		bands = slices.Concat(bands, space(4), l.stacked(*split.OverTime))
+	}
+	return bands
+}
+
+// stacked has no legend, as it stands under its split.
+func (l *layout) stacked(stacked document.Stacked) []band {
+	const height = 56
+	return together(append(l.lines(stacked.Name, small(), gutter), band{height: height + 16, draw: func(top float64) {
+		l.plot(chart.Stacked(stacked), chart.Box{X: left + gutter, Y: top + 3, Width: textWidth - gutter, Height: height})
+		l.use(small())
+		l.upward(left+6, top+3+height/2, stacked.Y.Title)
+	}}))
 }
 
 func (l *layout) matrix(heatmap document.Heatmap) []band {

@@ -3,7 +3,6 @@ package text
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -79,13 +78,14 @@ func (p *Page) front(front document.Front) {
 		p.Wrap("", "", caution)
 	}
 	if front.Split != nil {
-		const track = 20
 		p.Gap()
-		for _, part := range front.Split.Parts {
-			bar := strings.Repeat("#", int(math.Round(part.Share*track)))
-			p.Line(fmt.Sprintf("%s%-15s %6s  %-*s  %s", indent, part.Label, part.Value, track, bar, part.Meaning))
-		}
+		p.Split(front.Split)
 		p.Wrap(indent, indent, front.Split.Note)
+		if overTime := front.Split.OverTime; overTime != nil && overTime.Coarse != nil {
+			p.Gap()
+			p.stacked(*overTime.Coarse)
+			p.Gap()
+		}
 		p.Wrap(indent, indent, front.Network)
 	}
 	for _, finding := range front.Findings {

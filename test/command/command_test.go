@@ -108,7 +108,7 @@ func TestReportMatchesWhatRunWrote(t *testing.T) {
 	shell.Must(commprof("report", "out", "-o", "again.HTML")...)
 	shell.Must("cmp", "again.HTML", "out/report.html")
 	shell.Must(commprof("report", "out", "--format", "pdf", "-o", "named.txt")...)
-	rig.CheckContains(t, shell.Must("pdftotext", "named.txt", "-"), "Outside MPI")
+	rig.CheckContains(t, shell.Must("pdftotext", "named.txt", "-"), "own work")
 	rig.CheckContains(t, shell.Must(commprof("report", "out", "--full")...), "Who sends to whom")
 }
 

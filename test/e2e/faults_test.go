@@ -108,7 +108,7 @@ func bySendmail(c cluster) {
 	c.restart("server")
 
 	mail := c.submit(srunMPICH, fourRanks(flag)...).mail()
-	rig.CheckContains(c.t, mail.parts["text/plain"], "Outside MPI")
+	rig.CheckContains(c.t, mail.parts["text/plain"], "own work")
 	rig.CheckContains(c.t, c.onNode("head", "cat /run/scratch/msmtp.log"), "from=commprof@cluster.test", "recipients=user1@cluster.test")
 }
 

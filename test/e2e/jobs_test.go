@@ -76,7 +76,7 @@ func theMail(c cluster) {
 	for _, body := range []string{
 		mail.parts["text/plain"], mail.parts["text/html"], mail.parts[".html"], pdf, c.must("commprof", "report", j.id),
 	} {
-		rig.CheckContains(c.t, body, "Job "+j.id, "user1", "node[1-2]", "Outside MPI", "100 kB in 40 point-to-point messages", "ring.c:")
+		rig.CheckContains(c.t, body, "Job "+j.id, "user1", "node[1-2]", "own work", "100 kB in 40 point-to-point messages", "ring.c:")
 	}
 	for _, whole := range []string{mail.parts[".html"], pdf, c.must("commprof", "report", j.id, "--full")} {
 		rig.CheckContains(c.t, whole, "MPI_Send", "Who sends to whom")
@@ -203,7 +203,7 @@ func ownerOnly(c cluster) {
 	for _, host := range []string{"head", "node2"} {
 		ask := func(user, id string) rig.Result { return c.as(user).run("-n", host, "commprof", "report", id) }
 		for _, user := range []string{"user1", "root"} {
-			rig.CheckContains(c.t, ask(user, j.id).Stdout, "Outside MPI")
+			rig.CheckContains(c.t, ask(user, j.id).Stdout, "own work")
 		}
 		stranger, absent := ask("user2", j.id), ask("user2", "999999")
 		if stranger.Status == 0 || stranger.Stdout != "" || stranger.Stderr != strings.ReplaceAll(absent.Stderr, "999999", j.id) {

@@ -2,7 +2,6 @@ package job
 
 import (
 	"fmt"
-	"slices"
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
@@ -10,31 +9,79 @@ import (
 	"commprof/report/document"
 )
 
-// Split draws the ledger of a job, an array or a period. The note names the core time that the shares are of.
-func Split(t ledger.Time, note string) *document.Split {
-	split, shares := &document.Split{Note: note}, t.Shares
-	add := func(role document.Role, value document.Value, label, meaning string) {
-		if role < document.Unused || value.Order >= slightShare { // the last two are often next to nothing
-			part := document.Part{Slice: document.Slice{Share: value.Order, Role: role}, Label: label, Value: value.Text, Meaning: meaning}
-			split.Parts = append(split.Parts, part)
+// noticeable is the least share of a sampled job that gets a line. With ten parts, slighter ones would crowd the mail.
+const noticeable = 0.005
+
+// Part is one of the ledger's buckets in words. Where waiting was not told from transfer, it is both.
+type Part struct {
+	Role           document.Role
+	Label, Meaning string
+	Of             func(ledger.Buckets) float64
+	Estimated      bool
+}
+
+// PartsOf lists all the parts that a ledger can have, in the order in which they are shown. A label has at most 15 characters and
+// a meaning 31, so that a line of text holds both and a bar.
+func PartsOf(t ledger.Time) []Part {
+	type buckets = ledger.Buckets
+	either := func(sampled, unsampled string) string {
+		if t.Sampled {
+			return sampled
 		}
+		return unsampled
 	}
-	add(document.Outside, document.ShareValue(shares.Compute), "Outside MPI", "your program's own work")
+	parts := []Part{{
+		Role: document.Outside, Label: either("Computing", "Outside MPI"), Meaning: "your program's own work",
+		Of: func(b buckets) float64 { return b.Compute },
+	}}
+	add := func(role document.Role, label, meaning string, of func(buckets) float64) {
+		isDivided := role == document.Waiting || role == document.InMPI
+		parts = append(parts, Part{role, label, meaning, of, isDivided && t.WaitSource == ledger.Estimated})
+	}
 	if t.WaitSource == "" {
-		add(document.InMPI, document.ShareValue(shares.MPI()), "In MPI", "moving data, or waiting for it")
+		add(document.InMPI, "In MPI", "moving data, or waiting for it", buckets.MPI)
 	} else {
 		label, meaning := transferWords(t)
-		add(document.Waiting, waitValue(shares.MPIWait, t.WaitSource), "Waiting in MPI", "for a rank that is late")
-		add(document.InMPI, waitValue(shares.MPITransfer, t.WaitSource), label, meaning)
+		add(document.Waiting, "Waiting in MPI", "for a rank that is late", func(b buckets) float64 { return b.MPIWait })
+		add(document.InMPI, label, meaning, func(b buckets) float64 { return b.MPITransfer })
 	}
-	add(document.Amount, document.ShareValue(shares.MPIStartup), "Starting MPI", "and ending it")
-	add(document.Unused, document.ShareValue(shares.Unused), "Unused", "cores with no rank at work")
-	unseen := "outside the runs of MPI"
-	if t.Parts.Paused > shares.Unknown/2 {
+	add(document.Startup, "Starting MPI", "and ending it", func(b buckets) float64 { return b.MPIStartup })
+	add(document.ThreadWait, "Threads waiting", "for another thread to finish", func(b buckets) float64 { return b.ThreadWait })
+	add(document.FileIO, either("File I/O", "File I/O in MPI"), fileWords(t), func(b buckets) float64 { return b.IO })
+	add(document.Asleep, "Asleep", "waiting for a timer or for data", func(b buckets) float64 { return b.Asleep })
+	add(document.Queued, "Waiting for CPU", "ready, but no core was free", func(b buckets) float64 { return b.Queued })
+	add(document.Unused, "Unused", either("cores with nothing to run", "cores with no rank at work"), func(b buckets) float64 { return b.Unused })
+	unseen := either("time that was not measured", "outside the runs of MPI")
+	if t.Parts.Paused > t.Shares.Unknown/2 {
 		unseen = "mostly with profiling paused"
 	}
-	add(document.Unseen, document.ShareValue(shares.Unknown), "Not seen", unseen)
-	split.Key = document.OnlyIf(t.WaitSource == ledger.Estimated, estimateKey)
+	add(document.Unseen, "Not seen", unseen, func(b buckets) float64 { return b.Unknown })
+	return parts
+}
+
+// isShown leaves out a part that is next to nothing. Without samples there are few, so those of MPI's runs always stand.
+func (p Part) isShown(t ledger.Time) bool {
+	share, ranMPI := p.Of(t.Shares), t.Shares.Compute+t.Shares.MPI()+t.Shares.MPIStartup > 0
+	if t.Sampled {
+		return share >= noticeable || p.Role == document.Outside
+	}
+	return share >= slightShare || ranMPI && p.Role <= document.Startup
+}
+
+// Split draws the ledger of a job, an array or a period. The note names the core time that the shares are of.
+func Split(t ledger.Time, note string) *document.Split {
+	split := &document.Split{Note: note, OverTime: overTime(t)}
+	for _, part := range PartsOf(t) {
+		if !part.isShown(t) {
+			continue
+		}
+		value := document.ShareValue(part.Of(t.Shares)).EstimatedIf(part.Estimated)
+		split.Parts = append(split.Parts,
+			document.Part{Slice: document.Slice{Share: value.Order, Role: part.Role}, Label: part.Label, Value: value.Text, Meaning: part.Meaning})
+		if part.Estimated {
+			split.Key = estimateKey
+		}
+	}
 	return split
 }
 
@@ -45,8 +92,6 @@ func transferWords(t ledger.Time) (label, meaning string) {
 	switch half := t.Shares.MPITransfer / 2; {
 	case t.Parts.Polling > half:
 		return "Polling in MPI", "tests, probes and some transfer"
-	case t.Parts.FileIO > half:
-		return "File I/O in MPI", "and some transfer"
 	case t.Parts.NotModelled > half:
 		return "Other MPI calls", "whose waiting no trace shows"
 	default:
@@ -54,18 +99,36 @@ func transferWords(t ledger.Time) (label, meaning string) {
 	}
 }
 
+func fileWords(t ledger.Time) string {
+	switch {
+	case !t.Sampled:
+		return "other I/O counts as outside MPI"
+	case t.Parts.FileIO > t.Shares.IO/2:
+		return "mostly through MPI-IO"
+	default:
+		return "opening, reading and writing"
+	}
+}
+
+// jobSplit is nil for a job of whose time nothing was seen.
 func jobSplit(report *summary.Report) *document.Split {
+	if len(report.Worlds) == 0 && !report.Time.Sampled {
+		return nil
+	}
 	all := report.Totals()
 	split := Split(report.Time, document.Joined(" ",
 		fmt.Sprintf("All shares are of the %s that the job held.", words.CoreTime(report.CoreHours)),
 		document.OnlyIf(all.Runs > 1, "It had "+words.Counted(all.Runs, "MPI run")+"."),
 		document.OnlyIf(report.Time.WaitSource == ledger.Traced, "The waiting is from the trace.")))
-	startup := &split.Parts[slices.IndexFunc(split.Parts, func(part document.Part) bool { return part.Role == document.Amount })]
-	if startup.Meaning = words.Time(all.InitSeconds); all.FinalizeSeconds > 0 {
-		startup.Meaning += ", and " + words.Time(all.FinalizeSeconds) + " to end it"
-	}
-	if report.UnseenMPI {
-		split.Parts[0].Meaning = "own work, and unseen MPI calls"
+	for i := range split.Parts {
+		switch part := &split.Parts[i]; {
+		case part.Role == document.Startup && all.Runs > 0:
+			if part.Meaning = words.Time(all.InitSeconds); all.FinalizeSeconds > 0 {
+				part.Meaning += ", and " + words.Time(all.FinalizeSeconds) + " to end it"
+			}
+		case part.Role == document.Outside && report.UnseenMPI:
+			part.Meaning = "own work, and unseen MPI calls"
+		}
 	}
 	if all.Sampled || len(report.Findings) > 0 {
 		split.Key = estimateKey
