@@ -23,7 +23,7 @@ require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/procfs v0.23.0
 	github.com/spf13/cobra v1.10.2
-	github.com/spf13/pflag v1.0.9
+	github.com/spf13/pflag v1.0.10
 	github.com/wneessen/go-mail v0.8.1
 	golang.org/x/image v0.48.0
 	golang.org/x/net v0.62.0
@@ -32,6 +32,8 @@ require (
 	golang.org/x/text v0.44.0
 	gonum.org/v1/gonum v0.18.0
 )
+
+require github.com/go-delve/delve v1.28.0
 
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
