@@ -1,15 +1,12 @@
 package symbols
 
 import (
-	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"errors"
 	"hash/fnv"
 	"io"
 	"os"
-	"slices"
-	"sort"
 
 	"golang.org/x/sys/unix"
 
@@ -70,32 +67,4 @@ func (b binary) fingerprint() string {
 		_, _ = io.Copy(hash, io.NewSectionReader(b.content, from, span)) // a file that cannot be read matches nothing
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// functions returns the defined function symbols by address.
-func (b binary) functions() []elf.Symbol {
-	all, _ := b.Symbols() // absent from a stripped file
-	exported, _ := b.DynamicSymbols()
-	all = slices.DeleteFunc(append(all, exported...), func(symbol elf.Symbol) bool {
-		return elf.ST_TYPE(symbol.Info) != elf.STT_FUNC || symbol.Section == elf.SHN_UNDEF
-	})
-	slices.SortStableFunc(all, func(a, b elf.Symbol) int { return cmp.Compare(a.Value, b.Value) })
-	return all
-}
-
-// functionAt insists on the symbol's size: in a stripped file the nearest name belongs to another function.
-func functionAt(functions []elf.Symbol, address uint64) string {
-	after := sort.Search(len(functions), func(i int) bool { return functions[i].Value > address })
-	if after > 0 && address-functions[after-1].Value < functions[after-1].Size {
-		return functions[after-1].Name
-	}
-	return ""
-}
-
-func (b binary) names(addresses []uint64) []name {
-	found, functions := sourceLines(b.File, addresses), b.functions()
-	for i, address := range addresses {
-		found[i].Function = readable(cmp.Or(found[i].Function, functionAt(functions, address)))
-	}
-	return found
 }

@@ -50,7 +50,7 @@ func (o offering) build(function string) profile.Site {
 	o.Must("gcc", "-shared", "-Wl,--build-id", "-o", "lib.so", o.Write("lib.c", "void "+function+"(void) {}"))
 	path := filepath.Join(o.Folder, "lib.so")
 	site, err := examine(path, func(file binary) profile.Site {
-		functions := file.functions()
+		functions, _ := file.Symbols()
 		at := slices.IndexFunc(functions, func(symbol elf.Symbol) bool { return symbol.Name == function })
 		return profile.Site{Module: path, BuildID: file.buildID(), Offset: functions[at].Value + 1}
 	})

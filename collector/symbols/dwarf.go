@@ -1,83 +1,188 @@
 package symbols
 
 import (
+	"cmp"
 	"debug/dwarf"
-	"debug/elf"
 	"slices"
+	"sort"
 )
 
-// sourceLines gives each address its file and line, and the function's name if it was inlined.
-// It reads only the compilation units that hold one of the addresses.
-func sourceLines(file *elf.File, addresses []uint64) []name {
-	names := make([]name, len(addresses))
-	data, err := file.DWARF()
+// callsIn gives each address the calls that it lies in: the innermost inlined one first, and last the function that holds them all.
+// Each has the line at which it stands, and its symbol for a name. It reads only the compilation units that hold an address.
+func callsIn(sections map[string][]byte, addresses []uint64) (calls [][]name) {
+	calls = make([][]name, len(addresses))
+	defer func() { _ = recover() }() // a malformed unit costs only itself and those after it
+	data, err := newDWARF(sections)
 	if err != nil {
-		return names
+		return calls
 	}
+	targets := make([]*target, len(addresses))
+	for i, address := range addresses {
+		targets[i] = &target{address: address, index: i}
+	}
+	slices.SortFunc(targets, func(a, b *target) int { return cmp.Compare(a.address, b.address) })
 	for units := data.Reader(); ; units.SkipChildren() {
-		unit, err := units.Next()
-		if err != nil || unit == nil {
-			return names
+		entry, err := units.Next()
+		if err != nil || entry == nil {
+			return calls
 		}
-		if within := indexesWithin(data, unit, addresses); len(within) > 0 {
-			readLines(data, unit, addresses, within, names)
-			readInlined(data, unit, addresses, names)
+		// Several units may claim a C++ function that each had a copy of.
+		within := slices.DeleteFunc(targetsOf(data, entry, targets), func(t *target) bool { return calls[t.index] != nil })
+		if len(within) == 0 {
+			continue
+		}
+		slices.SortFunc(within, func(a, b *target) int { return cmp.Compare(a.address, b.address) })
+		u := unit{Data: data, entry: entry, targets: slices.Compact(within), symbols: map[dwarf.Offset]string{}}
+		u.readLines()
+		u.readFunctions()
+		for _, t := range u.targets {
+			calls[t.index] = t.calls()
 		}
 	}
 }
 
-func indexesWithin(data *dwarf.Data, entry *dwarf.Entry, addresses []uint64) []int {
+// target is an address that is being looked up.
+type target struct {
+	address uint64
+	index   int
+	place   name   // its own file and line
+	scopes  []name // its function, and then the inlined ones, each with the place that called it
+}
+
+func (t *target) calls() (calls []name) {
+	place := t.place
+	for _, scope := range slices.Backward(t.scopes) {
+		calls = append(calls, name{scope.Function, place.File, place.Line})
+		place = scope
+	}
+	if calls == nil && place.File != "" {
+		return []name{place}
+	}
+	return calls
+}
+
+// between returns the targets in a range of addresses. A linker moves the code that it drops to address 0 or 1.
+func between(targets []*target, start, end uint64) []*target {
+	if start <= 1 || end <= start {
+		return nil
+	}
+	targets = targets[sort.Search(len(targets), func(i int) bool { return targets[i].address >= start }):]
+	return targets[:sort.Search(len(targets), func(i int) bool { return targets[i].address >= end })]
+}
+
+func targetsOf(data *dwarf.Data, entry *dwarf.Entry, targets []*target) (within []*target) {
 	ranges, _ := data.Ranges(entry)
-	var within []int
-	for i, address := range addresses {
-		if slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] }) {
-			within = append(within, i)
-		}
+	for _, span := range ranges {
+		within = append(within, between(targets, span[0], span[1])...)
 	}
 	return within
 }
 
+// unit is a compilation unit, with its targets by address.
+type unit struct {
+	*dwarf.Data
+	entry   *dwarf.Entry
+	targets []*target
+	files   []*dwarf.LineFile
+	symbols map[dwarf.Offset]string
+}
+
 // readLines scans the whole table, because LineReader.SeekPC assumes an order that compilers do not keep.
-func readLines(data *dwarf.Data, unit *dwarf.Entry, addresses []uint64, within []int, names []name) {
-	lines, err := data.LineReader(unit)
+func (u *unit) readLines() {
+	lines, err := u.LineReader(u.entry)
 	if err != nil || lines == nil {
 		return
 	}
-	previous := dwarf.LineEntry{EndSequence: true}
+	previous, isDropped := dwarf.LineEntry{EndSequence: true}, false
 	for row := (dwarf.LineEntry{}); lines.Next(&row) == nil; previous = row {
-		if previous.EndSequence || previous.File == nil {
-			continue
-		}
-		for _, i := range within {
-			if previous.Address <= addresses[i] && addresses[i] < row.Address {
-				names[i].File, names[i].Line = previous.File.Name, previous.Line
+		if previous.EndSequence {
+			isDropped = row.Address <= 1
+		} else if !isDropped && previous.File != nil {
+			for _, t := range between(u.targets, previous.Address, row.Address) {
+				t.place = name{File: previous.File.Name, Line: previous.Line}
 			}
+		}
+	}
+	u.files = lines.Files()
+}
+
+func (u *unit) readFunctions() {
+	entries := u.Reader()
+	entries.Seek(u.entry.Offset)
+	// A function may be defined within another, or within a type of another's, but not within any other type.
+	for depth, outerDepth := 0, 0; ; {
+		entry, err := entries.Next()
+		if err != nil || entry == nil {
+			return
+		}
+		isWanted := true
+		switch entry.Tag {
+		case 0:
+			depth--
+		case dwarf.TagSubprogram, dwarf.TagInlinedSubroutine:
+			isWanted = u.enter(entry) || entry.Tag == dwarf.TagSubprogram
+			if outerDepth == 0 {
+				outerDepth = depth
+			}
+		case dwarf.TagClassType, dwarf.TagStructType, dwarf.TagUnionType, dwarf.TagEnumerationType:
+			isWanted = outerDepth > 0
+		}
+		if entry.Children && isWanted {
+			depth++
+		} else {
+			entries.SkipChildren()
+		}
+		if depth <= outerDepth {
+			outerDepth = 0
+		}
+		if depth <= 0 {
+			return
 		}
 	}
 }
 
-// readInlined keeps the function in step with the line: the symbol table knows only the outermost one.
-func readInlined(data *dwarf.Data, unit *dwarf.Entry, addresses []uint64, names []name) {
-	entries := data.Reader()
-	entries.Seek(unit.Offset)
-	for {
-		entry, err := entries.Next()
-		if err != nil || entry == nil || entry.Tag == dwarf.TagCompileUnit && entry.Offset != unit.Offset {
-			return
-		}
-		if entry.Tag == dwarf.TagInlinedSubroutine {
-			for _, i := range indexesWithin(data, entry, addresses) {
-				names[i].Function = originName(data, entry) // inner ones come later
-			}
-		}
+// enter notes a function, or an inlined copy of one, in the targets that it holds. It reports whether there are any.
+func (u *unit) enter(entry *dwarf.Entry) bool {
+	within := targetsOf(u.Data, entry, u.targets)
+	if len(within) == 0 {
+		return false
 	}
+	line, _ := entry.Val(dwarf.AttrCallLine).(int64)
+	scope := name{Function: u.symbolOf(entry), Line: int(line)}
+	if file, ok := entry.Val(dwarf.AttrCallFile).(int64); ok && uint64(file) < uint64(len(u.files)) && u.files[file] != nil {
+		scope.File = u.files[file].Name
+	}
+	for _, t := range within {
+		if entry.Tag == dwarf.TagSubprogram {
+			t.scopes = nil
+		} else if t.scopes == nil {
+			t.scopes = []name{{}}
+		}
+		t.scopes = append(t.scopes, scope)
+	}
+	return true
+}
+
+func (u *unit) symbolOf(entry *dwarf.Entry) string {
+	origin, isCopy := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
+	if !isCopy {
+		return originName(u.Data, entry)
+	}
+	if _, isKnown := u.symbols[origin]; !isKnown {
+		u.symbols[origin] = originName(u.Data, entry)
+	}
+	return u.symbols[origin]
 }
 
 func originName(data *dwarf.Data, entry *dwarf.Entry) string {
 	const longestChain = 4 // inlined copy, abstract function, declaration
+	const olderLinkageName = dwarf.Attr(0x2007)
 	var plain string
 	for range longestChain {
 		if linkage, ok := entry.Val(dwarf.AttrLinkageName).(string); ok {
+			return linkage
+		}
+		if linkage, ok := entry.Val(olderLinkageName).(string); ok {
 			return linkage
 		}
 		if own, ok := entry.Val(dwarf.AttrName).(string); ok {

@@ -1,4 +1,4 @@
-// Package symbols reads users' binaries, to name call sites and to explain why a program went unseen.
+// Package symbols reads users' binaries, to name call sites, to unwind and name samples, and to explain why a program went unseen.
 //
 // A rank can name any file, and the collector is root. So the reading happens in
 // a helper process that runs as the job's owner, under limits, and whose
@@ -54,6 +54,7 @@ type question struct {
 	Copies  []string       `json:"copies,omitempty"` // the build ids of the files that it is lent
 
 	CopyLimit int64 `json:"copy_limit,omitempty"` // if set, it is lent the socket of offers, and answers with the next one's size and bytes
+	Resident  bool  `json:"resident,omitempty"`   // if set, a Reader's requests follow
 }
 
 type answer struct {
@@ -111,10 +112,8 @@ func (h Helper) run(ctx context.Context, asked question, output io.Writer, lent 
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	process := exec.CommandContext(ctx, h.argv[0], h.argv[1:]...)
-	process.Env, process.Dir, process.Stdin = []string{"GOMAXPROCS=1"}, "/", bytes.NewReader(input)
-	process.SysProcAttr = &syscall.SysProcAttr{Credential: h.user, Setsid: true}
-	process.Stdout, process.ExtraFiles, process.WaitDelay = output, lent, time.Second
+	process := h.command(ctx)
+	process.Stdin, process.Stdout, process.ExtraFiles, process.WaitDelay = bytes.NewReader(input), output, lent, time.Second
 	if err = process.Start(); err == nil {
 		// Not even SIGKILL ends a process that waits for a hung file system.
 		ended := make(chan error, 1)
@@ -128,6 +127,13 @@ func (h Helper) run(ctx context.Context, asked question, output io.Writer, lent 
 		return fmt.Errorf("it took longer than %v", timeLimit)
 	}
 	return err
+}
+
+func (h Helper) command(ctx context.Context) *exec.Cmd {
+	process := exec.CommandContext(ctx, h.argv[0], h.argv[1:]...)
+	process.Env, process.Dir = []string{"GOMAXPROCS=1"}, "/"
+	process.SysProcAttr = &syscall.SysProcAttr{Credential: h.user, Setsid: true}
+	return process
 }
 
 func closeAll(files []*os.File) {
@@ -154,7 +160,6 @@ func (h Helper) inTurn(ctx context.Context) (_ Helper, release func(), _ error) 
 
 // clipped bounds an answer, as each name is repeated for every use of its site.
 func (a answer) clipped() answer {
-	clip := func(text string) string { return strings.Clone(text[:min(len(text), nameLimit)]) }
 	for i, found := range a.Names {
 		a.Names[i] = name{clip(found.Function), clip(found.File), found.Line}
 	}
@@ -168,6 +173,8 @@ func (a answer) clipped() answer {
 	return a
 }
 
+func clip(text string) string { return strings.Clone(text[:min(len(text), nameLimit)]) }
+
 type cappedWriter struct {
 	to   io.Writer
 	left int64
@@ -180,15 +187,19 @@ func (w *cappedWriter) Write(data []byte) (int, error) {
 	return w.to.Write(data)
 }
 
-// Serve is the helper's side: it limits its own process, and answers one question.
+// Serve is the helper's side: it limits its own process, and answers one question, or all of a Reader's.
 func Serve(in io.Reader, out io.Writer) error {
 	// Either call fails only if the limit is lower already.
 	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryLimit, Max: memoryLimit})
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) // the first to go if memory runs out
 	var asked question
-	if err := json.NewDecoder(in).Decode(&asked); err != nil {
+	questions := json.NewDecoder(in)
+	if err := questions.Decode(&asked); err != nil {
 		return err
+	}
+	if asked.Resident {
+		return reside(questions, out)
 	}
 	if asked.CopyLimit > 0 {
 		return copyOffered(out, asked.CopyLimit)

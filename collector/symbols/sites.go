@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"commprof/profile"
 	"commprof/profile/reason"
 )
-
-const debugRoot = "/usr/lib/debug/.build-id"
 
 type name struct {
 	Function string `json:"function,omitempty"`
@@ -98,7 +95,7 @@ func nameSites(sites []profile.Site, copies ...string) answer {
 		if at := slices.Index(copies, module.BuildID); at >= 0 && hasID(descriptorPath(firstLent+at), module.BuildID) {
 			path = descriptorPath(firstLent + at)
 		}
-		found, err := nameAddresses(path, module.BuildID, addresses[module])
+		found, err := nameAddresses(path, module, addresses[module])
 		if err != nil {
 			got.Gaps = append(got.Gaps, profile.Gap{Reason: reason.ModuleUnreadable, Name: module.Module, Detail: profile.DetailOf(err)})
 		}
@@ -118,19 +115,13 @@ func hasID(path, id string) bool {
 	return has
 }
 
-// nameAddresses prefers the module's separate file of debugging information, if the node has one.
-func nameAddresses(path, id string, addresses []uint64) ([]name, error) {
+// nameAddresses reads a module at a path, which may be that of its copy.
+func nameAddresses(path string, module profile.Site, addresses []uint64) ([]name, error) {
 	found, err := examine(path, func(file binary) []name {
-		if !file.has(id) {
+		if !file.has(module.BuildID) {
 			return nil
 		}
-		if len(id) >= 4 {
-			separate := filepath.Join(debugRoot, id[:2], id[2:]+".debug")
-			if found, err := examine(separate, func(file binary) []name { return file.names(addresses) }); err == nil {
-				return found
-			}
-		}
-		return file.names(addresses)
+		return file.names(origin{path: module.Module}, addresses)
 	})
 	if err == nil && found == nil {
 		err = errors.New("it has been rebuilt or replaced")
