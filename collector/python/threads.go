@@ -102,17 +102,21 @@ func (i *Interpreter) identify(states []state, isMain bool, stackPointer uint64)
 
 // stackOf searches the C library's description of a thread for an address and a size that enclose that description itself. They are
 // stackblock and stackblock_size in glibc, whose offsets differ between its releases and between processors.
-func (i *Interpreter) stackOf(id uint64) (extent, error) {
-	const descriptionSize, mostAbove, largestStack = 1792, 64 << 20, 1 << 40 // on aarch64, thread-local variables lie above it
+func (i *Interpreter) stackOf(id uint64) (tightest extent, err error) {
+	const descriptionSize, mostAbove, largestStack = 2048, 64 << 20, 1 << 40 // on aarch64, thread-local variables lie above it
 	description, err := i.memory.read(id, descriptionSize)
+	if rest := pageSize - id%pageSize; err != nil && rest < descriptionSize { // it is smaller, and the stack ends with it
+		description, err = i.memory.read(id, rest)
+	}
 	for at := uint64(0); at < uint64(len(description)); at += wordSize {
 		low, size := description.word(at), description.word(at+wordSize)
 		stack := extent{low, low + size}
-		if low != 0 && low%16 == 0 && size >= pageSize && size <= largestStack && stack.holds(id) && stack.high-id <= mostAbove {
-			return stack, nil
+		isStack := low != 0 && low%pageSize == 0 && size%16 == 0 && size <= largestStack
+		if isStack && low < id && stack.holds(id) && stack.high-id <= mostAbove && (tightest.high == 0 || stack.high < tightest.high) {
+			tightest = stack
 		}
 	}
-	return extent{}, err
+	return tightest, err
 }
 
 func (i *Interpreter) newestInterpreter() (uint64, error) {
