@@ -13,6 +13,7 @@ import (
 	"commprof/analysis/summary"
 	"commprof/report"
 	"commprof/test/rig"
+	"commprof/test/synthetic"
 )
 
 // Lines to copy are the only ones that may pass 80 columns, so the test marks them.
@@ -40,7 +41,7 @@ func hostileJob(text string) *summary.Report {
 	world.MPIT[text] = summary.Variable{Class: text}
 	world.Regions[0].PAPI[text] = summary.RegionEvent{Total: 1}
 	world.Timeline.Counters[text] = world.Timeline.InMPI
-	return figures
+	return withSamples(figures, synthetic.SampledJob(text, true))
 }
 
 func FuzzUsersTextStaysText(f *testing.F) {

@@ -23,6 +23,7 @@ import (
 	"commprof/report"
 	"commprof/report/export"
 	"commprof/report/view/comparison"
+	"commprof/test/synthetic"
 )
 
 // richProfile has something in every list that a profile has.
@@ -126,7 +127,19 @@ func editsOf(value any, set func(any)) (edits []func(choice int)) {
 
 // The input is a list of edits, three bytes each, because random changes to the file itself would all fail its checksum.
 func FuzzWhateverIsReadCanBeReported(f *testing.F) {
-	sound, err := json.Marshal(richProfile())
+	f.Add([]byte{0, 144, 14}) // an event's count that overflows a sum
+	f.Add([]byte{0, 148, 16}) // and one that overflows a ratio
+	fuzzEditsOf(f, richProfile())
+}
+
+func FuzzWhateverWasSampledCanBeReported(f *testing.F) {
+	p := synthetic.SampledJob("app", true).Profile()
+	p.Job = richProfile().Job
+	fuzzEditsOf(f, p)
+}
+
+func fuzzEditsOf(f *testing.F, p *profile.Profile) {
+	sound, err := json.Marshal(p)
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -135,8 +148,6 @@ func FuzzWhateverIsReadCanBeReported(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add([]byte{})
-	f.Add([]byte{0, 144, 14}) // an event's count that overflows a sum
-	f.Add([]byte{0, 148, 16}) // and one that overflows a ratio
 	f.Fuzz(func(t *testing.T, script []byte) {
 		var tree any
 		reader := json.NewDecoder(bytes.NewReader(sound))

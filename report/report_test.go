@@ -78,6 +78,9 @@ func TestText(t *testing.T) {
 		"testdata/brief.txt": render(t, jobOf("melt", 4, 4, 4), report.Text),
 		"testdata/full.txt":  render(t, jobOf("melt", 4, 4, 4), report.FullText),
 		"testdata/steps.txt": render(t, manyRuns("melt"), report.Text),
+
+		"testdata/sampled.txt":      render(t, sampledJob("melt", true), report.Text),
+		"testdata/sampled-full.txt": render(t, sampledJob("melt", false), report.FullText),
 	} {
 		if *update {
 			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {

@@ -59,7 +59,7 @@ func (t *team) spread(secondsOf func(member) float64) (spread Spread, busiest me
 	spread.Mean = min(max(spread.Mean, spread.Least), spread.Most) // whatever the rounding
 	spread.Busiest = Process{busiest.Node, busiest.Number, busiest.IsRank}
 	lead := spread.Most - spread.Mean
-	spread.IsUneven = lead > leastUneven*spread.Most && lead > t.noise(spread.Mean)
+	spread.IsUneven = !t.isMixed && lead > leastUneven*spread.Most && lead > t.noise(spread.Mean)
 	return spread, busiest
 }
 
@@ -111,18 +111,31 @@ func imbalancesOf(teams []*team, all compute) []Imbalance {
 }
 
 func (t *team) imbalance(all compute) Imbalance {
-	spread, busiest := t.spread(func(m member) float64 { return m.compute })
+	spread, busiest := t.spread(computeTime)
 	i := Imbalance{Program: t.program, Processes: len(t.members), Spread: spread, Share: stats.ShareOf(spread.Most-spread.Mean, spread.Most)}
-	for _, m := range t.members {
-		waited := m.Seconds[profile.StateMPI] + m.Seconds[profile.StateMPIStartup] + m.Seconds[profile.StateAsleep] +
-			m.Seconds[profile.StateThreadWait]
-		i.LostSeconds, i.WaitedSeconds = i.LostSeconds+spread.Most-m.compute, i.WaitedSeconds+min(spread.Most-m.compute, waited)
-	}
-	// Ranks wait for the busiest. Where they did not, runs of different sizes were added up.
-	if i.IsUneven = i.IsUneven && (!busiest.IsRank || i.WaitedSeconds >= i.LostSeconds/2); i.IsUneven {
+	if i.LostSeconds, i.WaitedSeconds = t.shortfall(spread.Most); i.IsUneven {
 		i.Cause = t.causeOf(busiest, spread.Most-spread.Mean, all)
 	}
 	return i
+}
+
+func computeTime(m member) float64 { return m.compute }
+
+// shortfall sums what the members lack of some compute time, and the part of that for which they waited.
+func (t *team) shortfall(most float64) (lost, waited float64) {
+	for _, m := range t.members {
+		spent := m.Seconds
+		idle := spent[profile.StateMPI] + spent[profile.StateMPIStartup] + spent[profile.StateAsleep] + spent[profile.StateThreadWait]
+		lost, waited = lost+most-m.compute, waited+min(most-m.compute, idle)
+	}
+	return lost, waited
+}
+
+// looksMixed is true of ranks that did not wait for the busiest, as when runs of different sizes were added up.
+func (t *team) looksMixed() bool {
+	spread, busiest := t.spread(computeTime)
+	lost, waited := t.shortfall(spread.Most)
+	return busiest.IsRank && spread.IsUneven && waited < lost/2
 }
 
 func (t *team) causeOf(busiest member, lead float64, all compute) *Cause {

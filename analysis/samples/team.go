@@ -15,6 +15,7 @@ type team struct {
 	indexes   map[profile.Frame]int     // into frames, of the functions that any member lists
 	functions map[profile.Frame]float64 // the compute time of these members in each, listed or not
 	perSample float64                   // seconds
+	isMixed   bool                      // see looksMixed
 }
 
 type member struct {
@@ -39,6 +40,7 @@ func teamsOf(s profile.Samples, stacks []stack) []*team {
 		if members := peersAmong(byProgram[program.Name]); len(members) > 1 && program.Name != "" {
 			t := &team{program: program.Name, members: members, frames: s.Frames, perSample: perSample}
 			t.sumFunctions(stacks, byProgram[program.Name])
+			t.isMixed = t.looksMixed()
 			teams = append(teams, t)
 		}
 		delete(byProgram, program.Name)

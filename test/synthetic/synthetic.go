@@ -1,4 +1,4 @@
-// Package synthetic makes traffic matrices of known patterns, and traces of known events, for tests and benchmarks.
+// Package synthetic makes traffic matrices of known patterns, traces of known events and samples of known times, for tests and benchmarks.
 package synthetic
 
 import (

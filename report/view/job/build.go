@@ -29,31 +29,34 @@ func ForMail(report *summary.Report) *document.Document {
 func build(report *summary.Report, e edition) *document.Document {
 	groups := report.Groups()
 	d := &document.Document{
-		Title: "MPI profile of " + named(report, "job", "a run"), Front: frontOf(report, e),
-		Facts: jobFacts(report.Job), Brief: document.Brief{Gaps: briefGaps(report)},
+		Title: "MPI profile of " + named(report, "job", "a run"), Front: frontOf(report, e), Facts: jobFacts(report.Job),
+		Glance: sampleGlance(report), Brief: document.Brief{Top: sampleTables(report), Gaps: briefGaps(report)},
+	}
+	if hasSamples(report) {
+		d.Title, d.Footer = "Profile of "+named(report, "job", "a run"), footer(report.Job)
 	}
 	if e.advises {
 		d.Sections = append(d.Sections, furtherFindings(report))
 	}
-	if len(groups) == 0 {
+	if d.Sections = append(d.Sections, sampleSections(report)...); len(groups) == 0 {
 		d.Sections = document.WithContent(append(d.Sections, jobSections(report)...)...)
 		return d
 	}
 
 	main := groups[0].Shown
-	d.Glance, d.Footer = glance(main, report.Nodes), footer(report.Job)
+	d.Glance, d.Footer = withSamples(report, glance(main, report.Nodes)), footer(report.Job)
 	if d.Brief.Extras = briefTimeline(main); !report.UnseenMPI { // the scores would pass for a verdict
 		d.Brief.Extras = slices.Concat(d.Brief.Extras, document.First(efficiencySection(main).Blocks, 1))
 	}
 	if len(report.Worlds) == 1 {
 		d.Facts = append(d.Facts, commandFact(main))
-		d.Brief.Top = topTables(main, "Top call sites", len(d.Findings))
+		d.Brief.Top = append(d.Brief.Top, briefSites(report, main, "Top call sites", len(d.Findings))...)
 		d.Sections = slices.Concat(d.Sections, []document.Section{rankTimeSection(report)}, worldSections(main, e))
 	} else {
 		d.Facts = append(d.Facts, details(groups[0]))
 		d.Facts[len(d.Facts)-1].Value += ":" // the glance follows
-		d.Brief.Top = topTables(main, "Top call sites of "+short(main.Program), len(d.Findings))
-		d.Brief.Top = slices.Insert(d.Brief.Top, 0, briefGroupTable(report, groups))
+		d.Brief.Top = slices.Concat([]document.Table{briefGroupTable(report, groups)}, d.Brief.Top,
+			briefSites(report, main, "Top call sites of "+short(main.Program), len(d.Findings)))
 		d.Sections = slices.Concat(d.Sections, []document.Section{overview(report, groups), rankTimeSection(report)},
 			groupSections(groups, e))
 	}
@@ -69,7 +72,7 @@ func build(report *summary.Report, e edition) *document.Document {
 func jobSections(report *summary.Report) []document.Section {
 	sections := []document.Section{nodeSection(report.Nodes)}
 	gaps, at := gapSection(report), len(sections)
-	if len(report.Worlds) == 0 {
+	if len(report.Worlds) == 0 && !hasSamples(report) {
 		gaps.Heading, gaps.About, at = "Why", "", 0
 	}
 	return document.WithContent(slices.Insert(sections, at, gaps)...)
@@ -108,6 +111,29 @@ func glance(world *summary.World, nodes []summary.Node) document.Facts {
 		{Label: "Library", Value: settingLine(world)}, {Label: "MPI_T", Value: variableLine(world)},
 		{Label: "PAPI", Value: eventLine(world)},
 	}.Stated()
+}
+
+// withSamples adds the lines from samples to those on MPI. They take the place of the line on usage, and of those on MPI's traffic where
+// that took little of the time.
+func withSamples(report *summary.Report, onMPI document.Facts) document.Facts {
+	if !hasSamples(report) {
+		return onMPI
+	}
+	return append(slices.DeleteFunc(onMPI, func(fact document.Fact) bool {
+		return fact.Label == "Usage" || hasLittleMPI(report) && slices.Contains([]string{"MPI time", "Pattern", "Timeline"}, fact.Label)
+	}), sampleGlance(report)...)
+}
+
+// briefSites leaves the room to the hot spots where MPI took little of the time.
+func briefSites(report *summary.Report, main *summary.World, heading string, findings int) []document.Table {
+	if hasLittleMPI(report) {
+		return nil
+	}
+	return topTables(main, heading, findings)
+}
+
+func hasLittleMPI(report *summary.Report) bool {
+	return hasSamples(report) && report.Time.Shares.MPI() < briefShare
 }
 
 func footer(job summary.Job) string {

@@ -1,0 +1,93 @@
+package job
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"commprof/analysis/samples"
+	"commprof/analysis/summary"
+	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/report/document"
+)
+
+// notableBytes is more than any program reads to start.
+const notableBytes = 100e6
+
+func fileName(file samples.File) string {
+	return short(filepath.Base(file.Path)) + document.OnlyIf(file.Count > 1, fmt.Sprintf(" (%d files)", file.Count))
+}
+
+// habits says what makes a file's writes slow: "synced writes of about 64 B".
+func habits(file samples.File) string {
+	if !file.HasSmallWrites {
+		return document.OnlyIf(file.IsSynced, "synced writes")
+	}
+	return document.OnlyIf(file.IsSynced, "synced ") + "writes of about " + words.Bytes(file.BytesWritten/file.Writes)
+}
+
+func fileLine(report *summary.Report) string {
+	if report.IO == nil || stateShare(report, profile.StateIO) < briefShare {
+		return ""
+	}
+	all := report.IO.POSIX
+	line := "read ~" + words.Bytes(all.BytesRead) + " and wrote ~" + words.Bytes(all.BytesWritten)
+	for _, file := range document.First(samples.Alike(report.Files), 1) {
+		if file.Seconds > 0 {
+			line += "; " + document.Joined(", with ", "longest on "+fileName(file), habits(file))
+		}
+	}
+	return line
+}
+
+func fileSection(report *summary.Report) document.Section {
+	if report.IO == nil {
+		return document.Section{}
+	}
+	all, least := report.IO.POSIX, slightShare*report.ThreadSeconds.Sum()
+	moved := func(use samples.Use) float64 { return float64(use.BytesRead) + float64(use.BytesWritten) }
+	if report.IO.MPI == nil && all.Seconds <= 10*least && moved(all) < notableBytes {
+		return document.Section{}
+	}
+	files := slices.DeleteFunc(samples.Alike(report.Files), func(file samples.File) bool {
+		return file.Seconds <= max(least, listedShare*all.Seconds) && moved(file.Use) <= listedShare*moved(all)
+	})
+	table := document.Table{Columns: document.Headings(2, "File", "Folder", "Time", "Read", "Written", "Calls"), Sortable: true}
+	var notes []string
+	for _, file := range document.First(files, leastRows) {
+		table.Add(document.Value{Text: fileName(file)}, document.NameValue(filepath.Dir(file.Path)), orDash(sampledTime(file.Seconds)),
+			orDash(document.SizeValue(file.BytesRead).Estimated()), orDash(document.SizeValue(file.BytesWritten).Estimated()),
+			orDash(amount(file.Reads+file.Writes).Estimated())).Bar = document.Bar(document.FileIO, file.Seconds, all.Seconds)
+		if habits(file) != "" && len(notes) < briefRows {
+			notes = append(notes, fileName(file)+" had "+habits(file)+".")
+		}
+	}
+	section := document.Section{
+		Heading: "Files", Blocks: []document.Block{ioTotals(report.IO)},
+		About: "Times are summed over threads. The kernel counts bytes and calls for each process, so a file's part of them is an estimate. " +
+			"A synced write waits until the data is on the disk.",
+	}
+	section.Blocks = append(section.Blocks, tabled("", "", table, len(files), notes...).Blocks...)
+	return section
+}
+
+// orDash is for an estimate, where 0 means only that nothing was seen.
+func orDash(value document.Value) document.Value {
+	if value.Order == 0 {
+		return document.Dash()
+	}
+	return value
+}
+
+func ioTotals(io *samples.IO) document.Facts {
+	all := io.POSIX
+	facts := document.Facts{{Label: "POSIX I/O", Value: fmt.Sprintf("~%s%s; read ~%s in %s, and wrote ~%s in %s", words.Time(all.Seconds),
+		document.OnlyIf(all.SyncSeconds > 0, " ("+percentOf(all.SyncSeconds, all.Seconds)+" synced)"),
+		words.Bytes(all.BytesRead), words.Counted(all.Reads, "call"), words.Bytes(all.BytesWritten), words.Counted(all.Writes, "call"))}}
+	if mpi := io.MPI; mpi != nil {
+		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which wrote %s; the system calls that they made "+
+			"count as POSIX I/O too", words.Time(mpi.Seconds), words.Counted(mpi.Calls, "call"), words.Bytes(mpi.BytesWritten))})
+	}
+	return facts
+}

@@ -1,0 +1,143 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"commprof/analysis/samples"
+	"commprof/analysis/summary"
+	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/report/document"
+)
+
+const listedHotspots = 20
+
+func spotShare(spot samples.Hotspot) float64 { return spot.Share }
+
+func lineShare(line samples.Line) float64 { return line.Share }
+
+// spotPlace gives the user's line, "hot.c:7", or the library and the line that asked, "OpenBLAS, from solve.c:12".
+func spotPlace(place samples.Place, library string, asker *samples.Line) string {
+	where := short(library)
+	switch {
+	case library != "":
+	case place.Line > 0:
+		where = lineOf(place)
+	case place.Module != "":
+		where = short(filepath.Base(place.Module))
+	}
+	if asker == nil {
+		return where
+	}
+	return document.Joined(", ", where, likely(asker.Inferred)+"from "+lineOf(asker.Place))
+}
+
+// spotValues gives the way into a function that has no name in the place of its library, after which it is named anyway.
+func spotValues(spot samples.Hotspot) []document.Value {
+	if spot.Entry != "" {
+		spot.Library = "under " + spot.Entry
+	}
+	where := spotPlace(spot.Place, spot.Library, spot.AskedBy)
+	return []document.Value{document.NameValue(spot.Function), {Text: where}, sampledShare(spot.Share)}
+}
+
+func briefHotspots(report *summary.Report) document.Table {
+	table := document.Table{Columns: document.Headings(2, "Hot spots", "Where", "Of compute")}
+	if stateShare(report, profile.StateCompute) >= briefShare {
+		for _, spot := range heavy(report.Hotspots, briefRows, spotShare) {
+			table.Add(spotValues(spot)...).Bar = document.Bar(document.Outside, spot.Share, 1)
+		}
+	}
+	return table
+}
+
+func hotspotSection(report *summary.Report) document.Section {
+	table := document.Table{Columns: document.Headings(2, "Function", "Where", "Of compute", "Of job")}
+	spots := heavy(report.Hotspots, listedHotspots, spotShare)
+	isInferred, hasLines := false, false
+	for i, spot := range spots {
+		row := table.Add(append(spotValues(spot), jobShare(report, profile.StateCompute, spot.Share))...)
+		row.Bar = document.Bar(document.Outside, spot.Share, 1)
+		if lines := heavy(spot.Lines, briefRows, lineShare); len(lines) > 1 && spot.Library == "" && i < briefRows {
+			for _, line := range lines {
+				row := table.Add(document.Value{Text: lineOf(line.Place)}, document.Value{},
+					sampledShare(line.Share), jobShare(report, profile.StateCompute, line.Share))
+				row.Depth, row.Bar = 1, document.Bar(document.Amount, line.Share, 1)
+			}
+		}
+		isInferred = isInferred || spot.AskedBy != nil && spot.AskedBy.Inferred
+		hasLines = hasLines || spot.Line > 0 && spot.Library == "" || spot.AskedBy != nil && spot.AskedBy.Line > 0
+	}
+	about := "The functions in which the computing was done, not counting those that they call. Each is shown with its heaviest line, or " +
+		"with its library and your line that called it." + document.OnlyIf(!hasLines, " Files and lines appear for code that was compiled with -g.")
+	section := tabled("Hot spots", about, table, len(report.Hotspots)-len(spots)+len(table.Rows),
+		programsNote(spots), kernelNote(spots), inferredNote(isInferred))
+	if len(spots) > 0 {
+		section.Blocks = append(section.Blocks, noted(unwindingNote(report.Unwinding))...)
+	}
+	return section
+}
+
+// programsNote tells which program each of the first hot spots is in, if that differs.
+func programsNote(spots []samples.Hotspot) string {
+	if len(spots) == 0 {
+		return ""
+	}
+	var others []string
+	for _, spot := range spots {
+		if spot.Program != spots[0].Program {
+			others = append(others, short(spot.Function)+" in "+programName(spot.Program))
+		}
+	}
+	if len(others) > briefRows {
+		others = append(others[:briefRows], fmt.Sprint(len(others)-briefRows, " more"))
+	}
+	return document.OnlyIf(len(others) > 0, "These ran in "+programName(spots[0].Program)+", except "+words.Listed("and", others...)+".")
+}
+
+func kernelNote(spots []samples.Hotspot) string {
+	at := slices.IndexFunc(spots, func(spot samples.Hotspot) bool { return spot.KernelShare >= max(listedShare, spot.Share/4) })
+	if at < 0 {
+		return ""
+	}
+	return fmt.Sprintf("Of the time in %s, %s was in the kernel, as for system calls or the first use of memory.",
+		short(spots[at].Function), percentOf(spots[at].KernelShare, spots[at].Share))
+}
+
+func unwindingNote(u *samples.Unwinding) string {
+	if u == nil {
+		return ""
+	}
+	const least = 0.005
+	sentences := []string{
+		"Stacks were followed to the program's own code for " + words.Percent(u.OwnShare) + " of the compute time" +
+			document.OnlyIf(u.InferredShare >= least, ", and inferred for another "+words.Percent(u.InferredShare)) + ".",
+		document.OnlyIf(u.UnsampledShare >= least, "No sample fell in "+words.Percent(u.UnsampledShare)+"."),
+	}
+	for i, stop := range document.First(u.Stops, briefRows) {
+		if stop.Share >= least || i == 0 && u.OwnShare+u.InferredShare+u.UnsampledShare < 0.98 {
+			sentences = append(sentences, "For "+words.Percent(stop.Share)+" they "+whyStopped(stop)+".")
+		}
+	}
+	return document.Joined(" ", sentences...)
+}
+
+func whyStopped(stop samples.Stop) string {
+	module := cmp.Or(short(stop.Module), "code that belongs to no file")
+	switch stop.Cut {
+	case "":
+		return "are whole, and " + module + " did the work with none of that code above it"
+	case profile.CutFolded:
+		return "were too rare to be kept whole, in " + module
+	}
+	return "stopped in " + module + map[profile.Cut]string{
+		profile.CutNoUnwindData: ", which has no unwind data there",
+		profile.CutTooDeep:      ", as they were too deep to copy",
+		profile.CutUnreadable:   ", which could not be read",
+		profile.CutNoRegister:   ", as the kernel shows too little of a waiting thread",
+		profile.CutProcessGone:  ", as the process had ended or could not be read",
+	}[stop.Cut]
+}

@@ -1,0 +1,60 @@
+package job
+
+import (
+	"commprof/analysis/samples"
+	"commprof/analysis/summary"
+	"commprof/internal/stats"
+	"commprof/internal/words"
+	"commprof/report/document"
+)
+
+func cpuSeconds(programs []samples.Program) (sum float64) {
+	for _, program := range programs {
+		sum += program.CPUSeconds
+	}
+	return sum
+}
+
+// programLine says nothing of a job that is one MPI program, which the other lines name.
+func programLine(report *summary.Report) string {
+	all := cpuSeconds(report.Programs)
+	if all == 0 || len(report.Worlds) > 0 && report.Programs[0].CPUSeconds > (1-briefShare)*all {
+		return ""
+	}
+	line := sharesLine(report.Programs, func(p samples.Program) (string, float64) {
+		return "in " + programName(p.Name), stats.ShareOf(p.CPUSeconds, all)
+	})
+	return document.Joined(": ", words.Time(all)+" of CPU time", line)
+}
+
+func memoryLine(memory *samples.Memory) string {
+	if memory == nil {
+		return ""
+	}
+	return "peak of " + words.Bytes(memory.PeakBytes) + " on a node" + document.OnlyIf(memory.AllocatedBytes > 0,
+		", "+percentOf(float64(memory.PeakBytes), float64(memory.AllocatedBytes))+" of the "+words.Bytes(memory.AllocatedBytes)+" allocated")
+}
+
+func programSection(report *summary.Report) document.Section {
+	table := document.Table{Columns: document.Headings(1, "Program", "CPU time", "Share", "Processes", "Peak memory"), Sortable: true}
+	all := cpuSeconds(report.Programs)
+	for _, program := range document.First(report.Programs, leastRows) {
+		memory := document.Dash()
+		if program.PeakMemoryBytes != nil {
+			memory = document.SizeValue(*program.PeakMemoryBytes)
+		}
+		table.Add(document.Value{Text: programName(program.Name)}, document.TimeValue(program.CPUSeconds), shareOf(program.CPUSeconds, all),
+			orDash(document.CountValue(program.Processes)), memory).Bar = document.Bar(document.Amount, program.CPUSeconds, all)
+	}
+	section := tabled("Programs and memory", "Every program that the job ran. CPU time includes spinning in MPI or OpenMP. "+
+		"A program's peak memory is that of its largest process.", table, len(report.Programs))
+	if m := report.Memory; m != nil && len(table.Rows) > 0 {
+		text := "Together the processes held at most " + words.Bytes(m.PeakBytes) + " on one node" + document.OnlyIf(m.Node != "", ", "+short(m.Node)) + "."
+		if m.AllocatedBytes > 0 {
+			text += " That is " + percentOf(float64(m.PeakBytes), float64(m.AllocatedBytes)) + " of the " + words.Bytes(m.AllocatedBytes) +
+				" that the job was allocated on a node."
+		}
+		section.Blocks = append(section.Blocks, document.Paragraph(text))
+	}
+	return section
+}

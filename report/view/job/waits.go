@@ -1,0 +1,56 @@
+package job
+
+import (
+	"slices"
+
+	"commprof/analysis/samples"
+	"commprof/analysis/summary"
+	"commprof/internal/stats"
+	"commprof/profile"
+	"commprof/report/document"
+)
+
+// waitsOf have at least a share of all threads' time. OpenMP's waiting is left to the section on threads, which tells its cause.
+func waitsOf(report *summary.Report, least float64) []samples.Wait {
+	return slices.DeleteFunc(slices.Clone(report.Waits), func(wait samples.Wait) bool {
+		return stats.ShareOf(wait.Seconds, report.ThreadSeconds.Sum()) < least || wait.State == profile.StateThreadWait &&
+			slices.ContainsFunc(report.Threads, func(t samples.Threads) bool { return t.Program == wait.Program && t.OpenMP != nil })
+	})
+}
+
+func waitValues(wait samples.Wait) []document.Value {
+	where := likely(wait.Inferred) + lineIn(wait.Place)
+	if wait.Function == "" {
+		where = programName(wait.Program) + ", line unknown"
+	}
+	state := map[profile.State]string{profile.StateAsleep: "asleep", profile.StateIO: "I/O", profile.StateThreadWait: "for a thread"}
+	return []document.Value{{Text: where}, {Text: document.Joined(", in ", state[wait.State], short(wait.Call))}}
+}
+
+func waitBar(report *summary.Report, wait samples.Wait) []document.Slice {
+	role := map[profile.State]document.Role{
+		profile.StateAsleep: document.Asleep, profile.StateIO: document.FileIO, profile.StateThreadWait: document.ThreadWait,
+	}[wait.State]
+	return document.Bar(role, jobShare(report, wait.State, wait.Share).Order, 1)
+}
+
+func briefWaits(report *summary.Report) document.Table {
+	table := document.Table{Columns: document.Headings(2, "Longest waits", "How", "Of job")}
+	for _, wait := range document.First(waitsOf(report, listedShare), briefRows) {
+		if share := jobShare(report, wait.State, wait.Share); share.Order >= briefShare && (wait.Function != "" || wait.Call != "") {
+			table.Add(append(waitValues(wait), share)...).Bar = waitBar(report, wait)
+		}
+	}
+	return table
+}
+
+func waitSection(report *summary.Report) document.Section {
+	table := document.Table{Columns: document.Headings(2, "Line", "How", "Time", "Of job"), Sortable: true}
+	isInferred := false
+	for _, wait := range document.First(waitsOf(report, listedShare), leastRows) {
+		table.Add(append(waitValues(wait), sampledTime(wait.Seconds), jobShare(report, wait.State, wait.Share))...).Bar = waitBar(report, wait)
+		isInferred = isInferred || wait.Inferred
+	}
+	return tabled("Sleep and other waits", "Your lines that slept, waited for a file or waited for another thread, and the calls in which "+
+		"they did. Times are summed over threads.", table, 0, inferredNote(isInferred))
+}
