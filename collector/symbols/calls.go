@@ -29,11 +29,11 @@ func readableCalls(found []name, symbol string, readable func(string) string) (c
 		found = []name{{}}
 	}
 	for i, each := range found {
-		isOutermost := i == len(found)-1
-		if isOutermost {
-			each.Function = cmp.Or(symbol, each.Function)
-		} else if each.Function == "" {
+		switch isOutermost := i == len(found)-1; {
+		case !isOutermost && each.Function == "":
 			continue // its name is in a file that is not read, and its line must not be taken for its caller's
+		case isOutermost && (each.Function == "" || symbol != "" && !isNamelessRegion(symbol)):
+			each.Function = symbol
 		}
 		_, isParallel := outlinedFrom(each.Function)
 		each.Function = readable(each.Function)

@@ -15,6 +15,12 @@ type conversation struct {
 	requests, replies *os.File
 	lines             *bufio.Reader
 	kill              context.CancelFunc
+
+	// Of the reply that is owed.
+	line     []byte
+	limit    int
+	patience time.Duration
+	due      time.Time
 }
 
 // converse starts a helper, which is killed when the context ends.
@@ -44,32 +50,43 @@ func (h Helper) converse(ctx context.Context) (*conversation, error) {
 		return nil, err
 	}
 	go func() { _ = process.Wait() }() // not even SIGKILL ends a process that waits for a hung file system
-	return &conversation{requests, replies, bufio.NewReader(replies), kill}, nil
+	return &conversation{requests: requests, replies: replies, lines: bufio.NewReader(replies), kill: kill}, nil
 }
 
-// exchange leaves the conversation of no use if it fails.
-func (c *conversation) exchange(ctx context.Context, asked request, patience time.Duration, limit int) (got reply, err error) {
-	defer context.AfterFunc(ctx, c.kill)()
-	deadline := time.Now().Add(patience)
-	_, _ = c.requests.SetWriteDeadline(deadline), c.replies.SetReadDeadline(deadline) // they fail only if the pipes are closed
-	var line []byte
-	if err = json.NewEncoder(c.requests).Encode(asked); err == nil {
-		line, err = c.readLine(limit)
+var (
+	errHelperFailed = errors.New("the process that read it failed")
+	errNoTime       = errors.New("there was no time left to read it")
+)
+
+// send fails if the helper has ended or stopped before the request.
+func (c *conversation) send(asked request, patience time.Duration) error {
+	c.line, c.limit, c.patience, c.due = nil, shortReplyLimit, patience, time.Now().Add(patience)
+	if asked.Verb == toName {
+		c.limit = namesReplyLimit
 	}
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return got, fmt.Errorf("reading it took longer than %v", patience)
-	case err != nil || json.Unmarshal(line, &got) != nil:
-		return reply{}, errors.New("the process that read it failed")
-	}
-	return got, nil
+	_ = c.requests.SetWriteDeadline(c.due) // it fails only if the write will
+	return json.NewEncoder(c.requests).Encode(asked)
 }
 
-func (c *conversation) readLine(limit int) (line []byte, err error) {
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull) && len(line) <= limit; {
-		var part []byte
-		part, err = c.lines.ReadSlice('\n')
-		line = append(line, part...)
+// receive can be called again after errNoTime, which means that the context has ended.
+func (c *conversation) receive(ctx context.Context) (got reply, err error) {
+	defer context.AfterFunc(ctx, func() { _ = c.replies.SetReadDeadline(time.Now()) })()
+	due := time.Now().Add(max(time.Until(c.due), 50*time.Millisecond)) // a reply that came in time may be fetched late
+	for len(c.line) <= c.limit {
+		if _ = c.replies.SetReadDeadline(due); ctx.Err() != nil {
+			return got, errNoTime
+		}
+		part, err := c.lines.ReadSlice('\n')
+		c.line = append(c.line, part...)
+		switch isLate := errors.Is(err, os.ErrDeadlineExceeded); {
+		case err == nil && json.Unmarshal(c.line, &got) == nil:
+			c.line = nil
+			return got, nil
+		case isLate && !time.Now().Before(due):
+			return got, fmt.Errorf("reading it took longer than %v", c.patience)
+		case !isLate && !errors.Is(err, bufio.ErrBufferFull):
+			return reply{}, errHelperFailed
+		}
 	}
-	return line, err
+	return got, errHelperFailed
 }

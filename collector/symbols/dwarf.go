@@ -84,7 +84,9 @@ type unit struct {
 	entry   *dwarf.Entry
 	targets []*target
 	files   []*dwarf.LineFile
-	symbols map[dwarf.Offset]string
+
+	symbols     map[dwarf.Offset]string
+	definitions []declaration // of all its functions, once they are needed
 }
 
 // readLines scans the whole table, because LineReader.SeekPC assumes an order that compilers do not keep.
@@ -161,44 +163,4 @@ func (u *unit) enter(entry *dwarf.Entry) bool {
 		t.scopes = append(t.scopes, scope)
 	}
 	return true
-}
-
-func (u *unit) symbolOf(entry *dwarf.Entry) string {
-	origin, isCopy := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
-	if !isCopy {
-		return originName(u.Data, entry)
-	}
-	if _, isKnown := u.symbols[origin]; !isKnown {
-		u.symbols[origin] = originName(u.Data, entry)
-	}
-	return u.symbols[origin]
-}
-
-func originName(data *dwarf.Data, entry *dwarf.Entry) string {
-	const longestChain = 4 // inlined copy, abstract function, declaration
-	const olderLinkageName = dwarf.Attr(0x2007)
-	var plain string
-	for range longestChain {
-		if linkage, ok := entry.Val(dwarf.AttrLinkageName).(string); ok {
-			return linkage
-		}
-		if linkage, ok := entry.Val(olderLinkageName).(string); ok {
-			return linkage
-		}
-		if own, ok := entry.Val(dwarf.AttrName).(string); ok {
-			plain = own
-		}
-		next, ok := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
-		if !ok {
-			if next, ok = entry.Val(dwarf.AttrSpecification).(dwarf.Offset); !ok {
-				break
-			}
-		}
-		reader := data.Reader()
-		reader.Seek(next)
-		if entry, _ = reader.Next(); entry == nil {
-			break
-		}
-	}
-	return plain
 }

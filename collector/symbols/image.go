@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"commprof/collector/unwind"
 	"commprof/profile"
@@ -22,18 +21,21 @@ const (
 type image struct {
 	module    profile.Module
 	python    *PythonSymbols
-	blas      string // which one it would hold
+	holds     holdings
 	segments  []elf.ProgHeader
 	linkage   []elf.SectionHeader // the procedure linkage tables
+	isDynamic bool
 	functions functions
 	tables    []unwind.Table
-	debug     map[string]packed
-	weight    int // of all but debug
+	sigreturn uint64            // the address of the vDSO's return from a signal handler
+	hasDebug  bool              // in the file or apart
+	debug     map[string]packed // if it was kept
+	weight    int               // of all but debug
 	lastUse   uint64
 }
 
 func (b binary) image(from origin, path string, isProgram bool) *image {
-	i := &image{functions: b.functions()}
+	i := &image{functions: b.functions(), isDynamic: b.SectionByType(elf.SHT_DYNAMIC) != nil}
 	for _, segment := range b.Progs {
 		if segment.Type == elf.PT_LOAD {
 			i.segments = append(i.segments, segment.ProgHeader)
@@ -49,13 +51,14 @@ func (b binary) image(from origin, path string, isProgram bool) *image {
 	i.addTable(b, ".eh_frame")
 	i.addTable(b, ".debug_frame")
 	sections := b.debugSections()
-	if sections == nil {
+	if i.hasDebug = sections != nil; !i.hasDebug {
 		b.withSeparateDebug(from, func(file binary) {
 			if b.Section(".symtab") == nil {
 				i.functions = file.functionsOr(i.functions)
 				file.find(wanted, symbols)
 			}
 			i.addTable(file, ".debug_frame")
+			i.hasDebug = file.debugSections() != nil
 		})
 	} else if sizeOf(sections, func(*elf.Section) bool { return true }) <= mostKeptDebug {
 		i.debug = map[string]packed{}
@@ -63,7 +66,8 @@ func (b binary) image(from origin, path string, isProgram bool) *image {
 			i.debug[name] = pack(section)
 		}
 	}
-	i.module, i.blas, i.python = moduleOf(path, isProgram, symbols), symbols.blas(false), b.python(path, symbols)
+	i.module, i.python = moduleOf(path, isProgram, symbols), b.python(path, symbols)
+	i.holds, i.sigreturn = symbols.holdings(), symbols[ofSignalReturn]
 	i.weight += i.functions.weight() + 4<<10
 	return i
 }
@@ -131,7 +135,7 @@ func (i *image) at(offset uint64) (found spot) {
 	}
 	// A known library's own calls stay its own, but a Python package may hold a BLAS too.
 	if kind := i.module.Kind; (kind == "" || kind == profile.ModuleProgram || kind == profile.ModuleLibrary) && !found.Parallel {
-		found.Kind, found.Library = linkedIn(found.Symbol, i.blas)
+		found.Kind, found.Library = i.holds.linkedIn(found.Symbol)
 	}
 	found.Symbol, found.Function = clip(found.Symbol), clip(found.Function)
 	return found
@@ -158,8 +162,8 @@ func (i *image) function(address uint64) (symbol string, start uint64) {
 }
 
 func (i *image) rule(address uint64) unwind.Rule {
-	// A handler returns to the first instruction, so its frame's address is the one before.
-	if i.module.Path == vdsoPath && strings.HasSuffix(i.functions.at(address+1), "kernel_rt_sigreturn") {
+	// A handler returns to the first of two instructions, so its frame's address is the one before.
+	if i.sigreturn != 0 && address+1-i.sigreturn <= 8 {
 		return unwind.InSignalReturn()
 	}
 	for _, table := range i.tables {
@@ -169,7 +173,7 @@ func (i *image) rule(address uint64) unwind.Rule {
 	}
 	for _, table := range i.linkage {
 		if address-table.Addr < table.Size {
-			return unwind.InLinkageTable(address-table.Addr, table.Name == ".plt")
+			return unwind.InLinkageTable(address-table.Addr, table.Name == ".plt" && i.isDynamic)
 		}
 	}
 	return unwind.Rule{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"commprof/probe/segment"
 	"commprof/profile"
 )
 
@@ -44,7 +45,7 @@ var knownLibraries = []library{
 	{profile.ModuleOpenMP, "NVIDIA OpenMP", "libnvomp", "", ""},
 
 	{profile.ModuleMPI, "commprof", "libcommprof", "", ""},
-	{profile.ModuleMPI, "MPI", "libmpi libmpi_* libmpi++ libmpich* libmpifort* libmpicxx libmpl libopa", "", "MPI_ PMPI_"},
+	{profile.ModuleMPI, "MPI", "libmpi libmpi_* libmpi++ libmpich* libmpifort* libmpicxx libmpl libopa", "", "MPI_[A-Z] PMPI_"},
 	{profile.ModuleMPI, "Open MPI", "mca_* libmca_* libopen-pal libopen-rte libprrte", "", ""},
 	{profile.ModuleMPI, "UCX", "libuc[cmpst] libuc[cmst]_*", "", ""},
 	{profile.ModuleMPI, "libfabric", "libfabric lib*-fi", "", ""},
@@ -71,6 +72,9 @@ var knownLibraries = []library{
 	{profile.ModuleLibrary, "GSL", "libgsl libgslcblas", "", ""},
 	{profile.ModuleLibrary, "CUDA", "libcuda libcudart", "", ""},
 	{profile.ModuleLibrary, "NCCL", "libnccl", "", ""},
+	{profile.ModuleLibrary, "hwloc", "libhwloc", "", ""},
+	{profile.ModuleLibrary, "libnuma", "libnuma", "", ""},
+	{profile.ModuleLibrary, "libevent", "libevent libevent_*", "", ""},
 	{profile.ModuleLibrary, "zlib", "libz libz-ng", "", ""},
 	{profile.ModuleLibrary, "bzip2", "libbz2", "", ""},
 	{profile.ModuleLibrary, "xz", "liblzma", "", ""},
@@ -81,11 +85,14 @@ var knownLibraries = []library{
 	{profile.ModuleLibrary, "Szip", "libsz libaec", "", ""},
 }
 
-// The reference BLAS has no symbol of its own. It is told by having its helpers, and no way to start threads or to load another.
+// Other telltale symbols.
 const (
+	// The reference BLAS has none of its own. It is told by having its helpers, and no way to start threads or to load another.
 	ofReferenceBLAS    = "lsame_ xerbla_"
 	notOfReferenceBLAS = "dlopen dlsym pthread_create GOMP_parallel __kmpc_fork_call"
-	ofPython           = "_PyRuntime PyCode_Type Py_Version Py_NewRef PyCMethod_New"
+
+	ofPython       = "_PyRuntime PyCode_Type Py_Version Py_NewRef PyCMethod_New"
+	ofSignalReturn = "__kernel_rt_sigreturn"
 )
 
 // telltales are some of a file's symbols, with their addresses, or 0 for one that it imports.
@@ -93,7 +100,7 @@ type telltales map[string]uint64
 
 func wantedTelltales() map[string]bool {
 	wanted := map[string]bool{}
-	lists := []string{ofReferenceBLAS, notOfReferenceBLAS, ofPython}
+	lists := []string{ofReferenceBLAS, notOfReferenceBLAS, ofPython, ofSignalReturn, segment.TelltaleSymbol}
 	for _, known := range knownLibraries {
 		lists = append(lists, known.telltales)
 	}
@@ -117,7 +124,7 @@ func (t telltales) blas(isOnlyBLAS bool) string {
 			return known.name
 		}
 	}
-	isPlain := !isOnlyBLAS || !slices.ContainsFunc(strings.Fields(notOfReferenceBLAS), t.mentions)
+	isPlain := !slices.ContainsFunc(strings.Fields(notOfReferenceBLAS), t.mentions)
 	if isPlain && t.defines("lsame_") && t.defines("xerbla_") {
 		return referenceBLAS
 	}
@@ -167,18 +174,29 @@ func moduleOf(path string, isProgram bool, symbols telltales) profile.Module {
 	return module
 }
 
-// linkedIn tells a function of a library that has been linked into another file, given which BLAS that file holds.
-func linkedIn(symbol, blas string) (profile.ModuleKind, string) {
+// holdings are what a file's symbols say of the libraries that may be linked into it.
+type holdings struct {
+	blas   string
+	hasMPI bool // and not only stubs of it
+}
+
+func (t telltales) holdings() holdings {
+	return holdings{t.blas(false), t.defines(segment.TelltaleSymbol)}
+}
+
+// linkedIn tells a function of such a library.
+func (h holdings) linkedIn(symbol string) (profile.ModuleKind, string) {
 	// A user's dgemm or dgemm_blocked is their own. Fortran's dgemm_ is the BLAS's, and so is dgemm_kernel where OpenBLAS is.
 	if match := blasRoutine.FindStringSubmatch(symbol); match != nil &&
-		(match[1] == "_" || match[1] == "_64_" || strings.HasPrefix(symbol, "cblas_") || match[1] != "" && blas == openBLAS) {
-		return profile.ModuleBLAS, blas
+		(match[1] == "_" || match[1] == "_64_" || strings.HasPrefix(symbol, "cblas_") || match[1] != "" && h.blas == openBLAS) {
+		return profile.ModuleBLAS, h.blas
 	}
-	if blas == openBLAS && matchesAny("blas_thread_ blas_memory_ exec_blas inner_thread", "*", symbol) {
-		return profile.ModuleBLAS, blas
+	if h.blas == openBLAS && matchesAny("blas_thread_ blas_memory_ exec_blas inner_thread", "*", symbol) {
+		return profile.ModuleBLAS, h.blas
 	}
 	for _, known := range knownLibraries {
-		if matchesAny(known.prefixes, "*", symbol) && (known.kind != profile.ModuleBLAS || known.name == blas) {
+		isAbsent := known.kind == profile.ModuleBLAS && known.name != h.blas || known.kind == profile.ModuleMPI && !h.hasMPI
+		if !isAbsent && matchesAny(known.prefixes, "*", symbol) {
 			return known.kind, known.name
 		}
 	}

@@ -11,10 +11,12 @@ type Object struct {
 	Err    error          // why it cannot be read, which may turn out only after Open
 	Python *PythonSymbols // if it is CPython
 
-	identity   identity
-	file       Mapped // as it was last opened
-	reopenings int
-	hasNoLines bool // reading them has failed
+	LinesErr error // why the latest Name could not read the lines that it has
+
+	identity      identity
+	file          Mapped // as it was last opened
+	reopenings    int
+	isFatalToName bool
 }
 
 // PythonSymbols are the addresses of CPython's _PyRuntime, PyCode_Type and Py_Version in its module. One that it lacks is 0.

@@ -50,26 +50,28 @@ func (m Mapped) locate() (handle int, id identity, from origin, err error) {
 	if !strings.HasPrefix(m.Path, "/") {
 		return 0, id, from, errors.New("not a file")
 	}
+	type way struct{ root, path string }
 	process := "/proc/" + strconv.Itoa(m.Process)
-	ways := []struct{ root, path string }{{process + "/root", process + "/root" + m.name()}, {"", m.name()}, {process + "/root", process + "/exe"}}
-	failure := errors.New("it has been deleted")
-	for i, way := range ways {
+	ways := []way{{process + "/root", process + "/root" + m.name()}, {"", m.name()}}
+	if m.IsProgram {
+		ways = append(ways, way{process + "/root", process + "/exe"}) // which outlasts its name
+	}
+	failure := errors.New("it is no longer there")
+	for _, way := range ways {
 		// A handle neither blocks on a pipe nor acts on a device.
 		if handle, err = unix.Open(way.path, unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
-			if i == 1 && !errors.Is(err, os.ErrNotExist) {
+			if way.root == "" && !errors.Is(err, os.ErrNotExist) {
 				failure = err
 			}
 			continue
 		}
-		// Devices differ on overlayfs and btrfs, and overlayfs may number its layers in an inode's top bits. A mapped file's inode
-		// is not used again, but one that the process has let go may be.
+		// Devices differ on overlayfs and btrfs, and overlayfs may number its layers in an inode's top bits. Once the process has
+		// gone, a new file may have the inode's number.
 		var file unix.Stat_t
-		if unix.Fstat(handle, &file) == nil && file.Ino<<16 == m.Inode<<16 && (way.root != "" || file.Ctim.Nano() <= m.Seen.UnixNano()) {
+		if unix.Fstat(handle, &file) == nil && file.Ino<<16 == m.Inode<<16 && (way.root != "" || !m.Seen.Before(time.Unix(file.Ctim.Unix()))) {
 			return handle, identityOf(&file), origin{way.root, m.name()}, nil
 		}
-		if _ = unix.Close(handle); i < 2 {
-			failure = errReplaced
-		}
+		_, failure = unix.Close(handle), errReplaced
 	}
 	return 0, id, from, failure
 }

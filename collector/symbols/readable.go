@@ -46,5 +46,7 @@ func readable(symbol string) string {
 	if symbol == "MAIN__" || symbol == "_QQmain" {
 		return "main program"
 	}
-	return demangle.Filter(plainFortran.ReplaceAllString(symbol, "$1"), demangle.NoParams, demangle.NoTemplateParams)
+	const lengthBits = 10 // a short symbol can stand for an endless name
+	symbol = plainFortran.ReplaceAllString(symbol, "$1")
+	return demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(lengthBits))
 }

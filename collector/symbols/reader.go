@@ -19,6 +19,8 @@ const (
 
 // Reader unwinds and names a job's code, through one helper that it starts at the first question. It is for one goroutine.
 //
+// A context that ends stops only the waiting: the helper works on, and the next question waits for it.
+//
 // It gives the same pointer for the same object or location, until it holds mostRemembered. Then it starts afresh, and those that
 // it has given stay valid.
 type Reader struct {
@@ -26,6 +28,7 @@ type Reader struct {
 	life     context.Context
 	close    context.CancelFunc
 	talk     *conversation
+	blame    func(error) // for the request whose reply is owed, if any, should the helper fail on it
 	failures int
 	patience [3]time.Duration // for each verb
 
@@ -93,14 +96,7 @@ func (r *Reader) open(ctx context.Context, file Mapped) (reply, error) {
 	if err := r.culprits[key]; err != nil {
 		return reply{}, err
 	}
-	got, isToBlame, err := r.exchange(ctx, request{Verb: toOpen, File: file, Path: []byte(file.Path)})
-	if isToBlame {
-		r.culprits[key] = err
-	}
-	if got.Failure != "" {
-		err = errors.New(clip(got.Failure))
-	}
-	return got, err
+	return r.exchange(ctx, request{Verb: toOpen, File: file, Path: []byte(file.Path)}, func(err error) { r.culprits[key] = err })
 }
 
 // At says what lies at an offset in an object's file. It never returns nil.
@@ -112,7 +108,7 @@ func (r *Reader) At(ctx context.Context, object *Object, fileOffset uint64) *Loc
 	r.makeRoom()
 	location := &Location{Object: object, Address: fileOffset} // all of an unreadable file is one function
 	if object.Err == nil {
-		got, err := r.ask(ctx, object, request{Verb: toLocate, Offset: fileOffset})
+		got, err := r.ask(ctx, object, request{Verb: toLocate, Offset: fileOffset}, func(err error) { object.Err = err })
 		switch {
 		case err == nil:
 			r.fill(location, got.Spot)
@@ -140,7 +136,7 @@ func (r *Reader) Name(ctx context.Context, locations []*Location) {
 	var objects []*Object
 	unnamed, seen := map[*Object][]*Location{}, map[*Location]bool{}
 	for _, location := range locations {
-		if object := location.Object; !location.isNamed && !seen[location] && object.Err == nil && !object.hasNoLines {
+		if object := location.Object; !location.isNamed && !seen[location] && object.Err == nil && !object.isFatalToName {
 			if unnamed[object] == nil {
 				objects = append(objects, object)
 			}
@@ -164,10 +160,9 @@ func (r *Reader) nameIn(ctx context.Context, object *Object, locations []*Locati
 		for _, location := range locations[:min(len(locations), mostAddresses)] {
 			asked.Addresses = append(asked.Addresses, location.Address)
 		}
-		got, err := r.ask(ctx, object, asked)
+		got, err := r.ask(ctx, object, asked, func(err error) { object.LinesErr, object.isFatalToName = err, true })
 		named := r.takeCalls(got, locations[:len(asked.Addresses)])
-		if err != nil || named == 0 {
-			object.hasNoLines = ctx.Err() == nil
+		if object.LinesErr = err; named == 0 {
 			return
 		}
 		locations = locations[named:]
@@ -199,9 +194,9 @@ func (r *Reader) takeCalls(got reply, locations []*Location) (named int) {
 }
 
 // ask is about an object, which the helper is told of again if need be.
-func (r *Reader) ask(ctx context.Context, object *Object, asked request) (reply, error) {
+func (r *Reader) ask(ctx context.Context, object *Object, asked request, blame func(error)) (reply, error) {
 	asked.Identity = object.identity
-	got, _, err := r.exchange(ctx, asked)
+	got, err := r.exchange(ctx, asked, blame)
 	if err != nil || !got.IsUnknown {
 		return got, err
 	}
@@ -214,34 +209,51 @@ func (r *Reader) ask(ctx context.Context, object *Object, asked request) (reply,
 	if got.Identity != object.identity {
 		return reply{}, errReplaced
 	}
-	got, _, err = r.exchange(ctx, asked)
+	return r.exchange(ctx, asked, blame)
+}
+
+// exchange starts a helper if there is none. One that ended between requests, as by its user's signal, is no file's fault.
+func (r *Reader) exchange(ctx context.Context, asked request, blame func(error)) (reply, error) {
+	if r.blame != nil {
+		_, _ = r.receive(ctx) // nobody waits for it any more
+	}
+	for ctx.Err() == nil && r.life.Err() == nil {
+		if r.failures >= mostFailures {
+			return reply{}, errors.New("the process that reads the job's files has failed too often")
+		}
+		if r.talk == nil {
+			r.talk, _ = r.helper.converse(r.life)
+		}
+		if r.talk != nil && r.talk.send(asked, r.patience[asked.Verb]) == nil {
+			r.blame = blame
+			return r.receive(ctx)
+		}
+		r.hangUp()
+	}
+	return reply{}, errNoTime
+}
+
+func (r *Reader) receive(ctx context.Context) (reply, error) {
+	got, err := r.talk.receive(ctx)
+	switch {
+	case errors.Is(err, errNoTime):
+		return reply{}, err
+	case err != nil:
+		r.blame(err)
+		r.hangUp()
+	case got.Failure != "":
+		got, err = reply{}, errors.New(clip(got.Failure))
+	}
+	r.blame = nil
 	return got, err
 }
 
-// exchange starts a helper if there is none. A request is to blame if the helper failed on it, and was not stopped by the caller.
-func (r *Reader) exchange(ctx context.Context, asked request) (got reply, isToBlame bool, err error) {
-	if err := errors.Join(ctx.Err(), r.life.Err()); err != nil {
-		return got, false, errors.New("there was no time left to read it")
-	}
-	if r.failures >= mostFailures {
-		return got, false, errors.New("too many of the job's other files could not be read")
-	}
-	if r.talk == nil {
-		if r.talk, err = r.helper.converse(r.life); err != nil {
-			r.failures++
-			return got, false, err
-		}
-	}
-	limit := shortReplyLimit
-	if asked.Verb == toName {
-		limit = namesReplyLimit
-	}
-	if got, err = r.talk.exchange(ctx, asked, r.patience[asked.Verb], limit); err != nil || ctx.Err() != nil {
+func (r *Reader) hangUp() {
+	if r.talk != nil {
 		r.talk.kill()
-		r.talk = nil
-		r.failures++
 	}
-	return got, err != nil && ctx.Err() == nil, err
+	r.talk = nil
+	r.failures++
 }
 
 // module takes only a kind that a native module can have.

@@ -16,9 +16,10 @@ import (
 
 // Bounds on a resident helper's memory, in bytes.
 const (
-	mostKept     = 80 << 20
-	mostInflated = 128 << 20 // for a moment, to read one file's compressed debugging information
-	tidyAfter    = 1 << 20   // a file of this weight leaves enough garbage to give back at once
+	mostKept      = 80 << 20
+	mostInflated  = 128 << 20 // for a moment, to read one file's compressed debugging information
+	residentLimit = 1 << 30   // which only a malformed file makes it reach
+	tidyAfter     = 1 << 20   // a file of this weight leaves enough garbage to give back at once
 )
 
 // resident is a helper that stays for a job, and answers its Reader.
@@ -29,7 +30,8 @@ type resident struct {
 }
 
 func reside(requests *json.Decoder, out io.Writer) error {
-	debug.SetGCPercent(25) // most of what is kept has no pointers, so a collection costs little
+	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: residentLimit, Max: residentLimit}) // it fails if the limit is lower already
+	debug.SetGCPercent(25)                                                                     // most of what is kept has no pointers, so a collection costs little
 	r, replies := resident{images: map[identity]*image{}}, json.NewEncoder(out)
 	replies.SetEscapeHTML(false)
 	for {
@@ -61,8 +63,11 @@ func (r *resident) answer(asked request) reply {
 	if known.lastUse = r.requests; asked.Verb == toLocate {
 		return reply{Spot: known.at(asked.Offset)}
 	}
-	r.isUntidy = true
-	return known.name(asked.Addresses, known.calls(asked))
+	calls, err := known.calls(asked)
+	if r.isUntidy = known.hasDebug; err != nil {
+		return reply{Failure: profile.DetailOf(err)}
+	}
+	return known.name(asked.Addresses, calls)
 }
 
 func (r *resident) open(file Mapped) reply {
@@ -107,21 +112,30 @@ func (r *resident) makeRoom(room int) {
 }
 
 // calls reads the debugging information that was kept, or else the file again, if that is still the same.
-func (i *image) calls(asked request) (calls [][]name) {
+func (i *image) calls(asked request) ([][]name, error) {
+	if !i.hasDebug {
+		return nil, nil
+	}
 	if i.debug != nil {
 		sections := map[string][]byte{}
 		for name, section := range i.debug {
 			sections[name] = section.whole()
 		}
-		return callsIn(sections, asked.Addresses)
+		return callsIn(sections, asked.Addresses), nil
 	}
-	if handle, id, from, err := asked.File.locate(); err == nil {
-		defer func() { _ = unix.Close(handle) }()
-		if id == asked.Identity {
-			calls, _ = examine(descriptorPath(handle), func(b binary) [][]name { return b.callsWithSeparate(from, asked.Addresses, mostInflated) })
-		}
+	handle, id, from, err := asked.File.locate()
+	if err != nil {
+		return nil, err
 	}
-	return calls
+	defer func() { _ = unix.Close(handle) }()
+	if id != asked.Identity {
+		return nil, errReplaced
+	}
+	calls, err := examine(descriptorPath(handle), func(b binary) [][]name { return b.callsWithSeparate(from, asked.Addresses, mostInflated) })
+	if err == nil && calls == nil {
+		err = errors.New("its debugging information has gone, or is too large")
+	}
+	return calls, err
 }
 
 // name answers for as many of the addresses as are sure to fit in a reply.

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"commprof/collector/unwind"
 	"commprof/profile"
@@ -19,11 +22,12 @@ import (
 // bench builds and samples real programs.
 type bench struct {
 	rig.Shell
-	reader *Reader
+	reader  *Reader
+	unloads bool // the program has had libraries that it no longer has at its end
 }
 
 func newBench(t testing.TB) bench {
-	b := bench{rig.NewShell(t), NewHelper(os.Args[0], serveWord).NewReader()}
+	b := bench{Shell: rig.NewShell(t), reader: NewHelper(os.Args[0], serveWord).NewReader()}
 	t.Cleanup(b.reader.Close)
 	return b
 }
@@ -46,6 +50,7 @@ func (b bench) build(command, name string) {
 type mapping struct {
 	start, end, offset uint64
 	file               Mapped
+	object             *Object
 }
 
 func mappingsIn(maps string, process int) (code []mapping) {
@@ -71,10 +76,15 @@ func (b bench) walk(code []mapping, registers unwind.Registers, bytes []byte) (f
 	found.cut = unwind.Walk(registers, bytes, func(address, _ uint64) *unwind.Rule {
 		at := slices.IndexFunc(code, func(m mapping) bool { return m.start <= address && address < m.end })
 		if at < 0 {
-			b.T.Errorf("a frame outside all code, at %#x, beyond %s", address, found)
+			if !b.unloads {
+				b.T.Errorf("a frame outside all code, at %#x, beyond %s", address, found)
+			}
 			return nil
 		}
-		location := b.reader.At(b.T.Context(), b.reader.Open(b.T.Context(), code[at].file), address-code[at].start+code[at].offset)
+		if code[at].object == nil {
+			code[at].object = b.reader.Open(b.T.Context(), code[at].file)
+		}
+		location := b.reader.At(b.T.Context(), code[at].object, address-code[at].start+code[at].offset)
 		found.locations = append(found.locations, location)
 		return &location.Rule
 	})
@@ -123,4 +133,44 @@ func (s stack) String() string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+const patient = time.Minute
+
+// startWaiting runs chain.c's program until the test ends.
+func (b bench) startWaiting(command ...string) (pid int) {
+	process := exec.CommandContext(b.T.Context(), command[0], append(command[1:], "wait")...)
+	_, err := process.StdinPipe()
+	rig.Check(b.T, err)
+	output, err := process.StdoutPipe()
+	rig.Check(b.T, err)
+	rig.Check(b.T, process.Start())
+	b.T.Cleanup(func() { _ = process.Wait() })
+	_, err = output.Read(make([]byte, 1))
+	rig.Check(b.T, err)
+	return process.Process.Pid
+}
+
+func (b bench) codeOf(pid int) []mapping {
+	return mappingsIn(b.read(fmt.Sprintf("/proc/%d/maps", pid)), pid)
+}
+
+// mapped is a file of a process that has gone.
+func (b bench) mapped(path string) Mapped {
+	var file unix.Stat_t
+	rig.Check(b.T, unix.Stat(path, &file))
+	return Mapped{Path: path, Inode: file.Ino, IsProgram: !strings.Contains(path, ".so"), Seen: time.Now()}
+}
+
+func (b bench) open(path string) *Object { return b.reader.Open(b.T.Context(), b.mapped(path)) }
+
+// atSymbol relies on the linker, which puts code at the same offset in the file as in memory.
+func (b bench) atSymbol(object *Object, symbol string) *Location {
+	address, err := examine(object.Module.Path, func(file binary) uint64 {
+		found := telltales{}
+		file.find(map[string]bool{symbol: true}, found)
+		return found[symbol]
+	})
+	rig.Check(b.T, err)
+	return b.reader.At(b.T.Context(), object, address)
 }

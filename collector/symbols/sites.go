@@ -124,7 +124,7 @@ func nameAddresses(path string, module profile.Site, addresses []uint64) ([]name
 		return file.names(origin{path: module.Module}, addresses)
 	})
 	if err == nil && found == nil {
-		err = errors.New("it has been rebuilt or replaced")
+		err = errReplaced
 	}
 	return found, err
 }

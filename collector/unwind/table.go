@@ -1,6 +1,7 @@
 package unwind
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
+	"github.com/go-delve/delve/pkg/dwarf/leb128"
 )
 
 // Table is one section of unwind data. Reading a malformed one may take much time and memory, so root must not.
@@ -53,7 +55,7 @@ func (t Table) Rule(address uint64) (rule Rule) {
 	if found == nil || !found.Cover(address) {
 		return Rule{}
 	}
-	entry, common := *found, *found.CIE
+	entry, common := *found, realigned(*found.CIE)
 	entry.CIE, entry.Instructions, common.InitialInstructions = &common, nil, adapted(common.InitialInstructions)
 	initial, err := entry.EstablishFrame(address)
 	if err != nil {
@@ -65,6 +67,19 @@ func (t Table) Rule(address uint64) (rule Rule) {
 		return Rule{}
 	}
 	return ruleOf(row, initial, address, strings.Contains(common.Augmentation, "S"))
+}
+
+// realigned mends a common entry of version 4, as LLVM writes in .debug_frame. The parser does not know its two fields of sizes,
+// and has taken them for the next two.
+func realigned(common frame.CommonInformationEntry) frame.CommonInformationEntry {
+	if common.Version >= 4 {
+		rest := bytes.NewBuffer(common.InitialInstructions)
+		common.CodeAlignmentFactor = common.ReturnAddressRegister
+		common.DataAlignmentFactor, _ = leb128.DecodeSigned(rest)
+		common.ReturnAddressRegister, _ = leb128.DecodeUnsigned(rest)
+		common.InitialInstructions = rest.Bytes()
+	}
+	return common
 }
 
 func ruleOf(row, initial *frame.FrameContext, address uint64, isSignal bool) Rule {

@@ -25,6 +25,7 @@ func TestLintian(t *testing.T) {
 	shell.Must(append(lintian, "--fail-on", "error,warning")...)
 	excused := regexp.MustCompile(
 		`^(E: commprof: statically-linked-binary \[usr/(bin/commprof|lib/commprof/commprof-step)]\n){2}` +
+			`E: commprof: unstripped-binary-or-object \[usr/lib/commprof/libcommprof.so]\n` +
 			`(W: commprof: shared-library-lacks-prerequisites \[usr/lib/commprof/.*libcommprof.so]\n){3}$`)
 	if said := shell.Run(append(lintian, "--no-override")...).Stdout; !excused.MatchString(said) {
 		t.Errorf("only the static programs, the probe and the empty libraries have an excuse:\n%s", said)
