@@ -52,7 +52,8 @@ func (f Frame) Whole() Frame {
 // MayBeOwn is false of a known library, and of what was inlined from the system's headers.
 func (f Frame) MayBeOwn() bool {
 	kind := f.Module.Kind
-	isHeader := strings.HasPrefix(f.File, "/usr/include/") || strings.Contains(f.File, "/include/c++/") || strings.Contains(f.File, "/lib/gcc/")
+	isHeader := strings.HasPrefix(f.File, "/usr/include/") || strings.Contains(f.File, "/include/c++/") ||
+		strings.Contains(f.File, "/lib/gcc/")
 	isCandidate := f.Module.isUnknown() || kind == ModuleProgram || kind == ModuleScript
 	return isCandidate && f.Module.Library == "" && !isHeader && f.Function != "_start"
 }

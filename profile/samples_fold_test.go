@@ -60,7 +60,8 @@ func TestScriptsFunctionsOfOneNameStayApart(t *testing.T) {
 // that have one.
 func randomSamples(random *rand.Rand, stacks, shapes int) profile.Samples {
 	pool := []profile.Frame{
-		synthetic.Own("app", "f", 1), synthetic.Own("app", "g", 0), synthetic.Body("app", "f", 2), synthetic.Libc("memcpy"), synthetic.GOMP(""),
+		synthetic.Own("app", "f", 1), synthetic.Own("app", "g", 0), synthetic.Body("app", "f", 2), synthetic.Libc("memcpy"),
+		synthetic.GOMP(""),
 		synthetic.OpenBLAS(""), synthetic.OpenBLAS("dgemm_"), synthetic.Installed("", "libx.so", "", ""),
 		synthetic.Installed("", "libx.so", "", "x"), synthetic.Installed(profile.ModuleInterpreter, "python", "", "eval"),
 	}

@@ -144,8 +144,10 @@ func TestTheTreeHasMPIInPlace(t *testing.T) {
 		s.Spend(app, kind, seconds, append(frames, start...)...)
 	}
 	spend(computing, 40, own("step", 7))
-	spend(profile.StackKind{State: profile.StateMPI}, 30, synthetic.Installed(profile.ModuleMPI, "libmpi.so", "", "MPI_Wait"), own("step", 8))
-	spend(profile.StackKind{State: profile.StateCompute, Inferred: 4, Cut: profile.CutNoUnwindData}, 20, synthetic.OpenBLAS("k"), own("solve", 3))
+	spend(profile.StackKind{State: profile.StateMPI}, 30,
+		synthetic.Installed(profile.ModuleMPI, "libmpi.so", "", "MPI_Wait"), own("step", 8))
+	spend(profile.StackKind{State: profile.StateCompute, Inferred: 4, Cut: profile.CutNoUnwindData}, 20,
+		synthetic.OpenBLAS("k"), own("solve", 3))
 	spend(computing, 0.01, own("rare", 1))
 	s.Spend(app, profile.StackKind{State: profile.StateCompute, Cut: profile.CutTooDeep}, 6, own("recurse", 2))
 	s.Spend(app, computing, 4)

@@ -112,9 +112,10 @@ func imbalancesOf(teams []*team, all compute) []Imbalance {
 
 func (t *team) imbalance(all compute) Imbalance {
 	spread, busiest := t.spread(computeTime)
-	i := Imbalance{Program: t.program, Processes: len(t.members), Spread: spread, Share: stats.ShareOf(spread.Most-spread.Mean, spread.Most)}
+	lead := spread.Most - spread.Mean
+	i := Imbalance{Program: t.program, Processes: len(t.members), Spread: spread, Share: stats.ShareOf(lead, spread.Most)}
 	if i.LostSeconds, i.WaitedSeconds = t.shortfall(spread.Most); i.IsUneven {
-		i.Cause = t.causeOf(busiest, spread.Most-spread.Mean, all)
+		i.Cause = t.causeOf(busiest, lead, all)
 	}
 	return i
 }

@@ -27,7 +27,8 @@ func TestProcessesWithoutMPIAreComparedWithoutTheirLauncher(t *testing.T) {
 		}
 		b := samples.Of(s.Profile())
 		got, spread := b.Imbalances[0], samples.Spread{10, 45, 80, samples.Process{Node: "n0", Number: 1}, true}
-		check(t, []any{got.Processes, got.Spread, got.Share, got.LostSeconds, b.Hotspots[0].Spread}, []any{2, spread, 35 / 80.0, 70.0, &spread})
+		check(t, []any{got.Processes, got.Spread, got.Share, got.LostSeconds, b.Hotspots[0].Spread},
+			[]any{2, spread, 35 / 80.0, 70.0, &spread})
 		check(t, []any{got.Cause.Function, got.Cause.Share, got.Cause.AskedBy.Line}, []any{"sgemm", 1.0, 12})
 	}
 }

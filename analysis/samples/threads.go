@@ -78,7 +78,8 @@ func openMPOf(stacks []stack, threads, waited float64) *OpenMP {
 			WorkSeconds: secondsOf(g.stacks, func(s stack) bool { return s.Body >= 0 && s.State != profile.StateThreadWait }),
 		}
 		if r.WorkSeconds > 0 { // or else it is a call such as omp_get_wtime
-			r.WaitSeconds = max(0, threads*r.MainSeconds-secondsOf(g.stacks, func(s stack) bool { return s.State != profile.StateThreadWait }))
+			busy := secondsOf(g.stacks, func(s stack) bool { return s.State != profile.StateThreadWait })
+			r.WaitSeconds = max(0, threads*r.MainSeconds-busy)
 			regions, o.RegionWaitSeconds = append(regions, r), o.RegionWaitSeconds+r.WaitSeconds
 		}
 	}

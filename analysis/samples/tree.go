@@ -45,7 +45,8 @@ func treeOf(stacks []stack) []Node {
 			if branches := branchesOf(part.stacks, 0, least); part.key == "" {
 				root.Children = append(root.Children, branches...)
 			} else if part.seconds >= least {
-				root.Children = append(root.Children, Node{Missing: part.key, State: stateOf(part.stacks), Seconds: part.seconds, Children: branches})
+				root.Children = append(root.Children,
+					Node{Missing: part.key, State: stateOf(part.stacks), Seconds: part.seconds, Children: branches})
 			}
 		}
 		heaviestFirst(root.Children, func(n Node) float64 { return n.Seconds })
@@ -57,9 +58,9 @@ func treeOf(stacks []stack) []Node {
 // withoutStart drops the frames that start every program and thread. A stack that reached those, or main, is whole.
 func withoutStart(s stack) stack {
 	for len(s.frames) > 1 {
-		last := s.frames[len(s.frames)-1]
+		last, called := s.frames[len(s.frames)-1], s.frames[len(s.frames)-2]
 		isEntry := last.Function == "_start" ||
-			last.Function == "" && last.Module.Kind == profile.ModuleProgram && s.frames[len(s.frames)-2].Module.Kind == profile.ModuleSystem
+			last.Function == "" && last.Module.Kind == profile.ModuleProgram && called.Module.Kind == profile.ModuleSystem && s.Cut == ""
 		if !isEntry && last.Module.Kind != profile.ModuleSystem || s.Cut != "" && s.Inferred == 0 && s.Own < 0 {
 			break
 		}

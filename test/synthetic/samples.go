@@ -51,7 +51,8 @@ func (s *Sampler) Profile() *profile.Profile {
 // Own is a frame in a program that has line numbers.
 func Own(program, function string, line int) profile.Frame {
 	return profile.Frame{
-		Function: function, File: "/src/" + program + ".c", Line: line, Module: profile.Module{Path: "/opt/" + program, Kind: profile.ModuleProgram},
+		Function: function, File: "/src/" + program + ".c", Line: line,
+		Module: profile.Module{Path: "/opt/" + program, Kind: profile.ModuleProgram},
 	}
 }
 
@@ -96,7 +97,8 @@ func SampledJob(name string, usesMPI bool) *Sampler {
 	s.AddProgram(profile.Program{Name: name, Processes: 4, PeakMemory: 8e8, Threads: 2, CPUs: 2})
 	s.AddFile(profile.File{Path: "/data/" + name + ".h5", Seconds: 40, Transfers: profile.Transfers{Read: 12e9, Reads: 3000}})
 	gzip := profile.Frame{Offset: 0x4a10, Module: profile.Module{Path: "/usr/bin/gzip", Kind: profile.ModuleProgram}}
-	s.Spend(profile.Member{Program: "gzip", Node: "n0"}, profile.StackKind{State: profile.StateCompute}, 900, gzip, Libc("__libc_start_main"))
+	s.Spend(profile.Member{Program: "gzip", Node: "n0"}, profile.StackKind{State: profile.StateCompute}, 900,
+		gzip, Libc("__libc_start_main"))
 	s.AddProgram(profile.Program{Name: "gzip", Processes: 4, PeakMemory: 2e6, Threads: 1})
 	s.AddProgram(profile.Program{Name: "bash", Processes: 1, CPU: 0.02, PeakMemory: 4e6, Threads: 1})
 	return s
@@ -122,7 +124,8 @@ func (s *Sampler) solve(name string, member profile.Member) {
 	s.Spend(member, profile.StackKind{State: profile.StateCompute, Cut: profile.CutNoUnwindData}, 30, OpenBLAS("dgemm_kernel_HASWELL"))
 	s.Spend(member, main, 20)
 	s.Spend(member, profile.StackKind{State: profile.StateIO}, 400, Libc("fsync"), own(name+"_log", 70), own("main", 93))
-	s.Spend(member, profile.StackKind{State: profile.StateAsleep}, 80, Libc("clock_nanosleep"), Libc("usleep"), own("poll_input", 8), own("main", 88))
+	s.Spend(member, profile.StackKind{State: profile.StateAsleep}, 80,
+		Libc("clock_nanosleep"), Libc("usleep"), own("poll_input", 8), own("main", 88))
 	if member.IsRank {
 		s.Spend(member, profile.StackKind{State: profile.StateMPI}, 1500-work,
 			Installed(profile.ModuleMPI, "libmpi.so.40", "", "MPI_Allreduce"), own(name+"_energy", 42), own("main", 94))

@@ -33,10 +33,8 @@ func fileLine(report *summary.Report) string {
 	}
 	all := report.IO.POSIX
 	line := "read ~" + words.Bytes(all.BytesRead) + " and wrote ~" + words.Bytes(all.BytesWritten)
-	for _, file := range document.First(samples.Alike(report.Files), 1) {
-		if file.Seconds > 0 {
-			line += "; " + document.Joined(", with ", "longest on "+fileName(file), habits(file))
-		}
+	if files := samples.Alike(report.Files); len(files) > 0 && files[0].Seconds > 0 {
+		line += "; " + document.Joined(", with ", "longest on "+fileName(files[0]), habits(files[0]))
 	}
 	return line
 }
@@ -56,7 +54,8 @@ func fileSection(report *summary.Report) document.Section {
 	table := document.Table{Columns: document.Headings(2, "File", "Folder", "Time", "Read", "Written", "Calls"), Sortable: true}
 	var notes []string
 	for _, file := range document.First(files, leastRows) {
-		table.Add(document.Value{Text: fileName(file)}, document.NameValue(filepath.Dir(file.Path)), orDash(sampledTime(file.Seconds)),
+		table.Add(document.Value{Text: fileName(file)}, document.NameValue(filepath.Dir(file.Path)),
+			orDash(sampledTime(file.Seconds)),
 			orDash(document.SizeValue(file.BytesRead).Estimated()), orDash(document.SizeValue(file.BytesWritten).Estimated()),
 			orDash(amount(file.Reads+file.Writes).Estimated())).Bar = document.Bar(document.FileIO, file.Seconds, all.Seconds)
 		if habits(file) != "" && len(notes) < briefRows {
@@ -84,7 +83,8 @@ func ioTotals(io *samples.IO) document.Facts {
 	all := io.POSIX
 	facts := document.Facts{{Label: "POSIX I/O", Value: fmt.Sprintf("~%s%s; read ~%s in %s, and wrote ~%s in %s", words.Time(all.Seconds),
 		document.OnlyIf(all.SyncSeconds > 0, " ("+percentOf(all.SyncSeconds, all.Seconds)+" synced)"),
-		words.Bytes(all.BytesRead), words.Counted(all.Reads, "call"), words.Bytes(all.BytesWritten), words.Counted(all.Writes, "call"))}}
+		words.Bytes(all.BytesRead), words.Counted(all.Reads, "call"),
+		words.Bytes(all.BytesWritten), words.Counted(all.Writes, "call"))}}
 	if mpi := io.MPI; mpi != nil {
 		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which wrote %s; the system calls that they made "+
 			"count as POSIX I/O too", words.Time(mpi.Seconds), words.Counted(mpi.Calls, "call"), words.Bytes(mpi.BytesWritten))})

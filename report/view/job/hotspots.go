@@ -72,7 +72,8 @@ func hotspotSection(report *summary.Report) document.Section {
 		hasLines = hasLines || spot.Line > 0 && spot.Library == "" || spot.AskedBy != nil && spot.AskedBy.Line > 0
 	}
 	about := "The functions in which the computing was done, not counting those that they call. Each is shown with its heaviest line, or " +
-		"with its library and your line that called it." + document.OnlyIf(!hasLines, " Files and lines appear for code that was compiled with -g.")
+		"with its library and your line that called it." +
+		document.OnlyIf(!hasLines, " Files and lines appear for code that was compiled with -g.")
 	section := tabled("Hot spots", about, table, len(report.Hotspots)-len(spots)+len(table.Rows),
 		programsNote(spots), kernelNote(spots), inferredNote(isInferred))
 	if len(spots) > 0 {

@@ -12,7 +12,9 @@ import (
 func libraryShare(library samples.Library) float64 { return library.Share }
 
 func libraryLine(report *summary.Report) string {
-	line := sharesLine(report.Libraries, func(library samples.Library) (string, float64) { return "in " + short(library.Name), library.Share })
+	line := sharesLine(report.Libraries, func(library samples.Library) (string, float64) {
+		return "in " + short(library.Name), library.Share
+	})
 	return document.OnlyIf(stateShare(report, profile.StateCompute) >= briefShare, line)
 }
 
@@ -39,7 +41,7 @@ func librarySection(report *summary.Report) document.Section {
 			isInferred = isInferred || line.Inferred
 		}
 		if library.IsBLAS {
-			notes = append(notes, "The BLAS is "+short(library.Name)+document.OnlyIf(library.Module != "", ", from "+document.Name(library.Module))+".")
+			notes = append(notes, "The BLAS is "+document.Joined(", from ", short(library.Name), document.Name(library.Module))+".")
 		}
 	}
 	return tabled("Libraries", "The compute time beneath your calls into libraries, and the lines that made them. Where one library calls "+
@@ -49,7 +51,8 @@ func librarySection(report *summary.Report) document.Section {
 
 // lineSection is for a program whose work is spread over libraries or an interpreter, so that its hot spots say little of its own code.
 func lineSection(report *summary.Report) document.Section {
-	lines := slices.DeleteFunc(slices.Clone(heavy(report.Lines, leastRows, lineShare)), func(line samples.Line) bool { return line.Line == 0 })
+	lines := slices.DeleteFunc(slices.Clone(heavy(report.Lines, leastRows, lineShare)),
+		func(line samples.Line) bool { return line.Line == 0 })
 	calls, inCalls := 0, 0.0
 	for _, line := range lines {
 		if line.Call != "" {

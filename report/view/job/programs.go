@@ -31,8 +31,16 @@ func memoryLine(memory *samples.Memory) string {
 	if memory == nil {
 		return ""
 	}
-	return "peak of " + words.Bytes(memory.PeakBytes) + " on a node" + document.OnlyIf(memory.AllocatedBytes > 0,
-		", "+percentOf(float64(memory.PeakBytes), float64(memory.AllocatedBytes))+" of the "+words.Bytes(memory.AllocatedBytes)+" allocated")
+	return "peak of " + words.Bytes(memory.PeakBytes) + " on a node" +
+		document.OnlyIf(memory.AllocatedBytes > 0, ", "+ofAllocated(memory)+" allocated")
+}
+
+// ofAllocated gives "25% of the 64.0 GB". Slurm may not enforce the limit.
+func ofAllocated(memory *samples.Memory) string {
+	if memory.PeakBytes > memory.AllocatedBytes {
+		return "more than the " + words.Bytes(memory.AllocatedBytes)
+	}
+	return percentOf(float64(memory.PeakBytes), float64(memory.AllocatedBytes)) + " of the " + words.Bytes(memory.AllocatedBytes)
 }
 
 func programSection(report *summary.Report) document.Section {
@@ -49,11 +57,8 @@ func programSection(report *summary.Report) document.Section {
 	section := tabled("Programs and memory", "Every program that the job ran. CPU time includes spinning in MPI or OpenMP. "+
 		"A program's peak memory is that of its largest process.", table, len(report.Programs))
 	if m := report.Memory; m != nil && len(table.Rows) > 0 {
-		text := "Together the processes held at most " + words.Bytes(m.PeakBytes) + " on one node" + document.OnlyIf(m.Node != "", ", "+short(m.Node)) + "."
-		if m.AllocatedBytes > 0 {
-			text += " That is " + percentOf(float64(m.PeakBytes), float64(m.AllocatedBytes)) + " of the " + words.Bytes(m.AllocatedBytes) +
-				" that the job was allocated on a node."
-		}
+		text := document.Joined(", ", "Together the processes held at most "+words.Bytes(m.PeakBytes)+" on one node", short(m.Node)) + "." +
+			document.OnlyIf(m.AllocatedBytes > 0, " That is "+ofAllocated(m)+" that the job was allocated on a node.")
 		section.Blocks = append(section.Blocks, document.Paragraph(text))
 	}
 	return section

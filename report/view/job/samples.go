@@ -87,7 +87,8 @@ func lineIn(place samples.Place) string {
 func likely(isInferred bool) string { return document.OnlyIf(isInferred, "likely ") }
 
 func inferredNote(isInferred bool) string {
-	return document.OnlyIf(isInferred, `A line marked "likely" is inferred from neighbouring samples, as the stack could not be followed to it.`)
+	return document.OnlyIf(isInferred,
+		`A line marked "likely" is inferred from neighbouring samples, as the stack could not be followed to it.`)
 }
 
 // heavy gives the first items that have a share worth listing, or at least one.

@@ -20,7 +20,8 @@ func threadedOf(report *summary.Report) []samples.Threads {
 
 // threadCount gives "4 threads in each of 8 processes".
 func threadCount(t samples.Threads) string {
-	return words.Counted(t.Threads, "thread") + document.OnlyIf(t.Processes > 1, " in each of "+words.Grouped(uint64(t.Processes))+" processes")
+	return words.Counted(t.Threads, "thread") +
+		document.OnlyIf(t.Processes > 1, " in each of "+words.Grouped(uint64(t.Processes))+" processes")
 }
 
 // crowding says on how few CPUs the threads ran, if they were too many.

@@ -48,7 +48,8 @@ func waitSection(report *summary.Report) document.Section {
 	table := document.Table{Columns: document.Headings(2, "Line", "How", "Time", "Of job"), Sortable: true}
 	isInferred := false
 	for _, wait := range document.First(waitsOf(report, listedShare), leastRows) {
-		table.Add(append(waitValues(wait), sampledTime(wait.Seconds), jobShare(report, wait.State, wait.Share))...).Bar = waitBar(report, wait)
+		values := append(waitValues(wait), sampledTime(wait.Seconds), jobShare(report, wait.State, wait.Share))
+		table.Add(values...).Bar = waitBar(report, wait)
 		isInferred = isInferred || wait.Inferred
 	}
 	return tabled("Sleep and other waits", "Your lines that slept, waited for a file or waited for another thread, and the calls in which "+
