@@ -48,13 +48,19 @@ func exportCommand(load loadConfig) *cobra.Command {
 			if err := flags.check(command); err != nil {
 				return err
 			}
-			flags.traces = flags.format == report.Perfetto
-			world, notes, err := flags.findWorld(command, load, arguments[0])
-			if err != nil {
+			var err error
+			if flags.traces = flags.format == report.Perfetto; flags.traces {
+				world, notes, err := flags.findWorld(command, load, arguments[0])
+				if err != nil {
+					return err
+				}
+				return flags.timeline(command, world, notes)
+			}
+			if flags.found, err = flags.findProfile(command, load, arguments[0]); err != nil {
 				return err
 			}
-			if flags.format == report.Perfetto {
-				return flags.timeline(command, world, notes)
+			if _, err := choice.WorldIfAny(flags.found, flags.number, arguments[0]); err != nil {
+				return err
 			}
 			if flags.isRunning() {
 				command.PrintErrln(choice.Running)

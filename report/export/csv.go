@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"commprof/analysis/ledger"
+	"commprof/analysis/samples"
 	"commprof/analysis/summary"
+	"commprof/report/document"
 	"commprof/report/sheet"
 	"commprof/report/view/advice"
 )
@@ -34,6 +36,9 @@ func Tables() []Table {
 			return []rated[summary.World]{{*w, w.Efficiency, w.WaitSource}}
 		}),
 		{"findings", writeFindings},
+		wholeJobTable("hotspots", hotspotsOf),
+		wholeJobTable("programs", func(r *summary.Report) []samples.Program { return r.Programs }),
+		wholeJobTable("files", func(r *summary.Report) []samples.File { return r.Files }),
 	}
 }
 
@@ -64,6 +69,32 @@ func tableOf[Item any](name string, items func(*summary.World) []Item) Table {
 			}
 		})
 	}}
+}
+
+// wholeJobTable is the same for every world.
+func wholeJobTable[Item any](name string, items func(*summary.Report) []Item) Table {
+	return Table{name, func(out io.Writer, report *summary.Report, _ int) error {
+		return sheet.Write(out, "", slices.Values(items(report)))
+	}}
+}
+
+type hotspot struct {
+	samples.Hotspot
+	AskerFunction string `json:"asked_by_function"`
+	AskerFile     string `json:"asked_by_file"`
+	AskerLine     *int   `json:"asked_by_line"`
+}
+
+func hotspotsOf(report *summary.Report) []hotspot {
+	return document.Each(report.Hotspots, func(spot samples.Hotspot) hotspot {
+		row := hotspot{Hotspot: spot}
+		if asker := spot.AskedBy; asker != nil {
+			if row.AskerFunction, row.AskerFile = asker.Function, asker.File; asker.Line > 0 {
+				row.AskerLine = &asker.Line
+			}
+		}
+		return row
+	})
 }
 
 // rated gives an item's efficiencies columns of their own.

@@ -34,6 +34,15 @@ func World(found *profile.Profile, number int, name string) (world *profile.Worl
 	return world, notes, nil
 }
 
+// WorldIfAny is World for a command that can do with samples alone. It then gives no world, and no error.
+func WorldIfAny(found *profile.Profile, number int, name string) (*profile.World, error) {
+	if _, isSampled := profile.Find[profile.Samples](found); isSampled && number == 0 && len(found.Worlds) == 0 {
+		return nil, nil
+	}
+	world, _, err := World(found, number, name)
+	return world, err
+}
+
 // CheckMeasured refuses a world of which too little is known to work through all its ranks.
 func CheckMeasured(world *profile.World) error {
 	if !profile.IsMostlyUnmeasured(world.Size, len(world.Ranks)) {
