@@ -4,6 +4,7 @@ package compare
 import (
 	"math"
 
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/profile"
 )
@@ -26,11 +27,13 @@ func Growth(pair Pair[float64]) float64 { return pair.B - pair.A }
 type Input struct {
 	Name    string
 	Profile *profile.Profile
+
+	isNarrowed bool
 }
 
 // Narrow leaves the profile one world. How the rest of the job went is then beside the point.
-func (i Input) Narrow(world *profile.World) {
-	i.Profile.Worlds = []*profile.World{world}
+func (i *Input) Narrow(world *profile.World) {
+	i.Profile.Worlds, i.isNarrowed = []*profile.World{world}, true
 	i.Profile.Job.State, i.Profile.Job.End = "", i.Profile.Job.Start
 }
 
@@ -44,6 +47,10 @@ type Comparison struct {
 	Noise      Noise     `json:"noise"`
 	Parts      []Part    `json:"parts"`    // add up to Difference
 	Programs   []Program `json:"programs"` // that both jobs ran, the longest first
+
+	WholeJobs bool      `json:"whole_jobs"` // one has no MPI run, so the seconds of both are from their start to their end
+	Buckets   []Bucket  `json:"ledger"`     // empty where one run of each was chosen, as is the next
+	Hotspots  []Hotspot `json:"hotspots"`
 
 	Uncounted *Pair[float64] `json:"-"` // the jobs' seconds outside their runs, if those changed much
 }
@@ -61,22 +68,33 @@ const (
 
 // Side is one of the two jobs.
 type Side struct {
-	Name     string      `json:"name"`
-	Job      summary.Job `json:"job"`
-	Seconds  float64     `json:"seconds"` // from MPI_Init's return to MPI_Finalize's entry, summed over runs
-	Runs     int         `json:"runs"`
-	CutShort bool        `json:"cut_short"` // killed or still running, so Seconds is only a lower bound
+	Name     string       `json:"name"`
+	Job      summary.Job  `json:"job"`
+	Seconds  float64      `json:"seconds"` // from MPI_Init's return to MPI_Finalize's entry, summed over runs
+	Runs     int          `json:"runs"`
+	CutShort bool         `json:"cut_short"` // killed or still running, so Seconds is only a lower bound
+	Time     *ledger.Time `json:"time"`      // null where one run was chosen
 
 	Running, Complete         bool `json:"-"`
 	KilledRanks, MissingRanks int  `json:"-"`
 }
 
-// Of compares two jobs that each have a world.
+// Of compares two jobs that each have a world or samples.
 func Of(inputs Pair[Input], tolerance Tolerance) *Comparison {
 	jobs := Both(inputs, jobOf)
-	c := &Comparison{Schema: 1, Pair: Pair[Side]{jobs.A.Side, jobs.B.Side}, Difference: jobs.B.Seconds - jobs.A.Seconds}
+	isWhole := len(jobs.A.runs) == 0 || len(jobs.B.runs) == 0
+	if isWhole {
+		jobs = Both(jobs, job.whole)
+	}
+	c := &Comparison{
+		Schema: 1, Pair: Pair[Side]{jobs.A.Side, jobs.B.Side}, Difference: jobs.B.Seconds - jobs.A.Seconds,
+		WholeJobs: isWhole, Buckets: []Bucket{}, Hotspots: []Hotspot{},
+	}
 	if c.A.Seconds > 0 {
 		c.Relative = c.Difference / c.A.Seconds
+	}
+	if c.A.Time != nil && c.B.Time != nil {
+		c.Buckets, c.Hotspots = bucketsOf(Pair[ledger.Time]{*c.A.Time, *c.B.Time}), hotspotsOf(inputs, tolerance)
 	}
 	var parts []Part
 	var matches []match

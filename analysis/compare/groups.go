@@ -18,12 +18,16 @@ type run struct {
 // job is one side, with its runs.
 type job struct {
 	Side
-	runs group
+	runs       group
+	leastNoise float64
 }
 
 func jobOf(input Input) job {
 	report := summary.Of(input.Profile)
 	j := job{Side: Side{Name: input.Name, Job: report.Job, Runs: len(report.Worlds), Running: report.Running, Complete: report.Complete}}
+	if j.leastNoise = leastNoise; !input.isNarrowed {
+		j.Time = &report.Time
+	}
 	for i, world := range input.Profile.Worlds {
 		r := run{&report.Worlds[i], world}
 		j.runs, j.Seconds = append(j.runs, r), j.Seconds+r.Seconds
@@ -34,6 +38,16 @@ func jobOf(input Input) job {
 		return strings.HasPrefix(j.Job.State, state)
 	})
 	j.CutShort = j.KilledRanks > 0 || ended || j.Running
+	return j
+}
+
+// whole takes the job from its start to its end. With no ranks to tell, only its state says whether it did all its work.
+func (j job) whole() job {
+	j.Seconds, j.runs = j.Job.Seconds(), nil
+	j.CutShort = j.CutShort || j.Job.State == "FAILED" || j.Job.State == "OUT_OF_MEMORY"
+	if j.Job.ID != 0 {
+		j.leastNoise = leastJobNoise
+	}
 	return j
 }
 

@@ -11,6 +11,7 @@ import (
 const (
 	usualNoise      = 0.05 // the share by which like runs are taken to differ; one run of each cannot show it
 	leastNoise      = 0.02 // seconds: a few of the scheduler's time slices
+	leastJobNoise   = 2    // seconds: Slurm counts whole ones, and a launch varies
 	mostDisturbance = 0.15 // share of the time; beyond it, what disturbed a run is named as a cause
 )
 
@@ -49,8 +50,8 @@ func noiseOf(jobs Pair[job], matches []match, tolerance Tolerance) Noise {
 	if noise.Seconds += noise.Unplaced; tolerance.Exact {
 		return noise
 	}
-	if noise.Seconds <= leastNoise {
-		noise.Seconds, noise.Floor = leastNoise, leastNoise
+	if least := max(jobs.A.leastNoise, jobs.B.leastNoise); noise.Seconds <= least {
+		noise.Seconds, noise.Floor = least, least
 	}
 	slight, room := noise.Seconds/10, mostDisturbance*jobs.A.Seconds
 	add := func(disturbance float64) float64 {

@@ -107,7 +107,7 @@ func (f *compareFlags) input(command *cobra.Command, load loadConfig, side int, 
 	if err != nil {
 		return compare.Input{}, err
 	}
-	world, _, err := choice.World(found, number, name)
+	world, err := choice.WorldIfAny(found, number, name)
 	if err != nil {
 		return compare.Input{}, fmt.Errorf("%s: %w", name, err)
 	}

@@ -36,6 +36,7 @@ func Build(c *JSON, forPage bool) *document.Document {
 	if forPage {
 		rows = 25
 	}
+	d.Sections = document.WithContent(ledgerSection(c.Comparison, forPage), hotspotSection(c.Hotspots, rows))
 	for _, program := range document.First(c.Programs, document.DetailedGroups) {
 		p := program.Program
 		if several || p.Runs.A > 1 {
@@ -105,8 +106,12 @@ func partTable(c *JSON, several bool) document.Table {
 	}
 	table.Add(document.Value{Text: "In all"}, seconds(times.shown*times.unit),
 		whole, document.Value{}).Bar = changeBar(c.Difference, largest)
-	table.Key = []document.Key{{Role: document.Waiting, Label: "B takes longer"}, {Role: document.Outside, Label: "B takes less"}}
+	table.Key = changeKey()
 	return table.Trimmed()
+}
+
+func changeKey() []document.Key {
+	return []document.Key{{Role: document.Waiting, Label: "B takes longer"}, {Role: document.Outside, Label: "B takes less"}}
 }
 
 // runningSum rounds values so that those shown add up to their rounded sum.

@@ -93,7 +93,7 @@ func anyComparison(lots *rand.Rand) *compare.Comparison {
 	pair := func() compare.Pair[float64] { return compare.Pair[float64]{A: few(), B: few()} }
 	name := func() string { return []string{"", "x"}[lots.IntN(2)] }
 	side := func() compare.Side {
-		s := compare.Side{Seconds: 1 + few(), Runs: 1 + lots.IntN(2), Running: coin(), Complete: coin(), Job: summary.Job{State: "TIMEOUT"}}
+		s := compare.Side{Seconds: 1 + few(), Runs: lots.IntN(3), Running: coin(), Complete: coin(), Job: summary.Job{State: "TIMEOUT"}}
 		s.KilledRanks, s.MissingRanks = lots.IntN(2), lots.IntN(2)
 		s.CutShort = s.KilledRanks > 0 || s.Running || coin()
 		return s
@@ -109,7 +109,7 @@ func anyComparison(lots *rand.Rand) *compare.Comparison {
 		Noise:   compare.Noise{Tolerance: compare.Tolerance{Exact: coin()}, Floor: few(), Queued: few(), Drift: few(), Unplaced: few()},
 	}
 	work := compare.Work{Outside: pair(), InProportion: coin(), Region: name(), Asleep: coin()}
-	if coin() {
+	if c.WholeJobs = coin(); coin() {
 		c.Uncounted, work.Summed = new(pair()), &work.Outside
 		c.Programs = []compare.Program{{Name: compare.Pair[string]{A: "x", B: name()}}}
 	}
