@@ -139,7 +139,9 @@ func TestPageInABrowser(t *testing.T) {
 		"first screen": checkFirstScreen, "dark": checkDark, "phone": checkPhone, "sorting": checkSorting,
 		"matrix by mouse": checkMatrixByMouse, "matrix by keyboard": checkMatrixByKeyboard, "other heat maps": checkOtherHeatmaps,
 		"ledger over time": checkLedgerOverTime,
-		"policy":           checkPolicy, "hostile names": checkHostileNames, "no script": checkWithoutScript,
+		"flame by mouse":   checkFlameByMouse, "flame by keyboard": checkFlameByKeyboard, "flame on a phone": checkFlameOnAPhone,
+		"hostile flame": checkHostileFlame, "flame without script": checkFlameWithoutScript,
+		"policy": checkPolicy, "hostile names": checkHostileNames, "no script": checkWithoutScript,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.t = t
@@ -267,13 +269,14 @@ func checkHostileNames(b browser) {
 	}
 }
 
+func (b browser) disableScript(disabled bool) {
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: disabled})
+	b.must(err)
+}
+
 func checkWithoutScript(b browser) {
-	disable := func(disabled bool) {
-		_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: disabled})
-		b.must(err)
-	}
-	disable(true)
-	defer disable(false)
+	b.disableScript(true)
+	defer b.disableScript(false)
 	b.do(chromedp.Reload())
 	b.expect("main", "MPI_Allreduce", "blocks of 4 ranks")
 	heights := each[float64](b, ".plot", "e.getBoundingClientRect().height")

@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"commprof/report/document"
 )
@@ -15,6 +16,13 @@ func (c Colour) RGB() (red, green, blue int) { return int(c >> 16), int(c >> 8 &
 
 // String returns the colour as CSS writes it.
 func (c Colour) String() string { return fmt.Sprintf("#%06x", uint32(c)) }
+
+// IsDark reports whether white letters are easier to read on it than black ones.
+func (c Colour) IsDark() bool {
+	linear := func(value int) float64 { return math.Pow(float64(value)/255, 2.2) }
+	red, green, blue := c.RGB()
+	return 0.2126*linear(red)+0.7152*linear(green)+0.0722*linear(blue) < 0.19
+}
 
 // Paint names a colour by its use. The name is also its variable and its class in a style sheet.
 type Paint string
@@ -81,6 +89,14 @@ func (p Paint) Light() Colour {
 	return 0
 }
 
+// Lettering returns the paint of a text on this one, on paper.
+func (p Paint) Lettering() Paint {
+	if p.Light().IsDark() {
+		return Paper
+	}
+	return Ink
+}
+
 // Shade returns the paint of a heat map's level.
 func Shade(ofTime bool, level int) Paint {
 	switch {
@@ -98,7 +114,7 @@ func PaintOf(role document.Role) Paint {
 	return [...]Paint{
 		document.Outside: Outside, document.Waiting: Waiting, document.InMPI: InMPI, document.Amount: Amount,
 		document.Startup: Startup, document.ThreadWait: ThreadWait, document.FileIO: FileIO, document.Asleep: Asleep,
-		document.Queued: Queued, document.Unused: Unused, document.Unseen: Unseen,
+		document.Queued: Queued, document.Unused: Unused, document.Unseen: Unseen, document.Mixed: Rule,
 	}[role]
 }
 

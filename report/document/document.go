@@ -88,6 +88,7 @@ const (
 	Queued
 	Unused
 	Unseen
+	Mixed // several of the ledger's parts
 )
 
 // Finding is a loss, its cause and its cure.
@@ -123,6 +124,7 @@ func (Table) isBlock()     {}
 func (Heatmap) isBlock()   {} // and so a Calendar and Columns
 func (Timeline) isBlock()  {}
 func (Slices) isBlock()    {}
+func (Flame) isBlock()     {}
 func (Graphs) isBlock()    {}
 func (Surfaces) isBlock()  {}
 

@@ -194,7 +194,7 @@
     }
   }
 
-  for (const figure of document.querySelectorAll("figure")) {
+  for (const figure of document.querySelectorAll("figure:not(.flame)")) {
     const readOut = html("p", {"class": "read-out idle", "aria-live": "polite"},
       figure.dataset.hint || "For a square's figures, point at it, or reach it with Tab and the arrow keys.");
     const Kind = figure.classList.contains("matrix") ? Matrix : Heatmap;

@@ -26,6 +26,8 @@ var (
 	tableScript string
 	//go:embed heatmaps.js
 	heatmapScript string
+	//go:embed flame.js
+	flameScript string
 )
 
 // page is the data of a whole page's template.
@@ -38,7 +40,7 @@ type page struct {
 
 // Page returns a file that needs nothing else. Its policy lets nothing run or load but its own script and style.
 func Page(d *document.Document) ([]byte, error) {
-	style, script := paletteStyle()+pageStyle, tableScript+heatmapScript
+	style, script := paletteStyle()+pageStyle, tableScript+heatmapScript+flameScript
 	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
 		"style-src " + hashSource(style) + "; script-src " + hashSource(script)
 	return render(page{d, policy, template.CSS(style), template.JS(script)}, "page.tmpl", "blocks.tmpl", "pictures.tmpl")
@@ -52,13 +54,21 @@ func hashSource(content string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// paletteStyle gives each paint a variable, and a class that fills with it.
+// paletteStyle gives each paint a variable, and a class that fills with it. The paints of roles also say how to write on them.
 func paletteStyle() string {
 	var light, dark, classes strings.Builder
+	lettering := map[bool]string{true: "#fff", false: "#000"}
 	for _, swatch := range chart.Palette() {
 		fmt.Fprintf(&light, "--%s:%s;", swatch.Paint, swatch.Light)
 		fmt.Fprintf(&dark, "--%s:%s;", swatch.Paint, swatch.Dark)
 		fmt.Fprintf(&classes, ".paint-%s{--paint:var(--%[1]s)}", swatch.Paint)
+		for role := range document.Mixed + 1 {
+			if chart.PaintOf(role) == swatch.Paint {
+				fmt.Fprintf(&light, "--on-%s:%s;", swatch.Paint, lettering[swatch.Light.IsDark()])
+				fmt.Fprintf(&dark, "--on-%s:%s;", swatch.Paint, lettering[swatch.Dark.IsDark()])
+				fmt.Fprintf(&classes, ".paint-%s{--lettering:var(--on-%[1]s)}", swatch.Paint)
+			}
+		}
 	}
 	return fmt.Sprintf(":root{%s}\n@media screen and (prefers-color-scheme:dark){:root{%s}}\n%s\n", &light, &dark, &classes)
 }
@@ -90,10 +100,12 @@ func render(data any, files ...string) ([]byte, error) {
 		"shade": chart.Shade, "paintOf": chart.PaintOf, "tonePaint": chart.TonePaint,
 		"colour":  func(paint chart.Paint) string { return paint.Light().String() },
 		"readOut": readOutOf, "timelineReadOut": timelineReadOutOf, "path": path, "number": number,
-		"kind":  func(block document.Block) string { return reflect.TypeOf(block).Name() },
-		"times": func(factor, value float64) string { return number(factor * value) },
-		"whole": func(share float64) int { return int(math.Round(100 * share)) },
-		"lines": func(lines []string) string { return strings.Join(lines, "\n") },
+		"kind":    func(block document.Block) string { return reflect.TypeOf(block).Name() },
+		"times":   func(factor, value float64) string { return number(factor * value) },
+		"rows":    func(count int) int { return 20 * count },
+		"percent": func(share float64) string { return strconv.FormatFloat(math.Round(share*1e6)/1e4, 'f', -1, 64) + "%" },
+		"whole":   func(share float64) int { return int(math.Round(100 * share)) },
+		"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
 	}).ParseFS(templates, files...)
 	var out bytes.Buffer
 	if err == nil {

@@ -124,6 +124,8 @@ func (l *layout) block(block document.Block) []band {
 		bands = l.timeline(block, chart.TimelineHeight(block.Ranks))
 	case document.Slices:
 		bands = l.slices(block)
+	case document.Flame:
+		bands = l.flame(block)
 	case document.Graphs:
 		bands = abreast(document.Each(block, l.graph))
 	case document.Surfaces:

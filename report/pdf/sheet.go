@@ -99,6 +99,16 @@ func (s *sheet) fill(paint chart.Paint, boxes ...chart.Box) {
 	}
 }
 
+// dashed draws a broken line just inside an area's edge.
+func (s *sheet) dashed(paint chart.Paint, area chart.Box) {
+	const width = 0.5
+	s.pdf.SetDrawColor(paint.Light().RGB())
+	s.pdf.SetLineWidth(width)
+	s.pdf.SetDashPattern([]float64{1.5, 1.5}, 0)
+	s.pdf.Rect(area.X+width, area.Y+width, max(0, area.Width-2*width), area.Height-2*width, "D")
+	s.pdf.SetDashPattern(nil, 0)
+}
+
 // stroke stretches a curve over an area.
 func (s *sheet) stroke(stroke chart.Stroke, area chart.Box) {
 	placed := func(places []document.XY) []gofpdf.PointType {

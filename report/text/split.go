@@ -21,8 +21,8 @@ func (p *Page) Split(split *document.Split) {
 	}
 }
 
-// stacked gives each of the largest parts a line of its own, which needs no colours to name it.
-func (p *Page) stacked(stacked document.Stacked) {
+// Stacked gives each of the largest parts a line of its own, which needs no colours to name it.
+func (p *Page) Stacked(stacked document.Stacked) {
 	const marks, mostLines, leastPeak = ".:+#", 4, 0.15
 	sum := func(key document.Key) (sum float64) {
 		for _, share := range stacked.Shares(key.Role) {

@@ -83,7 +83,7 @@ func (p *Page) front(front document.Front) {
 		p.Wrap(indent, indent, front.Split.Note)
 		if overTime := front.Split.OverTime; overTime != nil && overTime.Coarse != nil {
 			p.Gap()
-			p.stacked(*overTime.Coarse)
+			p.Stacked(*overTime.Coarse)
 			p.Gap()
 		}
 		p.Wrap(indent, indent, front.Network)
@@ -140,6 +140,8 @@ func (p *Page) block(block document.Block) {
 		p.timeline(*block.Coarse)
 	case document.Slices:
 		p.slices(block)
+	case document.Flame:
+		p.Table(block.Outline, indent)
 	case document.Graphs:
 		for _, graph := range block {
 			p.Gap()

@@ -11,9 +11,10 @@ import (
 
 // edition holds what differs between the report that is asked for and the one that is mailed.
 type edition struct {
-	advises   bool
-	zoomCells int  // how many cells of a matrix may be kept for zooming
-	crowded   bool // several programs share the report, so their pictures are coarser
+	advises    bool
+	zoomCells  int  // how many cells of a matrix may be kept for zooming
+	crowded    bool // several programs share the report, so their pictures are coarser
+	mpiInFlame bool // so the probe's own tree of MPI's callers would add nothing
 }
 
 // Build words a report.
@@ -44,6 +45,7 @@ func build(report *summary.Report, e edition) *document.Document {
 	}
 
 	main := groups[0].Shown
+	e.mpiInFlame = showsMPI(report.Breakdown)
 	d.Glance, d.Footer = withSamples(report, glance(main, report.Nodes)), footer(report.Job)
 	if d.Brief.Extras = briefTimeline(main); !report.UnseenMPI { // the scores would pass for a verdict
 		d.Brief.Extras = slices.Concat(d.Brief.Extras, document.First(efficiencySection(main).Blocks, 1))
@@ -97,7 +99,7 @@ func worldSections(world *summary.World, e edition) []document.Section {
 	return slices.Concat([]document.Section{efficiencySection(world)}, traceSections(world), []document.Section{
 		matrixSection(world, e), timelineSection(world, e), gridSection(world, e),
 		patternSection(world, e), laggardSection(world), sizeSection(world), callSection(world), siteSection(world),
-		callerSection(world), treeSection(world), regionSection(world), settingSection(world), variableSection(world),
+		callerSection(world), treeSection(world, e), regionSection(world), settingSection(world), variableSection(world),
 		eventSection(world), usageSection(world),
 	})
 }

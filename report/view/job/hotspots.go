@@ -45,11 +45,17 @@ func spotValues(spot samples.Hotspot) []document.Value {
 }
 
 func briefHotspots(report *summary.Report) document.Table {
+	if stateShare(report, profile.StateCompute) < briefShare {
+		return document.Table{}
+	}
+	return HotspotTable(report.Hotspots, briefRows)
+}
+
+// HotspotTable lists the few heaviest.
+func HotspotTable(spots []samples.Hotspot, most int) document.Table {
 	table := document.Table{Columns: document.Headings(2, "Hot spots", "Where", "Of compute")}
-	if stateShare(report, profile.StateCompute) >= briefShare {
-		for _, spot := range heavy(report.Hotspots, briefRows, spotShare) {
-			table.Add(spotValues(spot)...).Bar = document.Bar(document.Outside, spot.Share, 1)
-		}
+	for _, spot := range heavy(spots, most, spotShare) {
+		table.Add(spotValues(spot)...).Bar = document.Bar(document.Outside, spot.Share, 1)
 	}
 	return table
 }

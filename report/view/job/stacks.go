@@ -32,12 +32,12 @@ func callerSection(world *summary.World) document.Section {
 		callerTable(world, "Your code", leastRows), 0)
 }
 
-func treeSection(world *summary.World) document.Section {
+func treeSection(world *summary.World, e edition) document.Section {
 	all := 0.0
 	for _, root := range world.CallTree {
 		all += root.Seconds
 	}
-	if all <= 0 {
+	if all <= 0 || e.mpiInFlame {
 		return document.Section{}
 	}
 	for least := 0.01; ; least *= 1.5 {
