@@ -40,17 +40,21 @@ func groupsOf(members []member, size int) []Group {
 		activity     profile.Activity
 		call, module string
 		offset       uint64
+		line         summary.Place // of a script, which has no addresses
 	}
 	var groups []Group
 	index := map[key]int{}
 	// One node may have the site's name before another has.
 	of := func(activity profile.Activity, place profile.Place) *Group {
-		k := key{activity, place.Call, place.Site.Module, place.Site.Offset}
+		k := key{activity: activity, call: place.Call, module: place.Site.Module, offset: place.Site.Offset}
+		if place.Site.Module == "" {
+			k.line, k.offset = summary.PlaceOf(place.Site), 0
+		}
 		at, found := index[k]
 		if !found {
 			at, index[k], groups = len(groups), len(groups), append(groups, Group{Activity: activity, Call: place.Call})
 		}
-		if place.Site.Module != "" && (!found || place.Site.Function != "") {
+		if place.Site.Module != "" && !found || place.Site.Function != "" {
 			groups[at].Site = new(summary.PlaceOf(place.Site))
 		}
 		return &groups[at]

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"commprof/analysis/ledger"
+	"commprof/analysis/samples"
 	"commprof/profile"
 )
 
@@ -35,6 +37,10 @@ type View struct {
 	Silent     []Silent `json:"silent_nodes"`
 	Worlds     []World  `json:"worlds"` // hung ones first, then the largest
 	MoreWorlds int      `json:"more_worlds"`
+
+	Time           *ledger.Time      `json:"time"` // from the job's start; null until a node has sent samples
+	TimeAgeSeconds float64           `json:"time_age_seconds"`
+	Hotspots       []samples.Hotspot `json:"hotspots"`
 }
 
 // Hangs gives the hung worlds as a running job's profile holds them.
@@ -78,7 +84,10 @@ type share struct {
 
 // Blank returns a view with no programs.
 func Blank(job profile.Job, phase Phase) *View {
-	return &View{JobID: job.DisplayID, Name: job.Name, Phase: phase, State: job.State, Silent: []Silent{}, Worlds: []World{}}
+	return &View{
+		JobID: job.DisplayID, Name: job.Name, Phase: phase, State: job.State, Silent: []Silent{}, Worlds: []World{},
+		Hotspots: []samples.Hotspot{},
+	}
 }
 
 // sharesOf takes each node's newest pulses, but for those of ranks that have ended since.
@@ -108,6 +117,7 @@ func Of(job profile.Job, hosts []string, pulses []profile.Snapshot, departed []D
 	const mostWorlds = 200
 	view := Blank(job, NoMPI)
 	view.Seconds = max(0, now.Sub(job.Start).Seconds())
+	view.addAccount(job, pulses, settings, now)
 	shares, heard := sharesOf(pulses, departed, settings)
 	for i, s := range shares {
 		if !s.silent {

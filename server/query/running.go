@@ -99,7 +99,7 @@ func (j *runningJobs) profile(ctx context.Context, run store.Run) (*profile.Prof
 		return nil, err
 	}
 	soFar := merged.WithSnapshots(snapshots)
-	if len(soFar.Worlds) == 0 {
+	if _, isSampled := profile.Find[profile.Samples](soFar); len(soFar.Worlds) == 0 && !isSampled {
 		return nil, nil
 	}
 	view, err := j.view(ctx, run)

@@ -135,7 +135,7 @@ func TestEachJSONKeyIsListed(t *testing.T) {
 		"jobs":   {section(t, "json.md", "commprof jobs"), "", []any{centre.Listing{}}},
 		"summary": {section(t, "json.md", "commprof summary") + section(t, "summary.md", "The figures"),
 			"`what` `why` `lost_ranks` `unseen`", []any{centre.Summary{}}},
-		"top":     {"", section(t, "live.md", "commprof top"), []any{live.View{}}},
+		"top":     {"", section(t, "live.md", "commprof top") + section(t, "json.md", "commprof report"), []any{live.View{}}},
 		"scale":   {section(t, "scaling.md", "JSON"), "", []any{scale.JSON{}}},
 		"compare": {section(t, "compare.md", "JSON"), section(t, "json.md", "commprof report"), []any{comparison.JSON{}}},
 		"predict": {section(t, "predict.md", "JSON"), "", []any{prediction.JSON{}, calibrate.Result{}}},

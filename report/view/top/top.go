@@ -16,8 +16,9 @@ import (
 // screen is a page of a terminal. Users' text enters only through document.Name.
 type screen struct {
 	*text.Page
-	width int
-	rows  int // of each list
+	width     int
+	rows      int  // of each list
+	isCrowded bool // the ledger needs the room of the timelines
 }
 
 // Render returns lines that fit the width. It shortens the lists until they fit the height too, unless that is 0.
@@ -25,7 +26,7 @@ func Render(view *live.View, width, height int) []string {
 	const mostRows, leastWidth = 12, 20
 	width = max(width, leastWidth)
 	for rows := mostRows; ; rows-- {
-		s := screen{text.NewPage(width), width, rows}
+		s := screen{text.NewPage(width), width, rows, view.Time != nil && rows < 3}
 		if s.job(view); height == 0 || len(s.Lines) <= height || rows == 1 {
 			for i, line := range s.Lines {
 				s.Lines[i] = s.Cut(line, width)
@@ -52,7 +53,7 @@ func (s *screen) job(view *live.View) {
 	}
 	switch view.Phase {
 	case live.Pending:
-		s.say("%s is pending (%s). There is something to see a few seconds after it starts MPI, if it is profiled.",
+		s.say("%s is pending (%s). There is something to see a few seconds after it starts, if it is profiled.",
 			job, document.Name(view.Reason))
 	case live.NoWord:
 		s.say("%s has run for %s, and there is no word from its nodes yet. If it is profiled, that comes within seconds.",
@@ -62,6 +63,12 @@ func (s *screen) job(view *live.View) {
 	case live.Off:
 		s.say("%s is running, but your site has turned the live view off. Its report is ready soon after it ends.", job)
 	case live.NoMPI:
+		if view.Time != nil {
+			s.say("%s: %s, %s since its start. No MPI program is known to be running in it now.",
+				job, strings.ToLower(document.Name(view.State)), span(view.Seconds))
+			s.account(view)
+			return
+		}
 		s.say("%s has run for %s, and no MPI program is known to be running in it now. A program shows a few seconds after MPI_Init. "+
 			"For those that have ended: commprof report %s", job, span(view.Seconds), id)
 	default:
@@ -80,6 +87,11 @@ func (s *screen) running(view *live.View, job string) {
 	s.say("%s: %s, %s since its start. %s", job, strings.ToLower(document.Name(view.State)), span(view.Seconds), age)
 	if len(view.Silent) > 0 {
 		s.say("SILENT: %s. A node, its collector or the database may be down.", silentNodes(view.Silent))
+	}
+	if view.Hung { // which matters more
+		defer s.account(view)
+	} else {
+		s.account(view)
 	}
 	shown := min(len(view.Worlds), 1+s.rows/6)
 	for _, world := range view.Worlds[:shown] {

@@ -13,6 +13,7 @@ import (
 	"commprof/analysis/live"
 	"commprof/profile"
 	"commprof/report/view/top"
+	"commprof/test/rig"
 )
 
 // hugeHang has 100,000 ranks in 50 places, and escapes in every text of its user's.
@@ -96,4 +97,16 @@ func TestRunsOfOneProgramAreToldApart(t *testing.T) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
 	}
+}
+
+func TestPythonRanksAreGroupedByTheirLines(t *testing.T) {
+	pulse := profile.Pulse{Size: 3, Program: "ring.py"}
+	for rank, line := range []int{12, 12, 30} {
+		pulse.Places = append(pulse.Places, profile.Place{Call: "MPI_Recv", Site: profile.Site{Function: "swap", File: "/u/ring.py", Line: line}})
+		pulse.Ranks = append(pulse.Ranks, profile.RankPulse{Rank: rank, Activity: profile.InCall, Place: rank + 1, For: 90_000})
+	}
+	snapshots := []profile.Snapshot{{Node: "n1", Content: &profile.Profile{Pulses: []profile.Pulse{pulse}}}}
+	view := live.Of(profile.Job{}, nil, snapshots, nil, live.Settings{HungAfter: time.Minute}, time.Time{})
+	rig.CheckContains(t, strings.Join(top.Render(view, 80, 24), "\n"),
+		"MPI_Recv 2 90 s ring.py:12 in swap 0-1", "MPI_Recv 1 90 s ring.py:30 in swap 2")
 }

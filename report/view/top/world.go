@@ -95,7 +95,7 @@ func ranges(ranks [][2]int) string {
 // timeline draws a bar for each column. A bar's top says how much of its last line it fills.
 func (s *screen) timeline(world live.World) {
 	const margin, tops = len("  100% |"), " .:#"
-	if len(world.Timeline) == 0 {
+	if len(world.Timeline) == 0 || s.isCrowded {
 		return
 	}
 	height, columns := min(max(s.rows, 2), 4), make([]document.Mean, min(s.width-margin, 100))
