@@ -60,7 +60,8 @@ func TestTheFlameGraphHasMPIInPlace(t *testing.T) {
 	}
 	for path, role := range map[string]document.Role{
 		"melt main melt_energy MPI_Allreduce": document.InMPI, "melt main melt_log fsync": document.FileIO, "melt main": document.Mixed,
-		"melt main ~solve ~dgemm_ dgemm_kernel_HASWELL": document.Outside, "melt (callers not known) dgemm_kernel_HASWELL": document.Outside,
+		"melt main ~solve ~dgemm_ dgemm_kernel_HASWELL": document.Outside,
+		"melt (callers not known) dgemm_kernel_HASWELL": document.Outside,
 	} {
 		if !slices.Contains(paths, fmt.Sprint(path, " ", role)) {
 			t.Errorf("no %s in role %d:\n%s", path, role, strings.Join(paths, "\n"))
@@ -86,7 +87,8 @@ func TestAnyFlameGraphIsSmallAndNests(t *testing.T) {
 		above := []document.FlameBox{{Slice: document.Slice{Share: 1}}}
 		for _, box := range flame.Boxes {
 			caller := above[box.Depth]
-			if above = append(above[:box.Depth+1], box); box.Start < caller.Start-1e-9 || box.Start+box.Share > caller.Start+caller.Share+1e-9 {
+			above = append(above[:box.Depth+1], box)
+			if box.Start < caller.Start-1e-9 || box.Start+box.Share > caller.Start+caller.Share+1e-9 {
 				t.Fatalf("%+v sticks out of %+v", box, caller)
 			}
 		}

@@ -25,7 +25,8 @@ func TestOnlyLikeBucketsAreComparedAndTheyAddUp(t *testing.T) {
 		want  []string
 	}{
 		{Pair[ledger.Time]{unsampled, sampled}, []string{"mpi_wait", "mpi_transfer", "mpi_startup", "rest"}},
-		{Pair[ledger.Time]{unsampled, unsampled}, []string{"compute", "mpi_wait", "mpi_transfer", "mpi_startup", "io", "unused", "unknown"}},
+		{Pair[ledger.Time]{unsampled, unsampled},
+			[]string{"compute", "mpi_wait", "mpi_transfer", "mpi_startup", "io", "unused", "unknown"}},
 		{Pair[ledger.Time]{sampled, undivided},
 			[]string{"compute", "mpi", "mpi_startup", "io", "thread_wait", "asleep", "queued", "unused", "unknown"}},
 	} {
@@ -72,7 +73,8 @@ func TestJobsWithoutMPIAreComparedWhole(t *testing.T) {
 	if crashed.Verdict != Unknown || crashed.Judge(0.1) != BCutShort {
 		t.Errorf("a job that failed early is %s", crashed.Verdict)
 	}
-	if blind := Of(Pair[Input]{before, serial("old", "COMPLETED", map[string]float64{"": 100})}, ToleranceOf(nil, nil)); len(blind.Hotspots) > 0 {
+	blind := Of(Pair[Input]{before, serial("old", "COMPLETED", map[string]float64{"": 100})}, ToleranceOf(nil, nil))
+	if len(blind.Hotspots) > 0 {
 		t.Errorf("functions that were not sampled seem to have gone: %+v", blind.Hotspots)
 	}
 }

@@ -140,8 +140,11 @@ func (t *tree) location(places ...summary.Place) *pprof.Location {
 		location := &pprof.Location{ID: uint64(len(t.Location) + 1), Mapping: t.mapping(places[len(places)-1].Module)}
 		for _, place := range places {
 			// With no system name, pprof leaves this one as it is.
-			function := &pprof.Function{ID: uint64(len(t.Function) + 1), Name: document.Whole(place.Function), Filename: document.Whole(place.File)}
-			t.Function, location.Line = append(t.Function, function), append(location.Line, pprof.Line{Function: function, Line: int64(place.Line)})
+			function := &pprof.Function{
+				ID: uint64(len(t.Function) + 1), Name: document.Whole(place.Function), Filename: document.Whole(place.File),
+			}
+			t.Function = append(t.Function, function)
+			location.Line = append(location.Line, pprof.Line{Function: function, Line: int64(place.Line)})
 		}
 		t.Location, t.locations[key] = append(t.Location, location), location
 	}

@@ -15,7 +15,7 @@ import (
 // addSamples gives the tree a last sample type, the time of all threads. It is in microseconds, as a large job's nanoseconds overflow.
 func (t *tree) addSamples(s profile.Samples) {
 	t.SampleType, t.DefaultSampleType = append(t.SampleType, &pprof.ValueType{Type: "time", Unit: "microseconds"}), "time"
-	t.Comments = append(t.Comments, "time is that of all threads in every state, and is sampled. The other sample types hold only MPI's calls.")
+	t.Comments = append(t.Comments, "The type time is sampled, and covers all threads. The other types hold only MPI's calls.")
 	for _, sample := range t.Sample {
 		sample.Value = append(sample.Value, 0)
 	}

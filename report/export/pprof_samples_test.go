@@ -34,8 +34,10 @@ func TestPprofReadsTheWholeCallTree(t *testing.T) {
 	sampler.Spend(member, compute, 40, inlined, synthetic.Own("app", "solve", 7), main)
 	sampler.Spend(member, profile.StackKind{State: profile.StateCompute, Inferred: 1, Cut: profile.CutNoUnwindData}, 25,
 		synthetic.OpenBLAS("dgemm_kernel"), script)
-	sampler.Spend(member, profile.StackKind{State: profile.StateCompute, Cut: profile.CutNoUnwindData}, 5, synthetic.OpenBLAS("dgemm_kernel"))
-	sampler.Spend(member, profile.StackKind{State: profile.StateMPI}, 20, synthetic.Installed(profile.ModuleMPI, "libmpi.so", "", "MPI_Send"), main)
+	sampler.Spend(member, profile.StackKind{State: profile.StateCompute, Cut: profile.CutNoUnwindData}, 5,
+		synthetic.OpenBLAS("dgemm_kernel"))
+	sampler.Spend(member, profile.StackKind{State: profile.StateMPI}, 20,
+		synthetic.Installed(profile.ModuleMPI, "libmpi.so", "", "MPI_Send"), main)
 	sampler.Spend(member, profile.StackKind{State: profile.StateQueued}, 6)
 	sampler.Spend(member, compute, 4)
 

@@ -24,7 +24,8 @@ func ledgerSection(c *compare.Comparison, forPage bool) document.Section {
 	}
 	times := compare.Pair[ledger.Time]{A: *c.A.Time, B: *c.B.Time}
 	section := document.Section{
-		Heading: "Core time", About: "Each second of each core that the jobs held, from their start to their end, is in one of these parts.",
+		Heading: "Core time",
+		About:   "Each second of each core that the jobs held, from their start to their end, is in one of these parts.",
 	}
 	if forPage {
 		section.Blocks = append(section.Blocks, ledgerBars(times))
@@ -96,10 +97,12 @@ func addRest(table *document.Table, times compare.Pair[ledger.Time], least float
 	for side, t := range []ledger.Time{times.A, times.B} {
 		for _, part := range job.PartsOf(t) {
 			share := part.Of(t.Shares)
-			if share*t.CoreSeconds < least || slices.Contains([]document.Role{document.Waiting, document.InMPI, document.Startup}, part.Role) {
+			isMPI := slices.Contains([]document.Role{document.Waiting, document.InMPI, document.Startup}, part.Role)
+			if isMPI || share*t.CoreSeconds < least {
 				continue
 			}
-			values := append([]document.Value{{Text: part.Label}}, slices.Repeat([]document.Value{document.Dash()}, len(table.Columns)-1)...)
+			values := slices.Repeat([]document.Value{document.Dash()}, len(table.Columns))
+			values[0] = document.Value{Text: part.Label}
 			values[1+side], values[4+side] = document.Value{Text: format(share * t.CoreSeconds)}, document.ShareValue(share)
 			table.Add(values...).Depth = 1
 		}
@@ -140,9 +143,9 @@ func hotspotSection(spots []compare.Hotspot, most int) document.Section {
 	}
 	table := document.Table{Columns: document.Headings(2, "Function", "Where", "A", "B", "Change"), Sortable: true}
 	for _, spot := range document.First(changed, most) {
-		change := compare.Growth(spot.Seconds)
+		change, largest := compare.Growth(spot.Seconds), math.Abs(compare.Growth(changed[0].Seconds))
 		table.Add(document.NameValue(spot.Function), document.NameValue(whereIs(spot.Place, spot.Library)), timeOrDash(spot.Seconds.A),
-			timeOrDash(spot.Seconds.B), changeValue(change, words.Time)).Bar = changeBar(change, math.Abs(compare.Growth(changed[0].Seconds)))
+			timeOrDash(spot.Seconds.B), changeValue(change, words.Time)).Bar = changeBar(change, largest)
 	}
 	section.Blocks = append([]document.Block{table}, document.LeftOut(len(table.Rows), len(changed))...)
 	return section

@@ -37,13 +37,15 @@ func stackedOf(t ledger.Time, step float64) *document.Stacked {
 	stacked := &document.Stacked{Length: min(line.Seconds/step, float64(len(columns)))}
 	stacked.Name, stacked.Blank = "The "+coreWords(most)+" over time", "no cores"
 	stacked.X.Marks = timeMarks(line.Seconds)
-	stacked.Y = document.Axis{Title: "cores", Names: []string{""}, Marks: []document.Mark{{At: 0, Label: coreCount(most)}, {At: 1, Label: "0"}}}
+	stacked.Y = document.Axis{Title: "cores", Names: []string{""}}
+	stacked.Y.Marks = []document.Mark{{At: 0, Label: coreCount(most)}, {At: 1, Label: "0"}}
 	for _, part := range parts {
 		stacked.Key = append(stacked.Key, document.Key{Role: part.Role, Label: part.Label})
 	}
 	for i, cores := range columns {
 		stacked.X.Names = append(stacked.X.Names, words.Time(float64(i)*step)+" to "+words.Time(min(float64(i+1)*step, line.Seconds)))
-		stacked.Bars = append(stacked.Bars, document.Each(parts, func(part Part) document.Slice { return slice(part.Role, part.Of(cores), most) }))
+		stacked.Bars = append(stacked.Bars,
+			document.Each(parts, func(part Part) document.Slice { return slice(part.Role, part.Of(cores), most) }))
 		if cores.Sum() > 0 {
 			stacked.Cells = append(stacked.Cells, document.Cell{Column: i, Level: 1, Detail: coreDetail(parts, cores)})
 		}

@@ -20,8 +20,8 @@ func hasSamples(report *summary.Report) bool { return report.ThreadSeconds != ni
 
 // sampleSections say on which lines the whole job's time went.
 func sampleSections(report *summary.Report) []document.Section {
-	return document.WithContent(hotspotSection(report), lineSection(report), flameSection(report.Tree), librarySection(report), spreadSection(report),
-		threadSection(report), waitSection(report), fileSection(report), programSection(report))
+	return document.WithContent(hotspotSection(report), lineSection(report), flameSection(report.Tree), librarySection(report),
+		spreadSection(report), threadSection(report), waitSection(report), fileSection(report), programSection(report))
 }
 
 // sampleTables are for the short forms.

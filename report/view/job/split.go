@@ -50,7 +50,8 @@ func PartsOf(t ledger.Time) []Part {
 	add(document.FileIO, either("File I/O", "File I/O in MPI"), fileWords(t), func(b buckets) float64 { return b.IO })
 	add(document.Asleep, "Asleep", "waiting for a timer or for data", func(b buckets) float64 { return b.Asleep })
 	add(document.Queued, "Waiting for CPU", "ready, but no core was free", func(b buckets) float64 { return b.Queued })
-	add(document.Unused, "Unused", either("cores with nothing to run", "cores with no rank at work"), func(b buckets) float64 { return b.Unused })
+	add(document.Unused, "Unused", either("cores with nothing to run", "cores with no rank at work"),
+		func(b buckets) float64 { return b.Unused })
 	unseen := either("time that was not measured", "outside the runs of MPI")
 	if t.Parts.Paused > t.Shares.Unknown/2 {
 		unseen = "mostly with profiling paused"
@@ -76,8 +77,9 @@ func Split(t ledger.Time, note string) *document.Split {
 			continue
 		}
 		value := document.ShareValue(part.Of(t.Shares)).EstimatedIf(part.Estimated)
-		split.Parts = append(split.Parts,
-			document.Part{Slice: document.Slice{Share: value.Order, Role: part.Role}, Label: part.Label, Value: value.Text, Meaning: part.Meaning})
+		split.Parts = append(split.Parts, document.Part{
+			Slice: document.Slice{Share: value.Order, Role: part.Role}, Label: part.Label, Value: value.Text, Meaning: part.Meaning,
+		})
 		if part.Estimated {
 			split.Key = estimateKey
 		}

@@ -102,7 +102,8 @@ func TestRunsOfOneProgramAreToldApart(t *testing.T) {
 func TestPythonRanksAreGroupedByTheirLines(t *testing.T) {
 	pulse := profile.Pulse{Size: 3, Program: "ring.py"}
 	for rank, line := range []int{12, 12, 30} {
-		pulse.Places = append(pulse.Places, profile.Place{Call: "MPI_Recv", Site: profile.Site{Function: "swap", File: "/u/ring.py", Line: line}})
+		pulse.Places = append(pulse.Places,
+			profile.Place{Call: "MPI_Recv", Site: profile.Site{Function: "swap", File: "/u/ring.py", Line: line}})
 		pulse.Ranks = append(pulse.Ranks, profile.RankPulse{Rank: rank, Activity: profile.InCall, Place: rank + 1, For: 90_000})
 	}
 	snapshots := []profile.Snapshot{{Node: "n1", Content: &profile.Profile{Pulses: []profile.Pulse{pulse}}}}
