@@ -11,6 +11,7 @@ import (
 	"commprof/collector/checkup"
 	"commprof/collector/processes"
 	"commprof/collector/rundir"
+	"commprof/collector/samples"
 	"commprof/collector/source"
 	"commprof/collector/symbols"
 	"commprof/internal/config"
@@ -32,7 +33,8 @@ type daemon struct {
 	cluster                 string
 	folderLimit, traceLimit int64
 	eachJob                 allowance
-	live                    bool
+	live, samples           bool
+	room                    *samples.Room
 	uploader                *Uploader
 	publisher               *publisher
 	helper                  symbols.Helper
@@ -49,6 +51,7 @@ func newDaemon(settings *config.Config, helper symbols.Helper, log *slog.Logger)
 	own := settings.Collector
 	return &daemon{
 		cluster: settings.Cluster, folderLimit: rundir.QuotaFor(settings).Job, traceLimit: settings.Probe.TraceLimit, live: own.Live,
+		samples: own.Samples, room: samples.NewRoom(),
 		eachJob:   newAllowance(settings.Retention.JobLimit, settings.Probe.TraceJobLimit),
 		publisher: newPublisher(settings.Cluster, connector(settings.Database), own.LiveInterval, own.SnapshotInterval),
 		uploader:  uploader, helper: helper, filter: withhold.OfDaemon(settings.Database.Collector, settings),

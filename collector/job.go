@@ -39,8 +39,8 @@ type job struct {
 func (d *daemon) newJob(folder rundir.Job, log *slog.Logger) *job {
 	sources := StartSources(source.Job{
 		ID: folder.ID, UID: folder.UID, Folder: folder.Ranks(), Start: time.Now(), FolderLimit: d.folderLimit, TraceLimit: d.traceLimit,
-		Shelf: d.shelf, Filter: d.filter.For(folder.UID),
-	})
+		Shelf: d.shelf, Filter: d.filter.For(folder.UID), Unsampled: !d.samples,
+	}, d.room)
 	return &job{
 		daemon: d, folder: folder, sources: sources, feed: feed{publisher: d.publisher, folder: folder}, allowance: d.eachJob,
 		began: time.Now(), announced: map[string]time.Time{}, programs: map[string]bool{},
@@ -51,6 +51,7 @@ func (d *daemon) newJob(folder rundir.Job, log *slog.Logger) *job {
 // run returns when the job's folder is gone, or the context has ended.
 func (j *job) run(ctx context.Context) {
 	defer j.sources.Close()
+	defer j.leave(ctx)
 	defer func() {
 		if fault := recover(); fault != nil {
 			j.log.Error("a fault in the collector; will start over on the job", "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
@@ -83,6 +84,12 @@ func (j *job) run(ctx context.Context) {
 		if !retry.Sleep(ctx, pause) {
 			return
 		}
+	}
+}
+
+func (j *job) leave(ctx context.Context) {
+	if err := j.sources.Leave(func(part source.Part) error { return j.put(context.WithoutCancel(ctx), part) }); err != nil {
+		j.log.Error("cannot keep the job's samples", "error", err)
 	}
 }
 
@@ -154,6 +161,7 @@ func (j *job) roundOf(ctx context.Context, records []rundir.Record, final bool) 
 func (j *job) stepOf(record rundir.Record) source.Step {
 	owner := &syscall.Credential{Uid: j.folder.UID, Gid: record.GID, Groups: record.Groups}
 	step := source.Step{Step: record.Step, Helper: j.helper.As(owner)}
+	step.IsOff = record.Process == 0
 	if !record.Ended && !record.NoRoom {
 		step.Root, step.RootName = record.Process, "slurmstepd"
 	}

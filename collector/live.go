@@ -47,7 +47,7 @@ func snapshotDue(began, last time.Time, interval time.Duration) time.Time {
 
 // advance posts what is due, and returns when more will be.
 func (f *feed) advance(ctx context.Context, sources *Sources, now time.Time) time.Time {
-	began, running := sources.ranks.Began()
+	began, running := sources.began()
 	if !running || f.step.Node == "" {
 		f.rest(now)
 		return now.Add(time.Hour)
@@ -66,12 +66,12 @@ func (f *feed) advance(ctx context.Context, sources *Sources, now time.Time) tim
 	switch {
 	case !now.Before(snapshotAt):
 		f.lastSnapshot = now
-		pulses := &profile.Profile{Pulses: sources.ranks.Pulses(now)}
+		pulses := sources.pulses(now)
 		sendAt := now.Add(rand.N(shortestJitter + f.publisher.database.spread(nodesOf(pulses))))
 		f.post(ctx, store.PulseSnapshot, pulses, now, sendAt)
 		f.post(ctx, store.FullSnapshot, sources.Snapshot(f.step.Node), now, sendAt)
 	case !now.Before(f.pulseDue):
-		f.post(ctx, store.PulseSnapshot, &profile.Profile{Pulses: sources.ranks.Pulses(now)}, now, f.pulseDue.Add(gathering))
+		f.post(ctx, store.PulseSnapshot, sources.pulses(now), now, f.pulseDue.Add(gathering))
 		f.pulseDue = f.publisher.nextTick(now)
 	}
 	if snapshotAt.Before(f.pulseDue) {

@@ -9,6 +9,7 @@ import (
 	"commprof/collector/node"
 	"commprof/collector/processes"
 	"commprof/collector/ranks"
+	"commprof/collector/samples"
 	"commprof/collector/source"
 	"commprof/collector/symbols"
 	"commprof/profile"
@@ -18,18 +19,21 @@ const longestPeriod = 2 * time.Second
 
 // Sources runs all the sources for one job. The daemon and commprof run both measure through it.
 type Sources struct {
-	all    []source.Source
-	ranks  *ranks.Source
-	copies *symbols.Copies
+	all     []source.Source
+	ranks   *ranks.Source
+	samples *samples.Source
+	copies  *symbols.Copies
 
 	quickened, due time.Time
 	period         time.Duration
 }
 
 // StartSources is the list of sources. A round takes them in this order.
-func StartSources(job source.Job) *Sources {
+func StartSources(job source.Job, room *samples.Room) *Sources {
 	mpi := ranks.Start(job)
-	s := &Sources{ranks: mpi, all: []source.Source{
+	sampled := samples.Start(job, room, mpi.Processes)
+	s := &Sources{ranks: mpi, samples: sampled, all: []source.Source{
+		sampled, // first, so that its end is not put off by the others' work
 		node.Start(job),
 		processes.Start(job, mpi.Processes), // it leaves markers for the next to find
 		mpi,
@@ -77,6 +81,26 @@ func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, e
 		s.quicken(time.Now())
 	}
 	return more && err == nil, err
+}
+
+// Leave keeps what only this process's memory holds, as the collector is about to end. The next one finds all else in the job's folder.
+func (s *Sources) Leave(keep func(source.Part) error) error { return s.samples.Leave(keep) }
+
+// pulses is what the live view needs.
+func (s *Sources) pulses(now time.Time) *profile.Profile {
+	p := &profile.Profile{Pulses: s.ranks.Pulses(now, s.samples.ScriptLines())}
+	if outline, found := s.samples.Outline(); found {
+		p.Add(outline)
+	}
+	return p
+}
+
+// began returns when the oldest living rank left MPI_Init or, without one, when sampling began.
+func (s *Sources) began() (began time.Time, running bool) {
+	if began, running = s.ranks.Began(); running {
+		return began, true
+	}
+	return s.samples.Began()
 }
 
 // Sample takes the readings that are due, and returns how long to sleep until the next reading or round.

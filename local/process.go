@@ -46,8 +46,14 @@ func FindCommand(name string) (string, error) {
 	return path, nil
 }
 
-// start runs the command with our own streams and descriptors. The channel gives its ending.
-func start(path string, words []string, changes []preload.Change) (<-chan Ending, error) {
+// child is a command that has been started.
+type child struct {
+	id    int
+	ended <-chan Ending
+}
+
+// start runs the command with our own streams and descriptors.
+func start(path string, words []string, changes []preload.Change) (child, error) {
 	signals := catchSignals()
 	attributes := &os.ProcAttr{Env: preload.Apply(os.Environ(), changes), Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}}
 	process, err := os.StartProcess(path, words, attributes)
@@ -55,10 +61,10 @@ func start(path string, words []string, changes []preload.Change) (<-chan Ending
 		process, err = os.StartProcess("/bin/sh", append([]string{"sh", path}, words[1:]...), attributes)
 	}
 	if errors.Is(err, fs.ErrNotExist) { // the file itself was found a moment ago
-		return nil, &StartError{127, fmt.Errorf("cannot run %s: its interpreter does not exist", words[0])}
+		return child{}, &StartError{127, fmt.Errorf("cannot run %s: its interpreter does not exist", words[0])}
 	}
 	if err != nil {
-		return nil, startError(words[0], err)
+		return child{}, startError(words[0], err)
 	}
 
 	go func() {
@@ -68,7 +74,7 @@ func start(path string, words []string, changes []preload.Change) (<-chan Ending
 			}
 		}
 	}()
-	ended := make(chan Ending, 1)
+	id, ended := process.Pid, make(chan Ending, 1)
 	go func() {
 		ending := Ending{Status: 1}
 		if state, err := process.Wait(); err == nil {
@@ -79,7 +85,7 @@ func start(path string, words []string, changes []preload.Change) (<-chan Ending
 		}
 		ended <- ending
 	}()
-	return ended, nil
+	return child{id, ended}, nil
 }
 
 // catchSignals keeps us alive to write the report. An ignored SIGHUP or SIGINT stays ignored, for

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"commprof/collector"
+	"commprof/collector/samples"
 	"commprof/collector/source"
 	"commprof/collector/spool"
 	"commprof/collector/symbols"
@@ -59,7 +60,7 @@ func Run(ctx context.Context, request Request) (Ending, error) {
 		if err != nil {
 			return Ending{}, err
 		}
-		return <-child, nil
+		return <-child.ended, nil
 	}
 
 	output, err := prepareOutput(request.Output)
@@ -124,14 +125,14 @@ func newRecorder(request Request, output output, folder string) *recorder {
 	}
 	r.sources = collector.StartSources(source.Job{
 		ID: uint32(job), UID: uint32(os.Geteuid()), Folder: folder, Start: r.started, Filter: r.filter, NotForNode: !speaksForNode(),
-		Shelf: shelf,
-	})
+		Shelf: shelf, Unsampled: !request.Settings.Collector.Samples,
+	}, samples.NewRoom())
 	return r
 }
 
 // follow collects as programs end, so that a script that runs many does not fill the memory.
-func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, time.Time) {
-	step := source.Step{Step: profile.Step{Node: r.node, Start: r.started}, Helper: r.Helper, Root: os.Getpid()}
+func (r *recorder) follow(ctx context.Context, child child) (Ending, time.Time) {
+	step := source.Step{Step: profile.Step{Node: r.node, Start: r.started}, Helper: r.Helper, Root: os.Getpid(), Child: child.id}
 	round := source.Round{Steps: []source.Step{step}, Resumed: func() bool { return false }, Keep: r.keep}
 	suspension, release := catchSuspension()
 	defer release()
@@ -148,7 +149,7 @@ func (r *recorder) follow(ctx context.Context, child <-chan Ending) (Ending, tim
 		case <-suspension:
 			r.suspended += suspendOnce(r.sources.HaveStopped)
 			r.sources.Continued()
-		case ending := <-child:
+		case ending := <-child.ended:
 			ended := r.started.Add(time.Since(r.started)) // whatever has set the clock since
 			r.noteOversleep(due)
 			round.Final = true

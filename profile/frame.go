@@ -29,6 +29,9 @@ const (
 
 func (m Module) isUnknown() bool { return m.Kind == "" && m.Path != "" }
 
+// ReferenceBLAS is the Library of the BLAS that Netlib publishes as a model, which is not tuned.
+const ReferenceBLAS = "reference BLAS"
+
 // Frame is one call in a sampled stack.
 type Frame struct {
 	Function string `json:"function,omitempty"`

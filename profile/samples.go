@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"time"
 )
 
 // Samples is the section that tells what all of a job's processes did, as seen from outside. Its times are the seconds of threads.
@@ -48,44 +47,15 @@ func (s Seconds) Sum() (sum float64) {
 	return sum
 }
 
-// Watch is one stretch of time for which one node's processes were followed.
-type Watch struct {
-	Node       string       `json:"node"`
-	Start      time.Time    `json:"start"` // by its own clock
-	Method     Method       `json:"method"`
-	Samples    uint64       `json:"samples"`               // of running and of waiting threads
-	PeakMemory uint64       `json:"peak_memory,omitempty"` // of all the processes at once
-	Timeline   NodeTimeline `json:"timeline"`              // a series for each State, and those below
-}
-
-// Series of a watch, besides the states. The first two are seconds of the clock.
-const (
-	SeriesWatched = "watched"
-	SeriesStopped = "stopped" // within the watched time, the job stood still
-	SeriesInUse   = "in_use"  // the states' time of those threads that do a fair part of the work
-)
-
-// WatchPoints bounds a watch's timeline.
-const WatchPoints = 128
-
-// Method says how running threads were sampled.
-type Method string
-
-// The methods.
-const (
-	ByCgroup  Method = "cgroup"
-	ByThread  Method = "thread"
-	Unsampled Method = "none" // so all time on a CPU is in StateCompute, and has no frames
-)
-
 // Program sums the processes of one name.
 type Program struct {
 	Name       string  `json:"name"` // empty for processes that ended before they were seen, and for programs past MostPrograms
 	Processes  int     `json:"processes"`
 	CPU        float64 `json:"cpu_seconds"`
-	PeakMemory uint64  `json:"peak_memory,omitempty"` // resident bytes of the largest process
-	Threads    int     `json:"threads,omitempty"`     // the most that worked in one process at once
-	CPUs       int     `json:"cpus,omitempty"`        // on which that process might run
+	Alone      float64 `json:"alone_seconds,omitempty"` // for which one of its threads was all that its node had to do
+	PeakMemory uint64  `json:"peak_memory,omitempty"`   // resident bytes of the largest process
+	Threads    int     `json:"threads,omitempty"`       // the most that worked in one process at once
+	CPUs       int     `json:"cpus,omitempty"`          // on which that process might run
 	Seconds    Seconds `json:"seconds,omitempty"`
 	Transfers          // through pipes and sockets too
 }
@@ -95,7 +65,7 @@ type Member struct {
 	Program   string          `json:"program"`
 	Node      string          `json:"node"`
 	Number    int             `json:"number"`            // its rank, or else its place among the node's, from 0
-	IsRank    bool            `json:"is_rank,omitempty"` // of MPI
+	IsRank    bool            `json:"is_rank,omitempty"` // of MPI or of PyTorch
 	Seconds   Seconds         `json:"seconds"`
 	Functions map[int]float64 `json:"functions,omitempty"` // StateCompute by the index of the innermost Frame, Whole; only the heaviest
 }
@@ -196,17 +166,13 @@ func (s Samples) Validate() error {
 		}
 	}
 	for _, watch := range s.Watches {
-		for _, series := range watch.Timeline.Series {
-			if err := checkStep(watch.Timeline.Step, len(series)); err != nil {
-				return err
-			}
-			for _, seconds := range series {
-				check(float64(seconds))
-			}
+		if err := watch.validate(); err != nil {
+			return err
 		}
 	}
 	for _, program := range s.Programs {
 		check(program.CPU)
+		check(program.Alone)
 		checkAll(program.Seconds)
 		isSound = isSound && program.Processes >= 0
 	}

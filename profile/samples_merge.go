@@ -63,6 +63,7 @@ func (t *Tally) AddWatch(watch Watch) { t.watches = append(t.watches, watch) }
 func (t *Tally) AddProgram(more Program) {
 	p := entry(&t.programs, more.Name, Program{Name: more.Name, Seconds: Seconds{}})
 	p.Processes, p.CPU, p.PeakMemory = p.Processes+more.Processes, p.CPU+more.CPU, max(p.PeakMemory, more.PeakMemory)
+	p.Alone += more.Alone
 	if cmp.Or(more.Threads-p.Threads, p.CPUs-more.CPUs) > 0 {
 		p.Threads, p.CPUs = more.Threads, more.CPUs
 	}
@@ -153,8 +154,7 @@ func (t *Tally) within(stacks, functions int) Samples {
 		stack.Program = rename(stack.Program)
 		kept.AddStack(stack.StackKind, stack.frames, stack.seconds)
 	}
-	s := Samples{Watches: slices.Clone(t.watches), Programs: kept.heaviestPrograms(), Files: kept.heaviestFiles()}
-	slices.SortStableFunc(s.Watches, func(a, b Watch) int { return cmp.Or(cmp.Compare(a.Node, b.Node), a.Start.Compare(b.Start)) })
+	s := Samples{Watches: joinWatches(t.watches), Programs: kept.heaviestPrograms(), Files: kept.heaviestFiles()}
 	final := &Tally{} // numbers the frames in the order of the stacks, so that the result does not depend on that of the input
 	for _, stack := range kept.sortedStacks() {
 		var list FrameList
@@ -237,6 +237,23 @@ func (s Samples) Merge(more []Section) Section {
 	return t.Samples()
 }
 
+// Outline is small enough to be sent every few seconds.
+func (s Samples) Outline() Samples {
+	const stacks, points = 48, 16
+	var t Tally
+	t.Add(Samples{Watches: s.Watches, Programs: s.Programs, Frames: s.Frames})
+	for _, stack := range s.Stacks {
+		frames := withRolesOnly(fullStack{frames: s.FramesOf(stack)}).frames
+		t.AddStack(StackKind{Program: stack.Program, State: stack.State, Cut: CutFolded}, frames, stack.Seconds)
+	}
+	outline := t.within(stacks, 0)
+	outline.Programs = outline.Programs[:min(len(outline.Programs), points)]
+	for i, watch := range outline.Watches {
+		outline.Watches[i] = watch.Within(points)
+	}
+	return outline
+}
+
 // Shrink folds stacks and coarsens the timelines, and then drops the members.
 func (s Samples) Shrink(level Level, why Gap) (Section, []Gap) {
 	stacks, points := MostStacks>>(3*level), WatchPoints>>(2*level)
@@ -247,7 +264,7 @@ func (s Samples) Shrink(level Level, why Gap) (Section, []Gap) {
 		lighter.Members = nil
 	}
 	for i, watch := range lighter.Watches {
-		lighter.Watches[i].Timeline = watch.Timeline.Within(points)
+		lighter.Watches[i] = watch.Within(points)
 	}
 	if lighter.Weight() >= s.Weight() {
 		return s, nil

@@ -20,7 +20,7 @@ type Partial struct {
 	Taken time.Time `json:"taken"`
 }
 
-// WithSnapshots adds the ranks that a profile lacks, from snapshots that come newest first. It changes neither.
+// WithSnapshots adds the ranks and the samples that a profile lacks, from snapshots that come newest first. It changes neither.
 func (p *Profile) WithSnapshots(snapshots []Snapshot) *Profile {
 	// The probe refines its clock's rate as it runs, so a rank's Begin differs by microseconds from one reading to the next.
 	const grain = time.Millisecond
@@ -46,6 +46,10 @@ func (p *Profile) WithSnapshots(snapshots []Snapshot) *Profile {
 		note(world)
 	}
 
+	own, _ := Find[Samples](p)
+	watched := watchEnds{}
+	watched.areBefore(own)
+
 	added, named := &Profile{}, map[string]bool{}
 	for _, snapshot := range snapshots {
 		before := len(added.Worlds)
@@ -54,13 +58,17 @@ func (p *Profile) WithSnapshots(snapshots []Snapshot) *Profile {
 				added.Worlds = append(added.Worlds, ongoing(*world))
 			}
 		}
-		if len(added.Worlds) > before && !named[snapshot.Node] {
+		isNew := len(added.Worlds) > before
+		if samples, found := Find[Samples](snapshot.Content); found && watched.areBefore(samples) {
+			added.More, isNew = append(added.More, samples), true
+		}
+		if isNew && !named[snapshot.Node] {
 			named[snapshot.Node] = true
 			added.Partial = append(added.Partial, Partial{snapshot.Node, snapshot.Taken})
 			added.Gaps = append(added.Gaps, snapshot.Content.Gaps...)
 		}
 	}
-	if len(added.Worlds) == 0 {
+	if len(added.Partial) == 0 {
 		return p
 	}
 	slices.SortFunc(added.Partial, func(a, b Partial) int { return cmp.Compare(a.Node, b.Node) })

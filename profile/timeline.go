@@ -71,21 +71,3 @@ func checkStep(step time.Duration, points int) error {
 	}
 	return nil
 }
-
-// Within sums neighbouring points until no series has more than so many. It is for a timeline without unseen points.
-func (t NodeTimeline) Within(points int) NodeTimeline {
-	width := 1
-	for _, series := range t.Series {
-		for len(series) > points*width {
-			width *= 2
-		}
-	}
-	coarse := NodeTimeline{Step: t.Step * time.Duration(width), Series: map[string][]float32{}}
-	for name, series := range t.Series {
-		coarse.Series[name] = make([]float32, (len(series)+width-1)/width)
-		for i, growth := range series {
-			coarse.Series[name][i/width] += growth
-		}
-	}
-	return coarse
-}

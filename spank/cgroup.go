@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	cgroups "commprof/internal/cgroup"
 )
 
 // cgroup is where a process is in one hierarchy.
@@ -49,9 +51,8 @@ func mountOf(mounts string, controllers []string) string {
 
 // job returns the path of the job's cgroup, if this is a slurmstepd's under v2.
 func (c cgroup) job() (path string, found bool) {
-	step := filepath.Dir(c.path)
-	isStepd := filepath.Base(c.path) == "slurm" && strings.HasPrefix(filepath.Base(step), "step_")
-	return filepath.Dir(step), isStepd && len(c.controllers) == 0
+	path, found = cgroups.JobOf(c.path)
+	return path, found && len(c.controllers) == 0
 }
 
 // refuges lists where a child of slurmstepd may go, the best first, or nothing if Slurm has not placed it.

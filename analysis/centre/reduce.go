@@ -53,7 +53,7 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 		record.TopFinding = report.Findings[0].ID
 	}
 	// This goes by what was measured. By the verdict, a killed job would count only if it did badly.
-	if len(report.Findings) > 0 || report.Ledger.CanBeJudged() && !report.Ledger.MostlyWithoutMPI() {
+	if len(report.Findings) > 0 || report.Ledger.CanBeJudged() && !report.Ledger.IsMostlyUnseen() {
 		record.JudgedCoreSeconds = record.CoreSeconds
 	}
 	for _, loss := range record.Details.Losses {

@@ -83,14 +83,17 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 		found.add(rule{id: Stalled, fault: true}, hung(job, p.Hangs))
 	} else if !report.UnseenMPI {
 		found.examineJob(job)
+		report.Outside = largestOutside(job)
 	}
 	report.Findings = found.material(job)
 
 	// A part of a job cannot show that it is healthy.
-	isPart := !report.Complete && !report.Running || job.MostlyWithoutMPI() || report.HasUnseen()
+	isPart := !report.Complete && !report.Running || job.IsMostlyUnseen() || report.HasUnseen()
 	switch efficient := useful >= settings.HealthyEfficiency*judged; {
 	case len(report.Findings) > 0:
 		report.Health = summary.Diagnosed
+	case report.Outside != nil:
+		report.Health = summary.Unexplained
 	case !job.CanBeJudged() || efficient && isPart:
 		report.Health = summary.Unknown
 	case efficient:

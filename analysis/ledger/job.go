@@ -25,14 +25,17 @@ type Job struct {
 	MostBusyCores  float64 // that ranks kept in use at once
 	ThreadsPerCore float64
 	IdleSeconds    float64 // the core-seconds within Unused that had no rank at all
+	SerialSeconds  float64 // within Elapsed, in which a sampled job had work for only one of several cores
 
-	sight Sight
+	sight     Sight
+	mostRanks float64 // at once
 }
 
 // Sight is what the profile's gaps say was out of the probe's sight.
 type Sight struct {
 	UnseenMPI     bool // calls went uncounted, and would pass for work
 	UnseenProgram bool // anything, which may have used the cores that look idle
+	UnseenProcess bool // and out of the samples' sight too
 }
 
 // Of makes the account. Under Slurm its core time is what accounting says. Without, it is the elapsed time on MostBusyCores.
@@ -45,9 +48,17 @@ func Of(p *profile.Profile, sight Sight) *Job {
 		j.Runs = append(j.Runs, RunIn(p.Job, world))
 	}
 	j.sweep(p)
-	j.allocate(p)
+	var c *course
+	if samples, _ := profile.Find[profile.Samples](p); len(samples.Watches) > 0 {
+		suspension := Suspension(p)
+		c = courseOf(p, samples.Watches, time.Duration(j.Elapsed*1e9)+suspension)
+		j.Elapsed = max(j.Elapsed, (c.length() - suspension).Seconds())
+	}
+	perThread := j.allocate(p, c)
 	j.findIdle()
-	j.divide()
+	if j.divide(); c != nil {
+		j.divideSampled(p, c, perThread)
+	}
 	if p.Job.CPUs > 0 && p.AsOf.IsZero() && !p.Job.End.IsZero() {
 		j.CoreSeconds = p.Job.CoreSeconds()
 	}
@@ -68,50 +79,57 @@ func endOf(p *profile.Profile) time.Time {
 // sweep goes through the runs' starts and ends, by the controller's clock, to tell what ran at once and on how many CPUs.
 func (j *Job) sweep(p *profile.Profile) {
 	type change struct {
-		at      time.Time
-		runs    int
-		cores   float64
-		stopped time.Duration
+		at           time.Time
+		runs         int
+		ranks, cores float64
+		stopped      time.Duration
 	}
 	var changes []change
 	skews := p.Skews()
 	for _, r := range j.Runs {
-		cores, start := r.Cores*float64(r.world.Size), r.start(skews)
-		changes = append(changes, change{start, 1, cores, r.stopped}, change{start.Add(r.life + r.stopped), -1, -cores, 0})
+		ranks, start := float64(r.world.Size), r.start(skews)
+		changes = append(changes,
+			change{start, 1, ranks, ranks * r.Cores, r.stopped}, change{start.Add(r.life + r.stopped), -1, -ranks, -ranks * r.Cores, 0})
 	}
 	slices.SortStableFunc(changes, func(a, b change) int { return a.at.Compare(b.at) })
 	var since time.Time
 	var stopped time.Duration
-	running, busy := 0, 0.0
+	running, ranks, busy := 0, 0.0, 0.0
 	j.MostBusyCores = 1
 	for _, c := range changes {
 		if running == 0 {
 			since, stopped = c.at, 0
 		}
-		running, busy, stopped = running+c.runs, busy+c.cores, max(stopped, c.stopped)
-		j.MostBusyCores = max(j.MostBusyCores, busy)
+		running, ranks, busy, stopped = running+c.runs, ranks+c.ranks, busy+c.cores, max(stopped, c.stopped)
+		j.MostBusyCores, j.mostRanks = max(j.MostBusyCores, busy), max(j.mostRanks, ranks)
 		if seconds := (c.at.Sub(since) - stopped).Seconds(); running == 0 {
 			j.SecondsWithMPI, j.HeldWithMPI = j.SecondsWithMPI+seconds, j.HeldWithMPI+seconds*p.Job.MeanCPUs(since, c.at)
 		}
 	}
 }
 
-// allocate finds the core time that was held, and gives the ranks their cores.
-func (j *Job) allocate(p *profile.Profile) {
+// allocate finds the core time that was held, and gives the ranks their cores. It returns the CPUs that a sampled thread holds.
+func (j *Job) allocate(p *profile.Profile, c *course) (perThread float64) {
+	threads := j.MostBusyCores
+	if c != nil {
+		threads = max(c.mostInUse(), j.mostRanks)
+	}
 	j.Elapsed = max(j.Elapsed, j.SecondsWithMPI)
 	for _, r := range j.Runs {
 		j.Elapsed = max(j.Elapsed, r.Seconds+r.Startup/max(1, r.ranks()))
 	}
 	if p.Job.CPUs <= 0 {
-		j.Held, j.HeldWithMPI = max(j.MostBusyCores*j.Elapsed, j.MeasuredCoreSeconds()), j.MostBusyCores*j.SecondsWithMPI
-		return
+		j.scaleCores(min(1, threads/j.MostBusyCores))
+		j.MostBusyCores = threads
+		j.Held, j.HeldWithMPI = max(threads*j.Elapsed, j.MeasuredCoreSeconds()), threads*j.SecondsWithMPI
+		return 1
 	}
 
 	// A rank on a core holds all its hardware threads, unless there are more ranks than that allows.
 	// While a rank with a GPU waits, so do the CPUs that come with that.
-	scale := float64(p.Job.CPUs) / j.MostBusyCores
+	scale, perThread := float64(p.Job.CPUs)/j.MostBusyCores, max(1, float64(p.Job.CPUs)/threads)
 	if !slices.ContainsFunc(j.Runs, func(r *Run) bool { return r.world.Uses.GPU }) {
-		scale = min(scale, j.ThreadsPerCore)
+		scale, perThread = min(scale, j.ThreadsPerCore), min(perThread, j.ThreadsPerCore)
 	}
 	j.scaleCores(scale)
 	j.MostBusyCores *= scale
@@ -119,6 +137,7 @@ func (j *Job) allocate(p *profile.Profile) {
 	if p.AsOf.IsZero() {
 		j.Held = max(j.Held, p.Job.CoreSeconds())
 	}
+	return perThread
 }
 
 func (j *Job) scaleCores(scale float64) {
@@ -129,7 +148,7 @@ func (j *Job) scaleCores(scale float64) {
 
 // findIdle needs every rank's threads. A GPU job's CPUs come with its GPUs, so they are not idle.
 func (j *Job) findIdle() {
-	if j.sight != (Sight{}) || slices.ContainsFunc(j.Runs, func(r *Run) bool {
+	if j.sight.UnseenMPI || j.sight.UnseenProgram || slices.ContainsFunc(j.Runs, func(r *Run) bool {
 		return r.world.Uses.GPU || !r.hasUsage || !r.hasAllRanks()
 	}) {
 		return
@@ -144,9 +163,9 @@ func (j *Job) findIdle() {
 func (j *Job) divide() {
 	seconds, source, parts := Buckets{Unused: j.IdleSeconds}, Source(""), Parts{}
 	for _, r := range j.Runs {
-		own, share := r.buckets(), 1/max(j.Held, 1e-9)
-		seconds.Add(own, 1)
-		r.JobShares.Add(own, share)
+		own, share := r.rankBuckets(), 1/max(j.Held, 1e-9)
+		seconds.Add(own, r.Cores)
+		r.JobShares.Add(own, r.Cores*share)
 		r.bookParts(&parts, r.Cores*share)
 		source = source.and(r.WaitSource)
 	}

@@ -14,7 +14,11 @@ func (r *Run) CanBeJudged() bool {
 }
 
 // CanBeJudged reports whether no use of MPI was missed, and runs that can be judged have at least half of all runs' core time.
+// A job without MPI is judged by its samples.
 func (j *Job) CanBeJudged() bool {
+	if len(j.Runs) == 0 {
+		return j.Sampled && !j.sight.UnseenMPI
+	}
 	var judged float64
 	for _, r := range j.Runs {
 		if r.CanBeJudged() {
@@ -24,9 +28,12 @@ func (j *Job) CanBeJudged() bool {
 	return !j.sight.UnseenMPI && judged > 0 && judged >= j.RunCoreSeconds()/2
 }
 
-// MostlyWithoutMPI keeps a job from being called healthy on the strength of a small part of it.
-func (j *Job) MostlyWithoutMPI() bool {
+// IsMostlyUnseen keeps a job from being called healthy on the strength of a small part of it. Without samples, only MPI programs are seen.
+func (j *Job) IsMostlyUnseen() bool {
 	const launching = 5 // seconds that starting a job and its steps may take
+	if j.Sampled {
+		return j.Shares.Unknown > 0.5 && (len(j.Runs) == 0 || j.Shares.Unknown*j.Elapsed >= launching)
+	}
 	return len(j.Runs) > 0 && j.Elapsed-j.SecondsWithMPI >= max(launching, j.SecondsWithMPI)
 }
 

@@ -30,10 +30,11 @@ type Run struct {
 	StopsDiffer    bool // that comes of some ranks being stopped in a job that was not
 	StartupInDoubt bool // a suspension may have fallen in MPI_Init, so Startup is not booked
 
-	life     time.Duration // from the entry to MPI_Init to the last rank's end, by one clock and without stops
-	stopped  time.Duration // of the rank with most
-	world    *profile.World
-	hasUsage bool
+	life        time.Duration // from the entry to MPI_Init to the last rank's end, by one clock and without stops
+	stopped     time.Duration // of the rank with most
+	fileSeconds float64       // in MPI-IO, less its waiting
+	world       *profile.World
+	hasUsage    bool
 }
 
 // Cell is a profile's cell, with the part of its time that was waiting.
@@ -75,6 +76,12 @@ func RunOf(world *profile.World) *Run {
 	}
 	if r.RankTime = RankTimeOf(world.Ranks, r.Cells); traced {
 		r.WaitSeconds, r.WaitSource = TracedWait(world.Replay), Traced
+	}
+	overlap := r.overlap(r.Cells)
+	for _, cell := range r.Cells {
+		if cell.Family == profile.FamilyIO {
+			r.fileSeconds += max(0, cell.Time.Seconds()-cell.waited()) * overlap
+		}
 	}
 	return r
 }
@@ -156,29 +163,28 @@ func (r *Run) CoreSeconds() float64 { return r.Span() * r.Cores }
 // endedEarly is the time in which ranks were dead, or waited in MPI_Finalize for the slowest.
 func (r *Run) endedEarly() float64 { return max(0, r.Span()-r.RankSeconds) }
 
-// buckets are the run's core-seconds.
-func (r *Run) buckets() (seconds Buckets) {
+// rankBuckets are the seconds of the run's ranks, as far as the probe can divide them.
+func (r *Run) rankBuckets() Buckets {
 	own := r.Divided()
+	own.IO = min(own.MPITransfer, r.fileSeconds)
+	own.MPITransfer -= own.IO
 	own.MPIStartup, own.Unknown = r.Startup, r.Paused
 	// A rank also falls short of the longest if its figures end at a snapshot, or it was paused for longer.
 	if !SnapshotsDiffer(r.world) && !PausesDiffer(r.world) {
 		own.Unused = r.endedEarly()
 	}
-	seconds.Add(own, r.Cores)
-	return seconds
+	return own
 }
 
 // bookParts takes the share of the job that one rank-second is.
 func (r *Run) bookParts(job *Parts, share float64) {
-	job.Paused += r.Paused * share
+	job.Paused, job.FileIO = job.Paused+r.Paused*share, job.FileIO+r.fileSeconds*share
 	overlap := r.overlap(r.Cells)
 	for _, cell := range r.Cells {
 		switch rest := max(0, cell.Time.Seconds()-cell.waited()) * overlap * share; {
 		case cell.Family == profile.FamilyPoll:
 			job.Polling += rest
-		case cell.Family == profile.FamilyIO:
-			job.FileIO += rest
-		case cell.unmodelled:
+		case cell.unmodelled && cell.Family != profile.FamilyIO:
 			job.NotModelled += rest
 		}
 	}

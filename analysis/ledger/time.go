@@ -3,7 +3,7 @@ package ledger
 import "commprof/internal/stats"
 
 // Buckets divide a job's core time: each second is in exactly one. A new bucket is a field here and the last entry of All, and
-// takes its seconds out of another in Run.buckets or Job.divide.
+// takes its seconds out of another in Run.rankBuckets or course.bucketsAt.
 type Buckets struct {
 	Compute     float64 `json:"compute"`      // on a CPU at the program's own work; without samples, all of a rank's time outside MPI
 	MPIWait     float64 `json:"mpi_wait"`     // in a call, for a rank that is late
@@ -69,7 +69,7 @@ type Time struct {
 	Parts    Parts     `json:"-"`                  // of one job only
 }
 
-// Timeline is a job's account in equal steps from its start. The last step may be shorter.
+// Timeline is a job's account in equal steps from its start, with any suspension.
 type Timeline struct {
 	StepSeconds float64   `json:"step_seconds"`
 	Seconds     float64   `json:"seconds"`
@@ -78,9 +78,10 @@ type Timeline struct {
 
 // Parts are shares of the core time that are known to lie within a bucket.
 type Parts struct {
-	Asleep                       float64 // at least, within Compute
-	Polling, FileIO, NotModelled float64 // within MPITransfer; the last is of calls that a trace says nothing about
-	Paused                       float64 // within Unknown
+	Asleep               float64 // at least, within the Compute of a job without samples
+	FileIO               float64 // in MPI, within IO
+	Polling, NotModelled float64 // within MPITransfer; the last is of calls that a trace says nothing about
+	Paused               float64 // within Unknown
 }
 
 // TimeOf books what the buckets' core-seconds leave of the whole as unknown.

@@ -7,6 +7,7 @@ type Program struct {
 	Name            string          `json:"name"` // empty for those that ended before they were seen, and for the lightest of very many
 	Processes       int             `json:"processes"`
 	CPUSeconds      float64         `json:"cpu_seconds"`
+	AloneSeconds    float64         `json:"alone_seconds"`     // for which one of its threads was all that a node had to do
 	PeakMemoryBytes *uint64         `json:"peak_memory_bytes"` // of its largest process; null if it was not measured
 	Seconds         profile.Seconds `json:"thread_seconds"`    // by state
 }
@@ -20,7 +21,7 @@ type Memory struct {
 
 func programsOf(programs []profile.Program) []Program {
 	list := listOf(programs, profile.MostPrograms, func(p profile.Program) Program {
-		program := Program{Name: p.Name, Processes: p.Processes, CPUSeconds: p.CPU, Seconds: profile.Seconds{}}
+		program := Program{Name: p.Name, Processes: p.Processes, CPUSeconds: p.CPU, AloneSeconds: p.Alone, Seconds: profile.Seconds{}}
 		for _, state := range profile.States() {
 			program.Seconds[state] = p.Seconds[state]
 		}

@@ -7,7 +7,7 @@ type Health string
 const (
 	Healthy     Health = "healthy"     // little was lost
 	Diagnosed   Health = "diagnosed"   // there are findings
-	Unexplained Health = "unexplained" // much time went to MPI, and no rule names a cause
+	Unexplained Health = "unexplained" // much time was lost, and no rule names a cause
 	Unknown     Health = "unknown"     // too little was measured to judge, or some use of MPI was not seen
 )
 
@@ -32,3 +32,22 @@ func LostShare(findings []Finding) (share float64) {
 	}
 	return share
 }
+
+// Outside is a loss outside MPI, which the samples show.
+type Outside struct {
+	Cause OutsideCause
+	Share float64 // of the job's core time
+}
+
+// OutsideCause is a bucket of the ledger, or a part of one.
+type OutsideCause int
+
+// The causes.
+const (
+	Asleep OutsideCause = iota
+	InIO
+	ThreadsWaiting
+	Queued
+	Unused
+	SlowBLAS
+)

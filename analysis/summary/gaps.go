@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"commprof/analysis/ledger"
 	"commprof/internal/options"
 	"commprof/profile"
 	"commprof/profile/reason"
@@ -18,6 +19,16 @@ const longestList = 8
 // HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
 func (r *Report) HasUnseen() bool {
 	return slices.ContainsFunc(r.NotMeasured, func(gap profile.Gap) bool { return gap.Unseen != "" })
+}
+
+func (r *Report) sight() ledger.Sight {
+	hidesProcesses := func(gap profile.Gap) bool {
+		return slices.Contains([]reason.Reason{
+			reason.StepOff, reason.StepUnflagged, reason.MainStepUnflagged, reason.SwitchedOff, reason.StepUnreported, reason.PartDamaged,
+			reason.ReadOnly, reason.LaterPrograms, reason.MergeFailed,
+		}, gap.Reason)
+	}
+	return ledger.Sight{UnseenMPI: r.UnseenMPI, UnseenProgram: r.HasUnseen(), UnseenProcess: slices.ContainsFunc(r.NotMeasured, hidesProcesses)}
 }
 
 func (r *Report) noteGaps(p *profile.Profile) {
@@ -34,8 +45,12 @@ func (r *Report) noteGaps(p *profile.Profile) {
 // gapsOf lists all that was not measured. The gravest come first, and the first entry of a job without worlds says why.
 func gapsOf(p *profile.Profile) []profile.Gap {
 	var ofRanks, ofCalls, blind, beside []profile.Gap
+	samples, isSampled := profile.Find[profile.Samples](p)
 	for _, world := range p.Worlds {
 		ofRanks, blind = append(ofRanks, rankGaps(p, world)...), append(blind, blindSpots(world)...)
+	}
+	if slices.ContainsFunc(samples.Watches, func(watch profile.Watch) bool { return watch.Method != profile.Unsampled }) {
+		blind = slices.DeleteFunc(blind, func(gap profile.Gap) bool { return gap.Reason == reason.OpenMP })
 	}
 	for _, gap := range p.Gaps {
 		if gap.BesideMPI {
@@ -54,7 +69,11 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 	if len(grave) == 0 {
 		grave = []profile.Gap{{Reason: whyNoMPI(p.Job)}}
 	}
-	return append(grave, unprofiledSteps(p)...)
+	aboutSamples := slices.DeleteFunc(beside, func(gap profile.Gap) bool { return gap.Subject != reason.Samples })
+	if !isSampled {
+		blind = nil
+	}
+	return slices.Concat(grave, unprofiledSteps(p), blind, aboutSamples)
 }
 
 func whyNoMPI(job profile.Job) reason.Reason {

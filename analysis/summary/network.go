@@ -116,6 +116,6 @@ func (r *Report) WorthTracing() bool {
 		return false
 	}
 	shares := r.Time.Shares
-	return stats.ShareOf(shares.MPI()-r.Time.Parts.FileIO, shares.Compute+shares.MPI()) >= much &&
+	return stats.ShareOf(shares.MPI(), 1-shares.Unused-shares.Unknown-shares.MPIStartup) >= much &&
 		slices.ContainsFunc(r.Worlds, func(world World) bool { return world.Ranks > 1 })
 }

@@ -2,10 +2,9 @@ package summary
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"commprof/analysis/ledger"
+	"commprof/internal/cpus"
 	"commprof/internal/stats"
 	"commprof/profile"
 )
@@ -136,22 +135,7 @@ func usageOf(ranks []Rank) *Usage {
 }
 
 // CPUs spells out the affinity.
-func (u *RankUsage) CPUs() []int {
-	const mostCPUs = 8192 // the kernel's own limit
-	var cpus []int
-	for part := range strings.SplitSeq(u.Affinity, ",") {
-		from, to, isRange := strings.Cut(part, "-")
-		first, err := strconv.Atoi(from)
-		last := first
-		if isRange {
-			last, _ = strconv.Atoi(to)
-		}
-		for cpu := first; err == nil && cpu <= last && len(cpus) < mostCPUs; cpu++ {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus
-}
+func (u *RankUsage) CPUs() []int { return cpus.Parse(u.Affinity) }
 
 // Time is the rank's, for its shares.
 func (r Rank) Time() ledger.RankTime {

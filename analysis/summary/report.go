@@ -37,6 +37,7 @@ type Report struct {
 	TooShort     bool              `json:"too_short"`              // under the site's least run time, so the mail gives no advice
 	TraceWanted  bool              `json:"trace_wanted,omitempty"` // a step had the option
 	Findings     []Finding         `json:"findings"`               // largest loss first
+	Outside      *Outside          `json:"-"`                      // nil if the losses outside MPI are small
 	NotMeasured  []profile.Gap     `json:"-"`                      // the view words them
 
 	samples.Breakdown // on which lines the time went
@@ -88,11 +89,11 @@ func Of(p *profile.Profile) *Report {
 		stays[stay.Name] = append(stays[stay.Name], stay)
 	}
 	report.noteGaps(p)
-	account := ledger.Of(p, ledger.Sight{UnseenMPI: report.UnseenMPI, UnseenProgram: report.HasUnseen()})
+	account := ledger.Of(p, report.sight())
 	report.Ledger, report.Time, report.Main = account, account.Time, program.Main(p.Worlds)
 	report.CoreHours, report.RunCoreHours = account.CoreSeconds/3600, account.Hours(account.RunCoreSeconds())
 	report.NotMeasured = append(stopGaps(p, account), report.NotMeasured...)
-	if report.Complete && account.MostlyWithoutMPI() {
+	if report.Complete && !account.Sampled && account.IsMostlyUnseen() {
 		gap := profile.Gap{Reason: reason.MostOfJob, At: account.SecondsWithMPI, Elapsed: account.Elapsed}
 		report.NotMeasured = slices.Insert(report.NotMeasured, 0, gap)
 	}

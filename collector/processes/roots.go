@@ -9,6 +9,9 @@ import (
 	"commprof/collector/source"
 )
 
+// RootOf returns the process that a step's own descend from, or 0.
+func RootOf(job uint32, step source.Step) int { return (&roots{job: job}).find(step) }
+
 // roots finds the processes that steps descend from. Under Slurm's namespace/linux even slurmstepd is in the job's own PID namespace,
 // and the id that it knows itself by is another process's here. It is then found by its title, such as "slurmstepd: [12.0]".
 type roots struct {

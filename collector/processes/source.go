@@ -24,7 +24,7 @@ const mostFailures = 3
 // So it has no section of its own: what it finds reaches the profile as gaps.
 type Source struct {
 	folder     string
-	ranks      func() map[int]bool
+	ranks      func() map[int]int
 	start, due time.Time
 	steps      []source.Step // of the round that has made a look due
 	idle       chan struct{} // holds a token unless a look is under way, and with it the fields below
@@ -36,7 +36,7 @@ type Source struct {
 }
 
 // Start is told how to learn which processes are ranks that are being counted.
-func Start(job source.Job, ranks func() map[int]bool) *Source {
+func Start(job source.Job, ranks func() map[int]int) *Source {
 	w := &Source{
 		folder: job.Folder, ranks: ranks, start: job.Start, due: job.Start.Add(shortestPause),
 		idle: make(chan struct{}, 1), files: map[string]bool{}, roots: roots{job: job.ID},
@@ -74,10 +74,10 @@ func (w *Source) Sample(ctx context.Context, _ time.Time) time.Time {
 	return time.Time{}
 }
 
-func (w *Source) examine(ctx context.Context, helper symbols.Helper, pids []int, ranks map[int]bool) {
+func (w *Source) examine(ctx context.Context, helper symbols.Helper, pids []int, ranks map[int]int) {
 	living, changed := map[state]bool{}, map[uint32][]int{}
 	for _, pid := range pids {
-		if ranks[pid] {
+		if _, isRank := ranks[pid]; isRank {
 			continue
 		}
 		if now, isAlive := stateOf(pid); isAlive {

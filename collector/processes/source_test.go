@@ -33,9 +33,9 @@ func startIdler(t *testing.T) (pid int, run func(string)) {
 }
 
 // look takes one look with a helper that runs a script, and returns what the helper was asked.
-func look(t *testing.T, watch *Source, script string, ranks map[int]bool) (asked symbols.Search) {
+func look(t *testing.T, watch *Source, script string, ranks map[int]int) (asked symbols.Search) {
 	log := filepath.Join(t.TempDir(), "question")
-	watch.due, watch.ranks = time.Time{}, func() map[int]bool { return ranks }
+	watch.due, watch.ranks = time.Time{}, func() map[int]int { return ranks }
 	steps := []source.Step{{Root: os.Getpid(), Helper: symbols.NewHelper("/bin/sh", "-c", `cat >"$0"; `+script, log)}}
 	for _, final := range []bool{false, true} {
 		if _, err := watch.Collect(t.Context(), source.Round{Steps: steps, Final: final}); err != nil {
@@ -57,7 +57,7 @@ func TestOnlyNewAndChangedProcessesAreAskedAbout(t *testing.T) {
 	first, run := startIdler(t)
 	watch := Start(source.Job{Folder: "folder"}, nil)
 	check := func(when string, want ...int) symbols.Search {
-		asked := look(t, watch, answer, map[int]bool{rank: true})
+		asked := look(t, watch, answer, map[int]int{rank: 0})
 		if !slices.Equal(asked.Processes, want) {
 			t.Errorf("%s it asked about %v, want %v", when, asked.Processes, want)
 		}

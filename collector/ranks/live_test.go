@@ -28,7 +28,7 @@ func BenchmarkLive(b *testing.B) {
 		return spent
 	}
 	for name, take := range map[string]func() *profile.Profile{
-		"pulse":    func() *profile.Profile { return &profile.Profile{Pulses: ranks.Pulses(time.Now())} },
+		"pulse":    func() *profile.Profile { return &profile.Profile{Pulses: ranks.Pulses(time.Now(), nil)} },
 		"snapshot": func() *profile.Profile { return profile.Merge(ranks.Snapshot("n")...) },
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -25,12 +25,12 @@ func (r *Source) findProcesses() {
 	}
 }
 
-// Processes returns the ids of the living ranks.
-func (r *Source) Processes() map[int]bool {
-	ids := map[int]bool{}
+// Processes returns the living ranks, by the ids of their processes.
+func (r *Source) Processes() map[int]int {
+	ids := map[int]int{}
 	for _, file := range r.open {
 		if !file.died {
-			ids[file.Process()] = true
+			ids[file.Process()] = int(file.Header.Rank)
 		}
 	}
 	return ids

@@ -28,8 +28,8 @@ func (r *Source) Began() (began time.Time, running bool) {
 	return began, running
 }
 
-// Pulses says what the ranks of each world are doing now.
-func (r *Source) Pulses(now time.Time) []profile.Pulse {
+// Pulses says what the ranks of each world are doing now. A script's line, which is known by process, says more of a call than its site.
+func (r *Source) Pulses(now time.Time, scripts map[int]profile.Place) []profile.Pulse {
 	if r.viewer == nil {
 		r.viewer = new(segment.Viewer)
 	}
@@ -59,6 +59,9 @@ func (r *Source) Pulses(now time.Time) []profile.Pulse {
 			}
 		}
 		if look, ok := file.Look(r.viewer, file.clock(now)); ok {
+			if line, found := scripts[file.Process()]; found && line.Call == look.Place.Call {
+				look.Place = line
+			}
 			if places >= mostPlaces {
 				look.Place.Site = profile.Site{}
 			}

@@ -95,7 +95,7 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 				}
 				rig.Check(t, test.spoil(bad))
 				ranks.Sample(t.Context(), time.Now())
-				ranks.Pulses(time.Now())
+				ranks.Pulses(time.Now(), nil)
 				got, _ := harvestAll(t, ranks)
 				// An open file that is swapped stays the one that was opened.
 				swapped := opened && test.why == "not a plain file"
@@ -222,7 +222,7 @@ func FuzzSegment(f *testing.F) {
 			rig.Check(t, err)
 			now := time.Now().Add(time.Duration(i) * time.Minute)
 			ranks.Sample(t.Context(), now)
-			pulses := check(&profile.Profile{Pulses: ranks.Pulses(now)})
+			pulses := check(&profile.Profile{Pulses: ranks.Pulses(now, nil)})
 			live.Of(profile.Job{}, nil, []profile.Snapshot{{Content: pulses}}, nil, live.Settings{}, now)
 		}
 		all, _ := harvestAll(t, ranks)

@@ -53,7 +53,7 @@ func TestARunningRanksShortThreadsAddUp(t *testing.T) {
 	_, err := ranks.harvest("n", false)
 	rig.Check(t, err)
 	// 0.8 s in finished calls, and 0.5 s in the open one.
-	if pulses := ranks.Pulses(time.Unix(0, l.Header.StartWall+2e9)); len(pulses) != 1 || pulses[0].Ranks[0].MPI != 1300 {
+	if pulses := ranks.Pulses(time.Unix(0, l.Header.StartWall+2e9), nil); len(pulses) != 1 || pulses[0].Ranks[0].MPI != 1300 {
 		t.Errorf("%+v", pulses)
 	}
 }

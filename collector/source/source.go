@@ -39,6 +39,7 @@ type Job struct {
 	FolderLimit int64          // the bytes of segments that are followed at once; 0 for no limit
 	TraceLimit  int64          // the bytes of one rank's trace; likewise
 	Shelf       *symbols.Shelf // for copies of the job's programs; nil for none
+	Unsampled   bool           // the site has turned sampling off
 	NotForNode  bool           // another commprof run of the job measures what is the whole node's
 }
 
@@ -47,6 +48,8 @@ type Step struct {
 	profile.Step
 	Helper   symbols.Helper // reads files as the step's user
 	Root     int            // the process that the step's own descend from; 0 if there are none to look at
+	IsOff    bool           // its user has asked that it be left alone
+	Child    int            // if set, the only one of Root's children that is the step's
 	RootName string         // if set, Root may be from another namespace, and is the process of this name with the step in its title
 }
 

@@ -21,14 +21,13 @@ type library struct {
 }
 
 const (
-	anyBLAS       = "BLAS"
-	referenceBLAS = "reference BLAS"
-	openBLAS      = "OpenBLAS"
+	anyBLAS  = "BLAS"
+	openBLAS = "OpenBLAS"
 )
 
 // knownLibraries is searched in order.
 var knownLibraries = []library{
-	{profile.ModuleBLAS, referenceBLAS, "libflexiblas_netlib libflexiblas_fallback_blas", "", ""},
+	{profile.ModuleBLAS, profile.ReferenceBLAS, "libflexiblas_netlib libflexiblas_fallback_blas", "", ""},
 	{profile.ModuleBLAS, "FlexiBLAS", "libflexiblas*", "flexiblas_get_version", ""},
 	{profile.ModuleBLAS, "Cray LibSci", "libsci_*", "", ""},
 	{profile.ModuleBLAS, openBLAS, "libopenblas* libscipy_openblas*", "openblas_get_config blas_memory_alloc gotoblas", ""},
@@ -126,7 +125,7 @@ func (t telltales) blas(isOnlyBLAS bool) string {
 	}
 	isPlain := !slices.ContainsFunc(strings.Fields(notOfReferenceBLAS), t.mentions)
 	if isPlain && t.defines("lsame_") && t.defines("xerbla_") {
-		return referenceBLAS
+		return profile.ReferenceBLAS
 	}
 	return anyBLAS
 }

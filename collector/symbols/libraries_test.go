@@ -44,7 +44,7 @@ func TestLibrariesAreToldByTheirNames(t *testing.T) {
 }
 
 func TestALibraryCalledBLASIsToldByItsSymbols(t *testing.T) {
-	for name, want := range map[string]string{"blas/libblas.so.3": referenceBLAS, "openblas-pthread/libblas.so.3": openBLAS} {
+	for name, want := range map[string]string{"blas/libblas.so.3": profile.ReferenceBLAS, "openblas-pthread/libblas.so.3": openBLAS} {
 		t.Run(want, func(t *testing.T) {
 			b := newBench(t)
 			if got := b.open(b.systemLibrary(name)); got.Module.Library != want || got.Module.Kind != profile.ModuleBLAS {
@@ -62,7 +62,7 @@ func TestALibraryCalledBLASIsToldByItsSymbols(t *testing.T) {
 
 func TestLinkedInLibrariesAreToldByTheirSymbols(t *testing.T) {
 	for _, want := range []map[string]string{
-		{"dgemm_": referenceBLAS, "lsame_": "", "xerbla_": "", "dgemm": "", "dgemm_blocked": "", "MPI_Send": "", "mkl_like": ""},
+		{"dgemm_": profile.ReferenceBLAS, "lsame_": "", "xerbla_": "", "dgemm": "", "dgemm_blocked": "", "MPI_Send": "", "mkl_like": ""},
 		{"blas_memory_alloc": openBLAS, "dgemm_kernel_ZEN": openBLAS, "cblas_ddot": openBLAS, "solve_": "", "GOMP_barrier": "GNU OpenMP"},
 		{"PMPI_Init": "MPI", "PMPI_Comm_rank": "MPI", "MPI_Send": "MPI", "MPI_setup": "", "__kmp_fork_call": "LLVM OpenMP", "daxpy_": anyBLAS},
 	} {

@@ -94,7 +94,7 @@ type XDMoD struct {
 type Collector struct {
 	SpoolDir                          string
 	SpoolLimit, RunDirLimit, JobLimit int64
-	Live                              bool
+	Samples, Live                     bool
 	LiveInterval, SnapshotInterval    time.Duration
 	Heartbeat, HungAfter              time.Duration
 }
@@ -164,7 +164,7 @@ func Defaults() *Config {
 		Policy:    Policy{MailsPerDay: 2, LeastLostCoreHours: 10},
 		Collector: Collector{
 			SpoolDir: "/var/spool/commprof", SpoolLimit: 1 << 30, RunDirLimit: Auto, JobLimit: Auto, Heartbeat: 5 * time.Minute,
-			Live: true, LiveInterval: 20 * time.Second, SnapshotInterval: 10 * time.Minute, HungAfter: 5 * time.Minute,
+			Samples: true, Live: true, LiveInterval: 20 * time.Second, SnapshotInterval: 10 * time.Minute, HungAfter: 5 * time.Minute,
 		},
 	}
 }

@@ -29,6 +29,7 @@ func (c *Config) settings() map[string]setter {
 		"collector.run_dir_limit":          sizeOrAuto(&c.Collector.RunDirLimit, 4<<20),
 		"collector.job_limit":              sizeOrAuto(&c.Collector.JobLimit, 4<<20),
 		"collector.heartbeat":              duration(&c.Collector.Heartbeat, time.Second),
+		"collector.samples":                boolean(&c.Collector.Samples),
 		"live.enabled":                     boolean(&c.Collector.Live),
 		"live.interval":                    duration(&c.Collector.LiveInterval, time.Second),
 		"live.snapshot_interval":           duration(&c.Collector.SnapshotInterval, time.Second),

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"commprof/internal/cgroup"
 )
 
 // outside is a rank's usage as /proc shows it to others. The probe reads its own only in MPI calls, which a rank that
@@ -38,7 +40,7 @@ func (o *outside) open(id int, owner uint32) {
 		o.stat, _ = process.Open("stat")
 		o.schedstat, _ = process.Open("schedstat")
 		cgroups, _ := process.ReadFile("cgroup")
-		o.freezer = freezerOf(cgroups, "/sys/fs/cgroup")
+		o.freezer = cgroup.Freezer(cgroups, cgroup.Root)
 	}
 }
 
@@ -75,7 +77,7 @@ func (f *File) Survey(now time.Time) {
 	}
 	state, stat, schedule := status[0][0], status.number, scheduling.number
 	mayBeFrozen := state != 'R' && o.freezer != ""
-	f.noteState(now, state == 'T' || mayBeFrozen && isFrozen(o.freezer), time.Duration(schedule(0)+schedule(1)))
+	f.noteState(now, state == 'T' || mayBeFrozen && cgroup.IsFrozen(o.freezer), time.Duration(schedule(0)+schedule(1)))
 	o.at = f.clock(now)
 	o.usage = Usage{
 		CPU: max((stat(userTicks)+stat(systemTicks))*nanosPerTick, schedule(0)), SystemCPU: stat(systemTicks) * nanosPerTick,

@@ -109,6 +109,19 @@ var (
 	NoUsage           = beside("no_usage") // Name, which is a file of /proc
 )
 
+// Why samples are missing, or tell less than they might.
+var (
+	SamplesOff        = beside("samples_off").About(Samples)
+	SamplingForbidden = beside("sampling_forbidden").About(Samples)
+	SamplingRefused   = beside("sampling_refused").About(Samples) // Detail
+	KernelUnsampled   = beside("kernel_unsampled").About(Samples)
+	WaitsHidden       = beside("waits_hidden").About(Samples)
+	TooManyToSample   = beside("too_many_to_sample").About(Samples)
+	CodeUnreadable    = beside("code_unreadable").About(Samples) // Name, which is its path; Detail
+	PythonUnknown     = beside("python_unknown").About(Samples)  // Detail
+	SamplerStuck      = beside("sampler_stuck").About(Samples)   // Node
+)
+
 // Why processor counters are missing.
 var (
 	EventsOff            = beside("events_off")

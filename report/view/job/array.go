@@ -67,7 +67,7 @@ func arrayName(array *centre.Array, shown *summary.Report) string {
 
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
-	inMPI := timeInMPI(array.Time)
+	inMPI := mainShare(array.Time)
 	switch f.Tone = document.Neutral; {
 	case sums.MPIJobs == 0:
 		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."

@@ -21,14 +21,17 @@ func frontOf(report *summary.Report, e edition) document.Front {
 	if e.advises {
 		front.Findings = frontFindings(report)
 	}
-	if len(report.Worlds) == 0 {
+	if len(report.Worlds) > 0 || report.Time.Sampled {
+		front.Split = jobSplit(report)
+	}
+	if len(report.Worlds) == 0 && (!report.Time.Sampled || report.UnseenMPI) {
 		front.Verdict, front.Lead = subjectName(report)+" has no MPI profile", "No MPI calls were seen."
 		if report.UnseenMPI {
 			front.Verdict, front.Lead = front.Verdict+": its use of MPI was not seen", unseenLead
 		}
 		return front
 	}
-	if front.Split = jobSplit(report); !report.UnseenMPI {
+	if len(report.Worlds) > 0 && !report.UnseenMPI {
 		front.Network = networkAnswer(report, e)
 	}
 	judge(&front, report, e)
@@ -51,6 +54,8 @@ func whyIncomplete(report *summary.Report) string {
 		return "the job ran out of memory." + recorded
 	case report.UnseenMPI:
 		return "the figures cover only the part that was seen."
+	case !report.Complete && len(report.Worlds) == 0:
+		return "the job was stopped, or a part of it is missing." + recorded
 	case !report.Complete:
 		return "ranks were killed or are missing." + recorded
 	default:
@@ -76,30 +81,41 @@ func cautions(report *summary.Report, e edition) (list []string) {
 	return list
 }
 
-func timeInMPI(t ledger.Time) string { return words.Percent(t.Shares.MPI()) + " of its time in MPI" }
+func mainShare(t ledger.Time) string {
+	if t.Sampled && t.Shares.MPI()+t.Shares.MPIStartup == 0 {
+		return words.Percent(t.Shares.Compute) + " of its time computing"
+	}
+	return words.Percent(t.Shares.MPI()) + " of its time in MPI"
+}
 
 // judge writes the verdict, less its subject, and the sentence under it.
 func judge(f *document.Front, report *summary.Report, e edition) {
-	switch inMPI := timeInMPI(report.Time); {
+	switch spent := mainShare(report.Time); {
 	case report.Hung:
 		f.Tone, f.Verdict, f.Lead = document.Bad, "is probably hung",
 			"Nothing else is judged while that lasts. The figures below may be older than the hang."
 	case report.UnseenMPI:
 		f.Verdict, f.Lead = partlySeen, unseenLead
 	case !e.advises:
-		f.Verdict, f.Lead = "was too short to judge: "+inMPI, "Set-up weighs too much in so short a run, so this mail gives only figures."
+		f.Verdict, f.Lead = "was too short to judge: "+spent, "Set-up weighs too much in so short a run, so this mail gives only figures."
+	case leadsVerdict(report):
+		f.Tone = document.Bad
+		f.Verdict, f.Lead = outsideVerdict(report)
 	case len(report.Findings) > 0 && report.Findings[0].LostShare < slightLoss:
-		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+advice.Title(report.Findings[0].ID), "It spent "+inMPI+"."
+		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+advice.Title(report.Findings[0].ID), "It spent "+spent+"."
 	case len(report.Findings) > 0:
 		top := report.Findings[0]
 		f.Tone, f.Verdict, f.Lead = document.Bad, "lost "+words.Percent(top.LostShare)+" to "+advice.Title(top.ID), losses(report)
+	case report.Health == summary.Healthy && report.Time.Sampled:
+		f.Tone, f.Verdict = document.Good, "is healthy: it spent "+spent
+		f.Lead = document.Joined(" ", "Its cores were kept at work.", chiefHotspot(report))
 	case report.Health == summary.Healthy:
-		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
+		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, "No loss in MPI is large enough to be worth a change."
 	case report.Health == summary.Unexplained:
-		f.Verdict, f.Lead = "spent "+inMPI+", with no clear cause",
+		f.Verdict, f.Lead = "spent "+spent+", with no clear cause",
 			document.Joined(" ", shareOfRuns(report), "No known cause fits.", leadingSite(report))
 	default:
-		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+inMPI+"."
+		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+spent+"."
 	}
 }
 

@@ -1,4 +1,5 @@
-package segment
+// Package cgroup finds a process's control groups, from the list in /proc/PID/cgroup.
+package cgroup
 
 import (
 	"bytes"
@@ -7,9 +8,12 @@ import (
 	"strings"
 )
 
-// freezerOf takes a process's list of cgroups, and gives the file that says whether it is frozen. Slurm suspends a job so under
+// Root is where they are mounted.
+const Root = "/sys/fs/cgroup"
+
+// Freezer takes a process's list of cgroups, and gives the file that says whether it is frozen. Slurm suspends a job so under
 // proctrack/cgroup, and the process then only seems to sleep.
-func freezerOf(cgroups []byte, root string) (path string) {
+func Freezer(cgroups []byte, root string) (path string) {
 	for line := range strings.Lines(string(cgroups)) {
 		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
 		switch controllers, group, _ := strings.Cut(rest, ":"); {
@@ -23,7 +27,14 @@ func freezerOf(cgroups []byte, root string) (path string) {
 	return path
 }
 
-func isFrozen(freezer string) bool {
+// IsFrozen reads that file.
+func IsFrozen(freezer string) bool {
 	state, _ := os.ReadFile(freezer) // a process may have no such file
 	return bytes.Contains(state, []byte("frozen 1")) || bytes.HasPrefix(state, []byte("FROZEN"))
+}
+
+// JobOf takes the path of a slurmstepd's cgroup under v2, and gives that of its job.
+func JobOf(path string) (job string, found bool) {
+	step := filepath.Dir(path)
+	return filepath.Dir(step), filepath.Base(path) == "slurm" && strings.HasPrefix(filepath.Base(step), "step_")
 }

@@ -1,0 +1,210 @@
+package samples
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/profile"
+)
+
+const (
+	mostDescriptors = 1024 // that are searched for files
+	mostOpenFiles   = 32   // of one process, whose positions are followed
+	rarestSearch    = 16   // looks between searches, for a process whose bytes go to sockets and pipes
+)
+
+// The directions of a transfer.
+const (
+	reading = iota
+	writing
+)
+
+// flow is bytes and calls in one direction.
+type flow struct{ bytes, calls uint64 }
+
+func (f flow) plus(other flow) flow { return flow{f.bytes + other.bytes, f.calls + other.calls} }
+
+// take removes some bytes, and calls in proportion.
+func (f *flow) take(bytes uint64) (taken flow) {
+	if taken.bytes = min(bytes, f.bytes); taken.bytes > 0 {
+		taken.calls = uint64(float64(f.calls)*float64(taken.bytes)/float64(f.bytes) + 0.5)
+	}
+	f.bytes, f.calls = f.bytes-taken.bytes, f.calls-min(f.calls, taken.calls)
+	return taken
+}
+
+func transfersOf(direction int, f flow) profile.Transfers {
+	if direction == reading {
+		return profile.Transfers{Read: f.bytes, Reads: f.calls}
+	}
+	return profile.Transfers{Written: f.bytes, Writes: f.calls}
+}
+
+// openFile is a descriptor that leads to a file.
+type openFile struct {
+	descriptor      int
+	path            string
+	position, flags uint64
+	moved           [2]bool // its position, at the last reading
+}
+
+func (f *openFile) allows(direction int) bool {
+	mode := f.flags & unix.O_ACCMODE
+	return f.flags&unix.O_DIRECTORY == 0 && (mode == unix.O_RDWR || (mode == unix.O_WRONLY) == (direction == writing))
+}
+
+// files finds out where a process's bytes went. The kernel counts them only by thread, with those of pipes and sockets.
+// So each file is given as many as its position has moved, and the rest go to the file that a sample last showed in such a call.
+type files struct {
+	open        []*openFile
+	unexplained [2]flow
+	toDisk      uint64 // of the unexplained bytes, those that the kernel says are bound for a disk
+	sighted     [2]sighting
+	pause, due  int // looks between searches, and until the next
+}
+
+type sighting struct {
+	path       string
+	positional bool
+}
+
+// isFile goes by the name, since asking a file system may hang.
+func isFile(target []byte) bool {
+	has := func(prefix string) bool { return bytes.HasPrefix(target, []byte(prefix)) }
+	return has("/dev/shm/") || has("/") && !has("/dev/") && !has("/proc/") && !has("/sys/") && !has("/memfd:")
+}
+
+func pathOf(target []byte) string { return strings.TrimSuffix(string(target), " (deleted)") }
+
+// sight notes a call that a thread was seen in.
+func (f *files) sight(seen call, path string) {
+	direction := reading
+	if seen == writeCall || seen == writeAtCall {
+		direction = writing
+	}
+	if seen >= readCall {
+		f.sighted[direction] = sighting{path, seen >= readAtCall}
+	}
+	if path != "" && f.find(path) == nil {
+		f.due = 0
+	}
+}
+
+func (f *files) find(path string) *openFile {
+	for _, file := range f.open {
+		if file.path == path {
+			return file
+		}
+	}
+	return nil
+}
+
+// isSynced reports whether the file was opened so that each write waits for the disk.
+func (f *files) isSynced(path string) bool {
+	file := f.find(path)
+	return file != nil && file.flags&unix.O_DSYNC != 0
+}
+
+// explain hands the bytes that have moved since the last look to their files.
+func (f *files) explain(folder procFile, buffer []byte, book func(path string, direction int, moved flow)) {
+	if f.unexplained[reading].bytes+f.unexplained[writing].bytes == 0 {
+		return
+	}
+	explained := false
+	give := func(path string, direction int, bytes uint64) bool {
+		moved := f.unexplained[direction].take(bytes)
+		if moved.bytes > 0 {
+			book(path, direction, moved)
+			explained, f.toDisk = true, f.toDisk-min(f.toDisk, moved.bytes*uint64(direction))
+		}
+		return moved.bytes > 0
+	}
+	closed := f.follow(f.open, folder, buffer, give)
+	if f.due--; f.due > 0 && len(closed) == 0 {
+		return
+	}
+	explained = false
+	if f.unexplained[reading].bytes+f.unexplained[writing].bytes > 0 {
+		f.follow(f.search(folder, buffer), folder, buffer, give)
+		f.guess(closed, give)
+	}
+	if f.pause = min(2*f.pause+1, rarestSearch); explained {
+		f.pause = 0
+	}
+	f.due, f.unexplained, f.toDisk = f.pause, [2]flow{}, 0
+}
+
+// follow reads the files' positions, and drops and returns those that have been closed.
+func (f *files) follow(list []*openFile, folder procFile, buffer []byte, give func(string, int, uint64) bool) (closed []*openFile) {
+	kept := f.open[: len(f.open)-len(list) : len(f.open)-len(list)]
+	for _, file := range list {
+		name := strconv.Itoa(file.descriptor)
+		if pathOf(folder.link("fd/"+name, buffer)) != file.path {
+			closed = append(closed, file)
+			continue
+		}
+		info, before := folder.readFile("fdinfo/"+name, buffer), file.position
+		isNew := file.flags == 0
+		file.position, file.flags = numberAfter(info, "pos:"), numberAfter(info, "flags:")|unix.O_CLOEXEC
+		if isNew && file.flags&unix.O_APPEND != 0 {
+			before = file.position - min(file.position, f.toDisk) // the rest was there already
+		}
+		advance := file.position - min(before, file.position)
+		file.moved[writing] = file.allows(writing) && give(file.path, writing, advance)
+		file.moved[reading] = file.allows(reading) && !file.moved[writing] && give(file.path, reading, advance)
+		kept = append(kept, file)
+	}
+	f.open = kept
+	return closed
+}
+
+// search adds the files that are new to the end of the list, and returns them.
+func (f *files) search(folder procFile, buffer []byte) []*openFile {
+	known, count := map[int]bool{}, len(f.open)
+	for _, file := range f.open {
+		known[file.descriptor] = true
+	}
+	for _, descriptor := range folder.list("fd", mostDescriptors) {
+		if known[descriptor] || len(f.open) == mostOpenFiles {
+			continue
+		}
+		if target := folder.link("fd/"+strconv.Itoa(descriptor), buffer); isFile(target) {
+			f.open = append(f.open, &openFile{descriptor: descriptor, path: pathOf(target)})
+		}
+	}
+	return f.open[count:]
+}
+
+// guess is for the bytes that no position shows: those of pread and pwrite, and the last of a file that has been closed.
+func (f *files) guess(closed []*openFile, give func(string, int, uint64) bool) {
+	for direction, seen := range f.sighted {
+		for _, file := range closed {
+			if file.moved[direction] || file.path == seen.path {
+				give(file.path, direction, f.unexplained[direction].bytes)
+			}
+		}
+		if file := f.find(seen.path); seen.path != "" && (file == nil || seen.positional) {
+			give(seen.path, direction, f.unexplained[direction].bytes)
+		}
+		if !seen.positional || f.find(seen.path) == nil {
+			f.sighted[direction] = sighting{}
+		}
+	}
+	path, candidates := "", 0
+	for _, file := range f.open {
+		if file.allows(writing) && !file.moved[writing] && file.descriptor > unix.Stderr && !strings.HasPrefix(file.path, "/dev/") {
+			path, candidates = file.path, candidates+1
+		}
+	}
+	if candidates != 1 {
+		path = ""
+	}
+	// A disk is written by whole pages, so a few bytes in a log count as more than they are.
+	const least = 64 << 10
+	if f.toDisk >= least {
+		give(path, writing, f.toDisk)
+	}
+}

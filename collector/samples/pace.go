@@ -1,0 +1,67 @@
+package samples
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// Bounds on the time between looks at the job, and on the CPU time between a thread's samples.
+const (
+	shortestPause  = 20 * time.Millisecond
+	longestPause   = 2 * time.Second
+	shortestPeriod = 9973 * time.Microsecond // a prime, which no loop keeps step with for long
+)
+
+// The sampler takes this share of one core, besides an allowance that lets it see a short job closely.
+const (
+	budget    = 0.004
+	allowance = 40 * time.Millisecond
+	wakeCost  = 40 * time.Microsecond // of Go's scheduler, which is on other threads' clocks
+)
+
+// looksAtOnce is for how long sampling goes on between two rests.
+const looksAtOnce = 8
+
+// pace sets the rate. A job gets about as many looks in the second half of its life whatever its length, and fewer if they are costly.
+type pace struct {
+	credit  time.Duration
+	cost    time.Duration // of a look and what comes before the next, lately
+	pause   time.Duration
+	sampled int // looks since the last rest
+	resting int // looks until its end
+
+	hasRested bool
+}
+
+// next takes what the last pause has cost, the job's age, and that of its youngest process at work, whose end should not be missed by much.
+func (p *pace) next(cost, elapsed, age, youngest time.Duration) time.Duration {
+	const looksByAge, looksByYouth, smoothing = 2000, 50, 8
+	p.credit = min(allowance, p.credit+time.Duration(budget*float64(elapsed))-cost)
+	// What is done once, such as reading a new library, is paid off over time and must not pass for the cost of every look.
+	p.cost += (min(cost, 2*p.cost+wakeCost) - p.cost) / smoothing
+	p.pause = max(shortestPause, min(age/looksByAge, youngest/looksByYouth, longestPause))
+	if p.credit < 0 {
+		debt := min(2, 1+float64(-p.credit)/float64(10*allowance))
+		p.pause = max(p.pause, min(time.Duration(debt*float64(p.cost)/budget), 5*longestPause))
+	}
+	p.credit = max(p.credit, -10*allowance)
+	return p.pause/2 + rand.N(p.pause)
+}
+
+// period gives a busy thread a few samples for each look, which its ring can hold.
+func (p *pace) period() time.Duration { return max(shortestPeriod, p.pause/3) }
+
+// isBrief reports whether sampling has rested lately, so that the samples since then must stand for the next rest too.
+func (p *pace) isBrief() bool { return p.hasRested && p.sampled <= looksAtOnce }
+
+// rests reports whether sampling is to pause. It costs a thread about a microsecond each time that it leaves a CPU, so a job that
+// does so very often is sampled only for a part of the time.
+func (p *pace) rests(switchesPerSecond float64) bool {
+	const tolerated = 5000
+	if p.resting > 0 {
+		p.resting--
+	} else if p.sampled++; p.sampled >= looksAtOnce && switchesPerSecond > tolerated {
+		p.hasRested, p.sampled, p.resting = true, 0, int(looksAtOnce*(switchesPerSecond/tolerated-1))
+	}
+	return p.resting > 0
+}

@@ -1,0 +1,178 @@
+package samples
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// process is one of the job's, or a slurmstepd, which is followed only for its children.
+type process struct {
+	id           int
+	parent       *process
+	isRoot       bool
+	folder, stat procFile
+	status       status
+	threads      []*thread
+	hasEnded     bool
+	image        *image
+	space        *space
+	files        files
+
+	// CPU time that has been booked or predates the watch, of its own threads and of the children that it has waited for.
+	booked, bookedChildren time.Duration
+	inKernel               time.Duration // since the last look
+	together               time.Duration // for which other threads than the first have been at work
+	held                   time.Duration // of cores since the last look, with its descendants
+	private, shared        uint64        // resident bytes
+}
+
+// image is a process from one exec to the next.
+type image struct {
+	account *account
+	since   time.Duration
+	memory  procFile // open only if the process is the user's to read
+	script  script
+	callers callers
+}
+
+// renew is for a new process, and for one that has begun another program.
+func (s *sampler) renew(p *process, name []byte) {
+	const leastCPU = 20 * time.Millisecond // for what ran before to count as a program of its own
+	books := &account{rank: unnumbered, slot: unnumbered}
+	if old := p.image; old != nil {
+		if old.memory.close(); old.account.cpu < leastCPU {
+			books = old.account
+		}
+	}
+	books.name = string(name)
+	p.image = &image{account: books, since: s.now, memory: p.folder.open("mem")}
+	// The kernel gives a process's files to root while it has, or may have had, other rights than its user's.
+	if owner, isKnown := p.image.memory.owner(); !isKnown || owner != s.job.UID {
+		p.image.memory.close()
+	}
+	const longestName = 15
+	if whole := filepath.Base(pathOf(p.folder.link("exe", s.buffer))); len(books.name) == longestName && strings.HasPrefix(whole, books.name) {
+		books.name = whole
+	}
+	books.name, p.space.listed = strings.ToValidUTF8(books.name, "\uFFFD"), 0
+	s.book.open(books)
+}
+
+// read takes the process's counts, and finds its new threads.
+func (s *sampler) read(p *process) {
+	ran := false
+	for _, t := range p.threads {
+		t.read(s.now, s.buffer)
+		ran = ran || t.lately.running > 0 || t.hasEnded
+	}
+	if p.inKernel = 0; !ran && len(p.threads) == p.status.threads && p.status.state == 'S' && !p.isRoot {
+		return // nothing can have changed
+	}
+	before := p.status
+	now, name, isAlive := parseStatus(p.stat.read(s.buffer))
+	if p.hasEnded = !isAlive; p.hasEnded {
+		return
+	}
+	if p.status = now; p.isRoot {
+		return
+	}
+	p.inKernel = now.system - before.system
+	if now.layout != before.layout && now.layout[0] != 0 && now.layout[2] != 0 {
+		s.renew(p, name)
+	}
+	if len(p.threads) != now.threads || slices.ContainsFunc(p.threads, func(t *thread) bool { return t.hasEnded }) {
+		s.findThreads(p, true)
+	}
+	if now.memory != before.memory {
+		s.readMemory(p)
+	}
+}
+
+func (s *sampler) findThreads(p *process, areYoung bool) {
+	const mostListed = 4096
+	known := make(map[int]bool, len(p.threads))
+	for _, t := range p.threads {
+		known[t.id] = !t.hasEnded
+	}
+	for _, id := range p.folder.list("task", mostListed) {
+		if known[id] {
+			continue
+		}
+		if !s.room.threads.take() {
+			s.book.lackedRoom()
+			return
+		}
+		t := newThread(p, id, s.now, areYoung, s.buffer)
+		t.read(s.now, s.buffer)
+		p.threads, s.threads[id] = append(p.threads, t), t
+	}
+}
+
+func (s *sampler) readMemory(p *process) {
+	const kibibyte = 1024
+	text := p.folder.readFile("status", s.buffer)
+	p.private = numberAfter(text, "\nRssAnon:") * kibibyte
+	p.shared = (numberAfter(text, "\nRssFile:") + numberAfter(text, "\nRssShmem:")) * kibibyte
+	p.image.account.peakMemory = max(p.image.account.peakMemory, numberAfter(text, "\nVmHWM:")*kibibyte)
+}
+
+// memoryInUse counts shared pages once, as those of a job's processes are mostly the same libraries.
+func memoryInUse(processes []*process) uint64 {
+	var private, shared, largest uint64
+	for _, p := range processes {
+		if !p.isRoot && !p.hasEnded {
+			private, shared, largest = private+p.private, max(shared, p.shared), max(largest, p.image.account.peakMemory)
+		}
+	}
+	return max(private+shared, largest)
+}
+
+// countTeam notes the most threads that have worked in the process at once, and the CPUs that they had.
+func (p *process) countTeam() (team int) {
+	for _, t := range p.threads {
+		if t.works() || t.isInTeam {
+			team++
+		}
+	}
+	if books := p.image.account; team > books.threads {
+		var all, own unix.CPUSet
+		for _, t := range p.threads {
+			if (t.works() || t.isInTeam) && unix.SchedGetaffinity(t.id, &own) == nil {
+				for i := range all {
+					all[i] |= own[i]
+				}
+			}
+		}
+		books.threads, books.cpus = team, all.Count()
+	}
+	return team
+}
+
+// number tells a working process from the others of its program: by the rank that PyTorch's launcher gave it, or the first free place.
+func (s *sampler) number(p *process) {
+	const mostBytes, mostRanks = 1 << 20, 1 << 24
+	books := p.image.account
+	if p.image.memory.isOpen() && books.rank == unnumbered {
+		environment := append([]byte{0}, p.folder.readAll("environ", mostBytes)...)
+		if _, rest, found := bytes.Cut(environment, []byte("\x00RANK=")); found {
+			value, _, _ := bytes.Cut(rest, []byte{0})
+			if rank := numberAfter(value, ""); rank < mostRanks {
+				books.rank = int(rank)
+			}
+		}
+	}
+	taken := map[int]bool{}
+	for _, other := range s.processes {
+		if !other.isRoot && other.image.account.name == books.name && other.image.account.rank == unnumbered {
+			taken[other.image.account.slot] = true
+		}
+	}
+	for books.slot = 0; taken[books.slot]; {
+		books.slot++
+	}
+}

@@ -1,0 +1,127 @@
+package samples
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"commprof/collector/perf"
+	"commprof/collector/unwind"
+	"commprof/profile"
+)
+
+// mostPassing bounds the processes that are known only from a cgroup's records.
+const mostPassing = 4096
+
+// passing is a process that has not lived until a look. Whose it was cannot be asked any more, so its stack is not read.
+type passing struct {
+	process
+	isStranger bool // it lives, and is not the user's
+}
+
+// take handles one of perf's records.
+func (s *sampler) take(r *perf.Record) {
+	p := s.byID[r.Process]
+	if p == nil {
+		p = s.unfollowed(r)
+	}
+	if p == nil || p.isRoot {
+		return
+	}
+	switch r.Kind {
+	case perf.Mapped:
+		p.space.add(mapping{start: r.Start, end: r.End, offset: r.Offset, inode: r.Inode, path: string(r.Name)})
+	case perf.Executed:
+		if r.Time > p.image.since {
+			p.space = &space{}
+		}
+		if !p.folder.isOpen() {
+			p.image.account.name = strings.ToValidUTF8(string(r.Name), "\uFFFD")
+		}
+	case perf.Sampled:
+		s.sample(p, r)
+	}
+}
+
+// unfollowed returns the process of a record that is from none in the list.
+func (s *sampler) unfollowed(r *perf.Record) *process {
+	known := s.passing[r.Process]
+	switch isFirst := r.Thread == r.Process; {
+	case r.Kind == perf.Exited:
+		if isFirst {
+			delete(s.passing, r.Process)
+		}
+		return nil
+	case r.Kind == perf.Forked && isFirst:
+		known = s.newPassing(r.Process)
+		if parent := s.byID[r.Parent]; parent != nil && !parent.isRoot {
+			known.inherit(parent)
+		} else if parent := s.passing[r.Parent]; parent != nil {
+			known.inherit(&parent.process)
+		}
+	case known == nil:
+		known = s.newPassing(r.Process)
+	}
+	if r.Kind == perf.Sampled && !known.isStranger && !known.hasEnded {
+		known.hasEnded = true
+		s.adoptable = append(s.adoptable, known)
+	}
+	if known.isStranger {
+		return nil
+	}
+	return &known.process
+}
+
+func (s *sampler) newPassing(id int) *passing {
+	if len(s.passing) >= mostPassing {
+		clear(s.passing) // their ends were among the records that found no room
+	}
+	books := &account{rank: unnumbered, slot: unnumbered}
+	s.passing[id] = &passing{process: process{id: id, image: &image{account: books}, space: &space{}}}
+	s.book.open(books)
+	return s.passing[id]
+}
+
+func (p *passing) inherit(parent *process) {
+	p.image.account.name, p.space = parent.image.account.name, &space{mappings: slices.Clone(parent.space.mappings)}
+}
+
+// adopt follows the sampled processes that descend from no step, such as a daemon or one that ssh started.
+func (s *sampler) adopt() {
+	for _, candidate := range s.adoptable {
+		if s.passing[candidate.id] != candidate || s.byID[candidate.id] != nil {
+			continue
+		}
+		folder := openProc("/proc/" + strconv.Itoa(candidate.id))
+		owner, isAlive := folder.owner()
+		if folder.close(); isAlive && owner == s.job.UID {
+			s.follow(candidate.id, nil, false)
+		}
+		candidate.isStranger = isAlive && owner != s.job.UID
+	}
+	s.adoptable = nil
+}
+
+// sample adds a sample to its thread's, or books it as one period if that is not followed.
+func (s *sampler) sample(p *process, r *perf.Record) {
+	if r.Time < p.image.since {
+		return // it may be of the program before
+	}
+	found := &trail{account: p.image.account, kind: profile.StackKind{State: profile.StateCompute, Worker: r.Thread != p.id}}
+	if len(r.Registers) > 0 {
+		registers := unwind.FromPerf(r.Registers)
+		found = s.trace(p, moment{registers: registers, stack: r.Stack, isMain: r.Thread == p.id, at: r.Time})
+		if r.InKernel {
+			s.placeCall(p, found, s.callOf(found), registers.FirstArgument())
+		}
+	}
+	found.kind.InKernel = r.InKernel
+	s.book.watch.Samples++
+	if t := s.threads[r.Thread]; t != nil {
+		t.samples = append(t.samples, found)
+		return
+	}
+	period := s.events.options.Period
+	p.booked += period
+	s.book.spend(found, max(s.origin, r.Time-period), r.Time, period, onCPU|inUse)
+}

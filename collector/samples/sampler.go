@@ -1,0 +1,215 @@
+package samples
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"commprof/collector/perf"
+	"commprof/collector/source"
+	"commprof/collector/symbols"
+	"commprof/internal/cgroup"
+	"commprof/profile"
+)
+
+// sampler follows one job's processes. It has a goroutine of its own, as reading a process's memory or files may hang.
+type sampler struct {
+	context context.Context
+	job     source.Job
+	room    Room
+	link    *link
+	reader  *symbols.Reader
+	book    *book
+	events  *events
+	pace    pace
+	calls   callTable
+	cpus    int
+
+	origin, before, now time.Duration // the start of the watch, the look before, and this one
+	isEnding            bool
+	missed              time.Duration // of the CPU time since the look before, in processes that were never seen
+
+	processes     []*process // parents first
+	unread        int        // how many of them there were at the look before
+	byID          map[int]*process
+	threads       map[int]*thread
+	followed      map[string]bool // steps
+	passing       map[int]*passing
+	adoptable     []*passing
+	endedChildren map[*process]time.Duration
+	load          procFile
+	newest        uint64 // the node's latest process id
+	searches      int    // for new processes, in the looks to come
+	cgroupTries   int
+	freezer       string
+
+	mpiCalls      map[string]*profile.Frame
+	buffer, stack []byte
+	steps         []step
+	addresses     []uint64 // of the steps
+}
+
+func newSampler(ctx context.Context, job source.Job, room Room, link *link, first source.Step) *sampler {
+	// What began a moment ago is counted from its start. Of anything older, only the sums could be had.
+	const longestDelay = 5 * time.Second
+	s := &sampler{
+		context: ctx, job: job, room: room, link: link, reader: link.reader, calls: newCallTable(), cpus: runtime.NumCPU(),
+		pace: pace{credit: allowance}, origin: sinceBoot(), load: openProc("/proc/loadavg"),
+		byID: map[int]*process{}, threads: map[int]*thread{}, followed: map[string]bool{}, passing: map[int]*passing{},
+		endedChildren: map[*process]time.Duration{}, mpiCalls: map[string]*profile.Frame{},
+		buffer: make([]byte, 8192), stack: make([]byte, perf.StackBytes),
+	}
+	if late := time.Since(first.Start); late > 0 && late < longestDelay && first.Start.After(link.notBefore) {
+		s.origin -= late
+	}
+	s.before, s.book = s.origin, newBook(first.Node, s.origin)
+	s.events = newEvents(&s.room.events, link.alarm, s.book.note)
+	return s
+}
+
+// run returns when it is asked to end.
+func (s *sampler) run() {
+	runtime.LockOSThread() // for its clock
+	defer runtime.UnlockOSThread()
+	defer s.close()
+	var due time.Duration
+	used := clock(unix.CLOCK_THREAD_CPUTIME_ID)
+	for wakes := 1; s.context.Err() == nil; wakes++ {
+		asked := s.link.take()
+		if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= due || asked.answer != nil || asked.hasNewStep {
+			elapsed, isLate := s.now-s.before, due > 0 && s.now-due > longestPause
+			youngest := s.look(asked, isLate)
+			cost := clock(unix.CLOCK_THREAD_CPUTIME_ID) - used
+			due = s.now + s.pace.next(cost+time.Duration(wakes)*wakeCost, elapsed, s.now-s.origin, youngest)
+			s.events.setPeriod(s.pace.period())
+			used, wakes = used+cost, 0
+		} else {
+			s.events.drain(s.take)
+		}
+		if asked.answer != nil || s.book.isFull() {
+			s.book.settle(s.context, s.reader)
+		}
+		if asked.answer != nil {
+			s.book.watch.Method = s.events.method()
+			asked.answer <- s.book.section()
+		}
+		if asked.isLast {
+			return
+		} else if asked.turns {
+			s.book.turn()
+		}
+		s.link.alarm.sleep(due - sinceBoot())
+	}
+}
+
+// look accounts for the time since the look before. It returns the age of the youngest process that is at work.
+func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
+	s.followSteps(asked.steps)
+	s.chooseMethod(asked.steps)
+	s.adopt()
+	s.readAll()
+	for id, rank := range asked.ranks {
+		if p := s.byID[id]; p != nil && !p.isRoot && rank >= 0 {
+			p.image.account.rank, p.image.account.isRank = rank, true
+		}
+	}
+	s.events.drain(s.take)
+
+	span, now := s.now-s.before, s.survey()
+	// Under commprof run we are stopped with the job, and only see afterwards that nothing ran.
+	isStopped := now.isStopped || isLate && now.running < span/10
+	s.missed = 0
+	s.divide(!isStopped && !isLate)
+	if isStopped {
+		s.book.add(profile.SeriesStopped, s.before, s.now, span)
+	}
+	if isStopped || !isLate {
+		s.book.add(profile.SeriesWatched, s.before, s.now, span)
+	}
+	s.book.watch.PeakMemory = max(s.book.watch.PeakMemory, memoryInUse(s.processes))
+	s.link.show(s.scriptLines())
+	s.dropEnded()
+	clear(s.endedChildren)
+	s.events.rest(s.pace.rests(float64(now.mostSwitches)/max(span, time.Millisecond).Seconds()), s.threads)
+	if s.before = s.now; s.missed > span/10 {
+		return 0
+	}
+	return now.youngest
+}
+
+// chooseMethod samples the job's cgroup, unless that holds steps which are not to be profiled.
+func (s *sampler) chooseMethod(steps []source.Step) {
+	const mostTries = 3 // a slurmstepd has its cgroup before it starts a task
+	if slices.ContainsFunc(steps, func(step source.Step) bool { return !step.WholeJob || step.IsOff }) {
+		s.events.dropCgroup()
+		s.cgroupTries = mostTries
+	}
+	root := slices.IndexFunc(s.processes, func(p *process) bool { return p.isRoot })
+	if root < 0 || s.cgroupTries >= mostTries || len(s.threads) == 0 || s.events.isResting {
+		return
+	}
+	s.cgroupTries++
+	if s.events.useCgroup(s.processes[root].id); s.events.method() == profile.ByCgroup {
+		s.cgroupTries = mostTries
+		for _, t := range s.threads {
+			s.events.detach(t)
+		}
+	}
+}
+
+// overview is what a look shows of the job as a whole.
+type overview struct {
+	running, youngest time.Duration
+	mostSwitches      uint64
+	isStopped         bool
+}
+
+func (s *sampler) survey() overview {
+	o := overview{youngest: s.now - s.origin}
+	var some *process
+	for _, p := range s.processes {
+		for _, t := range p.threads {
+			o.running, o.mostSwitches = o.running+t.lately.running, max(o.mostSwitches, t.lately.switches)
+			if t.lately.running > t.span/10 {
+				o.youngest = min(o.youngest, s.now-p.status.started)
+			}
+			some, o.isStopped = p, o.isStopped || p.status.state == 'T' && (t.works() || p.image.account.isRank)
+		}
+	}
+	if o.running > (s.now-s.before)/10 || some == nil {
+		o.isStopped = false
+	} else if o.running == 0 && !o.isStopped {
+		if s.freezer == "" {
+			s.freezer = cgroup.Freezer(some.folder.readAll("cgroup", len(s.buffer)), cgroup.Root)
+		}
+		o.isStopped = s.freezer != "" && cgroup.IsFrozen(s.freezer)
+	}
+	return o
+}
+
+func (s *sampler) scriptLines() (lines map[int]profile.Place) {
+	for _, p := range s.processes {
+		if p.isRoot || p.image.script.interpreter == nil || len(p.threads) == 0 {
+			continue
+		}
+		if place, found := scriptLine(p.threads[0].latest()); found {
+			if lines == nil {
+				lines = map[int]profile.Place{}
+			}
+			lines[p.id] = place
+		}
+	}
+	return lines
+}
+
+func (s *sampler) close() {
+	for _, p := range s.processes {
+		p.hasEnded = true
+	}
+	s.dropEnded()
+	s.events.dropCgroup()
+	s.load.close()
+}

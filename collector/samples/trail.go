@@ -1,0 +1,159 @@
+package samples
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"commprof/collector/symbols"
+	"commprof/collector/unwind"
+	"commprof/profile"
+	"commprof/profile/reason"
+)
+
+// trail is where a thread was seen, and the time that has been put down to that and not yet named.
+type trail struct {
+	account *account
+	kind    profile.StackKind
+	steps   []step // innermost first
+	seconds float64
+
+	wants   *callers // while it has none of the user's frames
+	file    string
+	onFile  bool
+	syncing bool
+}
+
+// step is a frame of native code, which has its names later, or any other.
+type step struct {
+	native *symbols.Location
+	named  *profile.Frame
+	slot   uint64 // where in the stack the address was
+}
+
+func (s step) kind() profile.ModuleKind {
+	if s.native != nil {
+		return s.native.Kind()
+	}
+	return s.named.Module.Kind
+}
+
+func (s step) mayBeOwn() bool {
+	if s.native == nil {
+		return s.named.MayBeOwn()
+	}
+	module := s.native.Object.Module
+	module.Kind = s.native.Kind()
+	return profile.Frame{Function: s.native.Symbol, Module: module}.MayBeOwn()
+}
+
+// in returns the trail with a state.
+func (t *trail) in(state profile.State) *trail {
+	if t.kind.State == state {
+		return t
+	}
+	other := *t
+	other.kind.State, other.seconds = state, 0
+	return &other
+}
+
+// moment is a thread's state in user space. The stack is the user's data, and nothing but return addresses is taken from it.
+type moment struct {
+	registers unwind.Registers
+	stack     []byte
+	isMain    bool
+	at        time.Duration // of a sample; 0 for a thread that stands still
+}
+
+// trace unwinds a stack, and tells the state from its frames.
+func (s *sampler) trace(p *process, m moment) *trail {
+	t := &trail{account: p.image.account, kind: profile.StackKind{State: profile.StateCompute, Worker: !m.isMain}}
+	isOwn := p.image.memory.isOpen()
+	var cut profile.Cut
+	s.steps, s.addresses = s.steps[:0], s.addresses[:0]
+	t.kind.Cut = unwind.Walk(m.registers, m.stack, func(address, slot uint64) *unwind.Rule {
+		location := s.locate(p, address)
+		if location == nil {
+			return nil
+		}
+		switch s.steps, s.addresses = append(s.steps, step{native: location, slot: slot}), append(s.addresses, address); {
+		case !isOwn:
+			cut = profile.CutProcessGone
+		case location.Object.Err != nil:
+			cut = profile.CutUnreadable
+		case len(s.steps) == profile.MostFrames:
+			cut = profile.CutTooDeep
+		default:
+			return &location.Rule
+		}
+		return nil
+	})
+	if cut != "" {
+		t.kind.Cut = cut
+	}
+	t.steps = slices.Clone(s.steps)
+	s.addScript(p, t, m)
+	s.classify(t, m.isMain && p.image.account.isRank)
+	if t.kind.State == profile.StateCompute || t.kind.State == profile.StateThreadWait {
+		p.image.callers.complete(t, m)
+	}
+	return t
+}
+
+// locate returns nil for an address that is in no file, as that of code which was made at run time.
+func (s *sampler) locate(p *process, address uint64) *symbols.Location {
+	m := p.space.find(address)
+	if (m == nil || p.space.listed == 0) && p.image.memory.isOpen() {
+		p.space.list(p.folder, s.now)
+		m = p.space.find(address)
+	}
+	if m == nil || m.inode == 0 && m.path != "[vdso]" {
+		return nil
+	}
+	return s.reader.At(s.context, s.objectOf(p, m), address-m.start+m.offset)
+}
+
+func (s *sampler) objectOf(p *process, m *mapping) *symbols.Object {
+	if m.object == nil {
+		isProgram := pathOf([]byte(m.path)) == pathOf([]byte(p.space.program)) || p.space.program == "" && m == &p.space.mappings[0]
+		file := symbols.Mapped{Process: p.id, Path: m.path, Inode: m.inode, IsProgram: isProgram, Seen: s.book.timeOf(s.now)}
+		if m.object = s.reader.Open(s.context, file); m.object.Err != nil {
+			s.book.note(profile.Gap{Reason: reason.CodeUnreadable, Name: m.object.Module.Path, Detail: profile.DetailOf(m.object.Err)})
+		}
+	}
+	return m.object
+}
+
+// callOf names the system call that a sample in the kernel is in. The C library may make it from a function or two further in.
+func (s *sampler) callOf(t *trail) call {
+	const deepest = 3
+	for _, step := range t.steps[:min(len(t.steps), deepest)] {
+		if step.native == nil {
+			break
+		}
+		if found := s.calls.named(step.native.Symbol); found != otherCall || step.kind() != profile.ModuleSystem {
+			return found
+		}
+	}
+	return otherCall
+}
+
+// placeCall makes a trail I/O if its call is on a file. It returns what the call's descriptor leads to.
+func (s *sampler) placeCall(p *process, t *trail, made call, descriptor uint64) (target []byte) {
+	if !made.isIO() {
+		return nil
+	}
+	if made.hasDescriptor() && p.folder.isOpen() {
+		target = p.folder.link("fd/"+strconv.FormatUint(descriptor, 10), s.buffer)
+	}
+	// Pipes and sockets stay open for long, so a descriptor that has been closed since was a file's.
+	if t.onFile = len(target) == 0 && (p.folder.isOpen() || !made.hasDescriptor()) || isFile(target); t.onFile {
+		t.file = pathOf(target)
+		t.syncing = made == syncCall || (made == writeCall || made == writeAtCall) && p.files.isSynced(t.file)
+		if t.kind.State == profile.StateCompute {
+			t.kind.State = profile.StateIO
+		}
+	}
+	p.files.sight(made, t.file)
+	return target
+}

@@ -1,0 +1,87 @@
+package samples
+
+import (
+	"bytes"
+	"slices"
+
+	"commprof/collector/perf"
+	"commprof/collector/unwind"
+	"commprof/profile"
+	"commprof/profile/reason"
+)
+
+// wait is a blocked thread's place, and what it waits for.
+type wait struct {
+	*trail
+	call   call
+	onPipe bool
+	isOwn  bool // the user's code, or a BLAS, is among its frames
+}
+
+// isForAnother reports whether it waits for a process that then has the core.
+func (w *wait) isForAnother() bool { return w.call == childCall || w.onPipe }
+
+// sight looks at what a thread is waiting for, if it has been blocked and that may have changed.
+func (s *sampler) sight(p *process, t *thread) {
+	const leastShare = 100 // of its time, below which it is not worth a look
+	if t.isWaiting && t.lately.running == 0 && t.lately.switches == 0 {
+		t.unsighted = 0
+		return
+	}
+	if t.isWaiting = false; t.lately.blocked*leastShare < t.span {
+		return
+	}
+	var line [2][256]byte
+	text := p.folder.readFile(t.folder+"syscall", line[0][:])
+	var found *wait
+	switch {
+	case len(text) == 0:
+		found = s.waitByState(p, t)
+	case text[0] != 'r': // "running"
+		found = s.waitIn(p, t, text, func() bool { return bytes.Equal(text, p.folder.readFile(t.folder+"syscall", line[1][:])) })
+	}
+	if found != nil {
+		t.wait, t.isWaiting, t.unsighted = found, true, 0
+		s.book.watch.Samples++
+	}
+}
+
+// waitIn takes a line of proc_pid_syscall(5): the call's number and its six arguments, or -1, and then the stack pointer and the pc.
+func (s *sampler) waitIn(p *process, t *thread, line []byte, isStillThere func() bool) *wait {
+	var numbers [9]uint64
+	count := numbersIn(line, numbers[:])
+	if count < 3 || numbers[count-1] == 0 {
+		return nil // it is exiting
+	}
+	m := moment{registers: unwind.FromPointers(numbers[count-2], numbers[count-1]), isMain: t.isMain(p)}
+	length, _ := p.image.memory.ReadAt(s.stack[:perf.StackBytes], int64(m.registers.SP()))
+	if isStillThere() {
+		m.stack = s.stack[:length]
+	}
+	w := &wait{trail: s.trace(p, m)}
+	w.isOwn = slices.ContainsFunc(w.steps, func(s step) bool { return s.mayBeOwn() || s.kind() == profile.ModuleBLAS })
+	if w.call = s.calls.byNumber[numbers[0]]; count < len(numbers) {
+		w.call = pathCall // a page is being read from a file, or from swap
+	}
+	if w.call == pollCall && numbers[1] == 0 {
+		w.call = sleepCall
+	}
+	w.onPipe = bytes.HasPrefix(s.placeCall(p, w.trail, w.call, numbers[1]), []byte("pipe:"))
+	return w
+}
+
+// waitByState is for a process whose calls are hidden. A thread that waits for a disk is in the state D.
+func (s *sampler) waitByState(p *process, t *thread) *wait {
+	now, _, isAlive := parseStatus(p.folder.readFile(t.folder+"stat", s.buffer))
+	if !isAlive || now.state != 'S' && now.state != 'D' {
+		return nil
+	}
+	if t.works() {
+		s.book.note(profile.Gap{Reason: reason.WaitsHidden})
+	}
+	w := &wait{trail: s.unsampled(p, t), isOwn: true}
+	if now.state == 'D' {
+		w.kind.State, w.onFile = profile.StateIO, true
+	}
+	return w
+}

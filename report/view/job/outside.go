@@ -1,0 +1,108 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"commprof/analysis/samples"
+	"commprof/analysis/summary"
+	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/report/document"
+)
+
+// leadsVerdict reports whether the loss outside MPI is the job's largest by far. A finding may be about the same seconds.
+func leadsVerdict(report *summary.Report) bool {
+	return report.Outside != nil && (len(report.Findings) == 0 || report.Outside.Share > 1.5*report.Findings[0].LostShare)
+}
+
+// outsideVerdict words that loss, and says where it was.
+func outsideVerdict(report *summary.Report) (verdict, lead string) {
+	share := words.Percent(report.Outside.Share)
+	switch report.Outside.Cause {
+	case summary.Asleep:
+		return "spent " + share + " of its time asleep", document.Joined(" ", chiefPlace(report, profile.StateAsleep), unevenWork(report))
+	case summary.InIO:
+		return "spent " + share + " of its time on files", document.Joined(" ", chiefPlace(report, profile.StateIO), chiefFile(report))
+	case summary.ThreadsWaiting:
+		return "lost " + share + " to threads that waited for each other", waitingThreads(report)
+	case summary.Queued:
+		return "spent " + share + " of its time waiting for a CPU",
+			"Its threads were ready to run, but were bound to too few cores or shared them with other work."
+	case summary.SlowBLAS:
+		return "spent " + share + " of its time in the reference BLAS",
+			"That BLAS is written to be read, and is not tuned for speed. OpenBLAS, BLIS and Intel MKL do the same work several times as fast."
+	default:
+		return "left " + share + " of its cores' time unused", cmp.Or(serialTime(report), unevenWork(report), coresInUse(report))
+	}
+}
+
+func chiefPlace(report *summary.Report, state profile.State) string {
+	at := slices.IndexFunc(report.Waits, func(wait samples.Wait) bool { return wait.State == state })
+	if at < 0 || report.Waits[at].Share < 0.25 {
+		return ""
+	}
+	wait, part := report.Waits[at], "The largest part of that"
+	if wait.Share > 0.5 {
+		part = "Most of that"
+	}
+	if wait.Line == 0 {
+		return fmt.Sprintf("%s was in %s%s.", part, programName(wait.Program), document.OnlyIf(wait.Call != "", ", which called "+short(wait.Call)))
+	}
+	return fmt.Sprintf("%s was %sat %s%s.", part, likely(wait.Inferred), lineIn(wait.Place),
+		document.OnlyIf(wait.Call != "", ", which calls "+short(wait.Call)))
+}
+
+func chiefFile(report *summary.Report) string {
+	for _, file := range document.First(samples.Alike(report.Files), 1) {
+		if file.Seconds > 0 && file.Path != "" {
+			return document.Joined(", with ", "It spent longest on "+fileName(file), habits(file)) + "."
+		}
+	}
+	return ""
+}
+
+func unevenWork(report *summary.Report) string {
+	line := balanceLine(report)
+	return document.OnlyIf(line != "", "Its work was uneven: "+line+".")
+}
+
+func waitingThreads(report *summary.Report) string {
+	for _, threads := range document.First(threadedOf(report), 1) {
+		if why := chiefWait(threads); why != "" {
+			return "They waited" + why[1:] + "."
+		}
+	}
+	return chiefPlace(report, profile.StateThreadWait)
+}
+
+func serialTime(report *summary.Report) string {
+	account := report.Ledger
+	if account.SerialSeconds < account.Elapsed*report.Outside.Share/2 {
+		return ""
+	}
+	text := fmt.Sprintf("For %s of its %s, it had work for only one core.", words.Time(account.SerialSeconds), words.Time(account.Elapsed))
+	for _, program := range report.Programs {
+		if program.AloneSeconds > account.SerialSeconds/2 && program.Name != "" {
+			return text + " Most of that time went to " + short(program.Name) + "."
+		}
+	}
+	return text
+}
+
+func coresInUse(report *summary.Report) string {
+	return document.OnlyIf(report.Ledger.MostBusyCores < 0.75*float64(report.Job.CPUs),
+		fmt.Sprintf("It used no more than %.0f of its %s at once.", report.Ledger.MostBusyCores, words.Counted(report.Job.CPUs, "CPU")))
+}
+
+// chiefHotspot says where a healthy job's computing went, as that is where any gain now lies.
+func chiefHotspot(report *summary.Report) string {
+	for _, spot := range document.First(report.Hotspots, 1) {
+		if where := spotPlace(spot.Place, spot.Library, spot.AskedBy); spot.Share >= 0.1 {
+			return fmt.Sprintf("About %s of its computing is in %s%s.", words.Percent(spot.Share), short(spot.Function),
+				document.OnlyIf(where != "", " ("+where+")"))
+		}
+	}
+	return ""
+}
