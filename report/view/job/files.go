@@ -55,17 +55,17 @@ func fileSection(report *summary.Report) document.Section {
 	var notes []string
 	for _, file := range document.First(files, leastRows) {
 		table.Add(document.Value{Text: fileName(file)}, document.NameValue(filepath.Dir(file.Path)),
-			orDash(sampledTime(file.Seconds)),
-			orDash(document.SizeValue(file.BytesRead).Estimated()), orDash(document.SizeValue(file.BytesWritten).Estimated()),
-			orDash(amount(file.Reads+file.Writes).Estimated())).Bar = document.Bar(document.FileIO, file.Seconds, all.Seconds)
+			orDash(sampledTime(file.Seconds)), orDash(document.SizeValue(file.BytesRead).Estimated()),
+			orDash(document.SizeValue(file.BytesWritten).Estimated()), orDash(amount(file.Reads+file.Writes).Estimated()),
+		).Bar = document.Bar(document.FileIO, file.Seconds, all.Seconds)
 		if habits(file) != "" && len(notes) < briefRows {
 			notes = append(notes, fileName(file)+" had "+habits(file)+".")
 		}
 	}
 	section := document.Section{
 		Heading: "Files", Blocks: []document.Block{ioTotals(report.IO)},
-		About: "Times are summed over threads. The kernel counts bytes and calls for each process, so a file's part of them is an estimate. " +
-			"A synced write waits until the data is on the disk.",
+		About: "Times are summed over threads. The kernel counts bytes and calls for each process, so a file's part of them is " +
+			"an estimate. A synced write waits until the data is on the disk.",
 	}
 	section.Blocks = append(section.Blocks, tabled("", "", table, len(files), notes...).Blocks...)
 	return section
@@ -86,7 +86,7 @@ func ioTotals(io *samples.IO) document.Facts {
 		words.Bytes(all.BytesRead), words.Counted(all.Reads, "call"),
 		words.Bytes(all.BytesWritten), words.Counted(all.Writes, "call"))}}
 	if mpi := io.MPI; mpi != nil {
-		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which wrote %s; the system calls that they made "+
+		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which wrote %s; their system calls "+
 			"count as POSIX I/O too", words.Time(mpi.Seconds), words.Counted(mpi.Calls, "call"), words.Bytes(mpi.BytesWritten))})
 	}
 	return facts
