@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"slices"
 
 	"commprof/analysis/samples"
@@ -41,12 +42,17 @@ func librarySection(report *summary.Report) document.Section {
 			isInferred = isInferred || line.Inferred
 		}
 		if library.IsBLAS {
-			notes = append(notes, "The BLAS is "+document.Joined(", from ", short(library.Name), document.Name(library.Module))+".")
+			notes = append(notes, blasNote(library))
 		}
 	}
 	return tabled("Libraries", "The compute time beneath your calls into libraries, and the lines that made them. Where one library calls "+
 		"another, such as a BLAS, the inner one is charged.", table, len(report.Libraries)-len(libraries)+len(table.Rows),
 		append(notes, inferredNote(isInferred))...)
+}
+
+func blasNote(library samples.Library) string {
+	name := map[string]string{"BLAS": "one that commprof does not know", "reference BLAS": "the reference BLAS"}[library.Name]
+	return "The BLAS is " + document.Joined(", from ", cmp.Or(name, short(library.Name)), document.Name(library.Module)) + "."
 }
 
 // lineSection is for a program whose work is spread over libraries or an interpreter, so that its hot spots say little of its own code.
