@@ -1,6 +1,10 @@
 package python
 
-import "commprof/profile"
+import (
+	"slices"
+
+	"commprof/profile"
+)
 
 const (
 	mostFrames = 128
@@ -18,6 +22,7 @@ const (
 
 // call is what is read of a frame.
 type call struct {
+	address        uint64
 	previous, code uint64
 	instruction    uint64 // an index before 3.11, and then a pointer
 	copyIndex      int32
@@ -25,6 +30,8 @@ type call struct {
 	isLive         bool // false if it shows that it has returned or yielded
 	isFromC        bool // its caller is C code, or may be
 	mayBeOutermost bool
+	isReadLater    bool // than the function that it has called
+	hasMoved       bool // since, or may have, so the line of that call is unknown
 	isEvaluating   bool // it runs an instruction or C code, and so is not waiting for a Python function
 }
 
@@ -39,6 +46,7 @@ func (i *Interpreter) walk(s state) (frames []*profile.Frame, err error) {
 	if err := i.readCalls(address); err != nil || len(i.calls) == 0 {
 		return nil, err
 	}
+	i.markMoved()
 	i.walks++
 	frames = make([]*profile.Frame, 0, len(i.calls))
 	for _, c := range i.calls {
@@ -58,14 +66,14 @@ func (i *Interpreter) walk(s state) (frames []*profile.Frame, err error) {
 
 // readCalls fills i.calls, without the shims.
 func (i *Interpreter) readCalls(address uint64) (err error) {
-	l := i.layout.frame
-	size := max(l.previous+wordSize, l.code+wordSize, l.instruction+wordSize, l.copyIndex+4, l.state+1)
+	size := i.layout.frame.size()
 	var window record
 	var start uint64
+	var isReadLater bool
 	callee := call{isFromC: true, mayBeOutermost: true}
 	i.calls = i.calls[:0]
 	for links := 0; address != 0 && len(i.calls) < mostFrames; links++ {
-		if address%wordSize != 0 || links == mostLinks {
+		if address%wordSize != 0 || links == mostLinks || slices.ContainsFunc(i.calls, func(c call) bool { return c.address == address }) {
 			return errTorn
 		}
 		if address < start || uint64(len(window.from(address-start))) < size {
@@ -76,12 +84,14 @@ func (i *Interpreter) readCalls(address uint64) (err error) {
 			if window, err = i.memory.read(start, address-start+size); err != nil {
 				return err
 			}
+			isReadLater = true
 		}
 		c := i.layout.decodeCall(window.from(address - start))
-		if !c.isLive || c.previous == address || c.isEvaluating && !callee.isFromC {
+		if !c.isLive || c.isEvaluating && !callee.isFromC {
 			return errTorn
 		}
 		if !c.isShim {
+			c.address, c.isReadLater, isReadLater = address, isReadLater, false
 			i.calls = append(i.calls, c)
 		}
 		address, callee = c.previous, c
@@ -90,6 +100,28 @@ func (i *Interpreter) readCalls(address uint64) (err error) {
 		return errTorn
 	}
 	return nil
+}
+
+// markMoved finds the callers that went on to another line between two reads. It stops at the first call that is still under way,
+// as nothing further out can have moved. To try again instead would take time away from short functions.
+func (i *Interpreter) markMoved() {
+	again := func(old call) (now call, isSame bool) {
+		data, err := i.memory.read(old.address, i.layout.frame.size())
+		now = i.layout.decodeCall(data)
+		return now, err == nil && now.isLive && now.code == old.code && now.previous == old.previous
+	}
+	for at := 1; at < len(i.calls); at++ {
+		caller := &i.calls[at]
+		if !caller.isReadLater {
+			continue
+		}
+		if _, isSame := again(i.calls[at-1]); isSame {
+			if now, isSame := again(*caller); isSame && now.instruction == caller.instruction {
+				return
+			}
+		}
+		caller.hasMoved = true
+	}
 }
 
 func (l *layout) decodeCall(data record) call {
@@ -127,7 +159,11 @@ func (i *Interpreter) frameOf(c call) (*profile.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	if line := code.lines.at(index); code.lastFrame == nil || code.lastFrame.Line != line {
+	line := code.lines.at(index)
+	if c.hasMoved {
+		line = 0
+	}
+	if code.lastFrame == nil || code.lastFrame.Line != line {
 		code.lastFrame = i.intern(code, line)
 	}
 	return code.lastFrame, nil

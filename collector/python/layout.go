@@ -31,6 +31,10 @@ type frameLayout struct {
 	copyIndex                   uint64 // tlbc_index, in free-threaded builds from 3.14
 }
 
+func (l frameLayout) size() uint64 {
+	return max(l.previous+wordSize, l.code+wordSize, l.instruction+wordSize, l.copyIndex+4, l.state+1)
+}
+
 type codeLayout struct {
 	file, name, firstLine, lines uint64
 	instructions                 uint64 // from 3.11, before which a frame holds an index and not a pointer

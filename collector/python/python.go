@@ -58,6 +58,7 @@ func Attach(process io.ReaderAt, symbols Symbols) (*Interpreter, error) {
 
 // Stack returns a thread's innermost frames, innermost first, or none if it is not in Python code. The main thread is the process's
 // first, and its stack pointer may be 0. Equal frames are one pointer until the cache is full, and must not be changed.
+// A caller's Line is 0 if its call ended while the stack was read.
 func (i *Interpreter) Stack(isMainThread bool, stackPointer uint64) (frames []*profile.Frame, err error) {
 	i.memory.allowance = mostBytesRead
 	for range mostTries {
