@@ -1,8 +1,9 @@
 # The tests, linters and benchmarks. The Makefile includes this.
 .PHONY: test test-all test-suites test-patient test-mysql test-cluster test-guest test-mpis test-slurm-next test-xdmod test-packages
-.PHONY: chaos bench lint lint-go lint-c lint-scripts
+.PHONY: test-pythons chaos bench lint lint-go lint-c lint-scripts
 
 MPIS ?= build/mpis
+PYTHONS ?= build/pythons
 MYSQL ?= build/mysql
 NEXT_ROOT ?= /var/cache/commprof-trixie
 SITE_ROOT ?= /var/cache/commprof-site
@@ -70,6 +71,10 @@ test-mpis: go-version
 	@scripts/install-mpis $(MPIS)
 	$(MAKE) --no-print-directory -j2 build variants
 	COMMPROF_TEST_MPIS=$(abspath $(MPIS)) go test -count=1 -timeout 40m -v ./test/probe ./test/tune ./analysis/tuning
+
+test-pythons: go-version
+	@scripts/install-pythons $(PYTHONS)
+	COMMPROF_TEST_PYTHONS=$$(printf '%s:' $(abspath $(PYTHONS))/*/bin) $(GO_TEST) ./collector/python
 
 test-slurm-next: go-version
 	@scripts/install-packages roots

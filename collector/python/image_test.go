@@ -156,7 +156,8 @@ func TestWhatDoesNotFitTogetherIsAnError(t *testing.T) {
 }
 
 func TestOnlyAnUnknownVersionIsFinal(t *testing.T) {
-	for version, want := range map[uint64]string{0x030812f0: "3.8.18", 0x036300f0: "3.99.0", 0x040d00f0: "4.13.0", 0x030f00b1: "beta of 3.15"} {
+	unknown := map[uint64]string{0x030812f0: "3.8.18", 0x036300f0: "3.99.0", 0x040d00f0: "4.13.0", 0x030f00b1: "beta of 3.15"}
+	for version, want := range unknown {
 		m := newImage(t, 15)
 		m.set(atVersion, version)
 		if _, err := Attach(m, imageSymbols()); !errors.Is(err, ErrUnknownVersion) || !strings.Contains(err.Error(), want) {

@@ -103,9 +103,12 @@ func publishedLayout(offsets record, minor int, s sections) (l layout, isSound b
 		interpreters: word(5),
 		interpreter:  interpreterLayout{next: word(8), threads: word(9)},
 		thread:       threadLayout{next: near(s.thread + 2), frame: near(s.thread + 4), id: near(s.threadID)},
-		frame:        frameLayout{previous: near(s.frame + 1), code: near(s.frame + 2), instruction: near(s.frame + 3), state: near(s.frame + 5)},
+		frame: frameLayout{
+			previous: near(s.frame + 1), code: near(s.frame + 2), instruction: near(s.frame + 3), state: near(s.frame + 5),
+		},
 		code: codeLayout{
-			file: near(s.code + 1), name: near(s.code + 3), lines: near(s.code + 4), firstLine: near(s.code + 5), instructions: near(s.code + 9),
+			file: near(s.code + 1), name: near(s.code + 3), lines: near(s.code + 4),
+			firstLine: near(s.code + 5), instructions: near(s.code + 9),
 		},
 		object: objectLayout{kind: near(s.object + 1), size: near(s.bytes + 1), bytes: near(s.bytes + 2)},
 		text:   textLayout{state: near(s.text + 1), length: near(s.text + 2), kindShift: 2, ascii: near(s.text + 3)},

@@ -257,6 +257,12 @@ func TestLinesAreThoseThatPythonFinds(t *testing.T) {
 	})
 }
 
+func cpuTime(b *testing.B) int64 {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
 func BenchmarkStack(b *testing.B) {
 	for _, python := range pythons(b) {
 		for _, name := range []string{"sleep", "coroutines", "recursion", "stranger"} {
@@ -264,10 +270,12 @@ func BenchmarkStack(b *testing.B) {
 				s := startScene(b, python, name, "main")
 				frames := s.await(b)
 				s.reads = 0
+				before := cpuTime(b)
 				for b.Loop() {
 					_, err := s.stack()
 					check(b, err)
 				}
+				b.ReportMetric(float64(cpuTime(b)-before)/float64(b.N), "cpu-ns/op")
 				b.ReportMetric(float64(len(frames)), "frames")
 				b.ReportMetric(float64(s.reads)/float64(b.N), "reads/op")
 			})
