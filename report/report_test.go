@@ -193,6 +193,17 @@ func TestAnArrayIsNotHealthyWithAnUnseenTask(t *testing.T) {
 	}
 }
 
+func TestAnArrayWithoutMPIHasItsSplit(t *testing.T) {
+	task := centre.Record{
+		DisplayID: "9_1", State: "COMPLETED", End: 600, TopFinding: string(summary.Healthy), Sums: centre.Sums{CoreSeconds: 600},
+	}
+	task.Ledger.Sampled, task.Ledger.Shares.Compute, task.Ledger.Shares.IO = true, 0.96, 0.04
+	mail := job.ForArray(centre.ArrayOf([]centre.Record{task}, nil), jobOf("melt", 4))
+	if !strings.HasSuffix(mail.Verdict, "is healthy: it spent 96% of its time computing") || len(mail.Split.Parts) != 2 {
+		t.Errorf("%q, %+v", mail.Verdict, mail.Split)
+	}
+}
+
 func TestOnlyThreeFindingsLead(t *testing.T) {
 	figures := jobOf("melt", 8)
 	figures.Findings = append(figures.Findings, summary.Finding{ID: findings.BusyPolling, Evidence: findings.Polling{}})

@@ -77,6 +77,7 @@ func Run(ctx context.Context, settings *config.Config, log *slog.Logger) error {
 	repeat("arrays", poll, nil, (&arrayCloser{task: shared.named("arrays")}).round)
 	repeat("mail", poll, shared.mailDue, sender.round)
 	repeat("records", poll, nil, shared.named("records").catchingUp())
+	repeat("ledgers", poll, nil, shared.named("ledgers").fillingLedgers())
 	repeat("retention", retentionPause, nil, shared.named("retention").retain)
 	repeat("usage", query.UsagePause, nil, queries.KeepUsage)
 	<-ctx.Done()

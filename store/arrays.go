@@ -46,7 +46,7 @@ func (s *Store) Digest(ctx context.Context, carrier Run, tasks []Run) error {
 }
 
 // MailedRecords returns the records that a run's mail is about, by start: its own, or those of its digest.
-// Of their Details they have only the times.
+// Of their Details they have only the suspension.
 func (s *Store) MailedRecords(ctx context.Context, run Run) (records []centre.Record, err error) {
 	column := "id"
 	if run.DigestID != 0 {
@@ -57,7 +57,7 @@ func (s *Store) MailedRecords(ctx context.Context, run Run) (records []centre.Re
 	err = s.stream(ctx, append(recordFields(&record), &packed), func() error {
 		record.Details = centre.Details{}
 		if details, err := unpackDetails(packed); err == nil { // else the record's sums still make a mail
-			record.Details.Time, record.Details.SuspendedSeconds = details.Time, details.SuspendedSeconds
+			record.Details.SuspendedSeconds = details.SuspendedSeconds
 		}
 		records = append(records, record)
 		return nil

@@ -20,6 +20,7 @@ import (
 var namesNoJob = []string{
 	"commprof.commprof_schema_version", "commprof.commprof_heartbeat", "commprof_live.commprof_heartbeat", "commprof.commprof_usage_day",
 	"commprof.commprof_search", "commprof.commprof_feed", "commprof.commprof_deleted", "commprof.commprof_switched_off",
+	"commprof.commprof_ledger_progress",
 }
 
 // contents gives the rows of every table, and the archive's files.

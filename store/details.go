@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"strings"
 
 	"commprof/analysis/centre"
 	"commprof/analysis/ledger"
@@ -30,17 +29,11 @@ func packDetails(d centre.Details) []byte {
 	data = packList(packFlag(data, d.Fabric), d.Troubles, func(data []byte, t centre.Trouble) []byte {
 		return binary.AppendUvarint(packFlag(packText(data, t.Node), t.Slow), t.FabricErrors)
 	})
-	if d.Time.CoreSeconds == 0 {
+	if d.SuspendedSeconds == 0 {
 		return data
 	}
-	// The ledger is a tail, so that a record without one still reads, and an older server passes over it.
-	shares := d.Time.Shares.All()
-	data = packText(packFloat(data, d.Time.CoreSeconds), string(d.Time.WaitSource))
-	data = packList(data, shares[:], func(data []byte, share *float64) []byte { return packFloat(data, *share) })
-	if d.SuspendedSeconds > 0 {
-		data = packFloat(data, d.SuspendedSeconds)
-	}
-	return data
+	// Schemas 9 and 10 kept the ledger here, before the suspension. Its place stays, empty.
+	return packFloat(binary.AppendUvarint(packText(packFloat(data, 0), ""), 0), d.SuspendedSeconds)
 }
 
 func packList[Item any](data []byte, items []Item, pack func([]byte, Item) []byte) []byte {
@@ -66,10 +59,23 @@ func packFloat(data []byte, value float64) []byte {
 	return binary.LittleEndian.AppendUint64(data, math.Float64bits(value))
 }
 
-func unpackDetails(data string) (d centre.Details, err error) {
+func unpackDetails(data string) (centre.Details, error) {
+	d, _, err := unpackWithLedger(data)
+	return d, err
+}
+
+// packedLedger is empty unless the details are whole, and from a schema that kept the ledger in them.
+func packedLedger(data string) centre.Ledger {
+	if _, spent, err := unpackWithLedger(data); err == nil {
+		return centre.LedgerOf(spent)
+	}
+	return centre.Ledger{}
+}
+
+func unpackWithLedger(data string) (d centre.Details, spent ledger.Time, err error) {
 	u := &unpacker{rest: data}
 	if u.number() != detailsFormat {
-		return d, ErrBadRecord
+		return d, spent, ErrBadRecord
 	}
 	d.Losses = unpackList(u, func() centre.Loss { return centre.Loss{Finding: u.text(), CoreSeconds: u.float()} })
 	d.Functions = unpackList(u, func() centre.Function { return centre.Function{Name: u.text(), Calls: u.number(), Seconds: u.float()} })
@@ -79,20 +85,16 @@ func unpackDetails(data string) (d centre.Details, err error) {
 		return centre.Trouble{Node: u.text(), Slow: u.number() != 0, FabricErrors: u.number()}
 	})
 	if u.rest != "" {
-		d.Time.CoreSeconds, d.Time.WaitSource = u.float(), ledger.Source(strings.Clone(u.text()))
-		shares := d.Time.Shares.All()
-		for i := range u.length() {
-			if i < len(shares) {
-				*shares[i] = u.float()
-			} else {
-				d.Time.Shares.Unknown += u.float() // a newer commprof's bucket
-			}
+		spent.CoreSeconds, spent.WaitSource = u.float(), ledger.Source(u.text())
+		shares := spent.Shares.All()
+		for _, share := range shares[:min(u.length(), len(shares))] {
+			*share = u.float()
 		}
 	}
 	if u.rest != "" {
 		d.SuspendedSeconds = u.float()
 	}
-	return d, u.err
+	return d, spent, u.err
 }
 
 // unpacker gives zeros from its first error on. Its texts share the memory of the whole.

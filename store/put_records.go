@@ -70,10 +70,15 @@ func dayOf(record *centre.Record) clusterDay {
 	return clusterDay{record.Cluster, centre.DayOf(time.Unix(record.End, 0)).Unix()}
 }
 
+// dayChanges tells an export to write a day again.
+const (
+	dayChanges      = "changed = GREATEST(changed + 1, " + nowMicroseconds + ")"
+	nowMicroseconds = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
+)
+
 func (t *transaction) countInDay(day clusterDay, records int) {
-	const now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
-	t.exec("INSERT INTO commprof_record_day (cluster, day, records, changed) VALUES (?, ?, ?, "+now+`)
-		ON DUPLICATE KEY UPDATE records = records + ?, changed = GREATEST(changed + 1, `+now+")", day.cluster, day.start, records, records)
+	t.exec("INSERT INTO commprof_record_day (cluster, day, records, changed) VALUES (?, ?, ?, "+nowMicroseconds+`)
+		ON DUPLICATE KEY UPDATE records = records + ?, `+dayChanges, day.cluster, day.start, records, records)
 }
 
 // runsPerWindow bounds what one query reads of commprof_run.

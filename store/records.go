@@ -11,16 +11,32 @@ import (
 const recordColumns = `cluster, end_time, job_id, start_time, display_id, state, uid, user_name, account, partition_name,
 	application, mpi_library, pattern, top_finding, jobs, mpi_jobs, incomplete_jobs, ranks, core_seconds, judged_core_seconds,
 	lost_core_seconds, rank_seconds, mpi_seconds, wait_seconds, point_to_point_seconds, collective_seconds, io_seconds,
-	useful_seconds, slowest_seconds, span_seconds, bytes_sent, messages, message_bytes, instructions, cycles, flops, flop_seconds`
+	useful_seconds, slowest_seconds, span_seconds, bytes_sent, messages, message_bytes, instructions, cycles, flops, flop_seconds,
+	` + ledgerColumns
+
+// ledgerColumns are in the order of ledgerFields.
+const (
+	ledgerColumns = "sampled, wait_source, " + shareColumns
+	shareColumns  = `compute_share, mpi_wait_share, mpi_transfer_share, mpi_startup_share, thread_wait_share,
+	io_share, asleep_share, queued_share, unused_share, unknown_share`
+)
 
 func recordFields(r *centre.Record) []any {
-	return []any{
+	return append([]any{
 		&r.Cluster, &r.End, &r.JobID, &r.Start, &r.DisplayID, &r.State, &r.UID, &r.User, &r.Account, &r.Partition,
 		&r.Application, &r.Library, &r.Pattern, &r.TopFinding, &r.Jobs, &r.MPIJobs,
 		&r.IncompleteJobs, &r.Ranks, &r.CoreSeconds, &r.JudgedCoreSeconds,
 		&r.LostCoreSeconds, &r.RankSeconds, &r.MPISeconds, &r.WaitSeconds, &r.PointToPointSeconds, &r.CollectiveSeconds, &r.IOSeconds,
 		&r.UsefulSeconds, &r.SlowestSeconds, &r.SpanSeconds, &r.BytesSent, &r.Messages,
 		&r.MessageBytes, &r.Instructions, &r.Cycles, &r.Flops, &r.FlopSeconds,
+	}, ledgerFields(&r.Ledger)...)
+}
+
+func ledgerFields(l *centre.Ledger) []any {
+	b := &l.Shares
+	return []any{
+		&l.Sampled, (*string)(&l.WaitSource), &b.Compute, &b.MPIWait, &b.MPITransfer, &b.MPIStartup, &b.ThreadWait,
+		&b.IO, &b.Asleep, &b.Queued, &b.Unused, &b.Unknown,
 	}
 }
 

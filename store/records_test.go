@@ -24,6 +24,7 @@ func TestRecordsComeBackAsStored(t *testing.T) {
 	_, db := database.Start(t)
 	year := database.Year()
 	want := slices.Collect(database.Records(3000, year))
+	want[1].Details.SuspendedSeconds = 40
 	want[0].Application, want[0].Details.Troubles = "'; DROP TABLE commprof_record; -- 😀",
 		[]centre.Trouble{{Node: "n", Slow: true}, {Node: "N", FabricErrors: 1 << 63}}
 	check(t, db.AddRecords(t.Context(), append(slices.Clone(want), centre.Record{Cluster: "other", End: year.From.Unix()})))

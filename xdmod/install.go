@@ -1,6 +1,7 @@
 package xdmod
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ func (s Site) Install(ctx context.Context) error {
 	return c.run(ctx, s,
 		func() { c.err = s.place(shipped, definitions, pipelines) },
 		c.createTables,
+		func() { c.forgetFilesIfFieldsChange(shipped) },
 		func() { c.err = s.place(shipped, realmFiles) },
 		c.configureAccess,
 		c.checkRealm,
@@ -64,6 +66,15 @@ func (s Site) Uninstall(ctx context.Context, dropData bool) (Uninstalled, error)
 func (t *tools) createTables() {
 	t.pipeline("bootstrap")
 	t.pipeline("aggregate") // makes its own tables
+}
+
+// forgetFilesIfFieldsChange has the next ingest read the whole feed. The earlier module may have loaded files that already had
+// the new fields, and XDMoD passes over fields that it does not know.
+func (c *change) forgetFilesIfFieldsChange(shipped files) {
+	const fields = "etl/etl_tables.d/mpicomm/staging.json"
+	if c.hadSchema && !bytes.Equal(c.before[fields], shipped[fields]) {
+		c.query("DELETE FROM " + schema + ".loaded_file")
+	}
 }
 
 // checkRealm is needed because acl-config leaves a realm out without a word.

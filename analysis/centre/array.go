@@ -9,6 +9,7 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
+	"commprof/internal/stats"
 	"commprof/profile"
 )
 
@@ -19,6 +20,7 @@ type Array struct {
 	Unheard       []string // tasks that ran and have none
 	Sums          Sums     // over every run, also those before a requeue, as is the next
 	Time          ledger.Time
+	SampledShare  float64 // of the Time
 	MedianSeconds float64 // of the tasks that completed, or of all if none did
 	Findings      []TaskFinding
 	Healthy       int       // tasks
@@ -26,6 +28,9 @@ type Array struct {
 	Outliers      []Outlier // the gravest first
 	Shown         Record    // the task whose report says most
 }
+
+// IsMeasured is false if no task had MPI or was sampled.
+func (a *Array) IsMeasured() bool { return a.Sums.MPIJobs > 0 || a.Time.Sampled }
 
 // TaskFinding is the top finding of some tasks, and all that those tasks lost. The largest loss comes first.
 type TaskFinding struct {
@@ -75,11 +80,14 @@ func IsMaterial(records []Record, leastRunTime time.Duration, leastLostCoreHours
 func ArrayOf(records []Record, unheard []string) *Array {
 	array := &Array{ID: profile.ArrayOf(records[0].DisplayID)}
 	latest := map[string]Record{}
+	var buckets bucketSums
 	for i := range records {
+		buckets.add(new(bucketSumsOf(records[i].Time())))
 		array.Sums.Add(&records[i].Sums)
 		array.Time.Add(records[i].Time())
 		latest[records[i].DisplayID] = records[i]
 	}
+	array.SampledShare = stats.ShareOf(buckets.sampled, array.Time.CoreSeconds)
 	for _, task := range slices.Compact(slices.SortedFunc(slices.Values(unheard), byTaskNumber)) {
 		if _, has := latest[task]; !has {
 			array.Unheard = append(array.Unheard, task)
@@ -123,13 +131,13 @@ func findingsOf(tasks []Record) []TaskFinding {
 	})
 }
 
-// mostTelling is the task that lost most to the leading finding, or else an outlier that used MPI, or else a usual task.
+// mostTelling is the task that lost most to the leading finding, or else an outlier that was measured, or else a usual task.
 func (a *Array) mostTelling(tasks []Record) Record {
 	if len(a.Findings) > 0 {
 		affected := slices.DeleteFunc(slices.Clone(tasks), func(task Record) bool { return task.TopFinding != a.Findings[0].ID })
 		return slices.MaxFunc(affected, func(x, y Record) int { return cmp.Compare(x.LostCoreSeconds, y.LostCoreSeconds) })
 	}
-	if at := slices.IndexFunc(a.Outliers, func(outlier Outlier) bool { return outlier.MPIJobs > 0 }); at >= 0 {
+	if at := slices.IndexFunc(a.Outliers, func(outlier Outlier) bool { return outlier.MPIJobs > 0 || outlier.Ledger.Sampled }); at >= 0 {
 		return a.Outliers[at].Record
 	}
 	distance := func(task Record) float64 { return math.Abs(task.Seconds() - a.MedianSeconds) }

@@ -5,14 +5,12 @@ import (
 	"slices"
 
 	"commprof/analysis/findings"
-	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 )
 
-// Details are a job's ledger and its lists.
+// Details are a job's lists.
 type Details struct {
-	Time      ledger.Time // empty in a record that an older commprof made
-	Losses    []Loss      // largest first
+	Losses    []Loss // largest first
 	Functions []Function
 	Libraries []string
 	Bindings  []string
@@ -44,8 +42,7 @@ type Trouble struct {
 }
 
 func detailsOf(report *summary.Report, rules Rules) Details {
-	d := Details{Time: report.Time, SuspendedSeconds: report.Job.SuspendedSeconds}
-	d.Time.Parts, d.Time.Timeline = ledger.Parts{}, nil // they are not stored
+	d := Details{SuspendedSeconds: report.Job.SuspendedSeconds}
 	for _, finding := range report.Findings {
 		d.Losses = append(d.Losses, Loss{finding.ID, finding.LostCoreHours * 3600})
 	}

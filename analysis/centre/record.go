@@ -16,20 +16,22 @@ type Record struct {
 	Account   string `json:"account"`
 	Partition string `json:"partition"`
 
-	// Of the main run. None is empty.
+	// Of the main run. None is empty. Without MPI, the application is the heaviest program.
 	Application string `json:"application"`
 	Library     string `json:"library"`
 	Pattern     string `json:"pattern"`
 	TopFinding  string `json:"top_finding"` // an id, or else the job's health
 
 	Sums
+	Ledger  Ledger  `json:"-"`
 	Details Details `json:"-"`
 }
 
 // Time is the job's ledger. A record without one is taken to have had a core for each rank, as far as the allocation goes.
+// The view commprof_jobs makes the same estimate.
 func (r *Record) Time() ledger.Time {
-	if r.Details.Time.CoreSeconds > 0 {
-		return r.Details.Time
+	if kept := &r.Ledger; kept.Shares != (ledger.Buckets{}) {
+		return ledger.Time{CoreSeconds: r.CoreSeconds, Shares: kept.Shares, WaitSource: kept.WaitSource, Sampled: kept.Sampled}
 	}
 	t := ledger.TimeOf(r.CoreSeconds,
 		ledger.RankTime{RankSeconds: r.RankSeconds, MPISeconds: r.MPISeconds, WaitSeconds: r.WaitSeconds}.Divided())

@@ -32,7 +32,7 @@ func Bare(job profile.Job) Record {
 // Reduce makes a job's record from its profile and the report on it.
 func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, error) {
 	record := Bare(p.Job)
-	record.CoreSeconds, record.Details = report.Time.CoreSeconds, detailsOf(report, rules)
+	record.CoreSeconds, record.Ledger, record.Details = report.Time.CoreSeconds, LedgerOf(report.Time), detailsOf(report, rules)
 	for i := range report.Worlds {
 		record.Add(sumsOf(&report.Worlds[i]))
 	}
@@ -44,6 +44,8 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 		main := &report.Worlds[report.Main]
 		record.Application = label(program.Application(p.Worlds[report.Main], rules.Applications))
 		record.Library, record.Pattern = label(main.Library), patternOf(main)
+	} else if name := heaviestProgram(p); name != "" {
+		record.Application = label(program.Application(&profile.World{Program: name}, rules.Applications))
 	}
 	if !report.Complete {
 		record.IncompleteJobs = 1
@@ -63,6 +65,17 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 		return Record{}, errors.New("its figures are negative or beyond all measure")
 	}
 	return record, nil
+}
+
+// heaviestProgram passes over the processes that have no name.
+func heaviestProgram(p *profile.Profile) string {
+	samples, _ := profile.Find[profile.Samples](p)
+	for _, found := range samples.Programs {
+		if found.Name != "" {
+			return found.Name
+		}
+	}
+	return ""
 }
 
 // patternOf leaves sizes out, so that like jobs share a name. Part of a matrix has no pattern.

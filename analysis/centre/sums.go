@@ -62,10 +62,23 @@ type Figures struct {
 	MeanMessageBytes *float64 `json:"mean_message_bytes"`
 	IPC              *float64 `json:"ipc"`
 	FlopRate         *float64 `json:"flops_per_rank_second"`
+
+	BucketShares
 }
 
-// Figures divides the sums.
-func (s *Sums) Figures() Figures {
+// totals are all that is summed of some jobs.
+type totals struct {
+	Sums
+	buckets bucketSums
+}
+
+func (s *totals) add(other *totals) {
+	s.Add(&other.Sums)
+	s.buckets.add(&other.buckets)
+}
+
+// figures divides the sums.
+func (s *totals) figures() Figures {
 	f := Figures{
 		Jobs: s.Jobs, MPIJobs: s.MPIJobs, IncompleteJobs: s.IncompleteJobs, CoreHours: hours(s.CoreSeconds),
 		JudgedCoreHours: hours(s.JudgedCoreSeconds), LostShare: share(s.LostCoreSeconds, s.JudgedCoreSeconds),
@@ -74,6 +87,7 @@ func (s *Sums) Figures() Figures {
 		IOShare:     share(s.IOSeconds, s.RankSeconds),
 		LoadBalance: share(s.UsefulSeconds, s.SlowestSeconds), ParallelEfficiency: share(s.UsefulSeconds, s.SpanSeconds),
 		MessageRate: stats.Ratio(s.Messages, s.RankSeconds), MeanMessageBytes: stats.Ratio(s.MessageBytes, s.Messages),
+		BucketShares: s.buckets.shares(s.CoreSeconds),
 	}
 	if s.JudgedCoreSeconds > 0 {
 		f.LostCoreHours = new(hours(s.LostCoreSeconds))

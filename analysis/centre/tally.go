@@ -13,11 +13,11 @@ import (
 // Tally sums records as they stream by. Its memory grows with the names in them, not with their number.
 type Tally struct {
 	query                          Query
-	total                          Sums
+	total                          totals
 	time                           ledger.Time
 	mpiCoreSeconds                 float64
-	groups, findings               table[string, Sums]
-	days                           table[int64, Sums]
+	groups, findings               table[string, totals]
+	days                           table[int64, totals]
 	functions, libraries, bindings table[string, useSums]
 	nodes                          table[string, nodeSums]
 	allJobs, fabricSeen            bool
@@ -43,19 +43,21 @@ func NewTally(query Query, allJobs bool) *Tally { return &Tally{query: query, al
 // Add counts one job.
 func (t *Tally) Add(r *Record) {
 	day := DayOf(time.Unix(r.End, 0)).Unix()
-	t.total.Add(&r.Sums)
-	t.time.Add(r.Time())
-	t.days.at(day).Add(&r.Sums)
+	spent := r.Time()
+	job := totals{r.Sums, bucketSumsOf(spent)}
+	t.total.add(&job)
+	t.time.Add(spent)
+	t.days.at(day).add(&job)
 	if t.query.By != ByFinding {
-		t.groups.at(r.nameBy(t.query.By)).Add(&r.Sums)
+		t.groups.at(r.nameBy(t.query.By)).add(&job)
 	}
 	for _, loss := range r.Details.Losses {
-		alone := r.Sums
+		alone := job
 		alone.LostCoreSeconds = loss.CoreSeconds
-		t.findings.at(loss.Finding).Add(&alone)
+		t.findings.at(loss.Finding).add(&alone)
 	}
 	if len(r.Details.Losses) == 0 {
-		t.findings.at(r.TopFinding).Add(&r.Sums)
+		t.findings.at(r.TopFinding).add(&job)
 	}
 	if r.MPIJobs > 0 {
 		t.addToCensus(r)
@@ -85,7 +87,7 @@ func (r *Record) nameBy(by Dimension) string {
 // Summary divides the sums and ranks them.
 func (t *Tally) Summary() *Summary {
 	s := &Summary{
-		Schema: Schema, Query: t.query, AllJobs: t.allJobs, Total: t.total.Figures(), Time: t.time,
+		Schema: Schema, Query: t.query, AllJobs: t.allJobs, Total: t.total.figures(), Time: t.time,
 		Groups: ranked(t.groups), Findings: ranked(t.findings), Days: []DayFigures{}, NotMeasured: []Note{},
 		Functions: t.functionUses(), Libraries: t.uses(t.libraries), Bindings: t.uses(t.bindings),
 	}
@@ -93,7 +95,7 @@ func (t *Tally) Summary() *Summary {
 		s.Groups = s.Findings
 	}
 	for _, day := range slices.Sorted(maps.Keys(t.days)) {
-		s.Days = append(s.Days, DayFigures{time.Unix(day, 0).UTC(), t.days[day].Figures()})
+		s.Days = append(s.Days, DayFigures{time.Unix(day, 0).UTC(), t.days[day].figures()})
 	}
 	if s.AllJobs {
 		s.Health = t.health()
@@ -101,13 +103,13 @@ func (t *Tally) Summary() *Summary {
 	return s
 }
 
-func ranked(sums table[string, Sums]) []Group {
+func ranked(sums table[string, totals]) []Group {
 	groups := make([]Group, 0, len(sums))
 	for _, name := range slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
 		return cmp.Or(cmp.Compare(sums[b].LostCoreSeconds, sums[a].LostCoreSeconds),
 			cmp.Compare(sums[b].CoreSeconds, sums[a].CoreSeconds), cmp.Compare(a, b))
 	}) {
-		groups = append(groups, Group{name, sums[name].Figures()})
+		groups = append(groups, Group{name, sums[name].figures()})
 	}
 	return groups
 }

@@ -9,6 +9,7 @@ import (
 
 	"commprof/analysis"
 	"commprof/analysis/findings"
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/internal/config"
 	"commprof/profile"
@@ -99,6 +100,27 @@ func TestOddJobsBendNothing(t *testing.T) {
 	}
 	if none := summaryOf(ByUser, reduced(t, serial)).Total; none.MPIShare != nil || none.BytesSent != nil || none.LostCoreHours != nil {
 		t.Errorf("a job without MPI has %+v", none)
+	}
+}
+
+func TestASampledJobWithoutMPICounts(t *testing.T) {
+	p := jobOf("", 0, 0)
+	p.Worlds = nil
+	report := summary.Of(p)
+	report.Time.Sampled, report.Time.Shares = true, ledger.Buckets{Compute: 0.25, Asleep: 0.75}
+	report.Ledger.Time = report.Time
+	p.Add(profile.Samples{Programs: []profile.Program{{CPU: 30}, {Name: "gmx", CPU: 15}, {Name: "gzip", CPU: 5}}})
+	sampled, err := Reduce(p, report, Rules{})
+	if err != nil || sampled.Application != "GROMACS" || sampled.JudgedCoreSeconds != 200 || sampled.MPIJobs != 0 {
+		t.Fatalf("%+v, %v", sampled, err)
+	}
+	s := summaryOf(ByApplication, sampled, reduced(t, jobOf("old", 1, 1)))
+	near(t, "the share asleep", s.Total.Asleep, 0.375)
+	near(t, "the share sampled", s.Total.Sampled, 0.5)
+	near(t, "the sum of the shares", new(s.Total.Buckets().Sum()), 1)
+	near(t, "the sampled job's share in I/O", s.Groups[0].IO, 0)
+	if old := s.Groups[1]; old.Name != "old" || old.Asleep != nil || old.IO != nil || old.ThreadWait != nil || old.Queued != nil {
+		t.Errorf("a job that was not sampled has %+v", old)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"html"
 	"math"
@@ -72,7 +71,7 @@ func TestEveryOutputHasTheLedgersFigures(t *testing.T) {
 	for i, j := range jobs(t) {
 		t.Run(j.name, func(t *testing.T) {
 			s := &stored{job: j, T: t, db: db, settings: settings, id: uint32(i + 1)}
-			s.store()
+			s.store(func(*summary.Report) {})
 			s.checkJSON()
 			s.checkPages()
 			s.checkExport()
@@ -80,11 +79,12 @@ func TestEveryOutputHasTheLedgersFigures(t *testing.T) {
 			s.checkSummary()
 			s.checkViews()
 			s.checkFeed()
+			s.checkCentre()
 		})
 	}
 }
 
-func (s *stored) store() {
+func (s *stored) store(amend func(*summary.Report)) {
 	start := s.worlds[0].Start
 	p := &profile.Profile{Worlds: s.worlds, Job: profile.Job{
 		Cluster: database.Cluster, ID: s.id, DisplayID: fmt.Sprint(s.id), UID: s.id, State: "COMPLETED",
@@ -92,6 +92,7 @@ func (s *stored) store() {
 	}}
 	s.period = centre.Period{From: centre.DayOf(start), Before: centre.DayOf(start).Add(centre.Day)}
 	s.report = analysis.Of(p, s.settings.Advice)
+	amend(s.report)
 	record, err := centre.Reduce(p, s.report, centre.Rules{})
 	check(s.T, err)
 	data, err := p.Encode()
@@ -222,10 +223,14 @@ func (s *stored) checkListing() {
 	near(s.T, "jobs: lost_share", *listed[0].LostShare, s.lost/s.core.Sum())
 }
 
-func (s *stored) checkSummary() {
+func (s *stored) summed() *centre.Summary {
 	tally := centre.NewTally(centre.Query{Period: s.period, By: centre.ByUser}, false)
 	check(s.T, s.db.EachDetailedRecord(s.Context(), s.sight(), s.period, tally.Add))
-	summed := tally.Summary()
+	return tally.Summary()
+}
+
+func (s *stored) checkSummary() {
+	summed := s.summed()
 	s.checkTime("summary", summed.Time)
 	all := s.ranks.RankSeconds
 	s.checkRankTime("summary", all, *summed.Total.MPIShare*all, *summed.Total.WaitShare*all)
@@ -250,14 +255,17 @@ func (s *stored) checkViews() {
 	near(s.T, "commprof_losses", losses*3600, s.lost)
 }
 
-func (s *stored) checkFeed() {
+func (s *stored) feedLine() []byte {
 	folder := s.TempDir()
 	result, err := feed.Export{Source: s.db, Cluster: database.Cluster, Resource: "r", Folder: folder}.Run(s.Context())
 	check(s.T, err)
 	content, err := os.ReadFile(filepath.Join(folder, result.Written[0].Name))
 	check(s.T, err)
-	var line feed.Line
-	check(s.T, json.Unmarshal(slices.Collect(bytes.Lines(content))[s.id-1], &line))
+	return slices.Collect(bytes.Lines(content))[s.id-1]
+}
+
+func (s *stored) checkFeed() {
+	line := decoded[feed.Line](s.T, s.feedLine())
 	s.checkRankTime("the feed", line.RankSeconds, line.MPISeconds, line.WaitSeconds)
 	near(s.T, "the feed: core_seconds", line.CoreSeconds, s.core.Sum())
 	near(s.T, "the feed: the share lost", line.LostCoreSeconds/line.JudgedCoreSeconds, s.lost/s.core.Sum())

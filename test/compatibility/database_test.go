@@ -210,9 +210,10 @@ func (s site) serve() {
 	server.Env = append(server.Environ(), s.shell.Environment...)
 	rig.Check(s.T, server.Start())
 	s.Cleanup(func() { _ = server.Wait() })
-	s.eventually("the server answers, and each run has its record", func() bool {
+	s.eventually("the server answers, and each run has its record and its ledger", func() bool {
 		return s.shell.Run(rig.Commprof(), "jobs").Status == 0 &&
-			len(s.rows("SELECT 1 FROM commprof_record")) == len(s.rows("SELECT 1 FROM commprof_run"))
+			len(s.rows("SELECT 1 FROM commprof_record")) == len(s.rows("SELECT 1 FROM commprof_run")) &&
+			len(s.rows("SELECT 1 FROM commprof_ledger_progress WHERE ended_before = 0")) > 0
 	})
 }
 
@@ -227,8 +228,14 @@ func (s site) answers(f fixture) {
 	for _, path := range glob(s.T, f.path("answers/report-*")) {
 		old := read(s.T, path)
 		report := rig.ParseReport(s.T, string(old))
-		checkKept(s.T, filepath.Base(path), old, s.commprof("report", report.Job.DisplayID, "--format", "json"), judgements)
+		now := s.commprof("report", report.Job.DisplayID, "--format", "json")
+		checkKept(s.T, filepath.Base(path), old, now, judgements)
 		s.checkListed(listing, report)
+		if f.schema < 10 { // its records had no ledger
+			s.checkDivided(report.Job.ID, now)
+		} else {
+			s.checkDivided(report.Job.ID, old)
+		}
 		want.Jobs, want.MPIJobs = want.Jobs+1, want.MPIJobs+uint64(min(len(report.Worlds), 1))
 		want.CoreHours += float64(report.Job.CPUs) * report.Job.End.Sub(report.Job.Start).Hours()
 		for _, world := range report.Worlds {
@@ -257,6 +264,21 @@ func (s site) answers(f fixture) {
 		s.Errorf("%d jobs are listed, and the summary is not %+v with %v bytes:\n%s", len(listing.Jobs), want, sent, summed)
 	}
 	checkAnswer("answers/summary.json.gz", summed)
+}
+
+// checkDivided holds the view's buckets against a report's, with no rebuild.
+func (s site) checkDivided(job uint32, report []byte) {
+	var now struct {
+		Time struct{ Shares map[string]float64 }
+	}
+	rig.Check(s.T, json.Unmarshal(report, &now))
+	for bucket, share := range now.Time.Shares {
+		query := fmt.Sprintf("SELECT ABS(COALESCE(%s_core_seconds, 0) - %g * core_seconds) < 1e-6 FROM commprof_jobs WHERE job_id = %d",
+			bucket, share, job)
+		if !slices.Equal(s.rows(query), []string{"1"}) {
+			s.Errorf("job %d has %v in %s by its report, and not by the view", job, share, bucket)
+		}
+	}
 }
 
 func (s site) checkListed(listing centre.Listing, report rig.Report) {

@@ -13,6 +13,7 @@ import (
 
 	"commprof/analysis/centre"
 	"commprof/analysis/findings"
+	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/store"
 )
@@ -54,7 +55,8 @@ func Records(jobs int, period centre.Period) iter.Seq[centre.Record] {
 		}
 		from, length := period.From.Unix(), period.Before.Unix()-period.From.Unix()
 		for i := range jobs {
-			if !yield(in.job(uint32(i+1), from+int64(i)*length/int64(jobs))) {
+			record := in.job(uint32(i+1), from+int64(i)*length/int64(jobs))
+			if divide(&record, float64(i)/float64(jobs)); !yield(record) {
 				return
 			}
 		}
@@ -142,6 +144,28 @@ func (in inventor) measure(r *centre.Record, ranks int, inMPI float64) {
 	if r.Partition == "standard" {
 		r.Flops, r.FlopSeconds = new(r.UsefulSeconds*6e9*in.Float64()), new(r.RankSeconds)
 	}
+}
+
+// divide gives a job its ledger, by how far the period has come. The first jobs have none, and then ever more nodes sample.
+func divide(r *centre.Record, progress float64) {
+	if progress < 0.2 {
+		return
+	}
+	spent := r.Time()
+	shares := &spent.Shares
+	if r.MPIJobs > 0 {
+		shares.MPIStartup, shares.Unknown = shares.Unknown/2, shares.Unknown/2
+	}
+	if spent.Sampled = progress > 0.4+0.03*float64(r.JobID%11); spent.Sampled {
+		if r.MPIJobs == 0 {
+			r.Application, *shares = pick("bwa,train.py,gaussian", int(r.UID)), ledger.Buckets{Compute: 1}
+		}
+		for i, share := range []*float64{&shares.ThreadWait, &shares.IO, &shares.Asleep, &shares.Queued, &shares.Unused} {
+			*share = shares.Compute * 0.03 * float64(int(r.UID)*(i+2)%7)
+			shares.Compute -= *share
+		}
+	}
+	r.Ledger = centre.LedgerOf(spent)
 }
 
 // judge gives a few nodes spells of trouble, among others that are slow once by chance.

@@ -55,10 +55,10 @@ func (r release) build(t *testing.T) string {
 	return shell.Folder
 }
 
-// The newest release may have today's schema, so the one before it is run too.
+// The newest release may have today's schema, and the schema before it may never have been released, so three are run.
 func TestNodesOneVersionBehind(t *testing.T) {
 	all := releases(t)
-	for _, r := range all[len(all)-2:] {
+	for _, r := range all[len(all)-3:] {
 		t.Run(r.commit[:7], func(t *testing.T) { olderNode(t, r) })
 	}
 }

@@ -22,9 +22,12 @@ func (c cluster) summaryOn(node string, arguments ...string) (summary centre.Sum
 	return summary
 }
 
+// groupNames leaves out a job without MPI, whose heaviest program may be its shell.
 func groupNames(summary centre.Summary) (names []string) {
 	for _, group := range summary.Groups {
-		names = append(names, group.Name)
+		if group.MPIJobs > 0 {
+			names = append(names, group.Name)
+		}
 	}
 	slices.Sort(names)
 	return names
@@ -59,7 +62,7 @@ func TestSummary(t *testing.T) {
 		}
 	}
 	all := root.summaryOn("head")
-	if got := groupNames(all); !slices.Equal(got, []string{"", "=ring", "climate.py", "ring-openmpi"}) ||
+	if got := groupNames(all); !slices.Equal(got, []string{"=ring", "climate.py", "ring-openmpi"}) ||
 		all.Total.Jobs != 4 || all.Total.MPIJobs != 3 {
 		t.Fatalf("root sees %q: %+v", got, all.Total)
 	}
@@ -82,7 +85,7 @@ func TestSummary(t *testing.T) {
 	c.eventually("staff see the records of earlier jobs", func() bool { return other.summaryOn("node1").Total.Jobs == 4 })
 	c.configure("applications = { Rings = ['*ring*'] }")
 	root.must("commprof", "db", "rebuild")
-	if got := groupNames(root.summaryOn("head")); !slices.Equal(got, []string{"", "Rings", "climate.py"}) {
+	if got := groupNames(root.summaryOn("head")); !slices.Equal(got, []string{"Rings", "climate.py"}) {
 		t.Errorf("after a rebuild, the applications are %q", got)
 	}
 
@@ -130,6 +133,11 @@ func testViews(c cluster) {
 	}
 	if got, _ := read("SELECT COUNT(*), SUM(has_mpi), COUNT(bytes_sent) FROM commprof_jobs"); got != "4\t3\t3" {
 		c.t.Errorf("the view of jobs gave %q", got)
+	}
+	if got, _ := read(`SELECT COUNT(*) FROM commprof_jobs WHERE is_sampled AND ABS(compute_core_seconds + mpi_wait_core_seconds
+		+ mpi_transfer_core_seconds + mpi_startup_core_seconds + thread_wait_core_seconds + io_core_seconds + asleep_core_seconds
+		+ queued_core_seconds + unused_core_seconds + unknown_core_seconds - core_seconds) < 1e-6`); got != "4" {
+		c.t.Errorf("%s jobs were sampled, and have buckets that make up their core time", got)
 	}
 	for statement, want := range map[string]bool{
 		"SELECT * FROM commprof_losses": true, "SELECT * FROM commprof_node_troubles": true, "SELECT * FROM commprof_days": true,

@@ -30,7 +30,7 @@ func TestXDMoD(t *testing.T) {
 		{"a failed install changes nothing", failedInstall}, {"install is repeatable", install},
 		{"a profile waits for its job", lateJob}, {"figures are the reports'", sameFigures}, {"every group-by adds up", groupBys},
 		{"share of all core-hours", share}, {"access", access}, {"Job Viewer", jobViewer},
-		{"a corrected file", correctedFile}, {"a bad file", badFile}, {"rebuild", rebuild},
+		{"an earlier release's feed", earlierFeed}, {"a corrected file", correctedFile}, {"a bad file", badFile}, {"rebuild", rebuild},
 		{"a failed upgrade or uninstall changes nothing", failedChange}, {"uninstall", uninstall},
 	} {
 		if !t.Run(part.name, func(t *testing.T) { part.test(s.in(t), w) }) {
@@ -48,6 +48,8 @@ func reported(jobs []rig.Report) map[string]float64 {
 	sum := map[string]float64{}
 	for _, report := range jobs {
 		sum["core"] += report.CoreHours
+		sum["compute"] += report.CoreHours * report.Time.Shares.Compute
+		sum["startup"] += report.CoreHours * report.Time.Shares.MPIStartup
 		for _, finding := range report.Findings {
 			sum["lost"] += finding.LostCoreHours
 		}
@@ -80,6 +82,7 @@ func reported(jobs []rig.Report) map[string]float64 {
 		"collective_share": 100 * sum["collective"] / sum["rank"], "point_to_point_share": 100 * sum["point to point"] / sum["rank"],
 		"load_balance": 100 * sum["useful"] / sum["slowest"], "parallel_efficiency": 100 * sum["useful"] / sum["span"],
 		"message_rate": sum["messages"] / sum["rank"], "mean_message_size": sum["payload"] / sum["messages"],
+		"compute_core_hours": sum["compute"], "mpi_startup_core_share": 100 * sum["startup"] / sum["core"],
 	}
 }
 
@@ -230,12 +233,30 @@ func editedFeed(s site, w workload, id string, edit func(line string) string) st
 	return folder
 }
 
+// earlierFeed has a line without buckets. Then the module is upgraded from one that had other fields.
+func earlierFeed(s site, w workload) {
+	s.letTimePass()
+	s.ingest(editedFeed(s, w, w.imbalanced, func(line string) string {
+		others, _, _ := strings.Cut(line, `,"compute_core_seconds"`)
+		return others + "}"
+	}))
+	s.figuresBy("application")["losses"].check(s.t, "without buckets", map[string]float64{
+		"profiled_jobs": 1, "sampled_core_share": 0, "compute_core_share": math.NaN(), "asleep_core_hours": math.NaN(),
+	})
+	s.letTimePass()
+	s.shell.Must("sh", "-c", `echo >>"$0"/etl/etl_tables.d/mpicomm/staging.json`, s.Config)
+	s.must("install")
+	if len(s.ingest(w.feed).Loaded) == 0 {
+		s.t.Error("the feed was not read again")
+	}
+	s.total().check(s.t, "after an upgrade", reported(w.reports(everyJob)))
+}
+
 // correctedFile also stands in for hardware counters, which the cluster's machine may lack.
 func correctedFile(s site, w workload) {
 	withEvents := func(events string) func(string) string {
 		return func(line string) string {
-			others, _, _ := strings.Cut(line, `"instructions"`)
-			return others + events + "}"
+			return regexp.MustCompile(`"instructions".*"flop_seconds":[^,]*`).ReplaceAllLiteralString(line, events)
 		}
 	}
 	s.letTimePass()

@@ -21,6 +21,7 @@ type Line struct {
 	TopFinding  string `json:"top_finding"`
 
 	centre.Sums
+	centre.BucketSeconds // files of earlier releases lack them
 }
 
 // LongestName is the width of the module's columns, in characters.
@@ -29,6 +30,7 @@ const LongestName = 128
 func lineOf(resource string, r *centre.Record) Line {
 	return Line{
 		resource, r.JobID, r.Start, harmless(r.Application), harmless(r.Library), harmless(r.Pattern), harmless(r.TopFinding), r.Sums,
+		r.BucketSeconds(),
 	}
 }
 

@@ -37,12 +37,13 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 				someOf(array.Unheard)),
 		}
 	}
-	if array.Unjudged > 0 && array.Sums.MPIJobs > 0 {
+	if array.Unjudged > 0 && array.IsMeasured() {
 		d.Cautions = append(d.Cautions, "Too little was seen of "+words.Counted(array.Unjudged, "task")+
 			" for a verdict. The figures cover only the part that was seen.")
 	}
-	if array.Sums.MPIJobs > 0 {
-		d.Split = Split(array.Time, "These shares are of the "+words.CoreTime(array.Time.CoreSeconds/3600)+" that the tasks held.")
+	if array.IsMeasured() {
+		held := "These shares are of the " + words.CoreTime(array.Time.CoreSeconds/3600) + " that the tasks held."
+		d.Split = Split(array.Time, document.Joined(" ", held, PartlySampled(array.SampledShare)))
 	}
 	if !shown.TooShort {
 		d.Findings = document.First(frontFindings(shown), 1)
@@ -55,10 +56,16 @@ func ForArray(array *centre.Array, shown *summary.Report) *document.Document {
 			words.Grouped(uint64(array.Tasks)), wholeSeconds(array.MedianSeconds))},
 		{Label: "Attached", Value: "the report of task " + task},
 	}
-	if array.Sums.MPIJobs == 0 || shown.UnseenMPI {
+	if !array.IsMeasured() || shown.UnseenMPI {
 		d.Brief.Gaps = briefGaps(shown)
 	}
 	return d
+}
+
+// PartlySampled qualifies the split of several jobs, given the share of their core time that was sampled.
+func PartlySampled(share float64) string {
+	return document.OnlyIf(share > 0 && share < 1, "Only "+words.Percent(share)+" of that time was sampled. In the rest, "+
+		"waiting threads, sleep, waiting for a CPU and I/O outside MPI count as computing or as not seen.")
 }
 
 func arrayName(array *centre.Array, shown *summary.Report) string {
@@ -67,14 +74,17 @@ func arrayName(array *centre.Array, shown *summary.Report) string {
 
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
-	inMPI := mainShare(array.Time)
+	spent, noLoss := mainShare(array.Time), "No loss is large enough to be worth a change."
+	if !array.Time.Sampled {
+		noLoss = "No loss in MPI is large enough to be worth a change."
+	}
 	switch f.Tone = document.Neutral; {
-	case sums.MPIJobs == 0:
+	case !array.IsMeasured():
 		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."
 	case shown.UnseenMPI && len(array.Findings) == 0:
 		f.Verdict, f.Lead = partlySeen, unseenLead
 	case shown.TooShort:
-		f.Verdict, f.Lead = "spent "+inMPI, "Its tasks were too short to judge, so this mail gives only figures."
+		f.Verdict, f.Lead = "spent "+spent, "Its tasks were too short to judge, so this mail gives only figures."
 	case len(array.Findings) > 0:
 		top := array.Findings[0]
 		f.Tone, f.Verdict = document.Bad, fmt.Sprintf("has %s in %s of %s", advice.Title(top.ID),
@@ -82,9 +92,9 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks),
 			words.CoreTime(sums.LostCoreSeconds/3600), percentOf(sums.LostCoreSeconds, sums.CoreSeconds))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
-		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+inMPI, "No loss in MPI is large enough to be worth a change."
+		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, noLoss
 	default:
-		f.Verdict = "spent " + inMPI
+		f.Verdict = "spent " + spent
 	}
 }
 

@@ -38,11 +38,14 @@ func (b builder) document() *document.Document {
 		d.Lead += " Try an earlier --since. A job counts once it has ended, if it had --profile-comm."
 		return d
 	}
-	if d.Glance = b.glance(); b.Total.MPIJobs > 0 && b.Time.CoreSeconds > 0 {
-		d.Split = job.Split(b.Time, "These shares are of the "+coreTime(b.Total.CoreHours)+" that the jobs held.")
+	if d.Glance = b.glance(); (b.Total.MPIJobs > 0 || b.Time.Sampled) && b.Time.CoreSeconds > 0 {
+		d.Split = job.Split(b.Time, document.Joined(" ", "These shares are of the "+coreTime(b.Total.CoreHours)+" that the jobs held.",
+			job.PartlySampled(orZero(b.Total.Sampled))))
 		d.Split.Key = "~ marks an estimate, and - what was not measured."
 	}
-	d.Sections = []document.Section{b.groupSection(), b.findingSection(), b.daySection(), b.nodeSection(), b.trafficSection()}
+	d.Sections = []document.Section{
+		b.groupSection(), b.findingSection(), b.bucketSection(), b.daySection(), b.nodeSection(), b.trafficSection(),
+	}
 	d.Sections = append(append(d.Sections, b.censusSections()...), b.gapSection())
 	d.Sections = document.WithContent(d.Sections...)
 	d.Footer = "Made by commprof summary. --format json has every row."
@@ -82,13 +85,13 @@ func (b builder) glance() document.Facts {
 		return document.Fact{Label: label, Value: document.Joined(", ", phrases...)}
 	}
 	return document.Facts{
-		fact("Profiled", words.Counted(t.Jobs, "job"), coreTime(t.CoreHours)),
-		fact("Sample", b.sample()),
+		fact("Profiled", words.Counted(t.Jobs, "job"), coreTime(t.CoreHours), phrase("%s of those sampled", percent(t.Sampled))),
+		fact("Coverage", b.coverage()),
 		fact("Lost", phrase("%s of the "+coreTime(t.JudgedCoreHours)+" that could be judged", percent(t.LostShare).Estimated())),
 		fact("Ranks", phrase("parallel efficiency %s", percent(t.ParallelEfficiency)), phrase("load balance %s", percent(t.LoadBalance))),
 		fact("Rank time", phrase("%s in MPI", percent(t.MPIShare)), phrase("%s waiting", b.waiting(t)),
 			phrase("%s point to point", percent(t.PointToPointShare)), phrase("%s in collectives", percent(t.CollectiveShare)),
-			phrase("%s in file I/O", percent(t.IOShare))),
+			phrase("%s in MPI-IO", percent(t.IOShare))),
 		fact("Traffic", phrase("%s sent", size(t.BytesSent)), phrase("%s messages a second from each rank", quantity(t.MessageRate)),
 			phrase("mean size %s", size(t.MeanMessageBytes))),
 		fact("PAPI", phrase("%s instructions a cycle outside MPI", quantity(t.IPC).Estimated()), phrase("%s a rank", flops)),
@@ -101,7 +104,7 @@ func (b builder) waiting(f centre.Figures) document.Value {
 	return percent(f.WaitShare).EstimatedIf(b.Time.WaitSource != ledger.Traced)
 }
 
-func (b builder) sample() string {
+func (b builder) coverage() string {
 	switch {
 	case !b.AllJobs:
 		return ""

@@ -22,10 +22,11 @@ func renderCSV(s *centre.Summary, table string) ([]byte, error) {
 		type total struct {
 			Name string `json:"name"`
 			centre.Figures
-			AllCoreHours  *float64 `json:"all_core_hours"`
-			ProfiledShare *float64 `json:"profiled_share"`
+			AllCoreHours  *float64            `json:"all_core_hours"`
+			ProfiledShare *float64            `json:"profiled_share"`
+			Later         centre.BucketShares `json:",inline"` // scripts count columns, so these move to the end
 		}
-		return csvOf("cluster", []total{{s.Cluster, s.Total, s.AllCoreHours, s.ProfiledShare}})
+		return csvOf("cluster", []total{{s.Cluster, s.Total, s.AllCoreHours, s.ProfiledShare, s.Total.BucketShares}})
 	case "findings":
 		return csvOf("finding", s.Findings)
 	case "days":

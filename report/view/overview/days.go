@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"commprof/analysis/centre"
+	"commprof/analysis/ledger"
 	"commprof/internal/words"
 	"commprof/report/document"
 )
@@ -50,39 +51,55 @@ func (a dayAxis) column(day time.Time) int {
 	return centre.Period{From: a.from, Before: day}.Days() / a.Step
 }
 
+// dayColumn is the jobs of one column, in core-hours.
+type dayColumn struct {
+	jobs               uint64
+	all, lost, sampled float64
+	spent              ledger.Buckets
+}
+
 func (b builder) daySection() document.Section {
 	if !b.pictures || b.Period.Days() < 2 || b.Total.CoreHours == 0 {
 		return document.Section{}
 	}
 	axis := b.dayAxis()
-	type column struct {
-		jobs      uint64
-		all, lost float64
-	}
-	columns, most := make([]column, len(axis.Names)), 0.0
+	columns, most := make([]dayColumn, len(axis.Names)), 0.0
 	for _, day := range b.Days {
 		c := &columns[axis.column(day.Day)]
 		c.jobs, c.all, c.lost = c.jobs+day.Jobs, c.all+day.CoreHours, c.lost+orZero(day.LostCoreHours)
+		c.sampled += orZero(day.Sampled) * day.CoreHours
+		c.spent.Add(day.Buckets(), day.CoreHours)
 		most = max(most, c.all)
 	}
 	top := roundUp(most)
-	chart := document.Columns{
-		Heatmap: document.Heatmap{Name: "Profiled core-hours, each " + axis.Title, X: axis.Axis, Blank: "no jobs", Y: document.Axis{
+	chart := func(name string, key []document.Key) document.Columns {
+		return document.Columns{Key: key, Heatmap: document.Heatmap{Name: name, X: axis.Axis, Blank: "no jobs", Y: document.Axis{
 			Names: []string{""}, Marks: []document.Mark{{At: 0, Label: tick(top)}, {At: 0.5, Label: tick(top / 2)}, {At: 1, Label: "0"}},
-		}},
-		Key: []document.Key{{Role: document.Waiting, Label: "lost"}, {Role: document.Outside, Label: "the rest"}},
+		}}}
 	}
+	losses := chart("Profiled core-hours, each "+axis.Title,
+		[]document.Key{{Role: document.Waiting, Label: "lost"}, {Role: document.Outside, Label: "the rest"}})
+	buckets := chart("Where those core-hours went", b.key())
 	for i, c := range columns {
 		lost := min(c.lost, c.all)
-		chart.Bars = append(chart.Bars, []document.Slice{
+		losses.Bars = append(losses.Bars, []document.Slice{
 			{Share: lost / top, Role: document.Waiting}, {Share: (c.all - lost) / top, Role: document.Outside},
 		})
 		if c.jobs > 0 {
 			detail := fmt.Sprintf("%s, %s, with %s lost", words.Counted(c.jobs, "job"), coreTime(c.all), coreTime(c.lost))
-			chart.Cells = append(chart.Cells, document.Cell{Column: i, Level: 1, Detail: detail})
+			losses.Cells = append(losses.Cells, document.Cell{Column: i, Level: 1, Detail: detail})
+		}
+		if buckets.Bars = append(buckets.Bars, b.bar(c.spent, top)); c.all > 0 {
+			buckets.Cells = append(buckets.Cells, document.Cell{Column: i, Level: 1, Detail: b.sharesInWords(c.spent, c.all, c.sampled)})
 		}
 	}
-	return document.Section{Heading: "Over time", About: "A job counts on the day that it ended.", Blocks: []document.Block{chart}}
+	section := document.Section{Heading: "Over time", About: "A job counts on the day that it ended.", Blocks: []document.Block{losses}}
+	if b.Total.Compute != nil { // an earlier server sends none
+		section.Blocks = append(section.Blocks, buckets)
+		section.About += document.OnlyIf(orZero(b.Total.Sampled) < 1,
+			" Jobs that were not sampled show no waiting threads, sleep, waiting for a CPU or I/O outside MPI.")
+	}
+	return section
 }
 
 // roundUp gives the top of an axis, whose half is round too.

@@ -10,7 +10,11 @@ import (
 func NoteGaps(s *centre.Summary) {
 	total := s.Total
 	if without := total.Jobs - total.MPIJobs; without > 0 {
-		s.Lacks("MPI in "+words.Counted(without, "job"), "No rank was seen. Such jobs count only as jobs and core-hours.")
+		s.Lacks("MPI in "+words.Counted(without, "job"), "No rank was seen. Such jobs count in core time, and not in the ranks' figures.")
+	}
+	if sampled := total.Sampled; sampled != nil && *sampled < 1 {
+		s.Lacks("Waiting threads, sleep, waiting for a CPU and I/O outside MPI, in "+words.Percent(1-*sampled)+" of the core time",
+			"Those jobs were not sampled. Their ranks' time outside MPI counts as computing, and their other programs' time as not seen.")
 	}
 	if total.IncompleteJobs > 0 {
 		s.Lacks("The whole of "+words.Counted(total.IncompleteJobs, "job"),

@@ -74,7 +74,7 @@ func (b builder) trafficSection() document.Section {
 	columns := document.Headings(1, document.Capitalised(string(b.By)), "P2P", "Coll.", "I/O", "Sent", "Msg/s", "Size", "IPC", "Flop/s")
 	return document.Section{
 		Heading: "Traffic by " + string(b.By),
-		About: "The ranks' time in point-to-point calls, collectives and file I/O. " +
+		About: "The ranks' time in point-to-point calls, collectives and MPI-IO. " +
 			"Msg/s and Flop/s are of one rank, and Size is the mean message's. IPC is instructions a cycle outside MPI.",
 		Blocks: tableOf(b.top, columns, withMPI, func(g centre.Group) document.Row {
 			flops := document.Measured(g.FlopRate, func(rate float64) string { return words.Prefixed(rate, "") })

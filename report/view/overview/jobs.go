@@ -87,7 +87,7 @@ func listedVerdict(job centre.ListedJob) string {
 	switch {
 	case title != "":
 		return title
-	case job.Ranks != nil && *job.Ranks == 0:
+	case job.Ranks != nil && *job.Ranks == 0 && job.Verdict == string(summary.Unknown):
 		return "no MPI was measured"
 	default:
 		healths := map[summary.Health]string{summary.Unexplained: "no cause found", summary.Unknown: "not judged"}

@@ -3,6 +3,7 @@ package overview
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,8 @@ func TestNamesNeverBecomeFormulas(t *testing.T) {
 	} {
 		summary := invented(1, true, func(r *centre.Record) { r.Application, r.Flops = name, nil })
 		lines, err := csv.NewReader(bytes.NewBufferString(rendered(t, summary, report.CSV, "groups"))).ReadAll()
-		if err != nil || lines[0][0] != "application" || lines[1][0] != want || lines[1][len(lines[1])-1] != "" {
+		if err != nil || lines[0][0] != "application" || lines[1][0] != want ||
+			lines[1][slices.Index(lines[0], "flops_per_rank_second")] != "" {
 			t.Errorf("%q gave %q, %v", name, lines, err)
 		}
 	}
