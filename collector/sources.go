@@ -40,6 +40,7 @@ func StartSources(job source.Job, room *samples.Room) *Sources {
 	}}
 	s.copies = symbols.ListenForOffers(job.Folder, job.Shelf)
 	s.quicken(job.Start)
+	s.due = job.Start // or a program's first moments would have no samples
 	return s
 }
 

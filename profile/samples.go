@@ -3,6 +3,7 @@ package profile
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"math"
 )
 
@@ -67,6 +68,7 @@ type Member struct {
 	Number    int             `json:"number"`            // its rank, or else its place among the node's, from 0
 	IsRank    bool            `json:"is_rank,omitempty"` // of MPI or of PyTorch
 	Seconds   Seconds         `json:"seconds"`
+	Children  float64         `json:"children,omitempty"`  // seconds for which it slept while its descendants had the core
 	Functions map[int]float64 `json:"functions,omitempty"` // StateCompute by the index of the innermost Frame, Whole; only the heaviest
 }
 
@@ -127,21 +129,29 @@ type FrameList []byte
 // With appends an index.
 func (l FrameList) With(index int) FrameList { return binary.AppendUvarint(l, uint64(index)) }
 
-// FramesOf returns a stack's frames, the innermost first.
-func (s Samples) FramesOf(stack SampledStack) []Frame {
-	frames, _ := s.frames(stack.Frames)
-	return frames
+// indexes gives -1 for bytes that are no number, and then stops.
+func (l FrameList) indexes() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := l; len(rest) > 0; {
+			index, size := binary.Uvarint(rest)
+			if size <= 0 || index > math.MaxInt32 {
+				yield(-1)
+				return
+			}
+			if rest = rest[size:]; !yield(int(index)) {
+				return
+			}
+		}
+	}
 }
 
-func (s Samples) frames(list FrameList) (frames []Frame, ok bool) {
-	for len(list) > 0 {
-		index, size := binary.Uvarint(list)
-		if size <= 0 || index >= uint64(len(s.Frames)) || len(frames) == MostFrames {
-			return frames, false
-		}
-		frames, list = append(frames, s.Frames[index]), list[size:]
+// FramesOf returns a stack's frames, the innermost first.
+func (s Samples) FramesOf(stack SampledStack) []Frame {
+	frames := make([]Frame, 0, len(stack.Frames)*2/3+1)
+	for index := range stack.Frames.indexes() {
+		frames = append(frames, s.Frames[index])
 	}
-	return frames, true
+	return frames
 }
 
 // Bounds that merging keeps, however long the job and however many its nodes.
@@ -178,6 +188,7 @@ func (s Samples) Validate() error {
 	}
 	for _, member := range s.Members {
 		checkAll(member.Seconds)
+		check(member.Children)
 		for index, seconds := range member.Functions {
 			check(seconds)
 			isSound = isSound && index >= 0 && index < len(s.Frames)
@@ -188,9 +199,12 @@ func (s Samples) Validate() error {
 		check(file.SyncSeconds)
 	}
 	for _, stack := range s.Stacks {
-		frames, ok := s.frames(stack.Frames)
+		depth := 0
+		for index := range stack.Frames.indexes() {
+			depth, isSound = depth+1, isSound && index >= 0 && index < len(s.Frames)
+		}
 		check(stack.Seconds)
-		isSound = isSound && ok && stack.Inferred >= 0 && stack.Inferred <= len(frames)
+		isSound = isSound && depth <= MostFrames && stack.Inferred >= 0 && stack.Inferred <= depth
 	}
 	if !isSound {
 		return errors.New("it has a time or an index that cannot be")

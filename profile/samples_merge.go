@@ -11,6 +11,7 @@ import (
 // Tally sums samples, from a node's threads or from sections. Its zero value is ready.
 type Tally struct {
 	watches  []Watch
+	joined   int // watches that were left when they were last joined
 	programs map[string]*Program
 	members  map[memberKey]*tallyMember
 	files    map[string]*File
@@ -28,6 +29,7 @@ type memberKey struct {
 type tallyMember struct {
 	seconds   Seconds
 	functions map[int]float64
+	children  float64
 }
 
 type stackKey struct {
@@ -56,9 +58,6 @@ func (t *Tally) index(frame Frame) int {
 	return index
 }
 
-// AddWatch adds a node's timeline.
-func (t *Tally) AddWatch(watch Watch) { t.watches = append(t.watches, watch) }
-
 // AddProgram adds some of a program's processes.
 func (t *Tally) AddProgram(more Program) {
 	p := entry(&t.programs, more.Name, Program{Name: more.Name, Seconds: Seconds{}})
@@ -73,8 +72,9 @@ func (t *Tally) AddProgram(more Program) {
 
 // AddMember takes the member's functions as frames, in the place of its own indexes.
 func (t *Tally) AddMember(more Member, functions map[Frame]float64) {
-	m := entry(&t.members, memberKey{more.Program, more.Node, more.Number, more.IsRank}, tallyMember{Seconds{}, map[int]float64{}})
+	m := entry(&t.members, memberKey{more.Program, more.Node, more.Number, more.IsRank}, tallyMember{Seconds{}, map[int]float64{}, 0})
 	addAll(m.seconds, more.Seconds)
+	m.children += more.Children
 	for function, seconds := range functions {
 		m.functions[t.index(function)] += seconds
 	}
@@ -96,6 +96,10 @@ func (t *Tally) AddStack(kind StackKind, frames []Frame, seconds float64) {
 	for _, frame := range frames {
 		list = list.With(t.index(frame))
 	}
+	t.addList(kind, list, seconds)
+}
+
+func (t *Tally) addList(kind StackKind, list FrameList, seconds float64) {
 	if t.stacks == nil {
 		t.stacks = map[stackKey]float64{}
 	}
@@ -124,16 +128,34 @@ func (t *Tally) Add(s Samples) {
 	for _, file := range s.Files {
 		t.AddFile(file)
 	}
+	indexes := make([]int, len(s.Frames)) // looking each frame up for every stack would be most of a merge
+	for i, frame := range s.Frames {
+		indexes[i] = t.index(frame)
+	}
+	var list FrameList
 	for _, stack := range s.Stacks {
-		t.AddStack(stack.StackKind, s.FramesOf(stack), stack.Seconds)
+		list = list[:0]
+		for index := range stack.Frames.indexes() {
+			list = list.With(indexes[index])
+		}
+		t.addList(stack.StackKind, list, stack.Seconds)
 	}
 }
 
-// Size is the number of things that it holds, which Samples brings back within bounds.
-func (t *Tally) Size() int { return len(t.stacks) + len(t.files) + len(t.programs) }
+// Compact folds what has grown far past the bounds, so that the memory stays within some multiple of them.
+func (t *Tally) Compact(multiple int) {
+	if len(t.stacks)+len(t.files)+len(t.programs)+len(t.frames)/8 > multiple*MostStacks || len(t.watches) > t.joined*2+MostStacks {
+		sums := t.Samples()
+		*t = Tally{joined: len(sums.Watches)}
+		t.Add(sums)
+	}
+}
 
 // Samples returns the sums, heaviest first and within the bounds. What goes beyond those is folded, so no time is lost.
-func (t *Tally) Samples() Samples { return t.within(MostStacks, MostFunctions) }
+func (t *Tally) Samples() Samples {
+	const ofAllMembers, leastFunctions = 400_000, 3
+	return t.within(MostStacks, max(leastFunctions, min(MostFunctions, ofAllMembers/(len(t.members)+1))))
+}
 
 func (t *Tally) within(stacks, functions int) Samples {
 	kept := &Tally{}
@@ -208,6 +230,7 @@ func (t *Tally) sortedMembers() []memberKey {
 func (t *Tally) memberOf(key memberKey, functions int, frames *Tally) Member {
 	sums := t.members[key]
 	member := Member{Program: key.program, Node: key.node, Number: key.number, IsRank: key.isRank, Seconds: maps.Clone(sums.seconds)}
+	member.Children = sums.children
 	heaviest := slices.SortedFunc(maps.Keys(sums.functions), func(a, b int) int {
 		return cmp.Or(cmp.Compare(sums.functions[b], sums.functions[a]), compareFrames(t.frames[a], t.frames[b]))
 	})
@@ -228,13 +251,25 @@ func (s Samples) Merge(more []Section) Section {
 	var t Tally
 	t.Add(s)
 	for _, other := range more {
-		if t.Add(other.(Samples)); t.Size() > 16*MostStacks {
-			sums := t.Samples()
-			t = Tally{}
-			t.Add(sums)
-		}
+		t.Add(other.(Samples))
+		t.Compact(16)
 	}
 	return t.Samples()
+}
+
+// Split parts the members from the rest. The sum of the two is the whole.
+func (s Samples) Split() (members, rest Samples) {
+	var frames Tally
+	for _, member := range s.Members {
+		functions := make(map[int]float64, len(member.Functions))
+		for index, seconds := range member.Functions {
+			functions[frames.index(s.Frames[index])] += seconds
+		}
+		member.Functions = functions
+		members.Members = append(members.Members, member)
+	}
+	members.Frames, s.Members = frames.frames, nil
+	return members, s
 }
 
 // Outline is small enough to be sent every few seconds.

@@ -15,6 +15,7 @@ type Imbalance struct {
 	Node        string  // otherwise, the node that has the slow ranks and no others
 	KnowsItsCPU bool    // the kernel's figures for the slowest are there
 	ExtraSleep  float64 // that it had beyond most ranks, if that explains its lag
+	InChildren  float64 // of that sleep, while its child processes worked
 	ExtraBytes  float64 // that it read and wrote beyond most ranks, if they are many
 }
 
@@ -34,6 +35,9 @@ func loadImbalance(r *run) *diagnosis {
 	e.Node, e.KnowsItsCPU = slowest.node, r.PerRank[lag.Rank].RankUsage != nil
 	if slowest.extraSleep > lag.Excess/2 {
 		e.ExtraSleep = slowest.extraSleep
+	}
+	if slowest.extraChildren > lag.Excess/2 {
+		e.InChildren = slowest.extraChildren
 	}
 	if slowest.extraBytes > leastIO {
 		e.ExtraBytes = slowest.extraBytes

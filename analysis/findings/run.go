@@ -2,6 +2,7 @@ package findings
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"commprof/analysis/ledger"
@@ -73,6 +74,12 @@ func (r *run) siteOf(lost loss) *summary.Site {
 	for _, site := range r.Sites {
 		if seconds := lost.sites[siteKey{site.Call, site.Place}]; seconds > most {
 			heaviest, most = &site, seconds
+		}
+	}
+	// All of a Python program's calls come from one place in mpi4py.
+	if heaviest != nil && strings.Contains(heaviest.Module, "/mpi4py/") {
+		if line, found := r.job.report.Ranks.ScriptLine(heaviest.Call); found {
+			heaviest.Place = summary.Place(line)
 		}
 	}
 	return heaviest

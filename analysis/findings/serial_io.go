@@ -14,5 +14,5 @@ func serialIO(r *run) *diagnosis {
 		return nil
 	}
 	lost, lag := r.claimUnevenness()
-	return r.diagnose(lost, LoneIO{lag, r.laggard().extraBytes})
+	return r.diagnose(lost, LoneIO{lag, max(0, r.laggard().extraBytes)})
 }

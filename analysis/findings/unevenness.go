@@ -24,7 +24,9 @@ func (r *run) unevenness() float64 {
 	return (slices.Max(r.work) - stats.Mean(r.work)) * float64(len(r.work))
 }
 
-func (r *run) isUneven() bool { return !r.unevennessIsClaimed && r.unevenness() > 0 }
+func (r *run) isUneven() bool {
+	return !r.unevennessIsClaimed && !r.Ledger.HasEarlyDeath() && r.unevenness() > 0
+}
 
 // fewAreIdle is true if the slowest rank is no slower than most.
 func (r *run) fewAreIdle() bool {

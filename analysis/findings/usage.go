@@ -5,6 +5,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
+	"commprof/profile"
 )
 
 const leastIO = 1e6 // bytes
@@ -15,6 +16,9 @@ type usage struct {
 	extraBytes float64
 	extraSleep float64
 	inKernel   float64 // outside MPI, at least
+
+	isSampled              bool
+	extraIO, extraChildren float64 // seconds on files, and asleep while its child processes worked
 }
 
 func (r *run) usageOf(index int) usage {
@@ -30,6 +34,16 @@ func (r *run) usageOf(index int) usage {
 		return values[index] - stats.LowMedian(values)
 	}
 	u.extraSleep = extra(func(_ int, rank summary.Rank) float64 { return min(rank.BlockedSeconds, rank.Outside()) })
+	// A rank's samples sum all runs of its program, so this run has its part of them.
+	sampled := func(seconds func(profile.Member) float64) float64 {
+		return extra(func(_ int, rank summary.Rank) float64 {
+			member, _ := r.job.report.Ranks.Of(rank.Node, rank.Rank)
+			return seconds(member) * stats.ShareOf(rank.Seconds*r.Ledger.Cores, member.Seconds.Sum()+member.Children)
+		})
+	}
+	_, u.isSampled = r.job.report.Ranks.Of(r.PerRank[index].Node, r.PerRank[index].Rank)
+	u.extraIO = sampled(func(member profile.Member) float64 { return member.Seconds[profile.StateIO] })
+	u.extraChildren = sampled(func(member profile.Member) float64 { return member.Children })
 	inKernel := func(i int, _ summary.Rank) float64 { return r.measured.Ranks[i].Usage.SystemCPU.Seconds() }
 	u.inKernel = max(0, inKernel(index, r.PerRank[index])-r.PerRank[index].MPISeconds)
 	// Kernel time that all ranks have explains no lag. That cannot be told where waiting is kernel time too.
@@ -73,5 +87,8 @@ func (r *run) bytesThroughSockets() []float64 {
 
 // isIO reports whether reading and writing explain most of the lag. Bytes alone do not: rank 0 nearly always has more.
 func (u usage) isIO() bool {
+	if u.isSampled {
+		return u.extraIO > u.lag/2
+	}
 	return u.extraBytes > leastIO && u.extraSleep+u.inKernel > u.lag/2
 }

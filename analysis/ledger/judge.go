@@ -37,6 +37,11 @@ func (j *Job) IsMostlyUnseen() bool {
 	return len(j.Runs) > 0 && j.Elapsed-j.SecondsWithMPI >= max(launching, j.SecondsWithMPI)
 }
 
+// HasEarlyDeath reports whether a rank was killed well before the run's end. It then had less time to work, which is no imbalance.
+func (r *Run) HasEarlyDeath() bool {
+	return slices.ContainsFunc(r.world.Ranks, func(rank profile.Rank) bool { return rank.Killed() && rank.Run.Seconds() < 0.9*r.Length })
+}
+
 // PausesDiffer reports whether some ranks were paused for materially longer than others.
 func PausesDiffer(world *profile.World) bool {
 	var paused profile.Spread

@@ -22,6 +22,7 @@ type Breakdown struct {
 	IO         *IO         `json:"io"`
 	Unwinding  *Unwinding  `json:"unwinding"`
 
+	Ranks         Ranks           `json:"-"`
 	Tree          []Node          `json:"-"` // a root for each program
 	ThreadSeconds profile.Seconds `json:"-"` // of all programs; nil for a profile without samples
 }
@@ -41,7 +42,7 @@ func Of(p *profile.Profile) Breakdown {
 		Hotspots: hotspotsOf(compute, teams), Lines: listOf(linesOf(compute.stacks, compute.seconds), mostListed, itself),
 		Libraries: librariesOf(compute), Imbalances: imbalancesOf(teams, compute), Waits: waitsOf(stacks),
 		Threads: threadsOf(s.Programs, stacks, teams, p.Job.CPUs), Programs: programsOf(s.Programs), Memory: memoryOf(s.Watches, p.Job),
-		Files: filesOf(s.Files), Unwinding: unwindingOf(compute), Tree: treeOf(stacks),
+		Files: filesOf(s.Files), Unwinding: unwindingOf(compute), Tree: treeOf(stacks), Ranks: ranksOf(s, stacks),
 	}
 	if isSampled {
 		b.IO, b.ThreadSeconds = ioOf(s.Files, p.Worlds), profile.Seconds{}

@@ -2,6 +2,7 @@ package samples
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -22,10 +23,10 @@ type account struct {
 	cpu           time.Duration // in all its life
 	transfers     profile.Transfers
 
-	isListed, isCounted bool
-	newCPU, alone       time.Duration
-	seconds             profile.Seconds
-	functions           map[profile.Frame]float64
+	isListed, isCounted     bool
+	newCPU, alone, children time.Duration
+	seconds                 profile.Seconds
+	functions               map[profile.Frame]float64
 }
 
 // spending says what else some time counts for.
@@ -99,10 +100,10 @@ func (b *book) spend(at *trail, from, to, spent time.Duration, flags spending) {
 	at.seconds += spent.Seconds()
 }
 
-// isFull bounds the memory that trails take, and that of the files and programs of a job that has ever more.
+// isFull bounds the memory that trails and accounts take.
 func (b *book) isFull() bool {
 	const most = 8192
-	return len(b.trails)+len(b.accounts) > most || b.tally.Size() > 4*profile.MostStacks
+	return len(b.trails)+len(b.accounts) > most
 }
 
 // settle names the trails, and adds them and the accounts to the tally.
@@ -127,11 +128,7 @@ func (b *book) settle(ctx context.Context, reader *symbols.Reader) {
 		b.addAccount(books)
 	}
 	b.trails, b.accounts = nil, nil
-	if b.tally.Size() > 2*profile.MostStacks {
-		sums := b.tally.Samples()
-		b.tally = profile.Tally{}
-		b.tally.Add(sums)
-	}
+	b.tally.Compact(3)
 }
 
 // addTrail returns the frames, for their memory to be used again.
@@ -177,6 +174,7 @@ func (b *book) addAccount(books *account) {
 	}
 	b.tally.AddProgram(program)
 	member := profile.Member{Program: books.name, Node: b.watch.Node, Number: books.slot, Seconds: books.seconds}
+	member.Children = books.children.Seconds()
 	if books.rank != unnumbered {
 		member.Number, member.IsRank = books.rank, true
 	}
@@ -184,12 +182,22 @@ func (b *book) addAccount(books *account) {
 		b.tally.AddMember(member, books.functions)
 	}
 	books.isListed, books.isCounted, books.newCPU, books.seconds, books.functions = false, true, 0, nil, nil
-	books.transfers, books.alone = profile.Transfers{}, 0
+	books.transfers, books.alone, books.children = profile.Transfers{}, 0, 0
 }
 
 // section returns a copy of all that is in the book, which must be settled.
 func (b *book) section() *profile.Profile {
 	samples := b.tally.Samples()
+	// A large job's profile is mostly these figures' digits.
+	round := func(seconds float64) float64 { return math.Round(seconds*1000) / 1000 }
+	for _, member := range samples.Members {
+		for state, seconds := range member.Seconds {
+			member.Seconds[state] = round(seconds)
+		}
+		for function, seconds := range member.Functions {
+			member.Functions[function] = round(seconds)
+		}
+	}
 	samples.Watches = []profile.Watch{b.watch.Within(profile.WatchPoints)}
 	return &profile.Profile{More: profile.Sections{samples}, Gaps: slices.Clone(b.gaps)}
 }

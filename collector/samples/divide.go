@@ -57,7 +57,7 @@ func (s *sampler) divideProcess(p *process, canTellWaits bool) (isIdle bool) {
 	if team > 1 && len(p.threads) > 0 {
 		p.together += p.threads[0].span
 	}
-	inKernel := s.bookTransfers(p)
+	inKernel, ofChildren := s.bookTransfers(p), p.held
 	mainSleeps := false
 	for _, t := range p.threads {
 		s.bookRunning(p, t, &inKernel, team)
@@ -70,6 +70,7 @@ func (s *sampler) divideProcess(p *process, canTellWaits bool) (isIdle bool) {
 		return false
 	}
 	main := p.threads[0]
+	books.children += min(main.lately.blocked, ofChildren)
 	if books.isRank || !main.wait.isForAnother() && (main.works() || main.wait.call == sleepCall) {
 		s.bookAsleep(p, p.held)
 		return false
@@ -211,7 +212,7 @@ func (s *sampler) bookMissed(p *process) {
 		book(s.book.unnamed, ofChildren)
 	}
 	if p.hasEnded && p.parent != nil {
-		s.endedChildren[p.parent] += p.booked + p.bookedChildren
+		s.endedChildren[p.parent] += p.booked + p.bookedChildren + s.endedChildren[p]
 	}
 }
 

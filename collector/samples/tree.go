@@ -125,8 +125,9 @@ func (s *sampler) dropEnded() {
 		if p.hasEnded {
 			s.release(p)
 			delete(s.byID, p.id)
-		} else if p.parent != nil && p.parent.hasEnded {
-			p.parent = nil
+		}
+		for p.parent != nil && p.parent.hasEnded {
+			p.parent = p.parent.parent // whichever ancestor adopts it
 		}
 		return p.hasEnded
 	})

@@ -26,6 +26,7 @@ type Inbox struct {
 	log     *slog.Logger
 	decoded map[string]*profile.Profile
 	damaged map[store.Part]bool
+	samples *profile.Tally // of all the parts, as their sum takes little more room than one
 
 	room, weight int64
 	traceLimit   int64
@@ -71,7 +72,7 @@ func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 			return fmt.Errorf("it waits for this server to be upgraded, as %s was: %w", part.Node, err)
 		}
 		if err == nil {
-			content, err = in.fit(in.traces.Admit(content))
+			content, err = in.fit(in.traces.Admit(in.takeSamples(content)))
 		}
 		if err != nil {
 			in.log.Error("setting aside a part", "job", part.JobID, "node", part.Node, "part", part.ID, "error", err)
@@ -80,6 +81,22 @@ func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 		in.decoded[part.ID] = content
 	}
 	return nil
+}
+
+// takeSamples leaves a part its members, whose size goes by the ranks.
+func (in *Inbox) takeSamples(part *profile.Profile) *profile.Profile {
+	for i, section := range part.More {
+		if samples, isSamples := section.(profile.Samples); isSamples {
+			if in.samples == nil {
+				in.samples = &profile.Tally{}
+			}
+			members, rest := samples.Split()
+			in.samples.Add(rest)
+			in.samples.Compact(16)
+			part.More[i] = members
+		}
+	}
+	return part
 }
 
 // fit drops detail from 60% full on, which leaves the rest for many more ranks' totals.
@@ -104,6 +121,16 @@ func (in *Inbox) hasTraces() bool {
 	return false
 }
 
+func (in *Inbox) hasOthersThan(parts []store.Part) bool {
+	others := len(in.decoded)
+	for _, part := range parts {
+		if in.decoded[part.ID] != nil {
+			others--
+		}
+	}
+	return others > 0
+}
+
 // Sort tells apart the parts that were merged from those that could not be.
 func (in *Inbox) Sort(parts []store.Part) (sound, damaged []store.Part) {
 	return slices.DeleteFunc(slices.Clone(parts), func(part store.Part) bool { return in.damaged[part] }),
@@ -112,8 +139,8 @@ func (in *Inbox) Sort(parts []store.Part) (sound, damaged []store.Part) {
 
 // Merge joins the parts with what the run already has.
 func (in *Inbox) Merge(ctx context.Context, run store.Run, job profile.Job, parts []store.Part) (*profile.Profile, error) {
-	if in.hasTraces() && (run.Stored || len(in.decoded) < len(parts)) {
-		// Room for traces goes in the order of the programs. In that of arrival, one node's halves of them all could fill it.
+	// Room for traces goes in the order of the programs. In that of arrival, one node's halves of them all could fill it.
+	if in.hasTraces() && (run.Stored || len(in.decoded) < len(parts)) || in.hasOthersThan(parts) {
 		*in = *New(in.db, in.log, in.traceLimit)
 	}
 	all := []*profile.Profile{{Job: job}}
@@ -140,6 +167,9 @@ func (in *Inbox) Merge(ctx context.Context, run store.Run, job profile.Job, part
 		all = append(all, in.decoded[part.ID])
 	}
 	return contain.Run(ctx, func() (*profile.Profile, error) {
+		if in.samples != nil {
+			all = append(all, &profile.Profile{More: profile.Sections{in.samples.Samples()}})
+		}
 		merged := profile.Merge(all...)
 		merged.RestoreName()
 		merged.MarkUnflagged(slurm.ExpandHosts)

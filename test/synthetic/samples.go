@@ -34,10 +34,18 @@ func (s *Sampler) Spend(member profile.Member, kind profile.StackKind, seconds f
 // Section gives what was booked, as if each thread had been sampled 100 times a second.
 func (s *Sampler) Section() profile.Samples {
 	section := s.Samples()
-	section.Watches = []profile.Watch{{
-		Node: "n0", Start: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC), Method: profile.ByCgroup,
-		Samples: uint64(100 * s.seconds), PeakMemory: 3.1e9,
-	}}
+	start := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
+	watch := profile.Watch{
+		Node: "n0", Start: start, End: start.Add(time.Hour), Method: profile.ByCgroup, Samples: uint64(100 * s.seconds), PeakMemory: 3.1e9,
+	}
+	watch.Add(profile.SeriesWatched, watch.Start, watch.End, time.Hour.Seconds())
+	for _, program := range section.Programs {
+		for state, seconds := range program.Seconds {
+			watch.Add(string(state), watch.Start, watch.End, seconds)
+			watch.Add(profile.SeriesInUse, watch.Start, watch.End, seconds)
+		}
+	}
+	section.Watches = []profile.Watch{watch.Within(4)}
 	return section
 }
 

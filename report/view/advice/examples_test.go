@@ -66,6 +66,7 @@ func examples() []example {
 		of("load-imbalance", findings.Imbalance{Lag: lag, KnowsItsCPU: true, ExtraBytes: 3e6}),
 		of("load-imbalance", findings.Imbalance{Lag: several, Node: "n1"}, lammps),
 		of("load-imbalance", findings.Imbalance{Lag: lag, ExtraSleep: 25}),
+		of("load-imbalance", findings.Imbalance{Lag: lag, ExtraSleep: 25, InChildren: 24}),
 		of("load-imbalance", findings.Imbalance{Lag: lag}, withGPUs),
 		of("load-imbalance", findings.Imbalance{Lag: lag, Idle: []int{6, 7}, Least: 2}, gromacs),
 		of("load-imbalance", findings.Imbalance{Lag: lag, Idle: []int{0}, Least: 2, IdleIsHub: true}),

@@ -74,10 +74,7 @@ func arrayName(array *centre.Array, shown *summary.Report) string {
 
 func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	sums := array.Sums
-	spent, noLoss := mainShare(array.Time), "No loss is large enough to be worth a change."
-	if !array.Time.Sampled {
-		noLoss = "No loss in MPI is large enough to be worth a change."
-	}
+	spent := mainShare(array.Time)
 	switch f.Tone = document.Neutral; {
 	case !array.IsMeasured():
 		f.Verdict, f.Lead = "has no MPI profile", "No MPI calls were seen in any task."
@@ -92,7 +89,10 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 		f.Lead = fmt.Sprintf("It is in %s. In all, the array lost about %s (%s).", someOf(top.Tasks),
 			words.CoreTime(sums.LostCoreSeconds/3600), percentOf(sums.LostCoreSeconds, sums.CoreSeconds))
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
-		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, noLoss
+		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, healthyLead(shown)
+	case leadsVerdict(shown):
+		verdict, lead := outsideVerdict(shown)
+		f.Verdict, f.Lead = "spent "+spent, document.Joined(" ", "Task "+jobID(shown.Job)+" "+verdict+".", lead)
 	default:
 		f.Verdict = "spent " + spent
 	}

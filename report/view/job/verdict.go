@@ -106,17 +106,21 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 	case len(report.Findings) > 0:
 		top := report.Findings[0]
 		f.Tone, f.Verdict, f.Lead = document.Bad, "lost "+words.Percent(top.LostShare)+" to "+advice.Title(top.ID), losses(report)
-	case report.Health == summary.Healthy && report.Time.Sampled:
-		f.Tone, f.Verdict = document.Good, "is healthy: it spent "+spent
-		f.Lead = document.Joined(" ", "Its cores were kept at work.", chiefHotspot(report))
 	case report.Health == summary.Healthy:
-		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, "No loss in MPI is large enough to be worth a change."
+		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, healthyLead(report)
 	case report.Health == summary.Unexplained:
 		f.Verdict, f.Lead = "spent "+spent+", with no clear cause",
 			document.Joined(" ", shareOfRuns(report), "No known cause fits.", leadingSite(report))
 	default:
 		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+spent+"."
 	}
+}
+
+func healthyLead(report *summary.Report) string {
+	if report.Time.Sampled {
+		return document.Joined(" ", "Its cores were kept at work.", chiefHotspot(report))
+	}
+	return "No loss in MPI is large enough to be worth a change."
 }
 
 // shareOfRuns explains a verdict that rests on the ranks' time, where that is only a part of the job's.
