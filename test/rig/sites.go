@@ -1,7 +1,10 @@
 package rig
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -17,4 +20,16 @@ func CheckSitesIn(t testing.TB, world World, source string) {
 			return
 		}
 	}
+}
+
+// Marked returns the number of the line of a test program that ends with "@" and a name.
+func Marked(t testing.TB, app, name string) int {
+	t.Helper()
+	source, err := os.ReadFile(App(app))
+	Check(t, err)
+	at := slices.IndexFunc(strings.Split(string(source), "\n"), func(line string) bool { return strings.HasSuffix(line, " @"+name) })
+	if at < 0 {
+		t.Fatalf("%s has no line @%s", app, name)
+	}
+	return at + 1
 }
