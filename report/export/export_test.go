@@ -276,7 +276,7 @@ func TestColumnsKeepTheirPlaces(t *testing.T) {
 		"files":         "path,bytes_read,bytes_written,reads,writes,seconds,sync_seconds,small_writes,synced",
 		"hotspots": "function,file,line,module,entered_through,library,program,seconds,share,kernel_share," +
 			"asked_by_function,asked_by_file,asked_by_line",
-		"programs": "name,processes,cpu_seconds,peak_memory_bytes",
+		"programs": "name,processes,cpu_seconds,alone_seconds,peak_memory_bytes",
 		"matrix":   "world,from,to,messages,bytes",
 		"ranks": "world,rank,node,seconds,mpi_seconds,wait_seconds,usage_seconds,cpu_seconds,queued_seconds,blocked_seconds," +
 			"peak_memory_bytes,read_bytes,written_bytes,involuntary_switches,threads,affinity,killed",

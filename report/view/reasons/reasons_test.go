@@ -80,7 +80,7 @@ func TestAllWordsMakeSentences(t *testing.T) {
 		}
 	}
 	for _, subject := range []reason.Subject{
-		reason.Trace, reason.Stacks, reason.Peers, reason.Sites, reason.Unread, reason.AllEvents, reason.HardwareEvents,
+		reason.Trace, reason.Samples, reason.Stacks, reason.Peers, reason.Sites, reason.Unread, reason.AllEvents, reason.HardwareEvents,
 		reason.Fabric, reason.Ethernet, reason.Retransmits,
 	} {
 		for _, why := range []reason.Reason{reason.SpoolFilling, reason.CountersBusy} {
