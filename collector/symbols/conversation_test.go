@@ -42,7 +42,8 @@ func (b bench) awaitEnd(pid int) {
 // stop stands for a file system that hangs.
 func (b bench) stop(pid int) {
 	rig.Check(b.T, unix.Kill(pid, unix.SIGSTOP))
-	rig.Eventually(b.T, patient, "the helper stops", func() bool { return strings.Contains(b.read(fmt.Sprintf("/proc/%d/stat", pid)), ") T ") })
+	stat := fmt.Sprintf("/proc/%d/stat", pid)
+	rig.Eventually(b.T, patient, "the helper stops", func() bool { return strings.Contains(b.read(stat), ") T ") })
 }
 
 func TestARebuiltProgramIsAnotherObject(t *testing.T) {
@@ -50,7 +51,7 @@ func TestARebuiltProgramIsAnotherObject(t *testing.T) {
 	b.build("gcc", "chain.c")
 	before := b.mapped(b.path("program"))
 	first := b.reader.Open(t.Context(), before)
-	if first.Err != nil || first != b.open(before.Path) || b.atSymbol(first, "leaf") != b.atSymbol(first, "leaf") {
+	if leaf := b.atSymbol(first, "leaf"); first.Err != nil || first != b.open(before.Path) || leaf != b.atSymbol(first, "leaf") {
 		t.Fatalf("one file is not one object: %v", first.Err)
 	}
 	// The same inode, as a file system may give it out again. Its clock is coarse.
@@ -207,7 +208,8 @@ func TestLongNamesComeInSeveralReplies(t *testing.T) {
 }
 
 func FuzzReplies(f *testing.F) {
-	f.Add(`{"s":{"a":1,"f":"f","k":"blas","r":{"k":1,"c":{"h":2,"b":7,"o":8},"r":{"h":3,"b":128,"o":-8}}},"c":[1,0,1,7,1,0],"t":["f","f.c"]}`)
+	f.Add(`{"s":{"a":1,"f":"f","k":"blas","r":{"k":1,"c":{"h":2,"b":7,"o":8},"r":{"h":3,"b":128,"o":-8}}},` +
+		`"c":[1,0,1,7,1,0],"t":["f","f.c"]}`)
 	f.Fuzz(func(t *testing.T, line string) {
 		var got reply
 		if json.Unmarshal([]byte(line), &got) != nil {
@@ -220,7 +222,8 @@ func FuzzReplies(f *testing.F) {
 		unwind.Walk(unwind.FromPointers(64, 1), []byte(line), func(_, _ uint64) *unwind.Rule { return &location.Rule })
 		frames := location.Frames()
 		for _, frame := range frames {
-			if len(frames) > mostInlined || max(len(frame.Function), len(frame.File), len(frame.Module.Library)) > nameLimit || frame.Line < 0 {
+			longest := max(len(frame.Function), len(frame.File), len(frame.Module.Library))
+			if len(frames) > mostInlined || longest > nameLimit || frame.Line < 0 {
 				t.Fatalf("%d frames, with %+v", len(frames), frame)
 			}
 		}
@@ -243,7 +246,8 @@ func FuzzELF(f *testing.F) {
 		rig.Check(t, err)
 		_, err = unix.Write(handle, content)
 		defer func() { rig.Check(t, errors.Join(err, unix.Close(handle))) }()
-		asked := request{Verb: toOpen, Path: []byte(descriptorPath(handle)), File: bench{Shell: rig.Shell{T: t}}.mapped(descriptorPath(handle))}
+		file := bench{Shell: rig.Shell{T: t}}.mapped(descriptorPath(handle))
+		asked := request{Verb: toOpen, Path: []byte(file.Path), File: file}
 		helper := resident{images: map[identity]*image{}}
 		asked.Identity, asked.Verb = helper.answer(asked).Identity, toLocate
 		for asked.Offset = 0; asked.Offset < 4096; asked.Offset += 61 {

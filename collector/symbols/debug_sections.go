@@ -51,8 +51,8 @@ func (b binary) calls(addresses []uint64, mostInflated uint64) [][]name {
 	for name, section := range sections {
 		skipped := section.Offset % uint64(os.Getpagesize())
 		if !isCompressed(section) && section.Offset+section.Size <= uint64(b.size) {
-			mapped, err := unix.Mmap(int(b.content.Fd()), int64(section.Offset-skipped), int(skipped+section.Size), unix.PROT_READ, unix.MAP_PRIVATE)
-			if err == nil {
+			from, size := int64(section.Offset-skipped), int(skipped+section.Size)
+			if mapped, err := unix.Mmap(int(b.content.Fd()), from, size, unix.PROT_READ, unix.MAP_PRIVATE); err == nil {
 				defer func() { _ = unix.Munmap(mapped) }()
 				content[name] = mapped[skipped:]
 				continue

@@ -22,7 +22,8 @@ func declarationOf(data *dwarf.Data, entry *dwarf.Entry) (found declaration) {
 		own, _ := entry.Val(dwarf.AttrName).(string)
 		file, _ := entry.Val(dwarf.AttrDeclFile).(int64)
 		line, _ := entry.Val(dwarf.AttrDeclLine).(int64)
-		found, plain = declaration{cmp.Or(found.symbol, linkage, older), cmp.Or(found.file, file), cmp.Or(found.line, line)}, cmp.Or(own, plain)
+		found = declaration{cmp.Or(found.symbol, linkage, older), cmp.Or(found.file, file), cmp.Or(found.line, line)}
+		plain = cmp.Or(own, plain)
 		next, ok := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
 		if !ok {
 			if next, ok = entry.Val(dwarf.AttrSpecification).(dwarf.Offset); !ok {

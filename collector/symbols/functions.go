@@ -80,7 +80,8 @@ func (b binary) functions() (found functions) {
 	}
 	for symbol := range b.symbolsOf(table) {
 		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && symbol.Shndx != uint16(elf.SHN_UNDEF) {
-			found.list = append(found.list, function{symbol.Value, uint32(symbol.Size), symbol.Name, elf.ST_BIND(symbol.Info) == elf.STB_LOCAL})
+			isLocal := elf.ST_BIND(symbol.Info) == elf.STB_LOCAL
+			found.list = append(found.list, function{symbol.Value, uint32(symbol.Size), symbol.Name, isLocal})
 		}
 	}
 	slices.SortFunc(found.list, func(a, b function) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.size, b.size)) })

@@ -35,7 +35,7 @@ type image struct {
 }
 
 func (b binary) image(from origin, path string, isProgram bool) *image {
-	i := &image{functions: b.functions(), isDynamic: b.SectionByType(elf.SHT_DYNAMIC) != nil}
+	i := &image{isDynamic: b.SectionByType(elf.SHT_DYNAMIC) != nil}
 	for _, segment := range b.Progs {
 		if segment.Type == elf.PT_LOAD {
 			i.segments = append(i.segments, segment.ProgHeader)
@@ -50,6 +50,7 @@ func (b binary) image(from origin, path string, isProgram bool) *image {
 	b.find(wanted, symbols)
 	i.addTable(b, ".eh_frame")
 	i.addTable(b, ".debug_frame")
+	i.functions = b.functions() // last, as the others take much more for a moment than they keep
 	sections := b.debugSections()
 	if i.hasDebug = sections != nil; !i.hasDebug {
 		b.withSeparateDebug(from, func(file binary) {
@@ -79,7 +80,7 @@ func (i *image) addTable(file binary, name string) {
 	}
 	if content, err := section.Data(); err == nil {
 		table := unwind.NewTable(content, section.Addr)
-		i.tables, i.weight = append(i.tables, table), i.weight+len(content)+table.Weight()
+		i.tables, i.weight = append(i.tables, table), i.weight+table.Weight()
 	}
 }
 

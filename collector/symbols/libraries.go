@@ -50,9 +50,9 @@ var knownLibraries = []library{
 	{profile.ModuleMPI, "libfabric", "libfabric lib*-fi", "", ""},
 	{profile.ModuleMPI, "PMIx", "libpmix pmix_mca_*", "", ""},
 	{profile.ModuleMPI, "PMI", "libpmi libpmi2 libpals", "", ""},
-	{profile.ModuleMPI, "the network's driver", "libibverbs librdmacm libmlx[45] libefa libcxi libpsm2 libpsm_infinipath libxpmem libhcoll", "", ""},
+	{profile.ModuleMPI, "network driver", "libibverbs librdmacm libmlx[45] libefa libcxi libpsm[2_]* libxpmem libhcoll", "", ""},
 
-	{profile.ModuleSystem, "C library", "libc libpthread libdl librt libutil libresolv libnss_* libc.musl* ld ld64 ld-linux* ld-musl*", "", ""},
+	{profile.ModuleSystem, "C library", "libc libpthread libdl librt libutil libnss_* libc.musl* ld ld64 ld-linux* ld-musl*", "", ""},
 	{profile.ModuleSystem, "kernel", `\[vdso\]`, "", ""},
 	{profile.ModuleSystem, "C runtime", "libgcc_s libatomic libunwind libintlc libirc libnvc", "", ""},
 	{profile.ModuleSystem, "C++ runtime", "libstdc++ libc++ libc++abi", "", ""},
@@ -103,7 +103,7 @@ func wantedTelltales() map[string]bool {
 	for _, known := range knownLibraries {
 		lists = append(lists, known.telltales)
 	}
-	for _, symbol := range strings.Fields(strings.Join(lists, " ")) {
+	for symbol := range strings.FieldsSeq(strings.Join(lists, " ")) {
 		wanted[symbol] = true
 	}
 	return wanted

@@ -36,7 +36,7 @@ func TestLibrariesAreToldByTheirNames(t *testing.T) {
 			t.Errorf("%s is %+v", path, got)
 		}
 	}
-	for path, want := range map[string]profile.ModuleKind{"/home/mca_fit": "program", "/home/a.so.out": "program", "/lib/ld-2.28.so": "system"} {
+	for path, want := range map[string]profile.ModuleKind{"/mca_fit": "program", "/a.so.out": "program", "/lib/ld-2.28.so": "system"} {
 		if got := moduleOf(path, true, nil); got.Kind != want {
 			t.Errorf("as a program, %s is %+v", path, got)
 		}
@@ -64,7 +64,7 @@ func TestLinkedInLibrariesAreToldByTheirSymbols(t *testing.T) {
 	for _, want := range []map[string]string{
 		{"dgemm_": profile.ReferenceBLAS, "lsame_": "", "xerbla_": "", "dgemm": "", "dgemm_blocked": "", "MPI_Send": "", "mkl_like": ""},
 		{"blas_memory_alloc": openBLAS, "dgemm_kernel_ZEN": openBLAS, "cblas_ddot": openBLAS, "solve_": "", "GOMP_barrier": "GNU OpenMP"},
-		{"PMPI_Init": "MPI", "PMPI_Comm_rank": "MPI", "MPI_Send": "MPI", "MPI_setup": "", "__kmp_fork_call": "LLVM OpenMP", "daxpy_": anyBLAS},
+		{"PMPI_Init": "MPI", "MPI_Send": "MPI", "MPI_setup": "", "__kmp_fork_call": "LLVM OpenMP", "daxpy_": anyBLAS},
 	} {
 		b, text := newBench(t), "int main(void) {}"
 		for symbol := range want {

@@ -59,7 +59,8 @@ func (l *Location) Frames() []profile.Frame {
 	frames := make([]profile.Frame, len(calls))
 	for i, each := range calls {
 		frames[i] = profile.Frame{
-			Function: each.Function, File: each.File, Line: each.Line, Inlined: i < len(calls)-1, Parallel: each.isParallel, Module: *l.module(),
+			Function: each.Function, File: each.File, Line: each.Line, Inlined: i < len(calls)-1, Parallel: each.isParallel,
+			Module: *l.module(),
 		}
 		if each.Function == "" {
 			frames[i].Offset = l.Start

@@ -68,7 +68,8 @@ func (m Mapped) locate() (handle int, id identity, from origin, err error) {
 		// Devices differ on overlayfs and btrfs, and overlayfs may number its layers in an inode's top bits. Once the process has
 		// gone, a new file may have the inode's number.
 		var file unix.Stat_t
-		if unix.Fstat(handle, &file) == nil && file.Ino<<16 == m.Inode<<16 && (way.root != "" || !m.Seen.Before(time.Unix(file.Ctim.Unix()))) {
+		hasInode := unix.Fstat(handle, &file) == nil && file.Ino<<16 == m.Inode<<16
+		if hasInode && (way.root != "" || !m.Seen.Before(time.Unix(file.Ctim.Unix()))) {
 			return handle, identityOf(&file), origin{way.root, m.name()}, nil
 		}
 		_, failure = unix.Close(handle), errReplaced

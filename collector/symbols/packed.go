@@ -15,7 +15,7 @@ type packed struct {
 	weight int
 }
 
-const blockSize = 16 << 10
+const blockSize = 4 << 10
 
 // pack keeps as much as can be read.
 func pack(section *elf.Section) (p packed) {
@@ -42,10 +42,11 @@ func (p packed) unpack(first, end int) []byte {
 
 func (p packed) whole() []byte { return p.unpack(0, len(p.blocks)) }
 
-// text returns the string at an offset, or at least a block of it.
+// text returns the string at an offset, or its start if it is longer than any symbol should be.
 func (p packed) text(offset uint32) string {
+	const mostBlocks = 8
 	var text []byte
-	for count, isEnded := 1, false; count <= 2 && !isEnded; count++ {
+	for count, isEnded := 1, false; count <= mostBlocks && !isEnded; count *= 2 {
 		plain := p.unpack(int(offset/blockSize), int(offset/blockSize)+count)
 		text, _, isEnded = bytes.Cut(plain[min(int(offset%blockSize), len(plain)):], []byte{0})
 	}

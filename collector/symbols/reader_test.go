@@ -94,7 +94,8 @@ func TestAStrippedProgramUnwindsWithoutNames(t *testing.T) {
 	for _, each := range b.name(b.sample("./program")) {
 		for _, frame := range each.frames() {
 			for _, function := range []string{"leaf", "realigned", "outer", "main"} {
-				isIt := frame.Module.Kind == profile.ModuleProgram && strings.Contains(starts, fmt.Sprintf("%016x T %s\n", frame.Offset, function))
+				listed := fmt.Sprintf("%016x T %s\n", frame.Offset, function)
+				isIt := frame.Module.Kind == profile.ModuleProgram && strings.Contains(starts, listed)
 				found[function] = found[function] || isIt && frame.Function == "" && each.cut == ""
 			}
 		}
@@ -145,7 +146,9 @@ func TestAProgramThatIsDeletedBeforeItIsNamedKeepsItsLines(t *testing.T) {
 }
 
 func TestAWaitingThreadUnwindsFromTwoRegisters(t *testing.T) {
-	for flags, want := range map[string]stackWanted{"": {"waits:0 main:0", ""}, "-fno-omit-frame-pointer": {"waits:0", profile.CutNoRegister}} {
+	for flags, want := range map[string]stackWanted{
+		"": {"waits:0 main:0", ""}, "-fno-omit-frame-pointer": {"waits:0", profile.CutNoRegister},
+	} {
 		b := newBench(t)
 		b.Must(append(strings.Fields("gcc -O2 "+flags), "-o", "program", source("chain.c"))...)
 		pid := b.startWaiting(b.path("program"))
@@ -162,7 +165,8 @@ func TestAWaitingThreadUnwindsFromTwoRegisters(t *testing.T) {
 		length, _ := memory.ReadAt(bytes, int64(sp))
 		rig.Check(t, memory.Close())
 		got := b.walk(b.codeOf(pid), unwind.FromPointers(sp, pc), bytes[:length])
-		if runtime.GOARCH == "amd64" && (got.String() != want.text || got.cut != want.cut) || !strings.Contains(got.locations[0].Symbol, "read") {
+		hasCallers := runtime.GOARCH == "amd64" // elsewhere the first return address is in a register
+		if hasCallers && (got.String() != want.text || got.cut != want.cut) || !strings.Contains(got.locations[0].Symbol, "read") {
 			t.Errorf("%q: %q, cut by %q, from %q", flags, got, got.cut, got.locations[0].Symbol)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // Bounds on a resident helper's memory, in bytes.
 const (
-	mostKept      = 80 << 20
+	mostKept      = 96 << 20
 	mostInflated  = 128 << 20 // for a moment, to read one file's compressed debugging information
 	residentLimit = 1 << 30   // which only a malformed file makes it reach
 	tidyAfter     = 1 << 20   // a file of this weight leaves enough garbage to give back at once
@@ -30,8 +30,9 @@ type resident struct {
 }
 
 func reside(requests *json.Decoder, out io.Writer) error {
-	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: residentLimit, Max: residentLimit}) // it fails if the limit is lower already
-	debug.SetGCPercent(25)                                                                     // most of what is kept has no pointers, so a collection costs little
+	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: residentLimit, Max: residentLimit}) // it may be lower already
+
+	debug.SetGCPercent(25) // most of what is kept has no pointers, so a collection costs little
 	r, replies := resident{images: map[identity]*image{}}, json.NewEncoder(out)
 	replies.SetEscapeHTML(false)
 	for {
@@ -96,7 +97,9 @@ func (r *resident) makeRoom(room int) {
 	if room >= 0 {
 		return
 	}
-	oldest := slices.SortedFunc(maps.Keys(r.images), func(a, b identity) int { return cmp.Compare(r.images[a].lastUse, r.images[b].lastUse) })
+	oldest := slices.SortedFunc(maps.Keys(r.images), func(a, b identity) int {
+		return cmp.Compare(r.images[a].lastUse, r.images[b].lastUse)
+	})
 	for _, id := range oldest {
 		if room < 0 {
 			room += r.images[id].debugWeight()
@@ -131,7 +134,9 @@ func (i *image) calls(asked request) ([][]name, error) {
 	if id != asked.Identity {
 		return nil, errReplaced
 	}
-	calls, err := examine(descriptorPath(handle), func(b binary) [][]name { return b.callsWithSeparate(from, asked.Addresses, mostInflated) })
+	calls, err := examine(descriptorPath(handle), func(b binary) [][]name {
+		return b.callsWithSeparate(from, asked.Addresses, mostInflated)
+	})
 	if err == nil && calls == nil {
 		err = errors.New("its debugging information has gone, or is too large")
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -13,55 +14,85 @@ import (
 )
 
 // Table is one section of unwind data. Reading a malformed one may take much time and memory, so root must not.
-type Table struct{ entries frame.FrameDescriptionEntries }
+//
+// It keeps the parser's entries in less than half of their room, as a library such as PyTorch's has some 300,000.
+type Table struct {
+	functions    []extent // by address
+	instructions []byte
+	commons      []frame.CommonInformationEntry
+	blank        frame.FrameDescriptionEntry // at address 0; only the parser can make one
+}
+
+// extent is a function, or a part of one.
+type extent struct {
+	start        uint64
+	size, common uint32
+	from, to     uint32 // its instructions
+}
 
 // NewTable reads .eh_frame, which has an address, or .debug_frame, for which that is 0. A malformed section gives an empty table.
-func NewTable(section []byte, address uint64) (table Table) {
+func NewTable(section []byte, address uint64) (t Table) {
 	defer func() { _ = recover() }() // the parser panics on some
-	if !isKnownMachine {
-		return table
-	}
 	entries, _ := frame.Parse(section, binary.NativeEndian, 0, 8, address)
 	// A linker leaves the entries of the functions that it drops, at address 0.
 	entries = slices.DeleteFunc(entries, func(entry *frame.FrameDescriptionEntry) bool {
-		return entry.Begin() == 0 || entry.End() <= entry.Begin()
+		return entry.Begin() == 0 || entry.End() <= entry.Begin() || entry.End()-entry.Begin() > math.MaxUint32
 	})
+	if len(entries) == 0 || !isKnownMachine {
+		return t
+	}
 	slices.SortFunc(entries, func(a, b *frame.FrameDescriptionEntry) int { return cmp.Compare(a.Begin(), b.Begin()) })
-	return Table{entries}
+	size, commons := 0, map[*frame.CommonInformationEntry]uint32{}
+	for _, entry := range entries {
+		if _, isListed := commons[entry.CIE]; !isListed {
+			common := *entry.CIE
+			common.InitialInstructions = bytes.Clone(common.InitialInstructions)
+			commons[entry.CIE], t.commons = uint32(len(t.commons)), append(t.commons, common)
+		}
+		size += len(entry.Instructions)
+	}
+	t.functions, t.instructions, t.blank = make([]extent, len(entries)), make([]byte, 0, size), *entries[0]
+	t.blank.CIE, t.blank.Instructions = nil, nil
+	t.blank.Translate(-t.blank.Begin())
+	for i, entry := range entries {
+		from := uint32(len(t.instructions))
+		t.instructions = append(t.instructions, entry.Instructions...)
+		t.functions[i] = extent{entry.Begin(), uint32(entry.End() - entry.Begin()), commons[entry.CIE], from, uint32(len(t.instructions))}
+	}
+	return t
 }
 
-// Weight is the memory that the table takes, besides its section.
-func (t Table) Weight() int { return 72 * len(t.entries) }
+// Weight is the memory that the table takes.
+func (t Table) Weight() int { return 24*len(t.functions) + len(t.instructions) + 128*len(t.commons) }
 
-func (t Table) last(address uint64) *frame.FrameDescriptionEntry {
-	if after := sort.Search(len(t.entries), func(i int) bool { return t.entries[i].Begin() > address }); after > 0 {
-		return t.entries[after-1]
+func (t Table) last(address uint64) extent {
+	if after := sort.Search(len(t.functions), func(i int) bool { return t.functions[i].start > address }); after > 0 {
+		return t.functions[after-1]
 	}
-	return nil
+	return extent{}
 }
 
 // Function returns the bounds of the last function that starts at or before an address, or zeros.
 func (t Table) Function(address uint64) (start, end uint64) {
-	if entry := t.last(address); entry != nil {
-		return entry.Begin(), entry.End()
-	}
-	return 0, 0
+	found := t.last(address)
+	return found.start, found.start + uint64(found.size)
 }
 
 // Rule returns the rule at one of the module's own addresses.
 func (t Table) Rule(address uint64) (rule Rule) {
 	defer func() { _ = recover() }() // the interpreter panics on some malformed instructions
 	found := t.last(address)
-	if found == nil || !found.Cover(address) {
+	if address-found.start >= uint64(found.size) {
 		return Rule{}
 	}
-	entry, common := *found, realigned(*found.CIE)
-	entry.CIE, entry.Instructions, common.InitialInstructions = &common, nil, adapted(common.InitialInstructions)
+	entry, common := t.blank, realigned(t.commons[found.common])
+	entry.CIE, common.InitialInstructions = &common, adapted(common.InitialInstructions)
+	entry.Translate(found.start)
 	initial, err := entry.EstablishFrame(address)
 	if err != nil {
 		return Rule{}
 	}
-	entry.Instructions = adapted(found.Instructions)
+	entry.Instructions = adapted(t.instructions[found.from:found.to])
 	row, err := entry.EstablishFrame(address)
 	if err != nil {
 		return Rule{}

@@ -86,7 +86,8 @@ func TestACallerCountsOnlyOnPreservedRegisters(t *testing.T) {
 		"beyond the copy":  {[]byte{0x11, 6, 0x70}, []byte{0x0c, 6, 16}, profile.CutTooDeep},
 		"in the same spot": {nil, []byte{0x0e, 0}, profile.CutNoUnwindData},
 	} {
-		rules := []Rule{NewTable(section(c.callee...), 0).Rule(function), NewTable(section(c.caller...), 0).Rule(function), {Kind: outermost}}
+		callee, caller := NewTable(section(c.callee...), 0), NewTable(section(c.caller...), 0)
+		rules := []Rule{callee.Rule(function), caller.Rule(function), {Kind: outermost}}
 		registers, stack, next := FromPerf(words(0, 0, 0, 0, 0, top+8, top+8, top, function)), words(1, 2, 3), 0
 		var cut profile.Cut
 		allocations := testing.AllocsPerRun(10, func() {
@@ -115,7 +116,8 @@ func FuzzTable(f *testing.F) {
 
 // FuzzWalk holds that any rules end, and give only addresses that were in the stack or a register.
 func FuzzWalk(f *testing.F) {
-	f.Add([]byte{1, 2, 7, 8, 0, 0, 0, 0, 0, 0, 0, 3, 128, 0xf8, 0xff, 0xff, 0xff}, words(1, 2, 3), words(1, 2, 3, 4, 5, 6, top, top, function))
+	f.Add([]byte{1, 2, 7, 8, 0, 0, 0, 0, 0, 0, 0, 3, 128, 0xf8, 0xff, 0xff, 0xff},
+		words(1, 2, 3), words(1, 2, 3, 4, 5, 6, top, top, function))
 	f.Fuzz(func(t *testing.T, encoded, stack, values []byte) {
 		var rule Rule
 		_, _ = binary.Decode(append(slices.Clone(encoded), make([]byte, binary.Size(rule))...), binary.LittleEndian, &rule)
