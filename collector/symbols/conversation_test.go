@@ -74,7 +74,7 @@ func TestAFileThatIsNoProgramCostsOnlyItself(t *testing.T) {
 	b.build("gcc", "chain.c")
 	b.Must("mkfifo", "pipe")
 	for path, want := range map[string]string{
-		b.path("pipe"): "not a plain file", b.Folder: "not a plain file", b.Write("text", "words"): "not a program",
+		b.path("pipe"): "not a plain file", "/usr": "not a plain file", b.Write("text", "words"): "not a program",
 		b.Write("short", b.read(b.path("program"))[:5000]): "not a program",
 	} {
 		object := b.open(path)

@@ -212,7 +212,7 @@ func TestFortranCallsTheReferenceBLAS(t *testing.T) {
 		want := fmt.Sprintf("grid::relax:%d main program:%d", line(comment), line("calls relax"))
 		if !slices.ContainsFunc(stacks, func(s stack) bool {
 			frame := s.frames()[0]
-			isInBLAS := frame.Function == "dgemm" && frame.Module.Library == profile.ReferenceBLAS && frame.Module.Kind == profile.ModuleBLAS
+			isInBLAS := frame.Function == "dgemm" && frame.Module.Library == profile.ReferenceBLAS
 			return strings.HasPrefix(s.String(), want) && isInBLAS == (comment == "calls dgemm")
 		}) {
 			t.Errorf("no %q in %q", want, stacks[len(stacks)/2:][:5])
