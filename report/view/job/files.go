@@ -32,9 +32,9 @@ func fileLine(report *summary.Report) string {
 		return ""
 	}
 	all := report.IO.POSIX
-	line := "read ~" + words.Bytes(all.BytesRead) + " and wrote ~" + words.Bytes(all.BytesWritten)
+	line := document.Joined(" and ", transferred("read", all.BytesRead, 0), transferred("wrote", all.BytesWritten, 0))
 	if files := samples.Alike(report.Files); len(files) > 0 && files[0].Seconds > 0 {
-		line += "; " + document.Joined(", with ", "longest on "+fileName(files[0]), habits(files[0]))
+		line = document.Joined("; ", line, document.Joined(", with ", "longest on "+fileName(files[0]), habits(files[0])))
 	}
 	return line
 }
@@ -81,13 +81,18 @@ func orDash(value document.Value) document.Value {
 
 func ioTotals(io *samples.IO) document.Facts {
 	all := io.POSIX
-	facts := document.Facts{{Label: "POSIX I/O", Value: fmt.Sprintf("~%s%s; read ~%s in %s, and wrote ~%s in %s", words.Time(all.Seconds),
-		document.OnlyIf(all.SyncSeconds > 0, " ("+percentOf(all.SyncSeconds, all.Seconds)+" synced)"),
-		words.Bytes(all.BytesRead), words.Counted(all.Reads, "call"),
-		words.Bytes(all.BytesWritten), words.Counted(all.Writes, "call"))}}
+	synced := document.OnlyIf(all.SyncSeconds > 0, " ("+percentOf(all.SyncSeconds, all.Seconds)+" synced)")
+	facts := document.Facts{{Label: "POSIX I/O", Value: document.Joined("; ",
+		document.OnlyIf(all.Seconds > 0, "~"+words.Time(all.Seconds)+synced),
+		transferred("read", all.BytesRead, all.Reads), transferred("wrote", all.BytesWritten, all.Writes))}}.Stated()
 	if mpi := io.MPI; mpi != nil {
 		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which wrote %s; their system calls "+
 			"count as POSIX I/O too", words.Time(mpi.Seconds), words.Counted(mpi.Calls, "call"), words.Bytes(mpi.BytesWritten))})
 	}
 	return facts
+}
+
+// transferred gives "read ~12.0 GB in 3,000 calls", and nothing where no bytes were seen.
+func transferred(verb string, bytes, calls uint64) string {
+	return document.OnlyIf(bytes > 0, verb+" ~"+words.Bytes(bytes)+document.OnlyIf(calls > 0, " in "+words.Counted(calls, "call")))
 }

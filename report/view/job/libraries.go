@@ -14,7 +14,7 @@ func libraryShare(library samples.Library) float64 { return library.Share }
 
 func libraryLine(report *summary.Report) string {
 	line := sharesLine(report.Libraries, func(library samples.Library) (string, float64) {
-		return "in " + short(library.Name), library.Share
+		return "in " + libraryName(library), library.Share
 	})
 	return document.OnlyIf(stateShare(report, profile.StateCompute) >= briefShare, line)
 }
@@ -42,7 +42,7 @@ func librarySection(report *summary.Report) document.Section {
 			isInferred = isInferred || line.Inferred
 		}
 		if library.IsBLAS {
-			notes = append(notes, blasNote(library))
+			notes = append(notes, "The BLAS is "+document.Joined(", from ", libraryName(library), document.Name(library.Module))+".")
 		}
 	}
 	return tabled("Libraries", "The compute time beneath your calls into libraries, and the lines that made them. Where one library calls "+
@@ -50,9 +50,11 @@ func librarySection(report *summary.Report) document.Section {
 		append(notes, inferredNote(isInferred))...)
 }
 
-func blasNote(library samples.Library) string {
-	name := map[string]string{"BLAS": "one that commprof does not know", "reference BLAS": "the reference BLAS"}[library.Name]
-	return "The BLAS is " + document.Joined(", from ", cmp.Or(name, short(library.Name)), document.Name(library.Module)) + "."
+// libraryName is for within a sentence. MPI's compute time is that of its threads and of such calls as MPI_Wtime.
+func libraryName(library samples.Library) string {
+	return cmp.Or(map[string]string{
+		"BLAS": "an unknown BLAS", "reference BLAS": "the reference BLAS", "C library": "the C library", "MPI": "the MPI library",
+	}[library.Name], short(library.Name))
 }
 
 // lineSection is for a program whose work is spread over libraries or an interpreter, so that its hot spots say little of its own code.

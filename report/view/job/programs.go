@@ -18,7 +18,7 @@ func cpuSeconds(programs []samples.Program) (sum float64) {
 // programLine says nothing of a job that is one MPI program, which the other lines name.
 func programLine(report *summary.Report) string {
 	all := cpuSeconds(report.Programs)
-	if all == 0 || len(report.Worlds) > 0 && report.Programs[0].CPUSeconds > (1-briefShare)*all {
+	if all == 0 || len(report.Worlds) > 0 && weight(report, all-report.Programs[0].CPUSeconds) < briefShare {
 		return ""
 	}
 	line := sharesLine(report.Programs, func(p samples.Program) (string, float64) {
@@ -47,6 +47,9 @@ func programSection(report *summary.Report) document.Section {
 	table := document.Table{Columns: document.Headings(1, "Program", "CPU time", "Share", "Processes", "Peak memory"), Sortable: true}
 	all := cpuSeconds(report.Programs)
 	for _, program := range document.First(report.Programs, leastRows) {
+		if program.Processes == 0 && program.CPUSeconds < slightShare*all {
+			continue
+		}
 		memory := document.Dash()
 		if program.PeakMemoryBytes != nil {
 			memory = document.SizeValue(*program.PeakMemoryBytes)
@@ -55,7 +58,7 @@ func programSection(report *summary.Report) document.Section {
 			orDash(document.CountValue(program.Processes)), memory).Bar = document.Bar(document.Amount, program.CPUSeconds, all)
 	}
 	section := tabled("Programs and memory", "Every program that the job ran. CPU time includes spinning in MPI or OpenMP. "+
-		"A program's peak memory is that of its largest process.", table, len(report.Programs))
+		"A program's peak memory is that of its largest process.", table, len(table.Rows)+len(report.Programs)-leastRows)
 	if m := report.Memory; m != nil && len(table.Rows) > 0 {
 		text := document.Joined(", ", "Together the processes held at most "+words.Bytes(m.PeakBytes)+" on one node", short(m.Node)) + "." +
 			document.OnlyIf(m.AllocatedBytes > 0, " That is "+ofAllocated(m)+" that the job was allocated on a node.")

@@ -20,8 +20,19 @@ func hasSamples(report *summary.Report) bool { return report.ThreadSeconds != ni
 
 // sampleSections say on which lines the whole job's time went.
 func sampleSections(report *summary.Report) []document.Section {
-	return document.WithContent(hotspotSection(report), lineSection(report), flameSection(report.Tree), librarySection(report),
-		spreadSection(report), threadSection(report), waitSection(report), fileSection(report), programSection(report))
+	sections := []document.Section{flameSection(report.Tree)}
+	if hasCompute(report) {
+		sections = []document.Section{
+			hotspotSection(report), lineSection(report), sections[0], librarySection(report), spreadSection(report),
+		}
+	}
+	return document.WithContent(append(sections,
+		threadSection(report), waitSection(report), fileSection(report), programSection(report))...)
+}
+
+// hasCompute is false where a few stray samples, such as a launcher's, would pass for the hot spots.
+func hasCompute(report *summary.Report) bool {
+	return stateShare(report, profile.StateCompute) >= briefShare || report.ThreadSeconds[profile.StateCompute] >= 1
 }
 
 // sampleTables are for the short forms.
@@ -39,9 +50,14 @@ func sampleGlance(report *summary.Report) document.Facts {
 	}.Stated()
 }
 
-// stateShare is of all threads' time. It chooses what is shown, and is never shown itself.
+// weight chooses what is shown, and is never shown itself. It is a share of the threads' time, less that without a CPU, which
+// would hide all that the program does.
+func weight(report *summary.Report, seconds float64) float64 {
+	return stats.ShareOf(seconds, report.ThreadSeconds.Sum()-report.ThreadSeconds[profile.StateQueued])
+}
+
 func stateShare(report *summary.Report, state profile.State) float64 {
-	return stats.ShareOf(report.ThreadSeconds[state], report.ThreadSeconds.Sum())
+	return weight(report, report.ThreadSeconds[state])
 }
 
 // jobShare turns a share of one state's time into one of the job's core time, by the ledger.

@@ -38,7 +38,7 @@ func imbalancesOf(report *summary.Report) []samples.Imbalance {
 
 func balanceLine(report *summary.Report) string {
 	for _, i := range imbalancesOf(report) {
-		if !i.IsUneven || stats.ShareOf(i.LostSeconds, report.ThreadSeconds.Sum()) < briefShare {
+		if !i.IsUneven || weight(report, i.LostSeconds) < briefShare {
 			continue
 		}
 		line := fmt.Sprintf("%s computed for %s, against a mean of %s", ProcessName(i.Busiest), words.Time(i.Most), words.Time(i.Mean))

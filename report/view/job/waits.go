@@ -5,7 +5,6 @@ import (
 
 	"commprof/analysis/samples"
 	"commprof/analysis/summary"
-	"commprof/internal/stats"
 	"commprof/profile"
 	"commprof/report/document"
 )
@@ -13,7 +12,7 @@ import (
 // waitsOf have at least a share of all threads' time. OpenMP's waiting is left to the section on threads, which tells its cause.
 func waitsOf(report *summary.Report, least float64) []samples.Wait {
 	return slices.DeleteFunc(slices.Clone(report.Waits), func(wait samples.Wait) bool {
-		return stats.ShareOf(wait.Seconds, report.ThreadSeconds.Sum()) < least || wait.State == profile.StateThreadWait &&
+		return weight(report, wait.Seconds) < least || wait.State == profile.StateThreadWait &&
 			slices.ContainsFunc(report.Threads, func(t samples.Threads) bool { return t.Program == wait.Program && t.OpenMP != nil })
 	})
 }
