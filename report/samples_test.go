@@ -86,6 +86,14 @@ func TestAJobWithoutMPIIsNoFailure(t *testing.T) {
 	}
 }
 
+func TestALaunchersStraySampleIsNoHotSpot(t *testing.T) {
+	var sampler synthetic.Sampler
+	sampler.Spend(profile.Member{Program: "mpirun"}, profile.StackKind{State: profile.StateCompute}, 0.04, synthetic.Libc("read"))
+	sampler.Spend(profile.Member{Program: "log"}, profile.StackKind{State: profile.StateIO}, 100, synthetic.Own("log", "main", 7))
+	figures := withSamples(sampledJob("log", false), &sampler)
+	checkLacks(t, render(t, figures, report.Text)+render(t, figures, report.FullText), "Hot spots", "Libraries")
+}
+
 func TestOnlySectionsWithSomethingToSayAppear(t *testing.T) {
 	var sampler synthetic.Sampler
 	sampler.Spend(profile.Member{Program: "hot"}, profile.StackKind{State: profile.StateCompute}, 100, synthetic.Own("hot", "main", 7))

@@ -36,6 +36,9 @@ func build(report *summary.Report, e edition) *document.Document {
 	if hasSamples(report) {
 		d.Title, d.Footer = "Profile of "+named(report, "job", "a run"), footer(report.Job)
 	}
+	if len(d.Brief.Top) > 0 && d.Split != nil {
+		d.Split.Key = estimateKey
+	}
 	if e.advises {
 		d.Sections = append(d.Sections, furtherFindings(report))
 	}
@@ -115,14 +118,14 @@ func glance(world *summary.World, nodes []summary.Node) document.Facts {
 	}.Stated()
 }
 
-// withSamples adds the lines from samples to those on MPI. They take the place of the line on usage, and of those on MPI's traffic where
-// that took little of the time.
+// withSamples adds the lines from samples to those on MPI. They take the place of the line on usage, and of those on the time in MPI where
+// that was little.
 func withSamples(report *summary.Report, onMPI document.Facts) document.Facts {
 	if !hasSamples(report) {
 		return onMPI
 	}
 	return append(slices.DeleteFunc(onMPI, func(fact document.Fact) bool {
-		return fact.Label == "Usage" || hasLittleMPI(report) && slices.Contains([]string{"MPI time", "Pattern", "Timeline"}, fact.Label)
+		return fact.Label == "Usage" || hasLittleMPI(report) && slices.Contains([]string{"MPI time", "Timeline"}, fact.Label)
 	}), sampleGlance(report)...)
 }
 

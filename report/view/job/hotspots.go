@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"commprof/analysis/samples"
 	"commprof/analysis/summary"
@@ -29,19 +30,18 @@ func spotPlace(place samples.Place, library string, asker *samples.Line) string 
 	case place.Module != "":
 		where = short(filepath.Base(place.Module))
 	}
-	if asker == nil {
+	if asker == nil || asker.Line == 0 && strings.Contains(asker.Function, "+0x") { // an offset would tell the reader nothing
 		return where
 	}
 	return document.Joined(", ", where, likely(asker.Inferred)+"from "+lineOf(asker.Place))
 }
 
-// spotValues gives the way into a function that has no name in the place of its library, after which it is named anyway.
-func spotValues(spot samples.Hotspot) []document.Value {
+// spotWhere gives the way into a function that has no name in the place of its library, after which it is named anyway.
+func spotWhere(spot samples.Hotspot) document.Value {
 	if spot.Entry != "" {
 		spot.Library = "under " + spot.Entry
 	}
-	where := spotPlace(spot.Place, spot.Library, spot.AskedBy)
-	return []document.Value{document.NameValue(spot.Function), {Text: where}, sampledShare(spot.Share)}
+	return document.Value{Text: spotPlace(spot.Place, spot.Library, spot.AskedBy)}
 }
 
 func briefHotspots(report *summary.Report) document.Table {
@@ -55,22 +55,25 @@ func briefHotspots(report *summary.Report) document.Table {
 func HotspotTable(spots []samples.Hotspot, most int) document.Table {
 	table := document.Table{Columns: document.Headings(2, "Hot spots", "Where", "Of compute")}
 	for _, spot := range heavy(spots, most, spotShare) {
-		table.Add(spotValues(spot)...).Bar = document.Bar(document.Outside, spot.Share, 1)
+		row := table.Add(document.NameValue(spot.Function), spotWhere(spot), sampledShare(spot.Share))
+		row.Bar = document.Bar(document.Outside, spot.Share, 1)
 	}
 	return table
 }
 
 func hotspotSection(report *summary.Report) document.Section {
-	table := document.Table{Columns: document.Headings(2, "Function", "Where", "Of compute", "Of job")}
+	table := document.Table{Columns: document.Headings(1, "Function", "Of compute", "Of job")}
+	table.Columns = append(table.Columns, document.Column{Name: "Where", Sentence: true}) // so that it wraps, and no line is cut off
 	spots := heavy(report.Hotspots, listedHotspots, spotShare)
 	isInferred, hasLines := false, false
 	for i, spot := range spots {
-		row := table.Add(append(spotValues(spot), jobShare(report, profile.StateCompute, spot.Share))...)
+		row := table.Add(document.NameValue(spot.Function), sampledShare(spot.Share), jobShare(report, profile.StateCompute, spot.Share),
+			spotWhere(spot))
 		row.Bar = document.Bar(document.Outside, spot.Share, 1)
 		if lines := heavy(spot.Lines, briefRows, lineShare); len(lines) > 1 && spot.Library == "" && i < briefRows {
 			for _, line := range lines {
-				row := table.Add(document.Value{Text: lineOf(line.Place)}, document.Value{},
-					sampledShare(line.Share), jobShare(report, profile.StateCompute, line.Share))
+				row := table.Add(document.Value{Text: lineOf(line.Place)}, sampledShare(line.Share),
+					jobShare(report, profile.StateCompute, line.Share), document.Value{})
 				row.Depth, row.Bar = 1, document.Bar(document.Amount, line.Share, 1)
 			}
 		}
@@ -126,25 +129,25 @@ func unwindingNote(u *samples.Unwinding) string {
 	}
 	for i, stop := range document.First(u.Stops, briefRows) {
 		if stop.Share >= least || i == 0 && u.OwnShare+u.InferredShare+u.UnsampledShare < 0.98 {
-			sentences = append(sentences, "For "+words.Percent(stop.Share)+" they "+whyStopped(stop)+".")
+			sentences = append(sentences, stopSentence(stop))
 		}
 	}
 	return document.Joined(" ", sentences...)
 }
 
-func whyStopped(stop samples.Stop) string {
-	module := cmp.Or(short(stop.Module), "code that belongs to no file")
+func stopSentence(stop samples.Stop) string {
+	share, module := words.Percent(stop.Share), cmp.Or(libraryName(stop.Module), "code that belongs to no file")
 	switch stop.Cut {
 	case "":
-		return "are whole, and " + module + " did the work with none of that code above it"
+		return "Another " + share + " was in " + module + ", with none of the program's code on the stack."
 	case profile.CutFolded:
-		return "were too rare to be kept whole, in " + module
+		return "Another " + share + " was in " + module + ", in stacks too rare to be kept whole."
 	}
-	return "stopped in " + module + map[profile.Cut]string{
+	return "For " + share + " they stopped in " + module + map[profile.Cut]string{
 		profile.CutNoUnwindData: ", which has no unwind data there",
 		profile.CutTooDeep:      ", as they were too deep to copy",
 		profile.CutUnreadable:   ", which could not be read",
 		profile.CutNoRegister:   ", as the kernel shows too little of a waiting thread",
 		profile.CutProcessGone:  ", as the process had ended or could not be read",
-	}[stop.Cut]
+	}[stop.Cut] + "."
 }

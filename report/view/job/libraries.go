@@ -14,7 +14,7 @@ func libraryShare(library samples.Library) float64 { return library.Share }
 
 func libraryLine(report *summary.Report) string {
 	line := sharesLine(report.Libraries, func(library samples.Library) (string, float64) {
-		return "in " + libraryName(library), library.Share
+		return "in " + libraryName(library.Name), library.Share
 	})
 	return document.OnlyIf(stateShare(report, profile.StateCompute) >= briefShare, line)
 }
@@ -27,7 +27,7 @@ func addLine(report *summary.Report, table *document.Table, line samples.Line) *
 }
 
 func librarySection(report *summary.Report) document.Section {
-	if len(report.Libraries) == 0 || report.Libraries[0].Share < listedShare {
+	if len(report.Libraries) == 0 || report.Libraries[0].Share < briefShare {
 		return document.Section{}
 	}
 	table := document.Table{Columns: document.Headings(2, "Library, and your lines", "Call", "Of compute", "Of job")}
@@ -42,7 +42,7 @@ func librarySection(report *summary.Report) document.Section {
 			isInferred = isInferred || line.Inferred
 		}
 		if library.IsBLAS {
-			notes = append(notes, "The BLAS is "+document.Joined(", from ", libraryName(library), document.Name(library.Module))+".")
+			notes = append(notes, "The BLAS is "+document.Joined(", from ", libraryName(library.Name), document.Name(library.Module))+".")
 		}
 	}
 	return tabled("Libraries", "The compute time beneath your calls into libraries, and the lines that made them. Where one library calls "+
@@ -51,10 +51,10 @@ func librarySection(report *summary.Report) document.Section {
 }
 
 // libraryName is for within a sentence. MPI's compute time is that of its threads and of such calls as MPI_Wtime.
-func libraryName(library samples.Library) string {
+func libraryName(name string) string {
 	return cmp.Or(map[string]string{
 		"BLAS": "an unknown BLAS", "reference BLAS": "the reference BLAS", "C library": "the C library", "MPI": "the MPI library",
-	}[library.Name], short(library.Name))
+	}[name], short(name))
 }
 
 // lineSection is for a program whose work is spread over libraries or an interpreter, so that its hot spots say little of its own code.

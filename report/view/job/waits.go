@@ -9,10 +9,12 @@ import (
 	"commprof/report/document"
 )
 
-// waitsOf have at least a share of all threads' time. OpenMP's waiting is left to the section on threads, which tells its cause.
-func waitsOf(report *summary.Report, least float64) []samples.Wait {
+// waitsOf are those worth listing. OpenMP's waiting is left to the section on threads, which tells its cause.
+func waitsOf(report *summary.Report) []samples.Wait {
 	return slices.DeleteFunc(slices.Clone(report.Waits), func(wait samples.Wait) bool {
-		return weight(report, wait.Seconds) < least || wait.State == profile.StateThreadWait &&
+		isSlight := weight(report, wait.Seconds) < listedShare ||
+			report.Time.Sampled && jobShare(report, wait.State, wait.Share).Order < slightShare
+		return isSlight || wait.State == profile.StateThreadWait &&
 			slices.ContainsFunc(report.Threads, func(t samples.Threads) bool { return t.Program == wait.Program && t.OpenMP != nil })
 	})
 }
@@ -35,7 +37,7 @@ func waitBar(report *summary.Report, wait samples.Wait) []document.Slice {
 
 func briefWaits(report *summary.Report) document.Table {
 	table := document.Table{Columns: document.Headings(2, "Longest waits", "How", "Of job")}
-	for _, wait := range document.First(waitsOf(report, listedShare), briefRows) {
+	for _, wait := range document.First(waitsOf(report), briefRows) {
 		if share := jobShare(report, wait.State, wait.Share); share.Order >= briefShare && (wait.Function != "" || wait.Call != "") {
 			table.Add(append(waitValues(wait), share)...).Bar = waitBar(report, wait)
 		}
@@ -46,7 +48,7 @@ func briefWaits(report *summary.Report) document.Table {
 func waitSection(report *summary.Report) document.Section {
 	table := document.Table{Columns: document.Headings(2, "Line", "How", "Time", "Of job"), Sortable: true}
 	isInferred := false
-	for _, wait := range document.First(waitsOf(report, listedShare), leastRows) {
+	for _, wait := range document.First(waitsOf(report), leastRows) {
 		values := append(waitValues(wait), sampledTime(wait.Seconds), jobShare(report, wait.State, wait.Share))
 		table.Add(values...).Bar = waitBar(report, wait)
 		isInferred = isInferred || wait.Inferred
