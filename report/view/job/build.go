@@ -138,7 +138,7 @@ func briefSites(report *summary.Report, main *summary.World, heading string, fin
 }
 
 func hasLittleMPI(report *summary.Report) bool {
-	return hasSamples(report) && report.Time.Shares.MPI() < briefShare
+	return hasSamples(report) && report.Totals().Shares().MPI() < briefShare
 }
 
 func footer(job summary.Job) string {
