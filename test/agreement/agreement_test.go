@@ -71,7 +71,7 @@ func TestEveryOutputHasTheLedgersFigures(t *testing.T) {
 	for i, j := range jobs(t) {
 		t.Run(j.name, func(t *testing.T) {
 			s := &stored{job: j, T: t, db: db, settings: settings, id: uint32(i + 1)}
-			s.store(func(*summary.Report) {})
+			s.store(s.profile(), func(*summary.Report) {})
 			s.checkJSON()
 			s.checkPages()
 			s.checkExport()
@@ -84,12 +84,17 @@ func TestEveryOutputHasTheLedgersFigures(t *testing.T) {
 	}
 }
 
-func (s *stored) store(amend func(*summary.Report)) {
+func (s *stored) profile() *profile.Profile {
 	start := s.worlds[0].Start
-	p := &profile.Profile{Worlds: s.worlds, Job: profile.Job{
+	return &profile.Profile{Worlds: s.worlds, Job: profile.Job{
 		Cluster: database.Cluster, ID: s.id, DisplayID: fmt.Sprint(s.id), UID: s.id, State: "COMPLETED",
 		CPUs: s.cpus, Start: start, End: start.Add(s.seconds * time.Second),
 	}}
+}
+
+// store lets a test change the report before the record is made of it.
+func (s *stored) store(p *profile.Profile, amend func(*summary.Report)) {
+	start := p.Job.Start
 	s.period = centre.Period{From: centre.DayOf(start), Before: centre.DayOf(start).Add(centre.Day)}
 	s.report = analysis.Of(p, s.settings.Advice)
 	amend(s.report)

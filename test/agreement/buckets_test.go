@@ -15,6 +15,7 @@ import (
 	"commprof/analysis/centre"
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
+	"commprof/profile"
 	"commprof/report"
 	"commprof/report/text"
 	view "commprof/report/view/job"
@@ -194,6 +195,33 @@ func (s *stored) checkRealm(line figures) {
 	}
 }
 
+func TestAJobWithoutMPIReachesTheCentre(t *testing.T) {
+	settings, db := database.Start(t)
+	s := &stored{job: jobs(t)[0], T: t, db: db, settings: settings, id: 1}
+	s.cpus, s.core = 8, ledger.Buckets{Compute: 296, ThreadWait: 152, IO: 96, Asleep: 48, Queued: 24, Unused: 184}
+	p := s.profile()
+	watch := profile.Watch{Node: "n", Start: p.Job.Start, End: p.Job.End, Method: profile.ByCgroup}
+	for series, seconds := range map[profile.State]float64{
+		profile.SeriesWatched: 100, profile.SeriesInUse: 616, profile.StateCompute: 296, profile.StateThreadWait: 152,
+		profile.StateIO: 96, profile.StateAsleep: 48, profile.StateQueued: 24,
+	} {
+		watch.Add(string(series), watch.Start, watch.End, seconds)
+	}
+	p.Worlds = nil
+	p.Add(profile.Samples{Watches: []profile.Watch{watch}, Programs: []profile.Program{{Name: "solver", CPU: 296}}})
+	s.store(p, func(*summary.Report) {})
+	s.checkCentre()
+	summed := s.summed()
+	s.checkTime("the summary", summed.Time)
+	near(t, "the time that was judged", summed.Total.JudgedCoreHours*3600, 800)
+	shown, err := overview.Render(summed, report.Text, 0, "")
+	check(t, err)
+	rig.CheckContains(t, strings.Join(strings.Fields(string(shown)), " "), "Threads waiting 19%", "1 100% 19% 12% 6.0% 3.0%")
+	if name := decoded[figures](t, s.feedLine())["application"]; name != "solver" {
+		t.Errorf("its application is %v", name)
+	}
+}
+
 // The ledgers are given here, so that every bucket differs from every other.
 func TestTheCentreKeepsEveryBucket(t *testing.T) {
 	settings, db := database.Start(t)
@@ -210,7 +238,7 @@ func TestTheCentreKeepsEveryBucket(t *testing.T) {
 	} {
 		s := &stored{job: jobs(t)[0], T: t, db: db, settings: settings, id: uint32(i + 1)}
 		s.core = given.Shares
-		s.store(func(r *summary.Report) {
+		s.store(s.profile(), func(r *summary.Report) {
 			r.Time.Shares, r.Time.Sampled = ledger.TimeOf(200, s.core).Shares, given.Sampled
 		})
 		s.checkCentre()
