@@ -1,6 +1,9 @@
 package profile
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Roles are the frames of a stack to which its time is charged, as indexes from the innermost. Each is -1 where there is none.
 // A light stack is folded to these frames, so that it counts in a report as it did before.
@@ -47,12 +50,11 @@ func askerOf(frames []Frame, own int) int {
 	return own
 }
 
-// callIn passes over the interpreter's own frames, which stand between a script and all that it calls.
+// callIn passes over what stands between a script and the function that it named: the interpreter, and a decorator's wrapper.
 func callIn(beneath []Frame) int {
-	if at := outermost(beneath, func(f Frame) bool { return f.Function != "" && f.Module.Kind != ModuleInterpreter }); at >= 0 {
-		return at
-	}
-	return 0
+	return max(0, outermost(beneath, func(f Frame) bool {
+		return f.Function != "" && f.Module.Kind != ModuleInterpreter && !strings.Contains(f.Function, "<locals>")
+	}))
 }
 
 // libraryIn charges the innermost library that is known by name, or else the one that the asker called. The C library, the runtimes and

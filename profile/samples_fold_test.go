@@ -23,6 +23,9 @@ func TestRoles(t *testing.T) {
 		header      = profile.Frame{Function: "sort", File: "/usr/include/c++/12/algo.h", Line: 5, Module: main.Module}
 		installed   = profile.Frame{Function: "main", Module: main.Module}
 	)
+	numpy := func(function string) profile.Frame {
+		return profile.Frame{Function: function, Module: profile.Module{Kind: profile.ModuleScript, Library: "numpy"}}
+	}
 	for name, c := range map[string]struct {
 		frames               []profile.Frame
 		asker, call, library int
@@ -37,6 +40,7 @@ func TestRoles(t *testing.T) {
 		"its use of a BLAS":            {[]profile.Frame{blas, unknown, installed}, 1, 0, 0},
 		"a header":                     {[]profile.Frame{header, main}, 1, 0, -1},
 		"Python's extension":           {[]profile.Frame{libc, unknown, interpreter, script}, 3, 1, 1},
+		"a decorated function":         {[]profile.Frame{unknown, numpy("sort"), numpy("dispatch.<locals>.api"), script}, 3, 1, 1},
 		"Python itself":                {[]profile.Frame{interpreter, script}, 1, 0, 0},
 		"a library's own thread":       {[]profile.Frame{libc, blas, libc}, -1, -1, 1},
 		"a runtime within the library": {[]profile.Frame{gomp, blas, main}, 2, 1, 1},
