@@ -69,6 +69,11 @@ func computingOf(input Input) computing {
 	return c
 }
 
+// variance is that of a function's seconds. The kernel has counted the total, so chance only divides it.
+func (c computing) variance(f function) float64 {
+	return c.period * c.seconds[f] * max(0, 1-c.seconds[f]/c.all)
+}
+
 // hotspotsOf gives the largest change first. It gives none unless most of each job's computing has a function.
 func hotspotsOf(inputs Pair[Input], tolerance Tolerance) []Hotspot {
 	const most, deviations, leastShare = 50, 3, 0.005
@@ -84,7 +89,7 @@ func hotspotsOf(inputs Pair[Input], tolerance Tolerance) []Hotspot {
 			continue
 		}
 		seconds := Pair[float64]{jobs.A.seconds[f], jobs.B.seconds[f]}
-		chance := deviations * math.Sqrt(seconds.A*jobs.A.period+seconds.B*jobs.B.period)
+		chance := deviations * math.Sqrt(jobs.A.variance(f)+jobs.B.variance(f))
 		site := profile.Site{Module: frame.Module.Path, Offset: frame.Offset, Function: frame.Function, File: frame.File, Line: frame.Line}
 		spots = append(spots, Hotspot{
 			summary.PlaceOf(site), frame.Module.Library, timingOf(seconds, max(tolerance.Share*seconds.A+chance, leastShare*jobs.A.all)),

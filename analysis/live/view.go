@@ -117,7 +117,6 @@ func Of(job profile.Job, hosts []string, pulses []profile.Snapshot, departed []D
 	const mostWorlds = 200
 	view := Blank(job, NoMPI)
 	view.Seconds = max(0, now.Sub(job.Start).Seconds())
-	view.addAccount(job, pulses, settings, now)
 	shares, heard := sharesOf(pulses, departed, settings)
 	for i, s := range shares {
 		if !s.silent {
@@ -151,6 +150,7 @@ func Of(job profile.Job, hosts []string, pulses []profile.Snapshot, departed []D
 	slices.SortStableFunc(view.Worlds, func(a, b World) int {
 		return cmp.Or(cmp.Compare(b.HungSeconds, a.HungSeconds), cmp.Compare(b.Ranks, a.Ranks))
 	})
+	view.addAccount(job, pulses, settings, now)
 	view.MoreWorlds = max(0, len(view.Worlds)-mostWorlds)
 	view.Worlds = view.Worlds[:len(view.Worlds)-view.MoreWorlds]
 	return view

@@ -106,12 +106,8 @@ func partTable(c *JSON, several bool) document.Table {
 	}
 	table.Add(document.Value{Text: "In all"}, seconds(times.shown*times.unit),
 		whole, document.Value{}).Bar = changeBar(c.Difference, largest)
-	table.Key = changeKey()
+	table.Key = []document.Key{{Role: document.Waiting, Label: "B takes longer"}, {Role: document.Outside, Label: "B takes less"}}
 	return table.Trimmed()
-}
-
-func changeKey() []document.Key {
-	return []document.Key{{Role: document.Waiting, Label: "B takes longer"}, {Role: document.Outside, Label: "B takes less"}}
 }
 
 // runningSum rounds values so that those shown add up to their rounded sum.

@@ -31,6 +31,7 @@ func ledgerSection(c *compare.Comparison, forPage bool) document.Section {
 		section.Blocks = append(section.Blocks, ledgerBars(times))
 	}
 	section.Blocks = append(section.Blocks, ledgerTable(c.Buckets, times))
+	section.About += document.OnlyIf(forPage, " The bar beside a part is the size of its change.")
 	if times.A.Sampled != times.B.Sampled {
 		only := document.OnlyIf(times.A.Sampled, "A") + document.OnlyIf(times.B.Sampled, "B")
 		section.Blocks = append(section.Blocks,
@@ -71,24 +72,22 @@ func ledgerTable(buckets []compare.Bucket, times compare.Pair[ledger.Time]) docu
 		}
 		return signed(seconds, unit)[len(signOf(seconds)):]
 	}
-	add := func(label string, seconds compare.Pair[float64], estimated bool) {
-		change := compare.Growth(seconds)
-		table.Add(document.Value{Text: label},
+	add := func(part job.Part, seconds compare.Pair[float64]) {
+		change, estimated := compare.Growth(seconds), part.Estimated
+		table.Add(document.Value{Text: part.Label},
 			document.Value{Text: format(seconds.A)}.EstimatedIf(estimated), document.Value{Text: format(seconds.B)}.EstimatedIf(estimated),
 			changeValue(math.Round(change/unit)*unit, format), document.ShareValue(stats.ShareOf(seconds.A, whole.A)),
-			document.ShareValue(stats.ShareOf(seconds.B, whole.B))).Bar = changeBar(change, largest)
+			document.ShareValue(stats.ShareOf(seconds.B, whole.B))).Bar = document.Bar(part.Role, math.Abs(change), largest)
 	}
 	for _, bucket := range buckets {
 		if max(bucket.CoreSeconds.A, bucket.CoreSeconds.B) < least {
 			continue
 		}
-		label, estimated := bucketWords(bucket.Name, times)
-		if add(label, bucket.CoreSeconds, estimated); bucket.Name == compare.Rest {
+		if add(partNamed(bucket.Name, times), bucket.CoreSeconds); bucket.Name == compare.Rest {
 			addRest(&table, times, least, format)
 		}
 	}
-	add("In all", whole, false)
-	table.Key = changeKey()
+	add(job.Part{Label: "In all", Role: document.Amount}, whole)
 	return table
 }
 
@@ -109,14 +108,14 @@ func addRest(table *document.Table, times compare.Pair[ledger.Time], least float
 	}
 }
 
-func bucketWords(name string, times compare.Pair[ledger.Time]) (label string, estimated bool) {
+func partNamed(name string, times compare.Pair[ledger.Time]) job.Part {
 	role, isPart := map[string]document.Role{
 		"compute": document.Outside, "mpi_wait": document.Waiting, "mpi_transfer": document.InMPI, compare.AllMPI: document.InMPI,
 		"mpi_startup": document.Startup, "thread_wait": document.ThreadWait, "io": document.FileIO, "asleep": document.Asleep,
 		"queued": document.Queued, "unused": document.Unused, "unknown": document.Unseen,
 	}[name]
 	if !isPart {
-		return "All the rest", false
+		return job.Part{Label: "All the rest", Role: document.Amount}
 	}
 	both := ledger.Time{Sampled: times.A.Sampled, WaitSource: ledger.Traced}
 	if name == compare.AllMPI {
@@ -125,8 +124,7 @@ func bucketWords(name string, times compare.Pair[ledger.Time]) (label string, es
 		both.WaitSource = ledger.Estimated
 	}
 	parts := job.PartsOf(both)
-	part := parts[slices.IndexFunc(parts, func(part job.Part) bool { return part.Role == role })]
-	return part.Label, part.Estimated
+	return parts[slices.IndexFunc(parts, func(part job.Part) bool { return part.Role == role })]
 }
 
 func hotspotSection(spots []compare.Hotspot, most int) document.Section {

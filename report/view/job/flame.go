@@ -105,6 +105,18 @@ func fitted(roots []branch, least float64, mostBranches, mostLevels int) ([]bran
 	}
 }
 
+// Below the last branch that is more than a sliver, a few rows will do. More would leave the picture mostly blank.
+const sliver, rowsOfSlivers = 0.02, 4
+
+func deepestWide(branches []branch, all float64) (deepest int) {
+	walk(branches, 0, 0, func(b branch, depth int, _ float64) {
+		if b.seconds >= sliver*all {
+			deepest = max(deepest, depth)
+		}
+	})
+	return deepest
+}
+
 // flameSection is empty if no sample has a frame, as the table of programs then says as much.
 func flameSection(tree []samples.Node) document.Section {
 	const mostBoxes, mostLevels, slightest = 800, 40, 0.002 // so that it suits a mail, and a page of the PDF
@@ -125,8 +137,12 @@ func flameSection(tree []samples.Node) document.Section {
 		Name:    "The " + words.Time(all) + " of all threads, without branches under " + words.Percent(least/all),
 		Outline: outlineOf(roots, all, labels),
 	}
-	used, anyInferred := map[document.Role]bool{}, false
+	used, anyInferred, deepest, isCut := map[document.Role]bool{}, false, deepestWide(shown, all), false
 	walk(shown, 0, 0, func(b branch, depth int, start float64) {
+		if depth > deepest+rowsOfSlivers {
+			isCut = true
+			return
+		}
 		role := b.role()
 		flame.Boxes = append(flame.Boxes, document.FlameBox{
 			Slice: slice(role, b.seconds, all), Start: start / all, Depth: depth, Inferred: b.inferred,
@@ -134,6 +150,7 @@ func flameSection(tree []samples.Node) document.Section {
 		})
 		used[role], anyInferred = true, anyInferred || b.inferred
 	})
+	flame.Name += document.OnlyIf(isCut, " or the deepest levels of those under "+words.Percent(sliver))
 	for role := range document.Mixed + 1 {
 		if used[role] {
 			flame.Key = append(flame.Key, document.Key{Role: role, Label: labels[role]})
@@ -190,7 +207,12 @@ func outlineOf(roots []branch, all float64, labels map[document.Role]string) doc
 		Columns: document.Headings(3, "Branches from "+words.Percent(least/all), "Chiefly at", "Doing", "Of "+words.Time(all)),
 	}
 	walk(shown, 0, 0, func(b branch, depth int, _ float64) {
-		table.AddText(document.OnlyIf(b.inferred, "~")+bareName(b), b.line(),
+		const roomForLine = 18 // the function's name matters more than the start of its file's
+		line := []rune(b.line())
+		if len(line) > roomForLine {
+			line = append([]rune("..."), line[len(line)-roomForLine+3:]...)
+		}
+		table.AddText(document.OnlyIf(b.inferred, "~")+bareName(b), string(line),
 			document.OnlyIf(b.role() != document.Mixed, labels[b.role()]), percentOf(b.seconds, all)).Depth = depth
 	})
 	return table.Trimmed()
