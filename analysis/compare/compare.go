@@ -143,6 +143,7 @@ const (
 	TooSlow
 	ACutShort
 	BCutShort
+	BLacksMPI // and A has it, so B may never have started its program
 )
 
 // Judge takes the share by which B may be slower. It never lets a job pass that did not run to its end.
@@ -152,6 +153,8 @@ func (c *Comparison) Judge(limit float64) Judgement {
 		return TooSlow
 	case c.B.CutShort:
 		return BCutShort
+	case c.B.Runs == 0 && c.A.Runs > 0:
+		return BLacksMPI
 	case over && c.A.CutShort:
 		return ACutShort
 	case over:

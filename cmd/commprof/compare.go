@@ -123,7 +123,7 @@ func judge(command *cobra.Command, c *compare.Comparison, limit float64) error {
 	switch why := comparison.Judgement(c, limit); c.Judge(limit) {
 	case compare.TooSlow:
 		return fmt.Errorf("%w: %s", errSlower, why)
-	case compare.ACutShort, compare.BCutShort:
+	case compare.ACutShort, compare.BCutShort, compare.BLacksMPI:
 		return errors.New(why)
 	case compare.PassesByNoise:
 		command.PrintErrln(why)

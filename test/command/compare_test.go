@@ -88,7 +88,7 @@ func TestCompare(t *testing.T) {
 		"plain late --fail-if-slower 10% --noise 1000000000%": {0, "B passes"},
 		"plain late --fail-if-slower 0.1":                     {1, "such as 10%"},
 		"plain nowhere --fail-if-slower 10%":                  {1, "no such file"},
-		"plain no-mpi":                                        {1, "no MPI program was measured"},
+		"plain no-mpi --fail-if-slower 10%":                   {1, "no MPI program was measured"},
 		"plain":                                               {1, "give two"},
 		"plain late --world 1,2":                              {1, "late: there is no world 2"},
 		"plain late -o late/profile.commprof":                 {1, "is a profile"},

@@ -52,6 +52,7 @@ func Judgement(c *compare.Comparison, limit float64) string {
 		compare.TooSlow:   excess,
 		compare.ACutShort: "--fail-if-slower cannot judge by A, which did not run to its end",
 		compare.BCutShort: "--fail-if-slower cannot judge B, which did not run to its end",
+		compare.BLacksMPI: "--fail-if-slower cannot judge B, in which no MPI program was measured, by A, which has one",
 		compare.PassesByNoise: "B passes. " + excess + ", but that is within noise. " +
 			"Longer or quieter runs would show more, and --noise 0 applies the limit strictly.",
 	}[c.Judge(limit)]
