@@ -12,7 +12,10 @@ import (
 // largestOutside finds the largest loss outside MPI, if all of them together keep the job from being healthy.
 // A GPU job's cores are there to wait.
 func largestOutside(j *job) *summary.Outside {
-	const launching = 2 // seconds that starting and ending a job's processes takes
+	launching := 0.5 // seconds that starting and ending a job's processes takes
+	if j.report.Job.ID != 0 {
+		launching = 2 // with Slurm's steps, and its counting in whole seconds
+	}
 	if !j.Sampled || slices.ContainsFunc(j.report.Worlds, func(world summary.World) bool { return world.Uses.GPU }) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -64,6 +65,12 @@ func (b *book) note(gap profile.Gap) {
 	}
 }
 
+func (b *book) noteUnreadable(object *symbols.Object) {
+	if err := cmp.Or(object.Err, object.LinesErr); err != nil {
+		b.note(profile.Gap{Reason: reason.CodeUnreadable, Name: object.Module.Path, Detail: profile.DetailOf(err)})
+	}
+}
+
 func (b *book) lackedRoom() { b.note(profile.Gap{Reason: reason.TooManyToSample}) }
 
 func (b *book) open(books *account) {
@@ -114,12 +121,15 @@ func (b *book) settle(ctx context.Context, reader *symbols.Reader) {
 			t.wants.supply(t, moment{})
 		}
 		for _, step := range t.steps {
-			if step.native != nil {
+			if step.native != nil && step.kind() != profile.ModuleSystem { // whose lines are slow to read, and no help
 				places = append(places, step.native)
 			}
 		}
 	}
 	reader.Name(ctx, places)
+	for _, place := range places {
+		b.noteUnreadable(place.Object)
+	}
 	var frames []profile.Frame
 	for _, t := range b.trails {
 		frames = b.addTrail(t, frames[:0])

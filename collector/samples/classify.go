@@ -56,12 +56,13 @@ func (s *sampler) mpiCall(place *symbols.Location) *profile.Frame {
 	return made
 }
 
-// callName gives C's name for a function of any binding, or of the probe: MPI_Allreduce for pmpi_allreduce_f08_ and wrap_Allreduce.
+// callName gives C's name for a function of any binding, or of the probe: MPI_Allreduce for pmpi_allreduce_f08_ and wrap_allreduce.
 func callName(symbol string) string {
 	symbol, _, _ = strings.Cut(strings.ToLower(symbol), ".")
 	for _, prefix := range []string{"mpi_", "pmpi_", "wrap_"} {
 		if name, found := strings.CutPrefix(symbol, prefix); found && len(name) > 1 {
 			name, _, _ = strings.Cut(strings.TrimRight(name, "_"), "_f08")
+			name = strings.TrimSuffix(name, "_c") // for large counts
 			if name != "" {
 				return "MPI_" + strings.ToUpper(name[:1]) + name[1:]
 			}

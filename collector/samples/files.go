@@ -118,7 +118,7 @@ func (f *files) explain(folder procFile, buffer []byte, book func(path string, d
 		moved := f.unexplained[direction].take(bytes)
 		if moved.bytes > 0 {
 			book(path, direction, moved)
-			explained, f.toDisk = true, f.toDisk-min(f.toDisk, moved.bytes*uint64(direction))
+			explained = true
 		}
 		return moved.bytes > 0
 	}
@@ -154,6 +154,9 @@ func (f *files) follow(list []*openFile, folder procFile, buffer []byte, give fu
 		}
 		advance := file.position - min(before, file.position)
 		file.moved[writing] = file.allows(writing) && give(file.path, writing, advance)
+		if file.moved[writing] {
+			f.toDisk = 0 // the kernel counts by whole pages, so what is left may be this file's too
+		}
 		file.moved[reading] = file.allows(reading) && !file.moved[writing] && give(file.path, reading, advance)
 		kept = append(kept, file)
 	}

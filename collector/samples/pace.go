@@ -7,15 +7,15 @@ import (
 
 // Bounds on the time between looks at the job, and on the CPU time between a thread's samples.
 const (
-	shortestPause  = 20 * time.Millisecond
+	shortestPause  = 30 * time.Millisecond
 	longestPause   = 2 * time.Second
 	shortestPeriod = 9973 * time.Microsecond // a prime, which no loop keeps step with for long
 )
 
 // The sampler takes this share of one core, besides an allowance that lets it see a short job closely.
 const (
-	budget    = 0.004
-	allowance = 40 * time.Millisecond
+	budget    = 0.005
+	allowance = 80 * time.Millisecond
 	wakeCost  = 40 * time.Microsecond // of Go's scheduler, which is on other threads' clocks
 )
 
@@ -41,15 +41,15 @@ func (p *pace) next(cost, elapsed, age, youngest time.Duration) time.Duration {
 	p.cost += (min(cost, 2*p.cost+wakeCost) - p.cost) / smoothing
 	p.pause = max(shortestPause, min(age/looksByAge, youngest/looksByYouth, longestPause))
 	if p.credit < 0 {
-		debt := min(2, 1+float64(-p.credit)/float64(10*allowance))
+		debt := min(2, 1+float64(-p.credit)/float64(5*allowance))
 		p.pause = max(p.pause, min(time.Duration(debt*float64(p.cost)/budget), 5*longestPause))
 	}
-	p.credit = max(p.credit, -10*allowance)
+	p.credit = max(p.credit, -5*allowance)
 	return p.pause/2 + rand.N(p.pause)
 }
 
 // period gives a busy thread a few samples for each look, which its ring can hold.
-func (p *pace) period() time.Duration { return max(shortestPeriod, p.pause/3) }
+func (p *pace) period() time.Duration { return max(shortestPeriod, p.pause/4) }
 
 // isBrief reports whether sampling has rested lately, so that the samples since then must stand for the next rest too.
 func (p *pace) isBrief() bool { return p.hasRested && p.sampled <= looksAtOnce }

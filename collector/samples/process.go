@@ -25,8 +25,9 @@ type process struct {
 
 	// CPU time that has been booked or predates the watch, of its own threads and of the children that it has waited for.
 	booked, bookedChildren time.Duration
+	departed               departed
 	inKernel               time.Duration // since the last look
-	together               time.Duration // for which other threads than the first have been at work
+	together               time.Duration // for which other threads than the first, or its children, have been at work
 	held                   time.Duration // of cores since the last look, with its descendants
 	private, shared        uint64        // resident bytes
 }

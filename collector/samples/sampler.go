@@ -32,19 +32,18 @@ type sampler struct {
 	isEnding            bool
 	missed              time.Duration // of the CPU time since the look before, in processes that were never seen
 
-	processes     []*process // parents first
-	unread        int        // how many of them there were at the look before
-	byID          map[int]*process
-	threads       map[int]*thread
-	followed      map[string]bool // steps
-	passing       map[int]*passing
-	adoptable     []*passing
-	endedChildren map[*process]time.Duration
-	load          procFile
-	newest        uint64 // the node's latest process id
-	searches      int    // for new processes, in the looks to come
-	cgroupTries   int
-	freezer       string
+	processes   []*process // parents first
+	unread      int        // how many of them there were at the look before
+	byID        map[int]*process
+	threads     map[int]*thread
+	followed    map[string]bool // steps
+	passing     map[int]*passing
+	adoptable   []*passing
+	load        procFile
+	newest      uint64 // the node's latest process id
+	searches    int    // for new processes, in the looks to come
+	cgroupTries int
+	freezer     string
 
 	mpiCalls      map[string]*profile.Frame
 	buffer, stack []byte
@@ -59,8 +58,8 @@ func newSampler(ctx context.Context, job source.Job, room Room, link *link, firs
 		context: ctx, job: job, room: room, link: link, reader: link.reader, calls: newCallTable(), cpus: runtime.NumCPU(),
 		pace: pace{credit: allowance}, origin: sinceBoot(), load: openProc("/proc/loadavg"),
 		byID: map[int]*process{}, threads: map[int]*thread{}, followed: map[string]bool{}, passing: map[int]*passing{},
-		endedChildren: map[*process]time.Duration{}, mpiCalls: map[string]*profile.Frame{},
-		buffer: make([]byte, 8192), stack: make([]byte, perf.StackBytes),
+		mpiCalls: map[string]*profile.Frame{},
+		buffer:   make([]byte, 8192), stack: make([]byte, perf.StackBytes),
 	}
 	if late := time.Since(first.Start); late > 0 && late < longestDelay && first.Start.After(link.notBefore) {
 		s.origin -= late
@@ -132,7 +131,6 @@ func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
 	s.book.watch.PeakMemory = max(s.book.watch.PeakMemory, memoryInUse(s.processes))
 	s.link.show(s.scriptLines())
 	s.dropEnded()
-	clear(s.endedChildren)
 	s.events.rest(s.pace.rests(float64(now.mostSwitches)/max(span, time.Millisecond).Seconds()), s.threads)
 	if s.before = s.now; s.missed > span/10 {
 		return 0

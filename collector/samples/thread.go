@@ -30,12 +30,13 @@ type thread struct {
 	owed            time.Duration // on a CPU, before its first sample
 	owedSpan        time.Duration // in which that was
 
-	wait      *wait         // the latest that it was seen in
-	isWaiting bool          // in that, at the last look
-	unsighted float64       // how many looks should have found it blocked since then
-	unplaced  time.Duration // blocked, before its first wait was seen
+	wait       *wait         // the latest that it was seen in
+	isWaiting  bool          // in that, at the last look
+	wasSighted bool          // since hasSlept was last asked
+	sleeps     uint64        // as of when it last read them
+	unplaced   time.Duration // blocked, and not yet put down to a wait
 
-	useful, alongside time.Duration // at work, and of that while its process had other threads at work
+	useful, alongside time.Duration // at work, and of that while it had company
 	isInTeam          bool          // it has waited in OpenMP
 }
 
@@ -50,6 +51,12 @@ func (t *thread) isMain(p *process) bool { return t.id == p.id }
 func (t *thread) works() bool {
 	const least, leastShare = 50 * time.Millisecond, 33
 	return t.useful >= max(least, (t.seen-t.born)/leastShare)
+}
+
+// isPeerIn reports whether a first thread works beside the other threads or the children, and does not only wait for their end.
+func (t *thread) isPeerIn(p *process) bool {
+	const leastShare = 20
+	return t.works() && t.alongside > p.together/leastShare
 }
 
 // newThread counts it from its birth, or from now if that is not known to be within the watch.
@@ -109,6 +116,17 @@ func (t *thread) readTransfers(p *process, buffer []byte) (moved [2]flow, toDisk
 		moved[direction] = flow{growth(numbers[1+2*direction], &before.bytes), growth(numbers[5+2*direction], &before.calls)}
 	}
 	return moved, growth(numbers[11], &t.toDisk)
+}
+
+// hasSlept reports whether the thread has given up its CPU lately.
+func (t *thread) hasSlept(p *process, buffer []byte) bool {
+	if t.wasSighted {
+		t.wasSighted = false
+		return true
+	}
+	before := t.sleeps
+	t.sleeps = numberAfter(p.folder.readFile(t.folder+"status", buffer), "\nvoluntary_ctxt_switches:")
+	return t.sleeps != before
 }
 
 // latest is where the thread was last seen.

@@ -8,7 +8,6 @@ import (
 	"commprof/collector/symbols"
 	"commprof/collector/unwind"
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 // trail is where a thread was seen, and the time that has been put down to that and not yet named.
@@ -117,9 +116,7 @@ func (s *sampler) objectOf(p *process, m *mapping) *symbols.Object {
 	if m.object == nil {
 		isProgram := pathOf([]byte(m.path)) == pathOf([]byte(p.space.program)) || p.space.program == "" && m == &p.space.mappings[0]
 		file := symbols.Mapped{Process: p.id, Path: m.path, Inode: m.inode, IsProgram: isProgram, Seen: s.book.timeOf(s.now)}
-		if m.object = s.reader.Open(s.context, file); m.object.Err != nil {
-			s.book.note(profile.Gap{Reason: reason.CodeUnreadable, Name: m.object.Module.Path, Detail: profile.DetailOf(m.object.Err)})
-		}
+		m.object = s.reader.Open(s.context, file)
 	}
 	return m.object
 }

@@ -108,18 +108,15 @@ func (s *sampler) findChildren(p *process, isNew bool) {
 	}
 }
 
-// dropEnded lets go of what has ended. A parent's count of its children's time now holds what was booked for them.
+// dropEnded lets go of what has ended.
 func (s *sampler) dropEnded() {
-	for _, p := range slices.Backward(s.processes) {
+	for _, p := range s.processes {
 		p.threads = slices.DeleteFunc(p.threads, func(t *thread) bool {
 			if t.hasEnded || p.hasEnded {
 				s.releaseThread(t)
 			}
 			return t.hasEnded || p.hasEnded
 		})
-		if p.hasEnded && p.parent != nil {
-			p.parent.bookedChildren += p.booked + p.bookedChildren
-		}
 	}
 	s.processes = slices.DeleteFunc(s.processes, func(p *process) bool {
 		if p.hasEnded {

@@ -21,16 +21,12 @@ type wait struct {
 // isForAnother reports whether it waits for a process that then has the core.
 func (w *wait) isForAnother() bool { return w.call == childCall || w.onPipe }
 
-// sight looks at what a thread is waiting for, if it has been blocked and that may have changed.
+// sight looks at what a thread is waiting for, if that may have changed.
 func (s *sampler) sight(p *process, t *thread) {
-	const leastShare = 100 // of its time, below which it is not worth a look
 	if t.isWaiting && t.lately.running == 0 && t.lately.switches == 0 {
-		t.unsighted = 0
 		return
 	}
-	if t.isWaiting = false; t.lately.blocked*leastShare < t.span {
-		return
-	}
+	t.isWaiting = false
 	var line [2][256]byte
 	text := p.folder.readFile(t.folder+"syscall", line[0][:])
 	var found *wait
@@ -41,7 +37,7 @@ func (s *sampler) sight(p *process, t *thread) {
 		found = s.waitIn(p, t, text, func() bool { return bytes.Equal(text, p.folder.readFile(t.folder+"syscall", line[1][:])) })
 	}
 	if found != nil {
-		t.wait, t.isWaiting, t.unsighted = found, true, 0
+		t.wait, t.isWaiting, t.wasSighted = found, true, true
 		s.book.watch.Samples++
 	}
 }
@@ -79,7 +75,7 @@ func (s *sampler) waitByState(p *process, t *thread) *wait {
 	if t.works() {
 		s.book.note(profile.Gap{Reason: reason.WaitsHidden})
 	}
-	w := &wait{trail: s.unsampled(p, t), isOwn: true}
+	w := &wait{trail: p.unsampled(t), isOwn: true}
 	if now.state == 'D' {
 		w.kind.State, w.onFile = profile.StateIO, true
 	}

@@ -10,8 +10,9 @@
 
 static volatile double sink = 2;
 
+// It is all on one line, and differs by that, so that no compiler joins two functions.
 // clang-format off
-#define SPIN(seconds) for (double x = sink, end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds); seconds_on(CLOCK_THREAD_CPUTIME_ID) < end; sink = x) for (int i = 0; i < 20000; i++) x = 1 / (x + 1)
+#define SPIN(seconds) for (double x = sink, end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds); seconds_on(CLOCK_THREAD_CPUTIME_ID) < end; sink = x) for (int i = 0; i < 20000; i++) x = 1 / (x + __LINE__)
 // clang-format on
 
 __attribute__((noinline)) static void shared(double seconds) { SPIN(seconds); }
@@ -22,7 +23,7 @@ int main(int count, char **words) {
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int step = 0; step < 20; step++) {
-        if (strcmp(words[1], "uneven") == 0) { // half computing, a quarter waiting and a quarter asleep
+        if (strcmp(words[1], "uneven") == 0) { // half computing, and a quarter each waiting and asleep
             shared(0.05);
             extra(rank == 1 ? 0.1 : 0);
             MPI_Barrier(MPI_COMM_WORLD); // @barrier

@@ -29,8 +29,9 @@ static void need(int holds) {
     }
 }
 
+// It is all on one line, and differs by that, so that no compiler joins two functions.
 // clang-format off
-#define SPIN(seconds) for (double x = sink, end = cpu_time() + (seconds); cpu_time() < end; sink = x) for (int i = 0; i < 20000; i++) x = 1 / (x + 1)
+#define SPIN(seconds) for (double x = sink, end = cpu_time() + (seconds); cpu_time() < end; sink = x) for (int i = 0; i < 20000; i++) x = 1 / (x + __LINE__)
 // clang-format on
 
 APART static void heavy(double seconds) { SPIN(seconds); } // @heavy

@@ -28,7 +28,7 @@ func build(t *testing.T, compiler string) rig.Shell {
 		t.Skip("on one core, the programs' threads share it")
 	}
 	shell := rig.NewShell(t)
-	shell.Must(compiler, "-O2", "-g", "-fomit-frame-pointer", "-fopenmp", "-Wall", "-Werror", "-D_GNU_SOURCE", "-o", "known", rig.App(scenes), "-lm")
+	shell.Must(compiler, "-O2", "-g", "-fopenmp", "-Wall", "-Werror", "-D_GNU_SOURCE", "-o", "known", rig.App(scenes), "-lm")
 	return shell
 }
 

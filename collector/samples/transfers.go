@@ -1,0 +1,47 @@
+package samples
+
+import (
+	"time"
+
+	"commprof/profile"
+)
+
+// kernelIO is an estimate of the kernel's time on files, for when that cannot be sampled.
+type kernelIO struct {
+	trail *trail
+	left  time.Duration
+}
+
+func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
+	const perCall, perByte = 5 * time.Microsecond, 2 * time.Nanosecond // the most that they take
+	books := p.image.account
+	for _, t := range p.threads {
+		if t.lately.running > 0 {
+			moved, toDisk := t.readTransfers(p, s.buffer)
+			for direction, more := range moved {
+				books.transfers.Add(transfersOf(direction, more))
+				p.files.unexplained[direction] = p.files.unexplained[direction].plus(more)
+			}
+			p.files.toDisk += toDisk
+		}
+	}
+	var most time.Duration
+	p.files.explain(p.folder, s.buffer, func(path string, direction int, moved flow) {
+		s.book.tally.AddFile(profile.File{Path: path, Transfers: transfersOf(direction, moved)})
+		cost := perCall*time.Duration(moved.calls) + perByte*time.Duration(moved.bytes)
+		if estimate.left += cost; cost > most {
+			most, estimate.trail = cost, &trail{account: books, file: path, onFile: true}
+			estimate.trail.kind = profile.StackKind{State: profile.StateIO, InKernel: true}
+		}
+	})
+	if s.events.options.Kernel && !s.events.isRefused {
+		return kernelIO{}
+	}
+	for _, t := range p.threads {
+		if w := t.wait; w != nil && estimate.trail != nil && w.file == estimate.trail.file && w.kind.State == profile.StateIO {
+			estimate.trail.steps, estimate.trail.syncing, estimate.left = w.steps, w.syncing, p.inKernel
+		}
+	}
+	estimate.left = min(estimate.left, p.inKernel)
+	return estimate
+}
