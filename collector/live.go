@@ -66,12 +66,12 @@ func (f *feed) advance(ctx context.Context, sources *Sources, now time.Time) tim
 	switch {
 	case !now.Before(snapshotAt):
 		f.lastSnapshot = now
-		pulses := sources.pulses(now)
+		pulses := sources.pulses(now, f.step.Step)
 		sendAt := now.Add(rand.N(shortestJitter + f.publisher.database.spread(nodesOf(pulses))))
 		f.post(ctx, store.PulseSnapshot, pulses, now, sendAt)
 		f.post(ctx, store.FullSnapshot, sources.Snapshot(f.step.Node), now, sendAt)
 	case !now.Before(f.pulseDue):
-		f.post(ctx, store.PulseSnapshot, sources.pulses(now), now, f.pulseDue.Add(gathering))
+		f.post(ctx, store.PulseSnapshot, sources.pulses(now, f.step.Step), now, f.pulseDue.Add(gathering))
 		f.pulseDue = f.publisher.nextTick(now)
 	}
 	if snapshotAt.Before(f.pulseDue) {

@@ -88,10 +88,11 @@ func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, e
 func (s *Sources) Leave(keep func(source.Part) error) error { return s.samples.Leave(keep) }
 
 // pulses is what the live view needs.
-func (s *Sources) pulses(now time.Time) *profile.Profile {
+func (s *Sources) pulses(now time.Time, latest profile.Step) *profile.Profile {
 	p := &profile.Profile{Pulses: s.ranks.Pulses(now, s.samples.ScriptLines())}
 	if outline, found := s.samples.Outline(); found {
 		p.Add(outline)
+		p.Steps = []profile.Step{{ID: latest.ID, Node: latest.Node, Start: latest.Start, WholeJob: latest.WholeJob}}
 	}
 	return p
 }

@@ -22,6 +22,7 @@ type Traits struct {
 	Exchange     bool // a send that also receives
 	Epoch        bool // a one-sided call that waits for other ranks to open or close an epoch
 	FileMetadata bool // opens, closes or syncs a file
+	ReadsFile    bool
 	Aggregated   bool // collective file access, in which the library can join the ranks' pieces
 }
 

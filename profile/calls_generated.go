@@ -116,19 +116,25 @@ func TraitsOf(call string) Traits {
 		return Traits{Family: "io", FileMetadata: true}
 	case "MPI_File_delete", "MPI_File_set_size", "MPI_File_get_size", "MPI_File_preallocate",
 		"MPI_File_set_info", "MPI_File_set_atomicity", "MPI_File_set_view", "MPI_File_seek",
-		"MPI_File_seek_shared", "MPI_File_get_position_shared", "MPI_File_read", "MPI_File_read_shared",
-		"MPI_File_read_at", "MPI_File_write", "MPI_File_write_shared", "MPI_File_write_at":
+		"MPI_File_seek_shared", "MPI_File_get_position_shared", "MPI_File_write", "MPI_File_write_shared",
+		"MPI_File_write_at":
 		return Traits{Family: "io"}
+	case "MPI_File_read", "MPI_File_read_shared", "MPI_File_read_at":
+		return Traits{Family: "io", ReadsFile: true}
 	case "MPI_File_read_all", "MPI_File_read_ordered", "MPI_File_read_at_all", "MPI_File_read_all_begin",
-		"MPI_File_read_ordered_begin", "MPI_File_read_at_all_begin", "MPI_File_read_all_end", "MPI_File_read_ordered_end",
-		"MPI_File_read_at_all_end", "MPI_File_write_all", "MPI_File_write_ordered", "MPI_File_write_at_all",
-		"MPI_File_write_all_begin", "MPI_File_write_ordered_begin", "MPI_File_write_at_all_begin", "MPI_File_write_all_end",
-		"MPI_File_write_ordered_end", "MPI_File_write_at_all_end":
+		"MPI_File_read_ordered_begin", "MPI_File_read_at_all_begin":
+		return Traits{Family: "io", Aggregated: true, ReadsFile: true}
+	case "MPI_File_iread", "MPI_File_iread_shared", "MPI_File_iread_at":
+		return Traits{Family: "io", Nonblocking: true, ReadsFile: true}
+	case "MPI_File_iread_all", "MPI_File_iread_at_all":
+		return Traits{Family: "io", Aggregated: true, Nonblocking: true, ReadsFile: true}
+	case "MPI_File_read_all_end", "MPI_File_read_ordered_end", "MPI_File_read_at_all_end", "MPI_File_write_all",
+		"MPI_File_write_ordered", "MPI_File_write_at_all", "MPI_File_write_all_begin", "MPI_File_write_ordered_begin",
+		"MPI_File_write_at_all_begin", "MPI_File_write_all_end", "MPI_File_write_ordered_end", "MPI_File_write_at_all_end":
 		return Traits{Family: "io", Aggregated: true}
-	case "MPI_File_iread", "MPI_File_iread_shared", "MPI_File_iread_at", "MPI_File_iwrite",
-		"MPI_File_iwrite_shared", "MPI_File_iwrite_at":
+	case "MPI_File_iwrite", "MPI_File_iwrite_shared", "MPI_File_iwrite_at":
 		return Traits{Family: "io", Nonblocking: true}
-	case "MPI_File_iread_all", "MPI_File_iread_at_all", "MPI_File_iwrite_all", "MPI_File_iwrite_at_all":
+	case "MPI_File_iwrite_all", "MPI_File_iwrite_at_all":
 		return Traits{Family: "io", Aggregated: true, Nonblocking: true}
 	case "MPI_Comm_dup", "MPI_Comm_dup_with_info", "MPI_Comm_create", "MPI_Comm_split",
 		"MPI_Comm_split_type", "MPI_Intercomm_merge", "MPI_Cart_create", "MPI_Cart_sub",

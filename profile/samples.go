@@ -199,17 +199,23 @@ func (s Samples) Validate() error {
 		check(file.SyncSeconds)
 	}
 	for _, stack := range s.Stacks {
-		depth := 0
-		for index := range stack.Frames.indexes() {
-			depth, isSound = depth+1, isSound && index >= 0 && index < len(s.Frames)
-		}
 		check(stack.Seconds)
-		isSound = isSound && depth <= MostFrames && stack.Inferred >= 0 && stack.Inferred <= depth
+		isSound = isSound && s.hasFramesOf(stack)
 	}
 	if !isSound {
 		return errors.New("it has a time or an index that cannot be")
 	}
 	return nil
+}
+
+func (s Samples) hasFramesOf(stack SampledStack) bool {
+	depth := 0
+	for index := range stack.Frames.indexes() {
+		if depth++; index < 0 || index >= len(s.Frames) {
+			return false
+		}
+	}
+	return depth <= MostFrames && stack.Inferred >= 0 && stack.Inferred <= depth
 }
 
 // Weight is what Decode takes it for, which is more than it needs.

@@ -142,6 +142,7 @@ type Cell struct {
 	Started uint64        `json:"started,omitempty"` // requests that MPI_Startall started; not calls
 	Untimed uint64        `json:"untimed,omitempty"` // polls within Count whose time is estimated
 	Bytes   uint64        `json:"bytes,omitempty"`
+	Read    uint64        `json:"read,omitempty"` // bytes that were asked for from files; not within Bytes
 	Time    time.Duration `json:"ns"`
 	Fastest time.Duration `json:"fastest_ns,omitempty"` // on any rank
 	Floor   time.Duration `json:"floor_ns,omitempty"`   // Time if each thread's calls had all been as fast as its fastest

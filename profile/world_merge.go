@@ -53,6 +53,7 @@ func (c *Cell) add(other *Cell) {
 	c.Started += other.Started
 	c.Untimed += other.Untimed
 	c.Bytes += other.Bytes
+	c.Read += other.Read
 	c.Time += other.Time
 	c.Floor += other.Floor
 }

@@ -35,6 +35,7 @@ type IO struct {
 // MPIIO sums the calls on MPI's files, which are counted exactly.
 type MPIIO struct {
 	Calls        uint64  `json:"calls"`
+	BytesRead    *uint64 `json:"bytes_read"` // null in a profile from a probe that did not count them
 	BytesWritten uint64  `json:"bytes_written"`
 	Seconds      float64 `json:"seconds"`
 }
@@ -114,12 +115,19 @@ func ioOf(files []profile.File, worlds []*profile.World) *IO {
 		all.POSIX.add(useOf(f))
 	}
 	var calls MPIIO
+	var reads, read uint64
 	for _, world := range worlds {
 		for _, cell := range world.Cells {
 			if cell.Family == profile.FamilyIO {
-				calls = MPIIO{calls.Calls + cell.Count, calls.BytesWritten + cell.Bytes, calls.Seconds + cell.Time.Seconds()}
+				calls = MPIIO{calls.Calls + cell.Count, nil, calls.BytesWritten + cell.Bytes, calls.Seconds + cell.Time.Seconds()}
+			}
+			if profile.TraitsOf(cell.Call).ReadsFile {
+				reads, read = reads+cell.Count, read+cell.Read
 			}
 		}
+	}
+	if reads == 0 || read > 0 {
+		calls.BytesRead = &read
 	}
 	if calls.Calls > 0 {
 		all.MPI = &calls

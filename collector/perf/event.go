@@ -37,16 +37,16 @@ type Event struct {
 
 // OfThread samples one thread, wherever it runs. Its children are not sampled, so they start at no extra cost.
 func OfThread(id int, options Options) (*Event, error) {
-	return open(options, 0, id, -1, 0)
+	return open(options, id, -1, 0)
 }
 
 // OfCgroup samples all of a cgroup's threads on one CPU.
 func OfCgroup(folder *os.File, cpu int, options Options) (*Event, error) {
-	return open(options, unix.PerfBitTask, int(folder.Fd()), cpu, unix.PERF_FLAG_PID_CGROUP)
+	return open(options, int(folder.Fd()), cpu, unix.PERF_FLAG_PID_CGROUP)
 }
 
-func open(options Options, bits uint64, target, cpu, flags int) (*Event, error) {
-	bits |= unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitSampleIDAll |
+func open(options Options, target, cpu, flags int) (*Event, error) {
+	var bits uint64 = unix.PerfBitTask | unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitSampleIDAll |
 		unix.PerfBitUseClockID | unix.PerfBitExcludeHv
 	if !options.Kernel {
 		bits |= unix.PerfBitExcludeKernel

@@ -14,7 +14,7 @@ import (
 // Kind tells records apart.
 type Kind int
 
-// The kinds. Only a cgroup's events tell of Forked and Exited.
+// The kinds.
 const (
 	Sampled  Kind = iota + 1
 	Mapped        // code

@@ -182,7 +182,9 @@ func (b *book) addAccount(books *account) {
 	if !books.isCounted {
 		program.Processes = 1
 	}
-	b.tally.AddProgram(program)
+	if program.Processes > 0 || len(books.seconds) > 0 {
+		b.tally.AddProgram(program)
+	}
 	member := profile.Member{Program: books.name, Node: b.watch.Node, Number: books.slot, Seconds: books.seconds}
 	member.Children = books.children.Seconds()
 	if books.rank != unnumbered {

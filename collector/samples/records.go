@@ -16,7 +16,8 @@ const mostPassing = 4096
 // passing is a process that has not lived until a look. Whose it was cannot be asked any more, so its stack is not read.
 type passing struct {
 	process
-	isStranger bool // it lives, and is not the user's
+	isCandidate bool // for adoption, or has been
+	isStranger  bool // it lives, and is not the user's
 }
 
 // take handles one of perf's records.
@@ -54,6 +55,9 @@ func (s *sampler) unfollowed(r *perf.Record) *process {
 		return nil
 	case r.Kind == perf.Forked && isFirst:
 		known = s.newPassing(r.Process)
+		if s.events.method() != profile.ByCgroup {
+			break // nothing more will be heard of it, not even which program it runs
+		}
 		if parent := s.byID[r.Parent]; parent != nil && !parent.isRoot {
 			known.inherit(parent)
 		} else if parent := s.passing[r.Parent]; parent != nil {
@@ -62,8 +66,8 @@ func (s *sampler) unfollowed(r *perf.Record) *process {
 	case known == nil:
 		known = s.newPassing(r.Process)
 	}
-	if r.Kind == perf.Sampled && !known.isStranger && !known.hasEnded {
-		known.hasEnded = true
+	if r.Kind == perf.Sampled && !known.isCandidate {
+		known.isCandidate = true
 		s.adoptable = append(s.adoptable, known)
 	}
 	if known.isStranger {
@@ -97,7 +101,9 @@ func (s *sampler) adopt() {
 		if folder.close(); isAlive && owner == s.job.UID {
 			s.follow(candidate.id, nil, false)
 		}
-		candidate.isStranger = isAlive && owner != s.job.UID
+		if candidate.isStranger = isAlive && owner != s.job.UID; candidate.isStranger {
+			candidate.image.account.isCounted = true
+		}
 	}
 	s.adoptable = nil
 }

@@ -53,6 +53,10 @@ func (s *sampler) follow(id int, parent *process, isRoot bool) *process {
 		p.booked, p.bookedChildren = p.status.cpu, p.status.childrenCPU
 	}
 	s.processes, s.byID[id] = append(s.processes, p), p
+	if early := s.passing[id]; early != nil {
+		early.image.account.isCounted = true
+		delete(s.passing, id)
+	}
 	if !isRoot {
 		s.renew(p, name)
 		s.findThreads(p, isYoung)

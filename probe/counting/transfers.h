@@ -56,6 +56,13 @@ INLINE struct traffic rule_compare_and_swap(UNUSED struct caller as, word type, 
     return elements_to(2, type, target);
 }
 
+// These bytes are not sent, and the segment's reader keeps them apart.
+INLINE struct traffic rule_read(struct caller as, word count, word type) {
+    struct traffic traffic = no_traffic();
+    traffic.bytes = bytes_of(as_count(as, count), type);
+    return traffic;
+}
+
 INLINE struct traffic rule_write(struct caller as, word count, word type) {
     return traffic_of(bytes_of(as_count(as, count), type));
 }

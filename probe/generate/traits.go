@@ -45,6 +45,7 @@ func traitsOf(call calls.Call) string {
 		"EndsMPI":     call.Ends,
 		"Persistent":  call.Persistent,
 		"Nonblocking": !call.Persistent && call.MakesRequest(),
+		"ReadsFile":   call.Rule.Name == "read",
 		"Rooted":      collective && call.Takes("root"),
 		"Reduces":     collective && call.Takes("op"),
 	} {

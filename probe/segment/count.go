@@ -34,7 +34,11 @@ func (f *File) Count(v *Viewer, now time.Time, totals map[string]profile.CallTot
 		if call.family == profile.FamilyLifecycle {
 			return
 		}
-		addCall(totals, call.name, cell.Count, cell.Bytes, header.duration(cell.Ticks))
+		sent := cell.Bytes
+		if profile.TraitsOf(call.name).ReadsFile {
+			sent = 0
+		}
+		addCall(totals, call.name, cell.Count, sent, header.duration(cell.Ticks))
 		if call.family != profile.FamilyPoll {
 			counted.others += cell.Count
 		} else if counted.polls += cell.Count; len(counted.sites) < mostPollSites {

@@ -130,6 +130,11 @@ func (d *Decoder) readCells() {
 			})
 		}
 	}
+	for i := range d.world.Cells {
+		if cell := &d.world.Cells[i]; profile.TraitsOf(cell.Call).ReadsFile {
+			cell.Bytes, cell.Read = 0, cell.Bytes
+		}
+	}
 }
 
 func (d *Decoder) readStacks() {

@@ -20,7 +20,7 @@ import (
 	"commprof/test/rig"
 )
 
-const mostStartupMilliseconds, mostCollectorPercent, mostCollectorMiB = 100, 0.2, 50
+const mostStartupMilliseconds, mostCollectorPercent, mostCollectorMiB = 100, 1, 200
 
 // BenchmarkStartup times a program that does next to nothing, from inside, around MPI_Init and MPI_Finalize.
 func BenchmarkStartup(b *testing.B) {
@@ -54,7 +54,7 @@ func BenchmarkStartup(b *testing.B) {
 	printTable(b, rows)
 }
 
-// BenchmarkCollector runs the real daemon beside 128 real ranks, which mostly sleep.
+// BenchmarkCollector runs the real daemon beside 128 real ranks. They compute in turn, as far as the cores allow, and sleep between.
 func BenchmarkCollector(b *testing.B) {
 	const ranks = 128
 	if os.Geteuid() != 0 {
@@ -78,7 +78,7 @@ func BenchmarkCollector(b *testing.B) {
 		time.Sleep(length)
 		percent = 100 * float64(cpuTime(b, collector)-before) / float64(length)
 		rows = append(rows,
-			fmt.Sprintf("%s\t%.3f\t%d\t%d", phase, percent, statusMiB(b, collector, "VmRSS"), statusMiB(b, collector, "VmHWM")))
+			fmt.Sprintf("%s\t%.3f\t%d\t%d", phase, percent, memoryMiB(b, collector, "VmRSS"), memoryMiB(b, collector, "VmHWM")))
 		return percent
 	}
 	measure("idle", 2*time.Second, 30*time.Second)
@@ -87,7 +87,7 @@ func BenchmarkCollector(b *testing.B) {
 	app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
 	// The collector looks at the descendants of a process of this name.
 	shell.Must("sh", "-c", `ln -s "$(command -v timeout)" slurmstepd`)
-	launch := mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay")
+	launch := mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay", "busy")
 	step := start(b, shell, append([]string{"./slurmstepd", "--foreground", "1h"}, launch...)...)
 	record := rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}, Process: step}
 	if _, err := job.Begin(record, rundir.Quota{Node: 1 << 30}); err != nil {
@@ -102,7 +102,7 @@ func BenchmarkCollector(b *testing.B) {
 	}
 	measure("128 ranks, from 10 to 50 s", 10*time.Second, 40*time.Second)
 	if measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute) > mostCollectorPercent ||
-		statusMiB(b, collector, "VmHWM") > mostCollectorMiB {
+		memoryMiB(b, collector, "VmHWM") > mostCollectorMiB {
 		b.Error("the collector is over its budget")
 	}
 	printTable(b, rows)
@@ -122,7 +122,30 @@ func start(b *testing.B, shell rig.Shell, words ...string) int {
 	return command.Process.Pid
 }
 
-// cpuTime sums the scheduler's own count for each thread, which is finer than the ticks in stat. Those give the helpers' time.
+// helpersOf lists a process's living children.
+func helpersOf(pid int) (helpers []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		content, _ := os.ReadFile(list)
+		for word := range strings.FieldsSeq(string(content)) {
+			helper, _ := strconv.Atoi(word)
+			helpers = append(helpers, helper)
+		}
+	}
+	return helpers
+}
+
+// memoryMiB includes the helpers, and the rings of samples, which the kernel does not count as resident.
+func memoryMiB(b *testing.B, pid int, field string) int {
+	mappings, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
+	sum := statusMiB(b, pid, field) + strings.Count(string(mappings), "[perf_event]")*260>>10
+	for _, helper := range helpersOf(pid) {
+		sum += statusMiB(b, helper, field)
+	}
+	return sum
+}
+
+// cpuTime sums the scheduler's own count for each thread, which is finer than the ticks in stat. Those give ended helpers' time.
 func cpuTime(b *testing.B, pid int) (sum time.Duration) {
 	process, _ := procfs.NewProc(pid)
 	stat, err := process.Stat()
@@ -130,13 +153,15 @@ func cpuTime(b *testing.B, pid int) (sum time.Duration) {
 		b.Fatal(err)
 	}
 	sum = time.Duration(stat.CUTime+stat.CSTime) * 10 * time.Millisecond
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	var threads []string
+	for _, each := range append(helpersOf(pid), pid) {
+		own, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", each))
+		threads = append(threads, own...)
+	}
 	for _, path := range threads {
 		var nanoseconds time.Duration
 		content, _ := os.ReadFile(path)
-		if _, err := fmt.Sscan(string(content), &nanoseconds); err != nil {
-			b.Fatal(err)
-		}
+		_, _ = fmt.Sscan(string(content), &nanoseconds) // a helper may just have ended
 		sum += nanoseconds
 	}
 	return sum

@@ -85,7 +85,7 @@ func TestAnOrdinaryUser(t *testing.T) {
 
 func TestASiteCanTurnSamplingOff(t *testing.T) {
 	shell := rig.NewShell(t)
-	_, report := shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "collector.samples = false")).Profile("sleep", "0.2")
+	_, report := shell.With("COMMPROF_CONFIG="+shell.Write("site.toml", "collector.samples = false")).Profile("sleep", "0.2")
 	if v := (verdict{Report: report}); report.Time.Sampled || !v.hasGap("samples_off") {
 		t.Errorf("%+v with %+v", report.Time, report.NotMeasured)
 	}

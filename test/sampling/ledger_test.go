@@ -210,3 +210,14 @@ func TestPythonAndItsBLAS(t *testing.T) {
 		})
 	}
 }
+
+// Each of two ranks writes and reads 1 to 14 integers.
+func TestMPIIOIsIO(t *testing.T) {
+	mpi := rig.OpenMPI()
+	shell := rig.NewShell(t, mpi.Environment...)
+	_, report := shell.Profile(mpi.Launch(2, mpi.Build(shell, "app", "-DPLAIN", rig.App("file_io.c")))...)
+	const bytes = 2 * 4 * 14 * 15 / 2
+	if calls := report.IO.MPI; calls == nil || *calls.BytesRead != bytes || calls.BytesWritten != bytes || report.Time.Shares.IO == 0 {
+		t.Errorf("%+v, and %+v", calls, report.Time.Shares)
+	}
+}

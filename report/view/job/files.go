@@ -86,8 +86,12 @@ func ioTotals(io *samples.IO) document.Facts {
 		document.OnlyIf(all.Seconds > 0, "~"+words.Time(all.Seconds)+synced),
 		transferred("read", all.BytesRead, all.Reads), transferred("wrote", all.BytesWritten, all.Writes))}}.Stated()
 	if mpi := io.MPI; mpi != nil {
-		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which wrote %s; their system calls "+
-			"count as POSIX I/O too", words.Time(mpi.Seconds), words.Counted(mpi.Calls, "call"), words.Bytes(mpi.BytesWritten))})
+		moved := "wrote " + words.Bytes(mpi.BytesWritten)
+		if mpi.BytesRead != nil && *mpi.BytesRead > 0 {
+			moved = "read " + words.Bytes(*mpi.BytesRead) + " and " + moved
+		}
+		facts = append(facts, document.Fact{Label: "MPI-IO", Value: fmt.Sprintf("%s in %s, which %s; their system calls "+
+			"count as POSIX I/O too", words.Time(mpi.Seconds), words.Counted(mpi.Calls, "call"), moved)})
 	}
 	return facts
 }

@@ -7,6 +7,7 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report/document"
 	"commprof/report/view/reasons"
 )
@@ -22,11 +23,14 @@ func gapNotes(gaps []profile.Gap, most int) (notes document.Notes, rest int) {
 
 // briefGaps only names the gaps, unless the gravest, which come first, are why the profile is absent, incomplete or not judged.
 func briefGaps(report *summary.Report) []string {
-	all := report.NotMeasured
+	all := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap profile.Gap) bool {
+		return gap.Reason == reason.NoMPI && report.Time.Sampled // its programs have been looked at
+	})
 	if len(all) == 0 {
 		return nil
 	}
-	if report.Complete && len(report.Worlds) > 0 && report.Health != summary.Unknown {
+	hasFigures := len(report.Worlds) > 0 || report.Time.Sampled
+	if report.Complete && hasFigures && report.Health != summary.Unknown {
 		notes, rest := gapNotes(all, briefGapCount)
 		items := document.Each(notes, func(note document.Fact) string { return note.Label })
 		return []string{strings.Join(andMore(items, rest), ". ") + "."}

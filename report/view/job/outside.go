@@ -32,7 +32,7 @@ func outsideVerdict(report *summary.Report) (verdict, lead string) {
 			"Its threads were ready to run, but were bound to too few cores or shared them with other work."
 	case summary.SlowBLAS:
 		return "spent " + share + " of its time in the reference BLAS",
-			"That BLAS is written to be read, and is not tuned for speed. OpenBLAS, BLIS and Intel MKL do the same work several times as fast."
+			"That BLAS is not tuned for speed. OpenBLAS, BLIS and Intel MKL do the same work several times as fast."
 	default:
 		return "left " + share + " of its cores' time unused", cmp.Or(serialTime(report), unevenWork(report), coresInUse(report))
 	}
@@ -47,11 +47,11 @@ func chiefPlace(report *summary.Report, state profile.State) string {
 	if wait.Share > 0.5 {
 		part = "Most of that"
 	}
-	if wait.Line == 0 {
-		return fmt.Sprintf("%s was in %s%s.", part, programName(wait.Program), document.OnlyIf(wait.Call != "", ", which called "+short(wait.Call)))
+	where := "in " + programName(wait.Program)
+	if wait.Line > 0 {
+		where = likely(wait.Inferred) + "at " + lineIn(wait.Place)
 	}
-	return fmt.Sprintf("%s was %sat %s%s.", part, likely(wait.Inferred), lineIn(wait.Place),
-		document.OnlyIf(wait.Call != "", ", which calls "+short(wait.Call)))
+	return fmt.Sprintf("%s was %s%s.", part, where, document.OnlyIf(wait.Call != "", ", which calls "+short(wait.Call)))
 }
 
 func chiefFile(report *summary.Report) string {
