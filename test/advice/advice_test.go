@@ -28,7 +28,7 @@ func examples() []example {
 		{"imbalance", "load-imbalance", 2, []string{"Rank 1 spent", "MPI_Allreduce at losses.c:", "on its CPU", "Divide the work"}, true},
 		{"sleeper", "load-imbalance", 2, []string{"Rank 1 was not computing"}, true},
 		{"early-finish", "load-imbalance", 2, []string{"waited in MPI_Finalize"}, true},
-		{"writer", "serial-io", 2, []string{"Rank 1 read and wrote", "MPI_Allreduce at losses.c:"}, true},
+		{"writer", "serial-io", 2, []string{"Rank 1 was", "on files. It read and wrote", "MPI_Allreduce at losses.c:"}, true},
 		{"turns", "late-sender", 2, []string{"MPI_Recv at losses.c:"}, true},
 		{"moving-load", "collective-wait", 2, []string{"MPI_Allreduce at losses.c:"}, true},
 		{"chatter", "tiny-messages", 2, []string{"of 8 B on average", "MPI_Sendrecv_replace at losses.c:"}, true},
