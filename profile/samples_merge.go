@@ -257,20 +257,8 @@ func (s Samples) Merge(more []Section) Section {
 	return t.Samples()
 }
 
-// Split parts the members from the rest. The sum of the two is the whole.
-func (s Samples) Split() (members, rest Samples) {
-	var frames Tally
-	for _, member := range s.Members {
-		functions := make(map[int]float64, len(member.Functions))
-		for index, seconds := range member.Functions {
-			functions[frames.index(s.Frames[index])] += seconds
-		}
-		member.Functions = functions
-		members.Members = append(members.Members, member)
-	}
-	members.Frames, s.Members = frames.frames, nil
-	return members, s
-}
+// Members counts them, as they are all that no bound limits.
+func (t *Tally) Members() int { return len(t.members) }
 
 // Outline is small enough to be sent every few seconds.
 func (s Samples) Outline() Samples {

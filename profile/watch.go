@@ -13,6 +13,7 @@ type Watch struct {
 	Node       string    `json:"node"`
 	Start      time.Time `json:"start"` // by its own clock
 	End        time.Time `json:"end"`
+	IsPart     bool      `json:"part,omitempty"` // of one rank under its own commprof run, beside others
 	Method     Method    `json:"method"`
 	Samples    uint64    `json:"samples"`               // of running and of waiting threads
 	PeakMemory uint64    `json:"peak_memory,omitempty"` // of all the processes at once
@@ -20,10 +21,11 @@ type Watch struct {
 	Timeline NodeTimeline `json:"timeline"`
 }
 
-// Series of a watch, besides the states. The first two are seconds of the clock.
+// Series of a watch, besides the states. All but the last are seconds of the clock.
 const (
 	SeriesWatched = "watched"
 	SeriesStopped = "stopped" // within the watched time, the job stood still
+	SeriesLate    = "late"    // likewise, the sampler was held up, and so knows only who ran
 	SeriesInUse   = "in_use"  // the states' time of those threads that do a fair part of the work
 )
 
@@ -113,7 +115,10 @@ func joinWatches(watches []Watch) (joined []Watch) {
 			continue
 		}
 		sum := joined[last].inSteps(max(joined[last].Timeline.Step, watch.Timeline.Step, FinestStep))
-		if watch.End.After(sum.End) {
+		if (sum.IsPart || watch.IsPart) && watch.Start.Before(sum.End) {
+			watch.PeakMemory += sum.PeakMemory
+		}
+		if sum.IsPart = sum.IsPart && watch.IsPart; watch.End.After(sum.End) {
 			sum.End = watch.End
 		}
 		if watch.Samples > sum.Samples && watch.Method != Unsampled || sum.Method == Unsampled {

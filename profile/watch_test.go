@@ -64,3 +64,15 @@ func TestASnapshotAddsOnlyTheSamplesThatHaveNotArrived(t *testing.T) {
 		t.Errorf("%g and %g s, with %+v", a, b, whole.Partial)
 	}
 }
+
+func TestRanksUnderTheirOwnRunsAddTheirMemory(t *testing.T) {
+	var parts []*profile.Profile
+	for rank := range 4 {
+		watch := watchOf("a", time.Unix(1000, int64(rank)), time.Minute)
+		watch.PeakMemory, watch.IsPart = 100, rank != 2
+		parts = append(parts, &profile.Profile{More: profile.Sections{profile.Samples{Watches: []profile.Watch{watch}}}})
+	}
+	if merged, _ := profile.Find[profile.Samples](profile.Merge(parts...)); merged.Watches[0].PeakMemory != 400 {
+		t.Errorf("%d", merged.Watches[0].PeakMemory)
+	}
+}

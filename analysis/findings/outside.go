@@ -10,13 +10,14 @@ import (
 )
 
 // largestOutside finds the largest loss outside MPI, if all of them together keep the job from being healthy.
-// A GPU job's cores are there to wait.
+// A GPU job's cores are there to wait, and a suspension that no one saw may pass for any loss.
 func largestOutside(j *job) *summary.Outside {
 	launching := 0.5 // seconds that starting and ending a job's processes takes
 	if j.report.Job.ID != 0 {
 		launching = 2 // with Slurm's steps, and its counting in whole seconds
 	}
-	if !j.Sampled || slices.ContainsFunc(j.report.Worlds, func(world summary.World) bool { return world.Uses.GPU }) {
+	isExcused := func(world summary.World) bool { return world.Uses.GPU || world.Ledger.HasUnplacedStop() }
+	if !j.Sampled || slices.ContainsFunc(j.report.Worlds, isExcused) {
 		return nil
 	}
 	shares := j.Shares

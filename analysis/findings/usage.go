@@ -38,7 +38,7 @@ func (r *run) usageOf(index int) usage {
 	sampled := func(seconds func(profile.Member) float64) float64 {
 		return extra(func(_ int, rank summary.Rank) float64 {
 			member, _ := r.job.report.Ranks.Of(rank.Node, rank.Rank)
-			return seconds(member) * stats.ShareOf(rank.Seconds*r.Ledger.Cores, member.Seconds.Sum()+member.Children)
+			return seconds(member) * stats.ShareOf(max(rank.Seconds, rank.CPUSeconds), member.Seconds.Sum()+member.Children)
 		})
 	}
 	_, u.isSampled = r.job.report.Ranks.Of(r.PerRank[index].Node, r.PerRank[index].Rank)

@@ -27,10 +27,10 @@ type course struct {
 	states map[profile.State]*series
 	inUse  series
 
-	stopped  series             // seconds of the clock, as are the next
-	watched  map[string]*series // by node
-	unseen   map[string]*series // for the nodes that ran steps while no one watched
-	hasSpins bool               // running threads were sampled, so their time in MPI is told from their work
+	stopped, late series             // seconds of the clock, as are the next
+	watched       map[string]*series // by node
+	unseen        map[string]*series // for the nodes that ran steps while no one watched
+	hasSpins      bool               // running threads were sampled, so their time in MPI is told from their work
 }
 
 // courseOf covers the job's elapsed time and its suspension. Slurm counts those in whole seconds, so the watches may show a little more.
@@ -93,8 +93,10 @@ func (c *course) add(watch profile.Watch, skew time.Duration) {
 	if c.watched[watch.Node] == nil {
 		c.watched[watch.Node] = &series{}
 	}
-	var stopped series
-	targets := map[string]*series{profile.SeriesWatched: c.watched[watch.Node], profile.SeriesStopped: &stopped, profile.SeriesInUse: &c.inUse}
+	var stopped, late series
+	targets := map[string]*series{
+		profile.SeriesWatched: c.watched[watch.Node], profile.SeriesStopped: &stopped, profile.SeriesLate: &late, profile.SeriesInUse: &c.inUse,
+	}
 	for state, into := range c.states {
 		targets[string(state)] = into
 	}
@@ -106,8 +108,8 @@ func (c *course) add(watch profile.Watch, skew time.Duration) {
 			from = to
 		}
 	}
-	for i, seconds := range stopped {
-		c.stopped[i] = max(c.stopped[i], seconds)
+	for i := range coursePoints {
+		c.stopped[i], c.late[i] = max(c.stopped[i], min(stopped[i], c.step.Seconds())), max(c.late[i], min(late[i], c.step.Seconds()))
 	}
 	c.hasSpins = c.hasSpins && watch.Method != profile.Unsampled
 }

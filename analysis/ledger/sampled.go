@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -174,14 +175,14 @@ func (c *course) bucketsAt(i int, exact Buckets) Buckets {
 // capacity gives the core-seconds that were held in each step, and the share of those that may have had a use which no one saw.
 func (j *Job) capacity(p *profile.Profile, c *course) (cores, unknown series) {
 	step := c.step.Seconds()
-	// A job that is stopped by a signal, and not suspended, still holds its cores.
-	suspended := min(1, stats.ShareOf(Suspension(p).Seconds(), c.stopped.sum()))
+	suspended := c.place(Suspension(p).Seconds())
 	isPart := j.sight.UnseenProcess || p.Job.CPUs > 0 && slices.ContainsFunc(p.Steps, func(s profile.Step) bool { return !s.WholeJob })
 	for i := range cores {
 		from := c.start.Add(time.Duration(i) * c.step)
-		if cores[i] = max(0, step-suspended*c.stopped[i]); p.Job.CPUs > 0 {
+		if cores[i] = max(0, step-suspended[i]); p.Job.CPUs > 0 {
 			cores[i] *= p.Job.MeanCPUs(from, from.Add(c.step))
 		}
+		unknown[i] = c.late[i] / step
 		for _, unseen := range c.unseen {
 			unknown[i] = max(unknown[i], min(1, unseen[i]/step))
 		}
@@ -193,6 +194,24 @@ func (j *Job) capacity(p *profile.Profile, c *course) (cores, unknown series) {
 		cores[i] *= scale
 	}
 	return cores, unknown
+}
+
+// place puts a suspension where the job was seen to stand still, and the rest of it where it had least to do. A job that is
+// stopped by a signal, and not suspended, still holds its cores.
+func (c *course) place(suspension float64) (suspended series) {
+	stopped := c.stopped
+	suspension -= move(suspension, &c.stopped, &suspended, &stopped)
+	var steps []int
+	for i := range coursePoints {
+		steps = append(steps, i)
+	}
+	work := func(i int) float64 { return c.states[profile.StateCompute][i] * (1 - c.late[i]/c.step.Seconds()) }
+	slices.SortStableFunc(steps, func(a, b int) int { return cmp.Compare(work(a), work(b)) })
+	for _, i := range steps {
+		part := max(0, min(suspension, c.step.Seconds()-suspended[i]))
+		suspended[i], suspension = suspended[i]+part, suspension-part
+	}
+	return suspended
 }
 
 // fill gives a step's cores to the threads that ran, and then to those that waited. A little of what finds no room may be the

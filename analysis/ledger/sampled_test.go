@@ -29,7 +29,7 @@ func watched(p *profile.Profile, stretches ...stretch) *profile.Profile {
 		watch.Add(profile.SeriesWatched, at(s.from), at(s.to), float64(s.to-s.from))
 		for name, threads := range s.threads {
 			watch.Add(name, at(s.from), at(s.to), threads*float64(s.to-s.from))
-			if name != profile.SeriesStopped {
+			if name != profile.SeriesStopped && name != profile.SeriesLate {
 				watch.Add(profile.SeriesInUse, at(s.from), at(s.to), threads*float64(s.to-s.from))
 			}
 		}
@@ -106,6 +106,16 @@ func TestSamplesFillTheCores(t *testing.T) {
 		},
 		"the probe stands in for it": {
 			job: watched(jobOf(2, 10), stretch{5, 10, threads{"compute": 1.6, "mpi": 0.4}}), want: ledger.Buckets{Compute: 16, MPIWait: 4},
+		},
+		"a sampler that was held up": {
+			job: watched(jobOf(8, 10), stretch{0, 4, threads{"compute": 1.6, "mpi": 0.4, "late": 1}},
+				stretch{4, 10, threads{"compute": 1.6, "mpi": 0.4}}),
+			want: ledger.Buckets{Compute: 16, MPIWait: 4, Unknown: 24, Unused: 36},
+		},
+		"a suspension that was not seen": {
+			job: changed(watched(withoutMPI(1, 200), stretch{0, 100, threads{"compute": 1}}, stretch{100, 200, threads{"io": 1}}),
+				func(p *profile.Profile) { p.Job.Suspended = 100 * second }),
+			want: ledger.Buckets{Compute: 100},
 		},
 		"a suspension": {
 			job: changed(watched(withoutMPI(1, 40), stretch{0, 10, threads{"compute": 1}}, stretch{10, 30, threads{"stopped": 1}},

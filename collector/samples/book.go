@@ -38,6 +38,11 @@ const (
 	inUse
 )
 
+type memberName struct {
+	program string
+	number  int
+}
+
 // book holds the time that has been put down to trails, and sums it once it is named.
 type book struct {
 	start    time.Duration
@@ -47,11 +52,12 @@ type book struct {
 	accounts []*account
 	unnamed  *account
 	gaps     []profile.Gap
+	members  map[memberName]bool
 }
 
-func newBook(node string, start time.Duration) *book {
-	b := &book{start: start, unnamed: &account{rank: unnumbered, slot: unnumbered, isCounted: true}}
-	b.watch = profile.Watch{Node: node, Start: time.Now().Add(start - sinceBoot()).Round(0).UTC()}
+func newBook(node string, start time.Duration, isPart bool) *book {
+	b := &book{start: start, members: map[memberName]bool{}, unnamed: &account{rank: unnumbered, slot: unnumbered, isCounted: true}}
+	b.watch = profile.Watch{Node: node, IsPart: isPart, Start: time.Now().Add(start - sinceBoot()).Round(0).UTC()}
 	return b
 }
 
@@ -190,7 +196,9 @@ func (b *book) addAccount(books *account) {
 	if books.rank != unnumbered {
 		member.Number, member.IsRank = books.rank, true
 	}
-	if member.Number != unnumbered {
+	const mostMembers = 4096
+	if name := (memberName{member.Program, member.Number}); member.Number != unnumbered && (b.members[name] || len(b.members) < mostMembers) {
+		b.members[name] = true
 		b.tally.AddMember(member, books.functions)
 	}
 	books.isListed, books.isCounted, books.newCPU, books.seconds, books.functions = false, true, 0, nil, nil
@@ -217,5 +225,5 @@ func (b *book) section() *profile.Profile {
 // turn starts the book anew, where it has ended.
 func (b *book) turn() {
 	b.start, b.tally, b.gaps = b.start+b.watch.End.Sub(b.watch.Start), profile.Tally{}, nil
-	b.watch = profile.Watch{Node: b.watch.Node, Start: b.watch.End, End: b.watch.End}
+	b.watch = profile.Watch{Node: b.watch.Node, IsPart: b.watch.IsPart, Start: b.watch.End, End: b.watch.End}
 }

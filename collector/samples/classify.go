@@ -46,8 +46,12 @@ func isPoolWaiting(t *trail, at int) bool {
 
 // mpiCall returns a frame for the MPI function that a place is in, or nil if it is in none.
 func (s *sampler) mpiCall(place *symbols.Location) *profile.Frame {
+	const mostKnown = 4096
 	made, isKnown := s.mpiCalls[place.Symbol]
 	if !isKnown {
+		if len(s.mpiCalls) == mostKnown {
+			clear(s.mpiCalls)
+		}
 		if name := callName(place.Symbol); name != "" {
 			made = &profile.Frame{Function: name, Module: profile.Module{Kind: profile.ModuleMPI, Library: "MPI"}}
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // This file holds the rules for what a thread's time counts as. Time on a CPU, or in the queue for one, always counts. A blocked
@@ -68,7 +69,7 @@ func (s *sampler) divideProcess(p *process, canTellWaits bool) (isIdle bool) {
 	for _, t := range p.threads {
 		s.bookRunning(p, t, &inKernel, hasCompany)
 		s.hold(p, t, p.queued(), t.lately.queued, 0)
-		if canTellWaits && p.status.state != 'T' && !t.hasEnded && !(t.isMain(p) && p.status.state == 'Z') {
+		if canTellWaits && p.status.state != 'T' && (!t.isMain(p) || p.status.state != 'Z') {
 			mainSleeps = s.bookBlocked(p, t, team) || mainSleeps
 		}
 	}
@@ -87,31 +88,65 @@ func (s *sampler) divideProcess(p *process, canTellWaits bool) (isIdle bool) {
 	return !main.wait.isForAnother()
 }
 
+// hold books some of a thread's time since the last look.
 func (s *sampler) hold(p *process, t *thread, at *trail, spent time.Duration, flags spending) {
 	if spent <= 0 {
 		return
 	}
 	// A thread's first moments are too early to tell.
 	const youth = 100 * time.Millisecond
-	if t.works() || t.isInTeam || p.image.account.isRank && t.isMain(p) || t.total.running+t.total.queued > (t.seen-t.born)/2 && t.seen-t.born < youth {
+	age := t.seen - t.born
+	isEager := age < youth && t.total.running+t.total.queued > age/2
+	isLent := at.kind.State == profile.StateAsleep && t.wait.isForAnother()
+	if !isLent && (t.works() || t.isInTeam || isEager || p.image.account.isRank && t.isMain(p)) {
 		flags |= inUse
 	}
 	p.held += spent
-	s.book.spend(at, s.now-max(t.span, spent), s.now, spent, flags)
+	s.book.spend(at, min(s.before, s.now-max(t.span, spent)), s.now, spent, flags)
 }
 
 // bookRunning divides a thread's time on a CPU among its new samples, or else its latest.
 func (s *sampler) bookRunning(p *process, t *thread, inKernel *kernelIO, hasCompany bool) {
-	const leastCPU, mostOwed, mostRecent = 2 * time.Millisecond, 6, 16
-	running, period := t.lately.running, s.events.options.Period
-	if t.hasEnded || p.hasEnded {
+	const mostOwed = 6 // periods
+	running, period, hasEnded := t.lately.running, s.events.options.Period, t.hasEnded || p.hasEnded
+	if hasEnded {
 		running += period * time.Duration(len(t.samples))
+		t.lately.blocked = max(0, t.lately.blocked-running)
 	}
 	p.booked += running
 	if part := min(running, inKernel.left); part > 0 {
-		s.hold(p, t, inKernel.trail, part, onCPU)
 		running, inKernel.left, t.useful = running-part, inKernel.left-part, t.useful+part
+		s.hold(p, t, inKernel.trail, part, onCPU)
 	}
+	places := s.placesOf(p, t)
+	if isSampled := !hasEnded && !s.isEnding && (running == 0 || s.attach(p, t)); len(places) == 0 {
+		if isSampled && (t.owed == 0 || t.owed+running < mostOwed*period) {
+			if t.owed == 0 {
+				t.owedSince = min(s.before, s.now-t.span)
+			}
+			t.owed, p.held = t.owed+running, p.held+running
+			return
+		}
+		places = []*trail{p.unsampled(t)}
+	}
+	for _, place := range places {
+		share, owed := running/time.Duration(len(places)), t.owed/time.Duration(len(places))
+		if isUseful(place.kind.State) {
+			if t.useful += share + owed; hasCompany {
+				t.alongside += share
+			}
+		}
+		t.isInTeam = t.isInTeam || isInOpenMP(place)
+		if s.hold(p, t, place, share, onCPU); owed > 0 {
+			s.book.spend(place, t.owedSince, max(s.before, t.owedSince+t.owed), owed, onCPU|inUse)
+		}
+	}
+	t.owed = 0
+}
+
+// placesOf returns the samples that stand for a thread's latest time on a CPU.
+func (s *sampler) placesOf(p *process, t *thread) []*trail {
+	const mostRecent = 16
 	if len(t.samples) > 0 {
 		keep := 0
 		if s.pace.isBrief() {
@@ -119,35 +154,21 @@ func (s *sampler) bookRunning(p *process, t *thread, inKernel *kernelIO, hasComp
 		}
 		t.recent, t.samples = append(t.recent[len(t.recent)-keep:], t.samples...), t.samples[:0]
 	}
-	isLast := t.hasEnded || p.hasEnded || s.isEnding
-	isSampled := !isLast && (running == 0 || t.total.running < leastCPU || s.events.attach(t))
-	if p.image.script.interpreter != nil && running > 0 {
+	t.recent = slices.DeleteFunc(t.recent, func(place *trail) bool { return place.account != p.image.account }) // of the program before
+	return t.recent
+}
+
+// attach reports whether a thread that has run is sampled, or will be once it is worth that.
+func (s *sampler) attach(p *process, t *thread) bool {
+	const leastCPU = 2 * time.Millisecond
+	if !p.image.isOwn && t.works() && p.status.layout[0] != 0 {
+		s.book.note(profile.Gap{Reason: reason.ProcessHidden, Name: p.image.account.name})
+	}
+	isSampled := t.total.running < leastCPU || p.image.isOwn && s.events.attach(t)
+	if p.image.script.interpreter != nil {
 		s.events.wakeFor(t)
 	}
-	places := t.recent
-	if len(places) > 0 && places[0].account != p.image.account {
-		t.recent, places = nil, nil // they are of the program before
-	}
-	if len(places) == 0 {
-		if t.owed += running; isSampled && (t.owed == running || t.owed < mostOwed*period) {
-			p.held, t.owedSpan = p.held+running, min(t.owedSpan+t.span, max(t.span, time.Second))
-			return
-		}
-		running, places = 0, []*trail{p.unsampled(t)}
-	}
-	span := t.span
-	running, t.span, t.owed, t.owedSpan = running+t.owed, t.span+t.owedSpan, 0, 0
-	for _, place := range places {
-		share := running / time.Duration(len(places))
-		if isUseful(place.kind.State) {
-			if t.useful += share; hasCompany {
-				t.alongside += share
-			}
-		}
-		t.isInTeam = t.isInTeam || isInOpenMP(place)
-		s.hold(p, t, place, share, onCPU)
-	}
-	t.span = span
+	return isSampled
 }
 
 func isInOpenMP(t *trail) bool {
@@ -159,7 +180,7 @@ func isInOpenMP(t *trail) bool {
 func (s *sampler) bookBlocked(p *process, t *thread, team int) (mainSleeps bool) {
 	const leastShare = 50 // of the time between looks, below which it is not worth finding out
 	blocked := t.lately.blocked + t.unplaced
-	if t.unplaced = blocked; blocked*leastShare < t.span {
+	if t.unplaced = blocked; blocked*leastShare <= t.span {
 		t.isWaiting = false
 		return false
 	}

@@ -24,7 +24,7 @@ import (
 // inherit would also catch the short-lived, but costs each fork a copy for every CPU, and its period cannot be changed.
 type events struct {
 	options perf.Options
-	room    *limit
+	room    *Room
 	alarm   *alarm
 	note    func(profile.Gap)
 
@@ -37,7 +37,7 @@ type events struct {
 	records    []perf.Record
 }
 
-func newEvents(room *limit, alarm *alarm, note func(profile.Gap)) *events {
+func newEvents(room *Room, alarm *alarm, note func(profile.Gap)) *events {
 	options := perf.Options{Period: shortestPeriod, Registers: unwind.PerfMask, Kernel: true}
 	return &events{options: options, room: room, alarm: alarm, note: note}
 }
@@ -53,9 +53,8 @@ func (e *events) method() profile.Method {
 }
 
 // open asks for less if the kernel refuses, and says what that costs.
-func (e *events) open(with func(perf.Options) (*perf.Event, error)) (*perf.Event, error) {
-	if !e.room.take() {
-		e.note(profile.Gap{Reason: reason.TooManyToSample})
+func (e *events) open(room *limit, with func(perf.Options) (*perf.Event, error)) (*perf.Event, error) {
+	if !room.take() {
 		return nil, unix.EMFILE
 	}
 	event, err := with(e.options)
@@ -68,17 +67,17 @@ func (e *events) open(with func(perf.Options) (*perf.Event, error)) (*perf.Event
 		}
 	}
 	if err != nil {
-		e.room.give()
+		room.give()
 		return nil, err
 	}
 	e.all = append(e.all, event)
 	return event, nil
 }
 
-func (e *events) close(event *perf.Event) {
+func (e *events) close(room *limit, event *perf.Event) {
 	e.all = slices.DeleteFunc(e.all, func(other *perf.Event) bool { return other == event })
 	event.Close()
-	e.room.give()
+	room.give()
 }
 
 // attach sees to it that a thread which runs is sampled. It reports whether it is.
@@ -90,9 +89,12 @@ func (e *events) attach(t *thread) bool {
 		return false
 	}
 	var err error
-	t.event, err = e.open(func(options perf.Options) (*perf.Event, error) { return perf.OfThread(t.id, options) })
+	t.event, err = e.open(&e.room.ofThreads, func(options perf.Options) (*perf.Event, error) { return perf.OfThread(t.id, options) })
 	switch t.isRefused, t.wakes = err != nil, false; {
-	case err == nil, errors.Is(err, unix.ESRCH), errors.Is(err, unix.EMFILE):
+	case err == nil, errors.Is(err, unix.ESRCH):
+	case errors.Is(err, unix.EMFILE):
+		t.isRefused = false // there may be room later
+		e.note(profile.Gap{Reason: reason.TooManyToSample})
 	case errors.Is(err, unix.EACCES):
 		e.isRefused = len(e.all) == 0 && e.options.Kernel
 		e.note(profile.Gap{Reason: reason.SamplingForbidden})
@@ -105,7 +107,7 @@ func (e *events) attach(t *thread) bool {
 
 func (e *events) detach(t *thread) {
 	if t.event != nil {
-		e.close(t.event)
+		e.close(&e.room.ofThreads, t.event)
 		t.event = nil
 	}
 }
@@ -138,12 +140,13 @@ func (e *events) openCgroup() {
 	if e.folder == nil {
 		return
 	}
-	list, err := os.ReadFile(filepath.Join(e.folder.Name(), "cpuset.cpus.effective"))
-	if err != nil {
-		list, _ = os.ReadFile("/sys/devices/system/cpu/online")
+	list, _ := os.ReadFile(filepath.Join(e.folder.Name(), "cpuset.cpus.effective"))
+	own := cpus.Parse(strings.TrimSpace(string(list)))
+	if len(own) == 0 {
+		own = onlineCPUs()
 	}
-	for _, cpu := range cpus.Parse(strings.TrimSpace(string(list))) {
-		event, err := e.open(func(options perf.Options) (*perf.Event, error) { return perf.OfCgroup(e.folder, cpu, options) })
+	for _, cpu := range own {
+		event, err := e.open(&e.room.ofCgroups, func(options perf.Options) (*perf.Event, error) { return perf.OfCgroup(e.folder, cpu, options) })
 		if err != nil {
 			e.dropCgroup() // the threads are tried next, and tell why if that fails too
 			return
@@ -154,7 +157,7 @@ func (e *events) openCgroup() {
 
 func (e *events) closeCgroup() {
 	for _, event := range e.ofCgroup {
-		e.close(event)
+		e.close(&e.room.ofCgroups, event)
 	}
 	e.ofCgroup, e.cgroupWake = nil, false
 }

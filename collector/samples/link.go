@@ -14,6 +14,7 @@ type link struct {
 	alarm     *alarm
 	reader    *symbols.Reader
 	cancel    func()
+	hurry     func() // ends its waiting for the reader
 	done      chan struct{}
 	notBefore time.Time // the sampler before had seen everything until then
 
@@ -69,7 +70,7 @@ func (l *link) take() request {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	asked := l.asked
-	l.asked = request{steps: asked.steps}
+	l.asked = request{steps: asked.steps, ranks: asked.ranks}
 	return asked
 }
 

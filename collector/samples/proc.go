@@ -93,9 +93,9 @@ func (f procFile) list(name string, most int) (numbers []int) {
 	return numbers
 }
 
-func (f procFile) owner() (uid uint32, isKnown bool) {
+func (f procFile) ownerOf(name string) (uid uint32, isKnown bool) {
 	var info unix.Stat_t
-	err := unix.Fstat(f.fd, &info)
+	err := unix.Fstatat(f.fd, name, &info, 0)
 	return info.Uid, f.isOpen() && err == nil
 }
 

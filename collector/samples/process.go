@@ -15,6 +15,7 @@ type process struct {
 	id           int
 	parent       *process
 	isRoot       bool
+	isAdopted    bool // it is in the job's cgroup, and descends from no step that is known
 	folder, stat procFile
 	status       status
 	threads      []*thread
@@ -26,7 +27,7 @@ type process struct {
 	// CPU time that has been booked or predates the watch, of its own threads and of the children that it has waited for.
 	booked, bookedChildren time.Duration
 	departed               departed
-	inKernel               time.Duration // since the last look
+	inKernel               time.Duration // lately, and not yet put down to files
 	together               time.Duration // for which other threads than the first, or its children, have been at work
 	held                   time.Duration // of cores since the last look, with its descendants
 	private, shared        uint64        // resident bytes
@@ -36,7 +37,8 @@ type process struct {
 type image struct {
 	account *account
 	since   time.Duration
-	memory  procFile // open only if the process is the user's to read
+	isOwn   bool // the user's to read; of any other process, only its times are
+	memory  procFile
 	script  script
 	callers callers
 }
@@ -48,13 +50,15 @@ func (s *sampler) renew(p *process, name []byte) {
 	if old := p.image; old != nil {
 		if old.memory.close(); old.account.cpu < leastCPU {
 			books = old.account
+			books.peakMemory = 0 // it was its parent's
 		}
 	}
 	books.name = string(name)
-	p.image = &image{account: books, since: s.now, memory: p.folder.open("mem")}
-	// The kernel gives a process's files to root while it has, or may have had, other rights than its user's.
-	if owner, isKnown := p.image.memory.owner(); !isKnown || owner != s.job.UID {
-		p.image.memory.close()
+	p.image = &image{account: books, since: s.now, isOwn: true, memory: p.folder.open("mem")}
+	s.checkOwner(p)
+	for _, t := range p.threads {
+		s.events.detach(t) // the kernel ends it if the new program has other rights
+		t.isRefused = false
 	}
 	const longestName = 15
 	if whole := filepath.Base(pathOf(p.folder.link("exe", s.buffer))); len(books.name) == longestName && strings.HasPrefix(whole, books.name) {
@@ -64,6 +68,18 @@ func (s *sampler) renew(p *process, name []byte) {
 	s.book.open(books)
 }
 
+// checkOwner goes by the kernel, which gives a process's files to root while it has, or may have had, other rights than its user's.
+func (s *sampler) checkOwner(p *process) {
+	if owner, isKnown := p.folder.ownerOf("mem"); !isKnown || owner != s.job.UID {
+		p.image.disown()
+	}
+}
+
+func (i *image) disown() {
+	i.memory.close()
+	i.isOwn, i.script = false, script{}
+}
+
 // read takes the process's counts, and finds its new threads.
 func (s *sampler) read(p *process) {
 	ran := false
@@ -71,7 +87,7 @@ func (s *sampler) read(p *process) {
 		t.read(s.now, s.buffer)
 		ran = ran || t.lately.running > 0 || t.hasEnded
 	}
-	if p.inKernel = 0; !ran && len(p.threads) == p.status.threads && p.status.state == 'S' && !p.isRoot {
+	if !ran && len(p.threads) == p.status.threads && p.status.state == 'S' && !p.isRoot {
 		return // nothing can have changed
 	}
 	before := p.status
@@ -82,9 +98,13 @@ func (s *sampler) read(p *process) {
 	if p.status = now; p.isRoot {
 		return
 	}
-	p.inKernel = now.system - before.system
-	if now.layout != before.layout && now.layout[0] != 0 && now.layout[2] != 0 {
+	p.inKernel += now.system - before.system
+	switch {
+	case now.layout[0] == 0: // it is exiting, or between two programs
+	case now.layout != before.layout:
 		s.renew(p, name)
+	default:
+		s.checkOwner(p)
 	}
 	if len(p.threads) != now.threads || slices.ContainsFunc(p.threads, func(t *thread) bool { return t.hasEnded }) {
 		s.findThreads(p, true)
@@ -158,7 +178,7 @@ func (p *process) countTeam() (team int) {
 func (s *sampler) number(p *process) {
 	const mostBytes, mostRanks = 1 << 20, 1 << 24
 	books := p.image.account
-	if p.image.memory.isOpen() && books.rank == unnumbered {
+	if p.image.isOwn && books.rank == unnumbered {
 		environment := append([]byte{0}, p.folder.readAll("environ", mostBytes)...)
 		if _, rest, found := bytes.Cut(environment, []byte("\x00RANK=")); found {
 			value, _, _ := bytes.Cut(rest, []byte{0})

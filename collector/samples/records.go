@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"commprof/collector/perf"
 	"commprof/collector/unwind"
@@ -31,10 +32,13 @@ func (s *sampler) take(r *perf.Record) {
 	}
 	switch r.Kind {
 	case perf.Mapped:
-		p.space.add(mapping{start: r.Start, end: r.End, offset: r.Offset, inode: r.Inode, path: string(r.Name)})
+		m := mapping{start: r.Start, end: r.End, offset: r.Offset, inode: r.Inode, path: string(r.Name)}
+		p.space.add(m)
+		s.mapped += m.weight()
 	case perf.Executed:
 		if r.Time > p.image.since {
-			p.space = &space{}
+			p.space, p.status.layout = &space{}, [3]uint64{} // the next look finds out whose it is now
+			p.image.disown()
 		}
 		if !p.folder.isOpen() {
 			p.image.account.name = strings.ToValidUTF8(string(r.Name), "\uFFFD")
@@ -42,6 +46,7 @@ func (s *sampler) take(r *perf.Record) {
 	case perf.Sampled:
 		s.sample(p, r)
 	}
+	s.boundSpaces()
 }
 
 // unfollowed returns the process of a record that is from none in the list.
@@ -63,6 +68,7 @@ func (s *sampler) unfollowed(r *perf.Record) *process {
 		} else if parent := s.passing[r.Parent]; parent != nil {
 			known.inherit(&parent.process)
 		}
+		s.mapped += known.space.weight()
 	case known == nil:
 		known = s.newPassing(r.Process)
 	}
@@ -93,13 +99,15 @@ func (p *passing) inherit(parent *process) {
 // adopt follows the sampled processes that descend from no step, such as a daemon or one that ssh started.
 func (s *sampler) adopt() {
 	for _, candidate := range s.adoptable {
-		if s.passing[candidate.id] != candidate || s.byID[candidate.id] != nil {
+		if s.events.method() != profile.ByCgroup || s.passing[candidate.id] != candidate || s.byID[candidate.id] != nil {
 			continue
 		}
 		folder := openProc("/proc/" + strconv.Itoa(candidate.id))
-		owner, isAlive := folder.owner()
+		owner, isAlive := folder.ownerOf(".")
 		if folder.close(); isAlive && owner == s.job.UID {
-			s.follow(candidate.id, nil, false)
+			if p := s.follow(candidate.id, nil, false); p != nil {
+				p.isAdopted = true
+			}
 		}
 		if candidate.isStranger = isAlive && owner != s.job.UID; candidate.isStranger {
 			candidate.image.account.isCounted = true
@@ -108,7 +116,7 @@ func (s *sampler) adopt() {
 	s.adoptable = nil
 }
 
-// sample adds a sample to its thread's, or books it as one period if that is not followed.
+// sample adds a sample to its thread's, if that is followed.
 func (s *sampler) sample(p *process, r *perf.Record) {
 	if r.Time < p.image.since {
 		return // it may be of the program before
@@ -127,7 +135,24 @@ func (s *sampler) sample(p *process, r *perf.Record) {
 		t.samples = append(t.samples, found)
 		return
 	}
-	period := s.events.options.Period
-	p.booked += period
-	s.book.spend(found, max(s.origin, r.Time-period), r.Time, period, onCPU|inUse)
+	s.strays = append(s.strays, stray{found, p, r.Thread, r.Time})
+}
+
+// stray is a sample of a thread that was not followed.
+type stray struct {
+	*trail
+	process *process
+	thread  int
+	at      time.Duration
+}
+
+// bookStrays counts each as one period, unless its thread has been found since, and so counted from its birth.
+func (s *sampler) bookStrays() {
+	for _, sample := range s.strays {
+		if period := s.events.options.Period; s.threads[sample.thread] == nil {
+			sample.process.booked += period
+			s.book.spend(sample.trail, max(s.origin, min(sample.at-period, s.before)), s.now, period, onCPU|inUse)
+		}
+	}
+	s.strays = nil
 }

@@ -1,17 +1,27 @@
 package samples
 
 import (
-	"runtime"
+	"os"
+	"strings"
 
 	"golang.org/x/sync/semaphore"
+
+	"commprof/internal/cpus"
 )
 
 // Room bounds the descriptors and the memory that all of a node's jobs take together. One job may have half.
-type Room struct{ threads, events limit }
+type Room struct{ threads, ofThreads, ofCgroups limit }
 
 // NewRoom allows for threads of six descriptors each, and for events of 260 KiB each.
 func NewRoom() *Room {
-	return &Room{threads: newLimit(6000), events: newLimit(4*int64(runtime.NumCPU()) + 128)}
+	count := int64(len(onlineCPUs()))
+	return &Room{threads: newLimit(6000), ofThreads: newLimit(4*count + 128), ofCgroups: newLimit(4*count + 32)}
+}
+
+// onlineCPUs are all of the node's, though the collector itself may be held to a few.
+func onlineCPUs() []int {
+	list, _ := os.ReadFile("/sys/devices/system/cpu/online")
+	return cpus.Parse(strings.TrimSpace(string(list)))
 }
 
 type limit struct {

@@ -17,7 +17,7 @@ import (
 
 // sampler follows one job's processes. It has a goroutine of its own, as reading a process's memory or files may hang.
 type sampler struct {
-	context context.Context
+	context context.Context // for the reader
 	job     source.Job
 	room    Room
 	link    *link
@@ -27,6 +27,7 @@ type sampler struct {
 	pace    pace
 	calls   callTable
 	cpus    int
+	isLocal bool // it runs under commprof run, and so is stopped with the job
 
 	origin, before, now time.Duration // the start of the watch, the look before, and this one
 	isEnding            bool
@@ -42,8 +43,10 @@ type sampler struct {
 	load        procFile
 	newest      uint64 // the node's latest process id
 	searches    int    // for new processes, in the looks to come
+	isUnordered bool   // a process has been given a parent that may come after it
+	strays      []stray
+	mapped      int // bytes that mappings may take
 	cgroupTries int
-	freezer     string
 
 	mpiCalls      map[string]*profile.Frame
 	buffer, stack []byte
@@ -55,8 +58,9 @@ func newSampler(ctx context.Context, job source.Job, room Room, link *link, firs
 	// What began a moment ago is counted from its start. Of anything older, only the sums could be had.
 	const longestDelay = 5 * time.Second
 	s := &sampler{
-		context: ctx, job: job, room: room, link: link, reader: link.reader, calls: newCallTable(), cpus: runtime.NumCPU(),
-		pace: pace{credit: allowance}, origin: sinceBoot(), load: openProc("/proc/loadavg"),
+		context: ctx, job: job, room: room, link: link, reader: link.reader, calls: newCallTable(), cpus: max(1, len(onlineCPUs())),
+		isLocal: first.Child != 0,
+		pace:    pace{credit: allowance}, origin: sinceBoot(), load: openProc("/proc/loadavg"),
 		byID: map[int]*process{}, threads: map[int]*thread{}, followed: map[string]bool{}, passing: map[int]*passing{},
 		mpiCalls: map[string]*profile.Frame{},
 		buffer:   make([]byte, 8192), stack: make([]byte, perf.StackBytes),
@@ -64,19 +68,19 @@ func newSampler(ctx context.Context, job source.Job, room Room, link *link, firs
 	if late := time.Since(first.Start); late > 0 && late < longestDelay && first.Start.After(link.notBefore) {
 		s.origin -= late
 	}
-	s.before, s.book = s.origin, newBook(first.Node, s.origin)
-	s.events = newEvents(&s.room.events, link.alarm, s.book.note)
+	s.before, s.book = s.origin, newBook(first.Node, s.origin, job.NotForNode)
+	s.events = newEvents(&s.room, link.alarm, s.book.note)
 	return s
 }
 
 // run returns when it is asked to end.
-func (s *sampler) run() {
+func (s *sampler) run(ctx context.Context) {
 	runtime.LockOSThread() // for its clock
 	defer runtime.UnlockOSThread()
 	defer s.close()
 	var due time.Duration
 	used := clock(unix.CLOCK_THREAD_CPUTIME_ID)
-	for wakes := 1; s.context.Err() == nil; wakes++ {
+	for wakes := 1; ctx.Err() == nil; wakes++ {
 		asked := s.link.take()
 		if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= due || asked.answer != nil || asked.hasNewStep {
 			elapsed, isLate := s.now-s.before, due > 0 && s.now-due > longestPause
@@ -116,17 +120,16 @@ func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
 		}
 	}
 	s.events.drain(s.take)
+	s.bookStrays()
 
 	span, now := s.now-s.before, s.survey()
-	// Under commprof run we are stopped with the job, and only see afterwards that nothing ran.
-	isStopped := now.isStopped || isLate && now.running < span/10
+	isStopped := now.isStopped || s.isLocal && isLate && now.running < span/10
 	s.missed = 0
 	s.divide(!isStopped && !isLate)
-	if isStopped {
+	if s.book.add(profile.SeriesWatched, s.before, s.now, span); isStopped {
 		s.book.add(profile.SeriesStopped, s.before, s.now, span)
-	}
-	if isStopped || !isLate {
-		s.book.add(profile.SeriesWatched, s.before, s.now, span)
+	} else if isLate {
+		s.book.add(profile.SeriesLate, s.before, s.now, span)
 	}
 	s.book.watch.PeakMemory = max(s.book.watch.PeakMemory, memoryInUse(s.processes))
 	s.link.show(s.scriptLines())
@@ -180,10 +183,7 @@ func (s *sampler) survey() overview {
 	if o.running > (s.now-s.before)/10 || some == nil {
 		o.isStopped = false
 	} else if o.running == 0 && !o.isStopped {
-		if s.freezer == "" {
-			s.freezer = cgroup.Freezer(some.folder.readAll("cgroup", len(s.buffer)), cgroup.Root)
-		}
-		o.isStopped = s.freezer != "" && cgroup.IsFrozen(s.freezer)
+		o.isStopped = cgroup.IsFrozen(cgroup.Freezer(some.folder.readAll("cgroup", len(s.buffer)), cgroup.Root))
 	}
 	return o
 }

@@ -20,6 +20,8 @@ import (
 // firstPart is the age at which what has been sampled is first spooled. The ages then double, so a crash loses at most half.
 const firstPart = 10 * time.Minute
 
+const mostFailures = 3
+
 // Source has a sampler at work while any of the job's steps runs.
 type Source struct {
 	job   source.Job
@@ -37,6 +39,7 @@ type Source struct {
 	latestAt time.Time
 	lastEnd  time.Time
 	toldOff  bool
+	failures int
 }
 
 // Start is told how to learn which processes are ranks. All of a node's jobs share one room.
@@ -54,7 +57,7 @@ func (s *Source) Collect(ctx context.Context, round source.Round) (more bool, er
 	case s.job.Unsampled:
 	case round.Final:
 		s.finish(time.Minute)
-	case s.link == nil && running >= 0:
+	case s.link == nil && running >= 0 && s.failures < mostFailures:
 		s.begin(ctx, round.Steps[running])
 		fallthrough
 	case s.link != nil:
@@ -92,7 +95,8 @@ func (s *Source) begin(ctx context.Context, first source.Step) {
 	// It outlives the collector's context by a last round.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	l := &link{alarm: alarm, reader: first.Helper.NewReader(), cancel: cancel, notBefore: s.lastEnd, done: make(chan struct{})}
-	s.link = l
+	patient, hurry := context.WithCancel(ctx)
+	s.link, l.hurry = l, hurry
 	go func() {
 		defer close(l.done)
 		defer alarm.close()
@@ -101,7 +105,7 @@ func (s *Source) begin(ctx context.Context, first source.Step) {
 				slog.Error("a fault in the sampler", "job", s.job.ID, "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
 			}
 		}()
-		newSampler(ctx, s.job, s.room, l, first).run()
+		newSampler(patient, s.job, s.room, l, first).run(ctx)
 	}()
 }
 
@@ -111,6 +115,10 @@ func (s *Source) guide(round source.Round) {
 	}
 	s.link.tell(round.Steps, s.ranks())
 	select {
+	case <-s.link.done:
+		s.finish(0)
+		s.failures++
+		return
 	case part := <-s.pending:
 		s.receive(part)
 	default:
@@ -131,6 +139,7 @@ func (s *Source) finish(patience time.Duration) {
 	if s.link == nil {
 		return
 	}
+	defer time.AfterFunc(patience/2, s.link.hurry).Stop() // names are then given up, and the time is kept
 	if s.pending != nil {
 		if part := s.link.await(s.pending, patience); part != nil {
 			s.receive(part)

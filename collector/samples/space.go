@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"commprof/collector/symbols"
 )
@@ -56,15 +57,16 @@ func (s *space) find(address uint64) *mapping {
 }
 
 // list reads a living process's mappings. Perf tells of later ones, but not if its ring is full or their thread is not sampled.
-func (s *space) list(folder procFile, now time.Duration) {
-	const pause, mostBytes = time.Second, 8 << 20
+// It returns their weight.
+func (s *space) list(folder procFile, now time.Duration) int {
+	const pause, mostBytes = time.Second, 4 << 20
 	if s.listed != 0 && now-s.listed < pause {
-		return
+		return 0
 	}
 	s.listed = now
 	mappings := parseMappings(folder.readAll("maps", mostBytes))
 	if len(mappings) == 0 {
-		return
+		return 0
 	}
 	for i, m := range mappings {
 		if old := s.find(m.start); old != nil && old.start == m.start && old.inode == m.inode {
@@ -72,6 +74,37 @@ func (s *space) list(folder procFile, now time.Duration) {
 		}
 	}
 	s.mappings, s.program = mappings, string(folder.link("exe", make([]byte, 4096)))
+	return s.weight()
+}
+
+func (m mapping) weight() int { return int(unsafe.Sizeof(m)) + len(m.path) }
+
+func (s *space) weight() (sum int) {
+	for _, m := range s.mappings {
+		sum += m.weight()
+	}
+	return sum
+}
+
+// boundSpaces forgets the mappings that take too much memory. Those of living processes are listed again when they are needed.
+func (s *sampler) boundSpaces() {
+	const mostBytes = 32 << 20
+	if s.mapped < 2*mostBytes {
+		return
+	}
+	var all []*space
+	for _, p := range s.processes {
+		all = append(all, p.space)
+	}
+	for _, p := range s.passing {
+		all = append(all, p.space)
+	}
+	s.mapped = 0
+	for _, each := range all {
+		if s.mapped += each.weight(); s.mapped > mostBytes {
+			s.mapped, *each = s.mapped-each.weight(), space{listed: s.now}
+		}
+	}
 }
 
 // parseMappings keeps the executable ones of proc_pid_maps(5), whose lines are "start-end rights offset device inode path".

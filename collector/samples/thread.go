@@ -17,18 +17,18 @@ type thread struct {
 	isRefused     bool // an event
 	wakes         bool // the sampler, with each sample
 
-	born, seen time.Duration
-	total      counts // so far
-	lately     counts // since the look before
-	span       time.Duration
-	hasEnded   bool
-	ranBefore  bool // between the two looks before
-	transfers  [2]flow
-	toDisk     uint64
+	born, since, seen time.Duration // the second is when its counting began
+	total             counts        // so far
+	lately            counts        // since the look before
+	span              time.Duration
+	hasEnded          bool
+	ranBefore         bool // between the two looks before
+	transfers         [2]flow
+	toDisk            uint64
 
 	samples, recent []*trail      // since the last look, and the latest before
 	owed            time.Duration // on a CPU, before its first sample
-	owedSpan        time.Duration // in which that was
+	owedSince       time.Duration
 
 	wait       *wait         // the latest that it was seen in
 	isWaiting  bool          // in that, at the last look
@@ -49,8 +49,8 @@ func (t *thread) isMain(p *process) bool { return t.id == p.id }
 
 // works reports whether the thread does enough to be given a core of its own, as MPI's helpers and a shell do not.
 func (t *thread) works() bool {
-	const least, leastShare = 50 * time.Millisecond, 33
-	return t.useful >= max(least, (t.seen-t.born)/leastShare)
+	const least, leastShare = 15 * time.Millisecond, 33
+	return t.useful >= max(least, (t.seen-t.since)/leastShare)
 }
 
 // isPeerIn reports whether a first thread works beside the other threads or the children, and does not only wait for their end.
@@ -61,7 +61,7 @@ func (t *thread) isPeerIn(p *process) bool {
 
 // newThread counts it from its birth, or from now if that is not known to be within the watch.
 func newThread(p *process, id int, now time.Duration, isYoung bool, buffer []byte) *thread {
-	t := &thread{id: id, folder: "task/" + strconv.Itoa(id) + "/", seen: now}
+	t := &thread{id: id, folder: "task/" + strconv.Itoa(id) + "/", since: now, seen: now}
 	t.schedstat = p.folder.open(t.folder + "schedstat")
 	first, _ := t.readCounts(buffer)
 	if t.born = now - first.running - first.queued; !isYoung {
@@ -72,7 +72,7 @@ func newThread(p *process, id int, now time.Duration, isYoung bool, buffer []byt
 	if t.isMain(p) {
 		t.born = min(t.born, p.status.started+tick)
 	}
-	t.seen = t.born
+	t.since, t.seen = t.born, t.born
 	return t
 }
 
@@ -88,6 +88,9 @@ func (t *thread) read(now time.Duration, buffer []byte) {
 	total, isAlive := t.readCounts(buffer)
 	t.ranBefore, t.lately, t.span, t.seen = t.lately.running > 0, counts{}, now-t.seen, now
 	if t.hasEnded = !isAlive; t.hasEnded {
+		if t.isWaiting && len(t.samples) == 0 {
+			t.lately.blocked = t.span / 2 // on average
+		}
 		return
 	}
 	total.blocked = max(t.total.blocked, now-t.born-total.running-total.queued)

@@ -67,7 +67,7 @@ type moment struct {
 // trace unwinds a stack, and tells the state from its frames.
 func (s *sampler) trace(p *process, m moment) *trail {
 	t := &trail{account: p.image.account, kind: profile.StackKind{State: profile.StateCompute, Worker: !m.isMain}}
-	isOwn := p.image.memory.isOpen()
+	isOwn := p.image.isOwn
 	var cut profile.Cut
 	s.steps, s.addresses = s.steps[:0], s.addresses[:0]
 	t.kind.Cut = unwind.Walk(m.registers, m.stack, func(address, slot uint64) *unwind.Rule {
@@ -102,8 +102,8 @@ func (s *sampler) trace(p *process, m moment) *trail {
 // locate returns nil for an address that is in no file, as that of code which was made at run time.
 func (s *sampler) locate(p *process, address uint64) *symbols.Location {
 	m := p.space.find(address)
-	if (m == nil || p.space.listed == 0) && p.image.memory.isOpen() {
-		p.space.list(p.folder, s.now)
+	if (m == nil || p.space.listed == 0) && p.image.isOwn {
+		s.mapped += p.space.list(p.folder, s.now)
 		m = p.space.find(address)
 	}
 	if m == nil || m.inode == 0 && m.path != "[vdso]" {
@@ -140,11 +140,11 @@ func (s *sampler) placeCall(p *process, t *trail, made call, descriptor uint64) 
 	if !made.isIO() {
 		return nil
 	}
-	if made.hasDescriptor() && p.folder.isOpen() {
+	if made.hasDescriptor() && p.image.isOwn {
 		target = p.folder.link("fd/"+strconv.FormatUint(descriptor, 10), s.buffer)
 	}
 	// Pipes and sockets stay open for long, so a descriptor that has been closed since was a file's.
-	if t.onFile = len(target) == 0 && (p.folder.isOpen() || !made.hasDescriptor()) || isFile(target); t.onFile {
+	if t.onFile = len(target) == 0 && (p.image.isOwn || !made.hasDescriptor()) || isFile(target); t.onFile {
 		t.file = pathOf(target)
 		t.syncing = made == syncCall || (made == writeCall || made == writeAtCall) && p.files.isSynced(t.file)
 		if t.kind.State == profile.StateCompute {

@@ -16,7 +16,7 @@ func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
 	const perCall, perByte = 5 * time.Microsecond, 2 * time.Nanosecond // the most that they take
 	books := p.image.account
 	for _, t := range p.threads {
-		if t.lately.running > 0 {
+		if t.lately.running > 0 && p.image.isOwn {
 			moved, toDisk := t.readTransfers(p, s.buffer)
 			for direction, more := range moved {
 				books.transfers.Add(transfersOf(direction, more))
@@ -34,14 +34,22 @@ func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
 			estimate.trail.kind = profile.StackKind{State: profile.StateIO, InKernel: true}
 		}
 	})
-	if s.events.options.Kernel && !s.events.isRefused {
+	if s.events.options.Kernel && !s.events.isRefused || estimate.trail == nil {
+		p.inKernel = 0
 		return kernelIO{}
 	}
 	for _, t := range p.threads {
-		if w := t.wait; w != nil && estimate.trail != nil && w.file == estimate.trail.file && w.kind.State == profile.StateIO {
+		if w := t.wait; w != nil && w.file == estimate.trail.file && w.kind.State == profile.StateIO {
 			estimate.trail.steps, estimate.trail.syncing, estimate.left = w.steps, w.syncing, p.inKernel
 		}
 	}
-	estimate.left = min(estimate.left, p.inKernel)
+	// The kernel's count comes in ticks, which may be more than the time since the last look.
+	const mostOwed = 4 * tick
+	var running time.Duration
+	for _, t := range p.threads {
+		running += t.lately.running
+	}
+	estimate.left = min(estimate.left, p.inKernel, running)
+	p.inKernel = min(p.inKernel-estimate.left, mostOwed)
 	return estimate
 }

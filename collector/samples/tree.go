@@ -7,6 +7,7 @@ import (
 
 	"commprof/collector/processes"
 	"commprof/collector/source"
+	"commprof/profile"
 )
 
 // followSteps starts from the steps that are new.
@@ -31,6 +32,9 @@ func (s *sampler) followSteps(steps []source.Step) {
 // follow adds a process to the list, where it comes after its parent.
 func (s *sampler) follow(id int, parent *process, isRoot bool) *process {
 	if known := s.byID[id]; known != nil {
+		if known.isAdopted && parent != nil && known.status.parent == parent.id && parent.top() != known {
+			known.parent, known.isAdopted, s.isUnordered = parent, false, true
+		}
 		return known
 	}
 	if !s.room.threads.take() {
@@ -90,6 +94,28 @@ func (s *sampler) readAll() {
 		}
 	}
 	s.searches--
+	if s.isUnordered {
+		slices.SortStableFunc(s.processes, func(a, b *process) int { return a.depth() - b.depth() })
+		s.isUnordered = false
+	}
+	// Without the cgroup, what was adopted from it may be a step that is to be left alone.
+	for _, p := range s.processes {
+		p.hasEnded = p.hasEnded || s.events.method() != profile.ByCgroup && p.top().isAdopted
+	}
+}
+
+func (p *process) top() *process {
+	for p.parent != nil {
+		p = p.parent
+	}
+	return p
+}
+
+func (p *process) depth() (depth int) {
+	for ; p.parent != nil; p = p.parent {
+		depth++
+	}
+	return depth
 }
 
 func (s *sampler) findChildren(p *process, isNew bool) {

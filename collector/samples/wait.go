@@ -28,7 +28,10 @@ func (s *sampler) sight(p *process, t *thread) {
 	}
 	t.isWaiting = false
 	var line [2][256]byte
-	text := p.folder.readFile(t.folder+"syscall", line[0][:])
+	var text []byte
+	if p.image.isOwn {
+		text = p.folder.readFile(t.folder+"syscall", line[0][:])
+	}
 	var found *wait
 	switch {
 	case len(text) == 0:
@@ -72,7 +75,7 @@ func (s *sampler) waitByState(p *process, t *thread) *wait {
 	if !isAlive || now.state != 'S' && now.state != 'D' {
 		return nil
 	}
-	if t.works() {
+	if t.works() && p.image.isOwn {
 		s.book.note(profile.Gap{Reason: reason.WaitsHidden})
 	}
 	w := &wait{trail: p.unsampled(t), isOwn: true}

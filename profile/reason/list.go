@@ -116,6 +116,7 @@ var (
 	SamplingRefused   = beside("sampling_refused").About(Samples) // Detail
 	KernelUnsampled   = beside("kernel_unsampled").About(Samples)
 	WaitsHidden       = beside("waits_hidden").About(Samples)
+	ProcessHidden     = beside("process_hidden").About(Samples) // Name
 	TooManyToSample   = beside("too_many_to_sample").About(Samples)
 	CodeUnreadable    = beside("code_unreadable").About(Samples) // Name, which is its path; Detail
 	PythonUnknown     = beside("python_unknown").About(Samples)  // Detail

@@ -83,19 +83,25 @@ func (in *Inbox) read(ctx context.Context, parts []store.Part) error {
 	return nil
 }
 
-// takeSamples leaves a part its members, whose size goes by the ranks.
+// takeSamples moves a part's samples into the sum. The members are the first detail to go if the room runs short.
 func (in *Inbox) takeSamples(part *profile.Profile) *profile.Profile {
-	for i, section := range part.More {
-		if samples, isSamples := section.(profile.Samples); isSamples {
-			if in.samples == nil {
-				in.samples = &profile.Tally{}
-			}
-			members, rest := samples.Split()
-			in.samples.Add(rest)
-			in.samples.Compact(16)
-			part.More[i] = members
+	part.More = slices.DeleteFunc(part.More, func(section profile.Section) bool {
+		samples, isSamples := section.(profile.Samples)
+		if !isSamples {
+			return false
 		}
-	}
+		if in.samples == nil {
+			in.samples = &profile.Tally{}
+		}
+		if in.weight > in.room/2 && len(samples.Members) > 0 {
+			samples.Members, part.Gaps = nil, append(part.Gaps, profile.Gap{Reason: reason.ServerFull.About(reason.Samples)})
+		}
+		before := in.samples.Members()
+		in.samples.Add(samples)
+		in.weight += profile.Samples{Members: samples.Members[:in.samples.Members()-before]}.Weight()
+		in.samples.Compact(16)
+		return true
+	})
 	return part
 }
 

@@ -146,15 +146,20 @@ static void library(void) {
     }
 }
 
+static char *filled(size_t bytes) {
+    volatile char *block = malloc(bytes);
+    for (size_t at = 0; at < bytes; at += 4096) {
+        block[at] = 1;
+    }
+    return (char *)block;
+}
+
 // Two processes hold 200 MiB each, and the first has had 300 MiB for an instant.
 static void memory(void) {
     enum { MIB = 1 << 20 };
-    char *volatile brief = malloc(300 * MIB);
-    memset(brief, 1, 300 * MIB);
-    free(brief);
+    free(filled((size_t)300 * MIB));
     pid_t child = fork();
-    char *volatile held = malloc(200 * MIB);
-    memset(held, 1, 200 * MIB);
+    char *held = filled((size_t)200 * MIB);
     rest(1);
     free(held);
     waitpid(child, NULL, 0);

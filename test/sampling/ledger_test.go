@@ -69,7 +69,9 @@ func TestWaitingInOpenMP(t *testing.T) {
 		for _, policy := range []string{"active", "passive"} {
 			t.Run(runtime+"/"+policy, func(t *testing.T) {
 				check(t, shell.With("OMP_WAIT_POLICY="+policy), func(v *verdict) {
-					v.shares(ledger.Buckets{Compute: 5.0 / 8, ThreadWait: 3.0 / 8})
+					// Spinning threads leave no core for anything else, and each waits for what the other loses to that.
+					lost := v.Time.Shares.Queued
+					v.shares(ledger.Buckets{Compute: 5 / v.Time.CoreSeconds, ThreadWait: 1 - 5/v.Time.CoreSeconds - lost, Queued: lost})
 					v.cores(2)
 					v.says(shell, "threads that waited")
 					if v.want(len(v.Threads) == 1 && v.Threads[0].OpenMP != nil, "%+v", v.Threads); len(v.problems) == 0 {
@@ -175,6 +177,7 @@ func TestWaitingForAChildIsNoIO(t *testing.T) {
 	shell := rig.NewShell(t, mpi.Environment...)
 	ranks(t, mpi, shell, "child", func(v *verdict) {
 		shares := v.Time.Shares
+		v.cores(2)
 		v.near("I/O and sleep", shares.IO+shares.Asleep, 0)
 		v.near("computing", shares.Compute, 3/v.Time.CoreSeconds)
 		v.want(len(v.Findings) == 1 && strings.Contains(fmt.Sprint(v.Findings[0].Evidence), "child processes"), "%+v", v.Findings)
