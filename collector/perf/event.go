@@ -31,7 +31,6 @@ type Event struct {
 	fd        int
 	registers int // bytes
 	mapped    []byte
-	taken     uint64 // how far the ring has been read, though not yet released
 	joined    []byte // a record that wraps around the ring's end
 }
 
@@ -76,7 +75,7 @@ func (e *Event) SetPeriod(period time.Duration) {
 	_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(e.fd), unix.PERF_EVENT_IOC_PERIOD, uintptr(unsafe.Pointer(&period)))
 }
 
-// Close ends the sampling. The event's records must not be used afterwards.
+// Close ends the sampling.
 func (e *Event) Close() {
 	_, _ = unix.Munmap(e.mapped), unix.Close(e.fd)
 }

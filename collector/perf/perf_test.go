@@ -21,8 +21,8 @@ func TestAThreadIsSampledAllAroundItsRing(t *testing.T) {
 	}
 	defer event.Close()
 	var last time.Duration
-	for samples := 0; samples < 10*ringBytes/StackBytes; event.Release() {
-		for _, r := range event.Read(nil) {
+	for samples := 0; samples < 10*ringBytes/StackBytes; {
+		for r := range event.Records() {
 			if r.Kind != Sampled || r.Process != os.Getpid() || r.Thread != unix.Gettid() || r.Time <= last || len(r.Registers) != 16 {
 				t.Fatalf("after %v: %+v", last, r)
 			}

@@ -3,6 +3,7 @@ package perf
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"sync/atomic"
 	"time"
@@ -23,7 +24,7 @@ const (
 	Exited
 )
 
-// Record is something that a thread did. Its bytes lie in the ring, and last until Release.
+// Record is something that a thread did. Its bytes lie in the ring, and last until the next one is read.
 type Record struct {
 	Kind            Kind
 	Process, Thread int
@@ -43,32 +44,25 @@ func (e *Event) page() *unix.PerfEventMmapPage {
 	return (*unix.PerfEventMmapPage)(unsafe.Pointer(&e.mapped[0]))
 }
 
-// Read appends the records that have come since the last Release, which must follow.
-func (e *Event) Read(records []Record) []Record {
+// Records gives those that have come since the last call. The kernel drops new ones while the ring is full.
+func (e *Event) Records() iter.Seq[Record] {
 	const headerBytes = 8
-	ring := e.mapped[len(e.mapped)-ringBytes:]
-	for head := atomic.LoadUint64(&e.page().Data_head); e.taken < head; {
-		rest := ring[e.taken%ringBytes:]
-		size := int(binary.NativeEndian.Uint16(rest[6:]))
-		if size < headerBytes {
-			e.taken = head
-			break
-		}
-		if size > len(rest) {
-			e.joined = append(append(e.joined[:0], rest...), ring[:size-len(rest)]...)
-			rest = e.joined
-		}
-		e.taken += uint64(size)
-		kind, flags := binary.NativeEndian.Uint32(rest), binary.NativeEndian.Uint16(rest[4:])
-		if record := parse(kind, flags, rest[headerBytes:size], e.registers); record.Kind != 0 {
-			records = append(records, record)
+	return func(yield func(Record) bool) {
+		page, ring := e.page(), e.mapped[len(e.mapped)-ringBytes:]
+		for head, tail := atomic.LoadUint64(&page.Data_head), page.Data_tail; tail < head; atomic.StoreUint64(&page.Data_tail, tail) {
+			rest := ring[tail%ringBytes:]
+			size := max(int(binary.NativeEndian.Uint16(rest[6:])), headerBytes)
+			if tail += uint64(size); size > len(rest) {
+				e.joined = append(append(e.joined[:0], rest...), ring[:size-len(rest)]...)
+				rest = e.joined
+			}
+			kind, flags := binary.NativeEndian.Uint32(rest), binary.NativeEndian.Uint16(rest[4:])
+			if record := parse(kind, flags, rest[headerBytes:size], e.registers); record.Kind != 0 && !yield(record) {
+				return
+			}
 		}
 	}
-	return records
 }
-
-// Release gives the room of what was read back to the kernel, which drops new records while the ring is full.
-func (e *Event) Release() { atomic.StoreUint64(&e.page().Data_tail, e.taken) }
 
 // fields reads a record from its start, and gives zeros past its end.
 type fields []byte

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"commprof/profile"
-	"commprof/profile/reason"
 )
 
 // This file holds the rules for what a thread's time counts as. Time on a CPU, or in the queue for one, always counts. A blocked
@@ -119,8 +118,8 @@ func (s *sampler) bookRunning(p *process, t *thread, inKernel *kernelIO, hasComp
 		s.hold(p, t, inKernel.trail, part, onCPU)
 	}
 	places := s.placesOf(p, t)
-	if isSampled := !hasEnded && !s.isEnding && (running == 0 || s.attach(p, t)); len(places) == 0 {
-		if isSampled && (t.owed == 0 || t.owed+running < mostOwed*period) {
+	if len(places) == 0 {
+		if !hasEnded && !s.isEnding && !t.isUnsampled && (t.owed == 0 || t.owed+running < mostOwed*period) {
 			if t.owed == 0 {
 				t.owedSince = min(s.before, s.now-t.span)
 			}
@@ -149,26 +148,13 @@ func (s *sampler) placesOf(p *process, t *thread) []*trail {
 	const mostRecent = 16
 	if len(t.samples) > 0 {
 		keep := 0
-		if s.pace.isBrief() {
+		if s.pace.hasRested {
 			keep = min(len(t.recent), mostRecent)
 		}
 		t.recent, t.samples = append(t.recent[len(t.recent)-keep:], t.samples...), t.samples[:0]
 	}
 	t.recent = slices.DeleteFunc(t.recent, func(place *trail) bool { return place.account != p.image.account }) // of the program before
 	return t.recent
-}
-
-// attach reports whether a thread that has run is sampled, or will be once it is worth that.
-func (s *sampler) attach(p *process, t *thread) bool {
-	const leastCPU = 2 * time.Millisecond
-	if !p.image.isOwn && t.works() && p.status.layout[0] != 0 {
-		s.book.note(profile.Gap{Reason: reason.ProcessHidden, Name: p.image.account.name})
-	}
-	isSampled := t.total.running < leastCPU || p.image.isOwn && s.events.attach(t)
-	if p.image.script.interpreter != nil {
-		s.events.wakeFor(t)
-	}
-	return isSampled
 }
 
 func isInOpenMP(t *trail) bool {
@@ -181,7 +167,7 @@ func (s *sampler) bookBlocked(p *process, t *thread, team int) (mainSleeps bool)
 	const leastShare = 50 // of the time between looks, below which it is not worth finding out
 	blocked := t.lately.blocked + t.unplaced
 	if t.unplaced = blocked; blocked*leastShare <= t.span {
-		t.isWaiting = false
+		t.isWaiting, t.misses = false, 1
 		return false
 	}
 	switch s.sight(p, t); {
@@ -189,8 +175,14 @@ func (s *sampler) bookBlocked(p *process, t *thread, team int) (mainSleeps bool)
 		t.unplaced = 0 // its CPU was taken by a hypervisor, or by interrupts
 		s.hold(p, t, p.queued(), blocked, 0)
 		return false
-	case t.wait == nil:
-		return false
+	case t.isWaiting:
+		t.misses = 0
+	default:
+		// Unless it was seen there a moment ago, this may be another wait, which the next looks will show.
+		const patience = 4
+		if t.misses++; t.wait == nil || t.misses > 1 && t.misses < patience && !s.isEnding {
+			return false
+		}
 	}
 	t.unplaced = 0
 	w := t.wait

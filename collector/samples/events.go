@@ -34,7 +34,10 @@ type events struct {
 	cgroupWake bool
 	isRefused  bool // for good
 	isResting  bool
-	records    []perf.Record
+
+	backlog []perf.Record
+	bytes   []byte // that its records hold
+	spare   []byte
 }
 
 func newEvents(room *Room, alarm *alarm, note func(profile.Gap)) *events {
@@ -193,21 +196,34 @@ func (e *events) setPeriod(period time.Duration) {
 	}
 }
 
-// drain hands over the new records in the order of their times.
+// gather copies the new records out of the rings, which fill up quickly. Samples past a limit are dropped.
+func (e *events) gather() {
+	const mostBytes, mostRecords = 8 << 20, 1 << 16
+	keep := func(data []byte) []byte {
+		e.bytes = append(e.bytes, data...)
+		return e.bytes[len(e.bytes)-len(data):]
+	}
+	for _, event := range e.all {
+		for r := range event.Records() {
+			if len(e.bytes) < mostBytes && len(e.backlog) < mostRecords {
+				r.Registers, r.Stack, r.Name = keep(r.Registers), keep(r.Stack), keep(r.Name)
+				e.backlog = append(e.backlog, r)
+			} else if r.Kind == perf.Executed {
+				r.Name = nil // it says that a process may no longer be the user's
+				e.backlog = append(e.backlog[:min(len(e.backlog), 2*mostRecords)], r)
+			}
+		}
+	}
+}
+
+// drain hands over the new records in the order of their times. Taking one may gather more, for the next time.
 func (e *events) drain(take func(*perf.Record)) {
-	e.records = e.records[:0]
-	for _, event := range e.all {
-		e.records = event.Read(e.records)
+	e.gather()
+	records, bytes := e.backlog, e.bytes
+	e.backlog, e.bytes = nil, e.spare[:0]
+	slices.SortStableFunc(records, func(a, b perf.Record) int { return cmp.Compare(a.Time, b.Time) })
+	for i := range records {
+		take(&records[i])
 	}
-	order := make([]*perf.Record, len(e.records))
-	for i := range order {
-		order[i] = &e.records[i]
-	}
-	slices.SortStableFunc(order, func(a, b *perf.Record) int { return cmp.Compare(a.Time, b.Time) })
-	for _, record := range order {
-		take(record)
-	}
-	for _, event := range e.all {
-		event.Release()
-	}
+	e.spare = bytes
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // looksAtOnce is for how long sampling goes on between two rests.
-const looksAtOnce = 8
+const looksAtOnce = 4
 
 // pace sets the rate. A job gets about as many looks in the second half of its life whatever its length, and fewer if they are costly.
 type pace struct {
@@ -30,7 +30,7 @@ type pace struct {
 	sampled int // looks since the last rest
 	resting int // looks until its end
 
-	hasRested bool
+	hasRested bool // lately, so the samples since then must stand for the next rest too
 }
 
 // next takes what the last pause has cost, the job's age, and that of its youngest process at work, whose end should not be missed by much.
@@ -51,16 +51,18 @@ func (p *pace) next(cost, elapsed, age, youngest time.Duration) time.Duration {
 // period gives a busy thread a few samples for each look, which its ring can hold.
 func (p *pace) period() time.Duration { return max(shortestPeriod, p.pause/4) }
 
-// isBrief reports whether sampling has rested lately, so that the samples since then must stand for the next rest too.
-func (p *pace) isBrief() bool { return p.hasRested && p.sampled <= looksAtOnce }
-
 // rests reports whether sampling is to pause. It costs a thread about a microsecond each time that it leaves a CPU, so a job that
 // does so very often is sampled only for a part of the time.
 func (p *pace) rests(switchesPerSecond float64) bool {
-	const tolerated = 5000
-	if p.resting > 0 {
+	const tolerated = 8000
+	switch {
+	case switchesPerSecond <= tolerated: // what it does now is not what the last samples show
+		p.hasRested, p.sampled, p.resting = false, 0, 0
+	case p.resting > 0:
 		p.resting--
-	} else if p.sampled++; p.sampled >= looksAtOnce && switchesPerSecond > tolerated {
+	case p.sampled+1 < looksAtOnce:
+		p.sampled++
+	default:
 		p.hasRested, p.sampled, p.resting = true, 0, int(looksAtOnce*(switchesPerSecond/tolerated-1))
 	}
 	return p.resting > 0

@@ -105,7 +105,7 @@ func TestThePaceKeepsItsBudgetAndFollowsTheJobsLength(t *testing.T) {
 }
 
 func TestAJobThatSwitchesOftenIsSampledForAPartOfTheTime(t *testing.T) {
-	for switches, want := range map[float64]int{1000: 0, 50_000: 900} {
+	for switches, want := range map[float64]int{1000: 0, 80_000: 900} {
 		var p pace
 		rests := 0
 		for range 1000 {

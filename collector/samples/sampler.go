@@ -13,6 +13,7 @@ import (
 	"commprof/collector/symbols"
 	"commprof/internal/cgroup"
 	"commprof/profile"
+	"commprof/profile/reason"
 )
 
 // sampler follows one job's processes. It has a goroutine of its own, as reading a process's memory or files may hang.
@@ -70,6 +71,7 @@ func newSampler(ctx context.Context, job source.Job, room Room, link *link, firs
 	}
 	s.before, s.book = s.origin, newBook(first.Node, s.origin, job.NotForNode)
 	s.events = newEvents(&s.room, link.alarm, s.book.note)
+	s.reader.Meanwhile = s.events.gather
 	return s
 }
 
@@ -119,12 +121,18 @@ func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
 			p.image.account.rank, p.image.account.isRank = rank, true
 		}
 	}
+	span, now := s.now-s.before, s.survey()
+	s.attachAll()
 	s.events.drain(s.take)
 	s.bookStrays()
 
-	span, now := s.now-s.before, s.survey()
 	isStopped := now.isStopped || s.isLocal && isLate && now.running < span/10
-	s.missed = 0
+	rests := s.pace.rests(float64(now.mostSwitches) / max(span, time.Millisecond).Seconds())
+	if s.missed = 0; s.events.isResting && !s.pace.hasRested {
+		for _, t := range s.threads {
+			t.recent = nil // the job has changed, so its time is owed to the next samples
+		}
+	}
 	s.divide(!isStopped && !isLate)
 	if s.book.add(profile.SeriesWatched, s.before, s.now, span); isStopped {
 		s.book.add(profile.SeriesStopped, s.before, s.now, span)
@@ -134,11 +142,29 @@ func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
 	s.book.watch.PeakMemory = max(s.book.watch.PeakMemory, memoryInUse(s.processes))
 	s.link.show(s.scriptLines())
 	s.dropEnded()
-	s.events.rest(s.pace.rests(float64(now.mostSwitches)/max(span, time.Millisecond).Seconds()), s.threads)
+	s.events.rest(rests, s.threads)
 	if s.before = s.now; s.missed > span/10 {
 		return 0
 	}
 	return now.youngest
+}
+
+// attachAll has each thread sampled that has run for long enough to be worth that.
+func (s *sampler) attachAll() {
+	const leastCPU = 2 * time.Millisecond
+	for _, p := range s.processes {
+		for _, t := range p.threads {
+			if t.lately.running == 0 || t.total.running < leastCPU || p.hasEnded || s.isEnding {
+				continue
+			}
+			if !p.image.isOwn && t.works() && p.status.layout[0] != 0 {
+				s.book.note(profile.Gap{Reason: reason.ProcessHidden, Name: p.image.account.name})
+			}
+			if t.isUnsampled = !p.image.isOwn || !s.events.attach(t); p.image.script.interpreter != nil {
+				s.events.wakeFor(t)
+			}
+		}
+	}
 }
 
 // chooseMethod samples the job's cgroup, unless that holds steps which are not to be profiled.

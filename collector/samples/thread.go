@@ -15,6 +15,7 @@ type thread struct {
 	schedstat, io procFile
 	event         *perf.Event
 	isRefused     bool // an event
+	isUnsampled   bool
 	wakes         bool // the sampler, with each sample
 
 	born, since, seen time.Duration // the second is when its counting began
@@ -32,6 +33,7 @@ type thread struct {
 
 	wait       *wait         // the latest that it was seen in
 	isWaiting  bool          // in that, at the last look
+	misses     int           // looks that have not found it blocked since, though it has been
 	wasSighted bool          // since hasSlept was last asked
 	sleeps     uint64        // as of when it last read them
 	unplaced   time.Duration // blocked, and not yet put down to a wait

@@ -14,6 +14,7 @@ import (
 type wait struct {
 	*trail
 	call   call
+	at     [4]uint64 // the call's number, its first argument, and its place
 	onPipe bool
 	isOwn  bool // the user's code, or a BLAS, is among its frames
 }
@@ -54,10 +55,13 @@ func (s *sampler) waitIn(p *process, t *thread, line []byte, isStillThere func()
 	}
 	m := moment{registers: unwind.FromPointers(numbers[count-2], numbers[count-1]), isMain: t.isMain(p)}
 	length, _ := p.image.memory.ReadAt(s.stack[:perf.StackBytes], int64(m.registers.SP()))
+	at := [...]uint64{numbers[0], numbers[1], m.registers.SP(), m.registers.PC()}
 	if isStillThere() {
 		m.stack = s.stack[:length]
+	} else if t.wait != nil && t.wait.at == at && t.wait.account == p.image.account {
+		return t.wait // it has gone on, and its stack with it
 	}
-	w := &wait{trail: s.trace(p, m)}
+	w := &wait{trail: s.trace(p, m), at: at}
 	w.isOwn = slices.ContainsFunc(w.steps, func(s step) bool { return s.mayBeOwn() || s.kind() == profile.ModuleBLAS })
 	if w.call = s.calls.byNumber[numbers[0]]; count < len(numbers) {
 		w.call = pathCall // a page is being read from a file, or from swap

@@ -69,11 +69,12 @@ func (c *conversation) send(asked request, patience time.Duration) error {
 }
 
 // receive can be called again after errNoTime, which means that the context has ended.
-func (c *conversation) receive(ctx context.Context) (got reply, err error) {
+func (c *conversation) receive(ctx context.Context, meanwhile func()) (got reply, err error) {
 	defer context.AfterFunc(ctx, func() { _ = c.replies.SetReadDeadline(time.Now()) })()
 	due := time.Now().Add(max(time.Until(c.due), 50*time.Millisecond)) // a reply that came in time may be fetched late
 	for len(c.line) <= c.limit {
-		if _ = c.replies.SetReadDeadline(due); ctx.Err() != nil {
+		const moment = 20 * time.Millisecond
+		if _ = c.replies.SetReadDeadline(time.Now().Add(min(time.Until(due), moment))); ctx.Err() != nil {
 			return got, errNoTime
 		}
 		part, err := c.lines.ReadSlice('\n')
@@ -86,6 +87,8 @@ func (c *conversation) receive(ctx context.Context) (got reply, err error) {
 			return got, fmt.Errorf("reading it took longer than %v", c.patience)
 		case !isLate && !errors.Is(err, bufio.ErrBufferFull):
 			return reply{}, errHelperFailed
+		case isLate && meanwhile != nil:
+			meanwhile()
 		}
 	}
 	return got, errHelperFailed

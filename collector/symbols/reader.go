@@ -24,6 +24,8 @@ const (
 // It gives the same pointer for the same object or location, until it holds mostRemembered. Then it starts afresh, and those that
 // it has given stay valid.
 type Reader struct {
+	Meanwhile func() // if set, is called again and again while an answer is slow
+
 	helper   Helper
 	life     context.Context
 	close    context.CancelFunc
@@ -234,7 +236,7 @@ func (r *Reader) exchange(ctx context.Context, asked request, blame func(error))
 }
 
 func (r *Reader) receive(ctx context.Context) (reply, error) {
-	got, err := r.talk.receive(ctx)
+	got, err := r.talk.receive(ctx, r.Meanwhile)
 	switch {
 	case errors.Is(err, errNoTime):
 		return reply{}, err

@@ -61,12 +61,12 @@ static void synced(void) {
     char record[64] = {0};
     long written = 0;
     int file = open("journal", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    for (int step = 0; step < 4; step++) {
-        for (double end = wall_time() + 0.4; wall_time() < end; written += sizeof record) {
+    for (int step = 0; step < 2; step++) {
+        for (double end = wall_time() + 0.8; wall_time() < end; written += sizeof record) {
             need(write(file, record, sizeof record) > 0 && fsync(file) == 0); // @sync
         }
-        rest(0.4);
-        heavy(0.2);
+        rest(0.8);
+        heavy(0.4);
     }
     printf("%ld\n", written);
     rest(0.1);

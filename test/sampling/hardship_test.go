@@ -62,7 +62,7 @@ func TestWithoutPerfTheLedgerComesFromProc(t *testing.T) {
 	shell := build(t, "gcc")
 	shell.Must("gcc", "-o", "no_perf", rig.App("no_perf.c"))
 	checkWith(t, shell, []string{"./no_perf", rig.Commprof()}, func(v *verdict) {
-		v.shares(ledger.Buckets{Compute: 0.195, IO: 0.39, Asleep: 0.415})
+		v.sharesWithin(roughTolerance, ledger.Buckets{Compute: 0.195, IO: 0.39, Asleep: 0.415})
 		v.isAt("the I/O", v.wait(profile.StateIO).Place, scenes, "sync")
 		v.want(v.hasGap("sampling_forbidden") && len(v.Hotspots) == 0, "%+v and %+v", v.NotMeasured, v.Hotspots)
 	}, "./known", "synced")
@@ -77,7 +77,7 @@ func TestAnOrdinaryUser(t *testing.T) {
 	shell.Must("sh", "-c", "cp -r "+rig.Path("build", "bin")+" "+rig.Path("build", "lib")+" . && chmod 777 . ..")
 	nobody := []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "bin/commprof"}
 	checkWith(t, shell, nobody, func(v *verdict) {
-		v.shares(ledger.Buckets{Compute: 0.195, IO: 0.39, Asleep: 0.415})
+		v.sharesWithin(roughTolerance, ledger.Buckets{Compute: 0.195, IO: 0.39, Asleep: 0.415})
 		v.isAt("the hot spot", v.hotspot("heavy").Place, scenes, "heavy")
 		v.want(v.hasGap("kernel_unsampled"), "%+v", v.NotMeasured)
 	}, "./known", "synced")

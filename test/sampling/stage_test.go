@@ -17,8 +17,8 @@ import (
 	"commprof/test/rig"
 )
 
-// tolerance is what the manual promises of a share.
-const tolerance = 0.03
+// tolerance is what the manual promises of a share. Without samples in the kernel, its work on files is a rougher estimate.
+const tolerance, roughTolerance = 0.03, 0.05
 
 const scenes = "known_time.c"
 
@@ -51,7 +51,9 @@ func (v *verdict) near(what string, got, want float64) {
 }
 
 // shares compares every bucket.
-func (v *verdict) shares(want ledger.Buckets) {
+func (v *verdict) shares(want ledger.Buckets) { v.sharesWithin(tolerance, want) }
+
+func (v *verdict) sharesWithin(tolerance float64, want ledger.Buckets) {
 	got := v.Time.Shares
 	for i, share := range got.All() {
 		if math.Abs(*share-*want.All()[i]) > tolerance {
