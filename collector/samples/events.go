@@ -118,13 +118,17 @@ func (e *events) detach(t *thread) {
 // wakeFor has the sampler woken by each of a thread's samples, and not only when it is time to look.
 func (e *events) wakeFor(t *thread) {
 	if t.event != nil && !t.wakes {
-		e.alarm.add(t.event.Descriptor())
+		e.alarm.listen(t.event.Descriptor(), true)
 		t.wakes = true
 	}
-	for i := 0; !e.cgroupWake && i < len(e.ofCgroup); i++ {
-		e.alarm.add(e.ofCgroup[i].Descriptor())
+}
+
+// wakeForCgroup is the same for all of the job's threads.
+func (e *events) wakeForCgroup(isWanted bool) {
+	for i := 0; isWanted != e.cgroupWake && i < len(e.ofCgroup); i++ {
+		e.alarm.listen(e.ofCgroup[i].Descriptor(), isWanted)
 	}
-	e.cgroupWake = len(e.ofCgroup) > 0
+	e.cgroupWake = isWanted && len(e.ofCgroup) > 0
 }
 
 // useCgroup samples the cgroup of a slurmstepd's job, if it has one and the kernel allows that.
@@ -188,7 +192,7 @@ func (e *events) rest(isResting bool, threads map[int]*thread) {
 
 // setPeriod passes over small changes, as each interrupts every sampled thread.
 func (e *events) setPeriod(period time.Duration) {
-	if now := e.options.Period; period > now*4/3 || period < now*3/4 {
+	if now := e.options.Period; period > now*9/8 || period < now*3/4 {
 		e.options.Period = period
 		for _, event := range e.all {
 			event.SetPeriod(period)

@@ -7,17 +7,20 @@ import (
 
 // Bounds on the time between looks at the job, and on the CPU time between a thread's samples.
 const (
-	shortestPause  = 30 * time.Millisecond
+	shortestPause  = 25 * time.Millisecond
 	longestPause   = 2 * time.Second
 	shortestPeriod = 9973 * time.Microsecond // a prime, which no loop keeps step with for long
 )
 
 // The sampler takes this share of one core, besides an allowance that lets it see a short job closely.
 const (
-	budget    = 0.005
-	allowance = 80 * time.Millisecond
-	wakeCost  = 40 * time.Microsecond // of Go's scheduler, which is on other threads' clocks
+	budget    = 0.004
+	allowance = 50 * time.Millisecond
+	wakeCost  = 80 * time.Microsecond // of Go's scheduler, which is on other threads' clocks
 )
+
+// samplesPerLook is what a busy thread's ring can hold with some room to spare.
+const samplesPerLook = 5
 
 // looksAtOnce is for how long sampling goes on between two rests.
 const looksAtOnce = 4
@@ -34,22 +37,24 @@ type pace struct {
 }
 
 // next takes what the last pause has cost, the job's age, and that of its youngest process at work, whose end should not be missed by much.
-func (p *pace) next(cost, elapsed, age, youngest time.Duration) time.Duration {
+func (p *pace) next(cost, elapsed, age, youngest time.Duration, hasWaits bool) time.Duration {
 	const looksByAge, looksByYouth, smoothing = 2000, 50, 8
 	p.credit = min(allowance, p.credit+time.Duration(budget*float64(elapsed))-cost)
 	// What is done once, such as reading a new library, is paid off over time and must not pass for the cost of every look.
 	p.cost += (min(cost, 2*p.cost+wakeCost) - p.cost) / smoothing
 	p.pause = max(shortestPause, min(age/looksByAge, youngest/looksByYouth, longestPause))
+	if !hasWaits { // there is nothing to look at but the rings, and no core to spare
+		p.pause = max(p.pause, samplesPerLook*shortestPeriod)
+	}
 	if p.credit < 0 {
 		debt := min(2, 1+float64(-p.credit)/float64(5*allowance))
 		p.pause = max(p.pause, min(time.Duration(debt*float64(p.cost)/budget), 5*longestPause))
 	}
 	p.credit = max(p.credit, -5*allowance)
-	return p.pause/2 + rand.N(p.pause)
+	return p.pause*3/4 + rand.N(p.pause/2)
 }
 
-// period gives a busy thread a few samples for each look, which its ring can hold.
-func (p *pace) period() time.Duration { return max(shortestPeriod, p.pause/4) }
+func (p *pace) period() time.Duration { return max(shortestPeriod, p.pause/samplesPerLook) }
 
 // rests reports whether sampling is to pause. It costs a thread about a microsecond each time that it leaves a CPU, so a job that
 // does so very often is sampled only for a part of the time.

@@ -95,7 +95,7 @@ func TestThePaceKeepsItsBudgetAndFollowsTheJobsLength(t *testing.T) {
 	} {
 		p, looks := pace{credit: allowance}, time.Duration(0)
 		for age, pause := time.Duration(0), time.Duration(0); age < c.length; age, looks = age+pause, looks+1 {
-			pause = p.next(c.cost, pause, age, age)
+			pause = p.next(c.cost, pause, age, age, true)
 		}
 		if used := looks * c.cost; used > 6*allowance+time.Duration(budget*float64(c.length)) || looks < c.least ||
 			looks > 2*c.length/longestPause+20_000 {

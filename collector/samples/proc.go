@@ -36,6 +36,19 @@ func (f procFile) read(buffer []byte) []byte {
 	return buffer[:length]
 }
 
+// glance is read for a file that never blocks. It goes past Go's scheduler, which would wake a thread of its own for a system call.
+func (f procFile) glance(buffer []byte) []byte {
+	if !f.isOpen() {
+		return nil
+	}
+	length, _, failure := unix.RawSyscall6(unix.SYS_PREAD64,
+		uintptr(f.fd), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0, 0, 0)
+	if failure != 0 {
+		return nil
+	}
+	return buffer[:length]
+}
+
 // ReadAt is for a process's memory too.
 func (f procFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	if !f.isOpen() {
@@ -150,7 +163,7 @@ func parseStatus(text []byte) (s status, name []byte, ok bool) {
 
 func clock(id int32) time.Duration {
 	var now unix.Timespec
-	_ = unix.ClockGettime(id, &now)
+	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(id), uintptr(unsafe.Pointer(&now)), 0)
 	return time.Duration(now.Nano())
 }
 

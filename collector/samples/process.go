@@ -23,6 +23,8 @@ type process struct {
 	image        *image
 	space        *space
 	files        files
+	usesFiles    bool // lately
+	glances      int  // looks since all of it was read
 
 	// CPU time that has been booked or predates the watch, of its own threads and of the children that it has waited for.
 	booked, bookedChildren time.Duration
@@ -90,6 +92,11 @@ func (s *sampler) read(p *process) {
 	if !ran && len(p.threads) == p.status.threads && p.status.state == 'S' && !p.isRoot {
 		return // nothing can have changed
 	}
+	const mostGlances = 10
+	if p.glances++; p.glances <= mostGlances && (ran || p.isRoot) && s.onlyComputes(p) {
+		return
+	}
+	p.glances = 0
 	before := p.status
 	now, name, isAlive := parseStatus(p.stat.read(s.buffer))
 	if p.hasEnded = !isAlive; p.hasEnded {
@@ -112,6 +119,14 @@ func (s *sampler) read(p *process) {
 	if now.memory != before.memory {
 		s.readMemory(p)
 	}
+}
+
+// onlyComputes reports whether nothing suggests a change in a process, so that its threads' counts will do for this look.
+func (s *sampler) onlyComputes(p *process) bool {
+	isBusy := func(t *thread) bool {
+		return t.hasEnded || t.lately.running > 0 && (t.lately.blocked > t.span/4 || t.event == nil && len(s.events.ofCgroup) == 0)
+	}
+	return !s.isEnding && s.searches <= 0 && !p.usesFiles && p.status.layout != [3]uint64{} && !slices.ContainsFunc(p.threads, isBusy)
 }
 
 func (s *sampler) findThreads(p *process, areYoung bool) {

@@ -31,6 +31,7 @@ type sampler struct {
 	isLocal bool // it runs under commprof run, and so is stopped with the job
 
 	origin, before, now time.Duration // the start of the watch, the look before, and this one
+	due, cost           time.Duration // of the next look, and in CPU time since the last
 	isEnding            bool
 	missed              time.Duration // of the CPU time since the look before, in processes that were never seen
 
@@ -77,41 +78,43 @@ func newSampler(ctx context.Context, job source.Job, room Room, link *link, firs
 
 // run returns when it is asked to end.
 func (s *sampler) run(ctx context.Context) {
-	runtime.LockOSThread() // for its clock
-	defer runtime.UnlockOSThread()
 	defer s.close()
-	var due time.Duration
-	used := clock(unix.CLOCK_THREAD_CPUTIME_ID)
-	for wakes := 1; ctx.Err() == nil; wakes++ {
-		asked := s.link.take()
-		if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= due || asked.answer != nil || asked.hasNewStep {
-			elapsed, isLate := s.now-s.before, due > 0 && s.now-due > longestPause
-			youngest := s.look(asked, isLate)
-			cost := clock(unix.CLOCK_THREAD_CPUTIME_ID) - used
-			due = s.now + s.pace.next(cost+time.Duration(wakes)*wakeCost, elapsed, s.now-s.origin, youngest)
-			s.events.setPeriod(s.pace.period())
-			used, wakes = used+cost, 0
-		} else {
-			s.events.drain(s.take)
+	for ctx.Err() == nil && !s.isEnding {
+		s.wake(s.link.take())
+		if !s.isEnding {
+			s.link.alarm.sleep(s.due - sinceBoot())
 		}
-		if asked.answer != nil || s.book.isFull() {
-			s.book.settle(s.context, s.reader)
-		}
-		if asked.answer != nil {
-			s.book.watch.Method = s.events.method()
-			asked.answer <- s.book.section()
-		}
-		if asked.isLast {
-			return
-		} else if asked.turns {
-			s.book.turn()
-		}
-		s.link.alarm.sleep(due - sinceBoot())
 	}
 }
 
-// look accounts for the time since the look before. It returns the age of the youngest process that is at work.
-func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
+// wake takes a look if one is due or asked for, and else only the new samples.
+func (s *sampler) wake(asked request) {
+	runtime.LockOSThread() // for its clock
+	defer runtime.UnlockOSThread()
+	used := clock(unix.CLOCK_THREAD_CPUTIME_ID)
+	defer func() { s.cost += clock(unix.CLOCK_THREAD_CPUTIME_ID) - used + wakeCost }()
+	if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= s.due || asked.answer != nil || asked.hasNewStep {
+		elapsed := s.now - s.before
+		seen := s.look(asked, s.due > 0 && s.now-s.due > longestPause)
+		s.due, s.cost = s.now+s.pace.next(s.cost, elapsed, s.now-s.origin, seen.youngest, seen.hasWaits), 0
+		s.events.setPeriod(s.pace.period())
+	} else {
+		s.events.drain(s.take)
+	}
+	if asked.answer != nil || s.book.isFull() {
+		s.book.settle(s.context, s.reader)
+	}
+	if asked.answer != nil {
+		s.book.watch.Method = s.events.method()
+		asked.answer <- s.book.section()
+	}
+	if asked.turns {
+		s.book.turn()
+	}
+}
+
+// look accounts for the time since the look before.
+func (s *sampler) look(asked request, isLate bool) overview {
 	s.followSteps(asked.steps)
 	s.chooseMethod(asked.steps)
 	s.adopt()
@@ -144,14 +147,15 @@ func (s *sampler) look(asked request, isLate bool) (youngest time.Duration) {
 	s.dropEnded()
 	s.events.rest(rests, s.threads)
 	if s.before = s.now; s.missed > span/10 {
-		return 0
+		now.youngest = 0
 	}
-	return now.youngest
+	return now
 }
 
 // attachAll has each thread sampled that has run for long enough to be worth that.
 func (s *sampler) attachAll() {
 	const leastCPU = 2 * time.Millisecond
+	runsPython := false
 	for _, p := range s.processes {
 		for _, t := range p.threads {
 			if t.lately.running == 0 || t.total.running < leastCPU || p.hasEnded || s.isEnding {
@@ -162,9 +166,11 @@ func (s *sampler) attachAll() {
 			}
 			if t.isUnsampled = !p.image.isOwn || !s.events.attach(t); p.image.script.interpreter != nil {
 				s.events.wakeFor(t)
+				runsPython = true
 			}
 		}
 	}
+	s.events.wakeForCgroup(runsPython)
 }
 
 // chooseMethod samples the job's cgroup, unless that holds steps which are not to be profiled.
@@ -189,7 +195,8 @@ func (s *sampler) chooseMethod(steps []source.Step) {
 
 // overview is what a look shows of the job as a whole.
 type overview struct {
-	running, youngest time.Duration
+	running, youngest time.Duration // the second is the age of the youngest process at work
+	hasWaits          bool          // a thread that works has been blocked for a fair part of the time
 	mostSwitches      uint64
 	isStopped         bool
 }
@@ -203,6 +210,7 @@ func (s *sampler) survey() overview {
 			if t.lately.running > t.span/10 {
 				o.youngest = min(o.youngest, s.now-p.status.started)
 			}
+			o.hasWaits = o.hasWaits || t.works() && t.lately.blocked > t.span/4
 			some, o.isStopped = p, o.isStopped || p.status.state == 'T' && (t.works() || p.image.account.isRank)
 		}
 	}

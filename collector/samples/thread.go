@@ -26,6 +26,7 @@ type thread struct {
 	ranBefore         bool // between the two looks before
 	transfers         [2]flow
 	toDisk            uint64
+	runningAtRead     time.Duration // of those
 
 	samples, recent []*trail      // since the last look, and the latest before
 	owed            time.Duration // on a CPU, before its first sample
@@ -80,7 +81,7 @@ func newThread(p *process, id int, now time.Duration, isYoung bool, buffer []byt
 
 func (t *thread) readCounts(buffer []byte) (now counts, isAlive bool) {
 	var numbers [3]uint64
-	isAlive = numbersIn(t.schedstat.read(buffer), numbers[:]) == len(numbers)
+	isAlive = numbersIn(t.schedstat.glance(buffer), numbers[:]) == len(numbers)
 	return counts{running: time.Duration(numbers[0]), queued: time.Duration(numbers[1]), switches: numbers[2]}, isAlive
 }
 

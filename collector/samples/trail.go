@@ -145,7 +145,7 @@ func (s *sampler) placeCall(p *process, t *trail, made call, descriptor uint64) 
 	}
 	// Pipes and sockets stay open for long, so a descriptor that has been closed since was a file's.
 	if t.onFile = len(target) == 0 && (p.image.isOwn || !made.hasDescriptor()) || isFile(target); t.onFile {
-		t.file = pathOf(target)
+		t.file, p.usesFiles = pathOf(target), true
 		t.syncing = made == syncCall || (made == writeCall || made == writeAtCall) && p.files.isSynced(t.file)
 		if t.kind.State == profile.StateCompute {
 			t.kind.State = profile.StateIO

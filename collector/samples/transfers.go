@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"slices"
 	"time"
 
 	"commprof/profile"
@@ -15,8 +16,15 @@ type kernelIO struct {
 func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
 	const perCall, perByte = 5 * time.Microsecond, 2 * time.Nanosecond // the most that they take
 	books := p.image.account
+	if p.glances > 0 {
+		return estimate
+	}
+	p.usesFiles = slices.ContainsFunc(p.threads, func(t *thread) bool {
+		return slices.ContainsFunc(t.samples, func(sample *trail) bool { return sample.onFile })
+	})
 	for _, t := range p.threads {
-		if t.lately.running > 0 && p.image.isOwn {
+		if t.total.running > t.runningAtRead && p.image.isOwn {
+			t.runningAtRead = t.total.running
 			moved, toDisk := t.readTransfers(p, s.buffer)
 			for direction, more := range moved {
 				books.transfers.Add(transfersOf(direction, more))
@@ -27,6 +35,7 @@ func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
 	}
 	var most time.Duration
 	p.files.explain(p.folder, s.buffer, func(path string, direction int, moved flow) {
+		p.usesFiles = true
 		s.book.tally.AddFile(profile.File{Path: path, Transfers: transfersOf(direction, moved)})
 		cost := perCall*time.Duration(moved.calls) + perByte*time.Duration(moved.bytes)
 		if estimate.left += cost; cost > most {

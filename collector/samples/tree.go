@@ -79,7 +79,7 @@ func (s *sampler) follow(id int, parent *process, isRoot bool) *process {
 // readAll reads every process, and finds the new ones. Only a thread that has run can have made one, and then the node's latest id
 // has changed. A child is listed a moment after it has its id, so the next look searches again.
 func (s *sampler) readAll() {
-	load := s.load.read(s.buffer)
+	load := s.load.glance(s.buffer)
 	if newest := numberAfter(load[bytes.LastIndexByte(load, ' ')+1:], ""); newest != s.newest || newest == 0 {
 		s.newest, s.searches = newest, 2
 	}
@@ -152,6 +152,7 @@ func (s *sampler) dropEnded() {
 		if p.hasEnded {
 			s.release(p)
 			delete(s.byID, p.id)
+			s.searches = max(s.searches, 1) // for its parent's sums
 		}
 		for p.parent != nil && p.parent.hasEnded {
 			p.parent = p.parent.parent // whichever ancestor adopts it

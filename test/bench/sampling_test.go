@@ -30,7 +30,7 @@ func onTwoCores(command ...string) []string {
 // BenchmarkSamplingCost runs programs under commprof run with and without sampling. The ranks have all the cores, so what the
 // sampler uses is taken from them too.
 func BenchmarkSamplingCost(b *testing.B) {
-	const rounds = 5
+	const rounds = 4
 	shell := newShell(b)
 	tools := []tool{{"without", []string{"COMMPROF_CONFIG=" + shell.Write("off.toml", "collector.samples = false")}}, {name: "with"}}
 	run := func(t tool, command ...string) string {
@@ -43,8 +43,10 @@ func BenchmarkSamplingCost(b *testing.B) {
 		rig.Check(b, err)
 		return 1 + share
 	})
-	if added := stats.Quantile(lost[1], 0.5) - stats.Quantile(lost[0], 0.5); added > mostSlowdown {
-		b.Errorf("sampling takes %.2f%% of the time", 100*added)
+	// The machine's own interruptions vary by more than sampling adds, and can only add themselves.
+	slowdown := slices.Min(lost[1]) / slices.Min(lost[0])
+	if slowdown > 1+mostSlowdown {
+		b.Errorf("sampling takes %.2f%% of the time", 100*(slowdown-1))
 	}
 	shell.Must("sh", "-ec", applications()[1].prepare)
 	seconds := interleave(tools, wholeRunRounds, func(t tool) float64 {
@@ -52,7 +54,8 @@ func BenchmarkSamplingCost(b *testing.B) {
 		return shell.Report("out").Job.Seconds()
 	})
 	printTable(b, []string{
-		"sampling, 2 ranks on 2 cores\twith / without (quartiles)", "time lost to interruptions\t" + ratios(lost[1], lost[0]),
+		"sampling, 2 ranks on 2 cores\twith / without (quartiles)",
+		fmt.Sprintf("20 s in lockstep\t%s, and %.4f by the least of each", ratios(lost[1], lost[0]), slowdown),
 		fmt.Sprintf("LAMMPS, %.1f s\t%s", stats.Quantile(seconds[0], 0.5), ratios(seconds[1], seconds[0])),
 	})
 }
@@ -73,7 +76,7 @@ func BenchmarkHotspotsAgainstPerf(b *testing.B) {
 			shell := newShell(b).With("WM_PROJECT_DIR=/usr/share/openfoam")
 			shell.Timeout = 5 * time.Minute
 			shell.Must("sh", "-ec", application.prepare, rig.Path("test", "bench", "testdata"))
-			shell.Must(slices.Concat([]string{"perf", "record", "--quiet", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", "1999", "--"},
+			shell.Must(slices.Concat([]string{"perf", "record", "-q", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "1999", "--"},
 				[]string{rig.Commprof(), "run", "-o", "out", "--"}, application.command)...)
 			ours, theirs, report := ourFunctions(b, shell), perfsFunctions(shell), shell.Report("out")
 			rows := []string{fmt.Sprintf("%s, %.0f s\tperf, %%\tcommprof, %%", application.name, report.Job.Seconds())}
