@@ -15,7 +15,11 @@ func (s *sampler) classify(t *trail, isRank bool) {
 			continue
 		}
 		if made := s.mpiCall(outer.native); made != nil {
-			t.steps = append([]step{{named: made}}, t.steps[i+1:]...)
+			callers := t.steps[i+1:]
+			for len(callers) > 0 && callers[0].kind() == profile.ModuleMPI { // a binding's, or the probe's around one
+				callers = callers[1:]
+			}
+			t.steps = append([]step{{named: made}}, callers...)
 			if traits := profile.TraitsOf(made.Function); traits.StartsMPI || traits.EndsMPI {
 				t.kind.State = profile.StateMPIStartup
 			} else if traits.Family != "" {

@@ -220,14 +220,12 @@ func (e *events) gather() {
 	}
 }
 
-// drain hands over the new records in the order of their times. Taking one may gather more, for the next time.
-func (e *events) drain(take func(*perf.Record)) {
+// drain hands over the new records in the order of their times. Taking them may gather more, for the next time.
+func (e *events) drain(take func([]perf.Record)) {
 	e.gather()
 	records, bytes := e.backlog, e.bytes
 	e.backlog, e.bytes = nil, e.spare[:0]
 	slices.SortStableFunc(records, func(a, b perf.Record) int { return cmp.Compare(a.Time, b.Time) })
-	for i := range records {
-		take(&records[i])
-	}
+	take(records)
 	e.spare = bytes
 }

@@ -14,9 +14,10 @@ const (
 
 // The sampler takes this share of one core, besides an allowance that lets it see a short job closely.
 const (
-	budget    = 0.004
-	allowance = 50 * time.Millisecond
-	wakeCost  = 80 * time.Microsecond // of Go's scheduler, which is on other threads' clocks
+	budget         = 0.004
+	allowance      = 50 * time.Millisecond
+	spareAllowance = 250 * time.Millisecond // more, while a CPU is idle and so the job does not pay for it
+	wakeCost       = 80 * time.Microsecond  // of Go's scheduler, which is on other threads' clocks
 )
 
 // samplesPerLook is what a busy thread's ring can hold with some room to spare.
@@ -36,21 +37,25 @@ type pace struct {
 	hasRested bool // lately, so the samples since then must stand for the next rest too
 }
 
-// next takes what the last pause has cost, the job's age, and that of its youngest process at work, whose end should not be missed by much.
-func (p *pace) next(cost, elapsed, age, youngest time.Duration, hasWaits bool) time.Duration {
+// next takes what the last pause has cost, and the job's age. The end of its youngest process should not be missed by much.
+func (p *pace) next(cost, elapsed, age time.Duration, seen overview) time.Duration {
 	const looksByAge, looksByYouth, smoothing = 2000, 50, 8
 	p.credit = min(allowance, p.credit+time.Duration(budget*float64(elapsed))-cost)
 	// What is done once, such as reading a new library, is paid off over time and must not pass for the cost of every look.
 	p.cost += (min(cost, 2*p.cost+wakeCost) - p.cost) / smoothing
-	p.pause = max(shortestPause, min(age/looksByAge, youngest/looksByYouth, longestPause))
-	if !hasWaits { // there is nothing to look at but the rings, and no core to spare
+	p.pause = max(shortestPause, min(age/looksByAge, seen.youngest/looksByYouth, longestPause))
+	if !seen.hasWaits { // there is nothing to look at but the rings, and no core to spare
 		p.pause = max(p.pause, samplesPerLook*shortestPeriod)
 	}
-	if p.credit < 0 {
-		debt := min(2, 1+float64(-p.credit)/float64(5*allowance))
-		p.pause = max(p.pause, min(time.Duration(debt*float64(p.cost)/budget), 5*longestPause))
+	debt := -p.credit
+	if seen.hasIdleCPU {
+		debt -= spareAllowance
 	}
-	p.credit = max(p.credit, -5*allowance)
+	if debt > 0 {
+		slower := min(2, 1+float64(debt)/float64(5*allowance))
+		p.pause = max(p.pause, min(time.Duration(slower*float64(p.cost)/budget), 5*longestPause))
+	}
+	p.credit = max(p.credit, -spareAllowance-5*allowance)
 	return p.pause*3/4 + rand.N(p.pause/2)
 }
 

@@ -95,9 +95,9 @@ func TestThePaceKeepsItsBudgetAndFollowsTheJobsLength(t *testing.T) {
 	} {
 		p, looks := pace{credit: allowance}, time.Duration(0)
 		for age, pause := time.Duration(0), time.Duration(0); age < c.length; age, looks = age+pause, looks+1 {
-			pause = p.next(c.cost, pause, age, age, true)
+			pause = p.next(c.cost, pause, age, overview{youngest: age, hasWaits: true})
 		}
-		if used := looks * c.cost; used > 6*allowance+time.Duration(budget*float64(c.length)) || looks < c.least ||
+		if used := looks * c.cost; used > spareAllowance+6*allowance+time.Duration(budget*float64(c.length)) || looks < c.least ||
 			looks > 2*c.length/longestPause+20_000 {
 			t.Errorf("%d looks of %v in %v", looks, c.cost, c.length)
 		}

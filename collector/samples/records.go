@@ -21,6 +21,21 @@ type passing struct {
 	isStranger  bool // it lives, and is not the user's
 }
 
+// takeAll goes by stretches of samples, as any other record may change what an address means.
+func (s *sampler) takeAll(records []perf.Record) {
+	for len(records) > 0 {
+		count := slices.IndexFunc(records, func(r perf.Record) bool { return r.Kind != perf.Sampled })
+		if count < 0 {
+			count = len(records)
+		}
+		s.prepare(records[:count])
+		for i := range max(count, 1) {
+			s.take(&records[i])
+		}
+		records = records[max(count, 1):]
+	}
+}
+
 // take handles one of perf's records.
 func (s *sampler) take(r *perf.Record) {
 	p := s.byID[r.Process]

@@ -44,6 +44,7 @@ type sampler struct {
 	adoptable   []*passing
 	load        procFile
 	newest      uint64 // the node's latest process id
+	runnable    int    // the node's threads that run or are ready to
 	searches    int    // for new processes, in the looks to come
 	isUnordered bool   // a process has been given a parent that may come after it
 	strays      []stray
@@ -96,10 +97,10 @@ func (s *sampler) wake(asked request) {
 	if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= s.due || asked.answer != nil || asked.hasNewStep {
 		elapsed := s.now - s.before
 		seen := s.look(asked, s.due > 0 && s.now-s.due > longestPause)
-		s.due, s.cost = s.now+s.pace.next(s.cost, elapsed, s.now-s.origin, seen.youngest, seen.hasWaits), 0
+		s.due, s.cost = s.now+s.pace.next(s.cost, elapsed, s.now-s.origin, seen), 0
 		s.events.setPeriod(s.pace.period())
 	} else {
-		s.events.drain(s.take)
+		s.events.drain(s.takeAll)
 	}
 	if asked.answer != nil || s.book.isFull() {
 		s.book.settle(s.context, s.reader)
@@ -126,7 +127,7 @@ func (s *sampler) look(asked request, isLate bool) overview {
 	}
 	span, now := s.now-s.before, s.survey()
 	s.attachAll()
-	s.events.drain(s.take)
+	s.events.drain(s.takeAll)
 	s.bookStrays()
 
 	isStopped := now.isStopped || s.isLocal && isLate && now.running < span/10
@@ -195,14 +196,14 @@ func (s *sampler) chooseMethod(steps []source.Step) {
 
 // overview is what a look shows of the job as a whole.
 type overview struct {
-	running, youngest time.Duration // the second is the age of the youngest process at work
-	hasWaits          bool          // a thread that works has been blocked for a fair part of the time
-	mostSwitches      uint64
-	isStopped         bool
+	running, youngest     time.Duration // the second is the age of the youngest process at work
+	hasWaits              bool          // a thread that works has been blocked for a fair part of the time
+	mostSwitches          uint64
+	isStopped, hasIdleCPU bool
 }
 
 func (s *sampler) survey() overview {
-	o := overview{youngest: s.now - s.origin}
+	o := overview{youngest: s.now - s.origin, hasIdleCPU: s.runnable <= s.cpus} // we are one of those
 	var some *process
 	for _, p := range s.processes {
 		for _, t := range p.threads {

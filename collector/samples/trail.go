@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"commprof/collector/perf"
 	"commprof/collector/symbols"
 	"commprof/collector/unwind"
 	"commprof/profile"
@@ -99,17 +100,57 @@ func (s *sampler) trace(p *process, m moment) *trail {
 	return t
 }
 
+// prepare unwinds samples side by side, so that one question to the helper gets each of them a frame further.
+func (s *sampler) prepare(samples []perf.Record) {
+	const mostRounds = 64
+	for round := 0; len(samples) > 1 && round < mostRounds; round++ {
+		var unfinished []perf.Record
+		wanted := map[*symbols.Object][]uint64{}
+		for _, r := range samples {
+			p := s.byID[r.Process]
+			if p == nil || p.isRoot || !p.image.isOwn || r.Time < p.image.since || len(r.Registers) == 0 {
+				continue
+			}
+			depth := 0
+			unwind.Walk(unwind.FromPerf(r.Registers), r.Stack, func(address, _ uint64) *unwind.Rule {
+				object, offset := s.placeOf(p, address)
+				if depth++; object == nil || object.Err != nil || depth == profile.MostFrames {
+					return nil
+				}
+				if known := s.reader.Known(object, offset); known != nil {
+					return &known.Rule
+				}
+				wanted[object], unfinished = append(wanted[object], offset), append(unfinished, r)
+				return nil
+			})
+		}
+		for object, offsets := range wanted {
+			slices.Sort(offsets)
+			s.reader.Locate(s.context, object, slices.Compact(offsets))
+		}
+		samples = unfinished
+	}
+}
+
 // locate returns nil for an address that is in no file, as that of code which was made at run time.
 func (s *sampler) locate(p *process, address uint64) *symbols.Location {
+	object, offset := s.placeOf(p, address)
+	if object == nil {
+		return nil
+	}
+	return s.reader.At(s.context, object, offset)
+}
+
+func (s *sampler) placeOf(p *process, address uint64) (object *symbols.Object, fileOffset uint64) {
 	m := p.space.find(address)
 	if (m == nil || p.space.listed == 0) && p.image.isOwn {
 		s.mapped += p.space.list(p.folder, s.now)
 		m = p.space.find(address)
 	}
 	if m == nil || m.inode == 0 && m.path != "[vdso]" {
-		return nil
+		return nil, 0
 	}
-	return s.reader.At(s.context, s.objectOf(p, m), address-m.start+m.offset)
+	return s.objectOf(p, m), address - m.start + m.offset
 }
 
 func (s *sampler) objectOf(p *process, m *mapping) *symbols.Object {

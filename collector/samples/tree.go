@@ -80,7 +80,10 @@ func (s *sampler) follow(id int, parent *process, isRoot bool) *process {
 // has changed. A child is listed a moment after it has its id, so the next look searches again.
 func (s *sampler) readAll() {
 	load := s.load.glance(s.buffer)
-	if newest := numberAfter(load[bytes.LastIndexByte(load, ' ')+1:], ""); newest != s.newest || newest == 0 {
+	var numbers [6]uint64 // three loads, the threads that are runnable and all of them, and the latest id
+	numbersIn(bytes.ReplaceAll(load, []byte("/"), []byte(" ")), numbers[:])
+	s.runnable = int(numbers[3])
+	if newest := numbers[5]; newest != s.newest || newest == 0 {
 		s.newest, s.searches = newest, 2
 	}
 	known := s.unread

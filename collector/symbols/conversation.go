@@ -60,7 +60,7 @@ var (
 
 // send fails if the helper has ended or stopped before the request.
 func (c *conversation) send(asked request, patience time.Duration) error {
-	c.line, c.limit, c.patience, c.due = nil, shortReplyLimit, patience, time.Now().Add(patience)
+	c.line, c.limit, c.patience, c.due = nil, shortReplyLimit*max(1, len(asked.Offsets)), patience, time.Now().Add(patience)
 	if asked.Verb == toName {
 		c.limit = namesReplyLimit
 	}

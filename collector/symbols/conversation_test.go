@@ -217,7 +217,9 @@ func FuzzReplies(f *testing.F) {
 		}
 		reader, location := Helper{}.NewReader(), &Location{Object: &Object{}}
 		defer reader.Close()
-		reader.fill(location, got.Spot)
+		for _, found := range got.Spots {
+			reader.fill(location, found)
+		}
 		reader.takeCalls(got, []*Location{location, location})
 		unwind.Walk(unwind.FromPointers(64, 1), []byte(line), func(_, _ uint64) *unwind.Rule { return &location.Rule })
 		frames := location.Frames()
@@ -250,8 +252,8 @@ func FuzzELF(f *testing.F) {
 		asked := request{Verb: toOpen, Path: []byte(file.Path), File: file}
 		helper := resident{images: map[identity]*image{}}
 		asked.Identity, asked.Verb = helper.answer(asked).Identity, toLocate
-		for asked.Offset = 0; asked.Offset < 4096; asked.Offset += 61 {
-			asked.Addresses = append(asked.Addresses, helper.answer(asked).Spot.Address)
+		for asked.Offsets = []uint64{0}; asked.Offset < 4096; asked.Offset += 61 {
+			asked.Addresses = append(asked.Addresses, helper.answer(asked).Spots[0].Address)
 		}
 		asked.Verb = toName
 		if line, err := json.Marshal(helper.answer(asked)); err != nil || len(line) > namesReplyLimit {

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -103,26 +104,40 @@ func (r *Reader) open(ctx context.Context, file Mapped) (reply, error) {
 
 // At says what lies at an offset in an object's file. It never returns nil.
 func (r *Reader) At(ctx context.Context, object *Object, fileOffset uint64) *Location {
-	key := locationKey{object, fileOffset}
-	if known := r.locations[key]; known != nil {
+	if known := r.Known(object, fileOffset); known != nil {
 		return known
 	}
+	r.Locate(ctx, object, []uint64{fileOffset})
+	return cmp.Or(r.Known(object, fileOffset), &Location{Object: object, Address: fileOffset})
+}
+
+// Known is At without a question to the helper, and so may return nil.
+func (r *Reader) Known(object *Object, fileOffset uint64) *Location {
+	return r.locations[locationKey{object, fileOffset}]
+}
+
+// Locate makes many offsets known by one question. On a node whose cores are all busy, each answer waits milliseconds for its turn.
+func (r *Reader) Locate(ctx context.Context, object *Object, fileOffsets []uint64) {
 	r.makeRoom()
-	location := &Location{Object: object, Address: fileOffset} // all of an unreadable file is one function
-	if object.Err == nil {
-		got, err := r.ask(ctx, object, request{Verb: toLocate, Offset: fileOffset}, func(err error) { object.Err = err })
-		switch {
-		case err == nil:
-			r.fill(location, got.Spot)
-		case ctx.Err() != nil:
-			return location
-		default:
-			object.Err = err
+	for offsets := range slices.Chunk(fileOffsets, mostOffsets) {
+		var got reply
+		if object.Err == nil {
+			var err error
+			got, err = r.ask(ctx, object, request{Verb: toLocate, Offsets: offsets}, func(err error) { object.Err = err })
+			if err != nil && ctx.Err() != nil {
+				return
+			}
+			object.Err = cmp.Or(object.Err, err)
+		}
+		for i, offset := range offsets {
+			location := &Location{Object: object, Address: offset} // all of an unreadable file is one function
+			if i < len(got.Spots) {
+				r.fill(location, got.Spots[i])
+			}
+			r.locations[locationKey{object, offset}] = location
+			r.weight += 320
 		}
 	}
-	r.locations[key] = location
-	r.weight += 320
-	return location
 }
 
 func (r *Reader) fill(location *Location, found spot) {

@@ -11,7 +11,7 @@ type request struct {
 	Identity  identity `json:"i,omitzero"`
 	File      Mapped   `json:"f,omitzero"`
 	Path      []byte   `json:"p,omitempty"` // the file's, which need not be UTF-8
-	Offset    uint64   `json:"o,omitempty"`
+	Offsets   []uint64 `json:"o,omitempty"`
 	Addresses []uint64 `json:"a,omitempty"`
 }
 
@@ -19,7 +19,7 @@ type verb int
 
 const (
 	toOpen   verb = iota // a File
-	toLocate             // an Offset in the file with an Identity
+	toLocate             // Offsets in the file with an Identity
 	toName               // Addresses in it, for which the File may be read again
 )
 
@@ -31,7 +31,7 @@ type reply struct {
 	Module   profile.Module `json:"m,omitzero"`
 	Python   *PythonSymbols `json:"y,omitempty"`
 
-	Spot spot `json:"s,omitzero"`
+	Spots []spot `json:"s,omitempty"`
 
 	// Each of the first so many addresses has the number of its calls, and then callWords for each.
 	Calls []uint32 `json:"c,omitempty"`
@@ -57,5 +57,6 @@ type spot struct {
 const (
 	shortReplyLimit = 32 << 10
 	namesReplyLimit = 4 << 20
+	mostOffsets     = 128
 	mostAddresses   = 1 << 14
 )

@@ -62,7 +62,11 @@ func (r *resident) answer(asked request) reply {
 		return reply{IsUnknown: true}
 	}
 	if known.lastUse = r.requests; asked.Verb == toLocate {
-		return reply{Spot: known.at(asked.Offset)}
+		var got reply
+		for _, offset := range asked.Offsets {
+			got.Spots = append(got.Spots, known.at(offset))
+		}
+		return got
 	}
 	calls, err := known.calls(asked)
 	if r.isUntidy = known.hasDebug; err != nil {
