@@ -23,13 +23,14 @@ func (p *process) queued() *trail {
 func (s *sampler) divide(canTellWaits bool) {
 	var held time.Duration
 	var sleeper *process
+	var idle *thread
 	for _, p := range s.processes {
 		p.held = 0
 	}
 	for _, p := range slices.Backward(s.processes) {
 		s.bookMissedChildren(p)
-		if !p.isRoot && s.divideProcess(p, canTellWaits) && sleeper == nil {
-			sleeper = p
+		if main := s.divideProcess(p, canTellWaits); main != nil && sleeper == nil {
+			sleeper, idle = p, main
 		}
 		p.tellParent()
 		if p.parent != nil {
@@ -40,7 +41,7 @@ func (s *sampler) divide(canTellWaits bool) {
 	}
 	// A job that does nothing else is waiting for whatever its latest process is.
 	if sleeper != nil {
-		s.bookAsleep(sleeper, held)
+		s.bookAsleep(sleeper, idle, held)
 	}
 	if span := s.now - s.before; held.Seconds() < profile.OneCore*span.Seconds() {
 		for _, p := range s.processes {
@@ -53,8 +54,11 @@ func (s *sampler) divide(canTellWaits bool) {
 	}
 }
 
-// divideProcess reports whether the process is asleep, and has no claim to a core unless the job has no other use for any.
-func (s *sampler) divideProcess(p *process, canTellWaits bool) (isIdle bool) {
+// divideProcess returns the first thread if that is asleep, and has no claim to a core unless the job has no other use for any.
+func (s *sampler) divideProcess(p *process, canTellWaits bool) (idle *thread) {
+	if p.isRoot {
+		return nil
+	}
 	books, team := p.image.account, p.countTeam()
 	if team > 0 && books.slot == unnumbered {
 		s.number(p)
@@ -64,27 +68,33 @@ func (s *sampler) divideProcess(p *process, canTellWaits bool) (isIdle bool) {
 	if hasCompany {
 		p.together += s.now - s.before
 	}
-	mainSleeps := false
+	var main *thread // if it sleeps
 	for _, t := range p.threads {
 		s.bookRunning(p, t, &inKernel, hasCompany)
 		s.hold(p, t, p.queued(), t.lately.queued, 0)
-		if canTellWaits && p.status.state != 'T' && (!t.isMain(p) || p.status.state != 'Z') {
-			mainSleeps = s.bookBlocked(p, t, team) || mainSleeps
+		if canTellWaits && p.status.state != 'T' && (!t.isMain(p) || p.status.state != 'Z') && s.bookBlocked(p, t, team) {
+			main = t
 		}
 	}
-	if s.bookMissedThreads(p); !mainSleeps {
-		return false
+	if s.bookMissedThreads(p); main == nil {
+		return nil
 	}
-	main, held := p.threads[0], p.held
+	return s.judgeSleep(p, main, ofChildren)
+}
+
+func (s *sampler) judgeSleep(p *process, main *thread, ofChildren time.Duration) (idle *thread) {
+	books, held := p.image.account, p.held
 	if main.isPeerIn(p) && !main.wait.isForAnother() {
 		held, ofChildren = held-ofChildren, 0
 	}
 	books.children += min(main.lately.blocked, ofChildren)
-	if books.isRank || !main.wait.isForAnother() && (main.works() || main.wait.call == sleepCall) {
-		s.bookAsleep(p, held)
-		return false
+	switch {
+	case books.isRank || !main.wait.isForAnother() && (main.works() || main.wait.call == sleepCall):
+		s.bookAsleep(p, main, held)
+	case !main.wait.isForAnother():
+		return main
 	}
-	return !main.wait.isForAnother()
+	return nil
 }
 
 // hold books some of a thread's time since the last look.
@@ -208,8 +218,7 @@ func (s *sampler) bookBlocked(p *process, t *thread, team int) (mainSleeps bool)
 }
 
 // bookAsleep counts a first thread's sleep as far as others have not used its core.
-func (s *sampler) bookAsleep(p *process, held time.Duration) {
-	main := p.threads[0]
+func (s *sampler) bookAsleep(p *process, main *thread, held time.Duration) {
 	main.wait.trail = main.wait.in(profile.StateAsleep)
 	s.hold(p, main, main.wait.trail, min(main.lately.blocked, max(main.span, main.lately.blocked)-held), 0)
 }

@@ -208,7 +208,7 @@ func TestLongNamesComeInSeveralReplies(t *testing.T) {
 }
 
 func FuzzReplies(f *testing.F) {
-	f.Add(`{"s":{"a":1,"f":"f","k":"blas","r":{"k":1,"c":{"h":2,"b":7,"o":8},"r":{"h":3,"b":128,"o":-8}}},` +
+	f.Add(`{"s":[{"a":1,"f":"f","k":"blas","r":{"k":1,"c":{"h":2,"b":7,"o":8},"r":{"h":3,"b":128,"o":-8}}}],` +
 		`"c":[1,0,1,7,1,0],"t":["f","f.c"]}`)
 	f.Fuzz(func(t *testing.T, line string) {
 		var got reply
@@ -252,8 +252,11 @@ func FuzzELF(f *testing.F) {
 		asked := request{Verb: toOpen, Path: []byte(file.Path), File: file}
 		helper := resident{images: map[identity]*image{}}
 		asked.Identity, asked.Verb = helper.answer(asked).Identity, toLocate
-		for asked.Offsets = []uint64{0}; asked.Offset < 4096; asked.Offset += 61 {
-			asked.Addresses = append(asked.Addresses, helper.answer(asked).Spots[0].Address)
+		for offset := uint64(0); offset < 4096; offset += 61 {
+			asked.Offsets = append(asked.Offsets, offset)
+		}
+		for _, found := range helper.answer(asked).Spots {
+			asked.Addresses = append(asked.Addresses, found.Address)
 		}
 		asked.Verb = toName
 		if line, err := json.Marshal(helper.answer(asked)); err != nil || len(line) > namesReplyLimit {
