@@ -88,7 +88,8 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 	report.Findings = found.material(job)
 
 	// A part of a job cannot show that it is healthy.
-	isPart := !report.Complete && !report.Running || job.IsMostlyUnseen() || report.HasUnseen()
+	isPart := !report.Complete && !report.Running || job.IsMostlyUnseen() || report.HasUnseen() ||
+		len(job.Runs) == 0 && job.Shares.Compute < 0.5 // it was little but its launch
 	switch efficient := useful >= settings.HealthyEfficiency*judged; {
 	case len(report.Findings) > 0:
 		report.Health = summary.Diagnosed

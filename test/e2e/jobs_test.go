@@ -145,7 +145,7 @@ func noMPI(c cluster) {
 	if outcome := j.outcome(); outcome != "COMPLETED|0:0" || j.output() != "hello\n" {
 		c.t.Errorf("%s, with output %q", outcome, j.output())
 	}
-	rig.CheckContains(c.t, j.mail().parts["text/plain"], "no MPI profile", "No program was seen to start MPI")
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "too short to judge", "No program was seen to start MPI")
 }
 
 func sameAsUnprofiled(c cluster) {

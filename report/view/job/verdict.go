@@ -111,13 +111,15 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 	case report.Health == summary.Unexplained:
 		f.Verdict, f.Lead = "spent "+spent+", with no clear cause",
 			document.Joined(" ", shareOfRuns(report), "No known cause fits.", leadingSite(report))
+	case len(report.Worlds) == 0 && report.Complete && !report.HasUnseen() && !report.Ledger.IsMostlyUnseen():
+		f.Verdict, f.Lead = "was too short to judge", "Starting and ending took most of its time. No program was seen to start MPI."
 	default:
 		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+spent+"."
 	}
 }
 
 func healthyLead(report *summary.Report) string {
-	if report.Time.Sampled {
+	if shares := report.Time.Shares; report.Time.Sampled && shares.Compute+shares.MPI() > 2.0/3 {
 		return document.Joined(" ", "Its cores were kept at work.", chiefHotspot(report))
 	}
 	return "No loss in MPI is large enough to be worth a change."

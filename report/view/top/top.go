@@ -64,7 +64,7 @@ func (s *screen) job(view *live.View) {
 		s.say("%s is running, but your site has turned the live view off. Its report is ready soon after it ends.", job)
 	case live.NoMPI:
 		if view.Time != nil {
-			s.say("%s: %s, %s since its start. No MPI program is known to be running in it now.",
+			s.say("%s: %s, %s since its start, and no MPI program is known to be running in it now.",
 				job, strings.ToLower(document.Name(view.State)), span(view.Seconds))
 			s.account(view)
 			return
