@@ -44,7 +44,8 @@ func TestAWeekOfStepsKeepsItsTimeInOneBoundedWatch(t *testing.T) {
 			t.Errorf("%g s in a step of %v", seconds, watch.Timeline.Step)
 		}
 	}
-	if got, outline := watchedIn(watch), watchedIn(merged.Outline().Watches[0]); math.Abs(got/want-1) > 1e-4 || math.Abs(outline/want-1) > 1e-4 {
+	got, outline := watchedIn(watch), watchedIn(merged.Outline().Watches[0])
+	if math.Abs(got/want-1) > 1e-4 || math.Abs(outline/want-1) > 1e-4 {
 		t.Errorf("%g s are left of %g, and %g in the outline", got, want, outline)
 	}
 }

@@ -95,7 +95,8 @@ func (c *course) add(watch profile.Watch, skew time.Duration) {
 	}
 	var stopped, late series
 	targets := map[string]*series{
-		profile.SeriesWatched: c.watched[watch.Node], profile.SeriesStopped: &stopped, profile.SeriesLate: &late, profile.SeriesInUse: &c.inUse,
+		profile.SeriesWatched: c.watched[watch.Node], profile.SeriesStopped: &stopped, profile.SeriesLate: &late,
+		profile.SeriesInUse: &c.inUse,
 	}
 	for state, into := range c.states {
 		targets[string(state)] = into

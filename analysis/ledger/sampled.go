@@ -134,7 +134,8 @@ func (j *Job) agree(p *profile.Profile, c *course, exact Buckets, inRuns *series
 // endsOf leaves out the first stretch of a series, which is a start.
 func endsOf(all *series) *series {
 	later := *all
-	for i := slices.IndexFunc(later[:], func(seconds float64) bool { return seconds > 0 }); i >= 0 && i < coursePoints && later[i] > 0; i++ {
+	first := slices.IndexFunc(later[:], func(seconds float64) bool { return seconds > 0 })
+	for i := max(first, 0); i < coursePoints && later[i] > 0; i++ {
 		later[i] = 0
 	}
 	return &later

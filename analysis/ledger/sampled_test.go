@@ -81,7 +81,8 @@ func TestSamplesFillTheCores(t *testing.T) {
 			want: ledger.Buckets{Compute: 8, MPIWait: 4, Queued: 8},
 		},
 		"more ranks than cores": {
-			job: watched(jobOf(1, 10), steadily(threads{"compute": 0.8, "mpi": 0.2, "queued": 1})), want: ledger.Buckets{Compute: 8, MPIWait: 2},
+			job:  watched(jobOf(1, 10), steadily(threads{"compute": 0.8, "mpi": 0.2, "queued": 1})),
+			want: ledger.Buckets{Compute: 8, MPIWait: 2},
 		},
 		"only the calling thread is in MPI": {
 			job:  watched(jobOf(4, 10), steadily(threads{"compute": 3.2, "mpi": 0.4, "thread_wait": 0.4})),

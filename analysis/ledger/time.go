@@ -19,7 +19,9 @@ type Buckets struct {
 
 // All lists the buckets in the order in which they are stored.
 func (b *Buckets) All() [10]*float64 {
-	return [...]*float64{&b.Unknown, &b.Compute, &b.MPIWait, &b.MPITransfer, &b.MPIStartup, &b.Unused, &b.ThreadWait, &b.IO, &b.Asleep, &b.Queued}
+	return [...]*float64{
+		&b.Unknown, &b.Compute, &b.MPIWait, &b.MPITransfer, &b.MPIStartup, &b.Unused, &b.ThreadWait, &b.IO, &b.Asleep, &b.Queued,
+	}
 }
 
 // Add adds a multiple of other buckets.

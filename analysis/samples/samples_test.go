@@ -111,7 +111,7 @@ func TestFiles(t *testing.T) {
 	}, {Path: "/run7/out.h5", Count: 1, Use: samples.Use{BytesWritten: 1e9, Writes: 1000, Seconds: 2}}})
 	check(t, b.IO, &samples.IO{
 		POSIX: samples.Use{BytesWritten: 1e9 + 7680, Writes: 1120, Seconds: 17, SyncSeconds: 9},
-		MPI:   &samples.MPIIO{Calls: 4, BytesWritten: 1e9, Seconds: 5},
+		MPI:   &samples.MPIIO{Calls: 4, BytesRead: new(uint64(0)), BytesWritten: 1e9, Seconds: 5},
 	})
 }
 

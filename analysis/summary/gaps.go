@@ -28,7 +28,9 @@ func (r *Report) sight() ledger.Sight {
 			reason.ReadOnly, reason.LaterPrograms, reason.MergeFailed,
 		}, gap.Reason)
 	}
-	return ledger.Sight{UnseenMPI: r.UnseenMPI, UnseenProgram: r.HasUnseen(), UnseenProcess: slices.ContainsFunc(r.NotMeasured, hidesProcesses)}
+	return ledger.Sight{
+		UnseenMPI: r.UnseenMPI, UnseenProgram: r.HasUnseen(), UnseenProcess: slices.ContainsFunc(r.NotMeasured, hidesProcesses),
+	}
 }
 
 func (r *Report) noteGaps(p *profile.Profile) {

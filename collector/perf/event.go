@@ -45,8 +45,8 @@ func OfCgroup(folder *os.File, cpu int, options Options) (*Event, error) {
 }
 
 func open(options Options, target, cpu, flags int) (*Event, error) {
-	var bits uint64 = unix.PerfBitTask | unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitSampleIDAll |
-		unix.PerfBitUseClockID | unix.PerfBitExcludeHv
+	var bits uint64 = unix.PerfBitTask | unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm | unix.PerfBitCommExec |
+		unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv
 	if !options.Kernel {
 		bits |= unix.PerfBitExcludeKernel
 	}

@@ -197,7 +197,8 @@ func (b *book) addAccount(books *account) {
 		member.Number, member.IsRank = books.rank, true
 	}
 	const mostMembers = 4096
-	if name := (memberName{member.Program, member.Number}); member.Number != unnumbered && (b.members[name] || len(b.members) < mostMembers) {
+	name := memberName{member.Program, member.Number}
+	if member.Number != unnumbered && (b.members[name] || len(b.members) < mostMembers) {
 		b.members[name] = true
 		b.tally.AddMember(member, books.functions)
 	}

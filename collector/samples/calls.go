@@ -46,7 +46,8 @@ func newCallTable() callTable {
 		{sleepCall, "", []uint64{unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP}},
 		{lockCall, "", []uint64{unix.SYS_FUTEX}},
 		{pollCall, "", []uint64{unix.SYS_PSELECT6}},
-		{pathCall, "open openat creat stat lstat fstatat xstat lxstat fxstatat statx access unlink unlinkat rename mkdir rmdir sync msync", []uint64{
+		{pathCall, "open openat creat stat lstat fstatat xstat lxstat fxstatat statx", nil},
+		{pathCall, "access unlink unlinkat rename mkdir rmdir sync msync", []uint64{
 			unix.SYS_OPENAT, unix.SYS_STATX, unix.SYS_FACCESSAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT2, unix.SYS_MKDIRAT, unix.SYS_SYNC,
 			unix.SYS_MSYNC, unix.SYS_IO_GETEVENTS, unix.SYS_TRUNCATE, unix.SYS_READLINKAT,
 		}},

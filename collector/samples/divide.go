@@ -171,30 +171,12 @@ func isInOpenMP(t *trail) bool {
 	return t.kind.State == profile.StateThreadWait && slices.ContainsFunc(t.steps, isRuntime)
 }
 
-// bookBlocked puts a thread's blocked time down to the wait that it was last seen in. It returns true, and books nothing, for a
-// first thread that only sleeps.
+// bookBlocked returns true, and books nothing, for a first thread that only sleeps.
 func (s *sampler) bookBlocked(p *process, t *thread, team int) (mainSleeps bool) {
-	const leastShare = 50 // of the time between looks, below which it is not worth finding out
-	blocked := t.lately.blocked + t.unplaced
-	if t.unplaced = blocked; blocked*leastShare <= t.span {
-		t.isWaiting, t.misses = false, 1
+	blocked := s.placeBlocked(p, t)
+	if blocked == 0 {
 		return false
 	}
-	switch s.sight(p, t); {
-	case !t.isWaiting && !t.hasSlept(p, s.buffer):
-		t.unplaced = 0 // its CPU was taken by a hypervisor, or by interrupts
-		s.hold(p, t, p.queued(), blocked, 0)
-		return false
-	case t.isWaiting:
-		t.misses = 0
-	default:
-		// Unless it was seen there a moment ago, this may be another wait, which the next looks will show.
-		const patience = 4
-		if t.misses++; t.wait == nil || t.misses > 1 && t.misses < patience && !s.isEnding {
-			return false
-		}
-	}
-	t.unplaced = 0
 	w := t.wait
 	t.isInTeam = t.isInTeam || isInOpenMP(w.trail)
 	isMember := team > 1 && t.works() && w.isOwn && (!t.isMain(p) || t.isPeerIn(p))

@@ -153,7 +153,9 @@ func (e *events) openCgroup() {
 		own = onlineCPUs()
 	}
 	for _, cpu := range own {
-		event, err := e.open(&e.room.ofCgroups, func(options perf.Options) (*perf.Event, error) { return perf.OfCgroup(e.folder, cpu, options) })
+		event, err := e.open(&e.room.ofCgroups, func(options perf.Options) (*perf.Event, error) {
+			return perf.OfCgroup(e.folder, cpu, options)
+		})
 		if err != nil {
 			e.dropCgroup() // the threads are tried next, and tell why if that fails too
 			return

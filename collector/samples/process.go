@@ -63,7 +63,8 @@ func (s *sampler) renew(p *process, name []byte) {
 		t.isRefused = false
 	}
 	const longestName = 15
-	if whole := filepath.Base(pathOf(p.folder.link("exe", s.buffer))); len(books.name) == longestName && strings.HasPrefix(whole, books.name) {
+	whole := filepath.Base(pathOf(p.folder.link("exe", s.buffer)))
+	if len(books.name) == longestName && strings.HasPrefix(whole, books.name) {
 		books.name = whole
 	}
 	books.name, p.space.listed = strings.ToValidUTF8(books.name, "\uFFFD"), 0

@@ -104,5 +104,6 @@ func scriptLine(t *trail) (place profile.Place, found bool) {
 		return place, false
 	}
 	line := t.steps[at].named
-	return profile.Place{Call: t.steps[0].named.Function, Site: profile.Site{Function: line.Function, File: line.File, Line: line.Line}}, true
+	site := profile.Site{Function: line.Function, File: line.File, Line: line.Line}
+	return profile.Place{Call: t.steps[0].named.Function, Site: site}, true
 }

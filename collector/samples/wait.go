@@ -3,6 +3,7 @@ package samples
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"commprof/collector/perf"
 	"commprof/collector/unwind"
@@ -87,4 +88,30 @@ func (s *sampler) waitByState(p *process, t *thread) *wait {
 		w.kind.State, w.onFile = profile.StateIO, true
 	}
 	return w
+}
+
+// placeBlocked returns the blocked time that can now be put down to the thread's latest wait.
+func (s *sampler) placeBlocked(p *process, t *thread) time.Duration {
+	const leastShare = 50 // of the time between looks, below which it is not worth finding out
+	blocked := t.lately.blocked + t.unplaced
+	if t.unplaced = blocked; blocked*leastShare <= t.span {
+		t.isWaiting, t.misses = false, 1
+		return 0
+	}
+	switch s.sight(p, t); {
+	case t.isWaiting:
+		t.misses = 0
+	case !t.hasSlept(p, s.buffer):
+		t.unplaced = 0 // its CPU was taken by a hypervisor, or by interrupts
+		s.hold(p, t, p.queued(), blocked, 0)
+		return 0
+	default:
+		// Unless it was seen there a moment ago, this may be another wait, which the next looks will show.
+		const patience = 4
+		if t.misses++; t.wait == nil || t.misses > 1 && t.misses < patience && !s.isEnding {
+			return 0
+		}
+	}
+	t.unplaced = 0
+	return blocked
 }

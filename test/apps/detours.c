@@ -1,5 +1,5 @@
-// Each rank reads the clock for 20 s, and the first prints the share of that time in which some rank was kept from doing so.
-// That is what ranks lose that wait for each other at every step.
+// Each rank reads the clock for 20 s, and the first prints the share of that time in which some rank was kept from
+// doing so. That is what ranks lose that wait for each other at every step.
 #include <mpi.h>
 #include <stdio.h>
 

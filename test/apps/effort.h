@@ -18,6 +18,20 @@ static inline void compute(double seconds) {
     }
 }
 
+// The same on the caller's own line. The arithmetic differs by that line, so that no compiler joins two functions.
+#define SPIN(seconds)                                                                                                  \
+    do {                                                                                                               \
+        volatile double result = 2;                                                                                    \
+        const double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds);                                            \
+        while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end) {                                                            \
+            double x = result;                                                                                         \
+            for (int i = 0; i < 20000; i++) {                                                                          \
+                x = 1 / (x + __LINE__);                                                                                \
+            }                                                                                                          \
+            result = x;                                                                                                \
+        }                                                                                                              \
+    } while (0)
+
 static inline void rest(double seconds) {
     time_t whole = (time_t)seconds;
     nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);

@@ -8,13 +8,6 @@
 
 #include "effort.h"
 
-static volatile double sink = 2;
-
-// It is all on one line, and differs by that, so that no compiler joins two functions.
-// clang-format off
-#define SPIN(seconds) for (double x = sink, end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds); seconds_on(CLOCK_THREAD_CPUTIME_ID) < end; sink = x) for (int i = 0; i < 20000; i++) x = 1 / (x + __LINE__)
-// clang-format on
-
 __attribute__((noinline)) static void shared(double seconds) { SPIN(seconds); }
 __attribute__((noinline)) static void extra(double seconds) { SPIN(seconds); } // @extra
 

@@ -1,5 +1,5 @@
-// Programs whose use of time is known by construction. The first argument names the scene. A comment that starts with "@" marks a
-// line that a test expects to be named.
+// Programs whose use of time is known by construction. The first argument names the scene. A comment that starts with
+// "@" marks a line that a test expects to be named.
 #include <fcntl.h>
 #include <math.h>
 #include <omp.h>
@@ -28,11 +28,6 @@ static void need(int holds) {
         _exit(1);
     }
 }
-
-// It is all on one line, and differs by that, so that no compiler joins two functions.
-// clang-format off
-#define SPIN(seconds) for (double x = sink, end = cpu_time() + (seconds); cpu_time() < end; sink = x) for (int i = 0; i < 20000; i++) x = 1 / (x + __LINE__)
-// clang-format on
 
 APART static void heavy(double seconds) { SPIN(seconds); } // @heavy
 APART static void light(double seconds) { SPIN(seconds); } // @light
@@ -221,9 +216,21 @@ int main(int count, char **words) {
         const char *name;
         void (*run)(void);
     } scenes[] = {
-        {"hot", hot},         {"sleepy", sleepy}, {"synced", synced},           {"transfers", transfers}, {"openmp", openmp},
-        {"crowded", crowded}, {"pool", pool},     {"library", library},         {"memory", memory},       {"brief", brief},
-        {"uneven", uneven},   {"killed", killed}, {"undisturbed", undisturbed}, {"deleted", deleted},     {"second", second},
+        {"hot", hot},
+        {"sleepy", sleepy},
+        {"synced", synced},
+        {"transfers", transfers},
+        {"openmp", openmp},
+        {"crowded", crowded},
+        {"pool", pool},
+        {"library", library},
+        {"memory", memory},
+        {"brief", brief},
+        {"uneven", uneven},
+        {"killed", killed},
+        {"undisturbed", undisturbed},
+        {"deleted", deleted},
+        {"second", second},
     };
     for (size_t i = 0; count > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(words[1], scenes[i].name) == 0) {

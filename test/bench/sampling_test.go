@@ -27,6 +27,10 @@ func onTwoCores(command ...string) []string {
 	return append([]string{"mpirun.openmpi", "--bind-to", "core", "-n", "2"}, command...)
 }
 
+func profiled(command []string) []string {
+	return append([]string{rig.Commprof(), "run", "-o", "out", "--"}, command...)
+}
+
 // BenchmarkSamplingCost runs programs under commprof run with and without sampling. The ranks have all the cores, so what the
 // sampler uses is taken from them too.
 func BenchmarkSamplingCost(b *testing.B) {
@@ -35,7 +39,7 @@ func BenchmarkSamplingCost(b *testing.B) {
 	tools := []tool{{"without", []string{"COMMPROF_CONFIG=" + shell.Write("off.toml", "collector.samples = false")}}, {name: "with"}}
 	run := func(t tool, command ...string) string {
 		shell.Must("rm", "-rf", "out")
-		return shell.With(t.environment...).Must(slices.Concat([]string{rig.Commprof(), "run", "-o", "out", "--"}, onTwoCores(command...))...)
+		return shell.With(t.environment...).Must(profiled(onTwoCores(command...))...)
 	}
 	detours := rig.OpenMPI().Build(shell, "detours", "-O2", rig.App("detours.c"))
 	lost := interleave(tools, rounds, func(t tool) float64 {
@@ -63,11 +67,12 @@ func BenchmarkSamplingCost(b *testing.B) {
 // BenchmarkHotspotsAgainstPerf has perf record the very run that commprof samples, at twenty times the rate or more.
 func BenchmarkHotspotsAgainstPerf(b *testing.B) {
 	for _, application := range []application{
-		{"LAMMPS", `sed 's/^run.*/run 10000/' /usr/share/lammps/examples/melt/in.melt >melt`, onTwoCores("lmp", "-in", "melt", "-log", "none")},
+		{"LAMMPS", `sed 's/^run.*/run 10000/' /usr/share/lammps/examples/melt/in.melt >melt`,
+			onTwoCores("lmp", "-in", "melt", "-log", "none")},
 		{"GROMACS", `cp "$0"/water.* . && gmx_mpi solvate -cs spc216 -box 3.72412 1.86206 1.86206 -p water.top -o water.gro &&
 			gmx_mpi grompp -f water.mdp -c water.gro -p water.top -o water.tpr`,
 			onTwoCores("gmx_mpi", "mdrun", "-s", "water.tpr", "-ntomp", "1", "-pin", "off", "-nsteps", "-1", "-maxh", "0.004")},
-		{"QuantumESPRESSO", `sed 's/ecutwfc = 40/ecutwfc = 90/; s/^4 4 4/6 6 6/' "$0"/silicon.in >silicon.in`,
+		{"QuantumESPRESSO", `sed 's/ecutwfc = 40/ecutwfc = 90/; s/^4 4 4/10 10 10/' "$0"/silicon.in >silicon.in`,
 			onTwoCores("pw.x", "-in", "silicon.in")},
 		{"OpenFOAM", `sh "$0"/cavity.sh`, onTwoCores("icoFoam", "-parallel")},
 		{"NumPy", `cp "$0"/arrays.py .`, []string{"/usr/bin/python3", "arrays.py"}},
@@ -77,7 +82,7 @@ func BenchmarkHotspotsAgainstPerf(b *testing.B) {
 			shell.Timeout = 5 * time.Minute
 			shell.Must("sh", "-ec", application.prepare, rig.Path("test", "bench", "testdata"))
 			shell.Must(slices.Concat([]string{"perf", "record", "-q", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "1999", "--"},
-				[]string{rig.Commprof(), "run", "-o", "out", "--"}, application.command)...)
+				profiled(application.command))...)
 			ours, theirs, report := ourFunctions(b, shell), perfsFunctions(shell), shell.Report("out")
 			rows := []string{fmt.Sprintf("%s, %.0f s\tperf, %%\tcommprof, %%", application.name, report.Job.Seconds())}
 			for _, function := range slices.Compact(heaviest(theirs, append(heaviest(theirs, nil)[:5], heaviest(ours, nil)[:5]...))) {
@@ -90,7 +95,8 @@ func BenchmarkHotspotsAgainstPerf(b *testing.B) {
 			if unwinding.OwnShare+unwinding.InferredShare < leastUnwound && len(unwinding.Stops) == 0 {
 				b.Errorf("too few stacks are unwound, and it does not say where they stop: %+v", unwinding)
 			}
-			printTable(b, append(rows, fmt.Sprintf("unwound, and inferred\t\t%.1f + %.1f", 100*unwinding.OwnShare, 100*unwinding.InferredShare)))
+			own, inferred := 100*unwinding.OwnShare, 100*unwinding.InferredShare
+			printTable(b, append(rows, fmt.Sprintf("unwound, and inferred\t\t%.1f + %.1f", own, inferred)))
 		})
 	}
 }

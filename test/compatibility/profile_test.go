@@ -17,7 +17,8 @@ import (
 )
 
 // judgements are the parts of a report that a later analysis may improve, and the command, which is now filtered. All else was measured.
-var judgements = regexp.MustCompile(`^\.(findings|health|too_short|not_measured)|\.(wait_\w+|mpi_transfer|waited_for|pattern|placement|command)\b`)
+var judgements = regexp.MustCompile(`^\.(findings|health|too_short|not_measured)|` +
+	`\.(wait_\w+|mpi_transfer|waited_for|pattern|placement|command)\b`)
 
 // plainWord is the only kind of argument in the fixtures that is withheld. Later builds had withheld it already.
 var plainWord = regexp.MustCompile(` ([a-z]+|<withheld-\w+>)`)

@@ -64,7 +64,8 @@ func (v *verdict) sharesWithin(tolerance float64, want ledger.Buckets) {
 }
 
 func (v *verdict) cores(want float64) {
-	v.want(math.Abs(v.Time.CoreSeconds/v.Job.Seconds()-want) < 0.02*want, "it held %g core-seconds in %g s", v.Time.CoreSeconds, v.Job.Seconds())
+	got := v.Time.CoreSeconds / v.Job.Seconds()
+	v.want(math.Abs(got-want) < 0.02*want, "it held %g cores", got)
 }
 
 func (v *verdict) isAt(what string, place samples.Place, app, mark string) {
