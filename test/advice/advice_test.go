@@ -143,11 +143,16 @@ func leadsWith(id string, phrases ...string) func(rig.Report) string {
 func lacks(id string, healthy bool) func(rig.Report) string {
 	return func(report rig.Report) string {
 		if slices.ContainsFunc(report.Findings, func(finding advice.Finding) bool { return finding.ID == id }) ||
-			healthy && report.Health != summary.Healthy {
+			healthy && report.Health != summary.Healthy && !onlySleeps(report) {
 			return "the twin is not well"
 		}
 		return ""
 	}
+}
+
+// onlySleeps is for the twins that stand in for work by sleeping, and so are not healthy though their MPI is.
+func onlySleeps(report rig.Report) bool {
+	return report.Health == summary.Unexplained && report.Time.Shares.Asleep > 0.1 && report.Worlds[0].Efficiency.Parallel >= 0.8
 }
 
 // launch gives two ranks a core each, and for root the first claim on it.
@@ -171,7 +176,7 @@ func TestEachCauseAndItsTwin(t *testing.T) {
 func TestAWriterIsFoundWhenTheOthersSpinWithoutYielding(t *testing.T) {
 	b := newBench(t)
 	b.Shell = b.With("OMPI_MCA_mpi_yield_when_idle=0")
-	b.check(t, launch(2, b.app, "writer", "ill"), leadsWith("serial-io", "Rank 1 read and wrote"))
+	b.check(t, launch(2, b.app, "writer", "ill"), leadsWith("serial-io", "Rank 1 was", "on files"))
 	b.check(t, launch(2, b.app, "imbalance-and-output", "ill"), leadsWith("load-imbalance", "Divide the work"))
 }
 

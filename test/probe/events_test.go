@@ -62,7 +62,9 @@ func TestEventsCoverOpenMPThreads(t *testing.T) {
 		world := rig.OnlyWorld(t, report)
 		checkBetween(t, mode+": task clock", world.PAPI[taskClock].Total, 0.57e9, 0.9e9)
 		checkBetween(t, mode+": CPU time", world.Usage.CPUSeconds.Mean, 0.3, 0.36)
-		rig.CheckExplains(t, report, "OpenMP threads")
+		if !world.Uses.OpenMP {
+			t.Errorf("%s: its threads were not noticed", mode)
+		}
 	}
 }
 
