@@ -1,6 +1,10 @@
 package findings
 
-import "slices"
+import (
+	"slices"
+
+	"commprof/analysis/samples"
+)
 
 // LoadImbalance is uneven work. It is blamed only after the other reasons why the ranks' times may differ.
 const LoadImbalance = "load-imbalance"
@@ -15,6 +19,7 @@ type Imbalance struct {
 	Node        string  // otherwise, the node that has the slow ranks and no others
 	KnowsItsCPU bool    // the kernel's figures for the slowest are there
 	ExtraSleep  float64 // that it had beyond most ranks, if that explains its lag
+	Function    string  // in which the samples show it furthest ahead of the others
 	InChildren  float64 // of that sleep, while its child processes worked
 	ExtraBytes  float64 // that it read and wrote beyond most ranks, if they are many
 }
@@ -38,6 +43,12 @@ func loadImbalance(r *run) *diagnosis {
 	}
 	if slowest.extraChildren > lag.Excess/2 {
 		e.InChildren = slowest.extraChildren
+	}
+	for _, sampled := range r.job.report.Imbalances {
+		isSame := sampled.Busiest == samples.Process{Node: r.PerRank[lag.Rank].Node, Number: lag.Rank, IsRank: true}
+		if isSame && sampled.Cause != nil && len(r.job.Runs) == 1 {
+			e.Function = sampled.Cause.Function
+		}
 	}
 	if slowest.extraBytes > leastIO {
 		e.ExtraBytes = slowest.extraBytes

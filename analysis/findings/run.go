@@ -2,7 +2,6 @@ package findings
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"commprof/analysis/ledger"
@@ -76,8 +75,7 @@ func (r *run) siteOf(lost loss) *summary.Site {
 			heaviest, most = &site, seconds
 		}
 	}
-	// All of a Python program's calls come from one place in mpi4py.
-	if heaviest != nil && strings.Contains(heaviest.Module, "/mpi4py/") {
+	if heaviest != nil && heaviest.IsInMPI4Py() {
 		if line, found := r.job.report.Ranks.ScriptLine(heaviest.Call); found {
 			heaviest.Place = summary.Place(line)
 		}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -158,7 +159,5 @@ func (c *course) mostInUse() float64 {
 	if slices.Sort(cores); len(cores) == 0 {
 		return 1
 	}
-	// Two processes that take turns at being idle need two cores, so a fair part of one counts as a whole.
-	const fairPart = 0.3
-	return max(1, float64(int(cores[max(0, len(cores)-1-moment)]+1-fairPart)))
+	return max(1, math.Round(cores[max(0, len(cores)-1-moment)]))
 }

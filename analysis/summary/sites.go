@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"commprof/analysis/ledger"
 	"commprof/profile"
@@ -26,6 +27,9 @@ type Site struct {
 	Place
 	Cost
 }
+
+// IsInMPI4Py reports whether it is the one place from which all of a Python program's calls of its function come.
+func (s Site) IsInMPI4Py() bool { return strings.Contains(s.Module, "/mpi4py/") }
 
 // Caller is a place in the user's own code that reaches MPI through a library. Its time comes from samples.
 type Caller struct {

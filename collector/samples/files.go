@@ -2,6 +2,7 @@ package samples
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,7 +49,7 @@ type openFile struct {
 	descriptor      int
 	path            string
 	position, flags uint64
-	moved           [2]bool // its position, at the last reading
+	moved           [2]uint64 // the bytes that it was given at the last reading
 }
 
 func (f *openFile) allows(direction int) bool {
@@ -67,8 +68,9 @@ type files struct {
 }
 
 type sighting struct {
-	path       string
-	positional bool
+	path               string
+	onFile, positional bool
+	age                int // in searches
 }
 
 // isFile goes by the name, since asking a file system may hang.
@@ -80,15 +82,15 @@ func isFile(target []byte) bool {
 func pathOf(target []byte) string { return strings.TrimSuffix(string(target), " (deleted)") }
 
 // sight notes a call that a thread was seen in.
-func (f *files) sight(seen call, path string) {
+func (f *files) sight(seen call, path string, onFile bool) {
 	direction := reading
 	if seen == writeCall || seen == writeAtCall {
 		direction = writing
 	}
 	if seen >= readCall {
-		f.sighted[direction] = sighting{path, seen >= readAtCall}
+		f.sighted[direction] = sighting{path: path, onFile: onFile, positional: seen >= readAtCall}
 	}
-	if path != "" && f.find(path) == nil {
+	if onFile && f.find(path) == nil {
 		f.due = 0
 	}
 }
@@ -100,6 +102,11 @@ func (f *files) find(path string) *openFile {
 		}
 	}
 	return nil
+}
+
+// holds reports whether a descriptor led to a file at the last reading.
+func (f *files) holds(descriptor uint64, path string) bool {
+	return slices.ContainsFunc(f.open, func(file *openFile) bool { return uint64(file.descriptor) == descriptor && file.path == path })
 }
 
 // isSynced reports whether the file was opened so that each write waits for the disk.
@@ -114,13 +121,13 @@ func (f *files) explain(folder procFile, buffer []byte, book func(path string, d
 		return
 	}
 	explained := false
-	give := func(path string, direction int, bytes uint64) bool {
+	give := func(path string, direction int, bytes uint64) uint64 {
 		moved := f.unexplained[direction].take(bytes)
 		if moved.bytes > 0 {
 			book(path, direction, moved)
 			explained = true
 		}
-		return moved.bytes > 0
+		return moved.bytes
 	}
 	closed := f.follow(f.open, folder, buffer, give)
 	if f.due--; f.due > 0 && len(closed) == 0 {
@@ -138,7 +145,7 @@ func (f *files) explain(folder procFile, buffer []byte, book func(path string, d
 }
 
 // follow reads the files' positions, and drops and returns those that have been closed.
-func (f *files) follow(list []*openFile, folder procFile, buffer []byte, give func(string, int, uint64) bool) (closed []*openFile) {
+func (f *files) follow(list []*openFile, folder procFile, buffer []byte, give func(string, int, uint64) uint64) (closed []*openFile) {
 	kept := f.open[: len(f.open)-len(list) : len(f.open)-len(list)]
 	for _, file := range list {
 		name := strconv.Itoa(file.descriptor)
@@ -153,11 +160,14 @@ func (f *files) follow(list []*openFile, folder procFile, buffer []byte, give fu
 			before = file.position - min(file.position, f.toDisk) // the rest was there already
 		}
 		advance := file.position - min(before, file.position)
-		file.moved[writing] = file.allows(writing) && give(file.path, writing, advance)
-		if file.moved[writing] {
-			f.toDisk = 0 // the kernel counts by whole pages, so what is left may be this file's too
+		if file.moved = [2]uint64{}; file.allows(writing) {
+			file.moved[writing] = give(file.path, writing, advance)
 		}
-		file.moved[reading] = file.allows(reading) && !file.moved[writing] && give(file.path, reading, advance)
+		if file.moved[writing] > 0 {
+			f.toDisk = 0 // the kernel counts by whole pages, so what is left may be this file's too
+		} else if file.allows(reading) {
+			file.moved[reading] = give(file.path, reading, advance)
+		}
 		kept = append(kept, file)
 	}
 	f.open = kept
@@ -181,24 +191,25 @@ func (f *files) search(folder procFile, buffer []byte) []*openFile {
 	return f.open[count:]
 }
 
-// guess is for the bytes that no position shows: those of pread and pwrite, and the last of a file that has been closed.
-func (f *files) guess(closed []*openFile, give func(string, int, uint64) bool) {
-	for direction, seen := range f.sighted {
+// guess is for the bytes that no position shows: those of pread and pwrite, and those of files that have been closed.
+func (f *files) guess(closed []*openFile, give func(string, int, uint64) uint64) {
+	const oldest = 16
+	for direction := range f.sighted {
+		seen := &f.sighted[direction]
 		for _, file := range closed {
-			if file.moved[direction] || file.path == seen.path {
-				give(file.path, direction, f.unexplained[direction].bytes)
-			}
+			give(file.path, direction, file.moved[direction]) // at the rate that it had
 		}
-		if file := f.find(seen.path); seen.path != "" && (file == nil || seen.positional) {
+		switch isOpen := f.find(seen.path) != nil; {
+		case isOpen && seen.positional:
 			give(seen.path, direction, f.unexplained[direction].bytes)
-		}
-		if !seen.positional || f.find(seen.path) == nil {
-			f.sighted[direction] = sighting{}
+		case !isOpen && seen.onFile && seen.age < oldest:
+			give("", direction, f.unexplained[direction].bytes) // files that are open only for a moment
+			seen.age++
 		}
 	}
 	path, candidates := "", 0
 	for _, file := range f.open {
-		if file.allows(writing) && !file.moved[writing] && file.descriptor > unix.Stderr && !strings.HasPrefix(file.path, "/dev/") {
+		if file.allows(writing) && file.moved[writing] == 0 && file.descriptor > unix.Stderr && !strings.HasPrefix(file.path, "/dev/") {
 			path, candidates = file.path, candidates+1
 		}
 	}

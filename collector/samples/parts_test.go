@@ -154,7 +154,7 @@ func TestBytesGoToTheFilesWhosePositionsMoved(t *testing.T) {
 	look := func(read, written, toDisk uint64) {
 		f.unexplained, f.toDisk = [2]flow{{read, 1}, {written, 1}}, toDisk
 		f.explain(self, make([]byte, 4096), func(path string, direction int, moved flow) {
-			if filepath.Dir(path) == folder {
+			if filepath.Dir(path) == folder || path == "" {
 				sums := got[filepath.Base(path)]
 				sums[direction] += moved.bytes
 				got[filepath.Base(path)] = sums
@@ -165,13 +165,15 @@ func TestBytesGoToTheFilesWhosePositionsMoved(t *testing.T) {
 	look(0, 1<<30, 0) // the rest went to a socket
 	_, _ = log.Write(make([]byte, 20))
 	look(0, 20, 4096)
-	f.sight(readAtCall, data.Name())
+	f.sight(readAtCall, data.Name(), true)
 	look(70, 0, 0)
 	_, _ = data.Write(make([]byte, 100))
 	look(0, 100, 0)
 	_ = data.Close()
 	look(0, 9, 0)
-	if want := map[string][2]uint64{"data": {70, 409}, "log": {0, 20}}; !reflect.DeepEqual(got, want) {
+	f.sight(readCall, log.Name()+"-closed", true)
+	look(5000, 0, 0)
+	if want := map[string][2]uint64{"data": {70, 409}, "log": {0, 20}, ".": {5000, 0}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("%v", got)
 	}
 }

@@ -141,7 +141,7 @@ func (s *sampler) sample(p *process, r *perf.Record) {
 		registers := unwind.FromPerf(r.Registers)
 		found = s.trace(p, moment{registers: registers, stack: r.Stack, isMain: r.Thread == p.id, at: r.Time})
 		if r.InKernel {
-			s.placeCall(p, found, s.callOf(found), registers.FirstArgument())
+			s.placeCall(p, found, s.callOf(found), registers.FirstArgument(), false)
 		}
 	}
 	found.kind.InKernel = r.InKernel

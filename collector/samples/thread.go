@@ -37,6 +37,7 @@ type thread struct {
 	misses     int           // looks that have not found it blocked since, though it has been
 	wasSighted bool          // since hasSlept was last asked
 	sleeps     uint64        // as of when it last read them
+	deferred   time.Duration // for which it has had the next
 	unplaced   time.Duration // blocked, and not yet put down to a wait
 
 	useful, alongside time.Duration // at work, and of that while it had company

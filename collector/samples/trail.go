@@ -177,7 +177,7 @@ func (s *sampler) callOf(t *trail) call {
 }
 
 // placeCall makes a trail I/O if its call is on a file. It returns what the call's descriptor leads to.
-func (s *sampler) placeCall(p *process, t *trail, made call, descriptor uint64) (target []byte) {
+func (s *sampler) placeCall(p *process, t *trail, made call, descriptor uint64, isNow bool) (target []byte) {
 	if !made.isIO() {
 		return nil
 	}
@@ -186,12 +186,14 @@ func (s *sampler) placeCall(p *process, t *trail, made call, descriptor uint64) 
 	}
 	// Pipes and sockets stay open for long, so a descriptor that has been closed since was a file's.
 	if t.onFile = len(target) == 0 && (p.image.isOwn || !made.hasDescriptor()) || isFile(target); t.onFile {
-		t.file, p.usesFiles = pathOf(target), true
+		if t.file, p.usesFiles = pathOf(target), true; !isNow && !p.files.holds(descriptor, t.file) {
+			t.file = "" // the descriptor may have been another file's at the time
+		}
 		t.syncing = made == syncCall || (made == writeCall || made == writeAtCall) && p.files.isSynced(t.file)
 		if t.kind.State == profile.StateCompute {
 			t.kind.State = profile.StateIO
 		}
 	}
-	p.files.sight(made, t.file)
+	p.files.sight(made, t.file, t.onFile)
 	return target
 }

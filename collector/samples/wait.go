@@ -70,7 +70,7 @@ func (s *sampler) waitIn(p *process, t *thread, line []byte, isStillThere func()
 	if w.call == pollCall && numbers[1] == 0 {
 		w.call = sleepCall
 	}
-	w.onPipe = bytes.HasPrefix(s.placeCall(p, w.trail, w.call, numbers[1]), []byte("pipe:"))
+	w.onPipe = bytes.HasPrefix(s.placeCall(p, w.trail, w.call, numbers[1], true), []byte("pipe:"))
 	return w
 }
 
@@ -102,16 +102,17 @@ func (s *sampler) placeBlocked(p *process, t *thread) time.Duration {
 	case t.isWaiting:
 		t.misses = 0
 	case !t.hasSlept(p, s.buffer):
-		t.unplaced = 0 // its CPU was taken by a hypervisor, or by interrupts
+		t.unplaced, t.deferred = 0, 0 // its CPU was taken by a hypervisor, or by interrupts
 		s.hold(p, t, p.queued(), blocked, 0)
 		return 0
 	default:
 		// Unless it was seen there a moment ago, this may be another wait, which the next looks will show.
 		const patience = 4
 		if t.misses++; t.wait == nil || t.misses > 1 && t.misses < patience && !s.isEnding {
+			t.deferred += t.span
 			return 0
 		}
 	}
-	t.unplaced = 0
+	t.span, t.unplaced, t.deferred = t.span+t.deferred, 0, 0
 	return blocked
 }

@@ -25,6 +25,9 @@ const (
 	openBLAS = "OpenBLAS"
 )
 
+// launchers are programs that are not the user's own code.
+const launchers = "orterun orted prte prted prterun mpirun* mpiexec* hydra_* srun"
+
 // knownLibraries is searched in order.
 var knownLibraries = []library{
 	{profile.ModuleBLAS, profile.ReferenceBLAS, "libflexiblas_netlib libflexiblas_fallback_blas", "", ""},
@@ -157,6 +160,8 @@ func moduleOf(path string, isProgram bool, symbols telltales) profile.Module {
 	switch installed := pythonPackage.FindStringSubmatch(path); {
 	case symbols.defines("_PyRuntime"):
 		module.Kind, module.Library = profile.ModuleInterpreter, "Python"
+	case isProgram && matchesAny(launchers, "", stem):
+		module.Kind, module.Library = profile.ModuleProgram, "launcher"
 	case isProgram && stem == filepath.Base(path): // the loader can be run as a program
 		module.Kind = profile.ModuleProgram
 	case at >= 0 && knownLibraries[at].name == anyBLAS:

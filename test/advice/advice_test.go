@@ -25,7 +25,7 @@ type example struct {
 
 func examples() []example {
 	return []example{
-		{"imbalance", "load-imbalance", 2, []string{"Rank 1 spent", "MPI_Allreduce at losses.c:", "on its CPU", "Divide the work"}, true},
+		{"imbalance", "load-imbalance", 2, []string{"Rank 1 spent", "MPI_Allreduce at losses.c:", "Divide the work"}, true},
 		{"sleeper", "load-imbalance", 2, []string{"Rank 1 was not computing"}, true},
 		{"early-finish", "load-imbalance", 2, []string{"waited in MPI_Finalize"}, true},
 		{"writer", "serial-io", 2, []string{"Rank 1 was", "on files. It read and wrote", "MPI_Allreduce at losses.c:"}, true},

@@ -142,7 +142,7 @@ func TestUnevenProcessesWithoutMPI(t *testing.T) {
 	check(t, shell, func(v *verdict) {
 		v.shares(ledger.Buckets{Compute: 9.0 / 16, Asleep: 7.0 / 16})
 		v.isAt("the waiting", v.wait(profile.StateAsleep).Place, scenes, "exchange")
-		v.says(shell, "asleep", "Its work was uneven", "in heavy")
+		v.says(shell, "asleep", "its work was uneven", "in heavy")
 	}, "./known", "uneven")
 }
 
@@ -164,6 +164,7 @@ func TestMPIAmongTheRest(t *testing.T) {
 			if v.want(found.Cause != nil && found.Busiest.IsRank && found.Busiest.Number == 1, "%+v", found); found.Cause != nil {
 				v.isAt("the imbalance's cause", found.Cause.Place, "known_ranks.c", "extra")
 			}
+			v.want(len(v.Findings) > 0 && strings.Contains(fmt.Sprint(v.Findings[0].Evidence), "in extra"), "%+v", v.Findings)
 			shell.Must(rig.Commprof(), "export", "out", "--format", "pprof", "-o", "out/tree.pb.gz")
 			tree := shell.Must("go", "tool", "pprof", "-traces", "-lines", "out/tree.pb.gz")
 			_, below, _ := strings.Cut(tree, "MPI_Barrier")

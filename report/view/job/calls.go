@@ -111,10 +111,11 @@ func topTables(world *summary.World, heading string, findings int) (tables []doc
 		c := costOfSite(run, site)
 		table.Add(append(siteValues(site.Place, site.Call), c.share(run))...).Bar = c.bar(run.Seconds)
 	}
-	if len(run.Sites) > 0 && findings < leadingFindings {
+	callers := callerTable(world, "Who asked", briefRows)
+	if len(run.Sites) > 0 && findings < leadingFindings && (!run.Sites[0].IsInMPI4Py() || len(callers.Rows) == 0) {
 		tables = append(tables, table)
 	}
-	if callers := callerTable(world, "Who asked", briefRows); len(callers.Rows) > 0 {
+	if len(callers.Rows) > 0 {
 		tables = append(tables, callers)
 	}
 	return tables

@@ -45,7 +45,7 @@ func spotWhere(spot samples.Hotspot) document.Value {
 }
 
 func briefHotspots(report *summary.Report) document.Table {
-	if stateShare(report, profile.StateCompute) < briefShare {
+	if stateShare(report, profile.StateCompute) < briefShare || report.Unwinding != nil && report.Unwinding.UnsampledShare > 0.75 {
 		return document.Table{}
 	}
 	return HotspotTable(report.Hotspots, briefRows)

@@ -74,8 +74,12 @@ func commandFact(world *summary.World) document.Fact {
 func rankLine(world *summary.World) string {
 	measured := document.OnlyIf(world.MeasuredRanks < world.Ranks, ", of which "+words.Grouped(uint64(world.MeasuredRanks))+" measured")
 	line := words.Grouped(uint64(world.Ranks)) + measured + " on " + words.Counted(world.Nodes, "node")
-	if world.RankSeconds > 0 && world.MeasuredRanks > 1 && (world.Ledger == nil || !world.Ledger.HasEarlyDeath()) {
+	if world.RankSeconds > 0 && world.MeasuredRanks > 1 && !hadEarlyDeath(world) {
 		line += fmt.Sprintf("; the mean rank works %s as long as the busiest", words.Percent(world.Efficiency.LoadBalance))
 	}
 	return line
+}
+
+func hadEarlyDeath(world *summary.World) bool {
+	return world.Ledger != nil && world.Ledger.HasEarlyDeath()
 }

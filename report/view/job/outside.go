@@ -22,6 +22,10 @@ func outsideVerdict(report *summary.Report) (verdict, lead string) {
 	share := words.Percent(report.Outside.Share)
 	switch report.Outside.Cause {
 	case summary.Asleep:
+		if isForUnevenWork(report) {
+			return "spent " + share + " of its time asleep, because its work was uneven",
+				document.Joined(" ", chiefPlace(report, profile.StateAsleep), document.Capitalised(balanceLine(report))+".")
+		}
 		return "spent " + share + " of its time asleep", document.Joined(" ", chiefPlace(report, profile.StateAsleep), unevenWork(report))
 	case summary.InIO:
 		return "spent " + share + " of its time on files", document.Joined(" ", chiefPlace(report, profile.StateIO), chiefFile(report))
@@ -38,14 +42,20 @@ func outsideVerdict(report *summary.Report) (verdict, lead string) {
 	}
 }
 
+func isForUnevenWork(report *summary.Report) bool {
+	return balanceLine(report) != "" && slices.ContainsFunc(report.Imbalances, func(i samples.Imbalance) bool {
+		return i.IsUneven && i.WaitedSeconds > report.ThreadSeconds[profile.StateAsleep]*2/3
+	})
+}
+
 func chiefPlace(report *summary.Report, state profile.State) string {
 	at := slices.IndexFunc(report.Waits, func(wait samples.Wait) bool { return wait.State == state })
 	if at < 0 || report.Waits[at].Share < 0.25 {
 		return ""
 	}
-	wait, part := report.Waits[at], "The largest part of that"
+	wait, part := report.Waits[at], "The largest part of that time"
 	if wait.Share > 0.5 {
-		part = "Most of that"
+		part = "Most of that time"
 	}
 	where := "in " + programName(wait.Program)
 	if wait.Line > 0 {

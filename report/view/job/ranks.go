@@ -14,6 +14,9 @@ import (
 const listedRanks = 16
 
 func laggardSection(world *summary.World) document.Section {
+	if hadEarlyDeath(world) {
+		return document.Section{}
+	}
 	table := document.Table{Columns: document.Headings(2, "Rank", "Node", "Outside MPI", "Beyond the mean", "More work")}
 	for _, rank := range document.First(world.WaitedFor, leastRows) {
 		more := document.Dash()

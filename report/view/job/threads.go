@@ -57,7 +57,8 @@ func chiefWait(t samples.Threads) string {
 	}
 	for _, region := range o.Regions {
 		if region.WaitSeconds > t.WaitSeconds/2 {
-			return ", chiefly in the region at " + lineOf(region.Place)
+			return ", chiefly in the region at " + lineOf(region.Place) +
+				document.OnlyIf(o.SerialWaitSeconds > t.WaitSeconds/3, ", and for serial code")
 		}
 	}
 	return ""
