@@ -132,7 +132,7 @@ func TestASerialTail(t *testing.T) {
 		v.near("the first program's time", v.program("known").CPUSeconds/2, 1)
 		v.near("the second's", v.program("tidy").CPUSeconds/5, 1)
 		steps := v.Time.Timeline.Cores
-		v.want(steps[len(steps)/12].Compute > 1.8 && math.Abs(steps[len(steps)/2].Unused-1) < 0.2, "over time: %+v", steps)
+		v.want(steps[len(steps)/12].Unused < 0.2 && math.Abs(steps[len(steps)/2].Unused-1) < 0.2, "over time: %+v", steps)
 		v.says(shell, "unused", "only one core", "went to tidy")
 	}, "sh", "-c", "./known second & ./known second; wait; ./tidy hot")
 }
