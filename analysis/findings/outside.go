@@ -17,7 +17,7 @@ func largestOutside(j *job) *summary.Outside {
 		launching = 2 // with Slurm's steps, and its counting in whole seconds
 	}
 	isExcused := func(world summary.World) bool { return world.Uses.GPU || world.Ledger.HasUnplacedStop() }
-	if !j.Sampled || slices.ContainsFunc(j.report.Worlds, isExcused) {
+	if !j.Sampled || j.Elapsed < 1.5*launching || slices.ContainsFunc(j.report.Worlds, isExcused) {
 		return nil
 	}
 	shares := j.Shares

@@ -145,7 +145,10 @@ func noMPI(c cluster) {
 	if outcome := j.outcome(); outcome != "COMPLETED|0:0" || j.output() != "hello\n" {
 		c.t.Errorf("%s, with output %q", outcome, j.output())
 	}
-	rig.CheckContains(c.t, j.mail().parts["text/plain"], "too short to judge", "No program was seen to start MPI")
+	rig.CheckExplains(c.t, j.report(), "No program was seen to start MPI")
+	if subject := j.mail().subject; strings.Contains(subject, "healthy") {
+		c.t.Errorf("a job that did nothing is told %q", subject)
+	}
 }
 
 func sameAsUnprofiled(c cluster) {

@@ -41,7 +41,8 @@ func balanceLine(report *summary.Report) string {
 		if !i.IsUneven || weight(report, i.LostSeconds) < briefShare {
 			continue
 		}
-		line := fmt.Sprintf("%s computed for %s, and the least busy for %s", ProcessName(i.Busiest), words.Time(i.Most), words.Time(i.Least))
+		line := fmt.Sprintf("%s computed for %s, and the least busy for %s",
+			ProcessName(i.Busiest), words.Time(i.Most), words.Time(i.Least))
 		if i.Cause != nil {
 			line += "; the largest difference is in " + causeName(i.Cause)
 		}
