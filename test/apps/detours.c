@@ -1,4 +1,4 @@
-// Each rank reads the clock for 20 s, and the first prints the share of that time in which some rank was kept from
+// Each rank reads the clock for 60 s, and the first prints the share of that time in which some rank was kept from
 // doing so. That is what ranks lose that wait for each other at every step.
 #include <mpi.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 #include "effort.h"
 
 int main(int argc, char **argv) {
-    const double length = 20, longest_reading = 1e-6;
+    const double length = 60, longest_reading = 1e-6;
     double lost = 0, all = 0;
     int rank = 0;
     MPI_Init(&argc, &argv);

@@ -85,10 +85,11 @@ func BenchmarkCollector(b *testing.B) {
 
 	job := rundir.Job{Root: memory + "/run", ID: 1}
 	app := mpi.Build(shell, "startup", "-O2", rig.App("startup.c"))
-	// The collector looks at the descendants of a process of this name.
+	// The collector looks at the descendants of a process with this name and title.
 	shell.Must("sh", "-c", `ln -s "$(command -v timeout)" slurmstepd`)
 	launch := mpi.Launch(ranks, "env", "LD_PRELOAD="+rig.Probe(), "COMMPROF_DIR="+job.Ranks(), app, "stay", "busy")
-	step := start(b, shell, append([]string{"./slurmstepd", "--foreground", "1h"}, launch...)...)
+	stepd := []string{"bash", "-c", `exec -a "slurmstepd: [1.0]" ./slurmstepd --foreground 1h "$@"`, "-"}
+	step := start(b, shell, append(stepd, launch...)...)
 	record := rundir.Record{Step: profile.Step{ID: "0", Node: "bench", Start: time.Now()}, Process: step}
 	if _, err := job.Begin(record, rundir.Quota{Node: 1 << 30}); err != nil {
 		b.Fatal(err)
@@ -104,6 +105,10 @@ func BenchmarkCollector(b *testing.B) {
 	if measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute) > mostCollectorPercent ||
 		memoryMiB(b, collector, "VmHWM") > mostCollectorMiB {
 		b.Error("the collector is over its budget")
+	}
+	// A job's share of events grows with the CPUs, so a small machine samples only about half of the ranks.
+	if rings := ringsOf(collector); rings < ranks/2 {
+		b.Errorf("only %d threads are sampled, so these figures are not the cost", rings)
 	}
 	printTable(b, rows)
 }
@@ -135,10 +140,14 @@ func helpersOf(pid int) (helpers []int) {
 	return helpers
 }
 
+func ringsOf(pid int) int {
+	mappings, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
+	return strings.Count(string(mappings), "[perf_event]")
+}
+
 // memoryMiB includes the helpers, and the rings of samples, which the kernel does not count as resident.
 func memoryMiB(b *testing.B, pid int, field string) int {
-	mappings, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	sum := statusMiB(b, pid, field) + strings.Count(string(mappings), "[perf_event]")*260>>10
+	sum := statusMiB(b, pid, field) + ringsOf(pid)*260>>10
 	for _, helper := range helpersOf(pid) {
 		sum += statusMiB(b, helper, field)
 	}

@@ -34,8 +34,9 @@ func profiled(command []string) []string {
 // BenchmarkSamplingCost runs programs under commprof run with and without sampling. The ranks have all the cores, so what the
 // sampler uses is taken from them too.
 func BenchmarkSamplingCost(b *testing.B) {
-	const rounds = 4
+	const rounds = 2
 	shell := newShell(b)
+	shell.Timeout = 2 * time.Minute
 	tools := []tool{{"without", []string{"COMMPROF_CONFIG=" + shell.Write("off.toml", "collector.samples = false")}}, {name: "with"}}
 	run := func(t tool, command ...string) string {
 		shell.Must("rm", "-rf", "out")
@@ -59,7 +60,7 @@ func BenchmarkSamplingCost(b *testing.B) {
 	})
 	printTable(b, []string{
 		"sampling, 2 ranks on 2 cores\twith / without (quartiles)",
-		fmt.Sprintf("20 s in lockstep\t%s, and %.4f by the least of each", ratios(lost[1], lost[0]), slowdown),
+		fmt.Sprintf("60 s in lockstep\t%s, and %.4f by the least of each", ratios(lost[1], lost[0]), slowdown),
 		fmt.Sprintf("LAMMPS, %.1f s\t%s", stats.Quantile(seconds[0], 0.5), ratios(seconds[1], seconds[0])),
 	})
 }
