@@ -12,7 +12,7 @@ type Roles struct {
 	Asker   int // the user's frame that asked for the time, if the innermost is not the user's
 	Call    int // what the Asker called
 	Library int // a frame in the library that is charged
-	Entry   int // for an innermost function without a name, the nearest in its module that has one
+	Entry   int // for an innermost function without a name, the nearest in its module that has one, or else the Call
 
 	Runtime int // the outermost frame in OpenMP's runtime
 	Body    int // of the parallel region that this runs
@@ -32,6 +32,9 @@ func RolesOf(frames []Frame) Roles {
 		r.Call, r.Library = callIn(frames[:r.Asker]), libraryIn(frames[:r.Asker], frames[r.Asker].Module)
 	} else if r.Own < 0 {
 		r.Library = libraryWithoutAsker(frames)
+	}
+	if r.Entry < 0 && frames[0].Function == "" && r.Call > 0 {
+		r.Entry = r.Call
 	}
 	r.findRegion(frames)
 	return r

@@ -234,10 +234,16 @@ func TestPartsAddUpWithNothingLeft(t *testing.T) {
 func TestSitesSurviveARebuild(t *testing.T) {
 	strip := func(w *profile.World) { w.Cells[0].Site.Function, w.Cells[1].Site.Function = "", "" }
 	stripped := with(func(s *shape) { s.edit = strip })
+	inPython := with(func(s *shape) {
+		s.edit = func(w *profile.World) {
+			w.Cells[0].Site.Module, w.Cells[1].Site.Module = "/mpi4py/MPI.so", "/mpi4py/MPI.so"
+		}
+	})
 	for name, c := range map[string]struct {
 		a, b shape
 		want string
 	}{
+		"in mpi4py":         {inPython, inPython, "mpi4py"},
 		"moved":             {usual(), with(func(s *shape) { s.build, s.offset = "bb", 800 }), "exchange"},
 		"cloned":            {usual(), with(func(s *shape) { s.build, s.function = "bb", "exchange.constprop.0.isra.0" }), "exchange"},
 		"inlined":           {usual(), with(func(s *shape) { s.build, s.function = "bb", "main" }), "main exchange"},

@@ -69,7 +69,9 @@ func matchSites(budgets Pair[budget]) (sites []site) {
 	}
 	byCall, index := map[string][]site{}, map[key]int{}
 	enter := func(from origin) (*site, summary.Place) {
-		if from.site.Function == "" {
+		if place := summary.PlaceOf(from.site); place.IsInMPI4Py() {
+			from.site.Function = place.Function
+		} else if from.site.Function == "" {
 			from.site = cmp.Or(named[addressOf(from.site)], from.site)
 		}
 		from.site.Function = cloneSuffix.ReplaceAllString(from.site.Function, "")

@@ -20,6 +20,7 @@ type Imbalance struct {
 	KnowsItsCPU bool    // the kernel's figures for the slowest are there
 	ExtraSleep  float64 // that it had beyond most ranks, if that explains its lag
 	Function    string  // in which the samples show it furthest ahead of the others
+	Entry       string  // under which that runs, if it has no name
 	InChildren  float64 // of that sleep, while its child processes worked
 	ExtraBytes  float64 // that it read and wrote beyond most ranks, if they are many
 }
@@ -47,7 +48,7 @@ func loadImbalance(r *run) *diagnosis {
 	for _, sampled := range r.job.report.Imbalances {
 		isSame := sampled.Busiest == samples.Process{Node: r.PerRank[lag.Rank].Node, Number: lag.Rank, IsRank: true}
 		if isSame && sampled.Cause != nil && len(r.job.Runs) == 1 {
-			e.Function = sampled.Cause.Function
+			e.Function, e.Entry = sampled.Cause.Function, sampled.Cause.Entry
 		}
 	}
 	if slowest.extraBytes > leastIO {

@@ -11,7 +11,7 @@ import (
 // Hotspot is the compute time of one program in one function, without what that calls. An inlined function counts as itself.
 type Hotspot struct {
 	Place               // with its heaviest line
-	Entry       string  `json:"entered_through,omitempty"` // for a function without a name, the nearest of its library that has one
+	Entry       string  `json:"entered_through,omitempty"` // for a function without a name, the nearest caller in a library that has one
 	Library     string  `json:"library,omitempty"`
 	Program     string  `json:"program"`
 	Seconds     float64 `json:"seconds"`

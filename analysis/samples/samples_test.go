@@ -157,3 +157,20 @@ func TestTheTreeHasMPIInPlace(t *testing.T) {
 		" callers 6 compute", "  recurse 6 compute", " sample 4 compute", "gzip 10 compute", " main 10 compute",
 	})
 }
+
+func TestFunctionsWithoutNamesAreKnownByTheirCallers(t *testing.T) {
+	nameless := func(offset uint64) profile.Frame {
+		frame := synthetic.Installed(profile.ModuleLibrary, "_umath.so", "numpy", "")
+		frame.Offset = offset
+		return frame
+	}
+	var s synthetic.Sampler
+	sort := profile.Frame{Function: "sort", File: "/numpy/a.py", Line: 9, Module: profile.Module{Kind: profile.ModuleScript, Library: "numpy"}}
+	s.Spend(app, computing, 5, nameless(1), nameless(2), nameless(3), sort, own("main", 4))
+	s.Spend(app, computing, 3, nameless(1), nameless(4), sort, own("main", 4))
+	breakdown := samples.Of(s.Profile())
+	check(t, breakdown.Hotspots[0].Entry, "sort")
+	check(t, outline(breakdown.Tree, 0), []string{
+		"app 8 compute", " main 8 compute", "  sort 8 compute", "   numpy 8 compute", "    _umath.so+0x1 8 compute",
+	})
+}

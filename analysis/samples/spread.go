@@ -39,6 +39,7 @@ type Imbalance struct {
 // Cause is the function in which the busiest process is furthest ahead of the mean.
 type Cause struct {
 	Place           // with its heaviest line
+	Entry   string  `json:"entered_through,omitempty"`
 	Library string  `json:"library,omitempty"`
 	AskedBy *Line   `json:"asked_by"`
 	Share   float64 `json:"share"` // of the busiest's lead over the mean
@@ -156,5 +157,5 @@ func (t *team) causeOf(busiest member, lead float64, all compute) *Cause {
 		its, _ := functionOf(s)
 		return its != key
 	})}, all.seconds)
-	return &Cause{Place: spot.Place, Library: spot.Library, AskedBy: spot.AskedBy, Share: stats.ShareOf(most, lead)}
+	return &Cause{Place: spot.Place, Entry: spot.Entry, Library: spot.Library, AskedBy: spot.AskedBy, Share: stats.ShareOf(most, lead)}
 }

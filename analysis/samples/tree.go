@@ -38,7 +38,7 @@ func treeOf(stacks []stack) []Node {
 			break
 		}
 		for i, s := range program.stacks {
-			program.stacks[i] = withoutStart(s)
+			program.stacks[i] = withoutNameless(withoutStart(s))
 		}
 		root := Node{Name: program.key, State: stateOf(program.stacks), Seconds: program.seconds}
 		for _, part := range groupBy(program.stacks, func(s stack) (Missing, bool) { return missingOf(s), true }) {
@@ -69,6 +69,25 @@ func withoutStart(s stack) stack {
 	if len(s.frames) > 0 && s.frames[len(s.frames)-1].Function == "main" {
 		s.Cut = ""
 	}
+	return s
+}
+
+// withoutNameless makes one frame, named after their module, of the callers in a row that have no names.
+func withoutNameless(s stack) stack {
+	all, firstInferred := s.frames, len(s.frames)-s.Inferred
+	s.frames, s.Inferred = nil, 0
+	for i, frame := range all {
+		if i > 0 && frame.Function == "" {
+			frame = profile.Frame{Function: nameOf(frame.Module), Module: frame.Module}
+			if frame == s.frames[len(s.frames)-1] {
+				continue
+			}
+		}
+		if s.frames = append(s.frames, frame); i >= firstInferred {
+			s.Inferred++
+		}
+	}
+	s.Roles = profile.RolesOf(s.frames)
 	return s
 }
 

@@ -9,12 +9,16 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/internal/options"
+	"commprof/internal/stats"
 	"commprof/profile"
 	"commprof/profile/reason"
 )
 
 // longestList bounds the nodes, or the ranges of ranks, that a gap names.
 const longestList = 8
+
+// leastUnreadable is the share of the sampled time below which a file without names hides nothing that the report would list.
+const leastUnreadable = 0.01
 
 // HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
 func (r *Report) HasUnseen() bool {
@@ -54,10 +58,13 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 	if slices.ContainsFunc(samples.Watches, func(watch profile.Watch) bool { return watch.Method != profile.Unsampled }) {
 		blind = slices.DeleteFunc(blind, func(gap profile.Gap) bool { return gap.Reason == reason.OpenMP })
 	}
+	shares := moduleShares(samples)
 	for _, gap := range p.Gaps {
-		if gap.BesideMPI {
+		switch {
+		case gap.Reason == reason.CodeUnreadable && shares[gap.Name] < leastUnreadable:
+		case gap.BesideMPI:
 			beside = append(beside, gap)
-		} else {
+		default:
 			ofCalls = append(ofCalls, gap)
 		}
 	}
@@ -76,6 +83,23 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 		blind = nil
 	}
 	return slices.Concat(grave, unprofiledSteps(p), blind, aboutSamples)
+}
+
+// moduleShares gives, by path, the share of the sampled time for which each file of code was on the stack.
+func moduleShares(samples profile.Samples) map[string]float64 {
+	shares, all := map[string]float64{}, 0.0
+	for _, stack := range samples.Stacks {
+		all += stack.Seconds
+	}
+	for _, stack := range samples.Stacks {
+		seen := map[string]bool{}
+		for _, frame := range samples.FramesOf(stack) {
+			if path := frame.Module.Path; !seen[path] {
+				shares[path], seen[path] = shares[path]+stats.ShareOf(stack.Seconds, all), true
+			}
+		}
+	}
+	return shares
 }
 
 func whyNoMPI(job profile.Job) reason.Reason {

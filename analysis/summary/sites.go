@@ -15,7 +15,7 @@ const maxStacks = 100
 
 // Place is a position in a program. File and Line need debug data.
 type Place struct {
-	Function string `json:"function"` // "module+0xoffset" without symbols, "other" for folded calls
+	Function string `json:"function"` // "module+0xoffset" without symbols, "mpi4py" for all of that, "other" for folded calls
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
 	Module   string `json:"module,omitempty"`
@@ -28,8 +28,8 @@ type Site struct {
 	Cost
 }
 
-// IsInMPI4Py reports whether it is the one place from which all of a Python program's calls of its function come.
-func (s Site) IsInMPI4Py() bool { return strings.Contains(s.Module, "/mpi4py/") }
+// IsInMPI4Py reports whether it only passes on a Python program's calls, and so tells nothing of that program.
+func (p Place) IsInMPI4Py() bool { return strings.Contains(p.Module, "/mpi4py/") }
 
 // Caller is a place in the user's own code that reaches MPI through a library. Its time comes from samples.
 type Caller struct {
@@ -50,6 +50,8 @@ type Stack struct {
 func PlaceOf(site profile.Site) Place {
 	place := Place{Function: site.Function, File: site.File, Line: site.Line, Module: site.Module}
 	switch {
+	case place.IsInMPI4Py():
+		return Place{Function: "mpi4py", Module: site.Module}
 	case site.Function != "":
 	case site.Module != "":
 		place.Function = fmt.Sprintf("%s+%#x", filepath.Base(site.Module), site.Offset)

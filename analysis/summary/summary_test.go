@@ -10,8 +10,10 @@ import (
 
 	"commprof/analysis/summary"
 	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report/view/job"
 	"commprof/report/view/reasons"
+	"commprof/test/synthetic"
 )
 
 func worldOf(size int, ranks ...profile.Rank) *profile.Profile {
@@ -77,5 +79,18 @@ func TestAnUnannouncedStepMayHaveHeldTheOnlyRanks(t *testing.T) {
 		if !told || report.Complete != (len(p.Worlds) > 0) {
 			t.Errorf("with %d worlds, complete is %v: %+v", len(p.Worlds), report.Complete, report.NotMeasured)
 		}
+	}
+}
+
+func TestAnUnreadableFileIsNamedOnlyIfItHidesTime(t *testing.T) {
+	var s synthetic.Sampler
+	member, computing := profile.Member{Program: "app", Node: "n0"}, profile.StackKind{State: profile.StateCompute}
+	s.Spend(member, computing, 60, synthetic.Libc("memcpy"), synthetic.Own("app", "", 0))
+	s.Spend(member, computing, 0.01, synthetic.Own("crun", "", 0))
+	p := s.Profile()
+	p.Gaps = []profile.Gap{{Reason: reason.CodeUnreadable, Name: "/opt/crun"}, {Reason: reason.CodeUnreadable, Name: "/opt/app"}}
+	gaps := slices.DeleteFunc(summary.Of(p).NotMeasured, func(gap profile.Gap) bool { return gap.Reason != reason.CodeUnreadable })
+	if len(gaps) != 1 || gaps[0].Name != "/opt/app" {
+		t.Errorf("%+v", gaps)
 	}
 }

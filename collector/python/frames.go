@@ -2,6 +2,7 @@ package python
 
 import (
 	"slices"
+	"strings"
 
 	"commprof/profile"
 )
@@ -54,7 +55,7 @@ func (i *Interpreter) walk(s state) (frames []*profile.Frame, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if frame != nil {
+		if frame != nil && (len(frames) == 0 || frame != i.importing || frames[len(frames)-1] != frame) {
 			frames = append(frames, frame)
 		}
 	}
@@ -154,6 +155,9 @@ func (i *Interpreter) frameOf(c call) (*profile.Frame, error) {
 	code, err := i.codeAt(c.code)
 	if err != nil || code.isShim() {
 		return nil, err
+	}
+	if strings.HasPrefix(code.file, "<frozen importlib.") {
+		return i.importing, nil
 	}
 	index, err := i.instructionIndex(c, code)
 	if err != nil {

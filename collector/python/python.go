@@ -40,11 +40,14 @@ type Interpreter struct {
 	cached  int    // bytes in codes and frames
 	walks   uint64 // of a stack, so far
 	calls   []call // kept for its capacity
+
+	importing *profile.Frame // stands for all of the import machinery's frames in a row, which Python's tracebacks leave out too
 }
 
 // Attach finds the interpreter in a process's memory, which is /proc/PID/mem.
 func Attach(process io.ReaderAt, symbols Symbols) (*Interpreter, error) {
 	i := &Interpreter{memory: memory{process: process, allowance: mostBytesRead}, symbols: symbols}
+	i.importing = &profile.Frame{Function: "import", Module: profile.Module{Kind: profile.ModuleScript, Library: standardLibrary}}
 	i.forgetCode()
 	var err error
 	if i.layout, err = readLayout(&i.memory, symbols); err != nil {

@@ -133,7 +133,8 @@ func (s *scene) await(t testing.TB) []*profile.Frame {
 }
 
 func TestAStackIsWhatPythonItselfSees(t *testing.T) {
-	names := strings.Fields("loop sleep native callback generators coroutines expression recursion deep constructor größe fork stranger")
+	names := strings.Fields(`loop sleep native callback generators coroutines expression importing recursion deep constructor
+		größe fork stranger`)
 	eachPython(t, func(t *testing.T, python string) {
 		for _, name := range names {
 			for _, where := range []string{"main", "thread"} {

@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"commprof/collector/symbols"
+	"commprof/profile"
 )
 
 func TestStatusOfAProcessWithAnAwkwardName(t *testing.T) {
@@ -175,5 +178,20 @@ func TestBytesGoToTheFilesWhosePositionsMoved(t *testing.T) {
 	look(5000, 0, 0)
 	if want := map[string][2]uint64{"data": {70, 409}, "log": {0, 20}, ".": {5000, 0}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("%v", got)
+	}
+}
+
+func TestALineThatWasReadLateIsNotGivenAnothersCall(t *testing.T) {
+	numpy, mpi := &symbols.Object{}, &symbols.Object{}
+	sorting, barrier, brief := []*profile.Frame{{Line: 1}}, []*profile.Frame{{Line: 2}}, []*profile.Frame{{Line: 3}}
+	var s script
+	s.learn(sorting, numpy)
+	s.learn(barrier, mpi)
+	for _, c := range []struct {
+		read, want []*profile.Frame
+	}{{sorting, sorting}, {barrier, sorting}, {brief, brief}} {
+		if got := s.likelyCallers(c.read, numpy); got[0] != c.want[0] {
+			t.Errorf("line %d became line %d", c.read[0].Line, got[0].Line)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"commprof/collector/python"
+	"commprof/collector/symbols"
 	"commprof/profile"
 	"commprof/profile/reason"
 )
@@ -16,6 +17,26 @@ import (
 type script struct {
 	interpreter *python.Interpreter
 	isUnknown   bool
+
+	// As last seen while a native call was still under way: the module that a line had called, and the frames that had called a module.
+	called  map[*profile.Frame]*symbols.Object
+	callers map[*symbols.Object][]*profile.Frame
+}
+
+func (s *script) learn(frames []*profile.Frame, module *symbols.Object) {
+	const mostLines = 4096
+	if s.called == nil || len(s.called)+len(s.callers) > mostLines {
+		s.called, s.callers = map[*profile.Frame]*symbols.Object{}, map[*symbols.Object][]*profile.Frame{}
+	}
+	s.called[frames[0]], s.callers[module] = module, frames
+}
+
+// likelyCallers takes frames that were read after a call into a module had returned. They will not do if their line calls another.
+func (s *script) likelyCallers(frames []*profile.Frame, module *symbols.Object) []*profile.Frame {
+	if other := s.called[frames[0]]; other != nil && other != module && s.callers[module] != nil {
+		return s.callers[module]
+	}
+	return frames
 }
 
 // addScript puts Python's frames in the place of the interpreter's.
@@ -40,9 +61,15 @@ func (s *sampler) addScript(p *process, t *trail, m moment) {
 	if err != nil || len(frames) == 0 {
 		return
 	}
-	if m.at != 0 && end > 0 && (end == len(t.steps) || !p.stillShows(m, t.steps[max(0, end-2):end+1])) {
-		if sinceBoot()-m.at > moment {
-			return
+	switch own := &p.image.script; {
+	case end == 0:
+	case m.at == 0 || end < len(t.steps) && p.stillShows(m, t.steps[max(0, end-2):end+1]):
+		own.learn(frames, t.steps[end-1].native.Object)
+	case sinceBoot()-m.at > moment:
+		return
+	default:
+		if end < len(t.steps) {
+			frames = own.likelyCallers(frames, t.steps[end-1].native.Object)
 		}
 		t.kind.Inferred = len(frames)
 	}
@@ -79,10 +106,10 @@ func (s *sampler) interpreterOf(p *process, t *trail) *python.Interpreter {
 		return own.interpreter
 	}
 	place := t.steps[at].native
-	symbols, shift := place.Object.Python, s.addresses[at]-place.Address
-	loaded := python.Symbols{Runtime: symbols.Runtime + shift, CodeType: symbols.CodeType + shift, Minor: symbols.Minor}
-	if symbols.Version != 0 {
-		loaded.Version = symbols.Version + shift
+	inFile, shift := place.Object.Python, s.addresses[at]-place.Address
+	loaded := python.Symbols{Runtime: inFile.Runtime + shift, CodeType: inFile.CodeType + shift, Minor: inFile.Minor}
+	if inFile.Version != 0 {
+		loaded.Version = inFile.Version + shift
 	}
 	interpreter, err := python.Attach(&p.image.memory, loaded)
 	if own.interpreter, own.isUnknown = interpreter, errors.Is(err, python.ErrUnknownVersion); own.isUnknown {

@@ -39,7 +39,7 @@ func identityOf(file *unix.Stat_t) identity {
 	return identity{uint64(file.Dev), file.Ino, file.Size, file.Ctim.Nano()} //nolint:unconvert // it is narrower on some machines
 }
 
-var errReplaced = errors.New("it has been rebuilt or replaced")
+var errReplaced = errors.New("it has been rebuilt or replaced, or was in a container that has ended")
 
 // locate finds the file that was mapped. It returns a handle for it, which the caller closes.
 func (m Mapped) locate() (handle int, id identity, from origin, err error) {
@@ -56,7 +56,7 @@ func (m Mapped) locate() (handle int, id identity, from origin, err error) {
 	if m.IsProgram {
 		ways = append(ways, way{process + "/root", process + "/exe"}) // which outlasts its name
 	}
-	failure := errors.New("it is no longer there")
+	failure := errors.New("it has been deleted, or was in a container that has ended")
 	for _, way := range ways {
 		// A handle neither blocks on a pipe nor acts on a device.
 		if handle, err = unix.Open(way.path, unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {

@@ -133,6 +133,9 @@ func TestMixedLanguages(t *testing.T) {
 func TestPythonIsTracedToItsLines(t *testing.T) {
 	mpi := rig.OpenMPI() // Debian's mpi4py is built for it
 	report := profile(rig.NewShell(t, mpi.Environment...), mpi.Launch(2, "/usr/bin/python3", "-B", rig.App("script.py"))...)
+	if sites := sitesOf(report, "MPI_Barrier"); len(sites) != 1 || sites[0].Function != "mpi4py" {
+		t.Errorf("the barrier is called from %+v", sites)
+	}
 	want := rig.NewTraffic()
 	want.Calls = map[string]rig.Amount{
 		"MPI_Init_thread": {Count: 2}, "MPI_Sendrecv": {Count: 2, Bytes: 2468}, "MPI_Barrier": {Count: 2}, "MPI_Finalize": {Count: 2},

@@ -10,6 +10,7 @@ import time
 
 libc = ctypes.CDLL(None)
 LONG = 600
+IMPORT = {"function": "import"}
 
 
 def address(name):
@@ -31,7 +32,10 @@ def announce(result, thread=None):
     frames, frame = [], None if thread else sys._getframe(1)
     while frame:
         code = frame.f_code
-        frames.append({"function": getattr(code, "co_qualname", code.co_name), "file": code.co_filename, "line": frame.f_lineno})
+        if not code.co_filename.startswith("<frozen importlib."):
+            frames.append({"function": getattr(code, "co_qualname", code.co_name), "file": code.co_filename, "line": frame.f_lineno})
+        elif frames[-1] != IMPORT:
+            frames.append(IMPORT)
         frame = frame.f_back
     thread = thread or int(os.readlink("/proc/thread-self").split("/")[-1])
     symbols = {"Runtime": address("_PyRuntime"), "CodeType": address("PyCode_Type"), "Version": address("Py_Version")}
@@ -93,6 +97,15 @@ def expression():
             3,
         ])
     )
+
+
+def importing():
+    class Slow:
+        def find_spec(self, *_):
+            sleep()
+
+    sys.meta_path.insert(0, Slow())
+    __import__("absent")
 
 
 def recursion(depth=40):

@@ -66,6 +66,7 @@ func examples() []example {
 		of("load-imbalance", findings.Imbalance{Lag: lag, KnowsItsCPU: true, ExtraBytes: 3e6}),
 		of("load-imbalance", findings.Imbalance{Lag: several, Node: "n1"}, lammps),
 		of("load-imbalance", findings.Imbalance{Lag: lag, Function: "forces"}),
+		of("load-imbalance", findings.Imbalance{Lag: lag, Function: "libsort.so+0x2e2b90", Entry: "sort"}),
 		of("load-imbalance", findings.Imbalance{Lag: lag, ExtraSleep: 25}),
 		of("load-imbalance", findings.Imbalance{Lag: lag, ExtraSleep: 25, InChildren: 24}),
 		of("load-imbalance", findings.Imbalance{Lag: lag}, withGPUs),

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"slices"
+
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/internal/stats"
@@ -90,6 +92,9 @@ func siteValues(place summary.Place, call string) []document.Value {
 
 func siteSection(world *summary.World) document.Section {
 	run, table := world.RunCalls(), costTable(world, "Called from", "Call")
+	if !slices.ContainsFunc(run.Sites, func(site summary.Site) bool { return !site.IsInMPI4Py() }) {
+		return document.Section{} // it would repeat the table of calls
+	}
 	hasLines := false
 	for i, site := range document.First(run.Sites, document.MostRows) {
 		if i >= leastRows && stats.ShareOf(site.Seconds, run.Seconds) < slightShare {

@@ -36,6 +36,15 @@ func spotPlace(place samples.Place, library string, asker *samples.Line) string 
 	return document.Joined(", ", where, likely(asker.Inferred)+"from "+lineOf(asker.Place))
 }
 
+// spotPhrase is for a sentence: "forces (md.c:7)", or without a name "a function under sort (numpy, from run.py:7)".
+func spotPhrase(place samples.Place, entry, library string, asker *samples.Line) string {
+	name, where := short(place.Function), spotPlace(place, library, asker)
+	if entry != "" {
+		name = "a function under " + short(entry)
+	}
+	return name + document.OnlyIf(where != "", " ("+where+")")
+}
+
 // spotWhere gives the way into a function that has no name in the place of its library, after which it is named anyway.
 func spotWhere(spot samples.Hotspot) document.Value {
 	if spot.Entry != "" {

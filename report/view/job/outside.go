@@ -109,9 +109,9 @@ func coresInUse(report *summary.Report) string {
 // chiefHotspot says where a healthy job's computing went, as that is where any gain now lies.
 func chiefHotspot(report *summary.Report) string {
 	for _, spot := range document.First(report.Hotspots, 1) {
-		if where := spotPlace(spot.Place, spot.Library, spot.AskedBy); spot.Share >= 0.1 {
-			return fmt.Sprintf("About %s of its computing is in %s%s.", words.Percent(spot.Share), short(spot.Function),
-				document.OnlyIf(where != "", " ("+where+")"))
+		if spot.Share >= 0.1 {
+			return fmt.Sprintf("About %s of its computing is in %s.", words.Percent(spot.Share),
+				spotPhrase(spot.Place, spot.Entry, spot.Library, spot.AskedBy))
 		}
 	}
 	return ""

@@ -52,8 +52,7 @@ func balanceLine(report *summary.Report) string {
 }
 
 func causeName(cause *samples.Cause) string {
-	where := spotPlace(cause.Place, cause.Library, cause.AskedBy)
-	return short(cause.Function) + document.OnlyIf(where != "", " ("+where+")")
+	return spotPhrase(cause.Place, cause.Entry, cause.Library, cause.AskedBy)
 }
 
 func balanceSentences(i samples.Imbalance) string {
