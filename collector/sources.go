@@ -24,6 +24,8 @@ type Sources struct {
 	samples *samples.Source
 	copies  *symbols.Copies
 
+	hadStepOff bool
+
 	quickened, due time.Time
 	period         time.Duration
 }
@@ -66,6 +68,7 @@ func (s *Sources) Collect(ctx context.Context, round source.Round) (more bool, e
 	round.Steps = slices.Clone(round.Steps)
 	for i, step := range slices.Backward(round.Steps) {
 		round.Steps[i].Helper = step.Helper.Using(ctx, s.copies)
+		s.hadStepOff = s.hadStepOff || step.IsOff
 	}
 	keep := round.Keep
 	round.Keep = func(part source.Part) error {
@@ -92,7 +95,7 @@ func (s *Sources) pulses(now time.Time, latest profile.Step) *profile.Profile {
 	p := &profile.Profile{Pulses: s.ranks.Pulses(now, s.samples.ScriptLines())}
 	if outline, found := s.samples.Outline(); found {
 		p.Add(outline)
-		p.Steps = []profile.Step{{ID: latest.ID, Node: latest.Node, Start: latest.Start, WholeJob: latest.WholeJob}}
+		p.Steps = []profile.Step{{ID: latest.ID, Node: latest.Node, Start: latest.Start, WholeJob: latest.WholeJob && !s.hadStepOff}}
 	}
 	return p
 }

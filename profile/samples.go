@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"slices"
 )
 
 // Samples is the section that tells what all of a job's processes did, as seen from outside. Its times are the seconds of threads.
@@ -110,6 +111,12 @@ type StackKind struct {
 	Cut      Cut    `json:"cut,omitempty"`       // why the frames that were not inferred end before the outermost
 }
 
+// LacksCallers reports whether a stack with these frames ends early. One that has reached main is whole.
+func (k StackKind) LacksCallers(frames []Frame) bool {
+	isMain := func(frame Frame) bool { return frame.Function == "main" && frame.Module.Kind != ModuleScript }
+	return (k.Cut == CutFolded || k.Cut != "" && k.Inferred == 0) && !slices.ContainsFunc(frames, isMain)
+}
+
 // Cut says why a stack ends early.
 type Cut string
 
@@ -152,6 +159,20 @@ func (s Samples) FramesOf(stack SampledStack) []Frame {
 		frames = append(frames, s.Frames[index])
 	}
 	return frames
+}
+
+// SecondsPerSample is the time for which one sample stands, or 0 without any.
+func (s Samples) SecondsPerSample() float64 {
+	var samples, seconds float64
+	for _, watch := range s.Watches {
+		samples += float64(watch.Samples)
+	}
+	for _, stack := range s.Stacks {
+		if len(stack.Frames) > 0 && samples > 0 {
+			seconds += stack.Seconds
+		}
+	}
+	return seconds / max(1, samples)
 }
 
 // Bounds that merging keeps, however long the job and however many its nodes.

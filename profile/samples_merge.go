@@ -16,6 +16,7 @@ type Tally struct {
 	members  map[memberKey]*tallyMember
 	files    map[string]*File
 	stacks   map[stackKey]float64
+	listed   int // bytes in the stacks' lists of frames
 	frames   []Frame
 	indexes  map[Frame]int
 }
@@ -103,7 +104,9 @@ func (t *Tally) addList(kind StackKind, list FrameList, seconds float64) {
 	if t.stacks == nil {
 		t.stacks = map[stackKey]float64{}
 	}
+	before := len(t.stacks)
 	t.stacks[stackKey{kind, string(list)}] += seconds
+	t.listed += (len(t.stacks) - before) * len(list)
 }
 
 func addAll(sum, more Seconds) {
@@ -144,7 +147,9 @@ func (t *Tally) Add(s Samples) {
 
 // Compact folds what has grown far past the bounds, so that the memory stays within some multiple of them.
 func (t *Tally) Compact(multiple int) {
-	if len(t.stacks)+len(t.files)+len(t.programs)+len(t.frames)/8 > multiple*MostStacks || len(t.watches) > t.joined*2+MostStacks {
+	const mostListed = 2 * MostStacks * MostFrames // as folding needs each of them as a whole Frame
+	items := len(t.stacks) + len(t.files) + len(t.programs) + len(t.frames)/8
+	if items > multiple*MostStacks || t.listed > mostListed || len(t.watches) > t.joined*2+MostStacks {
 		sums := t.Samples()
 		*t = Tally{joined: len(sums.Watches)}
 		t.Add(sums)

@@ -15,6 +15,7 @@ type Watch struct {
 	End        time.Time `json:"end"`
 	IsPart     bool      `json:"part,omitempty"` // of one rank under its own commprof run, beside others
 	Method     Method    `json:"method"`
+	HasGPUs    bool      `json:"gpus,omitempty"`        // a process at work had been given some
 	Samples    uint64    `json:"samples"`               // of running and of waiting threads
 	PeakMemory uint64    `json:"peak_memory,omitempty"` // of all the processes at once
 	// Timeline has a series for each State, and those below. It starts at Origin, so that two can be summed without blurring.
@@ -125,6 +126,7 @@ func joinWatches(watches []Watch) (joined []Watch) {
 			sum.Method = watch.Method
 		}
 		sum.Samples, sum.PeakMemory = sum.Samples+watch.Samples, max(sum.PeakMemory, watch.PeakMemory)
+		sum.HasGPUs = sum.HasGPUs || watch.HasGPUs
 		joined[last] = sum.Within(WatchPoints)
 		joined[last].addTimeline(watch)
 	}
@@ -156,4 +158,20 @@ func (e watchEnds) areBefore(samples Samples) (isNew bool) {
 		}
 	}
 	return isNew
+}
+
+// Nodes are those that were watched.
+func (s Samples) Nodes() map[string]bool {
+	nodes := map[string]bool{}
+	for _, watch := range s.Watches {
+		nodes[watch.Node] = true
+	}
+	return nodes
+}
+
+// HasGPUs reports whether any of the job's processes had been given some.
+func (p *Profile) HasGPUs() bool {
+	samples, _ := Find[Samples](p)
+	return slices.ContainsFunc(samples.Watches, func(watch Watch) bool { return watch.HasGPUs }) ||
+		slices.ContainsFunc(p.Worlds, func(world *World) bool { return world.Uses.GPU })
 }

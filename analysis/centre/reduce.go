@@ -55,7 +55,8 @@ func Reduce(p *profile.Profile, report *summary.Report, rules Rules) (Record, er
 		record.TopFinding = report.Findings[0].ID
 	}
 	// This goes by what was measured. By the verdict, a killed job would count only if it did badly.
-	if len(report.Findings) > 0 || report.Ledger.CanBeJudged() && !report.Ledger.IsMostlyUnseen() {
+	// A loss outside MPI is in no finding, so its job would lower the share lost.
+	if len(report.Findings) > 0 || report.Ledger.CanBeJudged() && !report.Ledger.IsMostlyUnseen() && report.Outside == nil {
 		record.JudgedCoreSeconds = record.CoreSeconds
 	}
 	for _, loss := range record.Details.Losses {

@@ -44,10 +44,10 @@ type computing struct {
 
 func computingOf(input Input) computing {
 	s, _ := profile.Find[profile.Samples](input.Profile)
-	c := computing{seconds: map[function]float64{}, heaviest: map[function]profile.Frame{}}
-	lines, sampled, count := map[profile.Frame]float64{}, 0.0, 0.0
+	c := computing{seconds: map[function]float64{}, heaviest: map[function]profile.Frame{}, period: s.SecondsPerSample()}
+	lines := map[profile.Frame]float64{}
 	for _, stack := range s.Stacks {
-		if sampled += stack.Seconds; stack.State != profile.StateCompute {
+		if stack.State != profile.StateCompute {
 			continue
 		}
 		c.all += stack.Seconds
@@ -62,10 +62,6 @@ func computingOf(input Input) computing {
 			}
 		}
 	}
-	for _, watch := range s.Watches {
-		count += float64(watch.Samples)
-	}
-	c.period = sampled / max(1, count)
 	return c
 }
 

@@ -83,13 +83,13 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 		found.add(rule{id: Stalled, fault: true}, hung(job, p.Hangs))
 	} else if !report.UnseenMPI {
 		found.examineJob(job)
-		report.Outside = largestOutside(job)
+		report.Outside = largestOutside(job, p)
 	}
 	report.Findings = found.material(job)
 
 	// A part of a job cannot show that it is healthy.
 	isPart := !report.Complete && !report.Running || job.IsMostlyUnseen() || report.HasUnseen() ||
-		len(job.Runs) == 0 && job.Shares.Compute < 0.5 // it was little but its launch
+		len(job.Runs) == 0 && (job.Shares.Compute < 0.5 || job.IsLittleButLaunch() || p.HasGPUs())
 	switch efficient := useful >= settings.HealthyEfficiency*judged; {
 	case len(report.Findings) > 0:
 		report.Health = summary.Diagnosed

@@ -11,13 +11,9 @@ import (
 
 // largestOutside finds the largest loss outside MPI, if all of them together keep the job from being healthy.
 // A GPU job's cores are there to wait, and a suspension that no one saw may pass for any loss.
-func largestOutside(j *job) *summary.Outside {
-	launching := 0.5 // seconds that starting and ending a job's processes takes
-	if j.report.Job.ID != 0 {
-		launching = 2 // with Slurm's steps, and its counting in whole seconds
-	}
-	isExcused := func(world summary.World) bool { return world.Uses.GPU || world.Ledger.HasUnplacedStop() }
-	if !j.Sampled || j.Elapsed < 1.5*launching || slices.ContainsFunc(j.report.Worlds, isExcused) {
+func largestOutside(j *job, p *profile.Profile) *summary.Outside {
+	isExcused := func(world summary.World) bool { return world.Ledger.HasUnplacedStop() }
+	if !j.Sampled || j.IsLittleButLaunch() || p.HasGPUs() || slices.ContainsFunc(j.report.Worlds, isExcused) {
 		return nil
 	}
 	shares := j.Shares
@@ -31,7 +27,7 @@ func largestOutside(j *job) *summary.Outside {
 			losses = append(losses, summary.Outside{Cause: summary.SlowBLAS, Share: library.Share * shares.Compute})
 		}
 	}
-	all := -min(shares.Unused, stats.ShareOf(launching, j.Elapsed))
+	all := -min(shares.Unused, stats.ShareOf(j.Launching, j.Elapsed))
 	for _, loss := range losses {
 		all += loss.Share
 	}

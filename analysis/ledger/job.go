@@ -23,6 +23,8 @@ type Job struct {
 	Elapsed        float64 // without suspension, as are all times
 	SecondsWithMPI float64 // within Elapsed
 	MostBusyCores  float64 // that ranks kept in use at once
+	MostInUse      float64 // that any threads kept in use at once, if they were sampled
+	Launching      float64 // the seconds that it usually takes to start and end a job's processes
 	ThreadsPerCore float64
 	IdleSeconds    float64 // the core-seconds within Unused that had no rank at all
 	SerialSeconds  float64 // within Elapsed, in which a sampled job had work for only one of several cores
@@ -41,6 +43,9 @@ type Sight struct {
 // Of makes the account. Under Slurm its core time is what accounting says. Without, it is the elapsed time on MostBusyCores.
 func Of(p *profile.Profile, sight Sight) *Job {
 	j := &Job{ThreadsPerCore: 1, Elapsed: max(0, endOf(p).Sub(p.Job.Start)-Suspension(p)).Seconds(), sight: sight}
+	if j.Launching = 0.5; p.Job.ID != 0 {
+		j.Launching = 2 // with Slurm's steps, and its counting in whole seconds
+	}
 	for _, node := range p.Nodes {
 		j.ThreadsPerCore = max(j.ThreadsPerCore, float64(node.ThreadsPerCore))
 	}
@@ -49,7 +54,7 @@ func Of(p *profile.Profile, sight Sight) *Job {
 	}
 	j.sweep(p)
 	var c *course
-	if samples, _ := profile.Find[profile.Samples](p); len(samples.Watches) > 0 {
+	if samples, _ := profile.Find[profile.Samples](p); coverRanks(samples, p.Worlds) {
 		suspension := Suspension(p)
 		c = courseOf(p, samples.Watches, time.Duration(j.Elapsed*1e9)+suspension)
 		j.Elapsed = max(j.Elapsed, (c.length() - suspension).Seconds())
@@ -63,6 +68,21 @@ func Of(p *profile.Profile, sight Sight) *Job {
 		j.CoreSeconds = p.Job.CoreSeconds()
 	}
 	return j
+}
+
+// coverRanks reports whether nearly all ranks were on nodes that were watched. The others' sleep and I/O can only pass for computing.
+func coverRanks(samples profile.Samples, worlds []*profile.World) bool {
+	const mostUnwatched = 0.1
+	watched := samples.Nodes()
+	var all, unwatched float64
+	for _, world := range worlds {
+		for _, rank := range world.Ranks {
+			if all += rank.Run.Seconds(); !watched[rank.Node] {
+				unwatched += rank.Run.Seconds()
+			}
+		}
+	}
+	return len(watched) > 0 && unwatched <= mostUnwatched*all
 }
 
 // Hours turns some of the core-seconds that were held into their part of the job's core-hours.
@@ -120,19 +140,19 @@ func (j *Job) allocate(p *profile.Profile, c *course) (perThread float64) {
 	}
 	if p.Job.CPUs <= 0 {
 		j.scaleCores(min(1, threads/j.MostBusyCores))
-		j.MostBusyCores = threads
+		j.MostBusyCores, j.MostInUse = threads, threads
 		j.Held, j.HeldWithMPI = max(threads*j.Elapsed, j.MeasuredCoreSeconds()), threads*j.SecondsWithMPI
 		return 1
 	}
 
 	// A rank on a core holds all its hardware threads, unless there are more ranks than that allows.
-	// While a rank with a GPU waits, so do the CPUs that come with that.
+	// While a process with a GPU waits, so do the CPUs that come with that.
 	scale, perThread := float64(p.Job.CPUs)/j.MostBusyCores, max(1, float64(p.Job.CPUs)/threads)
-	if !slices.ContainsFunc(j.Runs, func(r *Run) bool { return r.world.Uses.GPU }) {
+	if !p.HasGPUs() {
 		scale, perThread = min(scale, j.ThreadsPerCore), min(perThread, j.ThreadsPerCore)
 	}
 	j.scaleCores(scale)
-	j.MostBusyCores *= scale
+	j.MostBusyCores, j.MostInUse = j.MostBusyCores*scale, threads*perThread
 	j.Held = max(p.Job.MeanCPUs(p.Job.Start, endOf(p))*j.Elapsed, j.HeldWithMPI, j.MeasuredCoreSeconds())
 	if p.AsOf.IsZero() {
 		j.Held = max(j.Held, p.Job.CoreSeconds())

@@ -28,13 +28,20 @@ func (j *Job) CanBeJudged() bool {
 	return !j.sight.UnseenMPI && judged > 0 && judged >= j.RunCoreSeconds()/2
 }
 
+// longestLaunch is the seconds that starting a job and its steps may take, on a busy node.
+const longestLaunch = 5
+
+// IsLittleButLaunch reports whether starting and ending took most of the job's time.
+func (j *Job) IsLittleButLaunch() bool {
+	return j.Elapsed < 1.5*j.Launching
+}
+
 // IsMostlyUnseen keeps a job from being called healthy on the strength of a small part of it. Without samples, only MPI programs are seen.
 func (j *Job) IsMostlyUnseen() bool {
-	const launching = 5 // seconds that starting a job and its steps may take
 	if j.Sampled {
-		return j.Shares.Unknown > 0.5 && (len(j.Runs) == 0 || j.Shares.Unknown*j.Elapsed >= launching)
+		return j.Shares.Unknown > 0.5 && (len(j.Runs) == 0 || j.Shares.Unknown*j.Elapsed >= longestLaunch)
 	}
-	return len(j.Runs) > 0 && j.Elapsed-j.SecondsWithMPI >= max(launching, j.SecondsWithMPI)
+	return len(j.Runs) > 0 && j.Elapsed-j.SecondsWithMPI >= max(longestLaunch, j.SecondsWithMPI)
 }
 
 // HasEarlyDeath reports whether a rank was killed well before the run's end. It then had less time to work, which is no imbalance.

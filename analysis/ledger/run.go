@@ -131,13 +131,16 @@ func RankTimeOf(ranks []profile.Rank, cells []Cell) (t RankTime) {
 
 // overlap turns the cells' seconds into the ranks'. Calls sum all threads, and a rank's time does not.
 func (t RankTime) overlap(cells []Cell) float64 {
-	var all float64
+	return stats.ShareOf(t.MPISeconds, callSeconds(cells))
+}
+
+func callSeconds(cells []Cell) (all float64) {
 	for _, cell := range cells {
 		if cell.Family != profile.FamilyLifecycle {
 			all += cell.Time.Seconds()
 		}
 	}
-	return stats.ShareOf(t.MPISeconds, all)
+	return all
 }
 
 // FamilySeconds is the part of MPISeconds in each family of calls.

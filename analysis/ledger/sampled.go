@@ -17,21 +17,24 @@ import (
 func (j *Job) divideSampled(p *profile.Profile, c *course, perThread float64) {
 	var exact Buckets
 	var inRuns series
+	var inCalls float64 // of all threads, of which several may be in MPI at once
 	skews := p.Skews()
 	for _, r := range j.Runs {
 		exact.Add(r.rankBuckets(), 1)
 		from := r.start(skews)
 		c.spread(&inRuns, from, from.Add(r.life+r.stopped), r.ranks()*r.life.Seconds())
 		c.addUnseen(r, from)
+		inCalls += max(r.MPISeconds, r.WaitSeconds, callSeconds(r.Cells))
 	}
-	j.agree(p, c, exact, &inRuns)
+	c.addUnfollowed(exact, &inRuns)
+	j.agree(p, c, exact, inCalls, &inRuns)
 
 	cores, unknown := j.capacity(p, c)
 	timeline := &Timeline{StepSeconds: c.step.Seconds(), Seconds: c.length().Seconds()}
 	var all, over Buckets
 	for i := range coursePoints {
 		wanted := over
-		wanted.Add(c.bucketsAt(i, exact), perThread)
+		wanted.Add(c.bucketsAt(i, exact, inCalls), perThread)
 		var step Buckets
 		step, over = fill(wanted, cores[i], unknown[i])
 		all.Add(step, 1)
@@ -93,8 +96,31 @@ func (c *course) addUnseen(r *Run, from time.Time) {
 	}
 }
 
+// addUnfollowed does the same for ranks on a watched node that were never found, like those of a step that was over in a moment.
+func (c *course) addUnfollowed(exact Buckets, inRuns *series) {
+	const least = 0.1 // of the ranks' time; less may be the blur of the steps
+	inMPI := exact.MPI() + exact.IO
+	ofRanks := exact.Compute + inMPI + exact.MPIStartup
+	var lacking series
+	missing := ofRanks
+	for i := range coursePoints {
+		seen := (c.late[i] + c.stopped[i]) / c.step.Seconds() * inRuns[i]
+		for _, state := range profile.States() {
+			seen += c.states[state][i]
+		}
+		if lacking[i] = max(0, inRuns[i]-seen); inRuns[i] > 0 {
+			missing -= seen
+		}
+	}
+	for i := 0; i < coursePoints && missing > least*ofRanks; i++ {
+		share := missing / ofRanks * stats.ShareOf(lacking[i], lacking.sum())
+		c.states[profile.StateCompute][i] += share * exact.Compute
+		c.states[profile.StateMPI][i] += share * inMPI
+	}
+}
+
 // agree moves seconds between the states until those of MPI are the probe's.
-func (j *Job) agree(p *profile.Profile, c *course, exact Buckets, inRuns *series) {
+func (j *Job) agree(p *profile.Profile, c *course, exact Buckets, inCalls float64, inRuns *series) {
 	mpi, startup, queued := c.states[profile.StateMPI], c.states[profile.StateMPIStartup], c.states[profile.StateQueued]
 	compute, asleep, io := c.states[profile.StateCompute], c.states[profile.StateAsleep], c.states[profile.StateIO]
 	sawAll := len(j.Runs) > 0 && !j.sight.UnseenMPI && len(p.Partial) == 0 &&
@@ -104,7 +130,7 @@ func (j *Job) agree(p *profile.Profile, c *course, exact Buckets, inRuns *series
 	missing := exact.MPI() + exact.IO - mpi.sum()
 	switch isCrowded := p.Job.CPUs > 0 && j.mostRanks > float64(p.Job.CPUs); {
 	case missing < 0 && sawAll:
-		move(-missing, inRuns, compute, mpi)
+		move(mpi.sum()-inCalls, inRuns, compute, mpi)
 	case !c.hasSpins:
 		move(missing, inRuns, mpi, compute, queued)
 	case isCrowded:
@@ -161,11 +187,11 @@ func move(seconds float64, limit, to *series, from ...*series) float64 {
 }
 
 // bucketsAt divides a step's time in MPI as the probe divides the job's.
-func (c *course) bucketsAt(i int, exact Buckets) Buckets {
+func (c *course) bucketsAt(i int, exact Buckets, inCalls float64) Buckets {
 	at := func(state profile.State) float64 { return c.states[state][i] }
-	inCalls := exact.MPI() + exact.IO
 	measured := at(profile.StateMPI) * min(1, stats.ShareOf(inCalls, c.states[profile.StateMPI].sum()))
-	wait, io := measured*stats.ShareOf(exact.MPIWait, inCalls), measured*stats.ShareOf(exact.IO, inCalls)
+	ofRanks := exact.MPI() + exact.IO
+	wait, io := measured*stats.ShareOf(exact.MPIWait, ofRanks), measured*stats.ShareOf(exact.IO, ofRanks)
 	return Buckets{
 		Compute: at(profile.StateCompute), MPIWait: wait, MPITransfer: max(0, at(profile.StateMPI)-wait-io),
 		MPIStartup: at(profile.StateMPIStartup), ThreadWait: at(profile.StateThreadWait), IO: at(profile.StateIO) + io,

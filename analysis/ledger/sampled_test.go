@@ -108,6 +108,21 @@ func TestSamplesFillTheCores(t *testing.T) {
 		"the probe stands in for it": {
 			job: watched(jobOf(2, 10), stretch{5, 10, threads{"compute": 1.6, "mpi": 0.4}}), want: ledger.Buckets{Compute: 16, MPIWait: 4},
 		},
+		"ranks that were never found": {
+			job: watched(jobOf(2, 10), steadily(threads{})), want: ledger.Buckets{Compute: 16, MPIWait: 4},
+		},
+		"several threads of a rank in MPI": {
+			job: changed(watched(jobOf(4, 10), steadily(threads{"compute": 2.8, "mpi": 1.2})),
+				func(p *profile.Profile) { p.Worlds[0].Cells = []profile.Cell{cell("MPI_Barrier", "f", "", 12)} }),
+			want: ledger.Buckets{Compute: 28, MPIWait: 12},
+		},
+		"a GPU's CPUs come with it": {
+			job: changed(watched(withoutMPI(8, 10), steadily(threads{"compute": 1})), func(p *profile.Profile) {
+				samples, _ := profile.Find[profile.Samples](p)
+				samples.Watches[0].HasGPUs = true
+			}),
+			want: ledger.Buckets{Compute: 80},
+		},
 		"a sampler that was held up": {
 			job: watched(jobOf(8, 10), stretch{0, 4, threads{"compute": 1.6, "mpi": 0.4, "late": 1}},
 				stretch{4, 10, threads{"compute": 1.6, "mpi": 0.4}}),
@@ -158,5 +173,18 @@ func TestWhateverWasSampledTheSharesAndTheChartAgree(t *testing.T) {
 			math.Abs(job.Shares.Sum()-1) > 1e-9 {
 			t.Fatalf("%+v of %+v:\n%s", job.Shares, stretches, difference)
 		}
+	}
+}
+
+func TestThreadsWithoutMPIKeepCoresInUse(t *testing.T) {
+	if got := ledger.Of(watched(withoutMPI(64, 10), steadily(map[string]float64{"compute": 16})), ledger.Sight{}).MostInUse; got != 16 {
+		t.Errorf("%g cores were in use", got)
+	}
+}
+
+func TestAFewNodesSamplesDoNotSpeakForAll(t *testing.T) {
+	p := watched(jobOf(2, 10), steadily(map[string]float64{"compute": 0.8, "mpi": 0.2}))
+	if p.Worlds[0].Ranks[1].Node = "older"; ledger.Of(p, ledger.Sight{}).Sampled {
+		t.Error("it counts as sampled")
 	}
 }

@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -35,7 +36,7 @@ func teamsOf(s profile.Samples, stacks []stack) []*team {
 		byProgram[m.Program] = append(byProgram[m.Program], m)
 	}
 	var teams []*team
-	perSample := secondsPerSample(s)
+	perSample := cmp.Or(s.SecondsPerSample(), kernelTick)
 	for _, program := range s.Programs {
 		if members := peersAmong(byProgram[program.Name]); len(members) > 1 && program.Name != "" {
 			t := &team{program: program.Name, members: members, frames: s.Frames, perSample: perSample}
@@ -53,22 +54,6 @@ func teamOf(teams []*team, program string) *team {
 		return teams[at]
 	}
 	return nil
-}
-
-func secondsPerSample(s profile.Samples) float64 {
-	var samples, seconds float64
-	for _, watch := range s.Watches {
-		samples += float64(watch.Samples)
-	}
-	for _, stack := range s.Stacks {
-		if len(stack.Frames) > 0 {
-			seconds += stack.Seconds
-		}
-	}
-	if samples == 0 || seconds == 0 {
-		return kernelTick
-	}
-	return seconds / samples
 }
 
 func memberOf(of *profile.Member) member {

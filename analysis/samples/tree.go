@@ -27,11 +27,11 @@ const (
 	MissingSample  Missing = "sample"  // time that no sample fell in
 )
 
-// leastBranch is the share of all the time below which a branch is pruned.
-const leastBranch = 0.002
+// LeastBranch is the share of all the time below which a branch is pruned.
+const LeastBranch = 0.002
 
 func treeOf(stacks []stack) []Node {
-	least := leastBranch * secondsOf(stacks, anyStack)
+	least := LeastBranch * secondsOf(stacks, anyStack)
 	var roots []Node
 	for _, program := range groupBy(stacks, func(s stack) (string, bool) { return s.Program, true }) {
 		if program.seconds < least {
@@ -55,7 +55,7 @@ func treeOf(stacks []stack) []Node {
 	return roots
 }
 
-// withoutStart drops the frames that start every program and thread. A stack that reached those, or main, is whole.
+// withoutStart drops the frames that start every program and thread.
 func withoutStart(s stack) stack {
 	for len(s.frames) > 1 {
 		last, called := s.frames[len(s.frames)-1], s.frames[len(s.frames)-2]
@@ -65,9 +65,6 @@ func withoutStart(s stack) stack {
 			break
 		}
 		s.frames, s.Inferred = s.frames[:len(s.frames)-1], max(0, s.Inferred-1)
-	}
-	if len(s.frames) > 0 && s.frames[len(s.frames)-1].Function == "main" {
-		s.Cut = ""
 	}
 	return s
 }
@@ -95,7 +92,7 @@ func missingOf(s stack) Missing {
 	switch {
 	case len(s.frames) == 0:
 		return MissingSample
-	case s.Cut == profile.CutFolded, s.Cut != "" && s.Inferred == 0:
+	case s.LacksCallers(s.frames):
 		return MissingCallers
 	}
 	return ""

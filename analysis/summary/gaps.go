@@ -55,9 +55,15 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 	for _, world := range p.Worlds {
 		ofRanks, blind = append(ofRanks, rankGaps(p, world)...), append(blind, blindSpots(world)...)
 	}
-	if slices.ContainsFunc(samples.Watches, func(watch profile.Watch) bool { return watch.Method != profile.Unsampled }) {
+	unwatched := unwatchedNodes(p, samples)
+	hasSamples := func(watch profile.Watch) bool { return watch.Method != profile.Unsampled }
+	if slices.ContainsFunc(samples.Watches, hasSamples) && len(unwatched) == 0 {
 		blind = slices.DeleteFunc(blind, func(gap profile.Gap) bool { return gap.Reason == reason.OpenMP })
 	}
+	if p.HasGPUs() {
+		blind = append(blind, profile.Gap{Reason: reason.GPU})
+	}
+	blind = append(blind, unwatched...)
 	shares := moduleShares(samples)
 	for _, gap := range p.Gaps {
 		switch {
@@ -83,6 +89,24 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 		blind = nil
 	}
 	return slices.Concat(grave, unprofiledSteps(p), blind, aboutSamples)
+}
+
+// unwatchedNodes names those that had ranks and no samples, in a job of which other nodes had some.
+func unwatchedNodes(p *profile.Profile, samples profile.Samples) []profile.Gap {
+	var nodes []string
+	seen := samples.Nodes()
+	for _, world := range p.Worlds {
+		for _, rank := range world.Ranks {
+			if !seen[rank.Node] {
+				nodes, seen[rank.Node] = append(nodes, rank.Node), true
+			}
+		}
+	}
+	if len(samples.Watches) == 0 || len(nodes) == 0 {
+		return nil
+	}
+	named := nodes[:min(len(nodes), longestList)]
+	return []profile.Gap{{Reason: reason.NodesUnsampled, Node: strings.Join(named, ", "), More: len(nodes) - len(named)}}
 }
 
 // moduleShares gives, by path, the share of the sampled time for which each file of code was on the stack.

@@ -1,13 +1,15 @@
 package samples
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"commprof/probe/segment"
 )
 
 // process is one of the job's, or a slurmstepd, which is followed only for its children.
@@ -191,17 +193,21 @@ func (p *process) countTeam() (team int) {
 }
 
 // number tells a working process from the others of its program: by the rank that PyTorch's launcher gave it, or the first free place.
+// Its environment also says whether it has GPUs.
 func (s *sampler) number(p *process) {
-	const mostBytes, mostRanks = 1 << 20, 1 << 24
+	const mostBytes, rankBits = 1 << 20, 24
 	books := p.image.account
-	if p.image.isOwn && books.rank == unnumbered {
-		environment := append([]byte{0}, p.folder.readAll("environ", mostBytes)...)
-		if _, rest, found := bytes.Cut(environment, []byte("\x00RANK=")); found {
-			value, _, _ := bytes.Cut(rest, []byte{0})
-			if rank := numberAfter(value, ""); rank < mostRanks {
-				books.rank = int(rank)
-			}
+	if p.image.isOwn {
+		environment := "\x00" + string(p.folder.readAll("environ", mostBytes))
+		valueOf := func(name string) string {
+			_, rest, _ := strings.Cut(environment, "\x00"+name+"=")
+			value, _, _ := strings.Cut(rest, "\x00")
+			return value
 		}
+		if rank, err := strconv.ParseUint(valueOf("RANK"), 10, rankBits); err == nil && books.rank == unnumbered {
+			books.rank = int(rank)
+		}
+		s.book.watch.HasGPUs = s.book.watch.HasGPUs || segment.HasGPUs(valueOf)
 	}
 	taken := map[int]bool{}
 	for _, other := range s.processes {

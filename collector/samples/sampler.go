@@ -121,6 +121,9 @@ func (s *sampler) look(asked request, isLate bool) overview {
 	s.adopt()
 	s.readAll()
 	for id, rank := range asked.ranks {
+		if s.isLocal {
+			s.follow(id, nil, false) // srun has its ranks started by a daemon
+		}
 		if p := s.byID[id]; p != nil && !p.isRoot && rank >= 0 {
 			p.image.account.rank, p.image.account.isRank = rank, true
 		}

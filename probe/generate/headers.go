@@ -30,7 +30,10 @@ func layoutHeader() string {
 	var out strings.Builder
 	out.WriteString(banner(source) + structsPreamble)
 	writeConstants(&out, source)
-	define(&out, map[string]any{"PROBE_NAME": preload.ProbeName, "OTHER_RUNTIMES": reason.OtherRuntimes})
+	define(&out, map[string]any{
+		"PROBE_NAME": preload.ProbeName, "OTHER_RUNTIMES": reason.OtherRuntimes,
+		"GPU_VARIABLES": segment.GPUVariables, "NO_GPUS": segment.NoGPUs,
+	})
 	writeStruct(&out, reflect.TypeFor[segment.Layout](), map[reflect.Type]bool{})
 	return out.String()
 }

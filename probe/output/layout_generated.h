@@ -109,6 +109,8 @@
 #define USES_WORLD 64
 #define VERSION 1
 #define WORLD_VARIABLE "COMMPROF_WORLD"
+#define GPU_VARIABLES "SLURM_JOB_GPUS SLURM_STEP_GPUS CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES ZE_AFFINITY_MASK"
+#define NO_GPUS "NoDevFiles -1"
 #define OTHER_RUNTIMES "ch-run chroot docker enroot podman podman-hpc sarus shifter udocker"
 #define PROBE_NAME "libcommprof.so"
 

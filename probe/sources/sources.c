@@ -51,12 +51,11 @@ static bool wait_for_lock(void) {
     return true;
 }
 
-// Slurm sets the vendors' variables to these values for a job without GPUs.
 static bool has_gpus(void) {
-    const char *names = "SLURM_JOB_GPUS SLURM_STEP_GPUS CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES ZE_AFFINITY_MASK";
+    const char *names = GPU_VARIABLES;
     for (char name[32]; next_item(&names, " ", name, sizeof name);) {
         const char *value = environment_value(name);
-        if (value && value[0] && !same(value, "NoDevFiles") && !same(value, "-1")) {
+        if (value && value[0] && !list_has(NO_GPUS, value)) {
             return true;
         }
     }

@@ -120,6 +120,7 @@ var (
 	TooManyToSample   = beside("too_many_to_sample").About(Samples)
 	CodeUnreadable    = beside("code_unreadable").About(Samples) // Name, which is its path; Detail
 	PythonUnknown     = beside("python_unknown").About(Samples)  // Detail
+	NodesUnsampled    = beside("nodes_unsampled").About(Samples) // Node; More
 	SamplerStuck      = beside("sampler_stuck").About(Samples)   // Node
 )
 

@@ -64,8 +64,7 @@ func (t *tree) locationsOf(stack profile.SampledStack, frames []profile.Frame) (
 			locations, places = append(locations, t.location(places...)), nil
 		}
 	}
-	if isWhole := stack.Cut == "" || stack.Inferred > 0 && stack.Cut != profile.CutFolded ||
-		slices.ContainsFunc(frames, func(frame profile.Frame) bool { return frame.Function == "main" }); !isWhole {
+	if stack.LacksCallers(frames) {
 		locations = append(locations, t.location(summary.Place{Function: "(callers not known)"}))
 	}
 	return locations

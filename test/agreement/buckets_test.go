@@ -213,7 +213,7 @@ func TestAJobWithoutMPIReachesTheCentre(t *testing.T) {
 	s.checkCentre()
 	summed := s.summed()
 	s.checkTime("the summary", summed.Time)
-	near(t, "the time that was judged", summed.Total.JudgedCoreHours*3600, 800)
+	near(t, "the time that was judged", summed.Total.JudgedCoreHours*3600, 0) // as its loss is in no finding
 	shown, err := overview.Render(summed, report.Text, 0, "")
 	check(t, err)
 	rig.CheckContains(t, strings.Join(strings.Fields(string(shown)), " "), "Threads waiting 19%", "1 100% 19% 12% 6.0% 3.0%")

@@ -84,9 +84,9 @@ func (j job) checkPrints(want string) {
 func (j job) checkUnseen(phrases ...string) {
 	j.t.Helper()
 	report := j.report()
-	// A program that lasts long enough is also named, beside the cause. One that does not may have had a sample, and lost its names.
-	causes := slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap reasons.NotMeasured) bool {
-		return strings.Contains(gap.Why, "had an MPI library loaded") || gap.Unseen == ""
+	// A program that lasts long enough is also named, beside the cause.
+	causes := slices.DeleteFunc(rig.BesideSamples(report), func(gap reasons.NotMeasured) bool {
+		return strings.Contains(gap.Why, "had an MPI library loaded")
 	})
 	if len(report.Worlds) != 0 || len(causes) != 1 {
 		j.t.Errorf("%d worlds, and %+v", len(report.Worlds), report.NotMeasured)

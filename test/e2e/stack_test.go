@@ -112,7 +112,7 @@ func idleCores(c cluster) {
 	j := c.submit(ownCores, onePerNode("--cpus-per-task=8")...)
 	finding := findingOf(j.report(), "idle-cores")
 	rig.CheckContains(c.t, finding.Text+" "+finding.Paste, "held 16 CPUs", "#SBATCH --ntasks=2 --cpus-per-task=1")
-	rig.CheckContains(c.t, j.mail().subject, "to idle cores")
+	rig.CheckContains(c.t, j.mail().parts["text/plain"], "1. Idle cores")
 	if twin := c.submit(finding.Paste+"\n"+ownCores, flag, "--nodes=2").report(); findingOf(twin, "idle-cores").ID != "" ||
 		twin.Job.CPUs != 2 {
 		c.t.Errorf("with the advice: %d CPUs, %+v", twin.Job.CPUs, twin.Findings)

@@ -36,7 +36,7 @@ func awkwardPrograms(shell rig.Shell) map[string]program {
 		"leaves its folder": {[][]string{solver, {"wanderer", rig.App("wanderer.c")}}, "srun ./wanderer", barriers(2),
 			[]string{"solver.c:", "solver_solve"}},
 		"waits in short threads": {[][]string{{"relay", "-pthread", rig.App("relay.c")}}, "srun ./relay >/dev/null", barriers(600),
-			[]string{" lost ", "relay.c:"}},
+			[]string{"% lost", "relay.c:"}},
 		"gets new requests": {[][]string{{"restarts", rig.App("restarts.c")}}, "srun -N1 ./restarts >/dev/null",
 			map[string]rig.Amount{"MPI_Start": {Count: 10, Bytes: 1000000}, "MPI_Startall": {Count: 10, Bytes: 1999970}},
 			[]string{"3.00 MB in 30 point-to-point messages"}},

@@ -155,7 +155,7 @@ func TestAnExcludedProgramIsToldOnce(t *testing.T) {
 	shell := rig.NewShell(t, mpi.Environment...)
 	mpi.Build(shell, "legacy", rig.App("ring.c"), shell.Write("linger.c", lingers))
 	_, report := shell.With("COMMPROF_CONFIG=" + shell.Write("site.toml", "[probe]\nexclude = ['legacy']\n")).Profile("./legacy")
-	if checkUnseen(t, report, "exclusion list"); len(report.NotMeasured) != 1 {
+	if checkUnseen(t, report, "exclusion list"); len(rig.BesideSamples(report)) != 1 {
 		t.Errorf("%+v", report.NotMeasured)
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"commprof/profile/reason"
 	"commprof/report/view/job"
+	"commprof/report/view/reasons"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -108,6 +111,15 @@ func CheckExact(t testing.TB, report Report, want Traffic) {
 	if !report.Complete {
 		t.Errorf("the report is incomplete: %+v", report.NotMeasured)
 	}
+}
+
+// BesideSamples leaves out of what was not measured all that depends on where a sample fell, or on the kernel's rules for users.
+func BesideSamples(report Report) []reasons.NotMeasured {
+	return slices.DeleteFunc(slices.Clone(report.NotMeasured), func(gap reasons.NotMeasured) bool {
+		return slices.ContainsFunc([]reason.Reason{
+			reason.CodeUnreadable, reason.ProcessHidden, reason.WaitsHidden, reason.KernelUnsampled, reason.SamplingForbidden,
+		}, func(why reason.Reason) bool { return why.Code == gap.Reason })
+	})
 }
 
 // CheckExplains fails unless one entry of not_measured holds all the phrases.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"commprof/analysis/ledger"
+	"commprof/analysis/samples"
 	"commprof/profile"
 	"commprof/test/rig"
 )
@@ -54,7 +55,8 @@ func TestACorruptProgramCostsOnlyItsNames(t *testing.T) {
 	shell.Write("corrupt", string(content))
 	check(t, shell, func(v *verdict) {
 		v.shares(ledger.Buckets{Compute: 1})
-		v.want(v.hasGap("code_unreadable") && strings.HasSuffix(v.Hotspots[0].Module, "corrupt"), "%+v and %+v", v.NotMeasured, v.Hotspots)
+		hottest := first(v.Hotspots, func(samples.Hotspot) bool { return true })
+		v.want(v.hasGap("code_unreadable") && strings.HasSuffix(hottest.Module, "corrupt"), "%+v and %+v", v.NotMeasured, v.Hotspots)
 	}, "./corrupt", "second")
 }
 

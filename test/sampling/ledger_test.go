@@ -105,7 +105,8 @@ func TestThreadsQueueForTooFewCores(t *testing.T) {
 func TestALibraryIsChargedToTheLineThatAsked(t *testing.T) {
 	check(t, build(t, "gcc"), func(v *verdict) {
 		library := first(v.Libraries, func(samples.Library) bool { return true })
-		if v.want(strings.Contains(library.Module, "libm.") && library.Share > 0.8, "%+v", library); len(v.problems) == 0 {
+		v.want(strings.Contains(library.Module, "libm.") && library.Share > 0.8 && len(library.AskedBy) > 0, "%+v", library)
+		if v.want(len(v.Hotspots) > 0 && v.Hotspots[0].AskedBy != nil, "%+v", v.Hotspots); len(v.problems) == 0 {
 			v.isAt("the library's caller", library.AskedBy[0].Place, scenes, "library")
 			v.isAt("the hot spot's", v.Hotspots[0].AskedBy.Place, scenes, "library")
 		}
@@ -224,4 +225,12 @@ func TestMPIIOIsIO(t *testing.T) {
 	if calls := report.IO.MPI; calls == nil || *calls.BytesRead != bytes || calls.BytesWritten != bytes || report.Time.Shares.IO == 0 {
 		t.Errorf("%+v, and %+v", calls, report.Time.Shares)
 	}
+}
+
+func TestAJobWithGPUsIsNotBlamedForItsCPUs(t *testing.T) {
+	shell := build(t, "gcc")
+	check(t, shell.With("CUDA_VISIBLE_DEVICES=0"), func(v *verdict) {
+		v.want(v.hasGap("gpu") && v.Health == summary.Unknown, "it is %s, with %+v", v.Health, v.NotMeasured)
+		v.says(shell, "its work on GPUs was not measured")
+	}, "./known", "sleepy")
 }

@@ -8,7 +8,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+
+	"github.com/prometheus/procfs"
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/samples"
@@ -125,17 +128,19 @@ func checkWith(t *testing.T, shell rig.Shell, wrapper []string, judge func(*verd
 		if wrapper == nil {
 			wrapper = []string{rig.Commprof()}
 		}
+		before := othersSeconds(t)
 		result := shell.Run(slices.Concat(wrapper, []string{"run", "-o", "out", "--"}, command)...)
+		taken := othersSeconds(t) - before
 		v := &verdict{Report: shell.Report("out"), t: t, output: result.Stdout}
 		if sum := v.Time.Shares.Sum(); math.Abs(sum-1) > 1e-6 || !v.Time.Sampled {
 			t.Fatalf("the shares sum to %g: %+v\n%s", sum, v.Time, result.Stderr)
 		}
 		judge(v)
 		t.Logf("%+.3v\n%s", v.Time.Shares, strings.Join(v.problems, "\n"))
-		switch queued := v.Time.Shares.Queued; {
+		switch {
 		case len(v.problems) == 0:
 			return
-		case queued > tolerance && !strings.Contains(t.Name(), "Queue"):
+		case taken > tolerance*v.Time.CoreSeconds && v.Time.Shares.Queued > tolerance:
 			if disturbed++; disturbed == mostDisturbed {
 				t.Skipf("other work on this machine took the CPUs in %d runs", disturbed)
 			}
@@ -145,4 +150,16 @@ func checkWith(t *testing.T, shell rig.Shell, wrapper []string, judge func(*verd
 			}
 		}
 	}
+}
+
+// othersSeconds is the CPU time that has gone to anything but this test's commands, a hypervisor included.
+func othersSeconds(t *testing.T) float64 {
+	system, err := procfs.NewDefaultFS()
+	rig.Check(t, err)
+	stat, err := system.Stat()
+	rig.Check(t, err)
+	var own syscall.Rusage
+	rig.Check(t, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &own))
+	all := stat.CPUTotal
+	return all.User + all.Nice + all.System + all.IRQ + all.SoftIRQ + all.Steal - float64(own.Utime.Nano()+own.Stime.Nano())/1e9
 }

@@ -119,7 +119,7 @@ func deepestWide(branches []branch, all float64) (deepest int) {
 
 // flameSection is empty if no sample has a frame, as the table of programs then says as much.
 func flameSection(tree []samples.Node) document.Section {
-	const mostBoxes, mostLevels, slightest = 800, 40, 0.002 // so that it suits a mail, and a page of the PDF
+	const mostBoxes, mostLevels = 800, 40 // so that it suits a mail, and a page of the PDF
 	roots, all, hasFrames := document.Each(tree, branchOf), 0.0, false
 	for _, root := range tree {
 		all += root.Seconds
@@ -132,7 +132,7 @@ func flameSection(tree []samples.Node) document.Section {
 	for _, part := range PartsOf(ledger.Time{Sampled: true}) {
 		labels[part.Role] = part.Label
 	}
-	shown, least := fitted(roots, slightest*all, mostBoxes, mostLevels)
+	shown, least := fitted(roots, samples.LeastBranch*all, mostBoxes, mostLevels)
 	flame := document.Flame{
 		Name:    "The " + words.Time(all) + " of all threads, without branches under " + words.Percent(least/all),
 		Outline: outlineOf(roots, all, labels),

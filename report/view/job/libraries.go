@@ -53,7 +53,7 @@ func librarySection(report *summary.Report) document.Section {
 // libraryName is for within a sentence. MPI's compute time is that of its threads and of such calls as MPI_Wtime.
 func libraryName(name string) string {
 	return cmp.Or(map[string]string{
-		"BLAS": "an unknown BLAS", "reference BLAS": "the reference BLAS", "C library": "the C library", "MPI": "the MPI library",
+		"BLAS": "an unknown BLAS", profile.ReferenceBLAS: "the reference BLAS", "C library": "the C library", "MPI": "the MPI library",
 	}[name], short(name))
 }
 

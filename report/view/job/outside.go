@@ -102,8 +102,8 @@ func serialTime(report *summary.Report) string {
 }
 
 func coresInUse(report *summary.Report) string {
-	return document.OnlyIf(report.Ledger.MostBusyCores < 0.75*float64(report.Job.CPUs),
-		fmt.Sprintf("It used no more than %.0f of its %s at once.", report.Ledger.MostBusyCores, words.Counted(report.Job.CPUs, "CPU")))
+	return document.OnlyIf(report.Ledger.MostInUse < 0.75*float64(report.Job.CPUs),
+		fmt.Sprintf("It used no more than %.0f of its %s at once.", report.Ledger.MostInUse, words.Counted(report.Job.CPUs, "CPU")))
 }
 
 // chiefHotspot says where a healthy job's computing went, as that is where any gain now lies.

@@ -3,10 +3,13 @@ package job
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"commprof/analysis/ledger"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
+	"commprof/profile"
+	"commprof/profile/reason"
 	"commprof/report/document"
 	"commprof/report/view/advice"
 )
@@ -21,9 +24,7 @@ func frontOf(report *summary.Report, e edition) document.Front {
 	if e.advises {
 		front.Findings = frontFindings(report)
 	}
-	if len(report.Worlds) > 0 || report.Time.Sampled {
-		front.Split = jobSplit(report)
-	}
+	front.Split = jobSplit(report)
 	if len(report.Worlds) == 0 && (!report.Time.Sampled || report.UnseenMPI) {
 		front.Verdict, front.Lead = subjectName(report)+" has no MPI profile", "No MPI calls were seen."
 		if report.UnseenMPI {
@@ -111,8 +112,11 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 	case report.Health == summary.Unexplained:
 		f.Verdict, f.Lead = "spent "+spent+", with no clear cause",
 			document.Joined(" ", shareOfRuns(report), "No known cause fits.", leadingSite(report))
-	case len(report.Worlds) == 0 && report.Complete && !report.HasUnseen() && !report.Ledger.IsMostlyUnseen():
+	case len(report.Worlds) == 0 && report.Complete && !report.HasUnseen() && report.Ledger.IsLittleButLaunch():
 		f.Verdict, f.Lead = "was too short to judge", "Starting and ending took most of its time. No program was seen to start MPI."
+	case len(report.Worlds) == 0 && slices.ContainsFunc(report.NotMeasured, func(gap profile.Gap) bool { return gap.Reason == reason.GPU }):
+		f.Verdict, f.Lead = "cannot be judged: its work on GPUs was not measured",
+			"Its CPUs spent "+words.Percent(report.Time.Shares.Compute)+" of their time computing."
 	default:
 		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+spent+"."
 	}

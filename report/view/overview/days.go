@@ -93,13 +93,11 @@ func (b builder) daySection() document.Section {
 			buckets.Cells = append(buckets.Cells, document.Cell{Column: i, Level: 1, Detail: b.sharesInWords(c.spent, c.all, c.sampled)})
 		}
 	}
-	section := document.Section{Heading: "Over time", About: "A job counts on the day that it ended.", Blocks: []document.Block{losses}}
-	if b.Total.Compute != nil { // an earlier server sends none
-		section.Blocks = append(section.Blocks, buckets)
-		section.About += document.OnlyIf(orZero(b.Total.Sampled) < 1,
-			" Jobs that were not sampled show no waiting threads, sleep, waiting for a CPU or I/O outside MPI.")
+	return document.Section{
+		Heading: "Over time", Blocks: []document.Block{losses, buckets},
+		About: "A job counts on the day that it ended." + document.OnlyIf(orZero(b.Total.Sampled) < 1,
+			" Jobs that were not sampled show no waiting threads, sleep, waiting for a CPU or I/O outside MPI."),
 	}
-	return section
 }
 
 // roundUp gives the top of an axis, whose half is round too.

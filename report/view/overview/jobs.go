@@ -90,7 +90,7 @@ func listedVerdict(job centre.ListedJob) string {
 	case job.Ranks != nil && *job.Ranks == 0 && job.Verdict == string(summary.Unknown):
 		return "no MPI was measured"
 	default:
-		healths := map[summary.Health]string{summary.Unexplained: "no cause found", summary.Unknown: "not judged"}
+		healths := map[summary.Health]string{summary.Unexplained: "no cause in MPI", summary.Unknown: "not judged"}
 		return cmp.Or(healths[summary.Health(job.Verdict)], job.Verdict)
 	}
 }
