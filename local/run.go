@@ -22,7 +22,6 @@ import (
 	"commprof/collector/symbols"
 	"commprof/internal/config"
 	"commprof/internal/options"
-	"commprof/local/launcher"
 	"commprof/probe/preload"
 	"commprof/probe/segment"
 	"commprof/profile"
@@ -202,7 +201,7 @@ func (r *recorder) finish(ctx context.Context, ending Ending, ended time.Time) *
 func (r *recorder) describe(ending Ending, ended time.Time) *profile.Profile {
 	whole := &profile.Profile{
 		Job: profile.Job{
-			UID: uint32(os.Geteuid()), User: os.Getenv("USER"), Name: filepath.Base(launcher.Line(r.Command).Program()), Nodes: r.node,
+			UID: uint32(os.Geteuid()), User: os.Getenv("USER"), Name: filepath.Base(r.Command[0]), Nodes: r.node,
 			State: "COMPLETED", ExitCode: fmt.Sprintf("%d:%d", ending.Status, int(ending.Signal)), Start: r.started, End: ended,
 			Suspended: r.suspended.Round(time.Millisecond),
 		},

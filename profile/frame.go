@@ -1,6 +1,9 @@
 package profile
 
 import (
+	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -40,6 +43,7 @@ type Frame struct {
 	Line     int    `json:"line,omitempty"`
 	Inlined  bool   `json:"inlined,omitempty"`  // into the next frame outwards
 	Parallel bool   `json:"parallel,omitempty"` // it is the body of an OpenMP region of the Function
+	Begins   int    `json:"begins,omitempty"`   // the line at which that body does
 	Module   Module `json:"module,omitzero"`
 }
 
@@ -68,4 +72,12 @@ func OwnFrame(frames []Frame) int {
 		return at
 	}
 	return slices.IndexFunc(frames, Frame.MayBeOwn)
+}
+
+// pythonTag is what the files of Python's extensions have before their ".so".
+var pythonTag = regexp.MustCompile(`\.cpython-[^.]*`)
+
+// Nameless stands for the name of code that has none: "libsolver.so+0x9c40".
+func Nameless(module string, offset uint64) string {
+	return fmt.Sprintf("%s+%#x", pythonTag.ReplaceAllString(filepath.Base(module), ""), offset)
 }

@@ -32,7 +32,8 @@ func (t *Tally) sortedStacks() []fullStack {
 func compareFrames(a, b Frame) int {
 	return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Offset, b.Offset), a.Line-b.Line, cmp.Compare(a.File, b.File),
 		cmp.Compare(a.Module.Path, b.Module.Path), cmp.Compare(a.Module.Kind, b.Module.Kind),
-		cmp.Compare(a.Module.Library, b.Module.Library), compareFlags(a.Inlined, b.Inlined), compareFlags(a.Parallel, b.Parallel))
+		cmp.Compare(a.Module.Library, b.Module.Library), compareFlags(a.Inlined, b.Inlined), compareFlags(a.Parallel, b.Parallel),
+		a.Begins-b.Begins)
 }
 
 func compareFlags(a, b bool) int {

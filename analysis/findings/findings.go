@@ -83,13 +83,14 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 		found.add(rule{id: Stalled, fault: true}, hung(job, p.Hangs))
 	} else if !report.UnseenMPI {
 		found.examineJob(job)
+	}
+	if report.Findings = found.material(job); len(p.Hangs) == 0 && !report.UnseenMPI {
 		report.Outside = largestOutside(job, p)
 	}
-	report.Findings = found.material(job)
 
 	// A part of a job cannot show that it is healthy.
 	isPart := !report.Complete && !report.Running || job.IsMostlyUnseen() || report.HasUnseen() ||
-		len(job.Runs) == 0 && (job.Shares.Compute < 0.5 || job.IsLittleButLaunch() || p.HasGPUs())
+		len(job.Runs) == 0 && (job.Shares.Compute < 0.5 || job.IsLittleButLaunch() || p.HasGPUs() || report.Job.HasFailed())
 	switch efficient := useful >= settings.HealthyEfficiency*judged; {
 	case len(report.Findings) > 0:
 		report.Health = summary.Diagnosed

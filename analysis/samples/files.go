@@ -28,8 +28,9 @@ type File struct {
 
 // IO is all of a job's input and output.
 type IO struct {
-	POSIX Use    `json:"posix"` // on all files, listed or not, and beneath MPI-IO too
-	MPI   *MPIIO `json:"mpi"`   // null if there were no such calls
+	POSIX   Use    `json:"posix"` // on all files, listed or not, and beneath MPI-IO too
+	Unnamed Use    `json:"-"`     // within POSIX
+	MPI     *MPIIO `json:"mpi"`   // null if there were no such calls
 }
 
 // MPIIO sums the calls on MPI's files, which are counted exactly.
@@ -112,7 +113,9 @@ func join(like []File) File {
 func ioOf(files []profile.File, worlds []*profile.World) *IO {
 	var all IO
 	for _, f := range files {
-		all.POSIX.add(useOf(f))
+		if all.POSIX.add(useOf(f)); f.Path == "" {
+			all.Unnamed.add(useOf(f))
+		}
 	}
 	var calls MPIIO
 	var reads, read uint64

@@ -2,8 +2,6 @@ package samples
 
 import (
 	"cmp"
-	"fmt"
-	"path/filepath"
 
 	"commprof/profile"
 )
@@ -19,7 +17,7 @@ type Place struct {
 func placeOf(frame profile.Frame) Place {
 	place := Place{Function: frame.Function, File: frame.File, Line: frame.Line, Module: frame.Module.Path}
 	if place.Function == "" && place.Module != "" {
-		place.Function = fmt.Sprintf("%s+%#x", filepath.Base(place.Module), frame.Offset)
+		place.Function = profile.Nameless(place.Module, frame.Offset)
 	}
 	place.Function = cmp.Or(place.Function, "other")
 	return place

@@ -2,6 +2,7 @@ package samples
 
 import (
 	"cmp"
+	"strings"
 
 	"commprof/internal/stats"
 	"commprof/profile"
@@ -113,6 +114,24 @@ func openMPOf(stacks []stack, threads, waited float64) *OpenMP {
 	return &o
 }
 
+// pragmaFinder mends the lines that GCC gives. It puts a region's start on the statement before, and the body's start on the directive.
+func pragmaFinder(stacks []stack) func(stack) Place {
+	lines := map[Place]int{}
+	for _, s := range stacks {
+		if s.Body < 0 || s.Pragma < 0 || !strings.HasPrefix(s.frames[s.Runtime].Function, "GOMP_") {
+			continue
+		}
+		if body, call := s.frames[s.Body], s.place(s.Pragma); body.File == call.File && body.Begins > 0 {
+			lines[call] = body.Begins
+		}
+	}
+	return func(s stack) Place {
+		call := s.place(s.Pragma)
+		call.Line = cmp.Or(lines[call], call.Line)
+		return call
+	}
+}
+
 // regionFinder names a stack's region by the line that started it. A stack that ends before that line is given to a region in which its
 // body was seen: the last that starts above its line, or else the heaviest.
 func regionFinder(stacks []stack) func(stack) (Place, bool) {
@@ -120,18 +139,18 @@ func regionFinder(stacks []stack) func(stack) (Place, bool) {
 		body   profile.Frame
 		pragma Place
 	}
-	pragmas := map[profile.Frame][]Place{}
+	pragmas, pragmaOf := map[profile.Frame][]Place{}, pragmaFinder(stacks)
 	for _, g := range groupBy(stacks, func(s stack) (sighting, bool) {
 		if s.Body < 0 || s.Pragma < 0 {
 			return sighting{}, false
 		}
-		return sighting{s.frames[s.Body].Whole(), s.place(s.Pragma)}, true
+		return sighting{s.frames[s.Body].Whole(), pragmaOf(s)}, true
 	}) {
 		pragmas[g.key.body] = append(pragmas[g.key.body], g.key.pragma)
 	}
 	return func(s stack) (Place, bool) {
 		if s.Pragma >= 0 || s.Body < 0 {
-			return s.place(s.Pragma), s.Pragma >= 0
+			return pragmaOf(s), s.Pragma >= 0
 		}
 		body, found := s.frames[s.Body], Place{}
 		candidates := pragmas[body.Whole()]

@@ -29,6 +29,19 @@ func twoRegions(waitedOutside float64) *samples.OpenMP {
 	return samples.Of(s.Profile()).Threads[0].OpenMP
 }
 
+func TestARegionIsAtItsDirective(t *testing.T) {
+	var s synthetic.Sampler
+	body := synthetic.Body("app", "step", 14)
+	body.Begins = 11
+	s.Spend(app, computing, 6, body, synthetic.GOMP("GOMP_parallel"), own("step", 10))
+	s.Spend(app, profile.StackKind{State: profile.StateThreadWait}, 2, synthetic.GOMP(""), synthetic.GOMP("GOMP_parallel"), own("step", 10))
+	s.AddProgram(profile.Program{Name: "app", Threads: 2})
+	regions := samples.Of(s.Profile()).Threads[0].OpenMP.Regions
+	if len(regions) != 1 || regions[0].Place != at("step", 11) || regions[0].MainSeconds != 8 {
+		t.Errorf("%+v", regions)
+	}
+}
+
 func TestWaitingIsDividedBetweenRegionsAndSerialCode(t *testing.T) {
 	want := &samples.OpenMP{
 		Regions: []samples.Region{

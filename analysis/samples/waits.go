@@ -1,6 +1,9 @@
 package samples
 
 import (
+	"slices"
+	"strings"
+
 	"commprof/internal/stats"
 	"commprof/profile"
 )
@@ -11,9 +14,34 @@ type Wait struct {
 	Program  string        `json:"program"`
 	Place                  // the user's own; empty where no stack reached that
 	Call     string        `json:"call,omitempty"` // what the line called, or else the innermost function; empty without a sample
+	Cause    WaitCause     `json:"cause,omitempty"`
 	Inferred bool          `json:"inferred,omitempty"`
 	Seconds  float64       `json:"seconds"`
 	Share    float64       `json:"share"` // of all the time in that state
+}
+
+// WaitCause is a reason for waiting threads that the user's own code does not show.
+type WaitCause string
+
+// The causes.
+const (
+	InterpreterLock WaitCause = "python_gil"
+	BLASThreads     WaitCause = "blas_threads" // which spin while they have no work
+)
+
+func causeOf(s stack) WaitCause {
+	at := slices.IndexFunc(s.frames, func(f profile.Frame) bool { return f.Module.Kind != profile.ModuleSystem })
+	if at < 0 || s.State != profile.StateThreadWait {
+		return ""
+	}
+	switch kind := s.frames[at].Module.Kind; {
+	case kind == profile.ModuleBLAS:
+		return BLASThreads
+	case at > 0 && (kind == profile.ModuleInterpreter || kind == profile.ModuleScript) &&
+		strings.Contains(s.frames[at-1].Function, "pthread_cond_timedwait"): // Python's other locks are semaphores
+		return InterpreterLock
+	}
+	return ""
 }
 
 func waitsOf(stacks []stack) []Wait {
@@ -33,7 +61,7 @@ func waitsOf(stacks []stack) []Wait {
 }
 
 func waitOf(s stack) (Wait, bool) {
-	wait := Wait{State: s.State, Program: s.Program, Place: s.place(s.line()), Call: s.place(s.Call).Function}
+	wait := Wait{State: s.State, Program: s.Program, Place: s.place(s.line()), Call: s.place(s.Call).Function, Cause: causeOf(s)}
 	if s.line() < 0 && len(s.frames) > 0 {
 		wait.Call = s.place(max(0, s.Entry)).Function
 	}

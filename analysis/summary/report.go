@@ -66,6 +66,11 @@ type Job struct {
 // Seconds is the time for which the job ran.
 func (j Job) Seconds() float64 { return max(0, j.End.Sub(j.Start).Seconds()-j.SuspendedSeconds) }
 
+// HasFailed reports whether the job has ended in any way but the one that it meant to.
+func (j Job) HasFailed() bool {
+	return !slices.Contains([]string{"", "COMPLETED", "RUNNING", profile.UnknownState}, j.State)
+}
+
 // Of summarises a profile.
 func Of(p *profile.Profile) *Report {
 	p = withhold.Filter{}.Profile(p) // of an earlier release, if no filter with a key has had it

@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,7 +52,7 @@ func PlaceOf(site profile.Site) Place {
 		return Place{Function: "mpi4py", Module: site.Module}
 	case site.Function != "":
 	case site.Module != "":
-		place.Function = fmt.Sprintf("%s+%#x", filepath.Base(site.Module), site.Offset)
+		place.Function = profile.Nameless(site.Module, site.Offset)
 	default:
 		place.Function = "other"
 	}

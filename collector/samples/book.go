@@ -130,6 +130,9 @@ func (b *book) settle(ctx context.Context, reader *symbols.Reader) {
 			if step.native != nil && step.kind() != profile.ModuleSystem { // whose lines are slow to read, and no help
 				places = append(places, step.native)
 			}
+			if step.start != nil {
+				places = append(places, step.start)
+			}
 		}
 	}
 	reader.Name(ctx, places)
@@ -153,12 +156,7 @@ func (b *book) addTrail(t *trail, frames []profile.Frame) []profile.Frame {
 	kind.Program, kind.Inferred = books.name, 0
 	for i, step := range t.steps {
 		before := len(frames)
-		if step.native != nil {
-			frames = append(frames, step.native.Frames()...)
-		} else {
-			frames = append(frames, *step.named)
-		}
-		if i >= firstInferred {
+		if frames = append(frames, step.frames()...); i >= firstInferred {
 			kind.Inferred += len(frames) - before
 		}
 	}

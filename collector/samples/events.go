@@ -55,6 +55,8 @@ func (e *events) method() profile.Method {
 	return profile.ByThread
 }
 
+func (e *events) seeKernel() bool { return e.options.Kernel && !e.isRefused }
+
 // open asks for less if the kernel refuses, and says what that costs.
 func (e *events) open(room *limit, with func(perf.Options) (*perf.Event, error)) (*perf.Event, error) {
 	if !room.take() {

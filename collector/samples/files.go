@@ -17,6 +17,9 @@ const (
 	rarestSearch    = 16   // looks between searches, for a process whose bytes go to sockets and pipes
 )
 
+// leastToDisk allows for whole pages going to a disk, so that a few bytes in a log count as more than they are.
+const leastToDisk = 64 << 10
+
 // The directions of a transfer.
 const (
 	reading = iota
@@ -63,6 +66,7 @@ type files struct {
 	open        []*openFile
 	unexplained [2]flow
 	toDisk      uint64 // of the unexplained bytes, those that the kernel says are bound for a disk
+	isDirtying  bool   // a write may be under way, whose bytes are counted only at its end
 	sighted     [2]sighting
 	pause, due  int // looks between searches, and until the next
 }
@@ -117,7 +121,9 @@ func (f *files) isSynced(path string) bool {
 
 // explain hands the bytes that have moved since the last look to their files.
 func (f *files) explain(folder procFile, buffer []byte, book func(path string, direction int, moved flow)) {
-	if f.unexplained[reading].bytes+f.unexplained[writing].bytes == 0 {
+	if f.isDirtying && f.unexplained[writing].bytes < f.toDisk {
+		f.due = 0 // a file that is written in one call is not open for long
+	} else if f.unexplained[reading].bytes+f.unexplained[writing].bytes == 0 {
 		return
 	}
 	explained := false
@@ -127,6 +133,12 @@ func (f *files) explain(folder procFile, buffer []byte, book func(path string, d
 			book(path, direction, moved)
 			explained = true
 		}
+		if direction == writing && moved.bytes > 0 {
+			const fewCalls = 3
+			if f.toDisk -= min(f.toDisk, moved.bytes); moved.calls > fewCalls || f.toDisk < leastToDisk {
+				f.toDisk = 0 // the kernel counts by whole pages, so what is left may be this file's too
+			}
+		}
 		return moved.bytes
 	}
 	closed := f.follow(f.open, folder, buffer, give)
@@ -134,14 +146,16 @@ func (f *files) explain(folder procFile, buffer []byte, book func(path string, d
 		return
 	}
 	explained = false
-	if f.unexplained[reading].bytes+f.unexplained[writing].bytes > 0 {
+	if f.unexplained[reading].bytes+f.unexplained[writing].bytes > 0 || f.isDirtying {
 		f.follow(f.search(folder, buffer), folder, buffer, give)
 		f.guess(closed, give)
 	}
 	if f.pause = min(2*f.pause+1, rarestSearch); explained {
 		f.pause = 0
 	}
-	f.due, f.unexplained, f.toDisk = f.pause, [2]flow{}, 0
+	if f.due, f.unexplained = f.pause, [2]flow{}; !f.isDirtying {
+		f.toDisk = 0
+	}
 }
 
 // follow reads the files' positions, and drops and returns those that have been closed.
@@ -159,13 +173,14 @@ func (f *files) follow(list []*openFile, folder procFile, buffer []byte, give fu
 		if isNew && file.flags&unix.O_APPEND != 0 {
 			before = file.position - min(file.position, f.toDisk) // the rest was there already
 		}
+		if file.position < before && !file.allows(reading) {
+			before = 0 // it is being written anew
+		}
 		advance := file.position - min(before, file.position)
 		if file.moved = [2]uint64{}; file.allows(writing) {
 			file.moved[writing] = give(file.path, writing, advance)
 		}
-		if file.moved[writing] > 0 {
-			f.toDisk = 0 // the kernel counts by whole pages, so what is left may be this file's too
-		} else if file.allows(reading) {
+		if file.moved[writing] == 0 && file.allows(reading) {
 			file.moved[reading] = give(file.path, reading, advance)
 		}
 		kept = append(kept, file)
@@ -197,7 +212,13 @@ func (f *files) guess(closed []*openFile, give func(string, int, uint64) uint64)
 	for direction := range f.sighted {
 		seen := &f.sighted[direction]
 		for _, file := range closed {
-			give(file.path, direction, file.moved[direction]) // at the rate that it had
+			most := file.moved[direction] // at the rate that it had
+			if file.allows(direction) && seen.onFile && seen.age < oldest && (seen.path == file.path || seen.path == "") {
+				most = f.unexplained[direction].bytes
+			} else if direction == writing && file.allows(writing) && f.toDisk >= leastToDisk {
+				most = max(most, f.toDisk)
+			}
+			give(file.path, direction, most)
 		}
 		switch isOpen := f.find(seen.path) != nil; {
 		case isOpen && seen.positional:
@@ -207,18 +228,21 @@ func (f *files) guess(closed []*openFile, give func(string, int, uint64) uint64)
 			seen.age++
 		}
 	}
-	path, candidates := "", 0
+	if f.toDisk >= leastToDisk {
+		give(f.onlyWritten(), writing, f.toDisk)
+	}
+}
+
+// onlyWritten is the path of the one open file that can have taken bytes without showing it, if there is just one.
+func (f *files) onlyWritten() (path string) {
 	for _, file := range f.open {
-		if file.allows(writing) && file.moved[writing] == 0 && file.descriptor > unix.Stderr && !strings.HasPrefix(file.path, "/dev/") {
-			path, candidates = file.path, candidates+1
+		isOwn := file.descriptor > unix.Stderr && !strings.HasPrefix(file.path, "/dev/")
+		if isOwn && file.allows(writing) && file.moved[writing] == 0 {
+			if path != "" {
+				return ""
+			}
+			path = file.path
 		}
 	}
-	if candidates != 1 {
-		path = ""
-	}
-	// A disk is written by whole pages, so a few bytes in a log count as more than they are.
-	const least = 64 << 10
-	if f.toDisk >= least {
-		give(path, writing, f.toDisk)
-	}
+	return path
 }

@@ -185,8 +185,8 @@ func TestALineThatWasReadLateIsNotGivenAnothersCall(t *testing.T) {
 	numpy, mpi := &symbols.Object{}, &symbols.Object{}
 	sorting, barrier, brief := []*profile.Frame{{Line: 1}}, []*profile.Frame{{Line: 2}}, []*profile.Frame{{Line: 3}}
 	var s script
-	s.learn(sorting, numpy)
-	s.learn(barrier, mpi)
+	s.learn(sorting, callee{module: numpy})
+	s.learn(barrier, callee{module: mpi})
 	for _, c := range []struct {
 		read, want []*profile.Frame
 	}{{sorting, sorting}, {barrier, sorting}, {brief, brief}} {

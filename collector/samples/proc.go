@@ -143,7 +143,7 @@ type status struct {
 	parent, threads          int
 	cpu, system, childrenCPU time.Duration // the last is of those that it has waited for
 	started                  time.Duration
-	memory                   [3]uint64 // faults and resident pages, which change whenever its memory does
+	memory                   [3]uint64 // minor and major faults and resident pages, which change whenever its memory does
 	layout                   [3]uint64 // of its code and its stack, which changes when it runs another program
 }
 

@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -26,6 +27,7 @@ type process struct {
 	space        *space
 	files        files
 	usesFiles    bool // lately
+	closeLooks   int  // for which it still counts as using them, as it has written much and may do so again
 	glances      int  // looks since all of it was read
 
 	// CPU time that has been booked or predates the watch, of its own threads and of the children that it has waited for.
@@ -39,12 +41,13 @@ type process struct {
 
 // image is a process from one exec to the next.
 type image struct {
-	account *account
-	since   time.Duration
-	isOwn   bool // the user's to read; of any other process, only its times are
-	memory  procFile
-	script  script
-	callers callers
+	account   *account
+	since     time.Duration
+	inherited uint64 // bytes that it had from its parent when it was first seen, if it is a copy of that
+	isOwn     bool   // the user's to read; of any other process, only its times are
+	memory    procFile
+	script    script
+	callers   callers
 }
 
 // renew is for a new process, and for one that has begun another program.
@@ -129,7 +132,8 @@ func (s *sampler) onlyComputes(p *process) bool {
 	isBusy := func(t *thread) bool {
 		return t.hasEnded || t.lately.running > 0 && (t.lately.blocked > t.span/4 || t.event == nil && len(s.events.ofCgroup) == 0)
 	}
-	return !s.isEnding && s.searches <= 0 && !p.usesFiles && p.status.layout != [3]uint64{} && !slices.ContainsFunc(p.threads, isBusy)
+	mayUseFiles := p.usesFiles || !s.events.seeKernel()
+	return !s.isEnding && s.searches <= 0 && !mayUseFiles && p.status.layout != [3]uint64{} && !slices.ContainsFunc(p.threads, isBusy)
 }
 
 func (s *sampler) findThreads(p *process, areYoung bool) {
@@ -155,7 +159,13 @@ func (s *sampler) findThreads(p *process, areYoung bool) {
 func (s *sampler) readMemory(p *process) {
 	const kibibyte = 1024
 	text := p.folder.readFile("status", s.buffer)
-	p.private = numberAfter(text, "\nRssAnon:") * kibibyte
+	anonymous := numberAfter(text, "\nRssAnon:") * kibibyte
+	if parent := p.parent; p.private == 0 && p.image.inherited == 0 && parent != nil && parent.status.layout == p.status.layout {
+		p.image.inherited = min(anonymous, numberAfter(parent.folder.readFile("status", s.stack), "\nRssAnon:")*kibibyte)
+	}
+	// An inherited page stays shared until it is written to, which takes a fault.
+	copied := min(anonymous, p.status.memory[0]*uint64(os.Getpagesize()))
+	p.private = max(anonymous-min(anonymous, p.image.inherited), copied)
 	p.shared = (numberAfter(text, "\nRssFile:") + numberAfter(text, "\nRssShmem:")) * kibibyte
 	p.image.account.peakMemory = max(p.image.account.peakMemory, numberAfter(text, "\nVmHWM:")*kibibyte)
 }

@@ -137,16 +137,21 @@ func (s *sampler) sample(p *process, r *perf.Record) {
 		return // it may be of the program before
 	}
 	found := &trail{account: p.image.account, kind: profile.StackKind{State: profile.StateCompute, Worker: r.Thread != p.id}}
+	t := s.threads[r.Thread]
 	if len(r.Registers) > 0 {
 		registers := unwind.FromPerf(r.Registers)
-		found = s.trace(p, moment{registers: registers, stack: r.Stack, isMain: r.Thread == p.id, at: r.Time})
+		stillRuns := func() bool { return isRunning(p.folder.readFile("task/"+strconv.Itoa(r.Thread)+"/syscall", s.buffer)) }
+		found = s.trace(p, moment{
+			registers: registers, stack: r.Stack, isMain: r.Thread == p.id, at: r.Time,
+			isAsSeen: stillRuns, oftenWaits: t != nil && t.lately.blocked > t.span/10,
+		})
 		if r.InKernel {
 			s.placeCall(p, found, s.callOf(found), registers.FirstArgument(), false)
 		}
 	}
 	found.kind.InKernel = r.InKernel
 	s.book.watch.Samples++
-	if t := s.threads[r.Thread]; t != nil {
+	if t != nil {
 		t.samples = append(t.samples, found)
 		return
 	}

@@ -18,22 +18,29 @@ type script struct {
 	interpreter *python.Interpreter
 	isUnknown   bool
 
-	// As last seen while a native call was still under way: the module that a line had called, and the frames that had called a module.
-	called  map[*profile.Frame]*symbols.Object
+	// As last seen for sure: what each line had called, and the frames that had called each module. No module is the interpreter.
+	called  map[*profile.Frame]callee
 	callers map[*symbols.Object][]*profile.Frame
 }
 
-func (s *script) learn(frames []*profile.Frame, module *symbols.Object) {
+type callee struct {
+	module *symbols.Object
+	waits  bool
+}
+
+func (s *script) learn(frames []*profile.Frame, made callee) {
 	const mostLines = 4096
 	if s.called == nil || len(s.called)+len(s.callers) > mostLines {
-		s.called, s.callers = map[*profile.Frame]*symbols.Object{}, map[*symbols.Object][]*profile.Frame{}
+		s.called, s.callers = map[*profile.Frame]callee{}, map[*symbols.Object][]*profile.Frame{}
 	}
-	s.called[frames[0]], s.callers[module] = module, frames
+	if s.callers[made.module] = frames; made.module != nil {
+		s.called[frames[0]] = callee{made.module, made.waits || s.called[frames[0]].waits}
+	}
 }
 
 // likelyCallers takes frames that were read after a call into a module had returned. They will not do if their line calls another.
 func (s *script) likelyCallers(frames []*profile.Frame, module *symbols.Object) []*profile.Frame {
-	if other := s.called[frames[0]]; other != nil && other != module && s.callers[module] != nil {
+	if other := s.called[frames[0]].module; other != nil && other != module && s.callers[module] != nil {
 		return s.callers[module]
 	}
 	return frames
@@ -42,7 +49,7 @@ func (s *script) likelyCallers(frames []*profile.Frame, module *symbols.Object) 
 // addScript puts Python's frames in the place of the interpreter's.
 //
 // They are read a moment after a sample. If the native call that it shows has returned by then, they are marked as inferred, and
-// if the moment was long they are left out.
+// if the moment was long they are left out. If the thread has begun or ended a wait since, they are surely of another line.
 func (s *sampler) addScript(p *process, t *trail, m moment) {
 	const moment = 20 * time.Millisecond
 	interpreter := s.interpreterOf(p, t)
@@ -61,15 +68,23 @@ func (s *sampler) addScript(p *process, t *trail, m moment) {
 	if err != nil || len(frames) == 0 {
 		return
 	}
-	switch own := &p.image.script; {
-	case end == 0:
-	case m.at == 0 || end < len(t.steps) && p.stillShows(m, t.steps[max(0, end-2):end+1]):
-		own.learn(frames, t.steps[end-1].native.Object)
-	case sinceBoot()-m.at > moment:
+	var module *symbols.Object
+	if end > 0 {
+		module = t.steps[end-1].native.Object
+	}
+	own, goesByState := &p.image.script, m.at == 0 || end == 0
+	mayHaveMoved := m.oftenWaits && own.called[frames[0]].waits && own.callers[nil] != nil
+	switch {
+	case goesByState && !mayHaveMoved && m.isAsSeen(),
+		!goesByState && end < len(t.steps) && p.stillShows(m, t.steps[max(0, end-2):end+1]):
+		own.learn(frames, callee{module, m.at == 0})
+	case goesByState && own.callers[module] != nil:
+		frames, t.kind.Inferred = own.callers[module], len(own.callers[module])
+	case goesByState || sinceBoot()-m.at > moment:
 		return
 	default:
 		if end < len(t.steps) {
-			frames = own.likelyCallers(frames, t.steps[end-1].native.Object)
+			frames = own.likelyCallers(frames, module)
 		}
 		t.kind.Inferred = len(frames)
 	}

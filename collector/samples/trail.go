@@ -28,7 +28,21 @@ type trail struct {
 type step struct {
 	native *symbols.Location
 	named  *profile.Frame
-	slot   uint64 // where in the stack the address was
+	slot   uint64            // where in the stack the address was
+	start  *symbols.Location // of the function, if that is a parallel region's body
+}
+
+// frames needs the step's locations to have been named.
+func (s step) frames() []profile.Frame {
+	if s.native == nil {
+		return []profile.Frame{*s.named}
+	}
+	frames := s.native.Frames()
+	if s.start != nil {
+		first := s.start.Frames()
+		frames[len(frames)-1].Begins = first[len(first)-1].Line
+	}
+	return frames
 }
 
 func (s step) kind() profile.ModuleKind {
@@ -59,10 +73,12 @@ func (t *trail) in(state profile.State) *trail {
 
 // moment is a thread's state in user space. The stack is the user's data, and nothing but return addresses is taken from it.
 type moment struct {
-	registers unwind.Registers
-	stack     []byte
-	isMain    bool
-	at        time.Duration // of a sample; 0 for a thread that stands still
+	registers  unwind.Registers
+	stack      []byte
+	isMain     bool
+	at         time.Duration // of a sample; 0 for a thread that stands still
+	isAsSeen   func() bool   // the thread still runs, or still stands there
+	oftenWaits bool          // so that a wait may also have come and gone
 }
 
 // trace unwinds a stack, and tells the state from its frames.
@@ -76,7 +92,11 @@ func (s *sampler) trace(p *process, m moment) *trail {
 		if location == nil {
 			return nil
 		}
-		switch s.steps, s.addresses = append(s.steps, step{native: location, slot: slot}), append(s.addresses, address); {
+		next := step{native: location, slot: slot}
+		if location.Parallel {
+			next.start = s.locate(p, address-(location.Address-location.Start))
+		}
+		switch s.steps, s.addresses = append(s.steps, next), append(s.addresses, address); {
 		case !isOwn:
 			cut = profile.CutProcessGone
 		case location.Object.Err != nil:

@@ -1,6 +1,7 @@
 package samples
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,9 +20,11 @@ func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
 	if p.glances > 0 {
 		return estimate
 	}
-	p.usesFiles = slices.ContainsFunc(p.threads, func(t *thread) bool {
+	p.closeLooks--
+	p.usesFiles = p.closeLooks > 0 || slices.ContainsFunc(p.threads, func(t *thread) bool {
 		return slices.ContainsFunc(t.samples, func(sample *trail) bool { return sample.onFile })
 	})
+	var dirtied uint64
 	for _, t := range p.threads {
 		if t.total.running > t.runningAtRead && p.image.isOwn {
 			t.runningAtRead = t.total.running
@@ -30,20 +33,30 @@ func (s *sampler) bookTransfers(p *process) (estimate kernelIO) {
 				books.transfers.Add(transfersOf(direction, more))
 				p.files.unexplained[direction] = p.files.unexplained[direction].plus(more)
 			}
-			p.files.toDisk += toDisk
+			dirtied += toDisk
 		}
+	}
+	p.files.toDisk, p.files.isDirtying = p.files.toDisk+dirtied, dirtied >= leastToDisk
+	onFile := func(path string) *trail {
+		return &trail{account: books, file: path, onFile: true, kind: profile.StackKind{State: profile.StateIO, InKernel: true}}
 	}
 	var most time.Duration
 	p.files.explain(p.folder, s.buffer, func(path string, direction int, moved flow) {
-		p.usesFiles = true
+		const manyBytes, looksAfter = 1 << 20, 50
+		if p.usesFiles = true; direction == writing && moved.bytes >= manyBytes {
+			p.closeLooks = looksAfter
+		}
 		s.book.tally.AddFile(profile.File{Path: path, Transfers: transfersOf(direction, moved)})
 		cost := perCall*time.Duration(moved.calls) + perByte*time.Duration(moved.bytes)
 		if estimate.left += cost; cost > most {
-			most, estimate.trail = cost, &trail{account: books, file: path, onFile: true}
-			estimate.trail.kind = profile.StackKind{State: profile.StateIO, InKernel: true}
+			most, estimate.trail = cost, onFile(path)
 		}
 	})
-	if s.events.options.Kernel && !s.events.isRefused || estimate.trail == nil {
+	if p.files.isDirtying {
+		p.usesFiles, estimate.left = true, max(estimate.left, perByte*time.Duration(dirtied))
+		estimate.trail = cmp.Or(estimate.trail, onFile(p.files.onlyWritten()))
+	}
+	if s.events.seeKernel() || estimate.trail == nil {
 		p.inKernel = 0
 		return kernelIO{}
 	}

@@ -38,7 +38,7 @@ func (s *sampler) sight(p *process, t *thread) {
 	switch {
 	case len(text) == 0:
 		found = s.waitByState(p, t)
-	case text[0] != 'r': // "running"
+	case !isRunning(text):
 		found = s.waitIn(p, t, text, func() bool { return bytes.Equal(text, p.folder.readFile(t.folder+"syscall", line[1][:])) })
 	}
 	if found != nil {
@@ -47,6 +47,8 @@ func (s *sampler) sight(p *process, t *thread) {
 	}
 }
 
+func isRunning(call []byte) bool { return bytes.HasPrefix(call, []byte("running")) }
+
 // waitIn takes a line of proc_pid_syscall(5): the call's number and its six arguments, or -1, and then the stack pointer and the pc.
 func (s *sampler) waitIn(p *process, t *thread, line []byte, isStillThere func() bool) *wait {
 	var numbers [9]uint64
@@ -54,7 +56,7 @@ func (s *sampler) waitIn(p *process, t *thread, line []byte, isStillThere func()
 	if count < 3 || numbers[count-1] == 0 {
 		return nil // it is exiting
 	}
-	m := moment{registers: unwind.FromPointers(numbers[count-2], numbers[count-1]), isMain: t.isMain(p)}
+	m := moment{registers: unwind.FromPointers(numbers[count-2], numbers[count-1]), isMain: t.isMain(p), isAsSeen: isStillThere}
 	length, _ := p.image.memory.ReadAt(s.stack[:perf.StackBytes], int64(m.registers.SP()))
 	at := [...]uint64{numbers[0], numbers[1], m.registers.SP(), m.registers.PC()}
 	if isStillThere() {

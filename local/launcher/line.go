@@ -49,14 +49,6 @@ func (l Line) programs() (places []int) {
 	return places
 }
 
-// Program is the first that a launcher starts, and otherwise the line's first word.
-func (l Line) Program() string {
-	if places := l.programs(); len(places) > 0 {
-		return l[places[0]]
-	}
-	return l[0]
-}
-
 func (l Line) valuesAfter(at int) int {
 	switch option := l[at]; {
 	case matches(takesNone, option), at+1 == len(l):

@@ -61,12 +61,3 @@ func TestVariablesReachEveryRank(t *testing.T) {
 		}
 	}
 }
-
-func TestALinesProgramIsNotItsLauncher(t *testing.T) {
-	inFolderWithPrograms(t)
-	for line, want := range map[string]string{"mpirun --map-by node -n 2 ./app x": "./app", "./app srun": "./app", "mpirun -n": "mpirun"} {
-		if got := Line(strings.Fields(line)).Program(); got != want {
-			t.Errorf("%s: %s", line, got)
-		}
-	}
-}

@@ -44,7 +44,8 @@ func (p *Page) Stacked(stacked document.Stacked) {
 			if share <= 0 || share < 0.02 && key.Role != document.Outside {
 				return ' '
 			}
-			return marks[min(len(marks)-1, int(share*0.999*float64(len(marks))))]
+			// One core of two or of four lies on a border, and would flicker.
+			return marks[min(len(marks)-1, int(max(0, share-0.015)*float64(len(marks))))]
 		})
 		p.Line(fmt.Sprintf(partLabel+"|%s|", key.Label, line))
 	}

@@ -234,3 +234,36 @@ func TestAJobWithGPUsIsNotBlamedForItsCPUs(t *testing.T) {
 		v.says(shell, "its work on GPUs was not measured")
 	}, "./known", "sleepy")
 }
+
+func TestPythonsLineIsNotThatOfItsNextWait(t *testing.T) {
+	const script = "known_habits.py"
+	check(t, rig.NewShell(t), func(v *verdict) {
+		v.want(v.hotspot("compute").Share > 0.9, "%+v", v.Hotspots)
+		v.isAt("the sleep", v.wait(profile.StateAsleep).Place, script, "nap")
+	}, "/usr/bin/python3", rig.App(script), "naps")
+}
+
+func TestPythonsThreadsWaitForItsLock(t *testing.T) {
+	shell := rig.NewShell(t)
+	check(t, shell, func(v *verdict) { v.says(shell, "global interpreter lock") }, "/usr/bin/python3", rig.App("known_habits.py"), "threads")
+}
+
+func TestForkedWorkersShareTheirParentsMemory(t *testing.T) {
+	check(t, rig.NewShell(t), func(v *verdict) {
+		v.want(v.Memory != nil && v.Memory.PeakBytes > 290e6 && v.Memory.PeakBytes < 350e6, "%+v", v.Memory)
+	}, "/usr/bin/python3", rig.App("known_habits.py"), "forks")
+}
+
+func TestFilesThatAreWrittenInOneCall(t *testing.T) {
+	check(t, rig.NewShell(t), func(v *verdict) {
+		v.near("the share of the bytes that was counted", float64(v.IO.POSIX.BytesWritten)/400e6, 1)
+		for _, file := range v.Files {
+			v.want(!strings.Contains(file.Path, "state") || file.BytesWritten == 0 || file.BytesWritten > 39e6, "%+v", file)
+		}
+	}, "/usr/bin/python3", rig.App("known_habits.py"), "checkpoints")
+}
+
+func TestAFailedJobIsNotHealthy(t *testing.T) {
+	shell := build(t, "gcc")
+	check(t, shell, func(v *verdict) { v.says(shell, "known did not finish: failed with exit status 3") }, "sh", "-c", "./known second; exit 3")
+}

@@ -62,9 +62,13 @@ func fileSection(report *summary.Report) document.Section {
 			notes = append(notes, fileName(file)+" had "+habits(file)+".")
 		}
 	}
+	if others := report.IO.Unnamed; len(table.Rows) > 0 && moved(others) > briefShare*moved(all) {
+		notes = append(notes, "In files that were open too briefly to be named, it "+
+			document.Joined(" and ", transferred("read", others.BytesRead, 0), transferred("wrote", others.BytesWritten, 0))+".")
+	}
 	section := document.Section{
 		Heading: "Files", Blocks: []document.Block{ioTotals(report.IO)},
-		About: "Times are summed over threads. The kernel counts bytes and calls for each process, so a file's part of them is " +
+		About: "Times are summed over threads. The kernel counts bytes and calls for each thread, so a file's part of them is " +
 			"an estimate. A synced write waits until the data is on the disk.",
 	}
 	section.Blocks = append(section.Blocks, tabled("", "", table, len(files), notes...).Blocks...)

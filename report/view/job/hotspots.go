@@ -16,6 +16,9 @@ import (
 
 const listedHotspots = 20
 
+// mostUnsampled is the share of the computing without samples beyond which the hot spots of the rest say nothing of the job.
+const mostUnsampled = 0.75
+
 func spotShare(spot samples.Hotspot) float64 { return spot.Share }
 
 func lineShare(line samples.Line) float64 { return line.Share }
@@ -46,15 +49,20 @@ func spotPhrase(place samples.Place, entry, library string, asker *samples.Line)
 }
 
 // spotWhere gives the way into a function that has no name in the place of its library, after which it is named anyway.
-func spotWhere(spot samples.Hotspot) document.Value {
+// It starts with the program, if that is not the first spot's.
+func spotWhere(spot, first samples.Hotspot) document.Value {
 	if spot.Entry != "" {
 		spot.Library = "under " + spot.Entry
 	}
-	return document.Value{Text: spotPlace(spot.Place, spot.Library, spot.AskedBy)}
+	where, program := spotPlace(spot.Place, spot.Library, spot.AskedBy), programName(spot.Program)
+	if where != program && spot.Program != first.Program {
+		where = document.Joined(": ", program, where)
+	}
+	return document.Value{Text: where}
 }
 
 func briefHotspots(report *summary.Report) document.Table {
-	if stateShare(report, profile.StateCompute) < briefShare || report.Unwinding != nil && report.Unwinding.UnsampledShare > 0.75 {
+	if stateShare(report, profile.StateCompute) < briefShare || report.Unwinding != nil && report.Unwinding.UnsampledShare > mostUnsampled {
 		return document.Table{}
 	}
 	return HotspotTable(report.Hotspots, briefRows)
@@ -64,7 +72,7 @@ func briefHotspots(report *summary.Report) document.Table {
 func HotspotTable(spots []samples.Hotspot, most int) document.Table {
 	table := document.Table{Columns: document.Headings(2, "Hot spots", "Where", "Of compute")}
 	for _, spot := range heavy(spots, most, spotShare) {
-		row := table.Add(document.NameValue(spot.Function), spotWhere(spot), sampledShare(spot.Share))
+		row := table.Add(document.NameValue(spot.Function), spotWhere(spot, spots[0]), sampledShare(spot.Share))
 		row.Bar = document.Bar(document.Outside, spot.Share, 1)
 	}
 	return table
@@ -77,7 +85,7 @@ func hotspotSection(report *summary.Report) document.Section {
 	isInferred, hasLines := false, false
 	for i, spot := range spots {
 		row := table.Add(document.NameValue(spot.Function), sampledShare(spot.Share), jobShare(report, profile.StateCompute, spot.Share),
-			spotWhere(spot))
+			spotWhere(spot, spots[0]))
 		row.Bar = document.Bar(document.Outside, spot.Share, 1)
 		if lines := heavy(spot.Lines, briefRows, lineShare); len(lines) > 1 && spot.Library == "" && i < briefRows {
 			for _, line := range lines {
@@ -93,28 +101,11 @@ func hotspotSection(report *summary.Report) document.Section {
 		"with its library and your line that called it." +
 		document.OnlyIf(!hasLines, " Files and lines appear for code that was compiled with -g.")
 	section := tabled("Hot spots", about, table, len(report.Hotspots)-len(spots)+len(table.Rows),
-		programsNote(spots), kernelNote(spots), inferredNote(isInferred))
+		kernelNote(spots), inferredNote(isInferred))
 	if len(spots) > 0 {
 		section.Blocks = append(section.Blocks, noted(unwindingNote(report.Unwinding))...)
 	}
 	return section
-}
-
-// programsNote tells which program each of the first hot spots is in, if that differs.
-func programsNote(spots []samples.Hotspot) string {
-	if len(spots) == 0 {
-		return ""
-	}
-	var others []string
-	for _, spot := range spots {
-		if spot.Program != spots[0].Program {
-			others = append(others, short(spot.Function)+" in "+programName(spot.Program))
-		}
-	}
-	if len(others) > briefRows {
-		others = append(others[:briefRows], fmt.Sprint(len(others)-briefRows, " more"))
-	}
-	return document.OnlyIf(len(others) > 0, "These ran in "+programName(spots[0].Program)+", except "+words.Listed("and", others...)+".")
 }
 
 func kernelNote(spots []samples.Hotspot) string {

@@ -12,9 +12,19 @@ import (
 	"commprof/report/document"
 )
 
-// leadsVerdict reports whether the loss outside MPI is the job's largest by far. A finding may be about the same seconds.
+// leadsVerdict reports whether the loss outside MPI is the job's largest, and no finding is about the same seconds.
 func leadsVerdict(report *summary.Report) bool {
-	return report.Outside != nil && (len(report.Findings) == 0 || report.Outside.Share > 1.5*report.Findings[0].LostShare)
+	return report.Outside != nil && (len(report.Findings) == 0 ||
+		report.Outside.Share > report.Findings[0].LostShare && report.Outside.Beyond > report.Outside.Share/3)
+}
+
+// besideFindings tells of a loss outside MPI that comes second.
+func besideFindings(report *summary.Report) string {
+	if report.Outside == nil || report.Outside.Beyond < 2*briefShare {
+		return ""
+	}
+	verdict, lead := outsideVerdict(report)
+	return document.Joined(" ", "It also "+verdict+".", lead)
 }
 
 // outsideVerdict words that loss, and says where it was.
@@ -57,6 +67,12 @@ func chiefPlace(report *summary.Report, state profile.State) string {
 	if wait.Share > 0.5 {
 		part = "Most of that time"
 	}
+	switch wait.Cause {
+	case samples.InterpreterLock:
+		return "They waited for Python's global interpreter lock (GIL), which lets only one thread run Python code at a time."
+	case samples.BLASThreads:
+		return part + " was in the BLAS library's own threads, which wait while the program does other work."
+	}
 	where := "in " + programName(wait.Program)
 	if wait.Line > 0 {
 		where = likely(wait.Inferred) + "at " + lineIn(wait.Place)
@@ -93,12 +109,14 @@ func serialTime(report *summary.Report) string {
 		return ""
 	}
 	text := fmt.Sprintf("For %s of its %s, it had work for only one core.", words.Time(account.SerialSeconds), words.Time(account.Elapsed))
+	var names []string
+	var named float64
 	for _, program := range report.Programs {
-		if program.AloneSeconds > account.SerialSeconds/2 && program.Name != "" {
-			return text + " Most of that time went to " + short(program.Name) + "."
+		if program.AloneSeconds > account.SerialSeconds/5 && program.Name != "" {
+			names, named = append(names, short(program.Name)), named+program.AloneSeconds
 		}
 	}
-	return text
+	return text + document.OnlyIf(named > account.SerialSeconds*2/3, " Most of that time went to "+words.Listed("and", names...)+".")
 }
 
 func coresInUse(report *summary.Report) string {
@@ -108,10 +126,15 @@ func coresInUse(report *summary.Report) string {
 
 // chiefHotspot says where a healthy job's computing went, as that is where any gain now lies.
 func chiefHotspot(report *summary.Report) string {
+	if u := report.Unwinding; u != nil && u.UnsampledShare > mostUnsampled && len(report.Hotspots) > 0 {
+		return "Its processes were too short for their lines to be sampled."
+	}
 	for _, spot := range document.First(report.Hotspots, 1) {
-		if spot.Share >= 0.1 {
-			return fmt.Sprintf("About %s of its computing is in %s.", words.Percent(spot.Share),
-				spotPhrase(spot.Place, spot.Entry, spot.Library, spot.AskedBy))
+		if part := "About " + words.Percent(spot.Share); spot.Share >= 0.1 {
+			if spot.Share >= 0.995 {
+				part = "Nearly all"
+			}
+			return fmt.Sprintf("%s of its computing is in %s.", part, spotPhrase(spot.Place, spot.Entry, spot.Library, spot.AskedBy))
 		}
 	}
 	return ""

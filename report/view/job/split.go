@@ -120,6 +120,8 @@ func jobSplit(report *summary.Report) *document.Split {
 	all := report.Totals()
 	split := Split(report.Time, document.Joined(" ",
 		fmt.Sprintf("All shares are of the %s that the job held.", words.CoreTime(report.CoreHours)),
+		document.OnlyIf(report.Job.CPUs == 0 && report.Time.Shares.Queued > 2*briefShare,
+			"That counts a core for each thread that it ran at once, whether or not one was free."),
 		document.OnlyIf(all.Runs > 1, "It had "+words.Counted(all.Runs, "MPI run")+"."),
 		document.OnlyIf(report.Time.WaitSource == ledger.Traced, "The waiting is from the trace.")))
 	for i := range split.Parts {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"commprof/analysis/ledger"
+	"commprof/analysis/samples"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
 	"commprof/profile"
@@ -112,6 +113,9 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 	case report.Health == summary.Unexplained:
 		f.Verdict, f.Lead = "spent "+spent+", with no clear cause",
 			document.Joined(" ", shareOfRuns(report), "No known cause fits.", leadingSite(report))
+	case len(report.Worlds) == 0 && report.Job.HasFailed() && !report.Running && !report.Ledger.IsMostlyUnseen():
+		f.Verdict = "did not finish: " + outcome(report.Job)
+		f.Lead = document.Joined(" ", "Until then it spent "+spent+".", chiefHotspot(report))
 	case len(report.Worlds) == 0 && report.Complete && !report.HasUnseen() && report.Ledger.IsLittleButLaunch():
 		f.Verdict, f.Lead = "was too short to judge", "Starting and ending took most of its time. No program was seen to start MPI."
 	case len(report.Worlds) == 0 && slices.ContainsFunc(report.NotMeasured, func(gap profile.Gap) bool { return gap.Reason == reason.GPU }):
@@ -138,7 +142,8 @@ func shareOfRuns(report *summary.Report) string {
 func losses(report *summary.Report) string {
 	others := report.Findings[1:]
 	rest := fmt.Sprintf(" %s cost another %s.", words.Counted(len(others), "more finding"), words.Percent(summary.LostShare(others)))
-	return "That is about " + words.CoreTime(report.Findings[0].LostCoreHours) + "." + document.OnlyIf(len(others) > 0, rest)
+	return document.Joined(" ", "That is about "+words.CoreTime(report.Findings[0].LostCoreHours)+"."+document.OnlyIf(len(others) > 0, rest),
+		besideFindings(report))
 }
 
 func leadingSite(report *summary.Report) string {
@@ -148,13 +153,20 @@ func leadingSite(report *summary.Report) string {
 	return ""
 }
 
-// named is the job's id and name or, without Slurm, the name of its main program.
+// named is the job's id and name or, without Slurm, the name of its main program if it has only one.
 func named(report *summary.Report, job, nameless string) string {
+	main := slices.DeleteFunc(slices.Clone(report.Programs), func(program samples.Program) bool {
+		return program.Name == "" || program.Seconds.Sum() < max(0.5, report.ThreadSeconds.Sum()/10)
+	})
 	switch {
 	case report.Job.ID != 0:
 		return job + " " + jobID(report.Job) + document.OnlyIf(report.Job.Name != "", " ("+short(report.Job.Name)+")")
+	case len(main) > 1:
+		return nameless
 	case len(report.Worlds) > 0:
 		return cmp.Or(short(report.Worlds[report.Main].Program), nameless)
+	case len(main) == 1:
+		return short(main[0].Name)
 	default:
 		return cmp.Or(short(report.Job.Name), nameless)
 	}

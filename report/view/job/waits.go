@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"slices"
 
 	"commprof/analysis/samples"
@@ -25,7 +26,8 @@ func waitValues(wait samples.Wait) []document.Value {
 		where = programName(wait.Program) + ", line unknown"
 	}
 	state := map[profile.State]string{profile.StateAsleep: "asleep", profile.StateIO: "I/O", profile.StateThreadWait: "for a thread"}
-	return []document.Value{{Text: where}, {Text: document.Joined(", in ", state[wait.State], short(wait.Call))}}
+	cause := map[samples.WaitCause]string{samples.InterpreterLock: "for Python's GIL", samples.BLASThreads: "among the BLAS's threads"}
+	return []document.Value{{Text: where}, {Text: cmp.Or(cause[wait.Cause], document.Joined(", in ", state[wait.State], short(wait.Call)))}}
 }
 
 func waitBar(report *summary.Report, wait samples.Wait) []document.Slice {
