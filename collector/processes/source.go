@@ -68,7 +68,7 @@ func (w *Source) Sample(ctx context.Context, _ time.Time) time.Time {
 	go func() {
 		defer func() { w.idle <- struct{}{} }()
 		if w.failures < mostFailures {
-			w.examine(ctx, steps[len(steps)-1].Helper, w.tree.descendants(w.roots.of(steps)), ranks)
+			w.examine(ctx, steps[len(steps)-1].Helper, w.tree.descendants(w.roots.of(steps), ranks), ranks)
 		}
 	}()
 	return time.Time{}

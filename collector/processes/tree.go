@@ -43,7 +43,7 @@ type tree struct {
 	newest         string // the node's latest process id at that time
 }
 
-func (t *tree) descendants(roots []int) []int {
+func (t *tree) descendants(roots []int, ranks map[int]int) []int {
 	load, _ := os.ReadFile("/proc/loadavg")
 	newest := string(load[strings.LastIndexByte(string(load), ' ')+1:])
 	if newest == t.newest && slices.Equal(roots, t.roots) {
@@ -51,7 +51,11 @@ func (t *tree) descendants(roots []int) []int {
 	}
 	all := slices.Clone(roots)
 	for next := 0; next < len(all) && len(all) < mostProcesses; next++ {
-		all = append(all, children(all[next])...)
+		if _, isRank := ranks[all[next]]; isRank { // which are many, and whose other threads seldom start a program
+			all = append(all, listed(fmt.Sprintf("/proc/%d/task/%[1]d/children", all[next]))...)
+		} else {
+			all = append(all, children(all[next])...)
+		}
 	}
 	*t = tree{roots, all[len(roots):min(len(all), len(roots)+mostProcesses)], newest}
 	return t.members
@@ -60,11 +64,16 @@ func (t *tree) descendants(roots []int) []int {
 func children(parent int) (pids []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
 	for _, list := range lists {
-		content, _ := os.ReadFile(list) // the thread may have ended
-		for word := range strings.FieldsSeq(string(content)) {
-			if pid, err := strconv.Atoi(word); err == nil {
-				pids = append(pids, pid)
-			}
+		pids = append(pids, listed(list)...)
+	}
+	return pids
+}
+
+func listed(path string) (pids []int) {
+	content, _ := os.ReadFile(path) // the thread may have ended
+	for word := range strings.FieldsSeq(string(content)) {
+		if pid, err := strconv.Atoi(word); err == nil {
+			pids = append(pids, pid)
 		}
 	}
 	return pids

@@ -35,12 +35,8 @@ func (f *filter) ended(ctx context.Context, helper symbols.Helper, worlds []*pro
 }
 
 // running looks for each file once, and briefly, as the job's sampling waits for it.
-func (f *filter) running(parts []*profile.Profile) {
+func (f *filter) running(worlds []*profile.World) {
 	const patience = 2 * time.Second
-	var worlds []*profile.World
-	for _, part := range parts {
-		worlds = append(worlds, part.Worlds...)
-	}
 	maps.Copy(f.files, f.helper.Exist(context.Background(), unknownPaths(worlds, f.files), patience))
 	for _, world := range worlds {
 		*world = *f.World(world, f.files)

@@ -20,11 +20,18 @@ func (r *Source) Sample(_ context.Context, now time.Time) time.Time {
 		if !file.died && file.IsStopped() {
 			period = min(period, time.Second)
 		} else if !file.died && file.sample(&r.live, now) {
-			file.watched, period = true, min(period, file.inMPI.Step())
+			const drawnSteps, perRank = 50, 4 * time.Millisecond
+			spared := min(now.Sub(file.began)/drawnSteps, r.timesRanks(perRank), source.Interval)
+			file.watched, period = true, min(period, max(file.inMPI.Step(), spared))
 		}
 	}
 	r.sampleDue = now.Add(period)
 	return r.sampleDue
+}
+
+// timesRanks is for a pause that grows with the ranks, so that a young job on a large node costs little more than on a small one.
+func (r *Source) timesRanks(each time.Duration) time.Duration {
+	return each * time.Duration(len(r.open))
 }
 
 // survey reads a rank's usage once in each source.Interval at first, and later every few seconds. A job's ranks stop and go on
@@ -50,7 +57,9 @@ func (r *Source) survey(now time.Time) {
 		}
 		if file != lookout && (differs || !now.Before(file.surveyDue)) {
 			file.Survey(now)
-			file.surveyDue = now.Add(min(max(now.Sub(file.began)/10, source.Interval), longestPause))
+			const perRank = 40 * time.Millisecond
+			age := now.Sub(file.began)
+			file.surveyDue = now.Add(min(max(age/10, source.Interval, min(age/3, r.timesRanks(perRank))), longestPause))
 		}
 	}
 	if r.looked = now; wasStopped != lookout.IsStopped() {

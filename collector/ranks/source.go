@@ -203,8 +203,9 @@ func (r *Source) Snapshot(node string) (parts []*profile.Profile) {
 			parts, held = append(parts, part), held+weight(part)
 		}
 	}
-	r.filter.running(parts)
-	return parts
+	merged := profile.Merge(parts...)
+	r.filter.running(merged.Worlds)
+	return []*profile.Profile{merged}
 }
 
 // Close releases the open segments.

@@ -126,6 +126,11 @@ func (f *files) explain(folder procFile, buffer []byte, book func(path string, d
 	} else if f.unexplained[reading].bytes+f.unexplained[writing].bytes == 0 {
 		return
 	}
+	const fewBytes = 4096 // as of MPI's own signalling
+	if f.due > 1 && f.unexplained[reading].bytes+f.unexplained[writing].bytes < fewBytes && f.toDisk == 0 {
+		f.due--
+		return
+	}
 	explained := false
 	give := func(path string, direction int, bytes uint64) uint64 {
 		moved := f.unexplained[direction].take(bytes)

@@ -14,7 +14,7 @@ const (
 
 // The sampler takes this share of one core, besides an allowance that lets it see a short job closely.
 const (
-	budget         = 0.004
+	budget         = 0.003
 	allowance      = 50 * time.Millisecond
 	spareAllowance = 250 * time.Millisecond // more, while a CPU is idle and so the job does not pay for it
 	wakeCost       = 80 * time.Microsecond  // of Go's scheduler, which is on other threads' clocks
@@ -42,7 +42,12 @@ func (p *pace) next(cost, elapsed, age time.Duration, seen overview) time.Durati
 	const looksByAge, looksByYouth, smoothing = 2000, 50, 8
 	p.credit = min(allowance, p.credit+time.Duration(budget*float64(elapsed))-cost)
 	// What is done once, such as reading a new library, is paid off over time and must not pass for the cost of every look.
-	p.cost += (min(cost, 2*p.cost+wakeCost) - p.cost) / smoothing
+	// Past all allowances it is no such thing: the job has grown.
+	if more := min(cost, 2*p.cost+wakeCost) - p.cost; more > 0 && p.credit < -spareAllowance {
+		p.cost += more
+	} else {
+		p.cost += more / smoothing
+	}
 	p.pause = max(shortestPause, min(age/looksByAge, seen.youngest/looksByYouth, longestPause))
 	if !seen.hasWaits { // there is nothing to look at but the rings, and no core to spare
 		p.pause = max(p.pause, samplesPerLook*shortestPeriod)

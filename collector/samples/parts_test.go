@@ -107,6 +107,17 @@ func TestThePaceKeepsItsBudgetAndFollowsTheJobsLength(t *testing.T) {
 	}
 }
 
+func TestThePaceSoonFollowsAJobThatHasGrown(t *testing.T) {
+	const small, large = 100 * time.Microsecond, 20 * time.Millisecond
+	p, used := pace{credit: allowance, cost: small}, time.Duration(0)
+	for age, pause := time.Duration(0), time.Duration(0); age < time.Minute; age, used = age+pause, used+large {
+		pause = p.next(large, pause, age, overview{youngest: age, hasWaits: true, hasIdleCPU: true})
+	}
+	if used > 2*(allowance+spareAllowance) {
+		t.Errorf("the first minute took %v", used)
+	}
+}
+
 func TestAJobThatSwitchesOftenIsSampledForAPartOfTheTime(t *testing.T) {
 	for switches, want := range map[float64]int{1000: 0, 80_000: 900} {
 		var p pace

@@ -14,8 +14,9 @@ type Room struct{ threads, ofThreads, ofCgroups limit }
 
 // NewRoom allows for threads of six descriptors each, and for events of 260 KiB each.
 func NewRoom() *Room {
+	const leastEvents = 160 // for one job, on a node that has more ranks than CPUs
 	count := int64(len(onlineCPUs()))
-	return &Room{threads: newLimit(6000), ofThreads: newLimit(4*count + 128), ofCgroups: newLimit(4*count + 32)}
+	return &Room{threads: newLimit(6000), ofThreads: newLimit(max(4*count+128, 2*leastEvents)), ofCgroups: newLimit(4*count + 32)}
 }
 
 // onlineCPUs are all of the node's, though the collector itself may be held to a few.

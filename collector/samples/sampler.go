@@ -88,13 +88,13 @@ func (s *sampler) run(ctx context.Context) {
 	}
 }
 
-// wake takes a look if one is due or asked for, and else only the new samples.
+// wake takes a look if one is due or needed, and else only the new samples.
 func (s *sampler) wake(asked request) {
 	runtime.LockOSThread() // for its clock
 	defer runtime.UnlockOSThread()
 	used := clock(unix.CLOCK_THREAD_CPUTIME_ID)
 	defer func() { s.cost += clock(unix.CLOCK_THREAD_CPUTIME_ID) - used + wakeCost }()
-	if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= s.due || asked.answer != nil || asked.hasNewStep {
+	if s.now, s.isEnding = sinceBoot(), asked.isLast; s.now >= s.due || asked.isLast || asked.turns || asked.hasNewStep {
 		elapsed := s.now - s.before
 		seen := s.look(asked, s.due > 0 && s.now-s.due > longestPause)
 		s.due, s.cost = s.now+s.pace.next(s.cost, elapsed, s.now-s.origin, seen), 0

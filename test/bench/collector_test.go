@@ -101,13 +101,12 @@ func BenchmarkCollector(b *testing.B) {
 			b.Fatalf("only %d ranks started", len(segments))
 		}
 	}
-	measure("128 ranks, from 10 to 50 s", 10*time.Second, 40*time.Second)
-	if measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute) > mostCollectorPercent ||
+	young := measure("128 ranks, from 10 to 50 s", 10*time.Second, 40*time.Second)
+	if max(young, measure("128 ranks, from 4 to 5 min", 190*time.Second, time.Minute)) > mostCollectorPercent ||
 		memoryMiB(b, collector, "VmHWM") > mostCollectorMiB {
 		b.Error("the collector is over its budget")
 	}
-	// A job's share of events grows with the CPUs, so a small machine samples only about half of the ranks.
-	if rings := ringsOf(collector); rings < ranks/2 {
+	if rings := ringsOf(collector); rings < ranks {
 		b.Errorf("only %d threads are sampled, so these figures are not the cost", rings)
 	}
 	printTable(b, rows)
