@@ -36,7 +36,8 @@ type events struct {
 	isResting  bool
 
 	backlog []perf.Record
-	bytes   []byte // that its records hold
+	held    int    // bytes that its records hold
+	bytes   []byte // the latest of those
 	spare   []byte
 }
 
@@ -208,12 +209,15 @@ func (e *events) setPeriod(period time.Duration) {
 func (e *events) gather() {
 	const mostBytes, mostRecords = 8 << 20, 1 << 16
 	keep := func(data []byte) []byte {
+		if e.held += len(data); len(data) > cap(e.bytes)-len(e.bytes) { // append would copy what earlier records still point to
+			e.bytes = make([]byte, 0, max(len(data), min(2*cap(e.bytes), mostBytes/4)))
+		}
 		e.bytes = append(e.bytes, data...)
 		return e.bytes[len(e.bytes)-len(data):]
 	}
 	for _, event := range e.all {
 		for r := range event.Records() {
-			if len(e.bytes) < mostBytes && len(e.backlog) < mostRecords {
+			if e.held < mostBytes && len(e.backlog) < mostRecords {
 				r.Registers, r.Stack, r.Name = keep(r.Registers), keep(r.Stack), keep(r.Name)
 				e.backlog = append(e.backlog, r)
 			} else if r.Kind == perf.Executed {
@@ -228,7 +232,7 @@ func (e *events) gather() {
 func (e *events) drain(take func([]perf.Record)) {
 	e.gather()
 	records, bytes := e.backlog, e.bytes
-	e.backlog, e.bytes = nil, e.spare[:0]
+	e.backlog, e.held, e.bytes = nil, 0, e.spare[:0]
 	slices.SortStableFunc(records, func(a, b perf.Record) int { return cmp.Compare(a.Time, b.Time) })
 	take(records)
 	e.spare = bytes
