@@ -85,24 +85,27 @@ func Add(report *summary.Report, p *profile.Profile, settings config.Advice) {
 		found.examineJob(job)
 	}
 	if report.Findings = found.material(job); len(p.Hangs) == 0 && !report.UnseenMPI {
-		report.Outside = largestOutside(job, p)
+		report.Outside = largestOutside(job)
 	}
 
-	// A part of a job cannot show that it is healthy.
-	isPart := !report.Complete && !report.Running || job.IsMostlyUnseen() || report.HasUnseen() ||
-		len(job.Runs) == 0 && (job.Shares.Compute < 0.5 || job.IsLittleButLaunch() || p.HasGPUs() || report.Job.HasFailed())
 	switch efficient := useful >= settings.HealthyEfficiency*judged; {
 	case len(report.Findings) > 0:
 		report.Health = summary.Diagnosed
 	case report.Outside != nil:
 		report.Health = summary.Unexplained
-	case !job.CanBeJudged() || efficient && isPart:
+	case !job.CanBeJudged() || efficient && job.isPart():
 		report.Health = summary.Unknown
 	case efficient:
 		report.Health = summary.Healthy
 	default:
 		report.Health = summary.Unexplained
 	}
+}
+
+// isPart reports whether too little of a job was seen, or ran, to show that it is healthy.
+func (j *job) isPart() bool {
+	return !j.report.Complete && !j.report.Running || j.IsMostlyUnseen() || j.report.HasUnseen() ||
+		len(j.Runs) == 0 && (j.Shares.Compute < 0.5 || j.IsLittleButLaunch() || j.report.Job.HasFailed())
 }
 
 // collection sums each cause over runs, and keeps the evidence of the run that lost most to it.

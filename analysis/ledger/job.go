@@ -28,6 +28,7 @@ type Job struct {
 	ThreadsPerCore float64
 	IdleSeconds    float64 // the core-seconds within Unused that had no rank at all
 	SerialSeconds  float64 // within Elapsed, in which a sampled job had work for only one of several cores
+	HasGPUs        bool
 
 	sight     Sight
 	mostRanks float64 // at once
@@ -43,7 +44,7 @@ type Sight struct {
 // Of makes the account. Under Slurm its core time is what accounting says. Without, it is the elapsed time on MostBusyCores.
 func Of(p *profile.Profile, sight Sight) *Job {
 	j := &Job{ThreadsPerCore: 1, Elapsed: max(0, endOf(p).Sub(p.Job.Start)-Suspension(p)).Seconds(), sight: sight}
-	if j.Launching = 0.5; p.Job.ID != 0 {
+	if j.HasGPUs, j.Launching = p.HasGPUs(), 0.5; p.Job.ID != 0 {
 		j.Launching = 2 // with Slurm's steps, and its counting in whole seconds
 	}
 	for _, node := range p.Nodes {
@@ -146,9 +147,9 @@ func (j *Job) allocate(p *profile.Profile, c *course) (perThread float64) {
 	}
 
 	// A rank on a core holds all its hardware threads, unless there are more ranks than that allows.
-	// While a process with a GPU waits, so do the CPUs that come with that.
+	// While a rank with a GPU waits, so do the CPUs that come with that.
 	scale, perThread := float64(p.Job.CPUs)/j.MostBusyCores, max(1, float64(p.Job.CPUs)/threads)
-	if !p.HasGPUs() {
+	if !slices.ContainsFunc(j.Runs, func(r *Run) bool { return r.world.Uses.GPU }) {
 		scale, perThread = min(scale, j.ThreadsPerCore), min(perThread, j.ThreadsPerCore)
 	}
 	j.scaleCores(scale)

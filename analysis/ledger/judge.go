@@ -14,10 +14,10 @@ func (r *Run) CanBeJudged() bool {
 }
 
 // CanBeJudged reports whether no use of MPI was missed, and runs that can be judged have at least half of all runs' core time.
-// A job without MPI is judged by its samples.
+// A job without MPI is judged by its samples, which do not show its GPUs.
 func (j *Job) CanBeJudged() bool {
 	if len(j.Runs) == 0 {
-		return j.Sampled && !j.sight.UnseenMPI
+		return j.Sampled && !j.sight.UnseenMPI && !j.HasGPUs
 	}
 	var judged float64
 	for _, r := range j.Runs {
@@ -32,9 +32,10 @@ func (j *Job) CanBeJudged() bool {
 const longestLaunch = 5
 
 // IsLittleButLaunch reports whether starting and ending took most of the job's time.
-func (j *Job) IsLittleButLaunch() bool {
-	return j.Elapsed < 1.5*j.Launching
-}
+func (j *Job) IsLittleButLaunch() bool { return j.Elapsed < 1.5*j.Launching }
+
+// MayBeAllLaunch reports whether they can have.
+func (j *Job) MayBeAllLaunch() bool { return j.Elapsed < longestLaunch }
 
 // IsMostlyUnseen keeps a job from being called healthy on the strength of a small part of it. Without samples, only MPI programs are seen.
 func (j *Job) IsMostlyUnseen() bool {

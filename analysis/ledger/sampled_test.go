@@ -116,13 +116,6 @@ func TestSamplesFillTheCores(t *testing.T) {
 				func(p *profile.Profile) { p.Worlds[0].Cells = []profile.Cell{cell("MPI_Barrier", "f", "", 12)} }),
 			want: ledger.Buckets{Compute: 28, MPIWait: 12},
 		},
-		"a GPU's CPUs come with it": {
-			job: changed(watched(withoutMPI(8, 10), steadily(threads{"compute": 1})), func(p *profile.Profile) {
-				samples, _ := profile.Find[profile.Samples](p)
-				samples.Watches[0].HasGPUs = true
-			}),
-			want: ledger.Buckets{Compute: 80},
-		},
 		"a sampler that was held up": {
 			job: watched(jobOf(8, 10), stretch{0, 4, threads{"compute": 1.6, "mpi": 0.4, "late": 1}},
 				stretch{4, 10, threads{"compute": 1.6, "mpi": 0.4}}),

@@ -110,8 +110,9 @@ func TestFiles(t *testing.T) {
 		Use: samples.Use{BytesWritten: 7680, Writes: 120, Seconds: 12, SyncSeconds: 9},
 	}, {Path: "/run7/out.h5", Count: 1, Use: samples.Use{BytesWritten: 1e9, Writes: 1000, Seconds: 2}}})
 	check(t, b.IO, &samples.IO{
-		POSIX: samples.Use{BytesWritten: 1e9 + 7680, Writes: 1120, Seconds: 17, SyncSeconds: 9},
-		MPI:   &samples.MPIIO{Calls: 4, BytesRead: new(uint64(0)), BytesWritten: 1e9, Seconds: 5},
+		POSIX:   samples.Use{BytesWritten: 1e9 + 7680, Writes: 1120, Seconds: 17, SyncSeconds: 9},
+		MPI:     &samples.MPIIO{Calls: 4, BytesRead: new(uint64(0)), BytesWritten: 1e9, Seconds: 5},
+		Unnamed: samples.Use{Seconds: 3},
 	})
 }
 
@@ -165,7 +166,7 @@ func TestFunctionsWithoutNamesAreKnownByTheirCallers(t *testing.T) {
 		return frame
 	}
 	var s synthetic.Sampler
-	sort := profile.Frame{Function: "sort", File: "/numpy/a.py", Line: 9, Module: profile.Module{Kind: profile.ModuleScript, Library: "numpy"}}
+	sort := profile.Frame{Function: "sort", Line: 9, Module: profile.Module{Kind: profile.ModuleScript, Library: "numpy"}}
 	s.Spend(app, computing, 5, nameless(1), nameless(2), nameless(3), sort, own("main", 4))
 	s.Spend(app, computing, 3, nameless(1), nameless(4), sort, own("main", 4))
 	breakdown := samples.Of(s.Profile())

@@ -17,7 +17,6 @@ func blindSpots(world *profile.World) (gaps []profile.Gap) {
 	}
 	anyRank := func(holds func(profile.Rank) bool) bool { return slices.ContainsFunc(world.Ranks, holds) }
 	note(reason.NCCL, world.Uses.NCCL)
-	note(reason.GPU, world.Uses.GPU)
 	note(reason.OpenMP, world.Uses.OpenMP)
 	note(reason.Paused, anyRank(func(rank profile.Rank) bool { return rank.Paused > 0 }))
 	note(reason.NoTimeline, !world.Reduced && anyRank(func(rank profile.Rank) bool {

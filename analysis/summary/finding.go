@@ -35,9 +35,9 @@ func LostShare(findings []Finding) (share float64) {
 
 // Outside is a loss outside MPI, which the samples show.
 type Outside struct {
-	Cause  OutsideCause
-	Share  float64 // of the job's core time
-	Beyond float64 // within Share, what no finding is about
+	Cause     OutsideCause
+	Share     float64 // of the job's core time
+	Unclaimed float64 // within Share, what no finding is about
 }
 
 // OutsideCause is a bucket of the ledger, or a part of one.

@@ -9,16 +9,12 @@ import (
 
 	"commprof/analysis/ledger"
 	"commprof/internal/options"
-	"commprof/internal/stats"
 	"commprof/profile"
 	"commprof/profile/reason"
 )
 
 // longestList bounds the nodes, or the ranges of ranks, that a gap names.
 const longestList = 8
-
-// leastUnreadable is the share of the sampled time below which a file without names hides nothing that the report would list.
-const leastUnreadable = 0.01
 
 // HasUnseen reports whether anything that used MPI, or may have, ran out of sight.
 func (r *Report) HasUnseen() bool {
@@ -64,10 +60,10 @@ func gapsOf(p *profile.Profile) []profile.Gap {
 		blind = append(blind, profile.Gap{Reason: reason.GPU})
 	}
 	blind = append(blind, unwatched...)
-	shares := moduleShares(samples)
+	weighty := weightyModules(samples)
 	for _, gap := range p.Gaps {
 		switch {
-		case gap.Reason == reason.CodeUnreadable && shares[gap.Name] < leastUnreadable:
+		case gap.Reason == reason.CodeUnreadable && !weighty[gap.Name]:
 		case gap.BesideMPI:
 			beside = append(beside, gap)
 		default:
@@ -102,28 +98,34 @@ func unwatchedNodes(p *profile.Profile, samples profile.Samples) []profile.Gap {
 			}
 		}
 	}
-	if len(samples.Watches) == 0 || len(nodes) == 0 {
+	if len(samples.Watches) == 0 || len(nodes) == 0 || !p.AsOf.IsZero() {
 		return nil
 	}
 	named := nodes[:min(len(nodes), longestList)]
 	return []profile.Gap{{Reason: reason.NodesUnsampled, Node: strings.Join(named, ", "), More: len(nodes) - len(named)}}
 }
 
-// moduleShares gives, by path, the share of the sampled time for which each file of code was on the stack.
-func moduleShares(samples profile.Samples) map[string]float64 {
-	shares, all := map[string]float64{}, 0.0
+// weightyModules are the files of code that were on the stack for long enough that a report may list their functions.
+func weightyModules(samples profile.Samples) map[string]bool {
+	const leastShare, leastCompute = 0.01, 0.5
+	var all, compute float64
+	seconds := map[string]float64{}
 	for _, stack := range samples.Stacks {
-		all += stack.Seconds
-	}
-	for _, stack := range samples.Stacks {
+		if all += stack.Seconds; stack.State == profile.StateCompute {
+			compute += stack.Seconds
+		}
 		seen := map[string]bool{}
 		for _, frame := range samples.FramesOf(stack) {
 			if path := frame.Module.Path; !seen[path] {
-				shares[path], seen[path] = shares[path]+stats.ShareOf(stack.Seconds, all), true
+				seconds[path], seen[path] = seconds[path]+stack.Seconds, true
 			}
 		}
 	}
-	return shares
+	weighty := map[string]bool{}
+	for path, own := range seconds {
+		weighty[path] = own >= min(leastShare*all, max(leastShare*compute, leastCompute))
+	}
+	return weighty
 }
 
 func whyNoMPI(job profile.Job) reason.Reason {

@@ -41,23 +41,29 @@ func stateOf(pid int) (state, bool) {
 type tree struct {
 	roots, members []int
 	newest         string // the node's latest process id at that time
+	isThorough     bool   // it went through all the threads of ranks
+	looks          int
 }
 
 func (t *tree) descendants(roots []int, ranks map[int]int) []int {
 	load, _ := os.ReadFile("/proc/loadavg")
 	newest := string(load[strings.LastIndexByte(string(load), ' ')+1:])
-	if newest == t.newest && slices.Equal(roots, t.roots) {
+	// Ranks' other threads seldom start a program, and where ranks are many they would be most of the cost.
+	const ranksPerLook = 16
+	t.looks++
+	isThorough := t.looks%(1+len(ranks)/ranksPerLook) == 0
+	if newest == t.newest && slices.Equal(roots, t.roots) && (t.isThorough || !isThorough) {
 		return t.members
 	}
 	all := slices.Clone(roots)
 	for next := 0; next < len(all) && len(all) < mostProcesses; next++ {
-		if _, isRank := ranks[all[next]]; isRank { // which are many, and whose other threads seldom start a program
+		if _, isRank := ranks[all[next]]; isRank && !isThorough {
 			all = append(all, listed(fmt.Sprintf("/proc/%d/task/%[1]d/children", all[next]))...)
 		} else {
 			all = append(all, children(all[next])...)
 		}
 	}
-	*t = tree{roots, all[len(roots):min(len(all), len(roots)+mostProcesses)], newest}
+	*t = tree{roots, all[len(roots):min(len(all), len(roots)+mostProcesses)], newest, isThorough, t.looks}
 	return t.members
 }
 

@@ -193,11 +193,11 @@ func TestBytesGoToTheFilesWhosePositionsMoved(t *testing.T) {
 }
 
 func TestALineThatWasReadLateIsNotGivenAnothersCall(t *testing.T) {
-	numpy, mpi := &symbols.Object{}, &symbols.Object{}
+	numpy, mpi := visit{module: &symbols.Object{}}, visit{module: &symbols.Object{}}
 	sorting, barrier, brief := []*profile.Frame{{Line: 1}}, []*profile.Frame{{Line: 2}}, []*profile.Frame{{Line: 3}}
-	var s script
-	s.learn(sorting, callee{module: numpy})
-	s.learn(barrier, callee{module: mpi})
+	var s lateLines
+	s.learn(sorting, numpy, false)
+	s.learn(barrier, mpi, false)
 	for _, c := range []struct {
 		read, want []*profile.Frame
 	}{{sorting, sorting}, {barrier, sorting}, {brief, brief}} {

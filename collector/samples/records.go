@@ -143,7 +143,7 @@ func (s *sampler) sample(p *process, r *perf.Record) {
 		stillRuns := func() bool { return isRunning(p.folder.readFile("task/"+strconv.Itoa(r.Thread)+"/syscall", s.buffer)) }
 		found = s.trace(p, moment{
 			registers: registers, stack: r.Stack, isMain: r.Thread == p.id, at: r.Time,
-			isAsSeen: stillRuns, oftenWaits: t != nil && t.lately.blocked > t.span/10,
+			thread: r.Thread, isAsSeen: stillRuns, waitRate: t.waitRate(),
 		})
 		if r.InKernel {
 			s.placeCall(p, found, s.callOf(found), registers.FirstArgument(), false)

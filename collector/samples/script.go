@@ -1,14 +1,11 @@
 package samples
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"commprof/collector/python"
-	"commprof/collector/symbols"
 	"commprof/profile"
 	"commprof/profile/reason"
 )
@@ -17,41 +14,11 @@ import (
 type script struct {
 	interpreter *python.Interpreter
 	isUnknown   bool
-
-	// As last seen for sure: what each line had called, and the frames that had called each module. No module is the interpreter.
-	called  map[*profile.Frame]callee
-	callers map[*symbols.Object][]*profile.Frame
-}
-
-type callee struct {
-	module *symbols.Object
-	waits  bool
-}
-
-func (s *script) learn(frames []*profile.Frame, made callee) {
-	const mostLines = 4096
-	if s.called == nil || len(s.called)+len(s.callers) > mostLines {
-		s.called, s.callers = map[*profile.Frame]callee{}, map[*symbols.Object][]*profile.Frame{}
-	}
-	if s.callers[made.module] = frames; made.module != nil {
-		s.called[frames[0]] = callee{made.module, made.waits || s.called[frames[0]].waits}
-	}
-}
-
-// likelyCallers takes frames that were read after a call into a module had returned. They will not do if their line calls another.
-func (s *script) likelyCallers(frames []*profile.Frame, module *symbols.Object) []*profile.Frame {
-	if other := s.called[frames[0]].module; other != nil && other != module && s.callers[module] != nil {
-		return s.callers[module]
-	}
-	return frames
+	lines       lateLines
 }
 
 // addScript puts Python's frames in the place of the interpreter's.
-//
-// They are read a moment after a sample. If the native call that it shows has returned by then, they are marked as inferred, and
-// if the moment was long they are left out. If the thread has begun or ended a wait since, they are surely of another line.
 func (s *sampler) addScript(p *process, t *trail, m moment) {
-	const moment = 20 * time.Millisecond
 	interpreter := s.interpreterOf(p, t)
 	end := slices.IndexFunc(t.steps, func(s step) bool { return strings.HasPrefix(s.native.Symbol, "_PyEval_EvalFrame") })
 	if interpreter == nil || end < 0 && t.kind.Cut == "" && !isInterpreters(t.steps) {
@@ -68,24 +35,10 @@ func (s *sampler) addScript(p *process, t *trail, m moment) {
 	if err != nil || len(frames) == 0 {
 		return
 	}
-	var module *symbols.Object
-	if end > 0 {
-		module = t.steps[end-1].native.Object
-	}
-	own, goesByState := &p.image.script, m.at == 0 || end == 0
-	mayHaveMoved := m.oftenWaits && own.called[frames[0]].waits && own.callers[nil] != nil
-	switch {
-	case goesByState && !mayHaveMoved && m.isAsSeen(),
-		!goesByState && end < len(t.steps) && p.stillShows(m, t.steps[max(0, end-2):end+1]):
-		own.learn(frames, callee{module, m.at == 0})
-	case goesByState && own.callers[module] != nil:
-		frames, t.kind.Inferred = own.callers[module], len(own.callers[module])
-	case goesByState || sinceBoot()-m.at > moment:
+	frames, isSure := p.callersAt(m, t.steps, end, frames)
+	if frames == nil {
 		return
-	default:
-		if end < len(t.steps) {
-			frames = own.likelyCallers(frames, module)
-		}
+	} else if !isSure {
 		t.kind.Inferred = len(frames)
 	}
 	if t.steps = t.steps[:end]; !isCut {
@@ -98,19 +51,6 @@ func (s *sampler) addScript(p *process, t *trail, m moment) {
 
 func isInterpreters(steps []step) bool {
 	return len(steps) > 0 && steps[0].kind() == profile.ModuleInterpreter
-}
-
-// stillShows reports whether the process's stack still has the return addresses that a sample had.
-func (p *process) stillShows(m moment, steps []step) bool {
-	for _, step := range steps {
-		var now [8]byte
-		if then, isThere := m.word(step.slot); isThere {
-			if _, err := p.image.memory.ReadAt(now[:], int64(step.slot)); err != nil || binary.NativeEndian.Uint64(now[:]) != then {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // interpreterOf attaches to Python once a stack shows it.

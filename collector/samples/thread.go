@@ -136,6 +136,14 @@ func (t *thread) hasSlept(p *process, buffer []byte) bool {
 	return t.sleeps != before
 }
 
+// waitRate leaves out waits on a lock, as Python's own is taken on any line. It is 0 of a thread that is not followed.
+func (t *thread) waitRate() float64 {
+	if t == nil || t.wait == nil || t.wait.call == lockCall || t.lately.blocked <= 0 {
+		return 0
+	}
+	return float64(t.lately.switches) / t.span.Seconds()
+}
+
 // latest is where the thread was last seen.
 func (t *thread) latest() *trail {
 	switch {

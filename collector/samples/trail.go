@@ -73,12 +73,13 @@ func (t *trail) in(state profile.State) *trail {
 
 // moment is a thread's state in user space. The stack is the user's data, and nothing but return addresses is taken from it.
 type moment struct {
-	registers  unwind.Registers
-	stack      []byte
-	isMain     bool
-	at         time.Duration // of a sample; 0 for a thread that stands still
-	isAsSeen   func() bool   // the thread still runs, or still stands there
-	oftenWaits bool          // so that a wait may also have come and gone
+	registers unwind.Registers
+	stack     []byte
+	thread    int
+	isMain    bool
+	at        time.Duration // of a sample; 0 for a thread that stands still
+	isAsSeen  func() bool   // the thread still runs, or still stands there
+	waitRate  float64       // how often in a second it has lately slept or waited for a file
 }
 
 // trace unwinds a stack, and tells the state from its frames.

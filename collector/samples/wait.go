@@ -56,7 +56,8 @@ func (s *sampler) waitIn(p *process, t *thread, line []byte, isStillThere func()
 	if count < 3 || numbers[count-1] == 0 {
 		return nil // it is exiting
 	}
-	m := moment{registers: unwind.FromPointers(numbers[count-2], numbers[count-1]), isMain: t.isMain(p), isAsSeen: isStillThere}
+	registers := unwind.FromPointers(numbers[count-2], numbers[count-1])
+	m := moment{registers: registers, thread: t.id, isMain: t.isMain(p), isAsSeen: isStillThere}
 	length, _ := p.image.memory.ReadAt(s.stack[:perf.StackBytes], int64(m.registers.SP()))
 	at := [...]uint64{numbers[0], numbers[1], m.registers.SP(), m.registers.PC()}
 	if isStillThere() {

@@ -8,7 +8,7 @@ import time
 def compute(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        for i in range(4000): seconds = seconds * 0.5 + i
+        for i in range(4000): seconds = seconds * 0.5 + i  # @loop
 
 
 def naps():

@@ -245,7 +245,11 @@ func TestPythonsLineIsNotThatOfItsNextWait(t *testing.T) {
 
 func TestPythonsThreadsWaitForItsLock(t *testing.T) {
 	shell := rig.NewShell(t)
-	check(t, shell, func(v *verdict) { v.says(shell, "global interpreter lock") }, "/usr/bin/python3", rig.App("known_habits.py"), "threads")
+	check(t, shell, func(v *verdict) {
+		v.says(shell, "global interpreter lock")
+		v.isAt("the work", v.hotspot("compute").Place, "known_habits.py", "loop")
+		v.want(v.hotspot("compute").Share > 0.9, "%+v", v.Hotspots)
+	}, "/usr/bin/python3", rig.App("known_habits.py"), "threads")
 }
 
 func TestForkedWorkersShareTheirParentsMemory(t *testing.T) {
@@ -265,5 +269,7 @@ func TestFilesThatAreWrittenInOneCall(t *testing.T) {
 
 func TestAFailedJobIsNotHealthy(t *testing.T) {
 	shell := build(t, "gcc")
-	check(t, shell, func(v *verdict) { v.says(shell, "known did not finish: failed with exit status 3") }, "sh", "-c", "./known second; exit 3")
+	check(t, shell, func(v *verdict) {
+		v.says(shell, "known did not finish: failed with exit status 3")
+	}, "sh", "-c", "./known second; exit 3")
 }

@@ -91,7 +91,7 @@ func judgeArray(f *document.Front, array *centre.Array, shown *summary.Report) {
 	case array.Healthy > array.Tasks/2 && array.Unjudged == 0 && len(array.Unheard) == 0:
 		f.Tone, f.Verdict, f.Lead = document.Good, "is healthy: it spent "+spent, healthyLead(shown)
 	case leadsVerdict(shown):
-		verdict, lead := outsideVerdict(shown)
+		verdict, lead := outsideVerdict(shown, shown.Outside.Share)
 		f.Verdict, f.Lead = "spent "+spent, document.Joined(" ", "Task "+jobID(shown.Job)+" "+verdict+".", lead)
 	default:
 		f.Verdict = "spent " + spent

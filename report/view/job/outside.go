@@ -15,21 +15,21 @@ import (
 // leadsVerdict reports whether the loss outside MPI is the job's largest, and no finding is about the same seconds.
 func leadsVerdict(report *summary.Report) bool {
 	return report.Outside != nil && (len(report.Findings) == 0 ||
-		report.Outside.Share > report.Findings[0].LostShare && report.Outside.Beyond > report.Outside.Share/3)
+		report.Outside.Share > report.Findings[0].LostShare && report.Outside.Unclaimed > report.Outside.Share/3)
 }
 
 // besideFindings tells of a loss outside MPI that comes second.
 func besideFindings(report *summary.Report) string {
-	if report.Outside == nil || report.Outside.Beyond < 2*briefShare {
+	if report.Outside == nil {
 		return ""
 	}
-	verdict, lead := outsideVerdict(report)
+	verdict, lead := outsideVerdict(report, report.Outside.Unclaimed)
 	return document.Joined(" ", "It also "+verdict+".", lead)
 }
 
 // outsideVerdict words that loss, and says where it was.
-func outsideVerdict(report *summary.Report) (verdict, lead string) {
-	share := words.Percent(report.Outside.Share)
+func outsideVerdict(report *summary.Report, lost float64) (verdict, lead string) {
+	share := words.Percent(lost)
 	switch report.Outside.Cause {
 	case summary.Asleep:
 		if isForUnevenWork(report) {
@@ -127,7 +127,7 @@ func coresInUse(report *summary.Report) string {
 // chiefHotspot says where a healthy job's computing went, as that is where any gain now lies.
 func chiefHotspot(report *summary.Report) string {
 	if u := report.Unwinding; u != nil && u.UnsampledShare > mostUnsampled && len(report.Hotspots) > 0 {
-		return "Its processes were too short for their lines to be sampled."
+		return "Too little of its computing was sampled to name a line, as happens when processes are very short."
 	}
 	for _, spot := range document.First(report.Hotspots, 1) {
 		if part := "About " + words.Percent(spot.Share); spot.Share >= 0.1 {

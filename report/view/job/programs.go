@@ -60,7 +60,7 @@ func programSection(report *summary.Report) document.Section {
 	section := tabled("Programs and memory", "Every program that the job ran. CPU time includes spinning in MPI or OpenMP. "+
 		"A program's peak memory is that of its largest process.", table, len(table.Rows)+len(report.Programs)-leastRows)
 	if m := report.Memory; m != nil && len(table.Rows) > 0 {
-		text := document.Joined(", ", "Together the processes held at most "+words.Bytes(m.PeakBytes)+" on one node", short(m.Node)) + "." +
+		text := document.Joined(", ", "The processes held up to about "+words.Bytes(m.PeakBytes)+" on one node", short(m.Node)) + "." +
 			document.OnlyIf(m.AllocatedBytes > 0, " That is "+ofAllocated(m)+" that the job was allocated on a node.")
 		section.Blocks = append(section.Blocks, document.Paragraph(text))
 	}

@@ -9,8 +9,6 @@ import (
 	"commprof/analysis/samples"
 	"commprof/analysis/summary"
 	"commprof/internal/words"
-	"commprof/profile"
-	"commprof/profile/reason"
 	"commprof/report/document"
 	"commprof/report/view/advice"
 )
@@ -102,7 +100,7 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 		f.Verdict, f.Lead = "was too short to judge: "+spent, "Set-up weighs too much in so short a run, so this mail gives only figures."
 	case leadsVerdict(report):
 		f.Tone = document.Bad
-		f.Verdict, f.Lead = outsideVerdict(report)
+		f.Verdict, f.Lead = outsideVerdict(report, report.Outside.Share)
 	case len(report.Findings) > 0 && report.Findings[0].LostShare < slightLoss:
 		f.Tone, f.Verdict, f.Lead = document.Bad, "had "+advice.Title(report.Findings[0].ID), "It spent "+spent+"."
 	case len(report.Findings) > 0:
@@ -116,11 +114,11 @@ func judge(f *document.Front, report *summary.Report, e edition) {
 	case len(report.Worlds) == 0 && report.Job.HasFailed() && !report.Running && !report.Ledger.IsMostlyUnseen():
 		f.Verdict = "did not finish: " + outcome(report.Job)
 		f.Lead = document.Joined(" ", "Until then it spent "+spent+".", chiefHotspot(report))
-	case len(report.Worlds) == 0 && report.Complete && !report.HasUnseen() && report.Ledger.IsLittleButLaunch():
-		f.Verdict, f.Lead = "was too short to judge", "Starting and ending took most of its time. No program was seen to start MPI."
-	case len(report.Worlds) == 0 && slices.ContainsFunc(report.NotMeasured, func(gap profile.Gap) bool { return gap.Reason == reason.GPU }):
+	case len(report.Worlds) == 0 && report.Ledger.HasGPUs:
 		f.Verdict, f.Lead = "cannot be judged: its work on GPUs was not measured",
 			"Its CPUs spent "+words.Percent(report.Time.Shares.Compute)+" of their time computing."
+	case len(report.Worlds) == 0 && report.Complete && !report.HasUnseen() && report.Ledger.MayBeAllLaunch():
+		f.Verdict, f.Lead = "was too short to judge", "Starting and ending took most of its time. No program was seen to start MPI."
 	default:
 		f.Verdict, f.Lead = "cannot be judged: too little was measured", "It was seen to spend "+spent+"."
 	}
@@ -142,8 +140,8 @@ func shareOfRuns(report *summary.Report) string {
 func losses(report *summary.Report) string {
 	others := report.Findings[1:]
 	rest := fmt.Sprintf(" %s cost another %s.", words.Counted(len(others), "more finding"), words.Percent(summary.LostShare(others)))
-	return document.Joined(" ", "That is about "+words.CoreTime(report.Findings[0].LostCoreHours)+"."+document.OnlyIf(len(others) > 0, rest),
-		besideFindings(report))
+	first := "That is about " + words.CoreTime(report.Findings[0].LostCoreHours) + "."
+	return document.Joined(" ", first+document.OnlyIf(len(others) > 0, rest), besideFindings(report))
 }
 
 func leadingSite(report *summary.Report) string {

@@ -17,7 +17,7 @@ func groupName(by centre.Dimension, group centre.Group) document.Value {
 	switch {
 	case by == centre.ByFinding:
 		healths := map[summary.Health]string{
-			summary.Healthy: "(healthy)", summary.Unexplained: "(no cause found)", summary.Unknown: "(no verdict)",
+			summary.Healthy: "(healthy)", summary.Unexplained: "(no cause in MPI)", summary.Unknown: "(no verdict)",
 		}
 		return document.NameValue(cmp.Or(document.Capitalised(advice.Title(group.Name)), healths[summary.Health(group.Name)], group.Name))
 	case group.Name != "":
