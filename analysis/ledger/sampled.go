@@ -98,9 +98,9 @@ func (c *course) addUnseen(r *Run, from time.Time) {
 
 // addUnfollowed does the same for ranks on a watched node that were never found, like those of a step that was over in a moment.
 func (c *course) addUnfollowed(exact Buckets, inRuns *series) {
-	const least = 0.1 // of the ranks' time; less may be the blur of the steps
+	const leastShare, leastSeconds = 0.1, 0.5 // of the ranks' time; less may be the blur of the steps, or their first moments
 	inMPI := exact.MPI() + exact.IO
-	ofRanks := exact.Compute + inMPI + exact.MPIStartup
+	ofRanks := exact.Compute + inMPI
 	var lacking series
 	missing := ofRanks
 	for i := range coursePoints {
@@ -112,7 +112,7 @@ func (c *course) addUnfollowed(exact Buckets, inRuns *series) {
 			missing -= seen
 		}
 	}
-	for i := 0; i < coursePoints && missing > least*ofRanks; i++ {
+	for i := 0; i < coursePoints && missing > max(leastShare*ofRanks, leastSeconds); i++ {
 		share := missing / ofRanks * stats.ShareOf(lacking[i], lacking.sum())
 		c.states[profile.StateCompute][i] += share * exact.Compute
 		c.states[profile.StateMPI][i] += share * inMPI
