@@ -42,8 +42,8 @@ func (p *pace) next(cost, elapsed, age time.Duration, seen overview) time.Durati
 	const looksByAge, looksByYouth, smoothing = 2000, 50, 8
 	p.credit = min(allowance, p.credit+time.Duration(budget*float64(elapsed))-cost)
 	// What is done once, such as reading a new library, is paid off over time and must not pass for the cost of every look.
-	// Past all allowances it is no such thing: the job has grown.
-	if more := min(cost, 2*p.cost+wakeCost) - p.cost; more > 0 && p.credit < -spareAllowance {
+	// Past all allowances the cost is followed closely, as the job may have grown, and looks are then too rare to wait for eight.
+	if more := min(cost, 2*p.cost+wakeCost) - p.cost; p.credit < -spareAllowance {
 		p.cost += more
 	} else {
 		p.cost += more / smoothing
@@ -58,7 +58,8 @@ func (p *pace) next(cost, elapsed, age time.Duration, seen overview) time.Durati
 	}
 	if debt > 0 {
 		slower := min(2, 1+float64(debt)/float64(5*allowance))
-		p.pause = max(p.pause, min(time.Duration(slower*float64(p.cost)/budget), 5*longestPause))
+		longest := min(max(age/5, longestPause), 5*longestPause) // or a short job's end would go unseen
+		p.pause = max(p.pause, min(time.Duration(slower*float64(p.cost)/budget), longest))
 	}
 	p.credit = max(p.credit, -spareAllowance-5*allowance)
 	return p.pause*3/4 + rand.N(p.pause/2)

@@ -113,8 +113,11 @@ func TestThePaceSoonFollowsAJobThatHasGrown(t *testing.T) {
 	for age, pause := time.Duration(0), time.Duration(0); age < time.Minute; age, used = age+pause, used+large {
 		pause = p.next(large, pause, age, overview{youngest: age, hasWaits: true, hasIdleCPU: true})
 	}
-	if used > 2*(allowance+spareAllowance) {
+	if used > 3*(allowance+spareAllowance) {
 		t.Errorf("the first minute took %v", used)
+	}
+	if pause := p.next(small, 0, time.Minute, overview{youngest: time.Minute}); pause > time.Second {
+		t.Errorf("once it has shrunk, the pause is still %v", pause)
 	}
 }
 

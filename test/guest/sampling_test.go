@@ -18,7 +18,8 @@ func TestSamplingByCgroup(t *testing.T) {
 	g.shell.Must("gcc", "-O2", "-g", "-fopenmp", "-D_GNU_SOURCE", "-o", "known", rig.App("known_time.c"), "-lm")
 	g.install("known", filepath.Join(g.shell.Folder, "known"))
 	g.must("cp", "known", "orphan")
-	j := g.submit("srun ./known hot; ./known sleepy; ./known brief; (setsid ./orphan second &) | cat", flag)
+	// Emulation makes a look so dear that samples soon become rare, so what has few of them comes first.
+	j := g.submit("(setsid ./orphan second &) | cat; ./known sleepy; srun ./known hot; ./known brief", flag)
 	report := j.report()
 	g.asRoot("commprof save " + j.id + " -o /host/job-" + j.id)
 	whole, err := saved.Load(filepath.Join(g.folder, "job-"+j.id, "profile.commprof"))
