@@ -147,12 +147,12 @@ func (c *course) findUnseen(p *profile.Profile, skews map[string]time.Duration) 
 	}
 }
 
-// mostInUse is the most cores that the job kept in use at once, for more than a moment.
+// mostInUse is the most cores that the job kept in use at once, for more than a moment. While MPI starts, its launcher works too.
 func (c *course) mostInUse() float64 {
 	const moment = coursePoints / 20 // steps
 	var cores []float64
 	for i, seconds := range c.inUse {
-		if running := c.step.Seconds() - c.stopped[i]; running > c.step.Seconds()/2 {
+		if running := c.step.Seconds() - c.stopped[i]; running > c.step.Seconds()/2 && c.states[profile.StateMPIStartup][i] == 0 {
 			cores = append(cores, seconds/running)
 		}
 	}

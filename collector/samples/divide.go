@@ -84,7 +84,7 @@ func (s *sampler) divideProcess(p *process, canTellWaits bool) (idle *thread) {
 
 func (s *sampler) judgeSleep(p *process, main *thread, ofChildren time.Duration) (idle *thread) {
 	books, held := p.image.account, p.held
-	if main.isPeerIn(p) && !main.wait.isForAnother() {
+	if main.isPeerIn(p) && (books.isRank || !p.isLauncher) && !main.wait.isForAnother() {
 		held, ofChildren = held-ofChildren, 0
 	}
 	books.children += min(main.lately.blocked, ofChildren)

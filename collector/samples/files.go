@@ -121,7 +121,7 @@ func (f *files) isSynced(path string) bool {
 
 // explain hands the bytes that have moved since the last look to their files.
 func (f *files) explain(folder procFile, buffer []byte, book func(path string, direction int, moved flow)) {
-	if f.isDirtying && f.unexplained[writing].bytes < f.toDisk {
+	if f.isDirtying || min(f.toDisk, f.unexplained[writing].bytes) >= leastToDisk {
 		f.due = 0 // a file that is written in one call is not open for long
 	} else if f.unexplained[reading].bytes+f.unexplained[writing].bytes == 0 {
 		return

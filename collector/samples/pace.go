@@ -44,7 +44,7 @@ func (p *pace) next(cost, elapsed, age time.Duration, seen overview) time.Durati
 	// What is done once, such as reading a new library, is paid off over time and must not pass for the cost of every look.
 	// Past all allowances the cost is followed closely, as the job may have grown, and looks are then too rare to wait for eight.
 	if more := min(cost, 2*p.cost+wakeCost) - p.cost; p.credit < -spareAllowance {
-		p.cost += more
+		p.cost += max(more, more/2)
 	} else {
 		p.cost += more / smoothing
 	}
@@ -58,7 +58,7 @@ func (p *pace) next(cost, elapsed, age time.Duration, seen overview) time.Durati
 	}
 	if debt > 0 {
 		slower := min(2, 1+float64(debt)/float64(5*allowance))
-		longest := min(max(age/5, longestPause), 5*longestPause) // or a short job's end would go unseen
+		longest := min(max(age/3, longestPause), 5*longestPause) // or a short job's end would go unseen
 		p.pause = max(p.pause, min(time.Duration(slower*float64(p.cost)/budget), longest))
 	}
 	p.credit = max(p.credit, -spareAllowance-5*allowance)

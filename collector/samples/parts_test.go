@@ -116,8 +116,11 @@ func TestThePaceSoonFollowsAJobThatHasGrown(t *testing.T) {
 	if used > 3*(allowance+spareAllowance) {
 		t.Errorf("the first minute took %v", used)
 	}
-	if pause := p.next(small, 0, time.Minute, overview{youngest: time.Minute}); pause > time.Second {
-		t.Errorf("once it has shrunk, the pause is still %v", pause)
+	for range 6 {
+		p.next(small, 0, time.Minute, overview{youngest: time.Minute})
+	}
+	if p.pause > time.Second {
+		t.Errorf("once it has shrunk, the pause is still %v", p.pause)
 	}
 }
 

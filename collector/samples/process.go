@@ -19,6 +19,7 @@ type process struct {
 	parent       *process
 	isRoot       bool
 	isAdopted    bool // it is in the job's cgroup, and descends from no step that is known
+	isLauncher   bool // ranks descend from it
 	folder, stat procFile
 	status       status
 	threads      []*thread

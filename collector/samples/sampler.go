@@ -126,6 +126,9 @@ func (s *sampler) look(asked request, isLate bool) overview {
 		}
 		if p := s.byID[id]; p != nil && !p.isRoot && rank >= 0 {
 			p.image.account.rank, p.image.account.isRank = rank, true
+			for above := p.parent; above != nil; above = above.parent {
+				above.isLauncher = true
+			}
 		}
 	}
 	span, now := s.now-s.before, s.survey()

@@ -104,8 +104,8 @@ func (s *sampler) placeBlocked(p *process, t *thread) time.Duration {
 	switch s.sight(p, t); {
 	case t.isWaiting:
 		t.misses = 0
-	case !t.hasSlept(p, s.buffer):
-		t.unplaced, t.deferred = 0, 0 // its CPU was taken by a hypervisor, or by interrupts
+	case !t.hasSlept(p, s.buffer) && t.deferred == 0: // what has been deferred is known to be a wait
+		t.unplaced = 0 // its CPU was taken by a hypervisor, or by interrupts
 		s.hold(p, t, p.queued(), blocked, 0)
 		return 0
 	default:

@@ -46,6 +46,7 @@ def checkpoints():
             file.write(b"header")
             file.write(data)
         compute(0.15)
+    compute(0.5)  # the bytes of a process's last moment are not counted
 
 
 globals()[sys.argv[1]]()

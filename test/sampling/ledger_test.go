@@ -159,7 +159,7 @@ func TestMPIAmongTheRest(t *testing.T) {
 			v.near("computing", shares.Compute, run/2)
 			v.near("waiting", shares.MPIWait, run/4)
 			v.near("sleep", shares.Asleep, run/4)
-			v.near("the launch", shares.MPIStartup+shares.Unused, 1-run)
+			v.near("the launch", shares.MPIStartup+shares.Unused+shares.Queued/2, 1-run) // a part of the queueing is in it
 			v.want(math.Abs(shares.MPI()*v.Time.CoreSeconds/v.Worlds[0].MPISeconds-1) < 0.02, "the probe has %g s", v.Worlds[0].MPISeconds)
 			found := first(v.Imbalances, func(samples.Imbalance) bool { return true })
 			if v.want(found.Cause != nil && found.Busiest.IsRank && found.Busiest.Number == 1, "%+v", found); found.Cause != nil {

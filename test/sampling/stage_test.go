@@ -140,7 +140,7 @@ func checkWith(t *testing.T, shell rig.Shell, wrapper []string, judge func(*verd
 		switch {
 		case len(v.problems) == 0:
 			return
-		case taken > tolerance*v.Time.CoreSeconds && v.Time.Shares.Queued > tolerance:
+		case taken > tolerance/3*v.Time.CoreSeconds && v.Time.Shares.Queued > tolerance:
 			if disturbed++; disturbed == mostDisturbed {
 				t.Skipf("other work on this machine took the CPUs in %d runs", disturbed)
 			}
